@@ -1,0 +1,85 @@
+/* Frames, driver stalls and the hitches that join them. Times are CLOCK_MONOTONIC. */
+#pragma once
+
+#include "common/latency.h"
+#include "common/samples.h"
+#include "common/shim-protocol.h"
+
+/* Both strings live as long as the daemon, so equal pointers mean the same ioctl. */
+struct ioctl_label {
+	const char *name;
+	const char *gpu; /* NULL if the device is not known */
+};
+
+struct ioctl_totals {
+	uint64_t count, total_ns, max_ns;
+	uint64_t histogram[LATENCY_BUCKETS];
+};
+
+/* One long DRM ioctl, or a run of short ones on one thread. */
+struct stall {
+	struct process_info process;
+	struct ioctl_label ioctl; /* in a run, the one that dominated it */
+	uint64_t start_ns, end_ns;
+	uint64_t busy_ns; /* inside ioctls; in a run, less than end - start */
+	uint64_t cpu_ns;  /* the part of busy_ns that was spent on a CPU */
+	uint32_t calls;
+	pid_t tid;     /* as the daemon sees it */
+	pid_t own_tid; /* as the thread's own PID namespace does */
+};
+
+struct frame {
+	uint64_t number;   /* from 1, in its window */
+	uint64_t start_ns; /* when the swap before returned; 0 for a window's first frame */
+	uint64_t swap_ns;  /* when this frame's swap was called */
+	uint64_t end_ns;   /* when it returned */
+	uint32_t window;   /* from 1, in its process */
+	pid_t own_tid;
+	enum swap_call call;
+	struct thread_usage usage;
+};
+
+/* 0 for a window's first frame, which has no known start. */
+static inline uint64_t frame_time_ns(const struct frame *frame)
+{
+	return frame->start_ns ? frame->end_ns - frame->start_ns : 0;
+}
+
+/* In order of precedence: time goes to the first cause that covers it. */
+enum cause {
+	CAUSE_DRM_IOCTL,
+	CAUSE_PRESENT,
+	CAUSE_CPU,
+	CAUSE_CPU_WAIT,
+	CAUSE_DISK_IO,
+	CAUSE_SLEEP,
+	CAUSE_UNKNOWN,
+	CAUSES
+};
+
+/* All stalls of one ioctl on one thread, as far as they lie inside a frame. */
+struct hitch_ioctl {
+	struct ioctl_label ioctl;
+	uint64_t overlap_ns;
+	uint64_t in_swap_ns; /* the part of overlap_ns during the swap */
+	uint32_t calls;
+	pid_t tid;
+	bool render_thread;
+};
+
+#define HITCH_IOCTLS_MAX 8
+
+struct hitch {
+	struct process_info process;
+	struct frame frame;
+	uint64_t median_ns; /* of the frames before it */
+	uint64_t parts_ns[CAUSES];
+	enum cause cause;
+	const char *detail;      /* the ioctl or GL function to blame, or NULL */
+	const char *gl_function; /* the GL call that the time was spent in, or NULL */
+	size_t ioctl_count;
+	struct hitch_ioctl ioctls[HITCH_IOCTLS_MAX]; /* render thread first, then longest first */
+};
+
+const char *cause_name(enum cause cause);
+const char *swap_call_name(enum swap_call call);

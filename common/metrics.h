@@ -1,0 +1,125 @@
+/*
+ * The metric table. A sample is an array of doubles indexed by one of these enums, with NAN
+ * for unknown; JSON keys and gpastat's columns come from the matching group in metrics.c.
+ */
+#pragma once
+
+#include <stddef.h>
+
+enum host_metric {
+	HOST_CPU_BUSY,
+	HOST_CPU_CLOCK,
+	HOST_MEMORY_AVAILABLE,
+	HOST_MEMORY_TOTAL,
+	HOST_DISK_READ,
+	HOST_DISK_WRITE,
+	HOST_NETWORK_RX,
+	HOST_NETWORK_TX,
+	HOST_METRICS
+};
+
+enum core_metric {
+	CORE_BUSY,
+	CORE_CLOCK,
+	CORE_METRICS
+};
+
+enum gpu_metric {
+	GPU_BUSY,
+	GPU_CLOCK,
+	GPU_CLOCK_MAX,
+	GPU_MEMORY_CLOCK,
+	GPU_POWER,
+	GPU_POWER_CAP,
+	GPU_TEMPERATURE,
+	GPU_FAN,
+	GPU_VRAM_USED,
+	GPU_VRAM_TOTAL,
+	GPU_METRICS
+};
+
+enum process_metric {
+	PROCESS_CPU,
+	PROCESS_RSS,
+	PROCESS_IOCTL_RATE,
+	PROCESS_IOCTL_TIME,
+	PROCESS_STALLS,
+	PROCESS_METRICS
+};
+
+enum frame_metric {
+	FRAME_COUNT,
+	FRAME_ALL_WINDOWS,
+	FRAME_FPS,
+	FRAME_TIME,
+	FRAME_SWAP_TIME,
+	FRAME_P50,
+	FRAME_P95,
+	FRAME_P99,
+	FRAME_MAX,
+	FRAME_LOW_1,
+	FRAME_LOW_0_1,
+	FRAME_SAMPLES,
+	FRAME_HITCHES,
+	FRAME_METRICS
+};
+
+enum loss_metric {
+	LOSS_IOCTLS,
+	LOSS_STALLS,
+	LOSS_FRAMES,
+	LOSS_INVALID_FRAMES,
+	LOSS_REFUSED_SHIMS,
+	LOSS_REFUSED_PROCESSES,
+	LOSS_REFUSED_CONNECTIONS,
+	LOSS_LATE_SENSOR_READS,
+	LOSS_EVICTED_FRAMES,
+	LOSS_EVICTED_STALLS,
+	LOSS_EVICTED_HITCHES,
+	LOSS_EVICTED_PROCESSES,
+	LOSS_METRICS
+};
+
+enum metric_unit {
+	UNIT_COUNT,
+	UNIT_PER_S,
+	UNIT_PERCENT,
+	UNIT_BYTES,
+	UNIT_BYTES_PER_S,
+	UNIT_MHZ,
+	UNIT_WATTS,
+	UNIT_CELSIUS,
+	UNIT_RPM,
+	UNIT_MS,
+	UNIT_FPS,
+};
+
+enum metric_kind {
+	METRIC_GAUGE,
+	METRIC_COUNTER,
+};
+
+struct metric {
+	const char *key; /* ends in its unit; a dot nests it in an object */
+	enum metric_unit unit;
+	enum metric_kind kind;
+	const char *column; /* its heading in gpastat, or NULL if it has no column */
+	const char *help;
+};
+
+struct metric_group {
+	const char *path; /* where the group's keys are in a snapshot */
+	const struct metric *metrics;
+	size_t count;
+};
+
+extern const struct metric_group host_metrics, core_metrics, gpu_metrics, process_metrics,
+	frame_metrics, loss_metrics;
+
+/* Every group, ended by NULL. */
+extern const struct metric_group *const metric_groups[];
+
+/* The ending of the keys that have this unit. */
+const char *metric_unit_suffix(enum metric_unit unit);
+
+void metrics_set_unknown(double *values, size_t count);

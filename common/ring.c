@@ -1,0 +1,70 @@
+#include "common/ring.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "common/macros.h"
+
+#define FIRST_CAPACITY 256
+
+void ring_init(struct ring *ring, size_t item_size, size_t limit, uint64_t origin)
+{
+	*ring = (struct ring){
+		.item_size = item_size,
+		.limit = limit,
+		.origin = origin,
+		.begin = origin,
+		.end = origin,
+	};
+}
+
+void ring_done(struct ring *ring)
+{
+	free(take_ptr(ring->items));
+	ring->capacity = 0;
+	ring->begin = ring->end;
+}
+
+void *ring_at(const struct ring *ring, uint64_t position)
+{
+	assert(position >= ring->begin && position < ring->end);
+	return ring->items + position % ring->capacity * ring->item_size;
+}
+
+size_t ring_growth(const struct ring *ring)
+{
+	size_t wanted = MAX(2 * ring->capacity, FIRST_CAPACITY);
+
+	if (ring->end - ring->begin < ring->capacity)
+		return 0;
+	return MIN(wanted, ring->limit) - ring->capacity;
+}
+
+static void grow(struct ring *ring, size_t capacity)
+{
+	char *items = calloc(capacity, ring->item_size);
+
+	if (!items)
+		return;
+	for (uint64_t at = ring->begin; at < ring->end; at++)
+		memcpy(items + at % capacity * ring->item_size, ring_at(ring, at), ring->item_size);
+	free(ring->items);
+	ring->items = items;
+	ring->capacity = capacity;
+}
+
+bool ring_push(struct ring *ring, const void *item, bool may_grow)
+{
+	size_t growth = ring_growth(ring);
+	bool full;
+
+	if (growth > 0 && (may_grow || ring->capacity == 0))
+		grow(ring, ring->capacity + growth);
+	if (ring->capacity == 0)
+		return false;
+	full = ring->end - ring->begin == ring->capacity;
+	ring->begin += full;
+	ring->end++;
+	memcpy(ring_at(ring, ring->end - 1), item, ring->item_size);
+	return !full;
+}

@@ -1,0 +1,46 @@
+#include "common/source.h"
+
+#include <stdarg.h>
+
+#include "common/text.h"
+
+const char *source_name(enum source source)
+{
+	static const char *const names[SOURCES] = {
+		[SOURCE_BPF] = "bpf",         [SOURCE_SHIM] = "shim",
+		[SOURCE_GPUS] = "gpus",       [SOURCE_SENSORS] = "sensors",
+		[SOURCE_CPU] = "cpu",         [SOURCE_CPU_CLOCK] = "cpu_clock",
+		[SOURCE_MEMORY] = "memory",   [SOURCE_DISK] = "disk",
+		[SOURCE_NETWORK] = "network",
+	};
+
+	return names[source];
+}
+
+const char *source_state_name(enum source_state state)
+{
+	static const char *const names[] = {
+		[SOURCE_UNAVAILABLE] = "unavailable",
+		[SOURCE_PARTIAL] = "partial",
+		[SOURCE_OK] = "ok",
+	};
+
+	return names[state];
+}
+
+void source_set_ok(struct source_status *status)
+{
+	status->state = SOURCE_OK;
+	status->reason[0] = '\0';
+}
+
+void source_set(struct source_status *status, enum source_state state, const char *reason, ...)
+{
+	va_list args;
+
+	status->state = state;
+	va_start(args, reason);
+	vsnprintf(status->reason, sizeof(status->reason), reason, args);
+	va_end(args);
+	text_make_printable(status->reason);
+}

@@ -1,0 +1,35 @@
+/* Where figures come from, and for each source that is missing, why. */
+#pragma once
+
+#include "common/macros.h"
+
+enum source {
+	SOURCE_BPF,
+	SOURCE_SHIM,
+	SOURCE_GPUS,
+	SOURCE_SENSORS,
+	SOURCE_CPU,
+	SOURCE_CPU_CLOCK,
+	SOURCE_MEMORY,
+	SOURCE_DISK,
+	SOURCE_NETWORK,
+	SOURCES
+};
+
+enum source_state {
+	SOURCE_UNAVAILABLE,
+	SOURCE_PARTIAL,
+	SOURCE_OK,
+};
+
+struct source_status {
+	enum source_state state;
+	char reason[256]; /* the cause and what would fix it; empty while all is well */
+};
+
+const char *source_name(enum source source);
+const char *source_state_name(enum source_state state);
+
+void source_set_ok(struct source_status *status);
+void source_set(struct source_status *status, enum source_state state, const char *reason, ...)
+	_printf_(3, 4);

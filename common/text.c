@@ -1,0 +1,132 @@
+#include "common/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+
+/* The length of the UTF-8 character at text, or 0 if there is no valid one. */
+static size_t decode(const char *text, uint32_t *ret)
+{
+	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const unsigned char *bytes = (const unsigned char *)text;
+	uint32_t code = bytes[0];
+	size_t length;
+
+	if (code < 0x80) {
+		*ret = code;
+		return 1;
+	}
+	if (code < 0xC0 || code > 0xF7)
+		return 0;
+	length = code < 0xE0 ? 2 : code < 0xF0 ? 3 : 4;
+	code &= 0x7FU >> length;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xC0) != 0x80)
+			return 0;
+		code = code << 6 | (bytes[i] & 0x3F);
+	}
+	if (code < smallest[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
+		return 0;
+	*ret = code;
+	return length;
+}
+
+/* C0 and C1 controls, and the marks that break a line or reverse its direction. */
+static bool steers_terminal(uint32_t code)
+{
+	return code < 0x20 || (code >= 0x7F && code <= 0x9F) ||
+	       (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+static void clean(char *text, bool for_terminal)
+{
+	while (*text) {
+		uint32_t code = 0;
+		size_t length = decode(text, &code);
+
+		if (length == 0 || (for_terminal && steers_terminal(code)))
+			*text++ = '?';
+		else
+			text += length;
+	}
+}
+
+void text_copy(char *to, size_t size, const char *from)
+{
+	size_t length = strnlen(from, size - 1);
+
+	memcpy(to, from, length);
+	to[length] = '\0';
+	clean(to, false);
+}
+
+void text_make_printable(char *text)
+{
+	clean(text, true);
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+int parse_uint(const char *text, uint64_t min, uint64_t max, uint64_t *ret)
+{
+	uint64_t value;
+
+	if (!*text || text[strspn(text, DIGITS)])
+		return -EINVAL;
+	errno = 0;
+	value = strtoull(text, NULL, 10);
+	if (errno || value < min || value > max)
+		return -ERANGE;
+	*ret = value;
+	return 0;
+}
+
+int parse_decimal(const char *text, double min, double max, double *ret)
+{
+	double digits = 0, divisor = 1;
+	const char *point = strchr(text, '.');
+
+	if (!strpbrk(text, DIGITS))
+		return -EINVAL;
+	for (const char *c = text; *c; c++) {
+		if (c == point)
+			continue;
+		if (*c < '0' || *c > '9')
+			return -EINVAL;
+		digits = digits * 10 + (*c - '0');
+		if (point && c > point)
+			divisor *= 10;
+	}
+	if (!(digits / divisor >= min && digits / divisor <= max))
+		return -ERANGE;
+	*ret = digits / divisor;
+	return 0;
+}
+
+size_t parse_fields(const char *text, uint64_t *fields, size_t max)
+{
+	size_t count = 0;
+
+	while (count < max) {
+		bool negative;
+		char *end;
+
+		text += strspn(text, " \t");
+		negative = *text == '-';
+		if (strspn(text + negative, DIGITS) == 0)
+			break;
+		fields[count] = strtoull(text + negative, &end, 10);
+		if (negative)
+			fields[count] = 0;
+		count++;
+		text = end;
+	}
+	return count;
+}
