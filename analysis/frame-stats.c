@@ -1,0 +1,56 @@
+#include "analysis/frame-stats.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+
+static int compare_times(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+/* Nearest rank: the smallest time that at least this share of the frames stays within. */
+static uint64_t percentile(const uint64_t *sorted, size_t count, unsigned int percent)
+{
+	return sorted[(count * percent + 99) / 100 - 1];
+}
+
+/* MangoHud's definition, so that figures compare: the last frame of the slowest share. */
+static double low(const uint64_t *sorted, size_t count, size_t one_in)
+{
+	size_t slowest = count / one_in;
+
+	return frame_rate(1, sorted[count - (slowest ? slowest : 1)]);
+}
+
+double frame_rate(uint64_t frames, uint64_t total_ns)
+{
+	return total_ns ? (double)frames / ns_to_s(total_ns) : NAN;
+}
+
+struct frame_stats frame_stats_compute(uint64_t *times_ns, size_t count)
+{
+	if (count == 0)
+		return (struct frame_stats){ NAN, NAN, NAN, NAN, NAN, NAN };
+
+	qsort(times_ns, count, sizeof(*times_ns), compare_times);
+	return (struct frame_stats){
+		.p50_ms = ns_to_ms(percentile(times_ns, count, 50)),
+		.p95_ms = ns_to_ms(percentile(times_ns, count, 95)),
+		.p99_ms = ns_to_ms(percentile(times_ns, count, 99)),
+		.max_ms = ns_to_ms(times_ns[count - 1]),
+		.low_1_fps = low(times_ns, count, 100),
+		.low_0_1_fps = low(times_ns, count, 1000),
+	};
+}
+
+uint64_t median_ns(uint64_t *times_ns, size_t count)
+{
+	assert(count > 0);
+	qsort(times_ns, count, sizeof(*times_ns), compare_times);
+	return percentile(times_ns, count, 50);
+}
