@@ -1,0 +1,209 @@
+#include "bpf/drm-ioctl.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <malloc.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "bpf/drm-ioctl-shared.h"
+#include "bpf/drm-ioctl.skel.h"
+#include "common/clock.h"
+#include "common/text.h"
+
+#define BATCH_ENTRIES 64
+#define KERNEL_MINOR_BITS 20
+
+struct ioctl_probe {
+	struct ioctl_probe_options options;
+	struct drm_ioctl_bpf *skeleton;
+	struct ring_buffer *stalls;
+	uint64_t ns_per_tick;
+};
+
+DEFINE_CLEANUP(struct ioctl_probe *, ioctl_probe_free)
+
+static struct process_info process_of(const struct ioctl_probe *probe, const struct ioctl_key *key,
+				      const struct ioctl_caller *caller)
+{
+	struct process_info process = {
+		.id = { (pid_t)key->pid, key->start_boottime_ns / probe->ns_per_tick },
+		.uid = caller->uid,
+	};
+
+	text_copy(process.name, sizeof(process.name), caller->name);
+	return process;
+}
+
+static struct ioctl_target target_of(const struct ioctl_key *key)
+{
+	return (struct ioctl_target){
+		.device = makedev(key->device >> KERNEL_MINOR_BITS,
+				  key->device & ((1U << KERNEL_MINOR_BITS) - 1)),
+		.number = (uint8_t)key->number,
+	};
+}
+
+static int on_event(void *userdata, void *data, size_t size)
+{
+	const struct ioctl_probe *probe = userdata;
+	const struct stall_event *event = data;
+	struct stall stall;
+
+	if (size < sizeof(*event))
+		return 0;
+	stall = (struct stall){
+		.process = process_of(probe, &event->key, &event->caller),
+		.start_ns = event->start_ns,
+		.end_ns = event->end_ns,
+		.busy_ns = event->busy_ns,
+		.cpu_ns = event->cpu_ns,
+		.calls = event->calls,
+		.tid = (pid_t)event->tid,
+		.own_tid = (pid_t)event->own_tid,
+	};
+	probe->options.on_stall(&stall, target_of(&event->key), probe->options.userdata);
+	return 0;
+}
+
+static int attach(struct ioctl_probe *probe, const struct rootfs *root)
+{
+	struct drm_ioctl_bpf *skeleton = probe->skeleton = drm_ioctl_bpf__open();
+	int r;
+
+	if (!skeleton)
+		return negative_errno();
+	skeleton->rodata->stall_threshold_ns = probe->options.stall_threshold_ns;
+	skeleton->rodata->daemon_pid_namespace = (__u32)rootfs_inode(root, "proc/self/ns/pid");
+	r = drm_ioctl_bpf__load(skeleton);
+	if (r < 0)
+		return r;
+	probe->stalls = ring_buffer__new(bpf_map__fd(skeleton->maps.stalls), on_event, probe, NULL);
+	if (!probe->stalls)
+		return negative_errno();
+	return drm_ioctl_bpf__attach(skeleton);
+}
+
+static void explain_failure(const struct rootfs *root, int r, struct source_status *status)
+{
+	const char *reason = NULL;
+
+	if (r == -EPERM || r == -EACCES)
+		reason = geteuid() != 0
+				 ? "needs CAP_BPF and CAP_SYS_ADMIN: run the service or use sudo"
+				 : "needs CAP_BPF and CAP_SYS_ADMIN, which root lacks or may not "
+				   "use here: run outside the container, or without lockdown";
+	else if (!rootfs_inode(root, "sys/kernel/btf/vmlinux"))
+		reason = "the kernel has no BTF: use one built with CONFIG_DEBUG_INFO_BTF";
+	else if (!rootfs_inode(root, "sys/class/drm"))
+		reason = "the kernel has no DRM loaded: load a GPU driver, then restart gpad";
+	else if (r == -ESRCH)
+		reason = "the drm module has no BTF: use a kernel built with "
+			 "CONFIG_DEBUG_INFO_BTF_MODULES";
+
+	if (reason)
+		source_set(status, SOURCE_UNAVAILABLE, "%s", reason);
+	else
+		source_set(status, SOURCE_UNAVAILABLE,
+			   "the kernel refused the probes (%s): gpad --verbose shows its reasons",
+			   strerror(-r));
+}
+
+int ioctl_probe_new(const struct rootfs *root, const struct ioctl_probe_options *options,
+		    struct source_status *status, struct ioctl_probe **ret)
+{
+	_cleanup_(ioctl_probe_freep) struct ioctl_probe *probe = calloc(1, sizeof(*probe));
+	int r = -ENOMEM;
+
+	if (!options->verbose)
+		libbpf_set_print(NULL);
+	if (probe) {
+		probe->options = *options;
+		probe->ns_per_tick = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+		r = attach(probe, root);
+		/* Loading parses the kernel's BTF, megabytes that malloc would keep. */
+		malloc_trim(0);
+	}
+	if (r < 0) {
+		explain_failure(root, r, status);
+		return r;
+	}
+	source_set_ok(status);
+	*ret = take_ptr(probe);
+	return 0;
+}
+
+void ioctl_probe_free(struct ioctl_probe *probe)
+{
+	if (!probe)
+		return;
+	ring_buffer__free(probe->stalls);
+	drm_ioctl_bpf__destroy(probe->skeleton);
+	free(probe);
+}
+
+int ioctl_probe_fd(const struct ioctl_probe *probe)
+{
+	return bpf_map__fd(probe->skeleton->maps.stalls);
+}
+
+void ioctl_probe_read_stalls(struct ioctl_probe *probe)
+{
+	ring_buffer__consume(probe->stalls);
+}
+
+static bool report_totals(const struct ioctl_probe *probe, const struct ioctl_key *key,
+			  const struct ioctl_value *value)
+{
+	struct process_info process = process_of(probe, key, &value->caller);
+	struct ioctl_totals totals = { .total_ns = value->total_ns, .max_ns = value->max_ns };
+
+	for (size_t i = 0; i < LATENCY_BUCKETS; i++) {
+		totals.histogram[i] = value->histogram[i];
+		totals.count += value->histogram[i];
+	}
+	return probe->options.on_totals(&process, target_of(key), &totals, probe->options.userdata);
+}
+
+int ioctl_probe_read_totals(struct ioctl_probe *probe)
+{
+	int map = bpf_map__fd(probe->skeleton->maps.totals);
+	struct ioctl_key keys[BATCH_ENTRIES];
+	struct ioctl_value values[BATCH_ENTRIES];
+	__u32 bucket = 0;
+	int r = 0;
+
+	/* A batch is made of whole hash buckets, so deleting on the way skips nothing. */
+	for (void *from = NULL; r == 0; from = &bucket) {
+		__u32 count = BATCH_ENTRIES;
+
+		r = bpf_map_lookup_batch(map, from, &bucket, keys, values, &count, NULL);
+		if (r < 0 && r != -ENOENT)
+			return r;
+		for (__u32 i = 0; i < count; i++)
+			if (!report_totals(probe, &keys[i], &values[i]))
+				bpf_map_delete_elem(map, &keys[i]);
+	}
+	return 0;
+}
+
+/* The kernel skips a probe while another task is preempted inside it on the same CPU. */
+static uint64_t skipped_runs(const struct bpf_program *program)
+{
+	struct bpf_prog_info info = { 0 };
+	__u32 size = sizeof(info);
+
+	bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
+	return info.recursion_misses;
+}
+
+struct ioctl_losses ioctl_probe_losses(const struct ioctl_probe *probe)
+{
+	const struct drm_ioctl_bpf *skeleton = probe->skeleton;
+
+	/* A skipped entry is counted by the exit probe, which then finds no start time. */
+	return (struct ioctl_losses){
+		.calls = skeleton->bss->lost_calls + skipped_runs(skeleton->progs.drm_ioctl_exit),
+		.stalls = skeleton->bss->lost_stalls,
+	};
+}

@@ -1,0 +1,45 @@
+/* Loads the probes on drm_ioctl() and reads what they gather. Only loading needs privileges. */
+#pragma once
+
+#include "common/events.h"
+#include "common/rootfs.h"
+#include "common/source.h"
+
+struct ioctl_probe;
+
+/* An ioctl as the kernel knows it. What the number means depends on the device's driver. */
+struct ioctl_target {
+	dev_t device;
+	uint8_t number;
+};
+
+/* The stall's label is left for the callee to fill in. */
+typedef void ioctl_stall_fn(struct stall *stall, struct ioctl_target target, void *userdata);
+
+/* Returns whether the kernel should go on keeping this entry. */
+typedef bool ioctl_totals_fn(const struct process_info *process, struct ioctl_target target,
+			     const struct ioctl_totals *totals, void *userdata);
+
+struct ioctl_probe_options {
+	uint64_t stall_threshold_ns;
+	bool verbose; /* let libbpf explain itself on standard error */
+	ioctl_stall_fn *on_stall;
+	ioctl_totals_fn *on_totals;
+	void *userdata;
+};
+
+struct ioctl_losses {
+	uint64_t calls, stalls;
+};
+
+/* Sets the status either way. */
+int ioctl_probe_new(const struct rootfs *root, const struct ioctl_probe_options *options,
+		    struct source_status *status, struct ioctl_probe **ret);
+void ioctl_probe_free(struct ioctl_probe *probe);
+
+/* Readable while stalls are waiting. */
+int ioctl_probe_fd(const struct ioctl_probe *probe);
+
+void ioctl_probe_read_stalls(struct ioctl_probe *probe);
+int ioctl_probe_read_totals(struct ioctl_probe *probe);
+struct ioctl_losses ioctl_probe_losses(const struct ioctl_probe *probe);

@@ -1,0 +1,50 @@
+#include "host-probes/process.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+
+/* Numbered as in proc(5). */
+enum stat_field {
+	STAT_FIRST_NUMBER = 4,
+	STAT_UTIME = 14,
+	STAT_STIME = 15,
+	STAT_THREADS = 20,
+	STAT_START = 22,
+	STAT_RSS = 24,
+};
+
+int process_read(const struct rootfs *root, pid_t pid, struct process_reading *ret)
+{
+	const size_t wanted = STAT_RSS + 1 - STAT_FIRST_NUMBER;
+	uint64_t fields[STAT_RSS + 1], ns_per_tick = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+	char text[1024], *name, *name_end;
+	int r = rootfs_read(root, text, sizeof(text), "proc/%d/stat", pid);
+
+	/* With hidepid, a process that runs looks just like one that is gone. */
+	if (r == -ENOENT)
+		return root->live && pid > 0 && kill(pid, 0) < 0 && errno == EPERM ? -EACCES
+										   : -ESRCH;
+	if (r < 0)
+		return r;
+
+	/* The name can hold anything, brackets too, but nothing after it can. */
+	name = strchr(text, '(');
+	name_end = strrchr(text, ')');
+	if (!name || !name_end || name_end < name || strlen(name_end) < strlen(") S") ||
+	    parse_fields(name_end + strlen(") S"), fields + STAT_FIRST_NUMBER, wanted) < wanted)
+		return -EBADMSG;
+
+	*ret = (struct process_reading){
+		.id = { pid, fields[STAT_START] },
+		.start_boottime_ns = fields[STAT_START] * ns_per_tick,
+		.cpu_ns = (fields[STAT_UTIME] + fields[STAT_STIME]) * ns_per_tick,
+		.rss_bytes = fields[STAT_RSS] * (uint64_t)sysconf(_SC_PAGESIZE),
+		.zombie = (name_end[2] == 'Z' || name_end[2] == 'X') && fields[STAT_THREADS] <= 1,
+	};
+	*name_end = '\0';
+	text_copy(ret->name, sizeof(ret->name), name + 1);
+	return 0;
+}
