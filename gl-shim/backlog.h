@@ -1,0 +1,20 @@
+/*
+ * The latest frames, in the program's own memory. Every frame passes through here, so that a
+ * daemon that starts later, or starts again, can be given what it missed. No call waits.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/shim-protocol.h"
+
+#define BACKLOG_FRAMES 2048U
+
+/* For any number of threads at once. */
+void backlog_add(const struct shim_frame *frame);
+
+/* Reads the frame at the cursor, or the oldest one after it, and moves on. False: none yet. */
+bool backlog_next(uint64_t *cursor, struct shim_frame *ret);
+
+/* Only while there is one thread. */
+void backlog_clear(void);

@@ -1,0 +1,136 @@
+#include "gl-shim/frames.h"
+
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "gl-shim/backlog.h"
+#include "gl-shim/link.h"
+#include "gl-shim/shim.h"
+#include "gl-shim/usage.h"
+
+static struct window {
+	_Atomic uintptr_t surface;
+	_Atomic uint64_t end_ns; /* of its last frame */
+	atomic_flag busy;        /* whoever sets it owns the rest */
+	uint32_t id, tid;
+	uint64_t frames;
+	struct usage_reading usage; /* of that thread, as the last frame ended */
+} windows[SHIM_WINDOWS_MAX];
+
+static _Atomic uint32_t last_window_id;
+
+static SHIM_THREAD_LOCAL unsigned int swap_depth;
+static SHIM_THREAD_LOCAL uint32_t own_tid;
+
+static void forget_parent(void)
+{
+	int saved_errno = errno;
+
+	for (struct window *window = windows; window < windows + SHIM_WINDOWS_MAX; window++)
+		*window = (struct window){ 0 };
+	last_window_id = 0;
+	own_tid = 0;
+	usage_forget();
+	backlog_clear();
+	link_forget();
+	errno = saved_errno;
+}
+
+__attribute__((constructor)) static void watch_for_fork(void)
+{
+	pthread_atfork(NULL, NULL, forget_parent);
+}
+
+/* The surface's own entry, or else the one that has been unused for longest. */
+static struct window *find_window(uintptr_t surface)
+{
+	struct window *oldest = windows;
+
+	for (struct window *window = windows; window < windows + SHIM_WINDOWS_MAX; window++) {
+		if (window->surface == surface)
+			return window;
+		if (window->end_ns < oldest->end_ns)
+			oldest = window;
+	}
+	return oldest;
+}
+
+static struct window *claim_window(uintptr_t surface, uint64_t now_ns)
+{
+	/* Two threads with new surfaces can pick the same entry. The loser looks again. */
+	for (int tries = 0; tries < 64; tries++) {
+		struct window *window = find_window(surface);
+
+		if (atomic_flag_test_and_set_explicit(&window->busy, memory_order_acquire))
+			continue;
+		if (window->surface == surface)
+			return window;
+		if (find_window(surface) == window) {
+			window->end_ns = now_ns;
+			window->surface = surface;
+			window->id = ++last_window_id;
+			window->frames = 0;
+			return window;
+		}
+		atomic_flag_clear_explicit(&window->busy, memory_order_release);
+	}
+	return NULL;
+}
+
+static void record(const struct swap *swap, uint64_t end_ns)
+{
+	/* No reading is newer than the swap's start, so this takes none. */
+	struct usage_reading at_swap = *usage_latest(swap->called_ns);
+	const struct usage_reading *at_end = usage_latest(end_ns);
+	struct window *window = claim_window(swap->surface, end_ns);
+	struct shim_frame frame = {
+		.swap_ns = swap->called_ns,
+		.end_ns = end_ns,
+		.tid = own_tid,
+		.call = swap->call,
+	};
+
+	if (!window)
+		return;
+	frame.window = window->id;
+	frame.number = ++window->frames;
+	if (frame.number > 1) {
+		frame.start_ns = window->end_ns;
+		if (window->tid == own_tid && at_swap.time_ns == swap->called_ns)
+			frame.usage = usage_between(&window->usage, &at_swap);
+	}
+	window->usage = *at_end;
+	window->tid = own_tid;
+	atomic_store_explicit(&window->end_ns, end_ns, memory_order_relaxed);
+	backlog_add(&frame);
+	atomic_flag_clear_explicit(&window->busy, memory_order_release);
+}
+
+struct swap swap_begin(enum swap_call call, uintptr_t surface)
+{
+	struct swap swap = { .call = call, .surface = surface, .outermost = swap_depth++ == 0 };
+	int saved_errno = errno;
+
+	if (swap.outermost) {
+		swap.called_ns = monotonic_ns();
+		usage_latest(swap.called_ns);
+	}
+	errno = saved_errno;
+	return swap;
+}
+
+void swap_end(const struct swap *swap, bool succeeded)
+{
+	int saved_errno = errno;
+
+	if (swap->outermost && succeeded && swap->surface) {
+		uint64_t now_ns = monotonic_ns();
+
+		if (!own_tid)
+			own_tid = (uint32_t)gettid();
+		record(swap, now_ns);
+		link_send(now_ns);
+	}
+	swap_depth--;
+	errno = saved_errno;
+}
