@@ -1,0 +1,27 @@
+WARNINGS = -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wundef -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(WERROR)
+
+AM_CPPFLAGS = -D_GNU_SOURCE -DBINDIR='"$(bindir)"' -DPKGLIBDIR='"$(pkglibdir)"' \
+	$(LIBBPF_CFLAGS) $(DAEMON_CFLAGS) $(CLIENT_CFLAGS) $(LIBDRM_CFLAGS)
+AM_CFLAGS = $(WARNINGS) -pthread -fstack-protector-strong $(SANITIZERS)
+AM_LDFLAGS = -Wl,--as-needed,-z,relro,-z,now
+ARFLAGS = cr
+
+bin_PROGRAMS =
+check_PROGRAMS =
+noinst_LIBRARIES =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md dev docs tools
+
+include common/Makemodule.am
+include bpf/Makemodule.am
+include drm-probes/Makemodule.am
+include host-probes/Makemodule.am
+include gl-shim/Makemodule.am
+include analysis/Makemodule.am
+include api/Makemodule.am
+include daemon/Makemodule.am
+include client/Makemodule.am
+include cli/Makemodule.am
+include systemd/Makemodule.am

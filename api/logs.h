@@ -1,0 +1,19 @@
+/* The store's logs as JSON, a page at a time and oldest first. */
+#pragma once
+
+#include <jansson.h>
+
+#include "daemon/store.h"
+
+#define PAGE_ITEMS_DEFAULT 1000
+#define PAGE_ITEMS_MAX 5000
+
+struct page {
+	pid_t pid;       /* 0: all processes */
+	uint64_t cursor; /* from the page before; 0: from the oldest item */
+	uint64_t limit;
+};
+
+json_t *hitches_json(const struct store *store, const struct page *page);
+json_t *stalls_json(const struct store *store, const struct page *page);
+json_t *frames_json(const struct process *process, const struct page *page);

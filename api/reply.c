@@ -1,0 +1,73 @@
+#include "api/reply.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+
+struct reply reply_error(unsigned int status, const char *format, ...)
+{
+	char message[256];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	text_make_printable(message);
+	return (struct reply){ status, json_pack("{si s{si ss}}", "schema", API_SCHEMA, "error",
+						 "status", (int)status, "message", message) };
+}
+
+char *reply_dump(struct reply reply)
+{
+	/* With the default 17 digits, 0.1 would come out as 0.10000000000000001. */
+	char *text = json_dumps(reply.body, JSON_COMPACT | JSON_REAL_PRECISION(15));
+
+	json_decref(reply.body);
+	return text;
+}
+
+json_t *value_number(double number)
+{
+	if (!isfinite(number))
+		return json_null();
+	if (number != trunc(number))
+		number = round(number * 1000) / 1000;
+	return number == trunc(number) && fabs(number) < 0x1p53 ? json_integer((json_int_t)number)
+								: json_real(number);
+}
+
+json_t *value_ms(uint64_t ns)
+{
+	return value_number(ns_to_ms(ns));
+}
+
+json_t *value_count(uint64_t count)
+{
+	return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
+
+json_t *value_text(const char *text)
+{
+	return text && *text ? json_string(text) : json_null();
+}
+
+void add_metrics(json_t *object, const struct metric_group *group, const double *values)
+{
+	for (size_t i = 0; i < group->count; i++) {
+		const char *key = group->metrics[i].key, *dot = strchr(key, '.');
+		json_t *parent = object;
+
+		if (dot) {
+			size_t length = (size_t)(dot - key);
+
+			if (!json_object_getn(object, key, length))
+				json_object_setn_new(object, key, length, json_object());
+			parent = json_object_getn(object, key, length);
+			key = dot + 1;
+		}
+		json_object_set_new(parent, key, value_number(values[i]));
+	}
+}

@@ -1,0 +1,31 @@
+/* A JSON reply, and the values that go into one. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "common/macros.h"
+#include "common/metrics.h"
+
+#define API_SCHEMA 1
+
+struct reply {
+	unsigned int status;
+	json_t *body; /* NULL if memory ran out */
+};
+
+struct reply reply_error(unsigned int status, const char *format, ...) _printf_(2, 3);
+
+/* Frees the body. The caller frees the text, which is NULL if memory ran out. */
+char *reply_dump(struct reply reply);
+
+/* Rounded to three decimals; null for NAN. */
+json_t *value_number(double number);
+json_t *value_ms(uint64_t ns);
+json_t *value_count(uint64_t count);
+
+/* null for NULL or an empty string. */
+json_t *value_text(const char *text);
+
+/* Adds each of the group's keys to an object. */
+void add_metrics(json_t *object, const struct metric_group *group, const double *values);

@@ -1,0 +1,61 @@
+#include "cli/gpactl.h"
+
+#include <getopt.h>
+#include <string.h>
+
+#include "common/log.h"
+#include "config.h"
+
+static const struct command {
+	const char *name, *summary;
+	int (*run)(int argc, char **argv);
+} commands[] = {
+	{ "run", "run a program with the OpenGL shim, so that gpad sees its frames", command_run },
+};
+
+static void print_usage(void)
+{
+	fputs("Usage: gpactl [OPTION...] COMMAND [ARGUMENT...]\n"
+	      "\n"
+	      "Act on the programs that gpad watches.\n"
+	      "\n"
+	      "Commands:\n",
+	      stdout);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("  %-6s %s\n", commands[i].name, commands[i].summary);
+	fputs("\n"
+	      "Options:\n"
+	      "  -h, --help     show this help; after a command, that command's\n"
+	      "  -V, --version  show the version\n"
+	      "\n"
+	      "See gpactl(1) for more.\n",
+	      stdout);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'V' },
+		{ 0 },
+	};
+	int option = getopt_long(argc, argv, "+:hV", options, NULL), first = optind;
+
+	if (option == 'h') {
+		print_usage();
+		return EXIT_SUCCESS;
+	}
+	if (option == 'V') {
+		puts("gpactl " PACKAGE_VERSION);
+		return EXIT_SUCCESS;
+	}
+	if (option != -1)
+		return log_bad_option(option, argv);
+	if (first == argc)
+		return log_usage("no command given");
+	optind = 0; /* makes getopt start afresh for the subcommand */
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (strcmp(commands[i].name, argv[first]) == 0)
+			return commands[i].run(argc - first, argv + first);
+	return log_usage("unknown command '%s'", argv[first]);
+}

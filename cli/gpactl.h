@@ -1,0 +1,4 @@
+/* gpactl's subcommands. Each gets its own name as argv[0], and returns an exit status. */
+#pragma once
+
+int command_run(int argc, char **argv);

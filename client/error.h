@@ -1,0 +1,11 @@
+/* The client code prints nothing. It hands its caller a sentence to show. */
+#pragma once
+
+#include "common/macros.h"
+
+struct client_error {
+	char message[768];
+};
+
+/* Sets the message and returns r. */
+int client_fail(struct client_error *error, int r, const char *format, ...) _printf_(3, 4);

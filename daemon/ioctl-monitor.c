@@ -1,0 +1,143 @@
+#include "daemon/ioctl-monitor.h"
+
+#include <string.h>
+
+#include "bpf/drm-ioctl.h"
+#include "daemon/join.h"
+
+/* A compositor stalls on every refresh, and must not wake the daemon each time. */
+#define WAKE_GAP_US 100000
+
+struct ioctl_monitor {
+	struct store *store;
+	struct gpu_monitor *gpus;
+	struct ioctl_probe *probe;
+	sd_event_source *source;
+	uint64_t dropped_calls; /* counted by the kernel, but with no room in the store */
+};
+
+DEFINE_CLEANUP(struct ioctl_monitor *, ioctl_monitor_free)
+
+static void on_stall(struct stall *stall, struct ioctl_target target, void *userdata)
+{
+	struct ioctl_monitor *monitor = userdata;
+	struct process *process =
+		store_watch_process(monitor->store, &stall->process, monotonic_ns());
+
+	if (process)
+		process->stall_count++;
+	stall->ioctl = gpu_monitor_label(monitor->gpus, target.device, target.number);
+	join_stall(monitor->store, stall);
+}
+
+static struct process_ioctl *entry_for(struct ioctl_monitor *monitor, struct process *process,
+				       struct ioctl_target target)
+{
+	struct process_ioctl *entries = process->ioctls;
+	size_t count = process->ioctl_count;
+
+	for (size_t i = 0; i < count; i++)
+		if (entries[i].device == target.device && entries[i].number == target.number)
+			return &entries[i];
+	entries = count < PROCESS_IOCTLS_MAX ? reallocarray(entries, count + 1, sizeof(*entries))
+					     : NULL;
+	if (!entries)
+		return NULL;
+	entries[count] = (struct process_ioctl){
+		.device = target.device,
+		.number = target.number,
+		.label = gpu_monitor_label(monitor->gpus, target.device, target.number),
+	};
+	process->ioctls = entries;
+	process->ioctl_count++;
+	return &entries[count];
+}
+
+static bool on_totals(const struct process_info *info, struct ioctl_target target,
+		      const struct ioctl_totals *totals, void *userdata)
+{
+	struct ioctl_monitor *monitor = userdata;
+	struct process *process = store_watch_process(monitor->store, info, monotonic_ns());
+	struct process_ioctl *entry = process ? entry_for(monitor, process, target) : NULL;
+
+	if (!entry) {
+		monitor->dropped_calls += totals->count;
+		return false;
+	}
+	if (totals->count != entry->totals.count)
+		gpu_monitor_note_work(monitor->gpus, target.device);
+	entry->totals = *totals;
+	return !process->last_sample;
+}
+
+static int on_readable(sd_event_source *source, int fd, uint32_t events, void *userdata)
+{
+	ioctl_monitor_read_stalls(userdata);
+	return 0;
+}
+
+int ioctl_monitor_new(sd_event *event, const struct rootfs *root, const struct settings *settings,
+		      struct store *store, struct gpu_monitor *gpus, struct ioctl_monitor **ret)
+{
+	_cleanup_(ioctl_monitor_freep) struct ioctl_monitor *monitor = calloc(1, sizeof(*monitor));
+	struct ioctl_probe_options options = {
+		.stall_threshold_ns = settings->stall_threshold_ns,
+		.verbose = settings->verbose,
+		.on_stall = on_stall,
+		.on_totals = on_totals,
+		.userdata = monitor,
+	};
+	int r;
+
+	if (!monitor)
+		return -ENOMEM;
+	monitor->store = store;
+	monitor->gpus = gpus;
+	if (ioctl_probe_new(root, &options, &store->sources[SOURCE_BPF], &monitor->probe) < 0)
+		return 0;
+	r = sd_event_add_io(event, &monitor->source, ioctl_probe_fd(monitor->probe), EPOLLIN,
+			    on_readable, monitor);
+	if (r < 0)
+		return r;
+	r = sd_event_source_set_ratelimit(monitor->source, WAKE_GAP_US, 1);
+	if (r < 0)
+		return r;
+	*ret = take_ptr(monitor);
+	return 0;
+}
+
+void ioctl_monitor_free(struct ioctl_monitor *monitor)
+{
+	if (!monitor)
+		return;
+	sd_event_source_disable_unref(monitor->source);
+	ioctl_probe_free(monitor->probe);
+	free(monitor);
+}
+
+void ioctl_monitor_read_stalls(struct ioctl_monitor *monitor)
+{
+	if (monitor)
+		ioctl_probe_read_stalls(monitor->probe);
+}
+
+void ioctl_monitor_read_totals(struct ioctl_monitor *monitor)
+{
+	struct source_status *status;
+	struct ioctl_losses losses;
+	int r;
+
+	if (!monitor)
+		return;
+	status = &monitor->store->sources[SOURCE_BPF];
+	r = ioctl_probe_read_totals(monitor->probe);
+	if (r < 0)
+		source_set(status, SOURCE_PARTIAL,
+			   "cannot read the ioctl totals (%s): use Linux 6.1 or later",
+			   strerror(-r));
+	else
+		source_set_ok(status);
+	losses = ioctl_probe_losses(monitor->probe);
+	monitor->store->losses[LOSS_IOCTLS] = losses.calls + monitor->dropped_calls;
+	monitor->store->losses[LOSS_STALLS] = losses.stalls;
+}

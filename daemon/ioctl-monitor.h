@@ -1,0 +1,19 @@
+/* Carries the kernel probes' stalls and totals into the store, with names. */
+#pragma once
+
+#include <systemd/sd-event.h>
+
+#include "daemon/gpu-monitor.h"
+#include "daemon/settings.h"
+
+struct ioctl_monitor;
+
+/* Needs privileges. If the probes cannot be had, the store says why and *ret stays NULL. */
+int ioctl_monitor_new(sd_event *event, const struct rootfs *root, const struct settings *settings,
+		      struct store *store, struct gpu_monitor *gpus, struct ioctl_monitor **ret);
+
+/* These three accept NULL. */
+void ioctl_monitor_free(struct ioctl_monitor *monitor);
+void ioctl_monitor_read_stalls(struct ioctl_monitor *monitor);
+/* Also frees the kernel's entries for processes that the store knows to have exited. */
+void ioctl_monitor_read_totals(struct ioctl_monitor *monitor);

@@ -1,0 +1,83 @@
+#include "daemon/join.h"
+
+#include "analysis/hitch-cause.h"
+
+/*
+ * The rings are in order of arrival, which is only roughly the order of time, so a search
+ * backwards goes this much further than it seems to need.
+ */
+#define DISORDER_NS NS_PER_S
+#define SEARCH_FRAMES_MAX ((uint64_t)USUAL_FRAMES_MAX * SHIM_WINDOWS_MAX)
+#define SEARCH_HITCHES_MAX 256
+
+/* Newest first. */
+static size_t find_usual_frames(const struct ring *frames, const struct frame *hitch,
+				struct frame usual[static USUAL_FRAMES_MAX])
+{
+	uint64_t stop = MAX(frames->begin, SUB_OR_ZERO(frames->end, SEARCH_FRAMES_MAX));
+	size_t count = 0;
+
+	for (uint64_t at = frames->end; at > stop && count < USUAL_FRAMES_MAX; at--) {
+		const struct frame *frame = ring_at(frames, at - 1);
+
+		if (frame->window == hitch->window && frame->number < hitch->number &&
+		    frame->start_ns)
+			usual[count++] = *frame;
+	}
+	return count;
+}
+
+/* Returns a new array, or NULL and a count of 0. */
+static struct stall *find_stalls(const struct ring *stalls, struct process_id id, uint64_t from_ns,
+				 uint64_t to_ns, size_t *ret_count)
+{
+	uint64_t first = stalls->end;
+	struct stall *found;
+
+	while (first > stalls->begin &&
+	       ((const struct stall *)ring_at(stalls, first - 1))->end_ns + DISORDER_NS > from_ns)
+		first--;
+	*ret_count = 0;
+	found = first < stalls->end ? reallocarray(NULL, stalls->end - first, sizeof(*found))
+				    : NULL;
+	for (uint64_t at = first; found && at < stalls->end; at++) {
+		const struct stall *stall = ring_at(stalls, at);
+
+		if (process_id_equal(stall->process.id, id) && stall->end_ns > from_ns &&
+		    stall->start_ns < to_ns)
+			found[(*ret_count)++] = *stall;
+	}
+	return found;
+}
+
+void join_hitch(struct store *store, const struct process *process, const struct frame *frame,
+		uint64_t median_ns)
+{
+	struct hitch hitch = { .process = process->info, .frame = *frame, .median_ns = median_ns };
+	struct frame usual[USUAL_FRAMES_MAX];
+	size_t usual_count = find_usual_frames(&process->frames, frame, usual), stall_count;
+	uint64_t from_ns = usual_count ? usual[usual_count - 1].start_ns : frame->start_ns;
+	_cleanup_free_ struct stall *stalls =
+		find_stalls(&store->stalls, process->info.id, from_ns, frame->end_ns, &stall_count);
+
+	hitch_explain(&hitch, &(struct hitch_evidence){ usual, usual_count, stalls, stall_count });
+	store_add_hitch(store, &hitch);
+}
+
+/* Another thread's ioctl can outlast the frame, and is only reported when it returns. */
+void join_stall(struct store *store, const struct stall *stall)
+{
+	const struct ring *hitches = &store->hitches;
+	uint64_t stop = MAX(hitches->begin, SUB_OR_ZERO(hitches->end, SEARCH_HITCHES_MAX));
+
+	store_add_stall(store, stall);
+	for (uint64_t at = hitches->end; at > stop; at--) {
+		struct hitch *hitch = ring_at(hitches, at - 1);
+
+		if (!process_id_equal(hitch->process.id, stall->process.id))
+			continue;
+		if (hitch->frame.end_ns + DISORDER_NS < stall->start_ns)
+			break;
+		hitch_list_stall(hitch, stall);
+	}
+}

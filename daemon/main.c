@@ -1,0 +1,236 @@
+/* Start-up, in order: what needs privileges, then dropping them, then the loop. */
+#include <inttypes.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <systemd/sd-daemon.h>
+
+#include "api/server.h"
+#include "common/log.h"
+#include "common/loop.h"
+#include "daemon/options.h"
+#include "daemon/privileges.h"
+#include "daemon/sampler.h"
+#include "daemon/sockets.h"
+
+struct daemon {
+	struct settings settings;
+	struct rootfs root;
+	struct sockets sockets;
+	sd_event *event;
+	struct store *store;
+	struct gpu_monitor *gpus;
+	struct ioctl_monitor *ioctls;
+	struct shim_server *shims;
+	struct sampler *sampler;
+	struct api_server *api;
+	sd_event_source *idle_timer;
+};
+
+static void prepare_process(void)
+{
+	struct rlimit files;
+
+	signal(SIGPIPE, SIG_IGN);
+	/* Workers allocate next to nothing, and are not worth an arena each. */
+	mallopt(M_ARENA_MAX, 1);
+	/* So that our own limits on connections are met before the kernel's. */
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+}
+
+static int prepare_state_dir(const char *path)
+{
+	_cleanup_free_ char *partial = strdup(path);
+	struct stat st;
+
+	if (!*path)
+		return 0;
+	for (char *c = partial; c && (c = strchr(c + 1, '/')); *c = '/') {
+		*c = '\0';
+		mkdir(partial, 0755);
+	}
+	if ((mkdir(path, 0700) < 0 && errno != EEXIST) || stat(path, &st) < 0)
+		return negative_errno();
+	if (!S_ISDIR(st.st_mode))
+		return -ENOTDIR;
+	return access(path, W_OK) < 0 ? negative_errno() : 0;
+}
+
+static int create_loop(struct daemon *daemon)
+{
+	static const int signals[] = { SIGTERM, SIGINT, SIGHUP };
+	int r = sd_event_new(&daemon->event);
+
+	for (size_t i = 0; r >= 0 && i < ARRAY_SIZE(signals); i++) {
+		struct sigaction inherited;
+		sigset_t set;
+
+		/* nohup ignores SIGHUP, and a signal that is blocked would get past that. */
+		if (signals[i] == SIGHUP && sigaction(SIGHUP, NULL, &inherited) == 0 &&
+		    inherited.sa_handler == SIG_IGN)
+			continue;
+		sigemptyset(&set);
+		sigaddset(&set, signals[i]);
+		sigprocmask(SIG_BLOCK, &set, NULL);
+		r = sd_event_add_signal(daemon->event, NULL, signals[i], NULL, NULL);
+	}
+	return r;
+}
+
+static int start_live_sources(struct daemon *daemon)
+{
+	struct shim_context context = {
+		.root = &daemon->root,
+		.store = daemon->store,
+		.rule = daemon->settings.hitch_rule,
+	};
+	int r = ioctl_monitor_new(daemon->event, &daemon->root, &daemon->settings, daemon->store,
+				  daemon->gpus, &daemon->ioctls);
+
+	if (r < 0)
+		return r;
+	context.ioctls = daemon->ioctls;
+	source_set_ok(&daemon->store->sources[SOURCE_SHIM]);
+	return shim_server_new(daemon->event, daemon->sockets.shim, &context, &daemon->shims);
+}
+
+static int start_sources(struct daemon *daemon)
+{
+	static const char replay[] = "off while replaying a capture: run without --root";
+	int r = store_new(daemon->settings.interval_ms, monotonic_ns(), &daemon->store);
+
+	if (r >= 0)
+		r = gpu_monitor_new(&daemon->root, daemon->store, &daemon->gpus);
+	if (r < 0)
+		return r;
+	if (daemon->root.live)
+		return start_live_sources(daemon);
+	source_set(&daemon->store->sources[SOURCE_BPF], SOURCE_UNAVAILABLE, replay);
+	source_set(&daemon->store->sources[SOURCE_SHIM], SOURCE_UNAVAILABLE, replay);
+	return 0;
+}
+
+static bool has_finished(const struct daemon *daemon)
+{
+	return sd_event_get_state(daemon->event) == SD_EVENT_FINISHED;
+}
+
+static int take_first_sample(struct daemon *daemon)
+{
+	const struct sampler_inputs inputs = { &daemon->root, daemon->store, daemon->gpus,
+					       daemon->ioctls, daemon->shims };
+	int r = sampler_new(daemon->event, &inputs, &daemon->sampler);
+
+	while (r >= 0 && daemon->store->sample == 0 && !has_finished(daemon))
+		r = sd_event_run(daemon->event, UINT64_MAX);
+	return r;
+}
+
+static int on_idle_timer(sd_event_source *source, uint64_t usec, void *userdata)
+{
+	struct daemon *daemon = userdata;
+	uint64_t now_ns = monotonic_ns();
+	uint64_t used_ns = MAX(api_server_last_use_ns(daemon->api),
+			       shim_server_last_use_ns(daemon->shims, now_ns));
+	uint64_t exit_ns = used_ns + daemon->settings.exit_idle_s * NS_PER_S;
+
+	if (now_ns < exit_ns)
+		return timer_start(source, exit_ns);
+	log_message("leaving after %" PRIu64 " s without a client", daemon->settings.exit_idle_s);
+	return sd_event_exit(daemon->event, 0);
+}
+
+static int start_serving(struct daemon *daemon)
+{
+	int r = api_server_new(daemon->event, daemon->store, &daemon->api);
+
+	if (r >= 0)
+		r = api_server_listen(daemon->api, daemon->sockets.http);
+	if (r >= 0 && daemon->sockets.tcp >= 0)
+		r = api_server_listen(daemon->api, daemon->sockets.tcp);
+	if (r < 0 || daemon->settings.exit_idle_s == 0)
+		return r;
+	r = timer_new(daemon->event, on_idle_timer, daemon, &daemon->idle_timer);
+	return r < 0 ? r : timer_start(daemon->idle_timer, 0);
+}
+
+static void announce(const struct daemon *daemon)
+{
+	const struct sockets *sockets = &daemon->sockets;
+
+	for (enum source source = 0; source < SOURCES; source++) {
+		const struct source_status *status = &daemon->store->sources[source];
+
+		if (status->state != SOURCE_OK)
+			log_message("%s %s: %s", source_name(source),
+				    source_state_name(status->state), status->reason);
+	}
+	log_message("serving on %s%s%s", sockets->path, *sockets->url ? " and " : "", sockets->url);
+	sd_notify(0, "READY=1");
+}
+
+static int run(struct daemon *daemon)
+{
+	const struct settings *settings = &daemon->settings;
+	int r = create_loop(daemon);
+
+	if (r < 0)
+		return log_errno(r, "cannot create the event loop");
+	r = rootfs_init(&daemon->root, settings->root);
+	if (r < 0)
+		return log_errno(r, "cannot open the root %s", settings->root);
+	r = prepare_state_dir(settings->state_dir);
+	if (r < 0)
+		return log_errno(r, "cannot use the state directory %s", settings->state_dir);
+	r = sockets_open(&daemon->sockets, settings, daemon->root.live);
+	if (r < 0)
+		return r;
+	r = start_sources(daemon);
+	if (r < 0)
+		return log_errno(r, "cannot start the probes");
+	r = privileges_drop();
+	if (r < 0)
+		return log_errno(r, "cannot drop privileges");
+
+	/* Clients wait in the listeners' queues until there is a sample to show them. */
+	r = take_first_sample(daemon);
+	if (r < 0)
+		return log_errno(r, "cannot take a sample");
+	if (has_finished(daemon))
+		return 0;
+	r = start_serving(daemon);
+	if (r < 0)
+		return log_errno(r, "cannot start the HTTP server");
+	announce(daemon);
+	r = sd_event_loop(daemon->event);
+	sd_notify(0, "STOPPING=1");
+	return r < 0 ? log_errno(r, "the event loop failed") : 0;
+}
+
+static void daemon_done(struct daemon *daemon)
+{
+	sd_event_source_disable_unref(daemon->idle_timer);
+	api_server_free(daemon->api);
+	sampler_free(daemon->sampler);
+	shim_server_free(daemon->shims);
+	ioctl_monitor_free(daemon->ioctls);
+	gpu_monitor_free(daemon->gpus);
+	store_free(daemon->store);
+	sd_event_unref(daemon->event);
+	sockets_close(&daemon->sockets);
+	rootfs_done(&daemon->root);
+}
+
+int main(int argc, char **argv)
+{
+	_cleanup_(daemon_done) struct daemon daemon = { .root.fd = -1, .sockets = no_sockets };
+	int status = options_parse(argc, argv, &daemon.settings);
+
+	if (status != OPTIONS_RUN)
+		return status;
+	prepare_process();
+	return run(&daemon) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,95 @@
+#include "daemon/process-monitor.h"
+
+#include <math.h>
+
+#include "common/text.h"
+#include "daemon/frame-log.h"
+#include "host-probes/process.h"
+
+#define CPU_TIME_UNKNOWN UINT64_MAX
+
+/* NAN at a process's first sample, and for a counter that went backwards. */
+static double per_second(const struct process *process, uint64_t before, uint64_t now,
+			 uint64_t now_ns)
+{
+	uint64_t since_ns = process->baseline.time_ns;
+
+	if (!since_ns || now_ns <= since_ns || now < before)
+		return NAN;
+	return (double)(now - before) / ns_to_s(now_ns - since_ns);
+}
+
+static double percent_of_time(const struct process *process, uint64_t before_ns, uint64_t spent_ns,
+			      uint64_t now_ns)
+{
+	return 100 * per_second(process, before_ns, spent_ns, now_ns) / NS_PER_S;
+}
+
+/* Returns false if the process has exited. */
+static bool read_process(struct process *process, const struct rootfs *root, uint64_t now_ns)
+{
+	struct process_reading reading;
+	int r = process_read(root, process->info.id.pid, &reading);
+	uint64_t cpu_before_ns = process->baseline.cpu_ns;
+
+	process->values[PROCESS_CPU] = process->values[PROCESS_RSS] = NAN;
+	process->baseline.cpu_ns = CPU_TIME_UNKNOWN;
+	if (r < 0)
+		return r != -ESRCH;
+	if (!process_id_equal(reading.id, process->info.id) || reading.zombie)
+		return false;
+	text_copy(process->info.name, sizeof(process->info.name), reading.name);
+	process->values[PROCESS_CPU] =
+		percent_of_time(process, cpu_before_ns, reading.cpu_ns, now_ns);
+	process->values[PROCESS_RSS] = (double)reading.rss_bytes;
+	process->baseline.cpu_ns = reading.cpu_ns;
+	return true;
+}
+
+void processes_read(struct store *store, const struct rootfs *root, uint64_t now_ns)
+{
+	store_forget_expired(store, now_ns);
+	for (size_t i = 0; i < store->process_count; i++) {
+		struct process *process = store->processes[i];
+
+		if (!process->last_sample && !read_process(process, root, now_ns)) {
+			process->last_sample = store->sample + 1;
+			process->exited_ns = now_ns;
+		}
+	}
+}
+
+static void set_ioctl_metrics(struct process *process, uint64_t now_ns)
+{
+	struct process_baseline *baseline = &process->baseline;
+	uint64_t count = 0, total_ns = 0;
+
+	for (size_t i = 0; i < process->ioctl_count; i++) {
+		count += process->ioctls[i].totals.count;
+		total_ns += process->ioctls[i].totals.total_ns;
+	}
+	process->values[PROCESS_IOCTL_RATE] =
+		per_second(process, baseline->ioctl_count, count, now_ns);
+	process->values[PROCESS_IOCTL_TIME] =
+		percent_of_time(process, baseline->ioctl_ns, total_ns, now_ns);
+	process->values[PROCESS_STALLS] = (double)process->stall_count;
+	baseline->ioctl_count = count;
+	baseline->ioctl_ns = total_ns;
+}
+
+void processes_finish(struct store *store, const struct rootfs *root, uint64_t now_ns)
+{
+	for (size_t i = 0; i < store->process_count; i++) {
+		struct process *process = store->processes[i];
+
+		if (!process_in_sample(process, store->sample + 1))
+			continue;
+		/* If it has exited, the next sample says so: only then are its totals final. */
+		if (!process->baseline.time_ns && !process->last_sample)
+			read_process(process, root, now_ns);
+		if (store->sources[SOURCE_BPF].state != SOURCE_UNAVAILABLE)
+			set_ioctl_metrics(process, now_ns);
+		frame_log_sample(store, process, now_ns);
+		process->baseline.time_ns = now_ns;
+	}
+}

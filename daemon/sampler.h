@@ -1,0 +1,17 @@
+/* Takes a sample at once and then every interval: GPU reads first, the rest when they are in. */
+#pragma once
+
+#include "daemon/shim-server.h"
+
+struct sampler;
+
+struct sampler_inputs {
+	const struct rootfs *root;
+	struct store *store;
+	struct gpu_monitor *gpus;
+	struct ioctl_monitor *ioctls; /* NULL without eBPF */
+	struct shim_server *shims;    /* NULL in a replay */
+};
+
+int sampler_new(sd_event *event, const struct sampler_inputs *inputs, struct sampler **ret);
+void sampler_free(struct sampler *sampler);

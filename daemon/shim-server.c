@@ -1,0 +1,128 @@
+#include "daemon/shim-server.h"
+
+#include <sys/queue.h>
+
+#include "common/loop.h"
+
+#define DRAIN_GAP_NS (100 * NS_PER_MS)
+
+struct connection {
+	struct shim_server *server;
+	sd_event_source *source;
+	struct shim_session session;
+	LIST_ENTRY(connection) link;
+};
+
+struct shim_server {
+	struct shim_context context;
+	sd_event_source *listener, *timer;
+	LIST_HEAD(, connection) connections;
+	size_t count;
+	uint64_t last_close_ns;
+};
+
+DEFINE_CLEANUP(struct shim_server *, shim_server_free)
+
+static void connection_free(struct connection *connection)
+{
+	LIST_REMOVE(connection, link);
+	connection->server->count--;
+	connection->server->last_close_ns = monotonic_ns();
+	sd_event_source_disable_unref(connection->source);
+	shim_session_done(&connection->session);
+	free(connection);
+}
+
+static int on_message(sd_event_source *source, int fd, uint32_t events, void *userdata)
+{
+	struct connection *connection = userdata;
+
+	if (!shim_session_read(&connection->session, true))
+		connection_free(connection);
+	return 0;
+}
+
+void shim_server_drain(struct shim_server *server)
+{
+	struct connection *next = server ? LIST_FIRST(&server->connections) : NULL;
+
+	while (next) {
+		struct connection *connection = next;
+
+		next = LIST_NEXT(connection, link);
+		if (!shim_session_read(&connection->session, false))
+			connection_free(connection);
+	}
+}
+
+static int on_timer(sd_event_source *source, uint64_t usec, void *userdata)
+{
+	struct shim_server *server = userdata;
+
+	shim_server_drain(server);
+	return server->count ? timer_start(server->timer, monotonic_ns() + DRAIN_GAP_NS) : 0;
+}
+
+static int on_connect(sd_event_source *source, int listener, uint32_t events, void *userdata)
+{
+	_cleanup_close_ int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	struct shim_server *server = userdata;
+	struct connection *connection;
+
+	if (fd < 0)
+		return 0;
+	connection = server->count < SHIMS_MAX ? calloc(1, sizeof(*connection)) : NULL;
+	if (!connection || sd_event_add_io(sd_event_source_get_event(source), &connection->source,
+					   fd, EPOLLIN, on_message, connection) < 0) {
+		shim_refuse(server->context.store, fd, SHIM_REFUSED_BUSY);
+		free(connection);
+		return 0;
+	}
+	connection->server = server;
+	connection->session = (struct shim_session){
+		.context = &server->context,
+		.fd = take_fd(&fd),
+		.accepted_ns = monotonic_ns(),
+	};
+	LIST_INSERT_HEAD(&server->connections, connection, link);
+	if (server->count++ == 0)
+		timer_start(server->timer, monotonic_ns() + DRAIN_GAP_NS);
+	return 0;
+}
+
+int shim_server_new(sd_event *event, int listener, const struct shim_context *context,
+		    struct shim_server **ret)
+{
+	_cleanup_(shim_server_freep) struct shim_server *server = calloc(1, sizeof(*server));
+	int r;
+
+	if (!server)
+		return -ENOMEM;
+	server->context = *context;
+	r = timer_new(event, on_timer, server, &server->timer);
+	if (r < 0)
+		return r;
+	r = listener_new(event, listener, on_connect, server, &server->listener);
+	if (r < 0)
+		return r;
+	*ret = take_ptr(server);
+	return 0;
+}
+
+void shim_server_free(struct shim_server *server)
+{
+	if (!server)
+		return;
+	while (!LIST_EMPTY(&server->connections))
+		connection_free(LIST_FIRST(&server->connections));
+	sd_event_source_disable_unref(server->listener);
+	sd_event_source_disable_unref(server->timer);
+	free(server);
+}
+
+uint64_t shim_server_last_use_ns(const struct shim_server *server, uint64_t now_ns)
+{
+	if (!server)
+		return 0;
+	return server->count ? now_ns : server->last_close_ns;
+}

@@ -1,0 +1,20 @@
+/* Accepts shims, and empties their rings ten times a second while there are any. */
+#pragma once
+
+#include <systemd/sd-event.h>
+
+#include "daemon/shim-session.h"
+
+#define SHIMS_MAX 512
+
+struct shim_server;
+
+/* The listening socket stays the caller's. */
+int shim_server_new(sd_event *event, int listener, const struct shim_context *context,
+		    struct shim_server **ret);
+
+/* These three accept NULL. */
+void shim_server_free(struct shim_server *server);
+void shim_server_drain(struct shim_server *server);
+/* When a shim was last connected: now, if one is. */
+uint64_t shim_server_last_use_ns(const struct shim_server *server, uint64_t now_ns);

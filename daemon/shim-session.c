@@ -1,0 +1,192 @@
+#include "daemon/shim-session.h"
+
+#include <string.h>
+#include <sys/socket.h>
+
+#include "common/text.h"
+#include "daemon/frame-log.h"
+#include "host-probes/process.h"
+
+#define HELLO_TIMEOUT_NS (5 * NS_PER_S)
+/* An honest shim sends its backlog and a socket buffer more. The cap also ends a flood. */
+#define SOCKET_FRAMES_MAX 16384
+
+void shim_session_done(struct shim_session *session)
+{
+	shim_ring_done(&session->ring);
+	closep(&session->fd);
+}
+
+/* It does not matter if this fails: a shim that has already exited has still left its frames. */
+static void answer(int fd, enum shim_status status, uint32_t slots, int ring_fd)
+{
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = { 0 };
+	struct shim_welcome welcome = { SHIM_MAGIC, SHIM_VERSION, status, slots };
+	struct iovec data = { &welcome, sizeof(welcome) };
+	struct msghdr message = { .msg_iov = &data, .msg_iovlen = 1 };
+
+	if (ring_fd >= 0) {
+		struct cmsghdr *header = message.msg_control = control;
+
+		message.msg_controllen = sizeof(control);
+		header->cmsg_level = SOL_SOCKET;
+		header->cmsg_type = SCM_RIGHTS;
+		header->cmsg_len = CMSG_LEN(sizeof(ring_fd));
+		memcpy(CMSG_DATA(header), &ring_fd, sizeof(ring_fd));
+	}
+	sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+void shim_refuse(struct store *store, int fd, enum shim_status status)
+{
+	store->losses[LOSS_REFUSED_SHIMS]++;
+	answer(fd, status, 0, -1);
+}
+
+static struct process_info identify(const struct shim_context *context, const struct ucred *peer,
+				    const struct shim_hello *hello)
+{
+	struct process_info info = { .id.pid = peer->pid, .uid = peer->uid };
+	struct process_reading reading;
+	const struct process *known;
+
+	if (process_read(context->root, peer->pid, &reading) == 0 &&
+	    reading.start_boottime_ns <= hello->boottime_ns) {
+		info.id = reading.id;
+		text_copy(info.name, sizeof(info.name), reading.name);
+		return info;
+	}
+	/* It has exited already. The kernel probes may have seen it; if not, its word must do. */
+	known = store_find_pid(context->store, peer->pid);
+	if (known && known->info.uid == peer->uid &&
+	    (!known->last_sample || known->exited_ns > hello->instance))
+		return known->info;
+	text_copy(info.name, sizeof(info.name), hello->name);
+	return info;
+}
+
+static enum shim_status greet(struct shim_session *session, const void *message, size_t length)
+{
+	const struct shim_context *context = session->context;
+	socklen_t peer_size = sizeof(struct ucred);
+	_cleanup_close_ int ring_fd = -1;
+	struct process_info info;
+	struct shim_hello hello;
+	struct ucred peer;
+
+	if (length < sizeof(hello))
+		return SHIM_REFUSED_PROTOCOL;
+	memcpy(&hello, message, sizeof(hello));
+	if (hello.magic != SHIM_MAGIC || hello.version < 1 || hello.version > SHIM_VERSION ||
+	    hello.frame_size < SHIM_FRAME_SIZE_MIN || hello.frame_size > SHIM_FRAME_SIZE_MAX)
+		return SHIM_REFUSED_PROTOCOL;
+	/* Pid 0: it lives outside the daemon's PID namespace. */
+	if (getsockopt(session->fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) < 0 ||
+	    peer.pid <= 0)
+		return SHIM_REFUSED_IDENTITY;
+
+	info = identify(context, &peer, &hello);
+	ring_fd = shim_ring_init(&session->ring, hello.frame_size);
+	if (ring_fd < 0 || !store_watch_process(context->store, &info, monotonic_ns()))
+		return SHIM_REFUSED_BUSY;
+	session->process = info.id;
+	session->instance = hello.instance;
+	answer(session->fd, SHIM_ACCEPTED, session->ring.slots, ring_fd);
+	return SHIM_ACCEPTED;
+}
+
+/* A frame's own stalls reach the kernel's buffer before the frame reaches us. Fetch them first. */
+static struct process *prepare_for_frames(const struct shim_session *session)
+{
+	ioctl_monitor_read_stalls(session->context->ioctls);
+	return store_find_process(session->context->store, session->process);
+}
+
+static enum shim_status take_message(struct shim_session *session, const char *message,
+				     size_t length)
+{
+	const struct shim_context *context = session->context;
+	size_t frame_size = session->ring.frame_size;
+	struct process *process = prepare_for_frames(session);
+	uint64_t now_ns = monotonic_ns();
+	struct shim_message header;
+
+	if (!process)
+		return SHIM_REFUSED_IDENTITY;
+	if (length < sizeof(header))
+		return SHIM_REFUSED_PROTOCOL;
+	memcpy(&header, message, sizeof(header));
+	if (header.type != SHIM_MESSAGE_FRAMES || header.count < 1 ||
+	    header.count > SHIM_BATCH_FRAMES ||
+	    length != sizeof(header) + header.count * frame_size)
+		return SHIM_REFUSED_PROTOCOL;
+	session->socket_frames += header.count;
+	if (session->socket_frames > SOCKET_FRAMES_MAX)
+		return SHIM_REFUSED_BUSY;
+
+	for (size_t i = 0; i < header.count; i++) {
+		struct shim_frame record = { 0 };
+
+		memcpy(&record, message + sizeof(header) + i * frame_size,
+		       MIN(sizeof(record), frame_size));
+		frame_log_add(context->store, process, &context->rule, session->instance, &record,
+			      now_ns);
+	}
+	return SHIM_ACCEPTED;
+}
+
+/* Reads until the socket is empty. Returns false if it is finished with. */
+static bool read_socket(struct shim_session *session)
+{
+	static char message[sizeof(struct shim_message) +
+			    (size_t)SHIM_BATCH_FRAMES * SHIM_FRAME_SIZE_MAX];
+
+	for (;;) {
+		ssize_t length = recv(session->fd, message, sizeof(message), MSG_DONTWAIT);
+		enum shim_status status;
+
+		/* A shim that exits with our answer unread is reported before what it sent. */
+		if (length < 0 && errno == ECONNRESET)
+			continue;
+		if (length <= 0)
+			return length < 0 && errno == EAGAIN;
+		status = session->process.pid ? take_message(session, message, (size_t)length)
+					      : greet(session, message, (size_t)length);
+		if (status != SHIM_ACCEPTED) {
+			shim_refuse(session->context->store, session->fd, status);
+			return false;
+		}
+	}
+}
+
+static bool read_ring(struct shim_session *session)
+{
+	const struct shim_context *context = session->context;
+	struct process *process = prepare_for_frames(session);
+	uint64_t now_ns = monotonic_ns();
+	struct shim_frame record;
+
+	while (process && shim_ring_next(&session->ring, &record))
+		frame_log_add(context->store, process, &context->rule, session->instance, &record,
+			      now_ns);
+	return process != NULL;
+}
+
+bool shim_session_read(struct shim_session *session, bool socket_is_readable)
+{
+	bool ring_has_frames = shim_ring_mark(&session->ring), open = true;
+
+	/* Frames in the socket are older than the first in the ring. */
+	if (socket_is_readable || session->ring.read == 0)
+		open = read_socket(session);
+	if (!open)
+		ring_has_frames = shim_ring_mark(&session->ring);
+	if (ring_has_frames && !read_ring(session))
+		return false;
+	if (open && !session->process.pid &&
+	    monotonic_ns() - session->accepted_ns > HELLO_TIMEOUT_NS) {
+		shim_refuse(session->context->store, session->fd, SHIM_REFUSED_PROTOCOL);
+		return false;
+	}
+	return open;
+}

@@ -1,0 +1,35 @@
+/* One shim's connection: the hello, then frames by socket and by ring. */
+#pragma once
+
+#include "analysis/hitch-detect.h"
+#include "common/rootfs.h"
+#include "daemon/ioctl-monitor.h"
+#include "daemon/shim-ring.h"
+#include "daemon/store.h"
+
+struct shim_context {
+	const struct rootfs *root;
+	struct store *store;
+	struct ioctl_monitor *ioctls;
+	struct hitch_rule rule;
+};
+
+/* Starts zeroed but for the first three. */
+struct shim_session {
+	const struct shim_context *context;
+	int fd;
+	uint64_t accepted_ns;
+
+	struct process_id process; /* pid 0 until the hello */
+	uint64_t instance;
+	uint32_t socket_frames;
+	struct shim_ring ring;
+};
+
+void shim_session_done(struct shim_session *session);
+
+/* Takes in what the shim has sent. Returns false when the session is over. */
+bool shim_session_read(struct shim_session *session, bool socket_is_readable);
+
+/* Tells a shim why it is not wanted, so that it backs off. */
+void shim_refuse(struct store *store, int fd, enum shim_status status);

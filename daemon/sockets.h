@@ -1,0 +1,18 @@
+/* The listening sockets, and the lock that keeps a second daemon away from them. */
+#pragma once
+
+#include "daemon/settings.h"
+
+struct sockets {
+	char path[SOCKET_PATH_SIZE];
+	char url[64]; /* of the TCP listener; empty if there is none */
+	int lock, http, shim, tcp;
+};
+
+extern const struct sockets no_sockets;
+
+/* Fills in a copy of no_sockets, or logs why it cannot. Call sockets_close() either way. */
+int sockets_open(struct sockets *sockets, const struct settings *settings, bool for_shims);
+
+/* Removes the files that it made. */
+void sockets_close(struct sockets *sockets);

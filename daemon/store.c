@@ -1,0 +1,213 @@
+#include "daemon/store.h"
+
+#include <string.h>
+
+#define RECLAIM_GAP_FRAMES 256
+
+/*
+ * Positions start at the time in microseconds. So a cursor from an earlier daemon, or from an
+ * earlier process with the same pid, lies before all new ones and skips nothing.
+ */
+static uint64_t origin_at(uint64_t now_ns)
+{
+	return now_ns / NS_PER_US;
+}
+
+int store_new(uint64_t interval_ms, uint64_t now_ns, struct store **ret)
+{
+	struct store *store = calloc(1, sizeof(*store));
+
+	if (!store)
+		return -ENOMEM;
+	store->interval_ms = interval_ms;
+	ring_init(&store->stalls, sizeof(struct stall), STALLS_MAX, origin_at(now_ns));
+	ring_init(&store->hitches, sizeof(struct hitch), HITCHES_MAX, origin_at(now_ns));
+	*ret = store;
+	return 0;
+}
+
+static void release_frames(struct store *store, struct process *process)
+{
+	store->frame_slots -= process->frames.capacity;
+	ring_done(&process->frames);
+}
+
+static void forget(struct store *store, size_t index)
+{
+	struct process *process = store->processes[index];
+
+	release_frames(store, process);
+	free(process->windows);
+	free(process->ioctls);
+	free(process);
+	memmove(&store->processes[index], &store->processes[index + 1],
+		(--store->process_count - index) * sizeof(struct process *));
+}
+
+void store_free(struct store *store)
+{
+	if (!store)
+		return;
+	while (store->process_count > 0)
+		forget(store, store->process_count - 1);
+	ring_done(&store->stalls);
+	ring_done(&store->hitches);
+	free(store);
+}
+
+static size_t index_after(const struct store *store, pid_t pid)
+{
+	size_t low = 0, high = store->process_count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (store->processes[middle]->info.id.pid <= pid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct process *store_find_process(const struct store *store, struct process_id id)
+{
+	for (size_t i = index_after(store, id.pid); i > 0; i--) {
+		struct process *process = store->processes[i - 1];
+
+		if (process->info.id.pid != id.pid)
+			break;
+		if (process->info.id.start_ticks == id.start_ticks)
+			return process;
+	}
+	return NULL;
+}
+
+struct process *store_find_pid(const struct store *store, pid_t pid)
+{
+	size_t i = index_after(store, pid);
+
+	return i > 0 && store->processes[i - 1]->info.id.pid == pid ? store->processes[i - 1]
+								    : NULL;
+}
+
+/* The index of the process that exited first, or process_count if there is none. */
+static size_t longest_gone(const struct store *store, bool with_frames)
+{
+	size_t found = store->process_count;
+	uint64_t earliest = UINT64_MAX;
+
+	for (size_t i = 0; i < store->process_count; i++) {
+		const struct process *process = store->processes[i];
+
+		if (process->last_sample && process->exited_ns < earliest &&
+		    (!with_frames || process->frames.capacity > 0)) {
+			earliest = process->exited_ns;
+			found = i;
+		}
+	}
+	return found;
+}
+
+static bool make_room_for_process(struct store *store)
+{
+	size_t index;
+
+	if (store->process_count < PROCESSES_MAX)
+		return true;
+	index = longest_gone(store, false);
+	if (index == store->process_count)
+		return false;
+	forget(store, index);
+	store->losses[LOSS_EVICTED_PROCESSES]++;
+	return true;
+}
+
+struct process *store_watch_process(struct store *store, const struct process_info *info,
+				    uint64_t now_ns)
+{
+	struct process *process = store_find_process(store, info->id);
+	size_t index;
+
+	if (process)
+		return process;
+
+	/* The kernel probes know the start time of a process that the shim's side never saw. */
+	process = store_find_process(store, (struct process_id){ .pid = info->id.pid });
+	if (process && process_in_sample(process, store->sample + 1)) {
+		process->info.id = info->id;
+		return process;
+	}
+
+	process = make_room_for_process(store) ? calloc(1, sizeof(*process)) : NULL;
+	if (!process) {
+		store->losses[LOSS_REFUSED_PROCESSES]++;
+		return NULL;
+	}
+	process->info = *info;
+	process->first_sample = store->sample + 1;
+	metrics_set_unknown(process->values, PROCESS_METRICS);
+	ring_init(&process->frames, sizeof(struct frame), PROCESS_FRAMES_MAX, origin_at(now_ns));
+
+	index = index_after(store, info->id.pid);
+	memmove(&store->processes[index + 1], &store->processes[index],
+		(store->process_count++ - index) * sizeof(struct process *));
+	store->processes[index] = process;
+	return process;
+}
+
+void store_forget_expired(struct store *store, uint64_t now_ns)
+{
+	for (size_t i = store->process_count; i > 0; i--) {
+		const struct process *process = store->processes[i - 1];
+
+		if (process->last_sample && now_ns - process->exited_ns > EXITED_RETENTION_NS)
+			forget(store, i - 1);
+	}
+}
+
+static bool has_room_to_grow(const struct store *store, const struct ring *frames)
+{
+	return store->frame_slots + ring_growth(frames) <= ALL_FRAMES_MAX;
+}
+
+/* A running program's frames matter more than those of one that has exited. */
+static void reclaim_frames(struct store *store, const struct ring *frames)
+{
+	while (!has_room_to_grow(store, frames)) {
+		size_t index = longest_gone(store, true);
+		struct process *gone;
+
+		if (index == store->process_count)
+			return;
+		gone = store->processes[index];
+		store->losses[LOSS_EVICTED_FRAMES] += gone->frames.end - gone->frames.begin;
+		release_frames(store, gone);
+	}
+}
+
+void store_add_frame(struct store *store, struct process *process, const struct frame *frame)
+{
+	struct ring *frames = &process->frames;
+	size_t capacity;
+
+	/* The search is too dear for every frame. Capacities are multiples of this gap. */
+	if (!process->last_sample && (frames->end - frames->origin) % RECLAIM_GAP_FRAMES == 0)
+		reclaim_frames(store, frames);
+	capacity = frames->capacity;
+	if (!ring_push(frames, frame, has_room_to_grow(store, frames)))
+		store->losses[LOSS_EVICTED_FRAMES]++;
+	store->frame_slots += frames->capacity - capacity;
+}
+
+void store_add_stall(struct store *store, const struct stall *stall)
+{
+	if (!ring_push(&store->stalls, stall, true))
+		store->losses[LOSS_EVICTED_STALLS]++;
+}
+
+void store_add_hitch(struct store *store, const struct hitch *hitch)
+{
+	if (!ring_push(&store->hitches, hitch, true))
+		store->losses[LOSS_EVICTED_HITCHES]++;
+}

@@ -1,0 +1,96 @@
+/* Everything that the daemon remembers. The daemon writes it and the API reads it. */
+#pragma once
+
+#include "common/clock.h"
+#include "common/events.h"
+#include "common/ring.h"
+#include "common/source.h"
+
+#define PROCESSES_MAX 1024
+#define PROCESS_IOCTLS_MAX 256
+#define PROCESS_FRAMES_MAX 32768
+#define ALL_FRAMES_MAX (16 * (size_t)PROCESS_FRAMES_MAX)
+#define STALLS_MAX 8192
+#define HITCHES_MAX 4096
+#define EXITED_RETENTION_NS (300 * NS_PER_S)
+
+struct process_ioctl {
+	dev_t device;
+	uint8_t number;
+	struct ioctl_label label;
+	struct ioctl_totals totals;
+};
+
+/* The counters that the next sample's rates are taken from. */
+struct process_baseline {
+	uint64_t time_ns, cpu_ns, ioctl_count, ioctl_ns;
+};
+
+struct process {
+	struct process_info info;
+	uint64_t first_sample;
+	uint64_t last_sample; /* the one that found it gone; 0 while it runs */
+	uint64_t exited_ns;
+	double values[PROCESS_METRICS];
+	struct process_baseline baseline;
+	uint64_t stall_count;
+
+	struct process_ioctl *ioctls;
+	size_t ioctl_count;
+
+	struct ring frames;      /* struct frame, of all its windows */
+	struct windows *windows; /* frame-log.c's own, in one allocation */
+	uint32_t busiest_window; /* 0 until a sample has seen a frame */
+	double frame_values[FRAME_METRICS];
+};
+
+struct gpu {
+	struct gpu_info info;
+	struct gpu_sample sample;
+};
+
+struct store {
+	uint64_t sample; /* how many have been taken */
+	uint64_t sample_ns;
+	uint64_t interval_ms;
+	struct source_status sources[SOURCES];
+	uint64_t losses[LOSS_METRICS];
+
+	struct host_sample host;
+	struct gpu gpus[GPUS_MAX];
+	size_t gpu_count;
+
+	struct process *processes[PROCESSES_MAX]; /* by pid, then in order of arrival */
+	size_t process_count;
+	size_t frame_slots; /* in all processes' rings */
+
+	struct ring stalls, hitches;
+};
+
+int store_new(uint64_t interval_ms, uint64_t now_ns, struct store **ret);
+void store_free(struct store *store);
+
+struct process *store_find_process(const struct store *store, struct process_id id);
+
+/* The latest process with this pid, running or not. */
+struct process *store_find_pid(const struct store *store, pid_t pid);
+
+/*
+ * Finds or adds a process. NULL: the table is full of running ones.
+ * It can forget an exited process to make room, which ends the life of pointers to that one.
+ */
+struct process *store_watch_process(struct store *store, const struct process_info *info,
+				    uint64_t now_ns);
+
+void store_forget_expired(struct store *store, uint64_t now_ns);
+
+void store_add_frame(struct store *store, struct process *process, const struct frame *frame);
+void store_add_stall(struct store *store, const struct stall *stall);
+void store_add_hitch(struct store *store, const struct hitch *hitch);
+
+/* An exited process is in one last snapshot, so that its final totals can be seen. */
+static inline bool process_in_sample(const struct process *process, uint64_t sample)
+{
+	return process->first_sample <= sample &&
+	       (process->last_sample == 0 || process->last_sample >= sample);
+}
