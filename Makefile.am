@@ -25,3 +25,4 @@ include daemon/Makemodule.am
 include client/Makemodule.am
 include cli/Makemodule.am
 include systemd/Makemodule.am
+include tests/programs/Makemodule.am

@@ -14,12 +14,17 @@
 #include "gl-shim/shim.h"
 
 #define WRAPPERS 8
+#define CALL_SITES 16
 
 struct hook {
 	const char *name;
 	void *const *wrappers;
 	void *_Atomic wrapped[WRAPPERS];
-	void *_Atomic linked; /* what the exported function calls */
+	/* What the exported function calls. Two plug-ins can be linked with different libraries. */
+	struct call_site {
+		const void *_Atomic caller;
+		void *_Atomic real;
+	} sites[CALL_SITES];
 };
 
 typedef void glx_swap_fn(void *display, unsigned long drawable);
@@ -127,16 +132,33 @@ void *hook_wrap(struct hook *hook, void *real)
 	return real;
 }
 
+/* Call sites beyond the table's size share its last entry. */
+static struct call_site *call_site(struct hook *hook, const void *caller)
+{
+	struct call_site *site = hook->sites;
+
+	for (; site < hook->sites + CALL_SITES - 1; site++) {
+		const void *held = site->caller;
+
+		if ((!held && atomic_compare_exchange_strong(&site->caller, &held, caller)) ||
+		    held == caller)
+			break;
+	}
+	return site;
+}
+
 /* NULL when a weak reference found the shim's export with no GL library behind it. */
 static void *linked(struct hook *hook, const void *caller)
 {
-	if (!hook->linked) {
+	struct call_site *site = call_site(hook, caller);
+
+	if (!site->real) {
 		int saved_errno = errno;
 
-		hook->linked = loader_find_anywhere(hook->name, caller);
+		site->real = loader_find_anywhere(hook->name, caller);
 		errno = saved_errno;
 	}
-	return hook->linked;
+	return site->real;
 }
 
 #define LINKED(fn) linked(&fn##_hook, __builtin_return_address(0))

@@ -1,6 +1,8 @@
 #include "gl-shim/loader.h"
 
 #include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
@@ -63,14 +65,47 @@ void *loader_find_behind(const char *name, const void *caller)
 	return symbol;
 }
 
+struct nth_library {
+	size_t skip;
+	char path[PATH_MAX];
+};
+
+static int copy_nth_library(struct dl_phdr_info *info, size_t size, void *userdata)
+{
+	struct nth_library *nth = userdata;
+
+	if (nth->skip-- > 0)
+		return 0;
+	snprintf(nth->path, sizeof(nth->path), "%s", info->dlpi_name);
+	return 1;
+}
+
+/* One library at a time, because dlopen must not be called while the loader's list is locked. */
+static void *find_in_any_library(const char *name)
+{
+	struct nth_library nth;
+	void *symbol = NULL;
+
+	for (size_t i = 1; !symbol; i++) {
+		nth.skip = i;
+		if (!dl_iterate_phdr(copy_nth_library, &nth))
+			break;
+		symbol = find_in(nth.path, name);
+	}
+	return symbol;
+}
+
 void *loader_find_anywhere(const char *name, const void *caller)
 {
 	static const char *const libraries[] = { "libGL.so.1", "libGLX.so.0", "libEGL.so.1" };
 	void *symbol = loader_find_behind(name, caller);
 	Dl_info info;
 
+	/* After a tail call, the return address does not lie in the library that made the call. */
 	for (size_t i = 0; !symbol && i < ARRAY_SIZE(libraries); i++)
 		symbol = find_in(libraries[i], name);
+	if (!symbol)
+		symbol = find_in_any_library(name);
 	if (symbol && dladdr(symbol, &info))
 		open_loaded(info.dli_fname);
 	dlerror();

@@ -11,7 +11,7 @@ dlsym_fn *loader_next_dlsym(void);
 /* What the code at `caller` would have found under a name if the shim were not loaded. */
 void *loader_find_behind(const char *name, const void *caller);
 
-/* Like that, but it also looks in GL libraries opened privately, and keeps the result loaded. */
+/* Like that, but it also looks in libraries opened privately, and keeps the result loaded. */
 void *loader_find_anywhere(const char *name, const void *caller);
 
 bool loader_is_shim(const void *address);

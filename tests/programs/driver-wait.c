@@ -1,0 +1,74 @@
+/* virtio-gpu waits for a buffer's fences, and vgem lets a program put one there and hold it. */
+#include "tests/programs/driver-wait.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/ioctl.h>
+
+#include <drm.h>
+#include <virtgpu_drm.h>
+
+#include "tests/programs/program.h"
+
+struct fence_attach {
+	uint32_t handle, flags, fence, pad;
+};
+
+struct fence_signal {
+	uint32_t fence, flags;
+};
+
+#define VGEM_FENCE_ATTACH DRM_IOWR(DRM_COMMAND_BASE + 1, struct fence_attach)
+#define VGEM_FENCE_SIGNAL DRM_IOW(DRM_COMMAND_BASE + 2, struct fence_signal)
+#define VGEM_FENCE_WRITE 1
+
+static int virtio, vgem;
+static uint32_t virtio_buffer, vgem_buffer;
+
+struct release {
+	uint32_t fence;
+	uint64_t after_ns;
+};
+
+void driver_wait_prepare(void)
+{
+	struct drm_mode_create_dumb dumb = { .width = 64, .height = 64, .bpp = 32 };
+	struct drm_prime_handle prime = { .flags = DRM_CLOEXEC };
+
+	virtio = open("/dev/dri/card0", O_RDWR | O_CLOEXEC);
+	vgem = open("/dev/dri/card1", O_RDWR | O_CLOEXEC);
+	REQUIRE(virtio >= 0 && vgem >= 0);
+	REQUIRE(ioctl(virtio, DRM_IOCTL_MODE_CREATE_DUMB, &dumb) == 0);
+	virtio_buffer = prime.handle = dumb.handle;
+	REQUIRE(ioctl(virtio, DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime) == 0);
+	REQUIRE(ioctl(vgem, DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime) == 0);
+	vgem_buffer = prime.handle;
+}
+
+static void *release_later(void *userdata)
+{
+	const struct release *release = userdata;
+	struct fence_signal signal = { .fence = release->fence };
+
+	sleep_ns(release->after_ns);
+	REQUIRE(ioctl(vgem, VGEM_FENCE_SIGNAL, &signal) == 0);
+	return NULL;
+}
+
+uint64_t driver_wait(uint64_t ns)
+{
+	struct fence_attach attach = { .handle = vgem_buffer, .flags = VGEM_FENCE_WRITE };
+	struct drm_virtgpu_3d_wait wait = { .handle = virtio_buffer };
+	struct release release = { .after_ns = ns };
+	uint64_t start_ns, end_ns;
+	pthread_t thread;
+
+	REQUIRE(ioctl(vgem, VGEM_FENCE_ATTACH, &attach) == 0);
+	release.fence = attach.fence;
+	REQUIRE(pthread_create(&thread, NULL, release_later, &release) == 0);
+	start_ns = monotonic_ns();
+	REQUIRE(ioctl(virtio, DRM_IOCTL_VIRTGPU_WAIT, &wait) == 0);
+	end_ns = monotonic_ns();
+	pthread_join(thread, NULL);
+	return end_ns - start_ns;
+}

@@ -1,0 +1,72 @@
+/*
+ * Makes known DRM ioctls, and prints how many nanoseconds each took.
+ *   drm-calls burst NODE COUNT [GAP_MS]  DRM_IOCTL_GET_CAP
+ *   drm-calls sweep NODE                 each of the 256 numbers once, and a terminal's ioctl
+ *   drm-calls wait MS                    one DRM_IOCTL_VIRTGPU_WAIT of that length
+ *   drm-calls getppid COUNT              no ioctl at all, for comparison
+ */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <drm.h>
+
+#include "tests/programs/driver-wait.h"
+#include "tests/programs/program.h"
+
+static uint64_t burst(int fd, uint64_t count, uint64_t gap_ns)
+{
+	struct drm_get_cap cap = { .capability = DRM_CAP_PRIME };
+	uint64_t start_ns = monotonic_ns();
+
+	for (uint64_t i = 0; i < count; i++) {
+		REQUIRE(ioctl(fd, DRM_IOCTL_GET_CAP, &cap) == 0);
+		if (gap_ns)
+			sleep_ns(gap_ns);
+	}
+	return (monotonic_ns() - start_ns) / count;
+}
+
+/* With no argument they all fail or do nothing, but each one passes through drm_ioctl(). */
+static uint64_t sweep(int fd)
+{
+	uint64_t start_ns = monotonic_ns();
+
+	REQUIRE(!isatty(fd));
+	for (unsigned int i = 0; i < 256; i++)
+		ioctl(fd, DRM_IO(i));
+	return (monotonic_ns() - start_ns) / 256;
+}
+
+static uint64_t call_getppid(uint64_t count)
+{
+	uint64_t start_ns = monotonic_ns();
+
+	for (uint64_t i = 0; i < count; i++)
+		REQUIRE(getppid() >= 0);
+	return (monotonic_ns() - start_ns) / count;
+}
+
+int main(int argc, char **argv)
+{
+	uint64_t ns;
+
+	REQUIRE(argc >= 3);
+	if (strcmp(argv[1], "wait") == 0) {
+		driver_wait_prepare();
+		ns = driver_wait(number(argv[2]) * NS_PER_MS);
+	} else if (strcmp(argv[1], "getppid") == 0) {
+		ns = call_getppid(number(argv[2]));
+	} else {
+		int fd = open(argv[2], O_RDWR);
+
+		REQUIRE(fd >= 0);
+		ns = argc == 3 ? sweep(fd)
+			       : burst(fd, number(argv[3]), argc > 4 ? number(argv[4]) * NS_PER_MS : 0);
+	}
+	printf("%" PRIu64 "\n", ns);
+	return EXIT_SUCCESS;
+}

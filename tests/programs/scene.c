@@ -1,0 +1,117 @@
+/*
+ * scene [--api glx|egl|gbm] [--getproc] [--frames N] [--pace MS] [FRAME:DELAY:MS...]
+ *
+ * Draws real frames, plants delays in the given ones, and prints its own timings as JSON.
+ * A delay is sleep, spin, driver (a wait in a DRM ioctl), or bystander (a sleep, while another
+ * thread waits in the driver for longer).
+ */
+#include <getopt.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tests/programs/driver-wait.h"
+#include "tests/programs/program.h"
+#include "tests/programs/surface.h"
+
+struct frame {
+	const char *delay;
+	uint64_t delay_ns, planted_ns, end_ns;
+};
+
+static pthread_t bystander;
+
+static void *stand_by(void *userdata)
+{
+	const struct frame *frame = userdata;
+
+	driver_wait(4 * frame->delay_ns);
+	return NULL;
+}
+
+static uint64_t plant(struct frame *frame)
+{
+	uint64_t start_ns = monotonic_ns(), cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (strcmp(frame->delay, "driver") == 0)
+		return driver_wait(frame->delay_ns);
+	if (strcmp(frame->delay, "bystander") == 0)
+		REQUIRE(!bystander && pthread_create(&bystander, NULL, stand_by, frame) == 0);
+	if (strcmp(frame->delay, "spin") != 0)
+		sleep_ns(frame->delay_ns);
+	else
+		while (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns < frame->delay_ns)
+			;
+	return monotonic_ns() - start_ns;
+}
+
+static void read_delays(char **words, struct frame *frames, uint64_t count)
+{
+	for (; *words; words++) {
+		uint64_t at = number(strsep(words, ":"));
+
+		REQUIRE(at >= 1 && at <= count);
+		frames[at].delay = strsep(words, ":");
+		REQUIRE(*words);
+		frames[at].delay_ns = number(*words) * NS_PER_MS;
+	}
+}
+
+static void report(const struct frame *frames, uint64_t count, int red)
+{
+	printf("{\"red\": %d, \"frames\": [", red);
+	for (uint64_t i = 1; i <= count; i++)
+		printf("%s{\"end_ms\": %.3f, \"planted_ms\": %.3f}", i > 1 ? ", " : "",
+		       ns_to_ms(frames[i].end_ns), ns_to_ms(frames[i].planted_ns));
+	puts("]}");
+}
+
+int main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "api", required_argument, NULL, 'a' },
+		{ "getproc", no_argument, NULL, 'g' },
+		{ "frames", required_argument, NULL, 'f' },
+		{ "pace", required_argument, NULL, 'p' },
+		{ 0 },
+	};
+	uint64_t count = 30, pace_ns = 0;
+	const char *api = "glx";
+	bool getproc = false;
+	struct frame *frames;
+	int option;
+
+	while ((option = getopt_long(argc, argv, "", options, NULL)) != -1) {
+		REQUIRE(option != '?');
+		if (option == 'a')
+			api = optarg;
+		else if (option == 'f')
+			count = number(optarg);
+		else if (option == 'p')
+			pace_ns = number(optarg) * NS_PER_MS;
+		else
+			getproc = true;
+	}
+	frames = calloc(count + 1, sizeof(*frames));
+	REQUIRE(frames);
+	read_delays(argv + optind, frames, count);
+	surface_open(api, getproc);
+	if (strcmp(api, "gbm") == 0)
+		driver_wait_prepare();
+
+	for (uint64_t i = 1; i <= count; i++) {
+		surface_draw((float)i / (float)count);
+		if (pace_ns)
+			sleep_ns(pace_ns);
+		if (frames[i].delay)
+			frames[i].planted_ns = plant(&frames[i]);
+		surface_swap();
+		frames[i].end_ns = monotonic_ns();
+	}
+	if (bystander)
+		pthread_join(bystander, NULL);
+	surface_draw(0.2F);
+	report(frames, count, surface_read_red());
+	free(frames);
+	return EXIT_SUCCESS;
+}

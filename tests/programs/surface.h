@@ -1,0 +1,15 @@
+/* A real GL surface, by the API and the way of reaching it that a test wants. */
+#pragma once
+
+#include <stdbool.h>
+
+/* The API is glx, egl or gbm. With getproc, the swap function comes from GetProcAddress. */
+void surface_open(const char *api, bool getproc);
+
+/* Clears to a shade of red. */
+void surface_draw(float red);
+
+/* The red byte of a pixel that was just drawn. */
+int surface_read_red(void);
+
+void surface_swap(void);

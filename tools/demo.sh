@@ -1,0 +1,89 @@
+#!/bin/bash
+# What './dev run' shows: a daemon, a GL program under the shim, and gpastat watching both.
+#   gears          glxgears, under Xvfb if there is no display
+#   driver-stalls  in the guest, a program that makes the driver stall in known frames
+set -euo pipefail
+cd "$(dirname "$0")/../build"
+
+scratch=$(mktemp -d)
+export GPAD_SOCKET=$scratch/gpad.sock
+started=()
+
+# Newest first, so that the program goes before its display.
+finish() {
+	local i
+	for ((i = ${#started[@]} - 1; i >= 0; i--)); do
+		kill "${started[i]}" 2>/dev/null || true
+		wait "${started[i]}" 2>/dev/null || true
+	done
+	rm -rf "$scratch"
+}
+trap finish EXIT
+
+# await PID LOG COMMAND...: until the command succeeds. If the process dies first, shows its log.
+await() {
+	local pid=$1 log=$2 deadline=$((SECONDS + 60))
+	shift 2
+	until "$@"; do
+		if ! kill -0 "$pid" 2>/dev/null || ((SECONDS > deadline)); then
+			echo "The demonstration could not start:" >&2
+			cat "$log" >&2
+			exit 1
+		fi
+		sleep 0.2
+	done
+}
+
+start_daemon() {
+	: >"$scratch/gpad.log"
+	./gpad --socket "$GPAD_SOCKET" --listen 127.0.0.1:0 2>>"$scratch/gpad.log" &
+	started+=($!)
+	await $! "$scratch/gpad.log" grep 'serving on' "$scratch/gpad.log"
+}
+
+start_display() {
+	[[ -z ${DISPLAY:-} ]] || return 0
+	Xvfb -displayfd 3 -screen 0 640x480x24 -nolisten tcp 3>"$scratch/display" \
+		>"$scratch/xvfb.log" 2>&1 &
+	started+=($!)
+	await $! "$scratch/xvfb.log" test -s "$scratch/display"
+	DISPLAY=:$(<"$scratch/display")
+	export DISPLAY
+}
+
+has_frame_rate() {
+	[[ $(./gpastat --json) == *'"fps":'[1-9]* ]]
+}
+
+start_program() {
+	printf '\n$ gpactl run -- %s\n' "$*"
+	./gpactl run -- "$@" >"$scratch/program.log" 2>&1 &
+	started+=($!)
+	await $! "$scratch/program.log" has_frame_rate
+}
+
+show() {
+	printf '\n$ gpastat %s\n' "$*"
+	./gpastat "$@"
+}
+
+start_daemon
+case ${1:-} in
+gears)
+	start_display
+	start_program glxgears
+	show 1 5
+	;;
+driver-stalls)
+	start_program tests/programs/scene --api gbm --frames 250 --pace 20 \
+		50:driver:80 100:driver:80 150:sleep:80 200:driver:80
+	show 1 2
+	wait "${started[-1]}"
+	show --hitches 1 1
+	printf '\nFrames 50, 100 and 200 waited 80 ms in the driver. Frame 150 slept as long.\n'
+	;;
+*)
+	echo "usage: $0 gears|driver-stalls" >&2
+	exit 2
+	;;
+esac

@@ -1,0 +1,113 @@
+"""Runs a command as root in a throwaway QEMU guest that has real DRM devices.
+
+card0 is virtio-gpu with virgl, and card1 is vgem. The guest sees this machine's files, but its
+changes are lost, except for those under $GUEST_OUT. It has no network.
+"""
+
+import argparse
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import guest_image
+from xvfb import xvfb
+
+EXIT_GUEST_FAILED = 125
+
+# The second serial port is the job's, so that kernel messages never mix with its output.
+JOB = """\
+export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root LANG=C.UTF-8
+export GUEST_OUT=/run/job/out PYTHONDONTWRITEBYTECODE=1
+{{ cd {directory} && {command}; echo $? >/run/job/status; }} </dev/null >/dev/ttyS1 2>&1
+/run/busybox stty -F /dev/ttyS1 raw
+/run/busybox poweroff -f
+"""
+
+
+def accelerator() -> list[str]:
+    # Inside some virtual machines /dev/kvm exists but does not work.
+    capable = re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(encoding="utf-8"))
+    if capable and os.access("/dev/kvm", os.R_OK | os.W_OK):
+        return ["-accel", "kvm", "-cpu", "host"]
+    return ["-accel", "tcg,thread=multi", "-cpu", "max"]
+
+
+def qemu_command(kernel: Path, scratch: Path, systemd: bool) -> list[str]:
+    arguments = "console=ttyS0 quiet panic=-1 mitigations=off" + " gpad.systemd" * systemd
+    path = str(scratch).replace(",", ",,")
+    return [
+        "qemu-system-x86_64", *accelerator(), "-smp", "2", "-m", "2G",
+        "-nodefaults", "-no-reboot", "-nic", "none",
+        "-kernel", str(kernel), "-initrd", str(scratch / "initramfs"), "-append", arguments,
+        "-serial", f"file:{scratch}/console", "-serial", "stdio",
+        "-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap",
+        "-virtfs", f"local,path={path}/job,mount_tag=job,security_model=none",
+        "-device", "virtio-gpu-gl-pci,xres=640,yres=480", "-display", "sdl,gl=on",
+    ]
+
+
+def boot(command: list[str], scratch: Path, timeout_s: int) -> str:
+    """Passes the job's output on as it comes, and returns how QEMU ended."""
+    with xvfb() as display, (scratch / "qemu").open("wb") as log:
+        env = {**os.environ, "DISPLAY": display, "SDL_VIDEODRIVER": "x11"}
+        try:
+            # Through cat, since QEMU would leave a terminal or a pipe of ours non-blocking.
+            with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as relay:
+                done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL,
+                                      stdout=relay.stdin, stderr=log, timeout=timeout_s)
+        except subprocess.TimeoutExpired:
+            return f"it was stopped after {timeout_s} s"
+    return f"QEMU exited with status {done.returncode}"
+
+
+def run(options: argparse.Namespace, parts: Path, scratch: Path) -> int:
+    job = scratch / "job"
+    (job / "out").mkdir(parents=True)
+    (job / "run").write_text(
+        JOB.format(directory=shlex.quote(os.getcwd()), command=shlex.join(options.command)),
+        encoding="utf-8")
+    guest_image.write_initramfs(parts, scratch / "initramfs")
+    ending = boot(qemu_command(parts / "vmlinuz", scratch, options.systemd), scratch,
+                  options.timeout)
+    if options.out:
+        shutil.copytree(job / "out", options.out, dirs_exist_ok=True)
+    if (job / "status").exists():
+        return int((job / "status").read_text(encoding="ascii"))
+    print(f"guest: the command did not finish: {ending}", file=sys.stderr)
+    for log in scratch / "qemu", scratch / "console":
+        if log.exists():
+            print(log.read_text(encoding="utf-8", errors="replace")[-8000:], file=sys.stderr)
+    return EXIT_GUEST_FAILED
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kernel", choices=guest_image.KERNELS, default="6.12")
+    parser.add_argument("--systemd", action="store_true", help="boot with systemd as PID 1")
+    parser.add_argument("--timeout", type=int, default=420, metavar="SECONDS")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="copy $GUEST_OUT here")
+    parser.add_argument("--fetch-only", action="store_true", help="only fetch the kernel")
+    parser.add_argument("command", nargs="*")
+    options = parser.parse_args()
+    if not options.command and not options.fetch_only:
+        parser.error("a command is needed")
+    try:
+        parts = guest_image.fetch(options.kernel)
+        if options.fetch_only:
+            return 0
+        with tempfile.TemporaryDirectory(prefix="gpad-guest-") as scratch:
+            return run(options, parts, Path(scratch))
+    except (OSError, RuntimeError) as error:
+        print(f"guest: {error}", file=sys.stderr)
+        return EXIT_GUEST_FAILED
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())
