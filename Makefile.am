@@ -26,3 +26,4 @@ include client/Makemodule.am
 include cli/Makemodule.am
 include systemd/Makemodule.am
 include tests/programs/Makemodule.am
+include tests/unit/Makemodule.am

@@ -55,8 +55,5 @@ AC_ARG_WITH([systemdsystemunitdir],
 	[], [with_systemdsystemunitdir='${prefix}/lib/systemd/system'])
 AC_SUBST([systemdsystemunitdir], [$with_systemdsystemunitdir])
 
-# The tests' libraries are optional, and looked for when a test is built.
-AC_SUBST([CMOCKA_LIBS], ['$$($(PKG_CONFIG) --libs cmocka)'])
-
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

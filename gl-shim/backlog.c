@@ -1,42 +1,61 @@
 #include "gl-shim/backlog.h"
 
 static struct slot {
-	_Atomic uint64_t stamp; /* the position of the frame in it plus one; 0 while it changes */
+	_Atomic uint64_t stamp; /* whole(position) of the frame in it; one less while it changes */
+	_Atomic uint64_t passed_over; /* whole(position) of the last writer to find it taken */
 	struct shim_frame frame;
 } slots[BACKLOG_FRAMES];
 
 static _Atomic uint64_t next_position;
 static uint64_t first_position;
 
+static uint64_t whole(uint64_t position)
+{
+	return 2 * position + 2;
+}
+
+/* A thread can be held up for a whole lap. Others then pass over its slot, and never wait. */
 void backlog_add(const struct shim_frame *frame)
 {
-	uint64_t position = atomic_fetch_add_explicit(&next_position, 1, memory_order_relaxed);
-	struct slot *slot = &slots[position % BACKLOG_FRAMES];
+	for (unsigned int tries = 0; tries < BACKLOG_FRAMES; tries++) {
+		uint64_t position = next_position++;
+		struct slot *slot = &slots[position % BACKLOG_FRAMES];
+		uint64_t stamp = slot->stamp;
 
-	atomic_store_explicit(&slot->stamp, 0, memory_order_relaxed);
-	atomic_thread_fence(memory_order_release);
-	slot->frame = *frame;
-	atomic_store_explicit(&slot->stamp, position + 1, memory_order_release);
+		if (stamp > whole(position))
+			continue;
+		if (stamp % 2 == 0 &&
+		    atomic_compare_exchange_strong(&slot->stamp, &stamp, whole(position) - 1)) {
+			atomic_thread_fence(memory_order_release);
+			slot->frame = *frame;
+			atomic_store_explicit(&slot->stamp, whole(position), memory_order_release);
+			return;
+		}
+		slot->passed_over = whole(position);
+	}
 }
 
 bool backlog_next(uint64_t *cursor, struct shim_frame *ret)
 {
-	uint64_t end = atomic_load_explicit(&next_position, memory_order_relaxed);
-	const struct slot *slot;
+	uint64_t end = next_position;
 
 	if (*cursor < first_position)
 		*cursor = first_position;
 	if (end - *cursor > BACKLOG_FRAMES)
 		*cursor = end - BACKLOG_FRAMES;
-	slot = &slots[*cursor % BACKLOG_FRAMES];
-	if (atomic_load_explicit(&slot->stamp, memory_order_acquire) != *cursor + 1)
-		return false;
-	*ret = slot->frame;
-	atomic_thread_fence(memory_order_acquire);
-	if (atomic_load_explicit(&slot->stamp, memory_order_relaxed) != *cursor + 1)
-		return false;
-	++*cursor;
-	return true;
+	while (*cursor < end) {
+		const struct slot *slot = &slots[*cursor % BACKLOG_FRAMES];
+		uint64_t wanted = whole(*cursor), stamp = slot->stamp;
+
+		if (stamp < wanted && slot->passed_over < wanted)
+			return false;
+		++*cursor;
+		*ret = slot->frame;
+		atomic_thread_fence(memory_order_acquire);
+		if (stamp == wanted && slot->stamp == wanted)
+			return true;
+	}
+	return false;
 }
 
 void backlog_clear(void)

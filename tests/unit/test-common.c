@@ -1,0 +1,132 @@
+#include <iconv.h>
+#include <string.h>
+
+#include "common/metrics.h"
+#include "common/ring.h"
+#include "common/text.h"
+#include "tests/unit/unit.h"
+
+static void copy_replaces_what_is_not_utf8(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "plain \"text\"\n", "plain \"text\"\n" },
+		{ "caf\xc3\xa9 \xf0\x9f\x8e\xae", "caf\xc3\xa9 \xf0\x9f\x8e\xae" },
+		{ "cut\xe2\x82", "cut??" },
+		{ "\xc0\xaf", "??" },		/* overlong */
+		{ "\xed\xa0\x80", "???" },	/* a surrogate */
+		{ "\xf4\x90\x80\x80", "????" }, /* beyond Unicode */
+		{ "12345678901234\xc3\xa9", "12345678901234?" },
+	};
+	char text[16];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		text_copy(text, sizeof(text), cases[i][0]);
+		assert_string_equal(text, cases[i][1]);
+	}
+}
+
+static void copy_of_random_bytes_satisfies_iconv(void **state)
+{
+	iconv_t converter = iconv_open("UTF-16", "UTF-8");
+
+	for (int round = 0; round < 20000; round++) {
+		char noise[12] = "", text[10], wide[64], *in = text, *out = wide;
+		size_t in_left, out_left = sizeof(wide);
+
+		for (size_t i = 0; i + 1 < sizeof(noise); i++)
+			noise[i] = (char)(0x70 + random_below(0x90));
+		text_copy(text, sizeof(text), noise);
+		in_left = strlen(text);
+		assert_int_equal(iconv(converter, &in, &in_left, &out, &out_left), 0);
+	}
+	iconv_close(converter);
+}
+
+static void printable_text_cannot_steer_a_terminal(void **state)
+{
+	char text[] = "a\x1b[2J\n\xc2\x9b\xe2\x80\xa8\xc3\xa9";
+
+	text_make_printable(text);
+	assert_string_equal(text, "a?[2J??????\xc3\xa9");
+}
+
+static void numbers_are_parsed_strictly(void **state)
+{
+	static const char *const malformed[] = { "", "-1", "+1", " 1", "1 ", "0x10", "1e3", "1,5",
+						 ".", "1..2", "nan" };
+	uint64_t whole = 0;
+	double decimal = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(malformed); i++) {
+		assert_int_equal(parse_uint(malformed[i], 0, 100, &whole), -EINVAL);
+		assert_int_equal(parse_decimal(malformed[i], 0, 100, &decimal), -EINVAL);
+	}
+	assert_int_equal(parse_uint("18446744073709551616", 0, UINT64_MAX, &whole), -ERANGE);
+	assert_int_equal(parse_uint("101", 0, 100, &whole), -ERANGE);
+	assert_int_equal(parse_uint("010", 0, 100, &whole), 0);
+	assert_int_equal(whole, 10);
+	assert_int_equal(parse_decimal("0.09", 0.1, 1, &decimal), -ERANGE);
+	assert_int_equal(parse_decimal("0.1", 0.1, 1, &decimal), 0);
+	assert_near(decimal, 0.1, 0);
+}
+
+static void ring_keeps_the_newest_items_through_growth(void **state)
+{
+	struct ring ring;
+	uint64_t lost = 0;
+
+	ring_init(&ring, sizeof(uint64_t), 1000, 777);
+	for (uint64_t value = 777; value < 777 + 5000; value++) {
+		lost += !ring_push(&ring, &value, random_below(8) == 0);
+		assert_int_equal(*(uint64_t *)ring_at(&ring, ring.begin), ring.begin);
+	}
+	assert_int_equal(ring.end - ring.begin, 1000);
+	assert_int_equal(lost, 4000);
+	for (uint64_t at = ring.begin; at < ring.end; at++)
+		assert_int_equal(*(uint64_t *)ring_at(&ring, at), at);
+	ring_done(&ring);
+}
+
+static void every_metric_has_help_and_a_key_that_names_its_unit(void **state)
+{
+	for (const struct metric_group *const *group = metric_groups; *group; group++) {
+		for (size_t i = 0; i < (*group)->count; i++) {
+			const struct metric *metric = &(*group)->metrics[i];
+			const char *suffix = metric_unit_suffix(metric->unit);
+
+			assert_true(metric->key && metric->help);
+			assert_string_equal(metric->key + strlen(metric->key) - strlen(suffix),
+					    suffix);
+			for (size_t k = 0; k < i; k++)
+				assert_string_not_equal((*group)->metrics[k].key, metric->key);
+		}
+	}
+}
+
+static void links_in_a_capture_do_not_lead_out_of_it(void **state)
+{
+	char text[16];
+
+	put_link("absolute", "/proc/version");
+	put_link("relative", "../../../../../proc/version");
+	assert_int_equal(rootfs_read(&scratch, text, sizeof(text), "absolute"), -ENOENT);
+	assert_int_equal(rootfs_read(&scratch, text, sizeof(text), "relative"), -ENOENT);
+	put("proc/version", "captured\n");
+	assert_int_equal(rootfs_read(&scratch, text, sizeof(text), "absolute"), 0);
+	assert_string_equal(text, "captured");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(copy_replaces_what_is_not_utf8),
+		cmocka_unit_test(copy_of_random_bytes_satisfies_iconv),
+		cmocka_unit_test(printable_text_cannot_steer_a_terminal),
+		cmocka_unit_test(numbers_are_parsed_strictly),
+		cmocka_unit_test(ring_keeps_the_newest_items_through_growth),
+		cmocka_unit_test(every_metric_has_help_and_a_key_that_names_its_unit),
+		scratch_test(links_in_a_capture_do_not_lead_out_of_it),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

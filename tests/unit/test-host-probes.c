@@ -1,0 +1,185 @@
+#include <string.h>
+
+#include "host-probes/host.h"
+#include "host-probes/process.h"
+#include "tests/unit/unit.h"
+
+static struct host_probe probe;
+static struct host_sample host;
+static struct source_status sources[SOURCES];
+
+static void read_at(int seconds)
+{
+	host_probe_read(&probe, &scratch, (uint64_t)seconds * NS_PER_S, &host, sources);
+}
+
+static int teardown(void **state)
+{
+	host_probe_done(&probe);
+	probe = (struct host_probe){ 0 };
+	return scratch_teardown(state);
+}
+
+static void an_empty_root_gives_unknowns_with_reasons(void **state)
+{
+	read_at(1);
+	read_at(2);
+	for (size_t i = 0; i < HOST_METRICS; i++)
+		assert_unknown(host.values[i]);
+	assert_int_equal(sources[SOURCE_DISK].state, SOURCE_UNAVAILABLE);
+	assert_non_null(strstr(sources[SOURCE_DISK].reason, "/proc/diskstats"));
+}
+
+static void load_counts_guest_time_once_and_iowait_as_idle(void **state)
+{
+	put("proc/stat", "cpu  200 0 0 200 0 0 0 0 0 0\ncpu0 100 0 0 100 0 0 0 0 0 0\n"
+			 "cpu1 100 0 0 100 0 0 0 0 0 0\nintr 1 2 3\n");
+	read_at(1);
+	assert_unknown(host.values[HOST_CPU_BUSY]);
+	put("proc/stat", "cpu  290 0 20 250 40 0 0 0 80 0\ncpu0 180 0 20 100 0 0 0 0 80 0\n"
+			 "cpu1 110 0 0 150 40 0 0 0 0 0\nintr 1 2 3\n");
+	read_at(2);
+	assert_near(host.values[HOST_CPU_BUSY], 55, 1e-9);
+	assert_int_equal(host.core_count, 2);
+	assert_near(host.cores[0].values[CORE_BUSY], 100, 1e-9);
+	assert_near(host.cores[1].values[CORE_BUSY], 10, 1e-9);
+}
+
+static void a_core_does_not_inherit_from_one_that_went_offline(void **state)
+{
+	put("proc/stat", "cpu  9 0 0 9 0\ncpu0 1 0 0 1 0\ncpu1 1 0 0 1 0\ncpu2 7 0 0 7 0\n");
+	read_at(1);
+	put("proc/stat", "cpu  11 0 0 11 0\ncpu0 2 0 0 2 0\ncpu2 8 0 0 8 0\n");
+	read_at(2);
+	assert_int_equal(host.core_count, 2);
+	assert_int_equal(host.cores[1].id, 2);
+	assert_unknown(host.cores[1].values[CORE_BUSY]);
+}
+
+static void clocks_come_from_cpufreq_or_else_cpuinfo(void **state)
+{
+	put("proc/stat", "cpu  2 0 0 2 0\ncpu0 1 0 0 1 0\ncpu2 1 0 0 1 0\n");
+	put("proc/cpuinfo", "processor\t: 0\ncpu MHz\t\t: 1000.500\n\n"
+			    "processor\t: 2\ncpu MHz\t\t: 3000.500\n");
+	read_at(1);
+	assert_near(host.cores[1].values[CORE_CLOCK], 3000.5, 0);
+	assert_near(host.values[HOST_CPU_CLOCK], 2000.5, 0);
+	put("sys/devices/system/cpu/cpu0/cpufreq/scaling_cur_freq", "800000\n");
+	put("sys/devices/system/cpu/cpu2/cpufreq/scaling_cur_freq", "1200000\n");
+	read_at(2);
+	assert_near(host.values[HOST_CPU_CLOCK], 1000, 0);
+}
+
+static void memory_is_available_not_free(void **state)
+{
+	put("proc/meminfo", "MemTotal:  8000 kB\nMemFree:  100 kB\nMemAvailable:  3000 kB\n");
+	read_at(1);
+	assert_near(host.values[HOST_MEMORY_AVAILABLE], 3000 * 1024, 0);
+	assert_near(host.values[HOST_MEMORY_TOTAL], 8000 * 1024, 0);
+}
+
+static void put_disks(int sectors, const char *more)
+{
+	put("proc/diskstats",
+	    "%s 259 0 nvme0n1 1 0 %d 0 1 0 %d 0 0 0 0\n 259 1 nvme0n1p1 1 0 %d 0 1 0 %d 0 0 0 0\n"
+	    " 253 0 dm-0 1 0 %d 0 1 0 %d 0 0 0 0\n",
+	    more, sectors, 2 * sectors, sectors, sectors, sectors, sectors);
+}
+
+static void disk_bytes_are_counted_once(void **state)
+{
+	for (int with_sysfs = 0; with_sysfs < 2; with_sysfs++) {
+		put_disks(1000, "");
+		read_at(1);
+		assert_unknown(host.values[HOST_DISK_READ]);
+		put_disks(1400, "");
+		read_at(3);
+		assert_near(host.values[HOST_DISK_READ], 200 * 512, 0);
+		assert_near(host.values[HOST_DISK_WRITE], 400 * 512, 0);
+
+		host_probe_done(&probe);
+		probe = (struct host_probe){ 0 };
+		put("sys/block/nvme0n1/device/model", "disk\n");
+		put("sys/block/dm-0/size", "1\n");
+	}
+}
+
+static void a_new_disk_causes_no_spike(void **state)
+{
+	put_disks(1000, "");
+	read_at(1);
+	put_disks(1001, " 8 0 sda 1 0 999999 0 1 0 999999 0 0 0 0\n");
+	read_at(2);
+	assert_near(host.values[HOST_DISK_READ], 512, 0);
+}
+
+static void put_interfaces(int bytes)
+{
+	put("proc/net/dev",
+	    "Inter-| Receive | Transmit\n face |bytes packets|bytes packets\n"
+	    "    lo: %d 1 0 0 0 0 0 0 %d 1\n  uplink:%d 1 0 0 0 0 0 0 %d 1\n"
+	    "  eth0: %d 1 0 0 0 0 0 0 %d 1\n",
+	    bytes, bytes, bytes, 3 * bytes, 10 * bytes, 10 * bytes);
+}
+
+static void only_hardware_interfaces_count(void **state)
+{
+	put("sys/class/net/uplink/device/vendor", "0x8086\n");
+	put_interfaces(5000);
+	read_at(1);
+	put_interfaces(6000);
+	read_at(2);
+	assert_near(host.values[HOST_NETWORK_RX], 1000, 0);
+	assert_near(host.values[HOST_NETWORK_TX], 3000, 0);
+	put_interfaces(10);
+	read_at(3);
+	assert_near(host.values[HOST_NETWORK_RX], 0, 0);
+}
+
+static void a_container_counts_its_own_ethernet(void **state)
+{
+	put("sys/class/net/eth0/mtu", "1500\n");
+	put_interfaces(5000);
+	read_at(1);
+	put_interfaces(6000);
+	read_at(2);
+	assert_near(host.values[HOST_NETWORK_RX], 10000, 0);
+}
+
+static void a_process_name_cannot_shift_the_fields(void **state)
+{
+	struct process_reading reading;
+
+	put("proc/42/stat", "42 (a) Z 9\n(\xe2\x82) S 1 42 42 0 -1 4194304 0 0 0 0 150 50 7 7 -2 -5 "
+			    "3 0 12345 1000 25 18446744073709551615\n");
+	assert_int_equal(process_read(&scratch, 42, &reading), 0);
+	assert_string_equal(reading.name, "a) Z 9\n(??");
+	assert_false(reading.zombie);
+	assert_int_equal(reading.id.start_ticks, 12345);
+	assert_int_equal(reading.cpu_ns, 200 * NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	assert_int_equal(reading.rss_bytes, 25 * sysconf(_SC_PAGESIZE));
+
+	assert_int_equal(process_read(&scratch, 43, &reading), -ESRCH);
+	put("proc/43/stat", "43 (cut) S 1 2");
+	assert_int_equal(process_read(&scratch, 43, &reading), -EBADMSG);
+}
+
+#define host_test(test) cmocka_unit_test_setup_teardown(test, scratch_setup, teardown)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		host_test(an_empty_root_gives_unknowns_with_reasons),
+		host_test(load_counts_guest_time_once_and_iowait_as_idle),
+		host_test(a_core_does_not_inherit_from_one_that_went_offline),
+		host_test(clocks_come_from_cpufreq_or_else_cpuinfo),
+		host_test(memory_is_available_not_free),
+		host_test(disk_bytes_are_counted_once),
+		host_test(a_new_disk_causes_no_spike),
+		host_test(only_hardware_interfaces_count),
+		host_test(a_container_counts_its_own_ethernet),
+		host_test(a_process_name_cannot_shift_the_fields),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

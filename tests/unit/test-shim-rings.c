@@ -1,0 +1,152 @@
+/* The two lock-free rings that a frame passes through: the shim's backlog and the shared one. */
+#include <pthread.h>
+
+#include "daemon/shim-ring.h"
+#include "gl-shim/backlog.h"
+#include "tests/unit/unit.h"
+
+#define THREADS 3
+#define FRAMES_EACH 200000
+
+static struct shim_ring ring;
+static atomic_int writers;
+
+/* Every field follows from the number, so a torn copy shows. */
+static struct shim_frame stamped(uint32_t window, uint64_t number)
+{
+	return (struct shim_frame){ .number = number,
+				    .window = window,
+				    .end_ns = ~number,
+				    .usage.disk_reads = (uint32_t)number };
+}
+
+static void assert_whole_and_in_order(const struct shim_frame *frame, uint64_t *last)
+{
+	struct shim_frame expected = stamped(frame->window, frame->number);
+
+	assert_memory_equal(frame, &expected, sizeof(expected));
+	assert_true(frame->number > *last);
+	*last = frame->number;
+}
+
+static void write_to_ring(uint64_t count)
+{
+	char *slots = (char *)ring.control + SHIM_CONTROL_SIZE;
+
+	for (uint64_t number = 1; number <= count; number++) {
+		size_t slot = ring.control->written % ring.slots;
+
+		*(struct shim_frame *)(slots + slot * ring.frame_size) = stamped(0, number);
+		ring.control->written++;
+	}
+}
+
+static uint64_t drain(uint64_t *last)
+{
+	struct shim_frame frame;
+	uint64_t count = 0;
+
+	for (shim_ring_mark(&ring); shim_ring_next(&ring, &frame); count++)
+		assert_whole_and_in_order(&frame, last);
+	return count;
+}
+
+static void the_ring_cannot_be_resized(void **state)
+{
+	_cleanup_close_ int fd = shim_ring_init(&ring, sizeof(struct shim_frame));
+
+	assert_true(fd >= 0);
+	assert_int_equal(ftruncate(fd, 0), -1);
+	assert_int_equal(errno, EPERM);
+	assert_int_equal(ftruncate(fd, 1 << 30), -1);
+	shim_ring_done(&ring);
+}
+
+static void larger_records_and_a_wrapping_count_are_read(void **state)
+{
+	uint64_t last = 0;
+
+	close(shim_ring_init(&ring, 200));
+	assert_true(ring.slots * 200 <= SHIM_RING_BYTES);
+	ring.control->written = ring.read = UINT32_MAX - 5;
+	write_to_ring(20);
+	assert_int_equal(drain(&last), 20);
+	assert_int_equal(ring.control->read, 14);
+	shim_ring_done(&ring);
+}
+
+static void an_overrun_ring_gives_its_newest_frames(void **state)
+{
+	uint64_t last = 0;
+
+	close(shim_ring_init(&ring, sizeof(struct shim_frame)));
+	write_to_ring(10000);
+	assert_int_equal(drain(&last), ring.slots - 1);
+	assert_int_equal(last, 10000);
+	shim_ring_done(&ring);
+}
+
+static void *ring_writer(void *unused)
+{
+	write_to_ring(10 * (uint64_t)FRAMES_EACH);
+	return NULL;
+}
+
+static void a_racing_writer_never_tears_a_frame(void **state)
+{
+	uint64_t last = 0;
+	pthread_t thread;
+
+	close(shim_ring_init(&ring, sizeof(struct shim_frame)));
+	pthread_create(&thread, NULL, ring_writer, NULL);
+	while (last < 10 * (uint64_t)FRAMES_EACH)
+		drain(&last);
+	pthread_join(thread, NULL);
+	shim_ring_done(&ring);
+}
+
+static void *backlog_writer(void *window)
+{
+	for (uint64_t number = 1; number <= FRAMES_EACH; number++) {
+		struct shim_frame frame = stamped(*(uint32_t *)window, number);
+
+		backlog_add(&frame);
+	}
+	writers--;
+	return NULL;
+}
+
+static void the_backlog_takes_frames_from_many_threads(void **state)
+{
+	uint64_t cursor = 0, last[THREADS] = { 0 };
+	uint32_t windows[THREADS];
+	pthread_t threads[THREADS];
+	struct shim_frame frame;
+
+	writers = THREADS;
+	for (uint32_t i = 0; i < THREADS; i++) {
+		windows[i] = i;
+		pthread_create(&threads[i], NULL, backlog_writer, &windows[i]);
+	}
+	while (writers > 0)
+		if (backlog_next(&cursor, &frame))
+			assert_whole_and_in_order(&frame, &last[frame.window]);
+	for (size_t i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
+	while (backlog_next(&cursor, &frame))
+		assert_whole_and_in_order(&frame, &last[frame.window]);
+	assert_true(cursor >= (uint64_t)THREADS * FRAMES_EACH);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_ring_cannot_be_resized),
+		cmocka_unit_test(larger_records_and_a_wrapping_count_are_read),
+		cmocka_unit_test(an_overrun_ring_gives_its_newest_frames),
+		cmocka_unit_test(a_racing_writer_never_tears_a_frame),
+		cmocka_unit_test(the_backlog_takes_frames_from_many_threads),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

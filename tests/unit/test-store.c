@@ -1,0 +1,261 @@
+#include "api/logs.h"
+#include "daemon/frame-log.h"
+#include "daemon/join.h"
+#include "daemon/process-monitor.h"
+#include "tests/unit/unit.h"
+
+#define FAR_FUTURE_NS (UINT64_C(1) << 60)
+
+static const struct hitch_rule rule = { .factor = 2, .excess_ns = 10 * NS_PER_MS };
+static struct store *store;
+
+static int setup(void **state)
+{
+	return store_new(1000, MS(1000), &store) < 0 ? -1 : scratch_setup(state);
+}
+
+static int teardown(void **state)
+{
+	store_free(store);
+	return scratch_teardown(state);
+}
+
+static struct process *watch(pid_t pid, uint64_t start_ticks)
+{
+	return store_watch_process(store, &(struct process_info){ .id = { pid, start_ticks } },
+				   MS(1000));
+}
+
+static void sample_at(uint64_t now_ns)
+{
+	processes_read(store, &scratch, now_ns);
+	processes_finish(store, &scratch, now_ns);
+	store->sample++;
+}
+
+static void put_stat(char state, int threads, int cpu_ticks, int start_ticks)
+{
+	put("proc/42/stat", "42 (game) %c 1 1 1 0 0 0 0 0 0 0 %d 0 0 0 20 0 %d 0 %d 0 5\n", state,
+	    cpu_ticks, threads, start_ticks);
+}
+
+/* Sends the next frame of the window whose last record is given, and updates that. */
+static void draw(struct process *process, struct shim_frame *last, uint64_t time_ns)
+{
+	last->start_ns = last->end_ns;
+	last->swap_ns = last->end_ns = (last->number++ ? last->end_ns : MS(1000)) + time_ns;
+	frame_log_add(store, process, &rule, 1, last, FAR_FUTURE_NS);
+}
+
+static void a_reused_pid_inherits_nothing(void **state)
+{
+	struct process *first = watch(42, 100), *second;
+
+	put_stat('S', 1, 0, 100);
+	sample_at(MS(1000));
+	assert_unknown(first->values[PROCESS_CPU]);
+	put_stat('S', 1, (int)sysconf(_SC_CLK_TCK), 100);
+	sample_at(MS(3000));
+	assert_near(first->values[PROCESS_CPU], 50, 1e-9);
+
+	put_stat('S', 1, 9999, 200);
+	second = watch(42, 200);
+	sample_at(MS(4000));
+	assert_int_equal(first->last_sample, 3);
+	assert_unknown(first->values[PROCESS_CPU]);
+	assert_unknown(second->values[PROCESS_CPU]);
+	assert_ptr_equal(store_find_pid(store, 42), second);
+}
+
+static void an_exited_process_is_listed_once_and_kept_five_minutes(void **state)
+{
+	const struct process *process = watch(42, 100);
+
+	put_stat('Z', 2, 0, 100);
+	sample_at(MS(1000));
+	assert_int_equal(process->last_sample, 0); /* only its first thread has ended */
+	put_stat('Z', 1, 0, 100);
+	sample_at(MS(2000));
+	assert_true(process_in_sample(process, store->sample));
+	sample_at(MS(301000));
+	assert_false(process_in_sample(process, store->sample));
+	assert_non_null(store_find_pid(store, 42));
+	sample_at(MS(303000));
+	assert_null(store_find_pid(store, 42));
+}
+
+static void a_process_first_seen_dead_gets_its_start_time_later(void **state)
+{
+	struct process *process = watch(42, 0);
+
+	assert_ptr_equal(watch(42, 100), process);
+	assert_int_equal(store->process_count, 1);
+}
+
+static void a_full_table_evicts_the_exited_and_refuses_the_rest(void **state)
+{
+	for (pid_t pid = PROCESSES_MAX; pid > 0; pid--)
+		assert_non_null(watch(pid, 1));
+	assert_null(watch(9000, 1));
+	assert_int_equal(store->losses[LOSS_REFUSED_PROCESSES], 1);
+
+	store_find_pid(store, 500)->last_sample = 1;
+	assert_non_null(watch(9000, 1));
+	assert_null(store_find_pid(store, 500));
+	assert_non_null(store_find_pid(store, 501));
+	assert_int_equal(store->losses[LOSS_EVICTED_PROCESSES], 1);
+}
+
+static void fill_frames(struct process *process, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		store_add_frame(store, process, &(struct frame){ .number = i });
+}
+
+static void frames_stay_within_their_budget(void **state)
+{
+	for (pid_t pid = 1; pid <= 16; pid++)
+		fill_frames(watch(pid, 1), PROCESS_FRAMES_MAX + 10);
+	assert_int_equal(store->losses[LOSS_EVICTED_FRAMES], 160);
+	fill_frames(watch(17, 1), 1000);
+	assert_int_equal(watch(17, 1)->frames.capacity, 256);
+
+	watch(3, 1)->last_sample = 1;
+	fill_frames(watch(17, 1), 1000);
+	assert_int_equal(watch(3, 1)->frames.capacity, 0);
+	assert_true(watch(17, 1)->frames.capacity > 256);
+	assert_true(store->frame_slots <= ALL_FRAMES_MAX);
+}
+
+static void figures_describe_the_busiest_window(void **state)
+{
+	struct shim_frame slow = { .window = 1 }, fast = { .window = 2 };
+	struct process *process = watch(42, 1);
+
+	for (int i = 0; i < 50; i++) {
+		draw(process, &fast, MS(10));
+		draw(process, &fast, MS(30));
+		draw(process, &slow, MS(40));
+	}
+	frame_log_sample(store, process, fast.end_ns);
+	assert_near(process->frame_values[FRAME_FPS], 50, 1e-9);
+	assert_near(process->frame_values[FRAME_COUNT], 100, 0);
+	assert_near(process->frame_values[FRAME_ALL_WINDOWS], 150, 0);
+	assert_near(process->frame_values[FRAME_LOW_1], 1000 / 30.0, 1e-9);
+
+	frame_log_sample(store, process, fast.end_ns + MS(20000));
+	assert_near(process->frame_values[FRAME_FPS], 0, 0);
+	assert_unknown(process->frame_values[FRAME_TIME]);
+	assert_unknown(process->frame_values[FRAME_LOW_1]);
+}
+
+static void repeats_are_dropped_and_gaps_are_counted(void **state)
+{
+	struct shim_frame last = { .window = 1 };
+	struct process *process = watch(42, 1);
+
+	draw(process, &last, MS(10));
+	draw(process, &last, MS(10));
+	frame_log_add(store, process, &rule, 1, &last, FAR_FUTURE_NS);
+	last.number += 7;
+	draw(process, &last, MS(10));
+	assert_int_equal(process->frames.end - process->frames.begin, 3);
+	assert_int_equal(store->losses[LOSS_FRAMES], 7);
+	assert_int_equal(store->losses[LOSS_INVALID_FRAMES], 0);
+}
+
+static void random_records_never_give_a_frame_that_runs_backwards(void **state)
+{
+	struct process *process = watch(42, 1);
+
+	for (uint64_t i = 0; i < 50000; i++) {
+		uint64_t base_ns = MS(20) * i;
+		struct shim_frame record = {
+			.number = i / 10 + random_below(3),
+			.start_ns = random_below(8) ? base_ns + random_below(MS(20)) : 0,
+			.swap_ns = base_ns + random_below(MS(100)),
+			.end_ns = base_ns + random_below(MS(200)),
+			.window = random_below(34),
+			.call = random_below(SWAP_CALLS + 1),
+			.usage = { random_below(UINT32_MAX), random_below(UINT32_MAX), 0, 0 },
+		};
+
+		frame_log_add(store, process, &rule, 1, &record, base_ns + MS(150));
+	}
+	assert_true(store->losses[LOSS_INVALID_FRAMES] > 0 && process->frames.capacity > 0);
+	for (uint64_t at = process->frames.begin; at < process->frames.end; at++)
+		assert_true(frame_time_ns(ring_at(&process->frames, at)) <= MS(150));
+}
+
+static void stall_at(struct process_id id, pid_t tid, uint64_t start_ns, uint64_t length_ns)
+{
+	join_stall(store, &(struct stall){ .process.id = id,
+					   .ioctl.name = "WAIT",
+					   .start_ns = start_ns,
+					   .end_ns = start_ns + length_ns,
+					   .busy_ns = length_ns,
+					   .tid = tid,
+					   .own_tid = tid });
+}
+
+static void a_hitch_gets_its_own_stalls_early_or_late(void **state)
+{
+	struct shim_frame last = { .window = 1, .tid = 1 };
+	struct process *process = watch(42, 1);
+	const struct hitch *hitch;
+
+	for (int i = 0; i < 20; i++)
+		draw(process, &last, MS(10));
+	stall_at(process->info.id, 1, last.end_ns + MS(5), MS(80));
+	/* Thread 1 of another PID namespace. */
+	stall_at((struct process_id){ 43, 1 }, 1, last.end_ns, MS(90));
+	draw(process, &last, MS(90));
+	stall_at(process->info.id, 2, last.end_ns - MS(30), MS(5000));
+
+	assert_int_equal(store->hitches.end - store->hitches.begin, 1);
+	hitch = ring_at(&store->hitches, store->hitches.begin);
+	assert_int_equal(hitch->frame.number, 21);
+	assert_int_equal(hitch->parts_ns[CAUSE_DRM_IOCTL], MS(80));
+	assert_int_equal(hitch->ioctl_count, 2);
+	assert_int_equal(hitch->ioctls[1].overlap_ns, MS(30));
+}
+
+static json_int_t missed_with_cursor(uint64_t cursor)
+{
+	json_auto_t *page = stalls_json(store, &(struct page){ .cursor = cursor, .limit = 1 });
+
+	assert_int_equal(json_integer_value(json_object_get(page, "cursor")),
+			 store->stalls.begin + 1);
+	return json_integer_value(json_object_get(page, "missed_count"));
+}
+
+static void a_cursor_that_fell_behind_learns_what_it_missed(void **state)
+{
+	for (int i = 0; i < STALLS_MAX + 50; i++)
+		stall_at((struct process_id){ 42, 1 }, 1, MS(1000 + i), MS(1));
+	assert_int_equal(store->losses[LOSS_EVICTED_STALLS], 50);
+	assert_int_equal(missed_with_cursor(store->stalls.origin + 20), 30);
+	/* From a daemon before this one, or before a reboot. */
+	assert_int_equal(missed_with_cursor(store->stalls.origin - 1), 0);
+	assert_int_equal(missed_with_cursor(store->stalls.end + 1), 0);
+}
+
+#define store_test(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		store_test(a_reused_pid_inherits_nothing),
+		store_test(an_exited_process_is_listed_once_and_kept_five_minutes),
+		store_test(a_process_first_seen_dead_gets_its_start_time_later),
+		store_test(a_full_table_evicts_the_exited_and_refuses_the_rest),
+		store_test(frames_stay_within_their_budget),
+		store_test(figures_describe_the_busiest_window),
+		store_test(repeats_are_dropped_and_gaps_are_counted),
+		store_test(random_records_never_give_a_frame_that_runs_backwards),
+		store_test(a_hitch_gets_its_own_stalls_early_or_late),
+		store_test(a_cursor_that_fell_behind_learns_what_it_missed),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
