@@ -25,5 +25,6 @@ include daemon/Makemodule.am
 include client/Makemodule.am
 include cli/Makemodule.am
 include systemd/Makemodule.am
+include man/Makemodule.am
 include tests/programs/Makemodule.am
 include tests/unit/Makemodule.am

@@ -1,0 +1,18 @@
+import os
+
+import pytest
+
+
+def pytest_collection_modifyitems(items):
+    """These tests load probes, send invalid ioctls and install files, so only in the guest."""
+    if "GUEST_OUT" not in os.environ:
+        for item in items:
+            if item.path.parent.name == "guest":
+                item.add_marker(pytest.mark.skip(reason="needs the guest: use ./dev test guest"))
+
+
+@pytest.fixture
+def daemon(gpad):
+    gpad.start("--interval", "300")
+    assert gpad.get("/v1/snapshot")["sources"]["bpf"] == {"state": "ok", "reason": None}
+    return gpad

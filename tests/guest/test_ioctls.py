@@ -1,0 +1,139 @@
+"""The kernel probes against strace, known counts and known delays."""
+
+import re
+import shutil
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, PROGRAMS, Daemon, run, wait_for
+
+VGEM = "/dev/dri/renderD129"
+GET_CAP, WAIT = "DRM_IOCTL_GET_CAP", "DRM_IOCTL_VIRTGPU_WAIT"
+
+
+def drm_calls(*arguments):
+    with subprocess.Popen([PROGRAMS / "drm-calls", *arguments], stdout=subprocess.PIPE) as program:
+        return program.pid, int(program.stdout.read())
+
+
+def counts(ioctls):
+    return {ioctl["name"]: ioctl["count"] for ioctl in ioctls}
+
+
+def test_kmscube_agrees_with_strace(daemon, scratch, spawn):
+    # kmscube quits as soon as its input is readable, so that stays an open pipe.
+    tracer = spawn("strace", "-f", "-y", "-X", "verbose", "-e", "trace=ioctl", "-o",
+                   scratch / "trace", BUILD / "gpactl", "run", "--", "kmscube", "-c", "200",
+                   GPAD_SOCKET=daemon.socket)
+    assert "Rendered 199 frames" in tracer.stdout.read()
+    calls = re.findall(r"^(\d+) +ioctl\(\d+</dev/dri/\w+>, 0x[0-9a-f]*64([0-9a-f]{2}) /\* (.*?) \*/",
+                       (scratch / "trace").read_text(), re.MULTILINE)
+    process = daemon.await_exit(int(calls[0][0]))
+    ours = counts(process["ioctls"])
+
+    # strace does not know the driver, so it offers every name that the number can have.
+    traced = Counter()
+    for _, number, names in calls:
+        [name] = [name for name in names.split(" or ") if name in ours] or [number]
+        traced[name] += 1
+    assert ours == traced
+    assert ours["DRM_IOCTL_MODE_PAGE_FLIP"] == 200
+    # It swaps once more than it flips, to have a first picture to set the mode with.
+    assert process["frames"]["count"] == len(daemon.frames(process["pid"])) == 201
+    assert not any(daemon.get("/v1/snapshot")["losses"].values())
+
+
+def test_a_wait_is_timed_named_and_sorted_into_its_bucket(daemon):
+    pid, measured_ns = drm_calls("wait", "180")
+    process = daemon.await_exit(pid)
+    gpus = {gpu["driver"]: gpu["id"] for gpu in daemon.get("/v1/snapshot")["gpus"]}
+    by_gpu = {gpu["id"]: gpu["ioctls"] for gpu in process["gpus"]}
+    assert counts(by_gpu[gpus["vgem"]]) == {
+        "DRM_IOCTL_PRIME_FD_TO_HANDLE": 1, "DRM_IOCTL_VGEM_FENCE_ATTACH": 1,
+        "DRM_IOCTL_VGEM_FENCE_SIGNAL": 1}
+
+    wait = by_gpu[gpus["virtio_gpu"]][0]
+    assert (wait["name"], wait["count"], wait["total_ms"]) == (WAIT, 1, wait["max_ms"])
+    assert wait["max_ms"] == pytest.approx(measured_ns / 1e6, rel=0.1)
+    [bucket] = wait["histogram"]
+    assert bucket["count"] == 1 and bucket["below_ms"] / 2 <= wait["max_ms"] < bucket["below_ms"]
+
+    [stall] = [stall for stall in daemon.stalls(pid) if stall["name"] == WAIT]
+    assert (stall["duration_ms"], stall["count"], stall["tid"]) == (wait["max_ms"], 1, pid)
+    assert (stall["gpu"], stall["process"]) == (gpus["virtio_gpu"], "drm-calls")
+    assert (process["name"], process["uid"], process["frames"]) == ("drm-calls", 0, None)
+
+
+def test_short_calls_are_a_stall_only_when_they_crowd_together(gpad):
+    daemon = gpad.start("--stall-threshold", "20")
+    crowded, _ = drm_calls("burst", VGEM, "100000")
+    spaced, _ = drm_calls("burst", VGEM, "1000", "2")
+    [total] = daemon.await_exit(crowded)["ioctls"]
+    runs = daemon.stalls(crowded)
+    assert (total["name"], total["count"]) == (GET_CAP, 100000)
+    assert all(run["name"] == GET_CAP and run["duration_ms"] >= 20 for run in runs)
+    assert 50000 < sum(run["count"] for run in runs) <= 100000
+
+    assert counts(daemon.await_exit(spaced)["ioctls"]) == {GET_CAP: 1000}
+    assert not [run for run in daemon.stalls(spaced) if run["count"] > 200]
+
+
+def test_what_does_not_fit_in_the_kernel_is_counted(gpad):
+    daemon = gpad.start("--stall-threshold", "0.1", "--interval", "300")
+    daemon.pause()
+    pids = [drm_calls("sweep", VGEM)[0] for _ in range(34)]
+    daemon.resume()
+    counted = sum(sum(counts(daemon.await_exit(pid)["ioctls"]).values()) for pid in pids[:32])
+    assert counted == 8192
+    assert daemon.fresh_snapshot()["losses"]["ioctl_count"] == 2 * 256
+
+    # Those processes are gone, so there is room again. Now overflow the event buffer.
+    daemon.pause()
+    bursts, spent_ns = [], 0
+    while spent_ns < 8e9:
+        pid, each_ns = drm_calls("burst", VGEM, "200000")
+        bursts.append(pid)
+        spent_ns += each_ns * 200000
+    daemon.resume()
+    for pid in bursts:
+        assert counts(daemon.await_exit(pid)["ioctls"]) == {GET_CAP: 200000}
+    assert daemon.fresh_snapshot()["losses"]["stall_count"] > 0
+
+
+def test_gpus_are_found_and_no_thread_keeps_a_capability(daemon):
+    gpus = daemon.get("/v1/snapshot")["gpus"]
+    assert [(gpu["card"], gpu["driver"]) for gpu in gpus] == [
+        ("card0", "virtio_gpu"), ("card1", "vgem")]
+    assert gpus[0]["id"] == Path("/sys/class/drm/card0/device").resolve().name
+    threads = [path.read_text() for path in Path(f"/proc/{daemon.pid}/task").glob("*/status")]
+    assert len(threads) == 3
+    assert all(re.search(r"CapPrm:\s+0{16}", status) for status in threads)
+
+
+def test_a_daemon_in_a_pid_namespace_uses_its_numbers(scratch, spawn):
+    script = f"""
+        {BUILD}/gpad --socket {scratch}/gpad.sock --listen none --interval 300 2>&1 &
+        read -r go; {PROGRAMS}/drm-calls burst {VGEM} 7 >/dev/null & echo $!; read -r end"""
+    inside = spawn("unshare", "--pid", "--kill-child", "--mount-proc", "sh", "-c", script)
+    assert any("serving on" in line for line in inside.stdout)
+    drm_calls("burst", VGEM, "5")
+    print(file=inside.stdin, flush=True)
+    pid, daemon = int(inside.stdout.readline()), Daemon(scratch)
+    assert counts(daemon.await_exit(pid)["ioctls"]) == {GET_CAP: 7}
+    assert daemon.fresh_snapshot()["losses"]["ioctl_count"] == 5
+
+
+def test_an_ordinary_user_gets_a_daemon_of_their_own(scratch, spawn):
+    for name in "gpad", "gpastat":
+        shutil.copy(BUILD / name, scratch)
+    shutil.chown(scratch, "nobody")
+    as_nobody = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+    spawn(*as_nobody, scratch / "gpad", "--listen", "none", XDG_RUNTIME_DIR=scratch)
+    wait_for((scratch / "gpad/gpad.sock").exists, "the user's socket")
+    done = run(*as_nobody, scratch / "gpastat", XDG_RUNTIME_DIR=scratch)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "virtio_gpu" in done.stdout
+    assert re.search("bpf unavailable: needs CAP_BPF.*run the service or use sudo", done.stdout)

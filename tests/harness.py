@@ -1,0 +1,167 @@
+"""Starts the real programs and talks to them, for the tests and the benchmarks."""
+
+import http.client
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+SOURCE = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("GPAD_BUILD", SOURCE / "build"))
+PROGRAMS = SOURCE / "build/tests/programs"
+# Only a failing test ever waits this long.
+TIMEOUT_S = 60
+
+T = TypeVar("T")
+Command = Sequence[str | Path]
+
+
+def wait_for(probe: Callable[[], T | None], what: str) -> T:
+    deadline = time.monotonic() + TIMEOUT_S
+    while not (result := probe()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"gave up waiting for {what}")
+        time.sleep(0.05)
+    return result
+
+
+def environment(**changes: object) -> dict[str, str]:
+    """This process's environment with changes; None removes a variable."""
+    merged = {**os.environ, "GPAD_SOCKET": None, "NOTIFY_SOCKET": None, **changes}
+    return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+def run(*command: str | Path, **changes: object) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, env=environment(**changes), capture_output=True, text=True,
+                          stdin=subprocess.DEVNULL, timeout=TIMEOUT_S)
+
+
+class UnixConnection(http.client.HTTPConnection):
+    def __init__(self, path: Path) -> None:
+        super().__init__("localhost")
+        self.path = path
+
+    def connect(self) -> None:
+        self.sock = socket.socket(socket.AF_UNIX)
+        self.sock.settimeout(TIMEOUT_S)
+        self.sock.connect(str(self.path))
+
+
+class Daemon:
+    """A gpad on a socket of its own, which can be started again after it has ended."""
+
+    def __init__(self, directory: Path) -> None:
+        self.socket = directory / "gpad.sock"
+        self.log = directory / "gpad.log"
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def start(self, *options: str | Path, wrapper: Command = (),
+              **changes: object) -> "Daemon":
+        with self.log.open("wb") as log:
+            process = self.process = subprocess.Popen(
+                [*wrapper, BUILD / "gpad", "--socket", self.socket, "--listen", "none",
+                 "--interval", "100", *options], stderr=log, env=environment(**changes))
+        wait_for(lambda: "serving on" in self.log.read_text() or process.poll() is not None,
+                 "the daemon to start")
+        assert process.poll() is None, self.log.read_text()
+        return self
+
+    @property
+    def pid(self) -> int:
+        assert self.process
+        return self.process.pid
+
+    @property
+    def port(self) -> int:
+        return int(re.findall(r"http://.*:(\d+)", self.log.read_text())[0])
+
+    def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
+        """A clean exit is part of every test: it is where the sanitizers report leaks."""
+        process, self.process = self.process, None
+        if process:
+            process.send_signal(signal.SIGCONT)
+            process.send_signal(how)
+            status = process.wait(TIMEOUT_S)
+            assert status == (-how if how == signal.SIGKILL else 0), self.log.read_text()
+
+    def pause(self) -> None:
+        os.kill(self.pid, signal.SIGSTOP)
+        os.waitid(os.P_PID, self.pid, os.WSTOPPED)
+
+    def resume(self) -> None:
+        os.kill(self.pid, signal.SIGCONT)
+
+    def request(self, path: str, method: str = "GET", body: bytes | None = None) -> tuple[int, Any]:
+        connection = UnixConnection(self.socket)
+        try:
+            connection.request(method, path, body)
+            reply = connection.getresponse()
+            assert reply.getheader("Content-Type") == "application/json"
+            return reply.status, json.loads(reply.read())
+        finally:
+            connection.close()
+
+    def get(self, path: str) -> Any:
+        status, body = self.request(path)
+        assert status == 200, body
+        return body
+
+    def get_all(self, path: str, key: str) -> list[Any]:
+        """Follows the cursor to the end of a log."""
+        items, cursor, more = [], 0, True
+        while more:
+            page = self.get(f"{path}{'&' if '?' in path else '?'}cursor={cursor}")
+            items += page[key]
+            cursor, more = page["cursor"], page["more"]
+        return items
+
+    def fresh_snapshot(self) -> Any:
+        """One from a sample that began after this call."""
+        wanted = self.get("/v1/snapshot")["sample"] + 2
+        return wait_for(lambda: (s := self.get("/v1/snapshot"))["sample"] >= wanted and s,
+                        "a new sample")
+
+    def await_process(self, pid: int, test: Callable[[Any], object]) -> Any:
+        def probe() -> Any:
+            process = self.request(f"/v1/processes/{pid}")[1].get("process")
+            return process and test(process) and process
+        return wait_for(probe, f"process {pid}")
+
+    def await_exit(self, pid: int) -> Any:
+        return self.await_process(pid, lambda process: process["exited"])
+
+    def await_frames(self, pid: int, count: int) -> Any:
+        return self.await_process(
+            pid, lambda process: (process["frames"] or {}).get("all_windows_count", 0) >= count)
+
+    def frames(self, pid: int) -> list[Any]:
+        return self.get_all(f"/v1/processes/{pid}/frames", "frames")
+
+    def hitches(self, pid: int) -> dict[int, Any]:
+        return {h["frame"]: h for h in self.get_all(f"/v1/hitches?pid={pid}", "hitches")}
+
+    def stalls(self, pid: int) -> list[Any]:
+        return self.get_all(f"/v1/stalls?pid={pid}", "stalls")
+
+    def gpastat(self, *arguments: str) -> str:
+        done = run(BUILD / "gpastat", *arguments, GPAD_SOCKET=self.socket, LC_ALL="C.UTF-8")
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    def run_program(self, *command: str | Path, **changes: object) -> tuple[int, str]:
+        """Runs it to its end under gpactl, and returns its pid and output."""
+        env = environment(GPAD_SOCKET=self.socket, **changes)
+        with subprocess.Popen([BUILD / "gpactl", "run", "--", *command], env=env, text=True,
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as program:
+            try:
+                output = program.communicate(timeout=TIMEOUT_S)[0]
+            finally:
+                program.kill()
+        assert program.returncode == 0
+        return program.pid, output

@@ -1,0 +1,88 @@
+"""Evaluates each line of its input and prints the result as JSON. ctypes reaches GL by dlsym."""
+
+import ctypes
+import functools
+import json
+import os
+import signal
+import sys
+import threading
+import time
+
+Swap = ctypes.CFUNCTYPE(ctypes.c_uint, ctypes.c_void_p, ctypes.c_void_p, use_errno=True)
+libc = ctypes.CDLL(None)
+
+
+@functools.cache
+def library(path=os.environ["FAKE_EGL"], mode=ctypes.RTLD_LOCAL):
+    return ctypes.CDLL(path, mode)
+
+
+def counter(name, source=None):
+    return ctypes.c_int.in_dll(source or library(), name).value
+
+
+def swap(count=1, surface=1, inside_ms=0, before_ms=0, source=None):
+    function = ctypes.cast((source or library()).eglSwapBuffers, Swap)
+    succeeded = 0
+    for _ in range(count):
+        if before_ms:
+            time.sleep(before_ms / 1000)
+        succeeded += function(inside_ms, surface)
+    return succeeded
+
+
+def get_proc(name):
+    function = library().eglGetProcAddress
+    function.restype = ctypes.c_void_p
+    return function(name.encode())
+
+
+def swap_with_damage(name):
+    signature = ctypes.CFUNCTYPE(ctypes.c_uint, *[ctypes.c_void_p] * 3, ctypes.c_int)
+    result = signature(get_proc(name))(0, 1, (ctypes.c_int * 4)(17, 0, 1, 1), 3)
+    return [result, *(ctypes.c_int * 2).in_dll(library(), "fake_damage")]
+
+
+def swap_in_threads(threads, count):
+    library()
+    workers = [threading.Thread(target=swap, args=(count, 1 + i)) for i in range(threads)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+
+
+def swap_in_child(count):
+    child = os.fork()
+    if child == 0:
+        swap(count)
+        os._exit(0)
+    return [child, os.waitpid(child, 0)[1]]
+
+
+def probe(name):
+    try:
+        return bool(libc[name])
+    except AttributeError as error:
+        return str(error)
+
+
+def rename(name):
+    return libc.prctl(15, name)
+
+
+def replace_descriptors(path):
+    os.closerange(3, 64)
+    return [os.open(path, os.O_WRONLY | os.O_CREAT) for _ in range(8)]
+
+
+def uses_ring():
+    with open("/proc/self/maps", encoding="utf-8") as maps:
+        return "gpad-frames" in maps.read()
+
+
+# Python ignores it, which would hide one raised by the shim.
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+for line in sys.stdin:
+    print(json.dumps(eval(line)), flush=True)

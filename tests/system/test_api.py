@@ -1,0 +1,131 @@
+import http.client
+import json
+import socket
+import time
+
+import pytest
+
+from harness import TIMEOUT_S, UnixConnection, wait_for
+
+
+def test_tcp_and_the_socket_serve_the_same_snapshot(gpad):
+    daemon = gpad.start("--listen", "127.0.0.1:0", "--interval", "60000")
+    connection = http.client.HTTPConnection("127.0.0.1", daemon.port)
+    for _ in range(3):
+        connection.request("GET", "/v1/snapshot")
+        reply = connection.getresponse()
+        snapshot = json.load(reply)
+        assert not reply.will_close
+    assert snapshot == daemon.get("/v1/snapshot")
+    assert (snapshot["schema"], snapshot["interval_ms"]) == (1, 60000)
+    assert snapshot["time_unix_ms"] == pytest.approx(time.time() * 1000, abs=TIMEOUT_S * 1000)
+
+
+def test_rates_are_unknown_in_the_first_sample(gpad):
+    host = gpad.start("--interval", "60000").get("/v1/snapshot")["host"]
+    assert host["cpu"]["busy_percent"] is None
+    assert host["disk"] == {"read_bytes_per_s": None, "write_bytes_per_s": None}
+    assert host["network"] == {"rx_bytes_per_s": None, "tx_bytes_per_s": None}
+    assert host["memory"]["available_bytes"] > 0
+
+
+def test_head_has_no_body(daemon):
+    connection = UnixConnection(daemon.socket)
+    connection.request("HEAD", "/v1/snapshot")
+    reply = connection.getresponse()
+    assert (reply.status, reply.read()) == (200, b"")
+
+
+@pytest.mark.parametrize("path, status, cause", [
+    ("/", 404, "/v1/snapshot"),
+    ("/v1/snapshot/", 404, "no route"),
+    ("/v1/%ff%1b%22", 404, "'/v1/??\"'"),
+    ("/v1/processes//frames", 404, "no route"),
+    ("/v1/processes/1/other", 404, "no route"),
+    ("/v1/processes/1/frames", 404, "process 1 is unknown"),
+    ("/v1/processes/abc/frames", 400, "pid must be a whole number"),
+    ("/v1/processes/4294967297", 400, "pid must be"),
+    ("/v1/hitches?pid=-1", 400, "not '-1'"),
+    ("/v1/hitches?pid", 400, "pid must be"),
+    ("/v1/hitches?pdi=4", 400, "'pdi' is unknown"),
+    ("/v1/hitches?pid=4&pid=5", 400, "given twice"),
+    ("/v1/stalls?limit=0", 400, "from 1 to 5000"),
+    ("/v1/stalls?cursor=99999999999999999999", 400, "cursor must be"),
+    ("/v1/snapshot?pid=1", 400, "'pid' is unknown"),
+    ("/v1/snapshot%00junk", 400, "NUL"),
+    pytest.param("/v1/stalls?" + "a&" * 2000, 414, "512 bytes", id="many arguments"),
+])
+def test_errors_are_json_and_name_the_cause(daemon, path, status, cause):
+    got, body = daemon.request(path)
+    assert (got, body["schema"], body["error"]["status"]) == (status, 1, status)
+    assert cause in body["error"]["message"]
+
+
+def test_the_api_only_reads(daemon):
+    for method in "POST", "PUT", "DELETE":
+        assert daemon.request("/v1/snapshot", method)[0] == 405
+    with socket.socket(socket.AF_UNIX) as peer:
+        peer.connect(str(daemon.socket))
+        peer.sendall(b"GET /v1/snapshot HTTP/1.1\r\nHost: x\r\nContent-Length: 99999999\r\n\r\n")
+        assert peer.recv(12) == b"HTTP/1.1 413"
+
+
+def test_a_cursor_returns_each_frame_once(daemon, puppet):
+    program = puppet()
+    program("swap(25)")
+    daemon.await_frames(program.pid, 25)
+    path = f"/v1/processes/{program.pid}/frames?limit=20"
+    first = daemon.get(path)
+    second = daemon.get(f"{path}&cursor={first['cursor']}")
+    assert (first["more"], second["more"], second["pid"]) == (True, False, program.pid)
+    assert [f["frame"] for f in first["frames"] + second["frames"]] == list(range(1, 26))
+    assert daemon.get(f"{path}&cursor={second['cursor']}")["frames"] == []
+    program("swap(2)")
+    daemon.await_frames(program.pid, 27)
+    third = daemon.get(f"{path}&cursor={second['cursor']}")
+    assert [frame["frame"] for frame in third["frames"]] == [26, 27]
+
+
+def test_hitches_are_filtered_by_pid_and_outlast_the_process(daemon, puppet):
+    programs = {12: puppet(), 15: puppet()}
+    for planted, program in programs.items():
+        program(f"swap({planted - 1}) + swap(before_ms=100)")
+        program.finish()
+        daemon.await_exit(program.pid)
+    assert daemon.fresh_snapshot()["processes"] == []
+    for planted, program in programs.items():
+        hitches = daemon.hitches(program.pid)
+        assert hitches[planted]["frame_time_ms"] >= 100
+        assert {hitch["pid"] for hitch in hitches.values()} == {program.pid}
+        assert len(daemon.frames(program.pid)) == planted
+    assert daemon.hitches(1) == {}
+
+
+def test_frame_figures_follow_from_the_frames(gpad, puppet):
+    daemon, program = gpad.start("--interval", "3000"), puppet()
+    program("swap(20, before_ms=5) + swap(before_ms=60) + swap(20, before_ms=15)")
+    summary = daemon.await_frames(program.pid, 41)["frames"]
+    frames = daemon.frames(program.pid)[1:]
+    times = sorted(frame["frame_time_ms"] for frame in frames)
+    assert (summary["source"], summary["count"], summary["sample_count"]) == ("shim", 41, 40)
+    assert summary["frame_time_p50_ms"] == times[19]
+    assert summary["low_1_fps"] == pytest.approx(1000 / times[-1], rel=0.001)
+    assert summary["fps"] * summary["frame_time_ms"] == pytest.approx(1000, rel=0.001)
+    assert times[0] <= summary["frame_time_ms"] <= times[-1]
+
+
+def test_a_crowd_on_tcp_is_refused_and_leaves_the_socket_free(gpad):
+    daemon = gpad.start("--listen", "127.0.0.1:0")
+
+    def status_over_tcp():
+        with socket.create_connection(("127.0.0.1", daemon.port), TIMEOUT_S) as peer:
+            peer.sendall(b"GET /v1/snapshot HTTP/1.0\r\n\r\n")
+            return peer.recv(12)[-3:]
+
+    crowd = [socket.create_connection(("127.0.0.1", daemon.port), TIMEOUT_S) for _ in range(257)]
+    assert b"503" in crowd[-1].recv(12)
+    assert daemon.fresh_snapshot()["losses"]["refused_connection_count"] == 1
+    for peer in crowd:
+        peer.close()
+    daemon.fresh_snapshot()
+    wait_for(lambda: status_over_tcp() == b"200", "the connections to be freed")

@@ -1,0 +1,145 @@
+"""Start-up, settings and shutdown."""
+
+import os
+import re
+import signal
+import socket
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, TIMEOUT_S, run
+
+
+def start_fails(scratch, *options):
+    done = run(BUILD / "gpad", "--socket", scratch / "gpad.sock", "--listen", "none", *options)
+    assert done.returncode in (1, 2) and "Sanitizer" not in done.stderr
+    return done.stderr
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT], ids=lambda how: how.name)
+def test_shutdown_leaves_nothing_behind(daemon, scratch, puppet, how):
+    program = puppet()
+    daemon.await_frames(program.pid, program("swap(3)"))
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect(str(daemon.socket))
+        daemon.stop(how)
+    assert [path.name for path in scratch.iterdir()] == ["gpad.log"]
+
+
+def test_it_tells_the_service_manager_when_it_is_ready(gpad, scratch):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.settimeout(TIMEOUT_S)
+        manager.bind(str(scratch / "notify"))
+        gpad.start(NOTIFY_SOCKET=scratch / "notify")
+        assert manager.recv(64) == b"READY=1"
+        gpad.stop()
+        assert manager.recv(64) == b"STOPPING=1"
+
+
+def test_it_runs_without_privileges_and_says_what_is_missing(gpad, puppet):
+    wrapper = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    daemon, program = gpad.start(wrapper=wrapper), puppet()
+    process = daemon.await_frames(program.pid, program("swap(3)"))
+    assert process["ioctls"] is None and process["stall_count"] is None
+    sources = daemon.get("/v1/snapshot")["sources"]
+    assert sources["bpf"]["state"] == "unavailable" and "CAP_BPF" in sources["bpf"]["reason"]
+    assert sources["shim"]["state"] == sources["cpu"]["state"] == "ok"
+
+
+def test_a_second_daemon_does_not_disturb_the_first(daemon, scratch):
+    assert "another gpad is already serving" in start_fails(scratch)
+    assert daemon.get("/v1/snapshot")["schema"] == 1
+
+
+def test_a_file_in_the_sockets_place_is_kept(scratch):
+    (scratch / "gpad.sock").write_text("precious")
+    assert "is not a socket" in start_fails(scratch)
+    assert [path.read_text() for path in scratch.iterdir()] == ["precious"]
+
+
+def test_another_programs_socket_is_kept(scratch):
+    with socket.socket(socket.AF_UNIX) as other:
+        other.bind(str(scratch / "gpad.sock"))
+        other.listen()
+        assert "Address already in use" in start_fails(scratch)
+    assert (scratch / "gpad.sock").is_socket()
+
+
+def test_a_port_in_use_is_named(scratch):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        address = f"127.0.0.1:{other.getsockname()[1]}"
+        assert f"{address}: Address already in use" in start_fails(scratch, "--listen", address)
+
+
+@pytest.mark.parametrize("options, cause", [
+    (["--interval", "0"], "--interval must be a whole number of milliseconds from 10"),
+    (["--interval", "1s"], "not '1s'"),
+    (["--interval"], "--interval needs a value"),
+    (["--listen", "7472"], "--listen must be a loopback address and a port"),
+    (["--listen", "127.0.0.1:70000"], "--listen must be"),
+    (["--socket", "/" + "x" * 200], "a path of 1 to 102 bytes"),
+    (["--root", "/no/such"], "cannot open the root /no/such: No such file"),
+    (["--state-dir", "/dev/null"], "state directory /dev/null: Not a directory"),
+    (["--config", "/no/such"], "configuration file /no/such: No such file"),
+    (["--config", "/"], "Is a directory"),
+    (["--frobnicate\x1b"], "unknown option '--frobnicate?'"),
+    (["extra"], "unexpected argument 'extra'"),
+], ids=lambda value: value[0] if isinstance(value, list) else "")
+def test_bad_options_name_the_cause(scratch, options, cause):
+    assert cause in start_fails(scratch, *options)
+
+
+def test_only_loopback_is_accepted(scratch):
+    # The root that does not exist would stop the daemon before it could bind anything.
+    error = start_fails(scratch, "--root", scratch / "missing", "--listen", "0.0.0.0:0")
+    assert "--listen must be a loopback address" in error
+
+
+def test_the_state_directory_is_made(gpad, scratch):
+    gpad.start("--state-dir", scratch / "a/b")
+    assert (scratch / "a/b").stat().st_mode & 0o777 == 0o700
+
+
+def test_the_file_sets_what_options_do_not(gpad, scratch, puppet):
+    (scratch / "conf").write_bytes(
+        b"\xef\xbb\xbf# as saved on Windows\r\nversion = 1\r\n[gpad]\r\n"
+        b"  interval = 5000\r\n\thitch-excess=150 # ms\r\n  state-dir = " + bytes(scratch / "s"))
+    daemon, program = gpad.start("--config", scratch / "conf"), puppet()
+    assert daemon.get("/v1/snapshot")["interval_ms"] == 100
+    assert (scratch / "s").is_dir()
+    daemon.await_frames(program.pid, program("swap(9) + swap(before_ms=30) + swap(before_ms=200)"))
+    assert list(daemon.hitches(program.pid)) == [11]
+
+
+@pytest.mark.parametrize("content, cause", [
+    (b"\nintervall = 5\n", ":2: unknown setting 'intervall'"),
+    (b"interval = fast\n", ":1: interval must be a whole number"),
+    (b"interval = 50\ninterval = 60\n", ":2: interval is already set on line 1"),
+    (b"interval\nother = 1\n", ":1: expected 'name = value'"),
+    (b"[other]\ninterval = 50\n", ":2: unknown section [other]"),
+    (b"version = 2\n", ":1: the file has version '2'"),
+    (b'state-dir = "/var/x"\n', ":1: state-dir must be a path that begins with /"),
+    (b"state-dir = /" + b"x" * 500 + b"\n", ":1: the line is longer than"),
+    ("interval = 50\n".encode("utf-16"), ":1: this is not UTF-8"),
+    (b"# note\rinterval = 50\r", ":1: a line ends in a lone carriage return"),
+], ids=range(10))
+def test_a_bad_file_names_line_and_cause(scratch, content, cause):
+    (scratch / "conf").write_bytes(content)
+    assert f"{scratch}/conf{cause}" in start_fails(scratch, "--config", scratch / "conf")
+
+
+def test_it_leaves_when_unused_but_not_while_a_program_draws(gpad, puppet):
+    program = puppet()
+    program("0")
+    gpad.start("--exit-idle", "2")
+    program("swap(30, before_ms=100)")
+    assert gpad.process.poll() is None
+    program.finish()
+    assert gpad.process.wait(TIMEOUT_S) == 0
+    assert not gpad.socket.exists()
+
+
+def test_it_keeps_no_capabilities(daemon):
+    status = Path(f"/proc/{daemon.pid}/status").read_text()
+    assert re.findall(r"Cap(?:Prm|Eff|Amb):\s+(\w+)", status) == ["0" * 16] * 3

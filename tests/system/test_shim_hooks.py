@@ -1,0 +1,144 @@
+"""The shim as a guest in someone else's process, on a stand-in EGL."""
+
+import errno
+import re
+import shutil
+
+import pytest
+
+from harness import BUILD, PROGRAMS, run, wait_for
+
+SHIM = BUILD / "libgpa-shim.so"
+
+
+def counts_by_window(daemon, program):
+    program.finish()
+    daemon.await_exit(program.pid)
+    return sorted({f["window"]: f["frame"] for f in daemon.frames(program.pid)}.values())
+
+
+@pytest.mark.once
+def test_it_links_libc_alone_and_exports_only_its_hooks():
+    assert re.findall(r"NEEDED\s+(\S+)", run("objdump", "-p", SHIM).stdout) == ["libc.so.6"]
+    exports = run("nm", "-D", "--defined-only", "--format=just-symbols", SHIM).stdout.split()
+    assert sorted(exports) == [
+        "__asan_default_options", "dlsym", "eglGetProcAddress", "eglSwapBuffers",
+        "glXGetProcAddress", "glXGetProcAddressARB", "glXSwapBuffers"]
+
+
+@pytest.mark.once
+def test_a_program_without_gl_never_contacts_the_daemon():
+    done = run("strace", "-f", "-e", "trace=%network", "-E", f"LD_PRELOAD={SHIM}",
+               "sh", "-c", "echo one | cat")
+    assert (done.returncode, done.stdout) == (0, "one\n")
+    assert "exited with 0" in done.stderr and "socket(" not in done.stderr
+
+
+@pytest.mark.once
+def test_frames_go_through_the_ring_without_system_calls(daemon, scratch):
+    done = run("strace", "-o", scratch / "trace", "-e", "trace=%network", "-E",
+               f"LD_PRELOAD={SHIM}", PROGRAMS / "swap-loop", "1000", "1", "0",
+               GPAD_SOCKET=daemon.socket)
+    assert done.returncode == 0
+    after_welcome = (scratch / "trace").read_text().split("SCM_RIGHTS")[1]
+    assert "sendto" not in after_welcome and after_welcome.count("recvfrom") < 20
+
+
+def test_time_inside_the_swap_is_measured_and_blamed(daemon, puppet):
+    program = puppet()
+    program("swap(20, before_ms=2) + swap(inside_ms=150)")
+    daemon.await_frames(program.pid, 21)
+    assert daemon.frames(program.pid)[20]["swap_time_ms"] >= 150
+    hitch = daemon.hitches(program.pid)[21]
+    assert (hitch["cause"], hitch["gl_function"]) == ("present", "eglSwapBuffers")
+
+
+def test_the_result_and_errno_are_the_librarys(puppet):
+    program = puppet()
+    assert program("[swap(), ctypes.get_errno()]") == [1, errno.EDOM]
+    assert program("swap(surface=0)") == 0
+
+
+def test_a_failed_swap_is_no_frame(daemon, puppet):
+    program = puppet()
+    program("swap(3) + swap(5, surface=0)")
+    assert counts_by_window(daemon, program) == [3]
+
+
+@pytest.mark.parametrize("name", ["eglSwapBuffersWithDamageKHR", "eglSwapBuffersWithDamageEXT"])
+def test_a_swap_with_damage_is_one_frame(daemon, puppet, name):
+    program = puppet()
+    assert program(f"swap_with_damage({name!r})") == [1, 3, 17]
+    assert counts_by_window(daemon, program) == [1]
+
+
+def test_a_missing_function_stays_missing(puppet):
+    program = puppet()
+    assert "undefined symbol: eglSwapBuffers" in program("probe('eglSwapBuffers')")
+    assert program("get_proc('glXSwapBuffers')") is None
+    assert "undefined symbol" in program("probe('eglSwapBuffers')")
+    program("bool(library(mode=ctypes.RTLD_GLOBAL))")
+    assert program("[probe('eglSwapBuffers'), swap(source=libc)]") == [True, 1]
+
+
+def test_a_plugin_reaches_the_library_that_only_it_can_see(daemon, puppet):
+    program, plugin = puppet(), f"library({str(PROGRAMS / 'plugin.so')!r})"
+    assert program(f"{plugin}.plugin_swap(1)") == 1
+    assert program(f"{plugin}.plugin_can_see(b'eglSwapBuffers')") == 1
+    assert program(f"{plugin}.plugin_can_see(b'fake_swaps')") == 1
+    assert program(f"{plugin}.plugin_can_see(b'glXSwapBuffers')") == 0
+    assert program("counter('fake_swaps')") == 1
+    assert counts_by_window(daemon, program) == [1]
+
+
+def test_two_egl_libraries_each_get_their_own_calls(daemon, puppet, scratch):
+    other = f"library({shutil.copy(PROGRAMS / 'libfake-egl.so', scratch)!r})"
+    program = puppet()
+    program(f"swap(2) + swap(5, surface=2, source={other}) + swap(1)")
+    assert program(f"[counter('fake_swaps'), counter('fake_swaps', {other})]") == [3, 5]
+    assert counts_by_window(daemon, program) == [3, 5]
+
+
+def test_another_interposer_keeps_working(daemon, puppet):
+    program = puppet(PROGRAMS / "interposer.so")
+    assert program("os.getppid()") > 0
+    assert program("swap(4, source=libc)") == 4
+    assert program("[counter('interposed_swaps', libc), counter('fake_swaps')]") == [4, 4]
+    assert counts_by_window(daemon, program) == [4]
+
+
+def test_threads_draw_their_own_windows(daemon, puppet):
+    program = puppet()
+    program("swap_in_threads(4, 400)")
+    assert counts_by_window(daemon, program) == [400] * 4
+    assert len(daemon.frames(program.pid)) == 1600
+
+
+def test_a_forked_child_is_a_process_of_its_own(daemon, puppet):
+    program = puppet()
+    drawn = 0
+    while not program("uses_ring()"):
+        drawn += program("swap(before_ms=5)")
+    child, status = program("swap_in_child(7)")
+    assert status == 0
+    assert daemon.await_exit(child)["frames"]["count"] == 7
+    program("swap(2)")
+    assert counts_by_window(daemon, program) == [drawn + 2]
+
+
+def test_descriptors_that_the_program_reused_are_left_alone(daemon, puppet, scratch):
+    program = puppet()
+    wait_for(lambda: program("swap() and uses_ring()"), "the ring")
+    descriptors = program(f"replace_descriptors({str(scratch / 'file')!r})")
+    wanted = program("swap(10) and counter('fake_swaps')")
+    wait_for(lambda: program("swap()") and len(daemon.frames(program.pid)) > wanted, "new frames")
+    assert program(f"[os.write(fd, b'') for fd in {descriptors}]") == [0] * 8
+    assert (scratch / "file").read_bytes() == b""
+    numbers = [frame["frame"] for frame in daemon.frames(program.pid)]
+    assert numbers == list(range(1, len(numbers) + 1))
+
+
+@pytest.mark.once
+def test_a_program_built_with_asan_still_starts(daemon):
+    pid, _ = daemon.run_program(PROGRAMS / "swap-loop-asan", "12")
+    assert daemon.await_exit(pid)["frames"]["count"] == 12

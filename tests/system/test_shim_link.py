@@ -1,0 +1,83 @@
+"""The shim with a daemon that starts late, dies, hangs or is busy."""
+
+import signal
+
+import pytest
+
+from harness import wait_for
+
+
+def draw_until(program, probe):
+    wait_for(lambda: program("swap()") and probe(), "the shim to connect")
+    return program("counter('fake_swaps')")
+
+
+def numbers(daemon, program):
+    return [frame["frame"] for frame in daemon.frames(program.pid)]
+
+
+def test_frames_from_before_the_daemon_are_kept(gpad, puppet):
+    program = puppet()
+    program("swap(500)")
+    gpad.start()
+    drawn = draw_until(program, lambda: program("uses_ring()"))
+    gpad.await_frames(program.pid, drawn)
+    assert numbers(gpad, program) == list(range(1, drawn + 1))
+
+
+def test_the_backlog_is_bounded_and_its_loss_counted(gpad, puppet):
+    program = puppet()
+    program("swap(3000)")
+    gpad.start()
+    program.finish()
+    assert gpad.await_exit(program.pid)["frames"]["count"] == 3000
+    assert numbers(gpad, program) == list(range(3000 - 2047, 3001))
+    assert gpad.fresh_snapshot()["losses"]["frame_count"] == 3000 - 2048
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM], ids=lambda how: how.name)
+def test_frames_show_again_after_a_restart(daemon, puppet, how):
+    program = puppet()
+    draw_until(program, lambda: program("uses_ring()"))
+    daemon.stop(how)
+    assert program("swap(100)") == 100
+    daemon.start()
+    drawn = draw_until(program, lambda: daemon.request(f"/v1/processes/{program.pid}")[0] == 200)
+    daemon.await_frames(program.pid, drawn)
+    assert numbers(daemon, program) == list(range(1, drawn + 1))
+
+
+@pytest.mark.parametrize("connected", [False, True], ids=["before hello", "with ring"])
+def test_a_stopped_daemon_blocks_nothing(daemon, puppet, connected):
+    program = puppet()
+    if connected:
+        draw_until(program, lambda: program("uses_ring()"))
+    daemon.pause()
+    # Far more than the socket, the backlog and the ring hold together.
+    assert program("swap(50000)") == 50000
+    daemon.resume()
+    drawn = draw_until(program, lambda: program("uses_ring()"))
+    assert daemon.await_frames(program.pid, drawn)["frames"]["count"] == drawn
+    received = numbers(daemon, program)
+    assert received == sorted(set(received))
+    assert daemon.fresh_snapshot()["losses"]["frame_count"] == drawn - len(received) > 0
+
+
+def test_a_program_that_ended_before_the_daemon_looked_is_still_seen(daemon, puppet):
+    daemon.pause()
+    program = puppet()
+    program("swap(20, before_ms=1) + swap(before_ms=100)")
+    program.finish()
+    daemon.resume()
+    process = daemon.await_exit(program.pid)
+    assert process["name"].startswith("python") and process["frames"]["count"] == 21
+    assert 21 in daemon.hitches(program.pid)
+
+
+def test_a_killed_program_loses_no_frame(daemon, puppet):
+    program = puppet()
+    draw_until(program, lambda: program("uses_ring()"))
+    drawn = program("swap(300) and counter('fake_swaps')")
+    program.process.kill()
+    program.process.wait()
+    assert daemon.await_exit(program.pid)["frames"]["count"] == drawn

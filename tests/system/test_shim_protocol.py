@@ -1,0 +1,130 @@
+"""The daemon's end of the shim protocol, spoken from the layout in docs/shim.md."""
+
+import mmap
+import os
+import random
+import socket
+import struct
+import time
+
+import pytest
+
+from harness import TIMEOUT_S
+
+MAGIC = 0x44415047
+ACCEPTED, REFUSED_PROTOCOL, REFUSED_BUSY = 0, 1, 2
+
+
+def hello(magic=MAGIC, version=1, frame_size=64, instance=1, boottime_ns=None, name=b"claimed"):
+    if boottime_ns is None:
+        boottime_ns = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
+    return struct.pack("=IIIIQQ16s", magic, version, frame_size, 0, instance, boottime_ns, name)
+
+
+def frame(number):
+    start_ns, end_ns = (number - 1) * 10**7, number * 10**7
+    return struct.pack("=QQQQIIII16x", number, start_ns, end_ns - 10**6, end_ns, 1, 1, 0, 0)
+
+
+def batch(*frames):
+    return struct.pack("=II", 1, len(frames)) + b"".join(frames)
+
+
+@pytest.fixture
+def connect(daemon):
+    peers = []
+
+    def make(message=None):
+        peers.append(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
+        peers[-1].settimeout(TIMEOUT_S)
+        peers[-1].connect(f"{daemon.socket}.shim")
+        if message:
+            peers[-1].send(message)
+        return peers[-1]
+
+    yield make
+    for peer in peers:
+        peer.close()
+
+
+def welcome(peer):
+    data, fds, _, _ = socket.recv_fds(peer, 64, 1)
+    magic, version, status, slots = struct.unpack("=IIII", data)
+    assert (magic, version) == (MAGIC, 1)
+    return status, slots, open(fds[0], "r+b") if fds else None
+
+
+def test_frames_arrive_by_socket_and_then_by_ring(daemon, connect):
+    peer = connect(hello())
+    peer.send(batch(frame(1), frame(2)))
+    status, slots, file = welcome(peer)
+    assert (status, slots) == (ACCEPTED, 4096)
+    with file, mmap.mmap(file.fileno(), 0) as ring:
+        ring[4096:4096 + 128] = frame(3) + frame(4)
+        ring[0:4] = struct.pack("=I", 2)
+        process = daemon.await_frames(os.getpid(), 4)
+        assert struct.unpack("=I", ring[64:68]) == (2,)
+    assert process["name"] != "claimed" and process["uid"] == os.getuid()
+    assert daemon.frames(os.getpid())[3] == {
+        "frame": 4, "window": 1, "end_monotonic_us": 40000, "frame_time_ms": 10, "swap_time_ms": 1}
+
+
+def test_the_ring_is_sealed(connect):
+    with welcome(connect(hello()))[2] as file, pytest.raises(PermissionError):
+        file.truncate(0)
+
+
+def test_records_may_grow(daemon, connect):
+    connect(hello(frame_size=96) + b"more").send(batch(frame(1) + bytes(32), frame(2) + bytes(32)))
+    daemon.await_frames(os.getpid(), 2)
+    assert daemon.frames(os.getpid())[1]["frame_time_ms"] == 10
+
+
+def test_a_program_started_by_exec_numbers_its_frames_anew(daemon, connect):
+    connect(hello(instance=1)).send(batch(frame(1), frame(2)))
+    connect(hello(instance=2)).send(batch(frame(1)))
+    daemon.await_frames(os.getpid(), 3)
+    assert len({item["window"] for item in daemon.frames(os.getpid())}) == 2
+
+
+def test_a_hello_older_than_the_process_is_not_given_to_it(daemon, connect):
+    connect(hello(boottime_ns=0, name=b"sixteen bytes\xff\xff\xff")).send(batch(frame(1)))
+    assert daemon.await_exit(os.getpid())["name"] == "sixteen bytes??"
+
+
+@pytest.mark.parametrize("message", [
+    hello(magic=1), hello(version=0), hello(version=2), hello(frame_size=8),
+    hello(frame_size=2**31), hello()[:20], b"GET / HTTP/1.1\r\n\r\n" * 4000, None,
+], ids=["magic", "version 0", "newer", "small frames", "huge frames", "short", "http", "silence"])
+def test_a_bad_hello_is_refused(daemon, connect, message):
+    assert welcome(connect(message)) == (REFUSED_PROTOCOL, 0, None)
+    snapshot = daemon.fresh_snapshot()
+    assert (snapshot["losses"]["refused_shim_count"], snapshot["processes"]) == (1, [])
+
+
+@pytest.mark.parametrize("message", [
+    b"x", batch(frame(1))[:-1], struct.pack("=II", 1, 2**26) + frame(1), batch(),
+    struct.pack("=II", 9, 1) + frame(1),
+], ids=["short", "cut", "count", "empty", "type"])
+def test_a_bad_message_ends_the_session(connect, message):
+    peer = connect(hello())
+    welcome(peer)[2].close()
+    peer.send(message)
+    assert welcome(peer)[0] == REFUSED_PROTOCOL
+    assert peer.recv(1) == b""
+
+
+def test_garbage_in_the_ring_is_counted_and_harmless(daemon, connect):
+    noise = random.Random(1)
+    with welcome(connect(hello()))[2] as file, mmap.mmap(file.fileno(), 0) as ring:
+        for _ in range(5):
+            ring[:] = noise.randbytes(len(ring))
+            snapshot = daemon.fresh_snapshot()
+    assert snapshot["losses"]["invalid_frame_count"] > 4000
+    assert daemon.frames(os.getpid()) == []
+
+
+def test_the_number_of_shims_is_limited(connect):
+    for _ in range(512):
+        welcome(connect(hello()))[2].close()
+    assert welcome(connect())[0] == REFUSED_BUSY

@@ -1,0 +1,106 @@
+"""With no service, the clients start a daemon for the user."""
+
+import json
+import os
+import select
+import signal
+import socket
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, PROGRAMS, SOURCE, TIMEOUT_S, Daemon, environment, run
+
+
+def serving_pid(path):
+    with socket.socket(socket.AF_UNIX) as peer:
+        if peer.connect_ex(str(path)) != 0:
+            return None
+        return struct.unpack("3i", peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]
+
+
+def end(pid, how):
+    handle = os.pidfd_open(pid)
+    signal.pidfd_send_signal(handle, how)
+    assert select.select([handle], [], [], TIMEOUT_S)[0]
+    os.close(handle)
+
+
+@pytest.fixture
+def user_daemon(scratch):
+    """The one that a client starts when XDG_RUNTIME_DIR is the scratch directory."""
+    if Path("/run/gpad/gpad.sock").exists():
+        pytest.skip("the gpad service runs on this machine, so clients start no daemon")
+    daemon = Daemon(scratch / "gpad")
+    yield daemon
+    if pid := serving_pid(daemon.socket):
+        end(pid, signal.SIGTERM)
+
+
+def test_clients_at_once_start_one_daemon_and_say_so_once(user_daemon, scratch):
+    clients = [subprocess.Popen([BUILD / "gpastat", "--json"], text=True, stdout=subprocess.PIPE,
+                                stderr=subprocess.PIPE, env=environment(XDG_RUNTIME_DIR=scratch))
+               for _ in range(6)]
+    results = [client.communicate(timeout=TIMEOUT_S) for client in clients]
+    assert all(json.loads(output)["schema"] == 1 for output, _ in results)
+    assert ["started one for this user" in errors for _, errors in results if errors] == [True]
+
+    command = Path(f"/proc/{serving_pid(user_daemon.socket)}/cmdline").read_text()
+    assert "--listen\0none\0--exit-idle\0" in command
+    assert (scratch / "gpad").stat().st_mode & 0o777 == 0o700
+
+
+def test_the_shim_finds_the_daemon_that_gpactl_started(user_daemon, scratch):
+    done = run(BUILD / "gpactl", "run", "sh", "-c", 'echo $$; exec "$0" 9 >/dev/null',
+               PROGRAMS / "swap-loop", XDG_RUNTIME_DIR=scratch)
+    assert done.returncode == 0
+    assert user_daemon.await_exit(int(done.stdout))["frames"]["count"] == 9
+
+
+def test_one_that_was_killed_is_replaced(user_daemon, scratch):
+    for _ in range(2):
+        assert "started one" in run(BUILD / "gpactl", "run", "true", XDG_RUNTIME_DIR=scratch).stderr
+        end(serving_pid(user_daemon.socket), signal.SIGKILL)
+
+
+def test_none_is_started_when_one_was_named(user_daemon, scratch):
+    done = run(BUILD / "gpastat", XDG_RUNTIME_DIR=scratch, GPAD_SOCKET=scratch / "named")
+    assert done.returncode == 1 and f"no daemon at GPAD_SOCKET={scratch}/named" in done.stderr
+    assert list(scratch.iterdir()) == []
+
+
+def test_a_directory_that_others_can_write_is_not_used(user_daemon, scratch):
+    (scratch / "gpad").mkdir()
+    (scratch / "gpad").chmod(0o777)
+    done = run(BUILD / "gpastat", XDG_RUNTIME_DIR=scratch)
+    assert done.returncode == 1 and "not yours alone" in done.stderr
+
+
+def test_a_failure_to_start_is_passed_on(user_daemon, scratch):
+    (scratch / "gpad").mkdir(0o700)
+    user_daemon.socket.write_text("")
+    done = run(BUILD / "gpastat", XDG_RUNTIME_DIR=scratch)
+    assert done.returncode == 1 and "is not a socket" in done.stderr
+
+
+@pytest.mark.once
+def test_a_plain_build_installs_and_works_from_its_prefix(user_daemon, scratch):
+    prefix = scratch / "prefix"
+    recipe = f"""
+        mkdir {scratch}/source && cd {scratch}/source &&
+        tar -C "$0" --exclude=./build --exclude=./.git --exclude-ignore=.gitignore -c . | tar -x &&
+        autoreconf -i && ./configure --prefix={prefix} && make -j4 && make install &&
+        rm -r {scratch}/source"""
+    done = subprocess.run(["sh", "-c", recipe, SOURCE], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert f"ExecStart={prefix}/bin/gpad\n" in (
+        prefix / "lib/systemd/system/gpad.service").read_text()
+    assert {path.name for path in prefix.glob("share/man/*/*")} == {
+        "gpad.8", "gpastat.1", "gpactl.1"}
+
+    done = run(prefix / "bin/gpactl", "run", "sh", "-c", 'echo $$; exec "$0" 9 >/dev/null',
+               PROGRAMS / "swap-loop", XDG_RUNTIME_DIR=scratch)
+    assert user_daemon.await_exit(int(done.stdout))["frames"]["count"] == 9
+    assert "HOST" in run(prefix / "bin/gpastat", XDG_RUNTIME_DIR=scratch).stdout
