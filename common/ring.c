@@ -27,7 +27,7 @@ void ring_done(struct ring *ring)
 
 void *ring_at(const struct ring *ring, uint64_t position)
 {
-	assert(position >= ring->begin && position < ring->end);
+	assert(ring->capacity > 0 && position >= ring->begin && position < ring->end);
 	return ring->items + position % ring->capacity * ring->item_size;
 }
 

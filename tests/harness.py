@@ -33,7 +33,8 @@ def wait_for(probe: Callable[[], T | None], what: str) -> T:
 
 def environment(**changes: object) -> dict[str, str]:
     """This process's environment with changes; None removes a variable."""
-    merged = {**os.environ, "GPAD_SOCKET": None, "NOTIFY_SOCKET": None, **changes}
+    merged: dict[str, object] = {
+        **os.environ, "GPAD_SOCKET": None, "NOTIFY_SOCKET": None, **changes}
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 
@@ -124,8 +125,11 @@ class Daemon:
     def fresh_snapshot(self) -> Any:
         """One from a sample that began after this call."""
         wanted = self.get("/v1/snapshot")["sample"] + 2
-        return wait_for(lambda: (s := self.get("/v1/snapshot"))["sample"] >= wanted and s,
-                        "a new sample")
+
+        def probe() -> Any:
+            snapshot = self.get("/v1/snapshot")
+            return snapshot["sample"] >= wanted and snapshot
+        return wait_for(probe, "a new sample")
 
     def await_process(self, pid: int, test: Callable[[Any], object]) -> Any:
         def probe() -> Any:

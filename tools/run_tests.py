@@ -12,7 +12,7 @@ from pathlib import Path
 
 BUILD = Path("build").resolve()
 RESULTS = BUILD / "test-results"
-PYTEST = [sys.executable, "-m", "pytest", "-q", "-ra"]
+PYTEST = [sys.executable, "-m", "pytest", "-q", "-ra", "--color=no"]
 UNIT_TIMEOUT_S = 120
 
 Tally = Counter[str]

@@ -25,9 +25,9 @@ def test_planted_waits_are_blamed_on_the_driver_and_sleeps_are_not(daemon, recor
         ioctl = hitch["ioctls"][0]
         assert (ioctl["name"], ioctl["tid"], ioctl["render_thread"]) == (WAIT, pid, True)
         assert ioctl["duration_ms"] == pytest.approx(measured_ms, rel=0.1)
-        assert ioctl["duration_ms"] <= hitch["parts_ms"]["drm_ioctl"] <= hitch["frame_time_ms"]
-        record_property(f"frame {frame}", [measured_ms, ioctl["duration_ms"],
-                                           hitch["parts_ms"]["drm_ioctl"]])
+        assert hitch["parts_ms"]["drm_ioctl"] == pytest.approx(
+            sum(item["duration_ms"] for item in hitch["ioctls"] if item["render_thread"]), abs=0.01)
+        record_property(f"frame {frame}", f"own {measured_ms} ms, gpad {ioctl['duration_ms']} ms")
 
     assert hitches[50]["cause"] == hitches[100]["cause"] == "sleep"
     assert WAIT not in [ioctl["name"] for ioctl in hitches[50]["ioctls"]]

@@ -29,7 +29,7 @@ def test_kmscube_agrees_with_strace(daemon, scratch, spawn):
                    scratch / "trace", BUILD / "gpactl", "run", "--", "kmscube", "-c", "200",
                    GPAD_SOCKET=daemon.socket)
     assert "Rendered 199 frames" in tracer.stdout.read()
-    calls = re.findall(r"^(\d+) +ioctl\(\d+</dev/dri/\w+>, 0x[0-9a-f]*64([0-9a-f]{2}) /\* (.*?) \*/",
+    calls = re.findall(r"^(\d+) +ioctl\(\d+</dev/dri/\w+>, 0x\w*64(\w\w) /\* (.*?) \*/",
                        (scratch / "trace").read_text(), re.MULTILINE)
     process = daemon.await_exit(int(calls[0][0]))
     ours = counts(process["ioctls"])
@@ -127,13 +127,15 @@ def test_a_daemon_in_a_pid_namespace_uses_its_numbers(scratch, spawn):
 
 
 def test_an_ordinary_user_gets_a_daemon_of_their_own(scratch, spawn):
+    programs = scratch / "bin"
+    programs.mkdir()
     for name in "gpad", "gpastat":
-        shutil.copy(BUILD / name, scratch)
+        shutil.copy(BUILD / name, programs)
     shutil.chown(scratch, "nobody")
     as_nobody = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
-    spawn(*as_nobody, scratch / "gpad", "--listen", "none", XDG_RUNTIME_DIR=scratch)
+    spawn(*as_nobody, programs / "gpad", "--listen", "none", XDG_RUNTIME_DIR=scratch)
     wait_for((scratch / "gpad/gpad.sock").exists, "the user's socket")
-    done = run(*as_nobody, scratch / "gpastat", XDG_RUNTIME_DIR=scratch)
+    done = run(*as_nobody, programs / "gpastat", XDG_RUNTIME_DIR=scratch)
     assert (done.returncode, done.stderr) == (0, "")
     assert "virtio_gpu" in done.stdout
     assert re.search("bpf unavailable: needs CAP_BPF.*run the service or use sudo", done.stdout)

@@ -22,6 +22,7 @@ static uint64_t burst(int fd, uint64_t count, uint64_t gap_ns)
 	struct drm_get_cap cap = { .capability = DRM_CAP_PRIME };
 	uint64_t start_ns = monotonic_ns();
 
+	REQUIRE(count > 0);
 	for (uint64_t i = 0; i < count; i++) {
 		REQUIRE(ioctl(fd, DRM_IOCTL_GET_CAP, &cap) == 0);
 		if (gap_ns)
@@ -45,6 +46,7 @@ static uint64_t call_getppid(uint64_t count)
 {
 	uint64_t start_ns = monotonic_ns();
 
+	REQUIRE(count > 0);
 	for (uint64_t i = 0; i < count; i++)
 		REQUIRE(getppid() >= 0);
 	return (monotonic_ns() - start_ns) / count;
@@ -65,7 +67,8 @@ int main(int argc, char **argv)
 
 		REQUIRE(fd >= 0);
 		ns = argc == 3 ? sweep(fd)
-			       : burst(fd, number(argv[3]), argc > 4 ? number(argv[4]) * NS_PER_MS : 0);
+			       : burst(fd, number(argv[3]),
+				       argc > 4 ? number(argv[4]) * NS_PER_MS : 0);
 	}
 	printf("%" PRIu64 "\n", ns);
 	return EXIT_SUCCESS;

@@ -55,7 +55,6 @@ static void open_glx(bool getproc)
 			   : (void *)GL(glXSwapBuffers);
 }
 
-
 static void open_egl(EGLenum platform, void *native, void *native_window, EGLint visual,
 		     bool getproc)
 {

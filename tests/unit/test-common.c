@@ -12,8 +12,8 @@ static void copy_replaces_what_is_not_utf8(void **state)
 		{ "plain \"text\"\n", "plain \"text\"\n" },
 		{ "caf\xc3\xa9 \xf0\x9f\x8e\xae", "caf\xc3\xa9 \xf0\x9f\x8e\xae" },
 		{ "cut\xe2\x82", "cut??" },
-		{ "\xc0\xaf", "??" },		/* overlong */
-		{ "\xed\xa0\x80", "???" },	/* a surrogate */
+		{ "\xc0\xaf", "??" },           /* overlong */
+		{ "\xed\xa0\x80", "???" },      /* a surrogate */
 		{ "\xf4\x90\x80\x80", "????" }, /* beyond Unicode */
 		{ "12345678901234\xc3\xa9", "12345678901234?" },
 	};
@@ -52,8 +52,8 @@ static void printable_text_cannot_steer_a_terminal(void **state)
 
 static void numbers_are_parsed_strictly(void **state)
 {
-	static const char *const malformed[] = { "", "-1", "+1", " 1", "1 ", "0x10", "1e3", "1,5",
-						 ".", "1..2", "nan" };
+	static const char *const malformed[] = { "",    "-1",  "+1", " 1",   "1 ", "0x10",
+						 "1e3", "1,5", ".",  "1..2", "nan" };
 	uint64_t whole = 0;
 	double decimal = 0;
 

@@ -150,8 +150,9 @@ static void a_process_name_cannot_shift_the_fields(void **state)
 {
 	struct process_reading reading;
 
-	put("proc/42/stat", "42 (a) Z 9\n(\xe2\x82) S 1 42 42 0 -1 4194304 0 0 0 0 150 50 7 7 -2 -5 "
-			    "3 0 12345 1000 25 18446744073709551615\n");
+	put("proc/42/stat",
+	    "42 (a) Z 9\n(\xe2\x82) S 1 42 42 0 -1 4194304 0 0 0 0 150 50 7 7 -2 -5 "
+	    "3 0 12345 1000 25 18446744073709551615\n");
 	assert_int_equal(process_read(&scratch, 42, &reading), 0);
 	assert_string_equal(reading.name, "a) Z 9\n(??");
 	assert_false(reading.zombie);

@@ -1,0 +1,37 @@
+"""Holds the given C files to the include directions in docs/architecture.md."""
+
+import re
+import sys
+from pathlib import Path
+
+PROBES = ["bpf/", "drm-probes/", "host-probes/"]
+# Beside its own folder. A file's own entry replaces its folder's.
+ALLOWED: dict[str, list[str]] = {
+    "common": [],
+    "bpf": ["common/"],
+    "drm-probes": ["common/"],
+    "host-probes": ["common/"],
+    "gl-shim": ["common/shim-protocol.h", "common/clock.h", "common/macros.h",
+                "common/socket-path.h"],
+    "analysis": ["common/"],
+    "daemon": ["common/", "analysis/", *PROBES],
+    "daemon/main.c": ["common/", "api/"],
+    "daemon/store.h": ["common/"],
+    "api": ["common/", "daemon/store.h"],
+    "client": ["common/", "analysis/"],
+    "cli": ["common/", "analysis/", "client/"],
+    "tests": [""],
+}
+
+
+def violations(path: Path) -> list[str]:
+    folder = path.parts[0]
+    allowed = (f"{folder}/", "config.h", *ALLOWED.get(str(path), ALLOWED.get(folder, [])))
+    headers = re.findall(r'^#include "(.+)"', path.read_text(encoding="utf-8"), re.MULTILINE)
+    return [f"{path}: must not include {header}" for header in headers
+            if not header.startswith(allowed)]
+
+
+if __name__ == "__main__":
+    found = [line for name in sys.argv[1:] for line in violations(Path(name))]
+    sys.exit("\n".join(found) or None)

@@ -1,0 +1,50 @@
+#!/bin/bash
+# Runs every linter, even after one has failed. './dev lint' installs them and builds first.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+
+python=${PYTHON:-python3}
+failed=()
+
+check() {
+	local name=$1
+	shift
+	echo "lint: $name"
+	"$@" || failed+=("$name")
+}
+
+files() {
+	local file
+	git ls-files --cached --others --exclude-standard -- "$@" | while read -r file; do
+		[[ ! -e $file ]] || echo "$file"
+	done
+}
+
+# tidy MAKE_VARIABLES FILE...: with the flags that the build itself uses.
+tidy() {
+	local flags
+	read -ra flags < <(make -s -C build --eval="flags: ; \$(info $1)" flags | tr -d "'")
+	printf '%s\n' "${@:2}" | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- \
+		-I. -Ibuild "${flags[@]}" 2> >(grep -v 'generated\.$' >&2)
+}
+
+mapfile -t c_files < <(files '*.c' '*.h')
+mapfile -t c_units < <(files '*.c' ':!*.bpf.c')
+mapfile -t bpf_units < <(files '*.bpf.c')
+mapfile -t scripts < <(files '*.sh' dev .ci/run)
+mapfile -t python_files < <(files '*.py')
+mapfile -t python_sources < <(files '*.py' ':!tests/system' ':!tests/guest' ':!tests/conftest.py')
+
+[[ ${1:-} != --fix ]] || clang-format -i "${c_files[@]}"
+check clang-format clang-format --dry-run --Werror "${c_files[@]}"
+check includes "$python" tools/check_includes.py "${c_files[@]}"
+check shellcheck shellcheck "${scripts[@]}"
+check flake8 "$python" -m flake8 "${python_files[@]}"
+check mypy "$python" -m mypy --no-error-summary "${python_sources[@]}"
+check clang-tidy tidy "\$(AM_CPPFLAGS) \$(WARNINGS)" "${c_units[@]}"
+check "clang-tidy for BPF" tidy "\$(BPF_FLAGS)" "${bpf_units[@]}"
+
+if ((${#failed[@]} > 0)); then
+	echo "lint: failed: ${failed[*]}" >&2
+	exit 1
+fi
