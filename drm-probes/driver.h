@@ -5,8 +5,7 @@
 
 struct gpu_driver {
 	const char *name; /* the DRM driver */
-	/* Sets the values that it can read. Runs on the GPU's worker, and only while it is awake.
-	 */
+	/* Sets the values that it can read. Runs on the GPU's worker, only while it is awake. */
 	void (*read)(const struct rootfs *root, const struct gpu_device *device,
 		     double values[static GPU_METRICS]);
 };

@@ -79,9 +79,7 @@ static struct window *claim_window(uintptr_t surface, uint64_t now_ns)
 
 static void record(const struct swap *swap, uint64_t end_ns)
 {
-	/* No reading is newer than the swap's start, so this takes none. */
-	struct usage_reading at_swap = *usage_latest(swap->called_ns);
-	const struct usage_reading *at_end = usage_latest(end_ns);
+	const struct usage_reading *usage = usage_latest();
 	struct window *window = claim_window(swap->surface, end_ns);
 	struct shim_frame frame = {
 		.swap_ns = swap->called_ns,
@@ -96,10 +94,11 @@ static void record(const struct swap *swap, uint64_t end_ns)
 	frame.number = ++window->frames;
 	if (frame.number > 1) {
 		frame.start_ns = window->end_ns;
-		if (window->tid == own_tid && at_swap.time_ns == swap->called_ns)
-			frame.usage = usage_between(&window->usage, &at_swap);
+		if (window->tid == own_tid && usage->time_ns == swap->called_ns)
+			frame.usage = usage_between(&window->usage, usage);
 	}
-	window->usage = *at_end;
+	usage_renew(USAGE_AFTER_SWAP, end_ns);
+	window->usage = *usage;
 	window->tid = own_tid;
 	atomic_store_explicit(&window->end_ns, end_ns, memory_order_relaxed);
 	backlog_add(&frame);
@@ -113,7 +112,7 @@ struct swap swap_begin(enum swap_call call, uintptr_t surface)
 
 	if (swap.outermost) {
 		swap.called_ns = monotonic_ns();
-		usage_latest(swap.called_ns);
+		usage_renew(USAGE_BEFORE_SWAP, swap.called_ns);
 	}
 	errno = saved_errno;
 	return swap;

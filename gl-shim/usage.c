@@ -7,11 +7,20 @@
 #include "common/macros.h"
 #include "gl-shim/shim.h"
 
-/* A reading takes five system calls, so fast programs get one only every so many frames. */
 #define READING_GAP_NS (5 * NS_PER_MS)
 
-static SHIM_THREAD_LOCAL struct usage_reading latest;
-static SHIM_THREAD_LOCAL long latest_switches;
+/* When to read the run-queue delay; see cpu_wait_may_have_moved(). */
+#define WAIT_GAP_NS (250 * NS_PER_MS)
+#define OFF_CPU_CHANGE_NS (3 * NS_PER_MS)
+#define OFF_CPU_LONG_NS (40 * NS_PER_MS)
+#define CONTENDED_ONE_IN 50
+
+static SHIM_THREAD_LOCAL struct thread {
+	struct usage_reading latest;
+	uint64_t off_cpu_ns[USAGE_POINTS];  /* before the last reading at each point */
+	uint64_t period_ns, period_wait_ns; /* the time and the delay as this period began */
+	bool contended;
+} thread;
 
 /* Opened each time: a descriptor that we kept could be closed, or replaced, by the program. */
 static bool read_cpu_wait(uint64_t *ret)
@@ -32,21 +41,55 @@ static bool read_cpu_wait(uint64_t *ret)
 	return true;
 }
 
-const struct usage_reading *usage_latest(uint64_t now_ns)
+/*
+ * With cold caches, that file costs several times the rest of a reading. So it is read for each
+ * frame only while the thread is short of CPU. Otherwise the delay is next to nothing for as long
+ * as the thread's time off the CPU keeps its pattern.
+ */
+static bool cpu_wait_may_have_moved(enum usage_point point, uint64_t off_cpu_ns)
 {
-	struct rusage usage = { 0 };
+	uint64_t before_ns = thread.off_cpu_ns[point];
 
-	if (now_ns - latest.time_ns < READING_GAP_NS)
-		return &latest;
-	latest.time_ns = now_ns;
-	latest.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	getrusage(RUSAGE_THREAD, &usage);
-	latest.disk_reads = (uint64_t)usage.ru_inblock + (uint64_t)usage.ru_majflt;
-	/* A thread that kept its CPU has not waited for one, which saves the dearest read. */
-	if (!latest.has_cpu_wait || usage.ru_nvcsw + usage.ru_nivcsw != latest_switches)
-		latest.has_cpu_wait = read_cpu_wait(&latest.cpu_wait_ns);
-	latest_switches = usage.ru_nvcsw + usage.ru_nivcsw;
-	return &latest;
+	thread.off_cpu_ns[point] = off_cpu_ns;
+	return thread.contended || off_cpu_ns > OFF_CPU_LONG_NS ||
+	       MAX(off_cpu_ns, before_ns) - MIN(off_cpu_ns, before_ns) > OFF_CPU_CHANGE_NS;
+}
+
+static void renew_cpu_wait(enum usage_point point, uint64_t off_cpu_ns)
+{
+	struct usage_reading *latest = &thread.latest;
+	bool period_ends = latest->time_ns - thread.period_ns >= WAIT_GAP_NS;
+	uint64_t waited_ns;
+
+	if (!cpu_wait_may_have_moved(point, off_cpu_ns) && !period_ends)
+		return;
+	latest->has_cpu_wait = read_cpu_wait(&latest->cpu_wait_ns);
+	waited_ns = SUB_OR_ZERO(latest->cpu_wait_ns, thread.period_wait_ns);
+	thread.contended =
+		waited_ns > WAIT_GAP_NS / CONTENDED_ONE_IN || (thread.contended && !period_ends);
+	if (period_ends) {
+		thread.period_ns = latest->time_ns;
+		thread.period_wait_ns = latest->cpu_wait_ns;
+	}
+}
+
+const struct usage_reading *usage_latest(void)
+{
+	return &thread.latest;
+}
+
+void usage_renew(enum usage_point point, uint64_t now_ns)
+{
+	struct usage_reading *latest = &thread.latest, before = *latest;
+	struct rusage usage;
+
+	if (now_ns - before.time_ns < READING_GAP_NS)
+		return;
+	latest->time_ns = now_ns;
+	latest->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	if (getrusage(RUSAGE_THREAD, &usage) == 0)
+		latest->disk_reads = (uint64_t)usage.ru_inblock + (uint64_t)usage.ru_majflt;
+	renew_cpu_wait(point, SUB_OR_ZERO(now_ns - before.time_ns, latest->cpu_ns - before.cpu_ns));
 }
 
 static uint32_t growth(uint64_t from, uint64_t to, uint64_t unit)
@@ -68,5 +111,5 @@ struct thread_usage usage_between(const struct usage_reading *from, const struct
 
 void usage_forget(void)
 {
-	latest = (struct usage_reading){ 0 };
+	thread = (struct thread){ 0 };
 }

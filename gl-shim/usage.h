@@ -11,8 +11,15 @@ struct usage_reading {
 	bool has_cpu_wait;
 };
 
-/* The thread's latest reading. It is renewed, at this time, if it is over 5 ms old. */
-const struct usage_reading *usage_latest(uint64_t now_ns);
+enum usage_point {
+	USAGE_BEFORE_SWAP,
+	USAGE_AFTER_SWAP,
+	USAGE_POINTS
+};
+
+/* Takes a reading, unless the thread's latest is under 5 ms old. */
+void usage_renew(enum usage_point point, uint64_t now_ns);
+const struct usage_reading *usage_latest(void);
 
 struct thread_usage usage_between(const struct usage_reading *from, const struct usage_reading *to);
 

@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -59,6 +60,18 @@ def swap_in_child(count):
         swap(count)
         os._exit(0)
     return [child, os.waitpid(child, 0)[1]]
+
+
+def swap_after_starving(seconds):
+    """Runs for a while on one core with a rival, of which it is by far the weaker."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    with subprocess.Popen(["sh", "-c", "ulimit -t 5; while :; do :; done"]) as rival:
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            pass
+        rival.kill()
+    return swap()
 
 
 def probe(name):

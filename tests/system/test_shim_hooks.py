@@ -53,6 +53,14 @@ def test_time_inside_the_swap_is_measured_and_blamed(daemon, puppet):
     assert (hitch["cause"], hitch["gl_function"]) == ("present", "eglSwapBuffers")
 
 
+def test_waiting_for_a_cpu_is_told_from_sleeping(daemon, puppet):
+    program = puppet()
+    program("swap(40, before_ms=10) + swap(before_ms=300) + swap_after_starving(0.3)")
+    daemon.await_frames(program.pid, 42)
+    hitches = daemon.hitches(program.pid)
+    assert (hitches[41]["cause"], hitches[42]["cause"]) == ("sleep", "cpu_wait")
+
+
 def test_the_result_and_errno_are_the_librarys(puppet):
     program = puppet()
     assert program("[swap(), ctypes.get_errno()]") == [1, errno.EDOM]
