@@ -18,7 +18,7 @@ SHIM = BUILD / "libgpa-shim.so"
 
 
 def report(what: str, figure: float, baseline: float, unit: str, against: str) -> None:
-    print(f"{what:<38} {figure:>9.2f} {unit:<3} {against:<22} {baseline:>9.2f} {unit:<3} "
+    print(f"{what:<40} {figure:>9.2f} {unit:<3} {against:<22} {baseline:>9.2f} {unit:<3} "
           f"ratio {figure / baseline:.3g}", flush=True)
 
 
@@ -56,7 +56,7 @@ def daemon_cost(daemon: Daemon, what: str) -> None:
     time.sleep(20)
     report(f"daemon's CPU time, {what}", (cpu_ns(daemon.pid) - before_ns) / 1e6,
            (time.monotonic() - start) * 1000, "ms", "time that passed")
-    print(f"{'  and its private memory':<38} {private_mib(daemon.pid):>9.2f} MiB", flush=True)
+    print(f"{'  and its private memory':<40} {private_mib(daemon.pid):>9.2f} MiB", flush=True)
 
 
 def request_cost(daemon: Daemon, path: str) -> float:
@@ -99,6 +99,7 @@ def in_guest(daemon: Daemon) -> None:
     for what in calls:
         report(f"{what}, in the guest", statistics.median(times[what, True]),
                statistics.median(times[what, False]), "µs", "without the probes")
+    daemon_cost(daemon.start("--interval", "1000"), "probes, in the guest")
 
 
 def main() -> int:
