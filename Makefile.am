@@ -12,7 +12,8 @@ check_PROGRAMS =
 noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = CONTRIBUTING.md LICENSE README.md dev docs tools
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md dev docs pytest.ini tools \
+	tests/bench tests/conftest.py tests/guest tests/harness.py tests/system
 
 include common/Makemodule.am
 include bpf/Makemodule.am
