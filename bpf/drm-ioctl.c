@@ -18,16 +18,15 @@ struct ioctl_probe {
 	struct ioctl_probe_options options;
 	struct drm_ioctl_bpf *skeleton;
 	struct ring_buffer *stalls;
-	uint64_t ns_per_tick;
 };
 
 DEFINE_CLEANUP(struct ioctl_probe *, ioctl_probe_free)
 
-static struct process_info process_of(const struct ioctl_probe *probe, const struct ioctl_key *key,
+static struct process_info process_of(const struct ioctl_key *key,
 				      const struct ioctl_caller *caller)
 {
 	struct process_info process = {
-		.id = { (pid_t)key->pid, key->start_boottime_ns / probe->ns_per_tick },
+		.id = { (pid_t)key->pid, key->start_boottime_ns / ns_per_tick() },
 		.uid = caller->uid,
 	};
 
@@ -53,7 +52,7 @@ static int on_event(void *userdata, void *data, size_t size)
 	if (size < sizeof(*event))
 		return 0;
 	stall = (struct stall){
-		.process = process_of(probe, &event->key, &event->caller),
+		.process = process_of(&event->key, &event->caller),
 		.start_ns = event->start_ns,
 		.end_ns = event->end_ns,
 		.busy_ns = event->busy_ns,
@@ -119,7 +118,6 @@ int ioctl_probe_new(const struct rootfs *root, const struct ioctl_probe_options 
 		libbpf_set_print(NULL);
 	if (probe) {
 		probe->options = *options;
-		probe->ns_per_tick = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 		r = attach(probe, root);
 		/* Loading parses the kernel's BTF, megabytes that malloc would keep. */
 		malloc_trim(0);
@@ -155,7 +153,7 @@ void ioctl_probe_read_stalls(struct ioctl_probe *probe)
 static bool report_totals(const struct ioctl_probe *probe, const struct ioctl_key *key,
 			  const struct ioctl_value *value)
 {
-	struct process_info process = process_of(probe, key, &value->caller);
+	struct process_info process = process_of(key, &value->caller);
 	struct ioctl_totals totals = { .total_ns = value->total_ns, .max_ns = value->max_ns };
 
 	for (size_t i = 0; i < LATENCY_BUCKETS; i++) {

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 #include <time.h>
+#include <unistd.h>
 
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
@@ -19,6 +20,12 @@ static inline uint64_t clock_ns(clockid_t clock)
 static inline uint64_t monotonic_ns(void)
 {
 	return clock_ns(CLOCK_MONOTONIC);
+}
+
+/* The unit of the times in /proc/PID/stat. */
+static inline uint64_t ns_per_tick(void)
+{
+	return NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 }
 
 static inline double ns_to_ms(uint64_t ns)

@@ -19,7 +19,7 @@ enum stat_field {
 int process_read(const struct rootfs *root, pid_t pid, struct process_reading *ret)
 {
 	const size_t wanted = STAT_RSS + 1 - STAT_FIRST_NUMBER;
-	uint64_t fields[STAT_RSS + 1], ns_per_tick = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+	uint64_t fields[STAT_RSS + 1];
 	char text[1024], *name, *name_end;
 	int r = rootfs_read(root, text, sizeof(text), "proc/%d/stat", pid);
 
@@ -39,8 +39,8 @@ int process_read(const struct rootfs *root, pid_t pid, struct process_reading *r
 
 	*ret = (struct process_reading){
 		.id = { pid, fields[STAT_START] },
-		.start_boottime_ns = fields[STAT_START] * ns_per_tick,
-		.cpu_ns = (fields[STAT_UTIME] + fields[STAT_STIME]) * ns_per_tick,
+		.start_boottime_ns = fields[STAT_START] * ns_per_tick(),
+		.cpu_ns = (fields[STAT_UTIME] + fields[STAT_STIME]) * ns_per_tick(),
 		.rss_bytes = fields[STAT_RSS] * (uint64_t)sysconf(_SC_PAGESIZE),
 		.zombie = (name_end[2] == 'Z' || name_end[2] == 'X') && fields[STAT_THREADS] <= 1,
 	};
