@@ -170,7 +170,7 @@ static json_t *frame_summary_json(const struct process *process)
 
 static json_t *process_json(const struct store *store, const struct process *process, bool detail)
 {
-	bool has_bpf = store->sources[SOURCE_BPF].state != SOURCE_UNAVAILABLE;
+	bool has_bpf = store_has_bpf(store);
 	json_t *object = json_pack("{si ss so sb}", "pid", process->info.id.pid, "name",
 				   process->info.name, "uid", value_count(process->info.uid),
 				   "exited", process->last_sample != 0);

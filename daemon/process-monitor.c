@@ -87,7 +87,7 @@ void processes_finish(struct store *store, const struct rootfs *root, uint64_t n
 		/* If it has exited, the next sample says so: only then are its totals final. */
 		if (!process->baseline.time_ns && !process->last_sample)
 			read_process(process, root, now_ns);
-		if (store->sources[SOURCE_BPF].state != SOURCE_UNAVAILABLE)
+		if (store_has_bpf(store))
 			set_ioctl_metrics(process, now_ns);
 		frame_log_sample(store, process, now_ns);
 		process->baseline.time_ns = now_ns;

@@ -88,6 +88,12 @@ void store_add_frame(struct store *store, struct process *process, const struct 
 void store_add_stall(struct store *store, const struct stall *stall);
 void store_add_hitch(struct store *store, const struct hitch *hitch);
 
+/* Without the kernel probes, a process's ioctl figures are unknown rather than 0. */
+static inline bool store_has_bpf(const struct store *store)
+{
+	return store->sources[SOURCE_BPF].state != SOURCE_UNAVAILABLE;
+}
+
 /* An exited process is in one last snapshot, so that its final totals can be seen. */
 static inline bool process_in_sample(const struct process *process, uint64_t sample)
 {
