@@ -8,6 +8,7 @@
 #include "common/text.h"
 
 #define SECTOR_BYTES 512
+#define COLUMNS_MAX 9
 
 struct traffic_device {
 	char name[32];
@@ -17,7 +18,9 @@ struct traffic_device {
 
 struct traffic_kind {
 	const char *file;
-	bool (*parse)(char *line, struct traffic_device *ret);
+	const char *before_name, *after_name; /* sets of characters */
+	size_t in_column, out_column;         /* after the name; in < out < COLUMNS_MAX */
+	uint64_t unit_bytes;
 	bool (*is_physical)(const struct rootfs *root, const char *name);
 };
 
@@ -26,17 +29,18 @@ static bool matches(const char *patterns, const char *name)
 	return fnmatch(patterns, name, FNM_EXTMATCH) == 0;
 }
 
-static bool parse_disk(char *line, struct traffic_device *ret)
+static bool parse_row(const struct traffic_kind *kind, char *line, struct traffic_device *ret)
 {
-	char *name = line + strspn(line, " \t0123456789"), *rest = name;
-	uint64_t fields[7];
+	char *name = line + strspn(line, kind->before_name), *rest = name;
+	size_t wanted = kind->out_column + 1;
+	uint64_t fields[COLUMNS_MAX];
 
-	strsep(&rest, " \t");
-	if (!rest || parse_fields(rest, fields, ARRAY_SIZE(fields)) < ARRAY_SIZE(fields))
+	strsep(&rest, kind->after_name);
+	if (!rest || parse_fields(rest, fields, wanted) < wanted)
 		return false;
 	text_copy(ret->name, sizeof(ret->name), name);
-	ret->in_bytes = fields[2] * SECTOR_BYTES;
-	ret->out_bytes = fields[6] * SECTOR_BYTES;
+	ret->in_bytes = fields[kind->in_column] * kind->unit_bytes;
+	ret->out_bytes = fields[kind->out_column] * kind->unit_bytes;
 	return true;
 }
 
@@ -48,20 +52,6 @@ static bool is_physical_disk(const struct rootfs *root, const char *name)
 			       name);
 	/* An NVMe path, nvme0c0n1, is counted in its namespace, nvme0n1. */
 	return rootfs_inode(root, "sys/block/%s/device", name) && !matches("nvme*c*n*", name);
-}
-
-static bool parse_interface(char *line, struct traffic_device *ret)
-{
-	char *name = line + strspn(line, " "), *rest = name;
-	uint64_t fields[9];
-
-	strsep(&rest, ":");
-	if (!rest || parse_fields(rest, fields, ARRAY_SIZE(fields)) < ARRAY_SIZE(fields))
-		return false;
-	text_copy(ret->name, sizeof(ret->name), name);
-	ret->in_bytes = fields[0];
-	ret->out_bytes = fields[8];
-	return true;
 }
 
 static bool has_interface_hardware(const struct rootfs *root)
@@ -82,9 +72,25 @@ static bool is_physical_interface(const struct rootfs *root, const char *name)
 	       (matches("@(eth|en|wl|ww)*([!.])", name) && !has_interface_hardware(root));
 }
 
-const struct traffic_kind disk_traffic = { "proc/diskstats", parse_disk, is_physical_disk };
-const struct traffic_kind network_traffic = { "proc/net/dev", parse_interface,
-					      is_physical_interface };
+const struct traffic_kind disk_traffic = {
+	.file = "proc/diskstats",
+	.before_name = " \t0123456789",
+	.after_name = " \t",
+	.in_column = 2,
+	.out_column = 6,
+	.unit_bytes = SECTOR_BYTES,
+	.is_physical = is_physical_disk,
+};
+
+const struct traffic_kind network_traffic = {
+	.file = "proc/net/dev",
+	.before_name = " ",
+	.after_name = ":",
+	.in_column = 0,
+	.out_column = 8,
+	.unit_bytes = 1,
+	.is_physical = is_physical_interface,
+};
 
 void traffic_probe_done(struct traffic_probe *probe)
 {
@@ -120,7 +126,7 @@ int traffic_read(struct traffic_probe *probe, const struct traffic_kind *kind,
 		const struct traffic_device *before;
 		struct traffic_device now;
 
-		if (!kind->parse(line, &now))
+		if (!parse_row(kind, line, &now))
 			continue;
 		before = find(probe, now.name, count);
 		now.physical = before ? before->physical : kind->is_physical(root, now.name);
