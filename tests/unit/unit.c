@@ -62,8 +62,3 @@ void put_link(const char *path, const char *target)
 	make_parents(path);
 	assert_int_equal(symlinkat(target, scratch.fd, path), 0);
 }
-
-void put_away(const char *path)
-{
-	assert_int_equal(unlinkat(scratch.fd, path, 0), 0);
-}

@@ -36,4 +36,3 @@ int scratch_teardown(void **state);
 /* These make missing directories. */
 void put(const char *path, const char *format, ...) _printf_(2, 3);
 void put_link(const char *path, const char *target);
-void put_away(const char *path);
