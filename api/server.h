@@ -1,4 +1,4 @@
-/* HTTP on the event loop's own thread, for any number of listening sockets. */
+/* HTTP on the event loop's own thread, for up to two listening sockets. */
 #pragma once
 
 #include <systemd/sd-event.h>
