@@ -2,18 +2,19 @@ WARNINGS = -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -W
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(WERROR)
 
 AM_CPPFLAGS = -D_GNU_SOURCE -DBINDIR='"$(bindir)"' -DPKGLIBDIR='"$(pkglibdir)"' \
-	$(LIBBPF_CFLAGS) $(DAEMON_CFLAGS) $(CLIENT_CFLAGS) $(LIBDRM_CFLAGS)
+	$(LIBBPF_CFLAGS) $(DAEMON_CFLAGS) $(CLIENT_CFLAGS) $(LIBDRM_CFLAGS) $(CURSES_INCLUDES)
 AM_CFLAGS = $(WARNINGS) -pthread -fstack-protector-strong $(SANITIZERS)
 AM_LDFLAGS = -Wl,--as-needed,-z,relro,-z,now
 ARFLAGS = cr
 
 bin_PROGRAMS =
 check_PROGRAMS =
+noinst_PROGRAMS =
 noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = CONTRIBUTING.md LICENSE README.md dev docs pytest.ini tools \
-	tests/bench tests/conftest.py tests/guest tests/harness.py tests/system
+	tests/bench tests/conftest.py tests/guest tests/harness.py tests/machine.py tests/system
 
 include common/Makemodule.am
 include bpf/Makemodule.am
@@ -27,5 +28,6 @@ include client/Makemodule.am
 include cli/Makemodule.am
 include systemd/Makemodule.am
 include man/Makemodule.am
+include tools/Makemodule.am
 include tests/programs/Makemodule.am
 include tests/unit/Makemodule.am

@@ -30,10 +30,13 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #endif
 ]])], [], [AC_MSG_ERROR([glibc 2.34 or later is needed])])
 
-PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0])
+PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.1])
 PKG_CHECK_MODULES([DAEMON], [libsystemd >= 248 libmicrohttpd >= 0.9.75 jansson >= 2.14 inih])
 PKG_CHECK_MODULES([CLIENT], [libcurl smartcols jansson >= 2.14])
-PKG_CHECK_MODULES([LIBDRM], [libdrm])
+PKG_CHECK_MODULES([CURSES], [ncursesw])
+# Its other flags would change what the C library declares.
+AC_SUBST([CURSES_INCLUDES], ["$($PKG_CONFIG --cflags-only-I ncursesw)"])
+PKG_CHECK_MODULES([LIBDRM], [libdrm libdrm_amdgpu])
 AC_SUBST([DRM_HEADERS], ["$($PKG_CONFIG --variable=includedir libdrm)/libdrm"])
 
 # For the BPF target, clang does not know where Debian keeps asm/types.h.

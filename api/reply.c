@@ -54,6 +54,15 @@ json_t *value_text(const char *text)
 	return text && *text ? json_string(text) : json_null();
 }
 
+json_t *value_named(const struct named_values *values)
+{
+	json_t *object = values->count > 0 ? json_object() : json_null();
+
+	for (size_t i = 0; i < values->count; i++)
+		json_object_set_new(object, values->items[i].name, value_number(values->items[i].value));
+	return object;
+}
+
 void add_metrics(json_t *object, const struct metric_group *group, const double *values)
 {
 	for (size_t i = 0; i < group->count; i++) {

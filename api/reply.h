@@ -6,6 +6,7 @@
 
 #include "common/macros.h"
 #include "common/metrics.h"
+#include "common/named.h"
 
 #define API_SCHEMA 1
 
@@ -26,6 +27,9 @@ json_t *value_count(uint64_t count);
 
 /* null for NULL or an empty string. */
 json_t *value_text(const char *text);
+
+/* An object with a key for each name; null if there is none. */
+json_t *value_named(const struct named_values *values);
 
 /* Adds each of the group's keys to an object. */
 void add_metrics(json_t *object, const struct metric_group *group, const double *values);

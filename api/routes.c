@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/logs.h"
+#include "api/process.h"
 #include "api/snapshot.h"
 #include "common/text.h"
 
@@ -152,8 +153,7 @@ struct reply route_request(const struct store *store, const struct request *requ
 		query.process = store_find_pid(store, (pid_t)values[PID]);
 		if (!query.process)
 			return reply_error(MHD_HTTP_NOT_FOUND,
-					   "process %s is unknown: gpad saw no frame or DRM ioctl "
-					   "from it, or it exited over 5 minutes ago",
+					   "process %s is unknown: gpad saw it use no GPU, or has forgotten it since it exited",
 					   pid);
 	}
 	query.page = (struct page){ (pid_t)values[PID], values[CURSOR], values[LIMIT] };

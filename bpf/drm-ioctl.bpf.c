@@ -1,23 +1,15 @@
 /* Times every call of drm_ioctl(). Programs that make none never run any of this. */
-#include <linux/bpf.h>
-#include <stdbool.h>
-
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
-#include <bpf/bpf_tracing.h>
-
+#include "bpf/common.bpf.h"
 #include "bpf/drm-ioctl-shared.h"
-#include "bpf/kernel-types.bpf.h"
 
 #define DRM_IOCTL_TYPE 'd'
-#define PID_NAMESPACE_DEPTH 32
+#define RECENT_FILES 4
 /* Short calls are a stall only while they fill this fraction of the thread's time: 1 in 10. */
 #define RUN_DILUTION_MAX 10
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 const volatile __u64 stall_threshold_ns;
-const volatile __u32 daemon_pid_namespace;
 
 __u64 lost_calls, lost_stalls;
 
@@ -34,6 +26,7 @@ struct thread {
 	int global_tid; /* for which the ids below were worked out; exec can change it */
 	__u32 pid, tid, own_tid;
 	struct calls run;
+	__u64 recent_files[RECENT_FILES];
 };
 
 struct {
@@ -55,38 +48,28 @@ struct {
 	__uint(max_entries, STALL_BUFFER_BYTES);
 } stalls SEC(".maps");
 
-static __always_inline struct upid *id_at_level(struct pid *pid, __u64 level)
-{
-	return (void *)pid + bpf_core_field_offset(struct pid, numbers) +
-	       level * bpf_core_type_size(struct upid);
-}
-
-static __always_inline __u32 number_at_level(struct pid *pid, __u64 level)
-{
-	struct upid *id = id_at_level(pid, level);
-
-	return BPF_CORE_READ(id, nr);
-}
-
 /* Leaves pid at 0 for a task outside the daemon's PID namespace. */
 static __always_inline void identify(struct task_struct *task, struct thread *thread)
 {
 	struct pid *own = BPF_CORE_READ(task, thread_pid);
-	struct pid *leader = BPF_CORE_READ(task, group_leader, thread_pid);
-	__u32 depth = BPF_CORE_READ(own, level);
 
 	thread->global_tid = task->pid;
 	thread->start_boottime_ns = BPF_CORE_READ(task, group_leader, start_boottime);
-	thread->own_tid = number_at_level(own, depth);
-	for (__u32 level = 0; level <= PID_NAMESPACE_DEPTH && level <= depth; level++) {
-		struct upid *id = id_at_level(own, level);
+	thread->own_tid = number_at_level(own, BPF_CORE_READ(own, level));
+	thread->tid = number_for_daemon(own);
+	thread->pid = process_for_daemon(task);
+}
 
-		if (BPF_CORE_READ(id, ns, ns.inum) == daemon_pid_namespace) {
-			thread->tid = number_at_level(own, level);
-			thread->pid = number_at_level(leader, level);
+/* A descriptor that was inherited or passed shows only when it is first used. */
+static __always_inline void note_file(struct thread *thread, __u64 file)
+{
+	for (int i = 0; i < RECENT_FILES; i++)
+		if (thread->recent_files[i] == file)
 			return;
-		}
-	}
+	for (int i = RECENT_FILES - 1; i > 0; i--)
+		thread->recent_files[i] = thread->recent_files[i - 1];
+	thread->recent_files[0] = file;
+	note_change(thread->pid);
 }
 
 static __always_inline struct ioctl_key key_of(const struct thread *thread,
@@ -207,6 +190,7 @@ int BPF_PROG(drm_ioctl_enter, struct file *file, unsigned int command)
 		return 0;
 	if (thread->global_tid != task->pid)
 		identify(task, thread);
+	note_file(thread, (__u64)file);
 	thread->entered_cpu_ns = task->se.sum_exec_runtime;
 	thread->entered_ns = bpf_ktime_get_ns();
 	return 0;
@@ -226,6 +210,9 @@ int BPF_PROG(drm_ioctl_exit, struct file *file, unsigned int command)
 		__sync_fetch_and_add(&lost_calls, 1);
 		return 0;
 	}
+	/* The daemon's own queries must not look like work. */
+	if (thread->pid == daemon_pid)
+		return 0;
 	call.device = file->f_inode->i_rdev;
 	call.start_ns = thread->entered_ns;
 	call.busy_ns = call.lead_ns = call.end_ns - call.start_ns;

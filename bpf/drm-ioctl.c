@@ -4,21 +4,13 @@
 #include <bpf/libbpf.h>
 #include <malloc.h>
 #include <string.h>
-#include <sys/sysmacros.h>
 
 #include "bpf/drm-ioctl-shared.h"
-#include "bpf/drm-ioctl.skel.h"
+#include "bpf/probe-internal.h"
 #include "common/clock.h"
 #include "common/text.h"
 
 #define BATCH_ENTRIES 64
-#define KERNEL_MINOR_BITS 20
-
-struct ioctl_probe {
-	struct ioctl_probe_options options;
-	struct drm_ioctl_bpf *skeleton;
-	struct ring_buffer *stalls;
-};
 
 DEFINE_CLEANUP(struct ioctl_probe *, ioctl_probe_free)
 
@@ -36,11 +28,7 @@ static struct process_info process_of(const struct ioctl_key *key,
 
 static struct ioctl_target target_of(const struct ioctl_key *key)
 {
-	return (struct ioctl_target){
-		.device = makedev(key->device >> KERNEL_MINOR_BITS,
-				  key->device & ((1U << KERNEL_MINOR_BITS) - 1)),
-		.number = (uint8_t)key->number,
-	};
+	return (struct ioctl_target){ user_dev(key->device), (uint8_t)key->number };
 }
 
 static int on_event(void *userdata, void *data, size_t size)
@@ -67,20 +55,22 @@ static int on_event(void *userdata, void *data, size_t size)
 
 static int attach(struct ioctl_probe *probe, const struct rootfs *root)
 {
-	struct drm_ioctl_bpf *skeleton = probe->skeleton = drm_ioctl_bpf__open();
+	struct probes_bpf *skeleton = probe->skeleton = probes_bpf__open();
 	int r;
 
 	if (!skeleton)
 		return negative_errno();
 	skeleton->rodata->stall_threshold_ns = probe->options.stall_threshold_ns;
 	skeleton->rodata->daemon_pid_namespace = (__u32)rootfs_inode(root, "proc/self/ns/pid");
-	r = drm_ioctl_bpf__load(skeleton);
+	skeleton->rodata->daemon_pid = (__u32)getpid();
+	bpf_program__set_autoattach(skeleton->progs.list_gpu_files, false);
+	r = probes_bpf__load(skeleton);
 	if (r < 0)
 		return r;
 	probe->stalls = ring_buffer__new(bpf_map__fd(skeleton->maps.stalls), on_event, probe, NULL);
 	if (!probe->stalls)
 		return negative_errno();
-	return drm_ioctl_bpf__attach(skeleton);
+	return probes_bpf__attach(skeleton);
 }
 
 static void explain_failure(const struct rootfs *root, int r, struct source_status *status)
@@ -136,7 +126,7 @@ void ioctl_probe_free(struct ioctl_probe *probe)
 	if (!probe)
 		return;
 	ring_buffer__free(probe->stalls);
-	drm_ioctl_bpf__destroy(probe->skeleton);
+	probes_bpf__destroy(probe->skeleton);
 	free(probe);
 }
 
@@ -197,7 +187,7 @@ static uint64_t skipped_runs(const struct bpf_program *program)
 
 struct ioctl_losses ioctl_probe_losses(const struct ioctl_probe *probe)
 {
-	const struct drm_ioctl_bpf *skeleton = probe->skeleton;
+	const struct probes_bpf *skeleton = probe->skeleton;
 
 	/* A skipped entry is counted by the exit probe, which then finds no start time. */
 	return (struct ioctl_losses){

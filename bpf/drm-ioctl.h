@@ -1,4 +1,4 @@
-/* Loads the probes on drm_ioctl() and reads what they gather. Only loading needs privileges. */
+/* Loads the kernel programs, which alone needs privileges, and reads the ioctls they time. */
 #pragma once
 
 #include "common/events.h"

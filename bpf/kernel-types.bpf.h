@@ -9,6 +9,7 @@
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct inode {
+	unsigned short i_mode;
 	__u32 i_rdev;
 };
 
@@ -40,11 +41,22 @@ struct sched_entity {
 
 struct task_struct {
 	struct sched_entity se;
-	int pid;
+	int pid, tgid;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	__u64 start_boottime;
 	char comm[16];
+};
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task_file {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+	__u32 fd;
+	struct file *file;
 };
 
 #pragma clang attribute pop

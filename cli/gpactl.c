@@ -11,13 +11,14 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "run", "run a program with the OpenGL shim, so that gpad sees its frames", command_run },
+	{ "doctor", "say which sources work and how to fix the others, or save a capture", command_doctor },
 };
 
 static void print_usage(void)
 {
 	fputs("Usage: gpactl [OPTION...] COMMAND [ARGUMENT...]\n"
 	      "\n"
-	      "Act on the programs that gpad watches.\n"
+	      "Act on the programs that gpad watches, and check its set-up.\n"
 	      "\n"
 	      "Commands:\n",
 	      stdout);

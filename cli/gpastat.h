@@ -1,14 +1,64 @@
-/* gpastat's views. Each prints what one reply of the API holds. */
+/* What gpastat's files share: the request that the command line makes, and the views. */
 #pragma once
 
-#include <jansson.h>
-#include <stdbool.h>
+#include <stdint.h>
 
-/* GPUs, the host and processes. */
-void print_snapshot(const json_t *snapshot);
+#include "cli/columns.h"
+#include "client/api.h"
+#include "client/daemon.h"
+#include "client/selection.h"
 
-/* A line for each source that is missing. */
+#define GPASTAT_RUN (-1)
+
+enum output {
+	OUTPUT_TABLE,
+	OUTPUT_JSON,
+	OUTPUT_CSV,
+	OUTPUT_TOP,
+};
+
+struct gpastat {
+	enum output output;
+	bool hitches, ioctls;
+	uint64_t interval_ns; /* 0: none was given */
+	uint64_t count;       /* 0: without end */
+	char *url;            /* NULL: the daemon on this machine */
+	struct selection selection;
+	const struct grouping *grouping; /* NULL: none */
+	struct table tables[TABLES];
+	bool chose_columns;
+
+	struct daemon_address daemon;
+	struct api_endpoint endpoint;
+	struct client_error error;
+	uint64_t reports, cursor;
+};
+
+/* Returns GPASTAT_RUN, or an exit status. */
+int gpastat_parse(struct gpastat *self, int argc, char **argv);
+
+/* Finds the daemon, and starts one if need be. That is announced unless `quietly`. */
+int gpastat_connect(struct gpastat *self, bool quietly);
+
+/* The latest snapshot, narrowed down to the selection. */
+int gpastat_fetch(struct gpastat *self, json_t **ret);
+
+/* A table's rows, sorted. */
+json_t *gpastat_rows(const struct gpastat *self, enum table_id id, const json_t *snapshot);
+
+/* Why a table has no rows, or NULL if that is not worth a word. */
+const char *gpastat_why_empty(const struct gpastat *self, enum table_id id, const json_t *snapshot);
+
+void print_tables(const struct gpastat *self, const json_t *snapshot);
+void print_csv(const struct gpastat *self, const json_t *snapshot);
+
+/* A line for each source that is missing and could be had. */
 void print_missing_sources(const json_t *snapshot);
 
 void print_hitch_heading(void);
 void print_hitch(const json_t *hitch);
+
+/* The full-screen view. Returns an exit status. */
+int run_top(struct gpastat *self);
+
+void sleep_until(uint64_t time_ns);

@@ -4,30 +4,74 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/text.h"
+
 #define TIMEOUT_S 10L
 #define REPLY_BYTES_MAX (64L << 20)
 #define SCHEMA 1
+#define DEFAULT_PORT "7472"
+#define URL_BYTES_MAX 1024
 
 DEFINE_CLEANUP(CURL *, curl_easy_cleanup)
+
+DEFINE_CLEANUP(CURLU *, curl_url_cleanup)
+DEFINE_CLEANUP(char *, curl_free)
+
+static bool has_part(CURLU *url, CURLUPart part)
+{
+	_cleanup_(curl_freep) char *text = NULL;
+
+	return curl_url_get(url, part, &text, 0) == CURLUE_OK;
+}
+
+int api_parse_url(const char *text, char **ret, struct client_error *error)
+{
+	_cleanup_(curl_url_cleanupp) CURLU *url = curl_url();
+	_cleanup_(curl_freep) char *whole = NULL;
+	bool is_bare = !strstr(text, "://");
+	char given[URL_BYTES_MAX + 16];
+	size_t length;
+
+	snprintf(given, sizeof(given), "%s%s", is_bare ? "http://" : "", text);
+	if (strlen(text) > URL_BYTES_MAX || curl_url_set(url, CURLUPART_URL, given, 0) ||
+	    has_part(url, CURLUPART_QUERY) || has_part(url, CURLUPART_FRAGMENT) ||
+	    (is_bare && !has_part(url, CURLUPART_PORT) &&
+	     curl_url_set(url, CURLUPART_PORT, DEFAULT_PORT, 0)) ||
+	    curl_url_get(url, CURLUPART_URL, &whole, 0) || !text_matches(whole, "http?(s)://*"))
+		return client_fail(error, -EINVAL,
+				   "must be HOST[:PORT], or an http or https URL of at most %d bytes "
+				   "with no query, not '%.200s'",
+				   URL_BYTES_MAX, text);
+	length = strlen(whole);
+	while (whole[length - 1] == '/')
+		length--;
+	*ret = strndup(whole, length);
+	return *ret ? 0 : client_fail(error, -ENOMEM, "does not fit in memory");
+}
 
 static size_t on_data(char *data, size_t size, size_t count, void *stream)
 {
 	return ftell(stream) > REPLY_BYTES_MAX ? 0 : fwrite(data, size, count, stream);
 }
 
-static CURLcode fetch(const char *socket, const char *path, FILE *body, long *ret_status)
+static long timeout_s(const struct api_endpoint *endpoint)
+{
+	return endpoint->timeout_s ? endpoint->timeout_s : TIMEOUT_S;
+}
+
+static CURLcode fetch(const struct api_endpoint *endpoint, const char *path, FILE *body, long *ret_status)
 {
 	_cleanup_(curl_easy_cleanupp) CURL *curl = curl_easy_init();
-	char url[256];
+	char url[4 * URL_BYTES_MAX];
 	CURLcode code;
 
 	if (!curl)
 		return CURLE_FAILED_INIT;
-	snprintf(url, sizeof(url), "http://localhost%s", path);
+	snprintf(url, sizeof(url), "%s%s", endpoint->url ? endpoint->url : "http://localhost", path);
 	curl_easy_setopt(curl, CURLOPT_URL, url);
-	curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, socket);
+	curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, endpoint->url ? NULL : endpoint->socket);
 	curl_easy_setopt(curl, CURLOPT_PROXY, "");
-	curl_easy_setopt(curl, CURLOPT_TIMEOUT, TIMEOUT_S);
+	curl_easy_setopt(curl, CURLOPT_TIMEOUT, timeout_s(endpoint));
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
 	code = curl_easy_perform(curl);
@@ -35,32 +79,33 @@ static CURLcode fetch(const char *socket, const char *path, FILE *body, long *re
 	return code;
 }
 
-int api_get(const char *socket, const char *path, json_t **ret, struct client_error *error)
+int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret, struct client_error *error)
 {
+	const char *place = endpoint->url ? endpoint->url : endpoint->socket;
 	_cleanup_free_ char *text = NULL;
 	json_auto_t *body = NULL;
 	size_t length = 0;
 	FILE *stream = open_memstream(&text, &length);
 	long status = 0;
-	CURLcode code = stream ? fetch(socket, path, stream, &status) : CURLE_OUT_OF_MEMORY;
+	CURLcode code = stream ? fetch(endpoint, path, stream, &status) : CURLE_OUT_OF_MEMORY;
 
 	if (stream)
 		fclose(stream);
 	if (code == CURLE_OPERATION_TIMEDOUT)
 		return client_fail(error, -ETIMEDOUT,
 				   "the daemon at %s did not answer within %ld s: is it stopped?",
-				   socket, TIMEOUT_S);
+				   place, timeout_s(endpoint));
 	if (code != CURLE_OK)
-		return client_fail(error, -EIO, "cannot read from the daemon at %s: %s", socket,
+		return client_fail(error, -EIO, "cannot read from the daemon at %s: %s", place,
 				   code == CURLE_WRITE_ERROR ? "the reply is over 64 MiB"
 							     : curl_easy_strerror(code));
 	body = json_loadb(text, length, 0, NULL);
 	if (api_number(body, "schema") != SCHEMA)
 		return client_fail(error, -EPROTO,
-				   "the server at %s is not a gpad that speaks schema %d", socket,
+				   "the server at %s is not a gpad that speaks schema %d", place,
 				   SCHEMA);
 	if (status != 200)
-		return client_fail(error, -EPROTO, "the daemon at %s answered %ld: %s", socket,
+		return client_fail(error, -EPROTO, "the daemon at %s answered %ld: %s", place,
 				   status, api_text(body, "error.message", "no reason given"));
 	*ret = take_ptr(body);
 	return 0;

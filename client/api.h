@@ -1,12 +1,21 @@
-/* Asks a daemon for JSON over its Unix socket. */
+/* Asks a daemon for JSON over its Unix socket or at a URL. */
 #pragma once
 
 #include <jansson.h>
 
 #include "client/error.h"
 
+struct api_endpoint {
+	const char *url; /* from api_parse_url(), or NULL to use the socket */
+	const char *socket;
+	long timeout_s; /* 0: the usual */
+};
+
+/* Takes an http or https URL, or HOST[:PORT] for gpad's own port. The caller frees the result. */
+int api_parse_url(const char *text, char **ret, struct client_error *error);
+
 /* The caller owns the object. */
-int api_get(const char *socket, const char *path, json_t **ret, struct client_error *error);
+int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret, struct client_error *error);
 
 /* The value under a key of the metric table, which may have a dot in it, or NULL. */
 const json_t *api_lookup(const json_t *object, const char *key);

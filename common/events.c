@@ -1,5 +1,25 @@
 #include "common/events.h"
 
+#include "common/clock.h"
+#include "common/macros.h"
+
+uint64_t ioctl_percentile_ns(const struct ioctl_totals *totals, double share)
+{
+	double rank = fmax(ceil(share * (double)totals->count), 1);
+
+	for (size_t i = 0; i < LATENCY_BUCKETS; i++) {
+		double calls = (double)totals->histogram[i];
+		uint64_t top_ns = i + 1 < LATENCY_BUCKETS ? NS_PER_US << i : UINT64_MAX;
+		uint64_t high_ns = MIN(top_ns, totals->max_ns);
+		uint64_t low_ns = MIN(i > 0 ? NS_PER_US << (i - 1) : 0, high_ns);
+
+		if (rank <= calls)
+			return low_ns + (uint64_t)((double)(high_ns - low_ns) * rank / calls);
+		rank -= calls;
+	}
+	return totals->max_ns;
+}
+
 const char *cause_name(enum cause cause)
 {
 	static const char *const names[CAUSES] = {

@@ -16,6 +16,9 @@ struct ioctl_totals {
 	uint64_t histogram[LATENCY_BUCKETS];
 };
 
+/* The time that this share of the calls took at most, interpolated inside its bucket. */
+uint64_t ioctl_percentile_ns(const struct ioctl_totals *totals, double share);
+
 /* One long DRM ioctl, or a run of short ones on one thread. */
 struct stall {
 	struct process_info process;

@@ -58,6 +58,25 @@ static inline void closep(int *fd)
 DEFINE_CLEANUP(FILE *, fclose)
 DEFINE_CLEANUP(DIR *, closedir)
 
+/* Makes room for a number of items in an array on the heap. On failure it stays as it was. */
+#define ARRAY_GROW(array, capacity, wanted) \
+	array_grow((void **)&(array), &(capacity), wanted, sizeof(*(array)))
+
+static inline int array_grow(void **array, size_t *capacity, size_t wanted, size_t item_size)
+{
+	void *larger;
+
+	if (wanted <= *capacity)
+		return 0;
+	wanted += wanted / 4;
+	larger = reallocarray(*array, wanted, item_size);
+	if (!larger)
+		return -ENOMEM;
+	*array = larger;
+	*capacity = wanted;
+	return 0;
+}
+
 /* -errno after a failed call, in a form that compilers can see is never 0. */
 static inline int negative_errno(void)
 {

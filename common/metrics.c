@@ -1,10 +1,9 @@
 #include "common/metrics.h"
 
-#include <math.h>
-
 /* clang-format off */
 #define GAUGE(key, unit, column, help) { key, unit, METRIC_GAUGE, column, help }
-#define COUNTER(key, column, help) { key, UNIT_COUNT, METRIC_COUNTER, column, help }
+#define TOTAL(key, unit, column, help) { key, unit, METRIC_COUNTER, column, help }
+#define COUNTER(key, column, help) TOTAL(key, UNIT_COUNT, column, help)
 
 static const struct metric host[HOST_METRICS] = {
 	[HOST_CPU_BUSY] = GAUGE("cpu.busy_percent", UNIT_PERCENT, "CPU%",
@@ -23,6 +22,16 @@ static const struct metric host[HOST_METRICS] = {
 		"Received by physical interfaces"),
 	[HOST_NETWORK_TX] = GAUGE("network.tx_bytes_per_s", UNIT_BYTES_PER_S, "NET-TX",
 		"Sent by physical interfaces"),
+	[HOST_PRESSURE_CPU] = GAUGE("pressure.cpu_some_percent", UNIT_PERCENT, "PSI-CPU",
+		"Time in which some task waited for a CPU"),
+	[HOST_PRESSURE_MEMORY] = GAUGE("pressure.memory_some_percent", UNIT_PERCENT, "PSI-MEM",
+		"Time in which some task waited for memory"),
+	[HOST_PRESSURE_MEMORY_FULL] = GAUGE("pressure.memory_full_percent", UNIT_PERCENT, NULL,
+		"Time in which all tasks with work to do waited for memory"),
+	[HOST_PRESSURE_IO] = GAUGE("pressure.io_some_percent", UNIT_PERCENT, "PSI-IO",
+		"Time in which some task waited for I/O"),
+	[HOST_PRESSURE_IO_FULL] = GAUGE("pressure.io_full_percent", UNIT_PERCENT, NULL,
+		"Time in which all tasks with work to do waited for I/O"),
 };
 
 static const struct metric core[CORE_METRICS] = {
@@ -32,30 +41,88 @@ static const struct metric core[CORE_METRICS] = {
 		"Clock of the core"),
 };
 
+static const struct metric battery[BATTERY_METRICS] = {
+	[BATTERY_CAPACITY] = GAUGE("capacity_percent", UNIT_PERCENT, "FULL%",
+		"State of charge"),
+	[BATTERY_VOLTAGE] = GAUGE("voltage_v", UNIT_VOLTS, "VOLTAGE",
+		"Voltage"),
+	[BATTERY_CURRENT] = GAUGE("current_a", UNIT_AMPS, "CURRENT",
+		"Charging or discharging current; the status says which"),
+	[BATTERY_POWER] = GAUGE("power_w", UNIT_WATTS, "POWER",
+		"Charging or discharging power; the status says which"),
+	[BATTERY_ENERGY] = GAUGE("energy_wh", UNIT_WATT_HOURS, "ENERGY",
+		"Energy left"),
+	[BATTERY_ENERGY_FULL] = GAUGE("energy_full_wh", UNIT_WATT_HOURS, NULL,
+		"Energy held when last full"),
+};
+
+static const struct metric rapl[RAPL_METRICS] = {
+	[RAPL_POWER] = GAUGE("power_w", UNIT_WATTS, "POWER",
+		"Power of the zone. Zones overlap, so do not add them up"),
+	[RAPL_ENERGY] = TOTAL("energy_j", UNIT_JOULES, NULL,
+		"Energy that the zone has used while gpad watched it"),
+};
+
 static const struct metric gpu[GPU_METRICS] = {
 	[GPU_BUSY] = GAUGE("busy_percent", UNIT_PERCENT, "BUSY%",
-		"Load, as the driver reports it"),
+		"Load as the driver reports it, or else that of the busiest engine"),
+	[GPU_MEMORY_BUSY] = GAUGE("memory_busy_percent", UNIT_PERCENT, NULL,
+		"Load of the memory controller"),
+	[GPU_VIDEO_BUSY] = GAUGE("video_busy_percent", UNIT_PERCENT, NULL,
+		"Load of the video encoder or decoder, as the driver reports it"),
+	[GPU_DEEP_IDLE] = GAUGE("deep_idle_percent", UNIT_PERCENT, NULL,
+		"Time that the render unit spent powered down, in RC6"),
 	[GPU_CLOCK] = GAUGE("clock_mhz", UNIT_MHZ, "MHZ",
 		"Actual core clock"),
+	[GPU_CLOCK_REQUESTED] = GAUGE("clock_requested_mhz", UNIT_MHZ, NULL,
+		"Core clock that the driver asks for"),
 	[GPU_CLOCK_MAX] = GAUGE("clock_max_mhz", UNIT_MHZ, NULL,
 		"Highest core clock level"),
 	[GPU_MEMORY_CLOCK] = GAUGE("memory_clock_mhz", UNIT_MHZ, "MEM-MHZ",
 		"Memory clock"),
+	[GPU_MEMORY_CLOCK_MAX] = GAUGE("memory_clock_max_mhz", UNIT_MHZ, NULL,
+		"Highest memory clock level"),
 	[GPU_POWER] = GAUGE("power_w", UNIT_WATTS, "POWER",
 		"Power draw; on an APU that of the whole chip"),
 	[GPU_POWER_CAP] = GAUGE("power_cap_w", UNIT_WATTS, NULL,
 		"Power limit in force"),
+	[GPU_ENERGY] = TOTAL("energy_j", UNIT_JOULES, NULL,
+		"The driver's energy counter, which restarts with the driver"),
+	[GPU_VOLTAGE] = GAUGE("voltage_v", UNIT_VOLTS, NULL,
+		"Core voltage"),
 	[GPU_TEMPERATURE] = GAUGE("temperature_c", UNIT_CELSIUS, "TEMP",
 		"Edge or package temperature"),
+	[GPU_HOTSPOT_TEMPERATURE] = GAUGE("hotspot_temperature_c", UNIT_CELSIUS, NULL,
+		"Temperature of the hottest point on the chip"),
+	[GPU_MEMORY_TEMPERATURE] = GAUGE("memory_temperature_c", UNIT_CELSIUS, NULL,
+		"Temperature of video memory"),
 	[GPU_FAN] = GAUGE("fan_rpm", UNIT_RPM, "RPM",
-		"Fan speed"),
+		"Speed of the fastest fan"),
+	[GPU_FAN_DUTY] = GAUGE("fan_percent", UNIT_PERCENT, NULL,
+		"Fan speed that is asked for, of its maximum"),
 	[GPU_VRAM_USED] = GAUGE("vram_used_bytes", UNIT_BYTES, "VRAM",
 		"Video memory in use"),
-	[GPU_VRAM_TOTAL] = GAUGE("vram_total_bytes", UNIT_BYTES, NULL,
+	[GPU_VRAM_TOTAL] = GAUGE("vram_total_bytes", UNIT_BYTES, "TOTAL",
 		"Size of video memory"),
+	[GPU_GTT_USED] = GAUGE("gtt_used_bytes", UNIT_BYTES, NULL,
+		"System memory in use by the GPU; most of what an APU uses"),
+	[GPU_GTT_TOTAL] = GAUGE("gtt_total_bytes", UNIT_BYTES, NULL,
+		"System memory that the GPU may use"),
+	[GPU_PCIE_SPEED] = GAUGE("pcie_speed_gt_per_s", UNIT_GT_PER_S, NULL,
+		"Speed of the PCIe link at the slot"),
+	[GPU_PCIE_WIDTH] = GAUGE("pcie_width_lanes", UNIT_LANES, NULL,
+		"Width of the PCIe link at the slot"),
+	[GPU_PCIE_SPEED_MAX] = GAUGE("pcie_speed_max_gt_per_s", UNIT_GT_PER_S, NULL,
+		"Highest PCIe speed that the card supports"),
+	[GPU_PCIE_WIDTH_MAX] = GAUGE("pcie_width_max_lanes", UNIT_LANES, NULL,
+		"Widest PCIe link that the card supports"),
 };
 
 static const struct metric process[PROCESS_METRICS] = {
+	[PROCESS_GPU] = GAUGE("gpu_percent", UNIT_PERCENT, "GPU%",
+		"Use of its busiest engine, summed over GPUs; 100 is one full GPU"),
+	[PROCESS_GPU_MEMORY] = GAUGE("gpu_memory_bytes", UNIT_BYTES, "GPU-MEM",
+		"GPU memory in all regions of all GPUs"),
 	[PROCESS_CPU] = GAUGE("cpu_percent", UNIT_PERCENT, "CPU%",
 		"CPU use; 100 is one full core"),
 	[PROCESS_RSS] = GAUGE("rss_bytes", UNIT_BYTES, "RSS",
@@ -66,6 +133,28 @@ static const struct metric process[PROCESS_METRICS] = {
 		"Time in the DRM ioctls that completed; 100 is one thread all the time"),
 	[PROCESS_STALLS] = COUNTER("stall_count", "STALLS",
 		"DRM ioctls, and runs of short ones, that passed the stall threshold"),
+};
+
+static const struct metric use[USE_METRICS] = {
+	[USE_BUSY] = GAUGE("busy_percent", UNIT_PERCENT, NULL,
+		"The process's use of its busiest engine on this GPU"),
+	[USE_MEMORY] = GAUGE("memory_total_bytes", UNIT_BYTES, NULL,
+		"The process's memory in all regions of this GPU"),
+	[USE_CLIENTS] = GAUGE("client_count", UNIT_COUNT, NULL,
+		"DRM clients and NVML entries that are charged to the process"),
+};
+
+static const struct metric ioctl[IOCTL_METRICS] = {
+	[IOCTL_COUNT] = COUNTER("count", "COUNT",
+		"Calls since the process was first seen"),
+	[IOCTL_TOTAL] = TOTAL("total_ms", UNIT_MS, "TOTAL",
+		"Time in those calls"),
+	[IOCTL_P50] = GAUGE("p50_ms", UNIT_MS, "P50",
+		"Median call, estimated from buckets that double in width"),
+	[IOCTL_P99] = GAUGE("p99_ms", UNIT_MS, "P99",
+		"99th percentile, estimated likewise"),
+	[IOCTL_MAX] = GAUGE("max_ms", UNIT_MS, "MAX",
+		"Longest call"),
 };
 
 static const struct metric frame[FRAME_METRICS] = {
@@ -110,10 +199,12 @@ static const struct metric loss[LOSS_METRICS] = {
 		"Shim connections refused or dropped"),
 	[LOSS_REFUSED_PROCESSES] = COUNTER("refused_process_count", NULL,
 		"Times that the process table was full of running processes"),
+	[LOSS_REFUSED_CLIENTS] = COUNTER("refused_client_count", NULL,
+		"Times that a GPU descriptor, or a process to search for them, found no room"),
 	[LOSS_REFUSED_CONNECTIONS] = COUNTER("refused_connection_count", NULL,
 		"HTTP connections over the limit"),
 	[LOSS_LATE_SENSOR_READS] = COUNTER("late_sensor_read_count", NULL,
-		"Samples that went ahead without a GPU's sensors"),
+		"Samples that went ahead without a GPU's sensors or the batteries"),
 	[LOSS_EVICTED_FRAMES] = COUNTER("evicted_frame_count", NULL,
 		"Old frames that made room for new ones"),
 	[LOSS_EVICTED_STALLS] = COUNTER("evicted_stall_count", NULL,
@@ -127,14 +218,19 @@ static const struct metric loss[LOSS_METRICS] = {
 
 const struct metric_group host_metrics = { "host", host, HOST_METRICS };
 const struct metric_group core_metrics = { "host.cpu.cores[]", core, CORE_METRICS };
+const struct metric_group battery_metrics = { "host.batteries[]", battery, BATTERY_METRICS };
+const struct metric_group rapl_metrics = { "host.rapl[]", rapl, RAPL_METRICS };
 const struct metric_group gpu_metrics = { "gpus[]", gpu, GPU_METRICS };
 const struct metric_group process_metrics = { "processes[]", process, PROCESS_METRICS };
+const struct metric_group use_metrics = { "processes[].gpus[]", use, USE_METRICS };
+const struct metric_group ioctl_metrics = { "processes[].ioctls[]", ioctl, IOCTL_METRICS };
 const struct metric_group frame_metrics = { "processes[].frames", frame, FRAME_METRICS };
 const struct metric_group loss_metrics = { "losses", loss, LOSS_METRICS };
 
 const struct metric_group *const metric_groups[] = {
-	&host_metrics,  &core_metrics, &gpu_metrics, &process_metrics,
-	&frame_metrics, &loss_metrics, NULL,
+	&gpu_metrics,  &process_metrics, &use_metrics,     &ioctl_metrics, &frame_metrics,
+	&host_metrics, &core_metrics,    &battery_metrics, &rapl_metrics,  &loss_metrics,
+	NULL,
 };
 
 const char *metric_unit_suffix(enum metric_unit unit)
@@ -151,6 +247,12 @@ const char *metric_unit_suffix(enum metric_unit unit)
 		[UNIT_RPM] = "rpm",
 		[UNIT_MS] = "ms",
 		[UNIT_FPS] = "fps",
+		[UNIT_VOLTS] = "v",
+		[UNIT_AMPS] = "a",
+		[UNIT_JOULES] = "j",
+		[UNIT_WATT_HOURS] = "wh",
+		[UNIT_GT_PER_S] = "gt_per_s",
+		[UNIT_LANES] = "lanes",
 	};
 
 	return suffixes[unit];

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <math.h>
 #include <stddef.h>
 
 enum host_metric {
@@ -15,6 +16,11 @@ enum host_metric {
 	HOST_DISK_WRITE,
 	HOST_NETWORK_RX,
 	HOST_NETWORK_TX,
+	HOST_PRESSURE_CPU,
+	HOST_PRESSURE_MEMORY,
+	HOST_PRESSURE_MEMORY_FULL,
+	HOST_PRESSURE_IO,
+	HOST_PRESSURE_IO_FULL,
 	HOST_METRICS
 };
 
@@ -24,27 +30,77 @@ enum core_metric {
 	CORE_METRICS
 };
 
+enum battery_metric {
+	BATTERY_CAPACITY,
+	BATTERY_VOLTAGE,
+	BATTERY_CURRENT,
+	BATTERY_POWER,
+	BATTERY_ENERGY,
+	BATTERY_ENERGY_FULL,
+	BATTERY_METRICS
+};
+
+enum rapl_metric {
+	RAPL_POWER,
+	RAPL_ENERGY,
+	RAPL_METRICS
+};
+
 enum gpu_metric {
 	GPU_BUSY,
+	GPU_MEMORY_BUSY,
+	GPU_VIDEO_BUSY,
+	GPU_DEEP_IDLE,
 	GPU_CLOCK,
+	GPU_CLOCK_REQUESTED,
 	GPU_CLOCK_MAX,
 	GPU_MEMORY_CLOCK,
+	GPU_MEMORY_CLOCK_MAX,
 	GPU_POWER,
 	GPU_POWER_CAP,
+	GPU_ENERGY,
+	GPU_VOLTAGE,
 	GPU_TEMPERATURE,
+	GPU_HOTSPOT_TEMPERATURE,
+	GPU_MEMORY_TEMPERATURE,
 	GPU_FAN,
+	GPU_FAN_DUTY,
 	GPU_VRAM_USED,
 	GPU_VRAM_TOTAL,
+	GPU_GTT_USED,
+	GPU_GTT_TOTAL,
+	GPU_PCIE_SPEED,
+	GPU_PCIE_WIDTH,
+	GPU_PCIE_SPEED_MAX,
+	GPU_PCIE_WIDTH_MAX,
 	GPU_METRICS
 };
 
 enum process_metric {
+	PROCESS_GPU,
+	PROCESS_GPU_MEMORY,
 	PROCESS_CPU,
 	PROCESS_RSS,
 	PROCESS_IOCTL_RATE,
 	PROCESS_IOCTL_TIME,
 	PROCESS_STALLS,
 	PROCESS_METRICS
+};
+
+enum use_metric {
+	USE_BUSY,
+	USE_MEMORY,
+	USE_CLIENTS,
+	USE_METRICS
+};
+
+enum ioctl_metric {
+	IOCTL_COUNT,
+	IOCTL_TOTAL,
+	IOCTL_P50,
+	IOCTL_P99,
+	IOCTL_MAX,
+	IOCTL_METRICS
 };
 
 enum frame_metric {
@@ -71,6 +127,7 @@ enum loss_metric {
 	LOSS_INVALID_FRAMES,
 	LOSS_REFUSED_SHIMS,
 	LOSS_REFUSED_PROCESSES,
+	LOSS_REFUSED_CLIENTS,
 	LOSS_REFUSED_CONNECTIONS,
 	LOSS_LATE_SENSOR_READS,
 	LOSS_EVICTED_FRAMES,
@@ -92,6 +149,12 @@ enum metric_unit {
 	UNIT_RPM,
 	UNIT_MS,
 	UNIT_FPS,
+	UNIT_VOLTS,
+	UNIT_AMPS,
+	UNIT_JOULES,
+	UNIT_WATT_HOURS,
+	UNIT_GT_PER_S,
+	UNIT_LANES,
 };
 
 enum metric_kind {
@@ -103,7 +166,7 @@ struct metric {
 	const char *key; /* ends in its unit; a dot nests it in an object */
 	enum metric_unit unit;
 	enum metric_kind kind;
-	const char *column; /* its heading in gpastat, or NULL if it has no column */
+	const char *column; /* its heading, if gpastat shows it unasked */
 	const char *help;
 };
 
@@ -113,8 +176,8 @@ struct metric_group {
 	size_t count;
 };
 
-extern const struct metric_group host_metrics, core_metrics, gpu_metrics, process_metrics,
-	frame_metrics, loss_metrics;
+extern const struct metric_group host_metrics, core_metrics, battery_metrics, rapl_metrics,
+	gpu_metrics, process_metrics, use_metrics, ioctl_metrics, frame_metrics, loss_metrics;
 
 /* Every group, ended by NULL. */
 extern const struct metric_group *const metric_groups[];
@@ -123,3 +186,6 @@ extern const struct metric_group *const metric_groups[];
 const char *metric_unit_suffix(enum metric_unit unit);
 
 void metrics_set_unknown(double *values, size_t count);
+
+/* Sets a value that is still unknown. The source is not evaluated otherwise: it may be a read. */
+#define FILL(value, source) ((value) = isnan(value) ? (source) : (value))

@@ -48,6 +48,10 @@ static _printf_(3, 0) int open_path(const struct rootfs *root, int flags, const 
 {
 	char path[PATH_MAX];
 
+	if (root->fd < 0) {
+		errno = ENOENT;
+		return -1;
+	}
 	if (vsnprintf(path, sizeof(path), format, args) >= (int)sizeof(path)) {
 		errno = ENAMETOOLONG;
 		return -1;
@@ -65,6 +69,19 @@ static _printf_(3, 0) int open_path(const struct rootfs *root, int flags, const 
 		va_end(args_); \
 		fd_; \
 	})
+
+struct rootfs rootfs_subdir(const struct rootfs *root, const char *path, ...)
+{
+	return (struct rootfs){ OPEN_VARARGS(root, O_PATH | O_DIRECTORY, path), root->live };
+}
+
+ssize_t rootfs_read_bytes(const struct rootfs *root, void *data, size_t size, const char *path, ...)
+{
+	_cleanup_close_ int fd = OPEN_VARARGS(root, O_RDONLY, path);
+	ssize_t length = fd < 0 ? -1 : read(fd, data, size);
+
+	return length < 0 ? negative_errno() : length;
+}
 
 /* One read: sysfs makes the whole value at once, and a second read would only cost a call. */
 static int read_text(int fd, char *text, size_t size)
@@ -141,4 +158,17 @@ DIR *rootfs_opendir(const struct rootfs *root, const char *path, ...)
 	if (dir)
 		take_fd(&fd);
 	return dir;
+}
+
+uint64_t rootfs_signature(const struct rootfs *root, const char *path)
+{
+	_cleanup_closedir_ DIR *dir = rootfs_opendir(root, "%s", path);
+	const struct dirent *entry;
+	uint64_t signature = 0;
+
+	/* sysfs never hands out an inode number twice, so a reloaded driver shows as well. */
+	while (dir && (entry = readdir(dir)))
+		if (entry->d_name[0] != '.')
+			signature = signature * 1000003 + entry->d_ino;
+	return signature;
 }

@@ -6,28 +6,61 @@
 #include <sys/types.h>
 
 #include "common/metrics.h"
+#include "common/named.h"
 
 #define CORES_MAX 4096
 #define GPUS_MAX 64
+#define BATTERIES_MAX 8
+#define RAPL_ZONES_MAX 64
 #define GPU_ID_SIZE 64
 #define PROCESS_NAME_SIZE 16
+#define PROCESS_FDS_MAX 128
+#define UID_UNKNOWN ((uid_t)-1)
 
 struct core_sample {
 	unsigned int id;
 	double values[CORE_METRICS];
 };
 
+struct battery_sample {
+	char name[64];
+	char status[16]; /* the kernel's word, in lower case; empty if unknown */
+	double values[BATTERY_METRICS];
+};
+
+enum mains {
+	MAINS_UNKNOWN,
+	MAINS_OFFLINE,
+	MAINS_ONLINE,
+};
+
+struct supply_sample {
+	enum mains mains;
+	size_t battery_count;
+	struct battery_sample batteries[BATTERIES_MAX];
+};
+
+struct rapl_sample {
+	char id[32]; /* its directory: names repeat from one package to the next */
+	char name[32];
+	double values[RAPL_METRICS];
+};
+
 struct host_sample {
 	double values[HOST_METRICS];
-	const struct core_sample *cores; /* the online ones; the probe owns them */
-	size_t core_count;
+	/* The probe owns both arrays. */
+	const struct core_sample *cores; /* the online ones */
+	const struct rapl_sample *zones;
+	size_t core_count, zone_count;
 };
 
 struct gpu_info {
 	char id[GPU_ID_SIZE]; /* the PCI address, else the device's name in sysfs */
-	char card[16];        /* empty if the device has only a render node */
+	char card[16];        /* empty if the device has only a render node, or none */
 	char driver[32];
-	char name[96]; /* empty if unknown */
+	char name[96];   /* empty if unknown */
+	char pci_id[10]; /* as in "1002:73bf"; empty if unknown */
+	bool accelerator;
 };
 
 enum gpu_state {
@@ -37,10 +70,31 @@ enum gpu_state {
 	GPU_ACTIVE,
 };
 
+enum busy_source {
+	BUSY_UNKNOWN,
+	BUSY_DRIVER,
+	BUSY_PMU,
+	BUSY_CLIENTS,
+	BUSY_NVML,
+};
+
+/* Bits. With THROTTLE_KNOWN alone, the GPU is not throttled. */
+enum throttle {
+	THROTTLE_POWER = 1 << 0,
+	THROTTLE_THERMAL = 1 << 1,
+	THROTTLE_CURRENT = 1 << 2,
+	THROTTLE_OTHER = 1 << 3,
+	THROTTLE_KNOWN = 1 << 4,
+};
+
 struct gpu_sample {
 	enum gpu_state state;
 	uint64_t read_ns; /* when the values were read; 0 if there are none */
 	double values[GPU_METRICS];
+	struct named_values engines; /* percent busy */
+	enum busy_source busy_source;
+	unsigned int throttle;
+	bool powered_by_uncore; /* an Intel iGPU, whose power only RAPL knows */
 };
 
 /* Pids are used again, so a process is its pid together with its start time. */
@@ -53,6 +107,25 @@ struct process_info {
 	struct process_id id;
 	uid_t uid;
 	char name[PROCESS_NAME_SIZE];
+};
+
+/* Where a process's cgroup places it. Each is empty if there is none. */
+struct process_origin {
+	char unit[256];
+	char container[65];
+	char pod[37];
+};
+
+/* An open DRM or accelerator node. */
+struct gpu_fd {
+	int fd;
+	dev_t node;
+};
+
+/* What a client, or all the clients of a process, use of one GPU. */
+struct gpu_use {
+	struct named_values engines;          /* percent busy */
+	struct named_values resident, shared; /* bytes by region */
 };
 
 static inline bool process_id_equal(struct process_id a, struct process_id b)

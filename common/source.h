@@ -1,6 +1,8 @@
 /* Where figures come from, and for each source that is missing, why. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "common/macros.h"
 
 enum source {
@@ -8,11 +10,17 @@ enum source {
 	SOURCE_SHIM,
 	SOURCE_GPUS,
 	SOURCE_SENSORS,
+	SOURCE_CLIENTS,
+	SOURCE_NVML,
+	SOURCE_PMU,
 	SOURCE_CPU,
 	SOURCE_CPU_CLOCK,
 	SOURCE_MEMORY,
 	SOURCE_DISK,
 	SOURCE_NETWORK,
+	SOURCE_PRESSURE,
+	SOURCE_BATTERIES,
+	SOURCE_RAPL,
 	SOURCES
 };
 
@@ -24,6 +32,7 @@ enum source_state {
 
 struct source_status {
 	enum source_state state;
+	bool no_hardware; /* unavailable, but with nothing to fix */
 	char reason[256]; /* the cause and what would fix it; empty while all is well */
 };
 
@@ -31,5 +40,6 @@ const char *source_name(enum source source);
 const char *source_state_name(enum source_state state);
 
 void source_set_ok(struct source_status *status);
+void source_set_no_hardware(struct source_status *status, const char *reason);
 void source_set(struct source_status *status, enum source_state state, const char *reason, ...)
 	_printf_(3, 4);

@@ -1,6 +1,9 @@
 #include "common/text.h"
 
 #include <errno.h>
+#include <fnmatch.h>
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,9 +65,22 @@ void text_copy(char *to, size_t size, const char *from)
 	clean(to, false);
 }
 
+void text_make_valid(char *text)
+{
+	clean(text, false);
+}
+
 void text_make_printable(char *text)
 {
 	clean(text, true);
+}
+
+void text_append(char *text, size_t size, const char *separator, const char *part)
+{
+	size_t length = strlen(text);
+
+	snprintf(text + length, size - length, "%s%s", length > 0 ? separator : "", part);
+	clean(text + length, false);
 }
 
 const char *text_after(const char *text, const char *prefix)
@@ -72,6 +88,19 @@ const char *text_after(const char *text, const char *prefix)
 	size_t length = strlen(prefix);
 
 	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool text_matches(const char *text, const char *pattern)
+{
+	return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
+}
+
+const char *text_find_line(const char *text, const char *key)
+{
+	for (const char *at = text; (at = strstr(at, key)); at++)
+		if (at == text || at[-1] == '\n')
+			return at + strlen(key);
+	return NULL;
 }
 
 int parse_uint(const char *text, uint64_t min, uint64_t max, uint64_t *ret)
@@ -129,4 +158,12 @@ size_t parse_fields(const char *text, uint64_t *fields, size_t max)
 		text = end;
 	}
 	return count;
+}
+
+double parse_line_number(const char *text, const char *key)
+{
+	const char *rest = text_find_line(text, key);
+	uint64_t number;
+
+	return rest && parse_fields(rest, &number, 1) == 1 ? (double)number : NAN;
 }

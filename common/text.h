@@ -8,11 +8,23 @@
 /* Copies at most size - 1 bytes. Bytes that are not valid UTF-8 become '?'. */
 void text_copy(char *to, size_t size, const char *from);
 
+/* Replaces invalid UTF-8 with '?'. */
+void text_make_valid(char *text);
+
 /* Replaces invalid UTF-8 and everything that could steer a terminal with '?'. */
 void text_make_printable(char *text);
 
+/* Adds a part, behind the separator unless it is the first. What does not fit is cut. */
+void text_append(char *text, size_t size, const char *separator, const char *part);
+
 /* What follows the prefix, or NULL if the text does not begin with it. */
 const char *text_after(const char *text, const char *prefix);
+
+/* Whether the whole text matches a shell pattern, which may use forms such as @(a|b). */
+bool text_matches(const char *text, const char *pattern);
+
+/* What follows the key on the first line that begins with it, or NULL. */
+const char *text_find_line(const char *text, const char *key);
 
 /* Decimal digits and nothing else. -EINVAL: not such a number. -ERANGE: outside min..max. */
 int parse_uint(const char *text, uint64_t min, uint64_t max, uint64_t *ret);
@@ -22,3 +34,6 @@ int parse_decimal(const char *text, double min, double max, double *ret);
 
 /* Reads blank-separated integers, negative ones as 0, and returns how many there were. */
 size_t parse_fields(const char *text, uint64_t *fields, size_t max);
+
+/* The first integer after the key on its line, or NAN. */
+double parse_line_number(const char *text, const char *key);

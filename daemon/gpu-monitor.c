@@ -1,17 +1,29 @@
 #include "daemon/gpu-monitor.h"
 
-#include <math.h>
 #include <string.h>
 #include <sys/eventfd.h>
 
-#include "daemon/gpu-worker.h"
+#include "common/text.h"
+#include "daemon/gpu-status.h"
+#include "daemon/gpu-use.h"
+#include "daemon/worker.h"
 #include "drm-probes/ioctl-names.h"
+#include "host-probes/rapl.h"
+
+struct job {
+	struct gpu_probe *probe;
+	struct gpu_request request;
+	struct holders holders;
+};
 
 /* An entry outlives its GPU, because stalls and totals point at its id. */
 struct entry {
 	struct gpu_device device;
-	struct gpu_worker *worker;
+	struct worker *worker;
+	struct job *job; /* the worker's */
+	struct gpu_result result;
 	bool present, has_work, awaited;
+	bool is_fresh; /* the result has not been published yet */
 };
 
 struct gpu_monitor {
@@ -21,16 +33,64 @@ struct gpu_monitor {
 	uint64_t signature;
 	bool rescan_again;
 	int discovery_error;
-	struct entry entries[GPUS_MAX];
 	size_t count;
+	struct entry entries[GPUS_MAX];
 };
 
-static struct entry *entry_for(struct gpu_monitor *monitor, const char *id)
+#define FOR_EACH_ENTRY(e, monitor) \
+	for (__auto_type e = (monitor)->entries + 0; e < (monitor)->entries + (monitor)->count; e++)
+
+static void run_job(void *data)
 {
-	for (size_t i = 0; i < monitor->count; i++)
-		if (strcmp(monitor->entries[i].device.info.id, id) == 0)
-			return &monitor->entries[i];
-	return monitor->count < GPUS_MAX ? &monitor->entries[monitor->count++] : NULL;
+	struct job *job = data;
+
+	gpu_probe_poll(job->probe, &job->request);
+}
+
+static void free_job(void *data)
+{
+	struct job *job = data;
+
+	gpu_probe_free(job->probe);
+	free(job->holders.items);
+	free(job);
+}
+
+static void stop_reading(struct entry *entry)
+{
+	worker_free(take_ptr(entry->worker));
+	free(entry->result.uses);
+	entry->result = (struct gpu_result){ 0 };
+	metrics_set_unknown(entry->result.sample.values, GPU_METRICS);
+}
+
+static void prepare_reading(struct gpu_monitor *monitor, struct entry *entry)
+{
+	_cleanup_free_ struct job *job = calloc(1, sizeof(*job));
+
+	stop_reading(entry);
+	if (!job || gpu_probe_new(monitor->root, &entry->device, &job->probe) < 0)
+		return;
+	gpu_probe_result(job->probe, &entry->result);
+	entry->job = job;
+	worker_new((struct worker_job){ take_ptr(job), run_job, free_job }, monitor->eventfd,
+		   &entry->worker);
+}
+
+static struct entry *find_id(struct gpu_monitor *monitor, const char *id)
+{
+	FOR_EACH_ENTRY(e, monitor)
+		if (strcmp(e->device.info.id, id) == 0)
+			return e;
+	return NULL;
+}
+
+/* Counters start again with the driver, so nothing is carried over a new binding. */
+static bool is_same_binding(const struct gpu_device *a, const struct gpu_device *b)
+{
+	return a->binding == b->binding && strcmp(a->path, b->path) == 0 &&
+	       strcmp(a->render_node, b->render_node) == 0 &&
+	       strcmp(a->info.driver, b->info.driver) == 0;
 }
 
 static void rescan(struct gpu_monitor *monitor)
@@ -39,34 +99,39 @@ static void rescan(struct gpu_monitor *monitor)
 	int count = devices ? gpu_discover(monitor->root, devices) : -ENOMEM;
 
 	monitor->discovery_error = MIN(count, 0);
-	for (size_t i = 0; i < monitor->count; i++)
-		monitor->entries[i].present = false;
+	FOR_EACH_ENTRY(e, monitor)
+		e->present = false;
 	for (int i = 0; i < count; i++) {
-		struct entry *entry = entry_for(monitor, devices[i].info.id);
+		struct entry *entry = find_id(monitor, devices[i].info.id);
 
+		if (!entry && monitor->count < GPUS_MAX)
+			entry = &monitor->entries[monitor->count++];
 		if (!entry)
 			continue;
-		if (strcmp(entry->device.path, devices[i].path) != 0 ||
-		    strcmp(entry->device.info.driver, devices[i].info.driver) != 0)
-			gpu_worker_free(take_ptr(entry->worker));
+		if (!is_same_binding(&entry->device, &devices[i]))
+			stop_reading(entry);
 		entry->device = devices[i];
 		entry->present = true;
 	}
-	for (size_t i = 0; i < monitor->count; i++)
-		if (!monitor->entries[i].present)
-			gpu_worker_free(take_ptr(monitor->entries[i].worker));
+	FOR_EACH_ENTRY(e, monitor) {
+		if (!e->present)
+			stop_reading(e);
+		else if (!e->worker)
+			prepare_reading(monitor, e);
+		monitor->rescan_again |= e->present && !e->worker;
+	}
 }
 
-static void follow_sysfs(struct gpu_monitor *monitor)
+void gpu_monitor_follow_sysfs(struct gpu_monitor *monitor)
 {
 	uint64_t signature = gpu_nodes_signature(monitor->root);
-	bool changed = signature != monitor->signature;
+	bool changed = signature != monitor->signature, again = monitor->rescan_again;
 
-	if (changed || monitor->rescan_again)
-		rescan(monitor);
 	monitor->signature = signature;
 	/* A node is listed a moment before all of its files are there. */
 	monitor->rescan_again = changed;
+	if (changed || again)
+		rescan(monitor);
 }
 
 int gpu_monitor_new(const struct rootfs *root, struct store *store, struct gpu_monitor **ret)
@@ -80,6 +145,8 @@ int gpu_monitor_new(const struct rootfs *root, struct store *store, struct gpu_m
 	monitor->eventfd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (monitor->eventfd < 0)
 		return negative_errno();
+	monitor->rescan_again = true;
+	gpu_monitor_follow_sysfs(monitor);
 	*ret = take_ptr(monitor);
 	return 0;
 }
@@ -88,8 +155,8 @@ void gpu_monitor_free(struct gpu_monitor *monitor)
 {
 	if (!monitor)
 		return;
-	for (size_t i = 0; i < monitor->count; i++)
-		gpu_worker_free(monitor->entries[i].worker);
+	FOR_EACH_ENTRY(e, monitor)
+		stop_reading(e);
 	closep(&monitor->eventfd);
 	free(monitor);
 }
@@ -99,94 +166,20 @@ int gpu_monitor_fd(const struct gpu_monitor *monitor)
 	return monitor->eventfd;
 }
 
-void gpu_monitor_start_reads(struct gpu_monitor *monitor)
+bool gpu_monitor_needs_perfmon(const struct gpu_monitor *monitor)
 {
-	follow_sysfs(monitor);
-	for (struct entry *e = monitor->entries; e < monitor->entries + monitor->count; e++) {
-		if (e->present && !e->worker)
-			gpu_worker_new(monitor->root, &e->device, monitor->eventfd, &e->worker);
-		e->awaited = e->worker && gpu_worker_request(e->worker, e->has_work);
-		e->has_work = false;
-	}
+	FOR_EACH_ENTRY(e, monitor)
+		if (e->result.source == SOURCE_PMU)
+			return true;
+	return false;
 }
 
-bool gpu_monitor_reads_done(const struct gpu_monitor *monitor)
+uint64_t gpu_monitor_signature(const struct gpu_monitor *monitor)
 {
-	for (const struct entry *e = monitor->entries; e < monitor->entries + monitor->count; e++) {
-		struct gpu_sample unused;
-
-		if (e->awaited && e->worker && !gpu_worker_result(e->worker, &unused))
-			return false;
-	}
-	return true;
-}
-
-static bool lacks_sensors(const struct gpu_sample *sample)
-{
-	for (size_t i = 0; i < GPU_METRICS; i++)
-		if (!isnan(sample->values[i]))
-			return false;
-	return sample->state != GPU_ASLEEP;
-}
-
-static void set_gpus_status(const struct gpu_monitor *monitor, struct source_status *status)
-{
-	if (monitor->store->gpu_count > 0)
-		source_set_ok(status);
-	else if (monitor->discovery_error && monitor->discovery_error != -ENOENT)
-		source_set(status, SOURCE_UNAVAILABLE, "cannot list /sys/class/drm (%s)",
-			   strerror(-monitor->discovery_error));
-	else
-		source_set(status, SOURCE_UNAVAILABLE, "no GPU in /sys/class/drm: %s",
-			   monitor->root->live ? "load its driver, if there is one"
-					       : "the capture holds none");
-}
-
-static void set_sensors_status(const struct store *store, const struct gpu *late,
-			       struct source_status *status)
-{
-	const struct gpu *bare = NULL;
-	enum source_state state = SOURCE_UNAVAILABLE;
-
-	for (const struct gpu *gpu = store->gpus; gpu < store->gpus + store->gpu_count; gpu++) {
-		if (!lacks_sensors(&gpu->sample))
-			state = SOURCE_PARTIAL;
-		else if (!bare)
-			bare = gpu;
-	}
-	if (late)
-		source_set(status, state, "%s does not answer in time: see the kernel's log",
-			   late->info.id);
-	else if (bare)
-		source_set(status, state, "%s (%s) has no sensors that gpad can read",
-			   bare->info.id, bare->info.driver);
-	else if (state == SOURCE_UNAVAILABLE)
-		source_set(status, state, "there is no GPU to read");
-	else
-		source_set_ok(status);
-}
-
-void gpu_monitor_publish(struct gpu_monitor *monitor)
-{
-	struct store *store = monitor->store;
-	const struct gpu *late = NULL;
-
-	store->gpu_count = 0;
-	for (const struct entry *e = monitor->entries; e < monitor->entries + monitor->count; e++) {
-		struct gpu *gpu = &store->gpus[store->gpu_count];
-
-		if (!e->present)
-			continue;
-		store->gpu_count++;
-		*gpu = (struct gpu){ .info = e->device.info };
-		metrics_set_unknown(gpu->sample.values, GPU_METRICS);
-		if (e->worker && !gpu_worker_result(e->worker, &gpu->sample)) {
-			store->losses[LOSS_LATE_SENSOR_READS]++;
-			late = gpu;
-		}
-	}
-	set_gpus_status(monitor, &store->sources[SOURCE_GPUS]);
-	set_sensors_status(store, late, &store->sources[SOURCE_SENSORS]);
+	FOR_EACH_ENTRY(e, monitor)
+		if (e->present)
+			return monitor->signature | UINT64_C(1) << 63;
+	return 0;
 }
 
 /* A GPU that is present wins over one that had the same node before. */
@@ -194,11 +187,124 @@ static struct entry *find_node(struct gpu_monitor *monitor, dev_t node)
 {
 	struct entry *found = NULL;
 
-	for (struct entry *e = monitor->entries; e < monitor->entries + monitor->count; e++)
+	FOR_EACH_ENTRY(e, monitor)
 		for (size_t i = 0; i < e->device.node_count; i++)
 			if (e->device.nodes[i] == node && (!found || e->present))
 				found = e;
 	return found;
+}
+
+/* A capture may be pieced together from two machines, so there drm-pdev has the last word. */
+static void place_fd(struct gpu_monitor *monitor, struct process_fd *fd)
+{
+	const struct entry *entry = find_node(monitor, fd->file.node);
+
+	if (fd->pdev_decided)
+		return;
+	if (!entry && !monitor->root->live)
+		entry = monitor->entries;
+	fd->gpu = entry && entry->present ? entry->device.info.id : NULL;
+}
+
+static void apply_holding(struct gpu_monitor *monitor, const struct holder *holder)
+{
+	struct process *process;
+	struct process_fd *fd = gpu_use_find_fd(monitor->store, holder, &process);
+	const struct entry *other;
+
+	if (!fd)
+		return;
+	fd->was_read = holder->holding == HOLDING_READ;
+	process->fds_changed |= holder->holding == HOLDING_CLOSED;
+	if (holder->holding != HOLDING_FOREIGN)
+		return;
+	/* On a running system, the descriptor has been closed and opened on that other GPU. */
+	process->fds_changed = true;
+	fd->pdev_decided = !monitor->root->live;
+	other = find_id(monitor, holder->pdev);
+	if (fd->pdev_decided && other)
+		fd->gpu = other->device.info.id;
+}
+
+static void collect(struct gpu_monitor *monitor, struct entry *entry)
+{
+	if (!worker_collect(entry->worker))
+		return;
+	gpu_probe_result(entry->job->probe, &entry->result);
+	entry->is_fresh = true;
+	for (size_t i = 0; i < entry->job->holders.count; i++)
+		apply_holding(monitor, &entry->job->holders.items[i]);
+}
+
+void gpu_monitor_start_reads(struct gpu_monitor *monitor, bool sees_all)
+{
+	struct store *store = monitor->store;
+
+	for (size_t i = 0; i < store->process_count; i++)
+		for (size_t k = 0; k < store->processes[i]->fd_count; k++)
+			place_fd(monitor, &store->processes[i]->fds[k]);
+	FOR_EACH_ENTRY(e, monitor) {
+		e->awaited = false;
+		if (!e->worker || worker_is_busy(e->worker))
+			continue;
+		collect(monitor, e);
+		gpu_use_list_holders(store, e->device.info.id, &e->job->holders);
+		e->job->request = (struct gpu_request){
+			.clock = moment_now,
+			.has_work = e->has_work,
+			.sees_all = sees_all,
+			.holders = e->job->holders.items,
+			.holder_count = e->job->holders.count,
+		};
+		e->has_work = false;
+		e->awaited = worker_start(e->worker);
+	}
+}
+
+bool gpu_monitor_reads_done(const struct gpu_monitor *monitor)
+{
+	FOR_EACH_ENTRY(e, monitor)
+		if (e->awaited && worker_is_busy(e->worker))
+			return false;
+	return true;
+}
+
+static void publish_entry(struct gpu_monitor *monitor, struct entry *entry, struct gpu *gpu)
+{
+	const struct gpu_result *result = &entry->result;
+
+	gpu->info = entry->device.info;
+	if (result->name[0])
+		text_copy(gpu->info.name, sizeof(gpu->info.name), result->name);
+	gpu->sample = result->sample;
+	if (gpu->sample.powered_by_uncore && gpu->sample.state != GPU_ASLEEP)
+		FILL(gpu->sample.values[GPU_POWER], rapl_uncore_w(&monitor->store->host));
+	for (size_t i = 0; i < result->use_count; i++)
+		gpu_use_add(monitor->store, monitor->root, entry->device.info.id, &result->uses[i],
+			    !entry->is_fresh);
+	entry->is_fresh = false;
+}
+
+void gpu_monitor_publish(struct gpu_monitor *monitor)
+{
+	struct store *store = monitor->store;
+	struct gpu_report reports[GPUS_MAX];
+
+	store->gpu_count = 0;
+	gpu_use_begin(store);
+	FOR_EACH_ENTRY(e, monitor) {
+		struct gpu *gpu = &store->gpus[store->gpu_count];
+		bool late = worker_is_busy(e->worker);
+
+		if (!e->present)
+			continue;
+		collect(monitor, e);
+		publish_entry(monitor, e, gpu);
+		store->losses[LOSS_LATE_SENSOR_READS] += late;
+		reports[store->gpu_count++] = (struct gpu_report){ gpu, &e->result, late };
+	}
+	gpu_use_end(store);
+	gpu_status_set(store, reports, monitor->discovery_error, monitor->root->live);
 }
 
 struct ioctl_label gpu_monitor_label(struct gpu_monitor *monitor, dev_t node, uint8_t number)
@@ -206,8 +312,8 @@ struct ioctl_label gpu_monitor_label(struct gpu_monitor *monitor, dev_t node, ui
 	const struct entry *entry = find_node(monitor, node);
 
 	/* A new GPU can be used before the next sample finds it. */
-	if (!entry) {
-		follow_sysfs(monitor);
+	if (!entry || !entry->present) {
+		gpu_monitor_follow_sysfs(monitor);
 		entry = find_node(monitor, node);
 	}
 	return (struct ioctl_label){

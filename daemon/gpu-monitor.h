@@ -6,19 +6,32 @@
 
 struct gpu_monitor;
 
-/* Starts no thread; the first gpu_monitor_start_reads() does. */
+/*
+ * Finds the GPUs and opens what needs privileges. It starts no thread; the first
+ * gpu_monitor_start_reads() does.
+ */
 int gpu_monitor_new(const struct rootfs *root, struct store *store, struct gpu_monitor **ret);
 void gpu_monitor_free(struct gpu_monitor *monitor);
 
-/* An eventfd that is written whenever a read finishes. */
+/* An eventfd that is written whenever a read finishes. Other workers may share it. */
 int gpu_monitor_fd(const struct gpu_monitor *monitor);
 
-void gpu_monitor_start_reads(struct gpu_monitor *monitor);
+/* Whether a GPU is of a kind whose readings need CAP_PERFMON. */
+bool gpu_monitor_needs_perfmon(const struct gpu_monitor *monitor);
+
+/* Notices GPUs that have come or gone. */
+void gpu_monitor_follow_sysfs(struct gpu_monitor *monitor);
+
+/* A number that changes with the set of GPUs. 0 if there is none. */
+uint64_t gpu_monitor_signature(const struct gpu_monitor *monitor);
+
+/* `sees_all`: the store has every user's GPU descriptors. */
+void gpu_monitor_start_reads(struct gpu_monitor *monitor, bool sees_all);
 
 /* Whether the reads last started have finished. One that was hanging before does not count. */
 bool gpu_monitor_reads_done(const struct gpu_monitor *monitor);
 
-/* Puts the latest samples in the store. */
+/* Puts the latest samples in the store, and each process's share. The host must be in it. */
 void gpu_monitor_publish(struct gpu_monitor *monitor);
 
 /* Names an ioctl by the driver behind a device node. */

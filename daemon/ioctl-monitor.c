@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "bpf/drm-ioctl.h"
 #include "daemon/join.h"
 
 /* A compositor stalls on every refresh, and must not wake the daemon each time. */
@@ -64,8 +63,10 @@ static bool on_totals(const struct process_info *info, struct ioctl_target targe
 		monitor->dropped_calls += totals->count;
 		return false;
 	}
-	if (totals->count != entry->totals.count)
+	if (totals->count != entry->totals.count) {
 		gpu_monitor_note_work(monitor->gpus, target.device);
+		process->ioctl_sample = monitor->store->sample + 1;
+	}
 	entry->totals = *totals;
 	return !process->last_sample;
 }
@@ -113,6 +114,11 @@ void ioctl_monitor_free(struct ioctl_monitor *monitor)
 	sd_event_source_disable_unref(monitor->source);
 	ioctl_probe_free(monitor->probe);
 	free(monitor);
+}
+
+struct ioctl_probe *ioctl_monitor_probe(const struct ioctl_monitor *monitor)
+{
+	return monitor ? monitor->probe : NULL;
 }
 
 void ioctl_monitor_read_stalls(struct ioctl_monitor *monitor)

@@ -3,6 +3,7 @@
 
 #include <systemd/sd-event.h>
 
+#include "bpf/drm-ioctl.h"
 #include "daemon/gpu-monitor.h"
 #include "daemon/settings.h"
 
@@ -12,8 +13,9 @@ struct ioctl_monitor;
 int ioctl_monitor_new(sd_event *event, const struct rootfs *root, const struct settings *settings,
 		      struct store *store, struct gpu_monitor *gpus, struct ioctl_monitor **ret);
 
-/* These three accept NULL. */
+/* These four accept NULL. */
 void ioctl_monitor_free(struct ioctl_monitor *monitor);
+struct ioctl_probe *ioctl_monitor_probe(const struct ioctl_monitor *monitor);
 void ioctl_monitor_read_stalls(struct ioctl_monitor *monitor);
 /* Also frees the kernel's entries for processes that the store knows to have exited. */
 void ioctl_monitor_read_totals(struct ioctl_monitor *monitor);

@@ -1,13 +1,16 @@
 /* Start-up, in order: what needs privileges, then dropping them, then the loop. */
 #include <inttypes.h>
+#include <linux/capability.h>
 #include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
 #include "api/server.h"
+#include "common/capture.h"
 #include "common/log.h"
 #include "common/loop.h"
+#include "common/text.h"
 #include "daemon/options.h"
 #include "daemon/privileges.h"
 #include "daemon/sampler.h"
@@ -57,6 +60,21 @@ static int prepare_state_dir(const char *path)
 	if (!S_ISDIR(st.st_mode))
 		return -ENOTDIR;
 	return access(path, W_OK) < 0 ? negative_errno() : 0;
+}
+
+static int open_root(struct rootfs *root, const char *directory)
+{
+	int r = rootfs_init(root, directory);
+	char label[256];
+
+	if (r < 0)
+		return log_errno(r, "cannot open the root %s", directory);
+	if (root->live || rootfs_read(root, label, sizeof(label), CAPTURE_LABEL) < 0 ||
+	    !(parse_line_number(label, CAPTURE_VERSION_KEY) > CAPTURE_VERSION))
+		return 0;
+	log_message("%s is a capture of a version after %d: use a newer gpad", directory,
+		    CAPTURE_VERSION);
+	return -EPROTO;
 }
 
 static int create_loop(struct daemon *daemon)
@@ -113,6 +131,22 @@ static int start_sources(struct daemon *daemon)
 	return 0;
 }
 
+static uint64_t needed_capabilities(const struct daemon *daemon)
+{
+	/* To read other users' fdinfo. */
+	uint64_t needed = CAPABILITY(CAP_SYS_PTRACE);
+
+	if (!daemon->root.live)
+		return 0;
+	/* To list their descriptors, which the kernel probes do otherwise. */
+	if (!daemon->ioctls)
+		needed |= CAPABILITY(CAP_DAC_READ_SEARCH);
+	/* Intel's drivers keep memory use and xe's counters from anyone without it. */
+	if (gpu_monitor_needs_perfmon(daemon->gpus))
+		needed |= CAPABILITY(CAP_PERFMON);
+	return needed;
+}
+
 static bool has_finished(const struct daemon *daemon)
 {
 	return sd_event_get_state(daemon->event) == SD_EVENT_FINISHED;
@@ -164,7 +198,7 @@ static void announce(const struct daemon *daemon)
 	for (enum source source = 0; source < SOURCES; source++) {
 		const struct source_status *status = &daemon->store->sources[source];
 
-		if (status->state != SOURCE_OK)
+		if (status->state != SOURCE_OK && !status->no_hardware)
 			log_message("%s %s: %s", source_name(source),
 				    source_state_name(status->state), status->reason);
 	}
@@ -179,9 +213,9 @@ static int run(struct daemon *daemon)
 
 	if (r < 0)
 		return log_errno(r, "cannot create the event loop");
-	r = rootfs_init(&daemon->root, settings->root);
+	r = open_root(&daemon->root, settings->root);
 	if (r < 0)
-		return log_errno(r, "cannot open the root %s", settings->root);
+		return r;
 	r = prepare_state_dir(settings->state_dir);
 	if (r < 0)
 		return log_errno(r, "cannot use the state directory %s", settings->state_dir);
@@ -191,7 +225,7 @@ static int run(struct daemon *daemon)
 	r = start_sources(daemon);
 	if (r < 0)
 		return log_errno(r, "cannot start the probes");
-	r = privileges_drop();
+	r = privileges_drop(needed_capabilities(daemon));
 	if (r < 0)
 		return log_errno(r, "cannot drop privileges");
 

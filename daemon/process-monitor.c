@@ -1,12 +1,15 @@
 #include "daemon/process-monitor.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "common/text.h"
 #include "daemon/frame-log.h"
+#include "host-probes/origin.h"
 #include "host-probes/process.h"
 
 #define CPU_TIME_UNKNOWN UINT64_MAX
+#define IDENTITY_GAP_MAX_NS (60 * NS_PER_S)
 
 /* NAN at a process's first sample, and for a counter that went backwards. */
 static double per_second(const struct process *process, uint64_t before, uint64_t now,
@@ -25,6 +28,43 @@ static double percent_of_time(const struct process *process, uint64_t before_ns,
 	return 100 * per_second(process, before_ns, spent_ns, now_ns) / NS_PER_S;
 }
 
+/* A launcher moves a process to its cgroup, or changes its user, mostly soon after the start. */
+static void read_identity(struct process *process, const struct rootfs *root, uint64_t now_ns)
+{
+	struct process_status status;
+
+	if (process->first_read_ns)
+		process->wants_description = true;
+	else
+		process->first_read_ns = now_ns;
+	process->identity_due_ns =
+		now_ns + MIN(3 * (now_ns - process->first_read_ns) + NS_PER_S, IDENTITY_GAP_MAX_NS);
+	origin_read(root, process->info.id.pid, &process->origin);
+	if (process_read_status(root, process->info.id.pid, &status) == 0)
+		process->info.uid = status.uid;
+}
+
+struct process *process_meet(struct store *store, const struct rootfs *root, pid_t pid,
+			     uint64_t seen_ns)
+{
+	struct process_reading reading;
+	struct process_status status;
+	struct process_info info;
+	struct process *process;
+
+	if (process_read(root, pid, &reading) < 0 || reading.zombie ||
+	    (root->live && seen_ns && reading.start_boottime_ns > seen_ns))
+		return NULL;
+	process = store_find_process(store, reading.id);
+	if (process)
+		return process->last_sample ? NULL : process;
+	info = (struct process_info){ .id = reading.id, .uid = UID_UNKNOWN };
+	if (process_read_status(root, pid, &status) == 0)
+		info.uid = status.uid;
+	text_copy(info.name, sizeof(info.name), reading.name);
+	return store_add_process(store, &info, monotonic_ns());
+}
+
 /* Returns false if the process has exited. */
 static bool read_process(struct process *process, const struct rootfs *root, uint64_t now_ns)
 {
@@ -38,6 +78,9 @@ static bool read_process(struct process *process, const struct rootfs *root, uin
 		return r != -ESRCH;
 	if (!process_id_equal(reading.id, process->info.id) || reading.zombie)
 		return false;
+	/* A new name is the sign of an exec. */
+	if (now_ns >= process->identity_due_ns || strcmp(process->info.name, reading.name) != 0)
+		read_identity(process, root, now_ns);
 	text_copy(process->info.name, sizeof(process->info.name), reading.name);
 	process->values[PROCESS_CPU] =
 		percent_of_time(process, cpu_before_ns, reading.cpu_ns, now_ns);
@@ -55,6 +98,8 @@ void processes_read(struct store *store, const struct rootfs *root, uint64_t now
 		if (!process->last_sample && !read_process(process, root, now_ns)) {
 			process->last_sample = store->sample + 1;
 			process->exited_ns = now_ns;
+			/* Its pid may be another client's by now. */
+			process->fds_changed = process->fd_count > 0;
 		}
 	}
 }

@@ -1,8 +1,15 @@
-/* Each watched process's figures. It reads /proc for those alone, and never lists it. */
+/* Each known process's figures. It reads /proc for those alone, and never lists it. */
 #pragma once
 
 #include "common/rootfs.h"
 #include "daemon/store.h"
+
+/*
+ * Finds or adds the process that has this pid now. NULL if there is none, or if it started after
+ * `seen_ns`, a CLOCK_BOOTTIME or 0.
+ */
+struct process *process_meet(struct store *store, const struct rootfs *root, pid_t pid,
+			     uint64_t seen_ns);
 
 /* Reads CPU time and memory, and notes which processes have exited. */
 void processes_read(struct store *store, const struct rootfs *root, uint64_t now_ns);

@@ -3,7 +3,10 @@
 #include <sys/eventfd.h>
 
 #include "common/loop.h"
+#include "daemon/client-finder.h"
+#include "daemon/describer.h"
 #include "daemon/process-monitor.h"
+#include "daemon/supply-monitor.h"
 #include "host-probes/host.h"
 
 #define SENSOR_DEADLINE_NS (100 * NS_PER_MS)
@@ -13,7 +16,10 @@
 struct sampler {
 	struct sampler_inputs in;
 	struct host_probe host;
-	sd_event_source *tick, *deadline, *gpu_reads;
+	struct client_finder *finder;
+	struct supply_monitor supplies;
+	struct describer describer;
+	sd_event_source *tick, *deadline, *reads;
 	uint64_t due_ns;
 	bool waiting;
 };
@@ -25,17 +31,21 @@ static uint64_t interval_ns(const struct sampler *sampler)
 	return sampler->in.store->interval_ms * NS_PER_MS;
 }
 
-/* The store changes only here, all at once, so a snapshot never mixes two samples. */
+/* What a snapshot shows changes only here, all at once, so it never mixes two samples. */
 static int finish_sample(struct sampler *sampler)
 {
 	const struct sampler_inputs *in = &sampler->in;
 	struct store *store = in->store;
-	uint64_t now_ns = monotonic_ns();
+	struct moment now = moment_now();
+	uint64_t now_ns = now.time_ns;
 
-	gpu_monitor_publish(in->gpus);
-	host_probe_read(&sampler->host, in->root, now_ns, &store->host, store->sources);
+	host_probe_read(&sampler->host, in->root, now, &store->host, store->sources);
+	supply_monitor_publish(&sampler->supplies, store);
 	/* Exits are noted first, so that what is read next is final for those processes. */
 	processes_read(store, in->root, now_ns);
+	describer_publish(&sampler->describer, store);
+	client_finder_set_status(sampler->finder, &store->sources[SOURCE_CLIENTS]);
+	gpu_monitor_publish(in->gpus);
 	ioctl_monitor_read_stalls(in->ioctls);
 	ioctl_monitor_read_totals(in->ioctls);
 	shim_server_drain(in->shims);
@@ -52,6 +62,24 @@ static int finish_sample(struct sampler *sampler)
 	return timer_start(sampler->tick, sampler->due_ns);
 }
 
+static void start_reads(struct sampler *sampler)
+{
+	const struct sampler_inputs *in = &sampler->in;
+	int eventfd = gpu_monitor_fd(in->gpus);
+
+	gpu_monitor_follow_sysfs(in->gpus);
+	client_finder_update(sampler->finder, monotonic_ns());
+	supply_monitor_start_read(&sampler->supplies, in->root, eventfd);
+	describer_start(&sampler->describer, in->store, in->root, eventfd);
+	gpu_monitor_start_reads(in->gpus, client_finder_sees_all(sampler->finder));
+}
+
+static bool reads_done(const struct sampler *sampler)
+{
+	return gpu_monitor_reads_done(sampler->in.gpus) &&
+	       supply_monitor_read_done(&sampler->supplies) && describer_is_done(&sampler->describer);
+}
+
 static int on_tick(sd_event_source *source, uint64_t usec, void *userdata)
 {
 	struct sampler *sampler = userdata;
@@ -59,8 +87,8 @@ static int on_tick(sd_event_source *source, uint64_t usec, void *userdata)
 				   ? FIRST_SENSOR_DEADLINE_NS
 				   : MIN(interval_ns(sampler) / 2, SENSOR_DEADLINE_NS);
 
-	gpu_monitor_start_reads(sampler->in.gpus);
-	if (gpu_monitor_reads_done(sampler->in.gpus))
+	start_reads(sampler);
+	if (reads_done(sampler))
 		return finish_sample(sampler);
 	sampler->waiting = true;
 	return timer_start(sampler->deadline, monotonic_ns() + wait_ns);
@@ -71,13 +99,13 @@ static int on_deadline(sd_event_source *source, uint64_t usec, void *userdata)
 	return finish_sample(userdata);
 }
 
-static int on_gpu_read(sd_event_source *source, int fd, uint32_t events, void *userdata)
+static int on_read(sd_event_source *source, int fd, uint32_t events, void *userdata)
 {
 	struct sampler *sampler = userdata;
 	eventfd_t unused;
 
 	eventfd_read(fd, &unused);
-	if (sampler->waiting && gpu_monitor_reads_done(sampler->in.gpus))
+	if (sampler->waiting && reads_done(sampler))
 		return finish_sample(sampler);
 	return 0;
 }
@@ -91,12 +119,15 @@ int sampler_new(sd_event *event, const struct sampler_inputs *inputs, struct sam
 		return -ENOMEM;
 	sampler->in = *inputs;
 	sampler->due_ns = monotonic_ns();
-	r = timer_new(event, on_tick, sampler, &sampler->tick);
+	r = client_finder_new(inputs->root, inputs->store, inputs->gpus,
+ ioctl_monitor_probe(inputs->ioctls), &sampler->finder);
+	if (r >= 0)
+		r = timer_new(event, on_tick, sampler, &sampler->tick);
 	if (r >= 0)
 		r = timer_new(event, on_deadline, sampler, &sampler->deadline);
 	if (r >= 0)
-		r = sd_event_add_io(event, &sampler->gpu_reads, gpu_monitor_fd(inputs->gpus),
-				    EPOLLIN, on_gpu_read, sampler);
+		r = sd_event_add_io(event, &sampler->reads, gpu_monitor_fd(inputs->gpus),
+				    EPOLLIN, on_read, sampler);
 	if (r >= 0)
 		r = timer_start(sampler->tick, sampler->due_ns);
 	if (r < 0)
@@ -111,7 +142,10 @@ void sampler_free(struct sampler *sampler)
 		return;
 	sd_event_source_disable_unref(sampler->tick);
 	sd_event_source_disable_unref(sampler->deadline);
-	sd_event_source_disable_unref(sampler->gpu_reads);
+	sd_event_source_disable_unref(sampler->reads);
+	describer_done(&sampler->describer);
+	supply_monitor_done(&sampler->supplies);
+	client_finder_free(sampler->finder);
 	host_probe_done(&sampler->host);
 	free(sampler);
 }

@@ -1,4 +1,4 @@
-/* Takes a sample at once and then every interval: GPU reads first, the rest when they are in. */
+/* Takes a sample at once and then every interval: the workers' reads first, and then the rest. */
 #pragma once
 
 #include "daemon/shim-server.h"

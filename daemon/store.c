@@ -39,6 +39,9 @@ static void forget(struct store *store, size_t index)
 	release_frames(store, process);
 	free(process->windows);
 	free(process->ioctls);
+	free(process->command);
+	free(process->fds);
+	free(process->gpus);
 	free(process);
 	memmove(&store->processes[index], &store->processes[index + 1],
 		(--store->process_count - index) * sizeof(struct process *));
@@ -123,7 +126,7 @@ static bool make_room_for_process(struct store *store)
 	return true;
 }
 
-struct process *store_watch_process(struct store *store, const struct process_info *info,
+struct process *store_add_process(struct store *store, const struct process_info *info,
 				    uint64_t now_ns)
 {
 	struct process *process = store_find_process(store, info->id);
@@ -145,6 +148,7 @@ struct process *store_watch_process(struct store *store, const struct process_in
 		return NULL;
 	}
 	process->info = *info;
+	process->wants_description = true;
 	process->first_sample = store->sample + 1;
 	metrics_set_unknown(process->values, PROCESS_METRICS);
 	ring_init(&process->frames, sizeof(struct frame), PROCESS_FRAMES_MAX, origin_at(now_ns));
@@ -156,14 +160,28 @@ struct process *store_watch_process(struct store *store, const struct process_in
 	return process;
 }
 
+struct process *store_watch_process(struct store *store, const struct process_info *info,
+				    uint64_t now_ns)
+{
+	struct process *process = store_add_process(store, info, now_ns);
+
+	if (process)
+		process->is_watched = true;
+	return process;
+}
+
+static bool has_expired(const struct process *process, uint64_t now_ns)
+{
+	if (process->is_watched)
+		return process->last_sample && now_ns - process->exited_ns > EXITED_RETENTION_NS;
+	return process->last_sample || (process->fd_count == 0 && process->gpu_count == 0);
+}
+
 void store_forget_expired(struct store *store, uint64_t now_ns)
 {
-	for (size_t i = store->process_count; i > 0; i--) {
-		const struct process *process = store->processes[i - 1];
-
-		if (process->last_sample && now_ns - process->exited_ns > EXITED_RETENTION_NS)
+	for (size_t i = store->process_count; i > 0; i--)
+		if (has_expired(store->processes[i - 1], now_ns))
 			forget(store, i - 1);
-	}
 }
 
 static bool has_room_to_grow(const struct store *store, const struct ring *frames)

@@ -7,6 +7,8 @@
 #include "common/source.h"
 
 #define PROCESSES_MAX 1024
+#define PROCESS_COMMAND_SIZE 512
+#define PROCESS_USER_SIZE 64
 #define PROCESS_IOCTLS_MAX 256
 #define PROCESS_FRAMES_MAX 32768
 #define ALL_FRAMES_MAX (16 * (size_t)PROCESS_FRAMES_MAX)
@@ -19,6 +21,19 @@ struct process_ioctl {
 	uint8_t number;
 	struct ioctl_label label;
 	struct ioctl_totals totals;
+};
+
+struct process_fd {
+	struct gpu_fd file;
+	const char *gpu; /* lives as long as the daemon; NULL if the node's GPU is not there */
+	bool was_read;
+	bool pdev_decided; /* `gpu` comes from its fdinfo, not from its node */
+};
+
+struct process_gpu {
+	const char *id; /* lives as long as the daemon */
+	double values[USE_METRICS];
+	struct gpu_use use;
 };
 
 /* The counters that the next sample's rates are taken from. */
@@ -34,9 +49,24 @@ struct process {
 	double values[PROCESS_METRICS];
 	struct process_baseline baseline;
 	uint64_t stall_count;
+	/* It has made an ioctl or has a shim. Any other is shown only while it has a client. */
+	bool is_watched;
+
+	struct process_origin origin;
+	char *command; /* NULL if unknown */
+	char user[PROCESS_USER_SIZE];
+	bool wants_description;
+	uint64_t first_read_ns, identity_due_ns;
+
+	struct process_fd *fds; /* all that it holds, whoever is charged for them */
+	size_t fd_count;
+	bool fds_changed;
+	struct process_gpu *gpus; /* of the clients that it is charged for */
+	size_t gpu_count, gpu_capacity;
 
 	struct process_ioctl *ioctls;
 	size_t ioctl_count;
+	uint64_t ioctl_sample; /* the last in which it made one */
 
 	struct ring frames;      /* struct frame, of all its windows */
 	struct windows *windows; /* frame-log.c's own, in one allocation */
@@ -57,6 +87,7 @@ struct store {
 	uint64_t losses[LOSS_METRICS];
 
 	struct host_sample host;
+	struct supply_sample supplies;
 	struct gpu gpus[GPUS_MAX];
 	size_t gpu_count;
 
@@ -79,9 +110,14 @@ struct process *store_find_pid(const struct store *store, pid_t pid);
  * Finds or adds a process. NULL: the table is full of running ones.
  * It can forget an exited process to make room, which ends the life of pointers to that one.
  */
+struct process *store_add_process(struct store *store, const struct process_info *info,
+				  uint64_t now_ns);
+
+/* The same, and it is kept until well after it has exited. */
 struct process *store_watch_process(struct store *store, const struct process_info *info,
 				    uint64_t now_ns);
 
+/* Also those that are not watched, once they hold no GPU. */
 void store_forget_expired(struct store *store, uint64_t now_ns);
 
 void store_add_frame(struct store *store, struct process *process, const struct frame *frame);
@@ -99,4 +135,9 @@ static inline bool process_in_sample(const struct process *process, uint64_t sam
 {
 	return process->first_sample <= sample &&
 	       (process->last_sample == 0 || process->last_sample >= sample);
+}
+
+static inline bool process_is_listed(const struct process *process, uint64_t sample)
+{
+	return process_in_sample(process, sample) && (process->is_watched || process->gpu_count > 0);
 }

@@ -1,22 +1,32 @@
-#include <math.h>
+#include <amdgpu.h>
 #include <string.h>
 
 #include "common/text.h"
+#include "drm-probes/amdgpu-metrics.h"
 #include "drm-probes/driver.h"
+#include "drm-probes/pcie.h"
 
-struct clock_levels {
+#define HOTSPOT_MARGIN_C 10
+#define ASSUMED_HOTSPOT_LIMIT_C 105
+
+struct amdgpu {
+	struct amdgpu_residencies residencies;
+	struct moment residencies_at;
+	bool asked_name;
+};
+
+struct levels {
 	double current_mhz, highest_mhz;
 };
 
 /* Rows read "1: 789Mhz *". They are not always in order, and there may be no star. */
-static struct clock_levels read_levels(const struct rootfs *root, const struct gpu_device *device,
-				       const char *file)
+static struct levels read_levels(const struct gpu_context *gpu, const char *file)
 {
-	struct clock_levels levels = { NAN, NAN };
+	struct levels levels = { NAN, NAN };
 	char text[1024], *rest = text;
 	const char *row;
 
-	rootfs_read(root, text, sizeof(text), "%s/%s", device->path, file);
+	rootfs_read(&gpu->dev, text, sizeof(text), "%s", file);
 	while ((row = strsep(&rest, "\n"))) {
 		const char *colon = strchr(row, ':');
 		uint64_t mhz;
@@ -30,24 +40,121 @@ static struct clock_levels read_levels(const struct rootfs *root, const struct g
 	return levels;
 }
 
-static void amdgpu_read(const struct rootfs *root, const struct gpu_device *device,
-			double values[static GPU_METRICS])
+/* Rows read "1: 16.0GT/s, x16 619Mhz *". */
+static void read_link_level(const struct gpu_context *gpu, double *values)
 {
-	double busy = rootfs_read_number(root, "%s/gpu_busy_percent", device->path);
-	struct clock_levels core = read_levels(root, device, "pp_dpm_sclk");
+	char text[512], *rest = text;
+	const char *row;
 
-	if (busy >= 0 && busy <= 100)
-		values[GPU_BUSY] = busy;
-	values[GPU_CLOCK_MAX] = core.highest_mhz;
-	values[GPU_VRAM_USED] = rootfs_read_number(root, "%s/mem_info_vram_used", device->path);
-	values[GPU_VRAM_TOTAL] = rootfs_read_number(root, "%s/mem_info_vram_total", device->path);
+	rootfs_read(&gpu->dev, text, sizeof(text), "pp_dpm_pcie");
+	while ((row = strsep(&rest, "\n"))) {
+		const char *speed = strstr(row, ": "), *width = strstr(row, ", x");
 
-	/* hwmon has the effective clocks. The starred level is nominal, but APUs have no other. */
-	hwmon_read(root, device, values);
-	if (isnan(values[GPU_CLOCK]))
-		values[GPU_CLOCK] = core.current_mhz;
-	if (isnan(values[GPU_MEMORY_CLOCK]))
-		values[GPU_MEMORY_CLOCK] = read_levels(root, device, "pp_dpm_mclk").current_mhz;
+		if (speed && width && strchr(row, '*')) {
+			values[GPU_PCIE_SPEED] = pcie_parse_speed(speed + strlen(": "));
+			values[GPU_PCIE_WIDTH] = parse_line_number(width, ", x");
+		}
+	}
 }
 
-const struct gpu_driver amdgpu_driver = { .name = "amdgpu", .read = amdgpu_read };
+/* The PCI id covers a family of cards. libdrm tells them apart by their revision. */
+static void ask_name(struct gpu_context *gpu)
+{
+	_cleanup_close_ int node = gpu_open_node(gpu);
+	amdgpu_device_handle device;
+	uint32_t major, minor;
+	const char *name;
+
+	if (node < 0 || amdgpu_device_initialize(node, &major, &minor, &device) != 0)
+		return;
+	name = amdgpu_get_marketing_name(device);
+	/* That is what it calls every card that it does not know. */
+	if (name && strcmp(name, "AMD Radeon Graphics") != 0)
+		text_copy(gpu->name, sizeof(gpu->name), name);
+	amdgpu_device_deinitialize(device);
+}
+
+static void amdgpu_read_slow(struct gpu_context *gpu, double values[static GPU_METRICS])
+{
+	struct amdgpu *self = gpu->state;
+
+	if (!self->asked_name && !gpu->device.info.name[0])
+		ask_name(gpu);
+	self->asked_name = true;
+	values[GPU_CLOCK_MAX] = read_levels(gpu, "pp_dpm_sclk").highest_mhz;
+	values[GPU_MEMORY_CLOCK_MAX] = read_levels(gpu, "pp_dpm_mclk").highest_mhz;
+	values[GPU_VRAM_TOTAL] = rootfs_read_number(&gpu->dev, "mem_info_vram_total");
+	values[GPU_GTT_TOTAL] = rootfs_read_number(&gpu->dev, "mem_info_gtt_total");
+}
+
+static void read_table(struct gpu_context *gpu, struct amdgpu_metrics *ret)
+{
+	struct amdgpu *self = gpu->state;
+	uint8_t table[AMDGPU_METRICS_BYTES_MAX];
+	ssize_t length = rootfs_read_bytes(&gpu->dev, table, sizeof(table), "gpu_metrics");
+
+	if (isnan(seconds_between(self->residencies_at, gpu->now)))
+		self->residencies.known = false;
+	self->residencies_at = gpu->now;
+	amdgpu_metrics_parse(table, (size_t)MAX(length, 0), gpu->device.info.pci_id,
+			     &self->residencies, ret);
+}
+
+static bool hotspot_is_hot(const struct gpu_context *gpu, const struct amdgpu_metrics *table,
+			   const double *values)
+{
+	double limit_c = gpu->hwmon.hotspot_limit_c;
+
+	return fmax(table->values[GPU_HOTSPOT_TEMPERATURE], values[GPU_HOTSPOT_TEMPERATURE]) >=
+	       (limit_c > 0 ? limit_c : ASSUMED_HOTSPOT_LIMIT_C) - HOTSPOT_MARGIN_C;
+}
+
+static double read_percent(const struct gpu_context *gpu, const char *file)
+{
+	return percent_or_unknown(rootfs_read_number(&gpu->dev, "%s", file));
+}
+
+static void amdgpu_read(struct gpu_context *gpu, struct gpu_sample *sample)
+{
+	double *values = sample->values;
+	struct amdgpu_metrics table;
+
+	/* The driver knows which scale this firmware uses, so its figure beats the table's. */
+	values[GPU_BUSY] = read_percent(gpu, "gpu_busy_percent");
+	values[GPU_VRAM_USED] = rootfs_read_number(&gpu->dev, "mem_info_vram_used");
+	values[GPU_GTT_USED] = rootfs_read_number(&gpu->dev, "mem_info_gtt_used");
+	read_table(gpu, &table);
+	/* On an APU, hwmon drops the fractions of these two. */
+	if (table.is_apu) {
+		values[GPU_POWER] = table.values[GPU_POWER];
+		values[GPU_TEMPERATURE] = table.values[GPU_TEMPERATURE];
+	}
+	gpu_read_hwmon(gpu, sample);
+	/* Some APUs always say 0 V. */
+	if (values[GPU_VOLTAGE] == 0 && values[GPU_CLOCK] > 0)
+		values[GPU_VOLTAGE] = NAN;
+	for (size_t i = 0; i < GPU_METRICS; i++)
+		FILL(values[i], table.values[i]);
+
+	FILL(values[GPU_MEMORY_BUSY], read_percent(gpu, "mem_busy_percent"));
+	FILL(values[GPU_VIDEO_BUSY], read_percent(gpu, "vcn_busy_percent"));
+	/* The starred level is nominal, so it comes last. */
+	FILL(values[GPU_CLOCK], read_levels(gpu, "pp_dpm_sclk").current_mhz);
+	FILL(values[GPU_MEMORY_CLOCK], read_levels(gpu, "pp_dpm_mclk").current_mhz);
+	if (isnan(values[GPU_PCIE_SPEED]) && !table.is_apu)
+		read_link_level(gpu, values);
+
+	sample->throttle = table.throttle;
+	if (table.hotspot_bit && hotspot_is_hot(gpu, &table, values))
+		sample->throttle |= THROTTLE_THERMAL;
+}
+
+const struct gpu_driver amdgpu_driver = {
+	.pattern = "amdgpu",
+	.support = { "amdgpu", ~(HAS(DEEP_IDLE) | HAS(CLOCK_REQUESTED)), .engines = true,
+		     .throttle = true, .process_engines = true, .process_memory = true },
+	.state_size = sizeof(struct amdgpu),
+	.unlisted_engine = "gfx",
+	.read_slow = amdgpu_read_slow,
+	.read = amdgpu_read,
+};

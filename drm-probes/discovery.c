@@ -1,19 +1,41 @@
 #include "drm-probes/discovery.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 
 #include "common/text.h"
 
 #define DRM_CLASS "sys/class/drm"
+#define ACCEL_CLASS "sys/class/accel"
+/* Without its nvidia-drm module, as on most servers, NVIDIA's driver has no card. */
+#define NVIDIA_DEVICES "sys/bus/pci/drivers/nvidia"
+#define DRM_MAJOR 226
+#define ACCEL_MAJOR 261
 
-/* "card1" or "renderD128", but not a connector such as "card1-DP-2". */
+/* The number in "card1" or "renderD128", but -1 for a connector such as "card1-DP-2". */
+static int node_minor(const char *name, const char *prefix)
+{
+	const char *digits = text_after(name, prefix);
+	uint64_t minor;
+
+	return digits && strlen(digits) < 8 && parse_uint(digits, 0, INT32_MAX, &minor) == 0
+		       ? (int)minor
+		       : -1;
+}
+
 static bool is_node(const char *name, const char *prefix)
 {
-	const char *minor = text_after(name, prefix);
-	uint64_t unused;
+	return node_minor(name, prefix) >= 0;
+}
 
-	return minor && strlen(minor) < 8 && parse_uint(minor, 0, UINT32_MAX, &unused) == 0;
+dev_t gpu_node_number(const char *name)
+{
+	int minor = MAX(node_minor(name, "card"), node_minor(name, "renderD"));
+
+	if (minor >= 0)
+		return makedev(DRM_MAJOR, minor);
+	return is_node(name, "accel") ? makedev(ACCEL_MAJOR, node_minor(name, "accel")) : 0;
 }
 
 /* On PCI, virtio-gpu's card hangs off the transport, and the real driver binds to a child. */
@@ -50,96 +72,111 @@ static void read_driver(const struct rootfs *root, struct gpu_device *device)
 			text_copy(info->driver, sizeof(info->driver), aliases[i].driver);
 }
 
-static void identify(const struct rootfs *root, const char *node, struct gpu_device *device)
+static void copy_line(const char *text, const char *key, char *value, size_t size)
 {
-	static const char slot_key[] = "PCI_SLOT_NAME=";
-	struct gpu_info *info = &device->info;
-	char text[1024], *slot;
+	const char *found = text_find_line(text, key);
 
-	snprintf(device->path, sizeof(device->path), DRM_CLASS "/%.16s/device", node);
+	snprintf(value, size, "%.*s", found ? (int)strcspn(found, "\n") : 0, found ? found : "");
+	text_make_valid(value);
+}
+
+static void identify(const struct rootfs *root, const char *name, struct gpu_device *device)
+{
+	struct gpu_info *info = &device->info;
+	char text[1024];
+
 	rootfs_read(root, text, sizeof(text), "%s/uevent", device->path);
-	slot = strstr(text, slot_key);
-	if (slot) {
-		slot[strcspn(slot, "\n")] = '\0';
-		text_copy(info->id, sizeof(info->id), slot + strlen(slot_key));
-	} else if (rootfs_link_name(root, info->id, sizeof(info->id), "%s", device->path) < 0) {
-		text_copy(info->id, sizeof(info->id), node);
-	}
+	copy_line(text, "PCI_SLOT_NAME=", info->id, sizeof(info->id));
+	if (!info->id[0] &&
+	    rootfs_link_name(root, info->id, sizeof(info->id), "%s", device->path) < 0)
+		text_copy(info->id, sizeof(info->id), name);
+	copy_line(text, "PCI_ID=", info->pci_id, sizeof(info->pci_id));
+	for (char *c = info->pci_id; *c; c++)
+		*c = (char)tolower((unsigned char)*c);
+	if (!text_matches(info->pci_id, "????:????"))
+		info->pci_id[0] = '\0';
 	read_driver(root, device);
 	rootfs_read(root, text, sizeof(text), "%s/product_name", device->path);
 	text_copy(info->name, sizeof(info->name), text);
 }
 
-static void add_node(const struct rootfs *root, const char *node, struct gpu_device *device)
+/* The kernel names a node after its minor number. */
+static void add_node(const char *name, struct gpu_device *device)
 {
-	char text[32], *minor_text = text;
-	uint64_t major_number, minor_number;
+	dev_t node = gpu_node_number(name);
 
-	if (is_node(node, "card"))
-		text_copy(device->info.card, sizeof(device->info.card), node);
-	rootfs_read(root, text, sizeof(text), DRM_CLASS "/%s/dev", node);
-	strsep(&minor_text, ":");
-	if (minor_text && device->node_count < GPU_NODES_MAX &&
-	    parse_uint(text, 0, UINT32_MAX, &major_number) == 0 &&
-	    parse_uint(minor_text, 0, UINT32_MAX, &minor_number) == 0)
-		device->nodes[device->node_count++] = makedev(major_number, minor_number);
+	if (is_node(name, "renderD"))
+		text_copy(device->render_node, sizeof(device->render_node), name);
+	else if (node && !device->info.card[0])
+		text_copy(device->info.card, sizeof(device->info.card), name);
+	if (node && device->node_count < GPU_NODES_MAX)
+		device->nodes[device->node_count++] = node;
 }
 
 static int compare_devices(const void *left, const void *right)
 {
 	const struct gpu_device *a = left, *b = right;
 
+	if (a->info.accelerator != b->info.accelerator)
+		return a->info.accelerator - b->info.accelerator;
+	if (!a->node_count != !b->node_count)
+		return !a->node_count - !b->node_count;
 	return strverscmp(a->path, b->path);
 }
 
-static size_t add_nodes(const struct rootfs *root, DIR *dir, const char *prefix,
-			struct gpu_device *devices, size_t count)
+static const struct place {
+	const char *directory, *pattern, *to_device;
+} places[] = {
+	{ DRM_CLASS, "card+([0-9])", "/device" },
+	{ DRM_CLASS, "renderD+([0-9])", "/device" },
+	{ ACCEL_CLASS, "accel+([0-9])", "/device" },
+	{ NVIDIA_DEVICES, "*:??:??.?", "" },
+};
+
+static int add_devices(const struct rootfs *root, const struct place *place,
+		       struct gpu_device *devices, size_t *count)
 {
+	_cleanup_closedir_ DIR *dir = rootfs_opendir(root, "%s", place->directory);
 	const struct dirent *entry;
 
-	rewinddir(dir);
+	if (!dir)
+		return negative_errno();
 	while ((entry = readdir(dir))) {
-		const char *node = entry->d_name;
-		uint64_t inode;
+		struct gpu_device found = { .binding = entry->d_ino };
 		size_t i = 0;
 
-		if (!is_node(node, prefix))
+		if (!text_matches(entry->d_name, place->pattern))
 			continue;
-		inode = rootfs_inode(root, DRM_CLASS "/%s/device", node);
-		while (i < count && devices[i].inode != inode)
+		snprintf(found.path, sizeof(found.path), "%s/%.16s%s", place->directory,
+			 entry->d_name, place->to_device);
+		found.inode = rootfs_inode(root, "%s", found.path);
+		while (i < *count && devices[i].inode != found.inode)
 			i++;
-		if (inode == 0 || i == GPUS_MAX)
+		if (found.inode == 0 || i == GPUS_MAX)
 			continue;
-		if (i == count) {
-			devices[count++] = (struct gpu_device){ .inode = inode };
-			identify(root, node, &devices[i]);
+		if (i == *count) {
+			found.info.accelerator = is_node(entry->d_name, "accel");
+			identify(root, entry->d_name, &found);
+			devices[(*count)++] = found;
 		}
-		add_node(root, node, &devices[i]);
+		add_node(entry->d_name, &devices[i]);
 	}
-	return count;
+	return 0;
 }
 
 int gpu_discover(const struct rootfs *root, struct gpu_device *devices)
 {
-	_cleanup_closedir_ DIR *dir = rootfs_opendir(root, DRM_CLASS);
-	size_t count;
+	size_t count = 0;
+	int r = add_devices(root, &places[0], devices, &count);
 
-	if (!dir)
-		return negative_errno();
-	count = add_nodes(root, dir, "card", devices, 0);
-	count = add_nodes(root, dir, "renderD", devices, count);
+	for (size_t i = 1; i < ARRAY_SIZE(places); i++)
+		add_devices(root, &places[i], devices, &count);
 	qsort(devices, count, sizeof(*devices), compare_devices);
-	return (int)count;
+	return count > 0 ? (int)count : r;
 }
 
 uint64_t gpu_nodes_signature(const struct rootfs *root)
 {
-	_cleanup_closedir_ DIR *dir = rootfs_opendir(root, DRM_CLASS);
-	const struct dirent *entry;
-	uint64_t signature = 0;
-
-	/* sysfs never hands out an inode number twice, so a reloaded driver shows as well. */
-	while (dir && (entry = readdir(dir)))
-		signature = signature * 1000003 + entry->d_ino;
-	return signature;
+	return rootfs_signature(root, DRM_CLASS) + 3 * rootfs_signature(root, ACCEL_CLASS) +
+	       5 * rootfs_signature(root, NVIDIA_DEVICES);
 }

@@ -1,4 +1,4 @@
-/* Finds DRM devices in sysfs. It opens no device node, and reads nothing that wakes a GPU. */
+/* Finds GPUs and accelerators in sysfs. It opens no node, and reads nothing that wakes one. */
 #pragma once
 
 #include "common/rootfs.h"
@@ -10,7 +10,9 @@
 struct gpu_device {
 	struct gpu_info info;
 	char path[GPU_PATH_SIZE]; /* of the device behind the DRM nodes, under the root */
+	char render_node[16];     /* empty if it has none */
 	uint64_t inode;           /* of that path: what a card and its render node share */
+	uint64_t binding;         /* changes when a driver is bound to it anew */
 	dev_t nodes[GPU_NODES_MAX];
 	size_t node_count;
 };
@@ -18,5 +20,8 @@ struct gpu_device {
 /* Fills at most GPUS_MAX devices, in card order. Returns how many, or a negative errno. */
 int gpu_discover(const struct rootfs *root, struct gpu_device *devices);
 
-/* A number that changes when DRM nodes come or go. Far cheaper than gpu_discover(). */
+/* A number that changes when devices come or go. Far cheaper than gpu_discover(). */
 uint64_t gpu_nodes_signature(const struct rootfs *root);
+
+/* The device number that a name such as "renderD128" stands for, or 0 if it is no node's. */
+dev_t gpu_node_number(const char *name);

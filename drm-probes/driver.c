@@ -1,15 +1,45 @@
 #include "drm-probes/driver.h"
 
-#include <string.h>
+#include <fcntl.h>
 
-static const struct gpu_driver *const drivers[] = { &amdgpu_driver };
+#include "common/text.h"
 
-static const struct gpu_driver fallback = { .name = "hwmon", .read = hwmon_read };
+static const struct gpu_driver fallback = {
+	.pattern = "*",
+	.support = { "other",
+		     HAS(BUSY) | HAS(CLOCK) | HAS(MEMORY_CLOCK) | HAS(POWER) | HAS(POWER_CAP) |
+			     HAS(ENERGY) | HAS(VOLTAGE) | HAS(TEMPERATURE) |
+			     HAS(HOTSPOT_TEMPERATURE) | HAS(MEMORY_TEMPERATURE) | HAS(FAN) |
+			     HAS(FAN_DUTY) | HAS_PCIE,
+		     .engines = true, .process_engines = true, .process_memory = true },
+	.read = gpu_read_hwmon,
+};
+
+const struct gpu_driver *const gpu_drivers[] = {
+	&amdgpu_driver, &radeon_driver,  &i915_driver, &xe_driver,   &nvidia_driver,
+	&nouveau_driver, &msm_driver,    &mali_driver, &lima_driver, &v3d_driver,
+	&ivpu_driver,   &amdxdna_driver, &fallback,    NULL,
+};
 
 const struct gpu_driver *gpu_driver_find(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(drivers); i++)
-		if (strcmp(drivers[i]->name, name) == 0)
-			return drivers[i];
+	for (const struct gpu_driver *const *driver = gpu_drivers; *driver; driver++)
+		if (text_matches(name, (*driver)->pattern))
+			return *driver;
 	return &fallback;
+}
+
+void gpu_read_hwmon(struct gpu_context *gpu, struct gpu_sample *sample)
+{
+	hwmon_read(&gpu->hwmon, &gpu->dev, gpu->now, sample->values);
+}
+
+int gpu_open_node(const struct gpu_context *gpu)
+{
+	char path[32];
+
+	if (!gpu->root.live || !gpu->device.render_node[0])
+		return -1;
+	snprintf(path, sizeof(path), "dev/dri/%s", gpu->device.render_node);
+	return openat(gpu->root.fd, path, O_RDWR | O_CLOEXEC | O_NOCTTY);
 }

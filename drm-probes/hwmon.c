@@ -1,50 +1,164 @@
-/* The sensors that the hwmon interface gives the same meaning in every driver. */
-#include <math.h>
+#include "drm-probes/hwmon.h"
 
+#include <string.h>
+
+#include "common/clock.h"
 #include "common/text.h"
-#include "drm-probes/driver.h"
 
-/* The first file that can be read wins. */
+#define RELIST_NS (10 * NS_PER_S)
+#define CHANNELS_MAX 100
+#define CARD_MOST_W 2000
+#define MOST_TIMES_CAP 10
+
+/* For one metric, an earlier row is preferred, and then a lower channel. */
 static const struct {
+	const char *pattern;
 	enum gpu_metric metric;
-	const char *file;
 	double per_unit;
-} sensors[] = {
-	{ GPU_CLOCK, "freq1_input", 1e6 },       { GPU_MEMORY_CLOCK, "freq2_input", 1e6 },
-	{ GPU_POWER, "power1_average", 1e6 },    { GPU_POWER, "power1_input", 1e6 },
-	{ GPU_POWER_CAP, "power1_cap", 1e6 },    { GPU_FAN, "fan1_input", 1 },
-	{ GPU_TEMPERATURE, "temp1_input", 1e3 },
+} kinds[] = {
+	{ "freq1_input", GPU_CLOCK, 1e6 },
+	{ "freq2_input", GPU_MEMORY_CLOCK, 1e6 },
+	{ "power[12]_average", GPU_POWER, 1e6 },
+	{ "power[12]_input", GPU_POWER, 1e6 },
+	/* Where Intel has both, "max" is the sustained limit and "cap" the one for bursts. */
+	{ "power[12]_max", GPU_POWER_CAP, 1e6 },
+	{ "power[12]_cap", GPU_POWER_CAP, 1e6 },
+	/* The card's counter includes the package's, but on some it stays at 0. */
+	{ "energy[12]_input", GPU_ENERGY, 1e6 },
+	{ "in[01]_input", GPU_VOLTAGE, 1e3 },
+	{ "fan[1-4]_input", GPU_FAN, 1 },
+	{ "pwm1", GPU_FAN_DUTY, 2.55 },
+	{ "temp[1-9]_input", GPU_TEMPERATURE, 1e3 },
 };
 
-/* Drivers pass on all ones, or 0 degrees, from firmware that lacks the sensor. */
-static bool is_reading(enum gpu_metric metric, double raw)
+/* GPU_METRICS: one of no interest, such as a regulator's. */
+static enum gpu_metric temperature_role(const struct rootfs *dir, uint64_t channel)
 {
-	if (raw == UINT32_MAX)
-		return false;
-	if (metric == GPU_TEMPERATURE)
-		return raw != 0 && fabs(raw) < 250e3;
-	return metric == GPU_POWER_CAP ? raw > 0 : raw >= 0;
+	char label[32];
+
+	if (rootfs_read(dir, label, sizeof(label), "temp%d_label", (int)channel) < 0)
+		return channel == 1 ? GPU_TEMPERATURE : GPU_METRICS;
+	if (text_matches(label, "@(junction|hotspot)"))
+		return GPU_HOTSPOT_TEMPERATURE;
+	if (text_matches(label, "@(mem|vram)"))
+		return GPU_MEMORY_TEMPERATURE;
+	return channel == 1 || text_matches(label, "@(edge|pkg)") ? GPU_TEMPERATURE : GPU_METRICS;
 }
 
-void hwmon_read(const struct rootfs *root, const struct gpu_device *device,
-		double values[static GPU_METRICS])
+static void add_sensor(struct hwmon *hwmon, const struct rootfs *dir, const char *file)
 {
-	_cleanup_closedir_ DIR *dir = rootfs_opendir(root, "%s/hwmon", device->path);
+	struct hwmon_sensor *sensor = &hwmon->sensors[hwmon->count];
+	uint64_t channel = 0;
+	size_t kind = 0;
+
+	while (kind < ARRAY_SIZE(kinds) && !text_matches(file, kinds[kind].pattern))
+		kind++;
+	if (kind == ARRAY_SIZE(kinds))
+		return;
+	parse_fields(file + strcspn(file, "0123456789"), &channel, 1);
+	text_copy(sensor->file, sizeof(sensor->file), file);
+	sensor->kind = (uint8_t)kind;
+	sensor->rank = (int)(kind * CHANNELS_MAX + channel);
+	sensor->metric = kinds[kind].metric == GPU_TEMPERATURE ? temperature_role(dir, channel)
+							       : kinds[kind].metric;
+	if (sensor->metric == GPU_HOTSPOT_TEMPERATURE)
+		hwmon->hotspot_limit_c = rootfs_read_number(dir, "temp%d_crit", (int)channel) / 1e3;
+	hwmon->count += sensor->metric != GPU_METRICS;
+}
+
+/* i915 has further directories, for each GT's share of the energy. */
+static void find_directory(struct hwmon *hwmon, const struct rootfs *dev)
+{
+	_cleanup_closedir_ DIR *dir = rootfs_opendir(dev, "hwmon");
 	const struct dirent *entry;
 
+	hwmon->directory[0] = '\0';
 	while (dir && (entry = readdir(dir))) {
+		char name[32];
+
 		if (!text_after(entry->d_name, "hwmon"))
 			continue;
-		for (size_t i = 0; i < ARRAY_SIZE(sensors); i++) {
-			enum gpu_metric metric = sensors[i].metric;
-			double raw;
-
-			if (!isnan(values[metric]))
-				continue;
-			raw = rootfs_read_number(root, "%s/hwmon/%s/%s", device->path,
-						 entry->d_name, sensors[i].file);
-			if (is_reading(metric, raw))
-				values[metric] = raw / sensors[i].per_unit;
-		}
+		rootfs_read(dev, name, sizeof(name), "hwmon/%s/name", entry->d_name);
+		if (!strstr(name, "_gt") &&
+		    (!hwmon->directory[0] || strverscmp(entry->d_name, hwmon->directory) < 0))
+			text_copy(hwmon->directory, sizeof(hwmon->directory), entry->d_name);
 	}
+}
+
+static int by_rank(const void *left, const void *right)
+{
+	const struct hwmon_sensor *a = left, *b = right;
+
+	return a->rank - b->rank;
+}
+
+static void list_sensors(struct hwmon *hwmon, const struct rootfs *dir)
+{
+	_cleanup_closedir_ DIR *files = rootfs_opendir(dir, ".");
+	const struct dirent *entry;
+
+	hwmon->count = 0;
+	hwmon->hotspot_limit_c = NAN;
+	while (files && hwmon->count < HWMON_SENSORS_MAX && (entry = readdir(files)))
+		add_sensor(hwmon, dir, entry->d_name);
+	qsort(hwmon->sensors, hwmon->count, sizeof(*hwmon->sensors), by_rank);
+}
+
+/* Drivers pass on all ones, or 0, from firmware that lacks the sensor. */
+static bool is_reading(enum gpu_metric metric, double raw)
+{
+	if (metric == GPU_ENERGY)
+		return raw > 0;
+	if (raw == UINT32_MAX || (raw == UINT16_MAX && (metric == GPU_FAN || metric == GPU_VOLTAGE)))
+		return false;
+	if (metric == GPU_TEMPERATURE || metric == GPU_HOTSPOT_TEMPERATURE ||
+	    metric == GPU_MEMORY_TEMPERATURE)
+		return raw != 0 && fabs(raw) < 250e3;
+	if (metric == GPU_POWER || metric == GPU_POWER_CAP)
+		return raw >= (metric == GPU_POWER_CAP) && raw <= CARD_MOST_W * 1e6;
+	return raw >= 0 && (metric != GPU_FAN_DUTY || raw <= UINT8_MAX);
+}
+
+/* Returns false if a sensor has gone. */
+static bool read_sensors(const struct hwmon *hwmon, const struct rootfs *dir, double *values)
+{
+	bool complete = true;
+
+	for (const struct hwmon_sensor *s = hwmon->sensors; s < hwmon->sensors + hwmon->count; s++) {
+		double raw;
+
+		if (!isnan(values[s->metric]) && s->metric != GPU_FAN)
+			continue;
+		errno = 0;
+		raw = rootfs_read_number(dir, "%s", s->file);
+		complete &= errno != ENOENT;
+		if (is_reading(s->metric, raw))
+			values[s->metric] = fmax(values[s->metric], raw / kinds[s->kind].per_unit);
+	}
+	return complete;
+}
+
+void hwmon_read(struct hwmon *hwmon, const struct rootfs *dev, struct moment now,
+		double values[static GPU_METRICS])
+{
+	bool relist = hwmon->count == 0 || now.time_ns - hwmon->listed_ns > RELIST_NS;
+	_cleanup_rootfs_ struct rootfs dir = { .fd = -1 };
+	double power_w;
+
+	if (relist)
+		find_directory(hwmon, dev);
+	if (hwmon->directory[0])
+		dir = rootfs_subdir(dev, "hwmon/%s", hwmon->directory);
+	if (relist) {
+		list_sensors(hwmon, &dir);
+		hwmon->listed_ns = now.time_ns;
+	}
+	if (!read_sensors(hwmon, &dir, values))
+		hwmon->count = 0;
+
+	power_w = counter_power(&hwmon->energy_j, values[GPU_ENERGY], NAN,
+				fmin(CARD_MOST_W, MOST_TIMES_CAP * values[GPU_POWER_CAP]), now);
+	/* A card that is awake draws something, so a counter that stands still is stuck. */
+	if (power_w > 0)
+		FILL(values[GPU_POWER], power_w);
 }

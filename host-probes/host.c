@@ -12,21 +12,13 @@ void host_probe_done(struct host_probe *probe)
 	traffic_probe_done(&probe->interfaces);
 }
 
-static double meminfo_bytes(const char *text, const char *key)
-{
-	const char *line = strstr(text, key);
-	uint64_t kib;
-
-	return line && parse_fields(line + strlen(key), &kib, 1) == 1 ? (double)kib * 1024 : NAN;
-}
-
 static int read_memory(const struct rootfs *root, struct host_sample *sample)
 {
 	char text[512]; /* the two lines are among the first */
 	int r = rootfs_read(root, text, sizeof(text), "proc/meminfo");
 
-	sample->values[HOST_MEMORY_TOTAL] = meminfo_bytes(text, "MemTotal:");
-	sample->values[HOST_MEMORY_AVAILABLE] = meminfo_bytes(text, "MemAvailable:");
+	sample->values[HOST_MEMORY_TOTAL] = 1024 * parse_line_number(text, "MemTotal:");
+	sample->values[HOST_MEMORY_AVAILABLE] = 1024 * parse_line_number(text, "MemAvailable:");
 	return r == 0 && isnan(sample->values[HOST_MEMORY_AVAILABLE]) ? -EBADMSG : r;
 }
 
@@ -41,7 +33,7 @@ static void set_status(struct source_status *status, const struct rootfs *root, 
 			   root->live ? "mount /proc in full" : "add it to the capture");
 }
 
-void host_probe_read(struct host_probe *probe, const struct rootfs *root, uint64_t now_ns,
+void host_probe_read(struct host_probe *probe, const struct rootfs *root, struct moment now,
 		     struct host_sample *ret, struct source_status sources[static SOURCES])
 {
 	struct traffic_rates disk, network;
@@ -55,11 +47,19 @@ void host_probe_read(struct host_probe *probe, const struct rootfs *root, uint64
 			   "the kernel reports no CPU clock: it needs a cpufreq driver");
 	set_status(&sources[SOURCE_MEMORY], root, "/proc/meminfo", read_memory(root, ret));
 	set_status(&sources[SOURCE_DISK], root, "/proc/diskstats",
-		   traffic_read(&probe->disks, &disk_traffic, root, now_ns, &disk));
+		   traffic_read(&probe->disks, &disk_traffic, root, now.time_ns, &disk));
 	set_status(&sources[SOURCE_NETWORK], root, "/proc/net/dev",
-		   traffic_read(&probe->interfaces, &network_traffic, root, now_ns, &network));
+		   traffic_read(&probe->interfaces, &network_traffic, root, now.time_ns, &network));
 	ret->values[HOST_DISK_READ] = disk.in;
 	ret->values[HOST_DISK_WRITE] = disk.out;
 	ret->values[HOST_NETWORK_RX] = network.in;
 	ret->values[HOST_NETWORK_TX] = network.out;
+	if (pressure_read(&probe->pressure, root, now, ret->values) == 0)
+		source_set_ok(&sources[SOURCE_PRESSURE]);
+	else
+		source_set(&sources[SOURCE_PRESSURE], SOURCE_UNAVAILABLE,
+			   "cannot read /proc/pressure: %s",
+			   root->live ? "boot a kernel that has CONFIG_PSI with psi=1"
+				      : "add it to the capture");
+	rapl_read(&probe->rapl, root, now, ret, &sources[SOURCE_RAPL]);
 }

@@ -48,3 +48,30 @@ int process_read(const struct rootfs *root, pid_t pid, struct process_reading *r
 	text_copy(ret->name, sizeof(ret->name), name + 1);
 	return 0;
 }
+
+int process_read_status(const struct rootfs *root, pid_t pid, struct process_status *ret)
+{
+	char text[1024]; /* both lines are among the first, and the name before them is escaped */
+	int r = rootfs_read(root, text, sizeof(text), "proc/%d/status", pid);
+	double tgid = parse_line_number(text, "Tgid:"), uid = parse_line_number(text, "Uid:");
+
+	if (r < 0)
+		return r;
+	if (!(uid < UINT32_MAX))
+		return -EBADMSG;
+	*ret = (struct process_status){ tgid <= INT32_MAX ? (pid_t)tgid : pid, (uid_t)uid };
+	return 0;
+}
+
+void process_read_command(const struct rootfs *root, pid_t pid, char *command, size_t size)
+{
+	ssize_t length = rootfs_read_bytes(root, command, size - 1, "proc/%d/cmdline", pid);
+
+	while (length > 0 && (command[length - 1] == '\0' || command[length - 1] == ' '))
+		length--;
+	for (ssize_t i = 0; i < length; i++)
+		if (command[i] == '\0')
+			command[i] = ' ';
+	command[MAX(length, 0)] = '\0';
+	text_make_valid(command);
+}

@@ -1,4 +1,4 @@
-/* One process, from /proc/PID/stat. */
+/* One process, from its files in /proc. */
 #pragma once
 
 #include "common/rootfs.h"
@@ -15,3 +15,16 @@ struct process_reading {
 
 /* -ESRCH: there is no such process. -EACCES: there is, but /proc hides it. */
 int process_read(const struct rootfs *root, pid_t pid, struct process_reading *ret);
+
+struct process_status {
+	pid_t tgid; /* differs from the pid that was asked for if that is a thread's */
+	uid_t uid;  /* the real one */
+};
+
+int process_read_status(const struct rootfs *root, pid_t pid, struct process_status *ret);
+
+/*
+ * Its arguments, joined by spaces; empty if it has none. This waits for the process's memory map,
+ * which a driver can keep locked, so it is not for the loop.
+ */
+void process_read_command(const struct rootfs *root, pid_t pid, char *command, size_t size);

@@ -1,6 +1,5 @@
 #include "host-probes/traffic.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -24,11 +23,6 @@ struct traffic_kind {
 	bool (*is_physical)(const struct rootfs *root, const char *name);
 };
 
-static bool matches(const char *patterns, const char *name)
-{
-	return fnmatch(patterns, name, FNM_EXTMATCH) == 0;
-}
-
 static bool parse_row(const struct traffic_kind *kind, char *line, struct traffic_device *ret)
 {
 	char *name = line + strspn(line, kind->before_name), *rest = name;
@@ -48,10 +42,9 @@ static bool parse_row(const struct traffic_kind *kind, char *line, struct traffi
 static bool is_physical_disk(const struct rootfs *root, const char *name)
 {
 	if (!rootfs_inode(root, "sys/block"))
-		return matches("@(@(sd|vd|xvd|hd)+([a-z])|@(mmcblk|sr|fd|nvme+([0-9])n)+([0-9]))",
-			       name);
+		return text_matches(name, "@(@(sd|vd|xvd|hd)+([a-z])|@(mmcblk|sr|fd|nvme+([0-9])n)+([0-9]))");
 	/* An NVMe path, nvme0c0n1, is counted in its namespace, nvme0n1. */
-	return rootfs_inode(root, "sys/block/%s/device", name) && !matches("nvme*c*n*", name);
+	return rootfs_inode(root, "sys/block/%s/device", name) && !text_matches(name, "nvme*c*n*");
 }
 
 static bool has_interface_hardware(const struct rootfs *root)
@@ -69,7 +62,7 @@ static bool has_interface_hardware(const struct rootfs *root)
 static bool is_physical_interface(const struct rootfs *root, const char *name)
 {
 	return rootfs_inode(root, "sys/class/net/%s/device", name) ||
-	       (matches("@(eth|en|wl|ww)*([!.])", name) && !has_interface_hardware(root));
+	       (text_matches(name, "@(eth|en|wl|ww)*([!.])") && !has_interface_hardware(root));
 }
 
 const struct traffic_kind disk_traffic = {
@@ -135,15 +128,8 @@ int traffic_read(struct traffic_probe *probe, const struct traffic_kind *kind,
 			in += (double)SUB_OR_ZERO(now.in_bytes, before->in_bytes);
 			out += (double)SUB_OR_ZERO(now.out_bytes, before->out_bytes);
 		}
-		if (count == capacity) {
-			void *larger;
-
-			capacity = MAX(2 * capacity, probe->count + 8);
-			larger = reallocarray(devices, capacity, sizeof(*devices));
-			if (!larger)
-				return -ENOMEM;
-			devices = larger;
-		}
+		if (ARRAY_GROW(devices, capacity, MAX(count + 1, probe->count)) < 0)
+			return -ENOMEM;
 		devices[count++] = now;
 	}
 	if (probe->read_ns && now_ns > probe->read_ns) {

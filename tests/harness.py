@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GPAD_BUILD", SOURCE / "build"))
 PROGRAMS = SOURCE / "build/tests/programs"
+CAPTURES = SOURCE.parent / "shared/captures.tar.gz"
 # Only a failing test ever waits this long.
 TIMEOUT_S = 60
 

@@ -20,6 +20,7 @@ ALLOWED: dict[str, list[str]] = {
     "api": ["common/", "daemon/store.h"],
     "client": ["common/", "analysis/"],
     "cli": ["common/", "analysis/", "client/"],
+    "tools": ["common/", "drm-probes/"],
     "tests": [""],
 }
 

@@ -1,41 +1,18 @@
 """What gpad costs. Each figure is set against a baseline that is measured in the same run."""
 
-import re
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from harness import (BUILD, PROGRAMS, SOURCE, Daemon, UnixConnection,  # noqa: E402
-                     environment, run)
+import sampling  # noqa: E402
+from harness import BUILD, PROGRAMS, SOURCE, Daemon, UnixConnection, environment  # noqa: E402
+from measure import ROUNDS, cpu_ns, daemon_cost, measure, report  # noqa: E402
 
-ROUNDS = 5
 SHIM = BUILD / "libgpa-shim.so"
-
-
-def report(what: str, figure: float, baseline: float, unit: str, against: str) -> None:
-    print(f"{what:<40} {figure:>9.2f} {unit:<3} {against:<22} {baseline:>9.2f} {unit:<3} "
-          f"ratio {figure / baseline:.3g}", flush=True)
-
-
-def measure(*command: str | Path, **changes: object) -> float:
-    done = run(*command, **changes)
-    done.check_returncode()
-    return float(done.stdout)
-
-
-def cpu_ns(pid: int) -> int:
-    return sum(int(path.read_text().split()[0])
-               for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
-
-
-def private_mib(pid: int) -> float:
-    text = Path(f"/proc/{pid}/smaps_rollup").read_text()
-    return int(re.findall(r"Anonymous:\s+(\d+)", text)[0]) / 1024
 
 
 def shim_cost(daemon: Daemon) -> None:
@@ -49,14 +26,6 @@ def shim_cost(daemon: Daemon) -> None:
         scale, unit = (1, "ns") if len(arguments) == 1 else (1000, "µs")
         report(f"empty {what}", statistics.median(shimmed) / scale,
                statistics.median(bare) / scale, unit, "without the shim")
-
-
-def daemon_cost(daemon: Daemon, what: str) -> None:
-    before_ns, start = cpu_ns(daemon.pid), time.monotonic()
-    time.sleep(20)
-    report(f"daemon's CPU time, {what}", (cpu_ns(daemon.pid) - before_ns) / 1e6,
-           (time.monotonic() - start) * 1000, "ms", "time that passed")
-    print(f"{'  and its private memory':<40} {private_mib(daemon.pid):>9.2f} MiB", flush=True)
 
 
 def request_cost(daemon: Daemon, path: str) -> float:
@@ -102,18 +71,32 @@ def in_guest(daemon: Daemon) -> None:
     daemon_cost(daemon.start("--interval", "1000"), "probes, in the guest")
 
 
-def main() -> int:
-    is_guest = sys.argv[1:] == ["--in-guest"]
+def run_part(part: str) -> None:
     with tempfile.TemporaryDirectory(prefix="gpad-") as scratch:
         daemon = Daemon(Path(scratch))
         try:
-            (in_guest if is_guest else on_host)(daemon)
+            if part == "sampling":
+                sampling.in_namespace(daemon, Path(scratch))
+            else:
+                {"shim": on_host, "probes": in_guest, "clients": sampling.in_guest}[part](daemon)
         finally:
             daemon.stop()
-    if is_guest:
+
+
+def main() -> int:
+    guest: list[str | Path] = [sys.executable, SOURCE / "tools/guest.py", "--timeout", "900", "--"]
+    places: dict[str, list[str | Path]] = {
+        "shim": [], "sampling": ["unshare", "--map-root-user", "--mount"],
+        "probes": guest, "clients": guest}
+    if sys.argv[1:2] == ["--here"]:
+        run_part(sys.argv[2])
         return 0
-    return subprocess.call([sys.executable, SOURCE / "tools/guest.py", "--", sys.executable,
-                            __file__, "--in-guest"])
+    if unknown := set(sys.argv[1:]) - set(places):
+        print(f"bench: unknown part '{unknown.pop()}'; there are {', '.join(places)}",
+              file=sys.stderr)
+        return 2
+    return max(subprocess.call([*places[part], sys.executable, __file__, "--here", part]) != 0
+               for part in sys.argv[1:] or places)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,168 @@
+#include "api/process.h"
+
+#include "api/reply.h"
+
+/* One ioctl's figures, over all the device nodes that it was made on. */
+struct ioctl_sum {
+	const char *name;
+	struct ioctl_totals totals;
+};
+
+static void add_totals(struct ioctl_totals *sum, const struct ioctl_totals *more)
+{
+	sum->count += more->count;
+	sum->total_ns += more->total_ns;
+	sum->max_ns = MAX(sum->max_ns, more->max_ns);
+	for (size_t i = 0; i < LATENCY_BUCKETS; i++)
+		sum->histogram[i] += more->histogram[i];
+}
+
+static int most_time_first(const void *left, const void *right)
+{
+	const struct ioctl_sum *a = left, *b = right;
+
+	return (a->totals.total_ns < b->totals.total_ns) -
+	       (a->totals.total_ns > b->totals.total_ns);
+}
+
+/* The buckets that hold anything, each with its upper bound. */
+static json_t *histogram_json(const struct ioctl_totals *totals)
+{
+	json_t *buckets = json_array();
+
+	for (size_t i = 0; i < LATENCY_BUCKETS; i++)
+		if (totals->histogram[i])
+			json_array_append_new(
+				buckets,
+				json_pack("{so so}", "below_ms",
+					  i + 1 < LATENCY_BUCKETS ? value_ms(NS_PER_US << i)
+								  : json_null(),
+					  "count", value_count(totals->histogram[i])));
+	return buckets;
+}
+
+/* For one GPU, with histograms; or, given NULL, for all together and without. */
+static json_t *ioctls_json(const struct process *process, const char *gpu)
+{
+	static struct ioctl_sum sums[PROCESS_IOCTLS_MAX];
+	json_t *list = json_array();
+	size_t count = 0;
+
+	for (size_t i = 0; i < process->ioctl_count; i++) {
+		const struct process_ioctl *entry = &process->ioctls[i];
+		size_t k = 0;
+
+		if (gpu && entry->label.gpu != gpu)
+			continue;
+		while (k < count && sums[k].name != entry->label.name)
+			k++;
+		if (k == count)
+			sums[count++] = (struct ioctl_sum){ .name = entry->label.name };
+		add_totals(&sums[k].totals, &entry->totals);
+	}
+	qsort(sums, count, sizeof(*sums), most_time_first);
+	for (const struct ioctl_sum *sum = sums; sum < sums + count; sum++) {
+		const struct ioctl_totals *totals = &sum->totals;
+		const double values[IOCTL_METRICS] = {
+			[IOCTL_COUNT] = (double)totals->count,
+			[IOCTL_TOTAL] = ns_to_ms(totals->total_ns),
+			[IOCTL_P50] = ns_to_ms(ioctl_percentile_ns(totals, 0.5)),
+			[IOCTL_P99] = ns_to_ms(ioctl_percentile_ns(totals, 0.99)),
+			[IOCTL_MAX] = ns_to_ms(totals->max_ns),
+		};
+		json_t *object = json_pack("{ss}", "name", sum->name);
+
+		add_metrics(object, &ioctl_metrics, values);
+		if (gpu)
+			json_object_set_new(object, "histogram", histogram_json(&sum->totals));
+		json_array_append_new(list, object);
+	}
+	return list;
+}
+
+static void append_gpu(json_t *list, const struct process *process, const struct process_gpu *gpu,
+		       bool with_ioctls)
+{
+	json_t *object = json_pack("{ss}", "id", gpu->id);
+
+	add_metrics(object, &use_metrics, gpu->values);
+	json_object_set_new(object, "engine_percent", value_named(&gpu->use.engines));
+	json_object_set_new(object, "memory_bytes", value_named(&gpu->use.resident));
+	json_object_set_new(object, "shared_memory_bytes", value_named(&gpu->use.shared));
+	if (with_ioctls)
+		json_object_set_new(object, "ioctls", ioctls_json(process, gpu->id));
+	json_array_append_new(list, object);
+}
+
+static bool is_first_mention(const struct process *process, size_t ioctl)
+{
+	const char *gpu = process->ioctls[ioctl].label.gpu;
+
+	for (size_t i = 0; i < process->gpu_count; i++)
+		if (process->gpus[i].id == gpu)
+			return false;
+	for (size_t i = 0; i < ioctl; i++)
+		if (process->ioctls[i].label.gpu == gpu)
+			return false;
+	return gpu;
+}
+
+/* Those where it has a client, and then those that it has only made ioctls on. */
+static json_t *process_gpus_json(const struct process *process, bool with_ioctls)
+{
+	static struct process_gpu bare = { .values = { [USE_BUSY] = NAN, [USE_MEMORY] = NAN } };
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < process->gpu_count; i++)
+		append_gpu(list, process, &process->gpus[i], with_ioctls);
+	for (size_t i = 0; i < process->ioctl_count; i++) {
+		bare.id = process->ioctls[i].label.gpu;
+		if (is_first_mention(process, i))
+			append_gpu(list, process, &bare, with_ioctls);
+	}
+	return list;
+}
+
+static json_t *frame_summary_json(const struct process *process)
+{
+	json_t *frames;
+
+	if (!process->busiest_window)
+		return json_null();
+	frames = json_pack("{ss so}", "source", "shim", "window",
+			   value_count(process->busiest_window));
+	add_metrics(frames, &frame_metrics, process->frame_values);
+	return frames;
+}
+
+json_t *process_json(const struct store *store, const struct process *process, bool detail)
+{
+	bool has_bpf = store_has_bpf(store);
+	bool has_gpus = has_bpf || store->sources[SOURCE_CLIENTS].state != SOURCE_UNAVAILABLE;
+	uid_t uid = process->info.uid;
+	/* clang-format off */
+	json_t *object = json_pack("{si ss so so so so so so sb}",
+				   "pid", process->info.id.pid,
+				   "name", process->info.name,
+				   "uid", uid == UID_UNKNOWN ? json_null() : value_count(uid),
+				   "user", value_text(process->user),
+				   "command", value_text(process->command),
+				   "unit", value_text(process->origin.unit),
+				   "container_id", value_text(process->origin.container),
+				   "pod_id", value_text(process->origin.pod),
+				   "exited", process->last_sample != 0);
+	/* clang-format on */
+
+	add_metrics(object, &process_metrics, process->values);
+	json_object_set_new(object, "gpus",
+			    has_gpus ? process_gpus_json(process, detail && has_bpf) : json_null());
+	json_object_set_new(object, "ioctls", has_bpf ? ioctls_json(process, NULL) : json_null());
+	json_object_set_new(object, "frames", frame_summary_json(process));
+	return object;
+}
+
+json_t *process_detail_json(const struct store *store, const struct process *process)
+{
+	return json_pack("{si so}", "schema", API_SCHEMA, "process",
+			 process_json(store, process, true));
+}

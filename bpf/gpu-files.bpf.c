@@ -1,0 +1,39 @@
+/* Tells the daemon who opens a GPU, and under which descriptors a process holds one. */
+#include "bpf/common.bpf.h"
+
+#define DRM_MAJOR 226
+#define ACCEL_MAJOR 261
+#define MINOR_BITS 20
+#define TYPE_BITS 0170000
+#define CHARACTER_DEVICE 0020000
+
+/* Every open of a DRM or accelerator node passes through here. */
+SEC("fexit/drm_file_alloc")
+int BPF_PROG(drm_file_opened)
+{
+	note_change(process_for_daemon(bpf_get_current_task_btf()));
+	return 0;
+}
+
+SEC("iter/task_file")
+int list_gpu_files(struct bpf_iter__task_file *context)
+{
+	struct task_struct *task = context->task;
+	struct file *file = context->file;
+	struct gpu_file record;
+	__u32 major;
+
+	/* /proc/PID/fdinfo shows the leader's descriptors, should a thread have others. */
+	if (!task || !file || task->pid != task->tgid)
+		return 0;
+	record.device = file->f_inode->i_rdev;
+	major = record.device >> MINOR_BITS;
+	if ((major != DRM_MAJOR && major != ACCEL_MAJOR) ||
+	    (file->f_inode->i_mode & TYPE_BITS) != CHARACTER_DEVICE)
+		return 0;
+	record.fd = context->fd;
+	record.pid = process_for_daemon(task);
+	if (record.pid && record.pid != daemon_pid)
+		bpf_seq_write(context->meta->seq, &record, sizeof(record));
+	return 0;
+}

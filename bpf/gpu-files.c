@@ -1,0 +1,85 @@
+#include "bpf/gpu-files.h"
+
+#include <bpf/bpf.h>
+
+#include "bpf/gpu-files-shared.h"
+#include "bpf/probe-internal.h"
+
+#define BATCH_ENTRIES 128
+
+bool gpu_files_read_changes(struct ioctl_probe *probe, gpu_files_changed_fn *on_change,
+			    void *userdata)
+{
+	uint64_t count = probe->skeleton->bss->changed_count;
+	uint64_t lost = probe->skeleton->bss->lost_changes;
+	int map = bpf_map__fd(probe->skeleton->maps.changed), r = 0;
+	bool complete = lost == probe->lost_changes;
+	__u32 pids[BATCH_ENTRIES], unused[BATCH_ENTRIES], bucket = 0;
+
+	if (count == probe->changed_count)
+		return true;
+	probe->changed_count = count;
+	probe->lost_changes = lost;
+	for (void *from = NULL; r == 0; from = &bucket) {
+		__u32 found = BATCH_ENTRIES;
+
+		r = bpf_map_lookup_and_delete_batch(map, from, &bucket, pids, unused, &found, NULL);
+		if (r < 0 && r != -ENOENT)
+			return false;
+		for (__u32 i = 0; i < found; i++)
+			on_change((pid_t)pids[i], userdata);
+	}
+	return complete;
+}
+
+static FILE *open_iterator(const struct ioctl_probe *probe, pid_t pid)
+{
+	union bpf_iter_link_info target = { .task.pid = (__u32)pid };
+	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &target,
+		    .iter_info_len = sizeof(target));
+	_cleanup_close_ int link =
+		bpf_link_create(bpf_program__fd(probe->skeleton->progs.list_gpu_files), 0,
+				BPF_TRACE_ITER, &options);
+	_cleanup_close_ int fd = link < 0 ? -1 : bpf_iter_create(link);
+	FILE *records = fd < 0 ? NULL : fdopen(fd, "r");
+
+	if (records)
+		take_fd(&fd);
+	return records;
+}
+
+/* The kernel gives up a read after a million files with nothing to show, to be asked again. */
+static bool read_record(FILE *records, struct gpu_file *ret)
+{
+	while (fread(ret, sizeof(*ret), 1, records) != 1) {
+		if (!ferror(records) || errno != EAGAIN)
+			return false;
+		clearerr(records);
+	}
+	return true;
+}
+
+int gpu_files_list(struct ioctl_probe *probe, pid_t pid, gpu_files_found_fn *on_found,
+		   void *userdata)
+{
+	_cleanup_fclose_ FILE *records = open_iterator(probe, pid);
+	struct gpu_fd fds[PROCESS_FDS_MAX];
+	struct gpu_file record;
+	size_t count = 0;
+
+	if (!records)
+		return negative_errno();
+	while (read_record(records, &record)) {
+		if (pid && pid != (pid_t)record.pid)
+			on_found(pid, fds, count, userdata);
+		count = pid == (pid_t)record.pid ? count + 1 : 1;
+		pid = (pid_t)record.pid;
+		if (count <= PROCESS_FDS_MAX)
+			fds[count - 1] = (struct gpu_fd){ (int)record.fd, user_dev(record.device) };
+	}
+	if (ferror(records))
+		return negative_errno();
+	if (pid)
+		on_found(pid, fds, count, userdata);
+	return 0;
+}

@@ -1,0 +1,227 @@
+#include "cli/columns.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "client/api.h"
+#include "common/text.h"
+
+/* As Docker shortens it. */
+#define CONTAINER_ID_SHOWN 12
+#define CONTAINER_ID_LENGTH 64
+
+const struct grouping groupings[] = {
+	{ "container", "container_id", "CONTAINER" },
+	{ "pod", "pod_id", "POD" },
+	{ "unit", "unit", "UNIT" },
+	{ "user", "user", "USER" },
+	{ NULL },
+};
+
+/* A column is shown unasked if it has a heading. The others are headed by their key. */
+static struct column *add(struct table *table, enum column_kind kind, const char *key,
+			  const char *heading, const char *help)
+{
+	struct column *column = &table->columns[table->count++];
+
+	*column = (struct column){ .kind = kind, .unit = UNIT_COUNT, .help = help };
+	text_copy(column->key, sizeof(column->key), key);
+	text_copy(column->heading, sizeof(column->heading), heading ? heading : key);
+	for (char *c = column->heading; *c; c++)
+		*c = (char)toupper((unsigned char)*c);
+	if (heading)
+		table_choose(table, column);
+	return column;
+}
+
+static void add_metrics(struct table *table, const char *prefix, const struct metric_group *group)
+{
+	for (const struct metric *m = group->metrics; m < group->metrics + group->count; m++) {
+		struct column *column = add(table, COLUMN_METRIC, m->key, m->column, m->help);
+
+		snprintf(column->key, sizeof(column->key), "%s%s", prefix, m->key);
+		column->unit = m->unit;
+	}
+}
+
+static void init_gpus(struct table *table)
+{
+	add(table, COLUMN_TEXT, "id", "GPU", "PCI address, or name in sysfs");
+	add(table, COLUMN_TEXT, "card", NULL, "Device node");
+	add(table, COLUMN_TEXT, "driver", "DRIVER", "Kernel driver");
+	add(table, COLUMN_TEXT, "pci_id", NULL, "Vendor and device id");
+	add(table, COLUMN_TEXT, "kind", NULL, "gpu or accelerator");
+	add(table, COLUMN_TEXT, "state", "STATE", "active, idle or asleep");
+	add(table, COLUMN_METRIC, "age_ms", NULL, "Age of the readings")->unit = UNIT_MS;
+	add_metrics(table, "", &gpu_metrics);
+	add(table, COLUMN_TEXT, "busy_source", NULL, "Where the load comes from");
+	add(table, COLUMN_TEXT, "engine_percent", NULL, "Load of each engine");
+	add(table, COLUMN_TEXT, "throttle", "THROTTLE", "What is holding the clock down");
+	add(table, COLUMN_TEXT, "name", "NAME", "Product name");
+}
+
+static void add_identity(struct table *table)
+{
+	add(table, COLUMN_NUMBER, "pid", "PID", "Process id");
+	add(table, COLUMN_TEXT, "user", "USER", "Its owner");
+	add(table, COLUMN_NUMBER, "uid", NULL, "The owner's number");
+}
+
+static void init_processes(struct table *table)
+{
+	add_identity(table);
+	add(table, COLUMN_TEXT, "gpu_ids", "DEVICE", "The GPUs that it uses");
+	add_metrics(table, "", &process_metrics);
+	add_metrics(table, "frames.", &frame_metrics);
+	add(table, COLUMN_TEXT, "engine_percent", NULL, "Its use of each engine");
+	add(table, COLUMN_TEXT, "memory_bytes", NULL, "Its GPU memory in each region");
+	add(table, COLUMN_TEXT, "unit", NULL, "systemd unit");
+	add(table, COLUMN_TEXT, "container_id", NULL, "Container");
+	add(table, COLUMN_TEXT, "pod_id", NULL, "Kubernetes pod");
+	add(table, COLUMN_TEXT, "exited", NULL, "Whether this is its last report");
+	add(table, COLUMN_TEXT, "name", "NAME", "The kernel's name for it");
+	add(table, COLUMN_TEXT, "command", NULL, "Command line");
+}
+
+void table_init(struct table *table, enum table_id id, const struct grouping *grouping)
+{
+	static const char *const names[TABLES] = {
+		"gpus", "host", "batteries", "rapl", "processes", "groups", "ioctls",
+	};
+
+	*table = (struct table){ .name = names[id] };
+	switch (id) {
+	case TABLE_GPUS:
+		init_gpus(table);
+		break;
+	case TABLE_HOST:
+		add(table, COLUMN_TIME, "time_unix_ms", "HOST", "When the sample was taken");
+		add_metrics(table, "", &host_metrics);
+		add(table, COLUMN_TEXT, "on_mains", NULL, "Whether a charger is plugged in");
+		break;
+	case TABLE_BATTERIES:
+		add(table, COLUMN_TEXT, "name", "BATTERY", "Its name in sysfs");
+		add(table, COLUMN_TEXT, "status", "STATUS", "Which way the current flows");
+		add_metrics(table, "", &battery_metrics);
+		break;
+	case TABLE_RAPL:
+		add(table, COLUMN_TEXT, "name", "ZONE", "What the zone covers");
+		add(table, COLUMN_TEXT, "id", "RAPL", "Its name in sysfs, which tells the package");
+		add_metrics(table, "", &rapl_metrics);
+		break;
+	case TABLE_PROCESSES:
+		init_processes(table);
+		break;
+	case TABLE_GROUPS:
+		add(table, COLUMN_TEXT, grouping->key, grouping->heading, "What they are grouped by");
+		add(table, COLUMN_METRIC, "process_count", "PROCS", "Processes in the group");
+		add(table, COLUMN_TEXT, "gpu_ids", "DEVICE", "The GPUs that they use");
+		add_metrics(table, "", &process_metrics);
+		add(table, COLUMN_TEXT, "names", "NAMES", "Their names");
+		break;
+	default:
+		add_identity(table);
+		add(table, COLUMN_TEXT, "process", "NAME", "The kernel's name for the process");
+		add_metrics(table, "", &ioctl_metrics);
+		add(table, COLUMN_TEXT, "ioctl", "IOCTL", "The ioctl's name");
+	}
+}
+
+/* As "power" is of "power_w", or "fps" of "frames.fps". */
+static bool is_short_for(const char *name, const struct column *column)
+{
+	const char *dot = strchr(column->key, '.');
+	char full[2 * sizeof(column->key)];
+
+	snprintf(full, sizeof(full), "%s_%s", name,
+		 column->kind == COLUMN_METRIC ? metric_unit_suffix(column->unit) : "id");
+	return strcasecmp(full, column->key) == 0 ||
+	       (dot && (strcasecmp(name, dot + 1) == 0 || strcasecmp(full, dot + 1) == 0));
+}
+
+const struct column *table_find_column(const struct table *table, const char *name)
+{
+	const struct column *end = table->columns + table->count;
+
+	for (const struct column *column = table->columns; column < end; column++)
+		if (strcasecmp(name, column->heading) == 0 || strcasecmp(name, column->key) == 0)
+			return column;
+	for (const struct column *column = table->columns; column < end; column++)
+		if (is_short_for(name, column))
+			return column;
+	return NULL;
+}
+
+void table_choose(struct table *table, const struct column *column)
+{
+	for (size_t i = 0; i < table->chosen_count; i++)
+		if (table->chosen[i] == column)
+			return;
+	table->chosen[table->chosen_count++] = column;
+}
+
+void table_sort_by(struct table *table, const struct column *column)
+{
+	table->sort = column;
+	table->descending = column->kind == COLUMN_METRIC;
+}
+
+struct sorted_row {
+	json_t *row;
+	size_t place;
+};
+
+static int compare_rows(const void *left, const void *right, void *userdata)
+{
+	const struct sorted_row *a = left, *b = right;
+	const struct table *table = userdata;
+	const struct column *column = table->sort;
+	const json_t *x = api_lookup(a->row, column->key), *y = api_lookup(b->row, column->key);
+	bool x_unknown = !x || json_is_null(x), y_unknown = !y || json_is_null(y);
+	int order;
+
+	if (x_unknown != y_unknown)
+		return x_unknown - y_unknown;
+	if (json_is_number(x) && json_is_number(y))
+		order = (json_number_value(x) > json_number_value(y)) -
+			(json_number_value(x) < json_number_value(y));
+	else
+		order = strverscmp(column_format(column, a->row).text,
+				   column_format(column, b->row).text);
+	if (order == 0)
+		return a->place < b->place ? -1 : 1;
+	return (order > 0) == table->descending ? -1 : 1;
+}
+
+void table_sort_rows(const struct table *table, json_t *rows)
+{
+	size_t count = json_array_size(rows);
+	_cleanup_free_ struct sorted_row *sorted =
+		table->sort && count > 1 ? calloc(count, sizeof(*sorted)) : NULL;
+
+	if (!sorted)
+		return;
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = (struct sorted_row){ json_incref(json_array_get(rows, i)), i };
+	qsort_r(sorted, count, sizeof(*sorted), compare_rows, (void *)table);
+	for (size_t i = 0; i < count; i++)
+		json_array_set_new(rows, i, sorted[i].row);
+}
+
+struct cell column_format(const struct column *column, const json_t *row)
+{
+	bool in_bytes = strcmp(column->key, "memory_bytes") == 0;
+	struct cell cell;
+
+	if (column->kind == COLUMN_TIME)
+		return format_time(api_number(row, column->key));
+	if (column_is_numeric(column))
+		return format_metric(column->unit, api_number(row, column->key));
+	cell = format_json(api_lookup(row, column->key), in_bytes ? UNIT_BYTES : UNIT_PERCENT);
+	if (strcmp(column->key, "container_id") == 0 && strlen(cell.text) == CONTAINER_ID_LENGTH)
+		cell.text[CONTAINER_ID_SHOWN] = '\0';
+	if (strcmp(column->key, "name") == 0 && json_is_true(api_lookup(row, "exited")))
+		text_append(cell.text, sizeof(cell.text), " ", "(exited)");
+	return cell;
+}

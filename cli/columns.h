@@ -1,0 +1,76 @@
+/* gpastat's tables: the columns that each has, those that are chosen, and the order of its rows. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "cli/format.h"
+
+#define COLUMNS_MAX 64
+
+enum table_id {
+	TABLE_GPUS,
+	TABLE_HOST,
+	TABLE_BATTERIES,
+	TABLE_RAPL,
+	TABLE_PROCESSES,
+	TABLE_GROUPS,
+	TABLE_IOCTLS,
+	TABLES
+};
+
+enum column_kind {
+	COLUMN_METRIC,
+	COLUMN_NUMBER, /* an id, which sorts upwards */
+	COLUMN_TEXT,
+	COLUMN_TIME,
+};
+
+struct column {
+	char key[48]; /* in the row; a dot leads into an object */
+	char heading[48];
+	enum column_kind kind;
+	enum metric_unit unit;
+	const char *help;
+};
+
+struct table {
+	const char *name;
+	struct column columns[COLUMNS_MAX];
+	size_t count;
+	const struct column *chosen[COLUMNS_MAX];
+	size_t chosen_count;
+	const struct column *sort; /* NULL: as the daemon lists them */
+	bool descending;
+	bool shown;
+};
+
+struct grouping {
+	const char *name, *key, *heading;
+};
+
+/* Ended by one with no name. */
+extern const struct grouping groupings[];
+
+/* Chooses the default columns. The grouping matters to TABLE_GROUPS alone. */
+void table_init(struct table *table, enum table_id id, const struct grouping *grouping);
+
+/* By heading or by key, which may lack its unit, in either case. NULL if there is none. */
+const struct column *table_find_column(const struct table *table, const char *name);
+
+/* Adds it to the chosen ones, unless it is among them. */
+void table_choose(struct table *table, const struct column *column);
+
+/* In the order that suits the column: the largest figures first, and otherwise upwards. */
+void table_sort_by(struct table *table, const struct column *column);
+
+/* Unknown values go last, whatever the direction. */
+void table_sort_rows(const struct table *table, json_t *rows);
+
+/* For a terminal. */
+struct cell column_format(const struct column *column, const json_t *row);
+
+static inline bool column_is_numeric(const struct column *column)
+{
+	return column->kind == COLUMN_METRIC || column->kind == COLUMN_NUMBER;
+}

@@ -1,0 +1,205 @@
+#include <getopt.h>
+#include <string.h>
+
+#include "cli/connect.h"
+#include "cli/format.h"
+#include "cli/gpactl.h"
+#include "client/api.h"
+#include "client/dump.h"
+#include "client/install.h"
+#include "common/log.h"
+#include "common/text.h"
+
+#define ROW "%-12s %-12s "
+#define INDENT 26
+#define LINE_WIDTH 80
+
+static const char usage[] =
+	"Usage: gpactl doctor [--dump DIR [--root DIR]]\n"
+	"\n"
+	"Say of each of gpad's sources whether it works, and if not, what would fix it.\n"
+	"\n"
+	"Options:\n"
+	"      --dump DIR  save this machine's GPU files there instead, with no serial\n"
+	"                  numbers, as a tree that 'gpad --root DIR' replays\n"
+	"      --root DIR  take those files from under DIR, not from /\n"
+	"  -h, --help      show this help\n"
+	"\n"
+	"See gpactl(1) for more.\n";
+
+/* Goes on from the third column, and wraps there. */
+static void print_wrapped(const char *label, const char *text, size_t length)
+{
+	char line[1024], *rest = line;
+	int x = INDENT;
+	const char *word;
+
+	snprintf(line, sizeof(line), "%s%.*s", label, (int)length, text);
+	text_make_printable(line);
+	while ((word = strsep(&rest, " "))) {
+		if (x > INDENT && x + 1 + (int)strlen(word) > LINE_WIDTH)
+			x = printf("\n%*s", INDENT, "") - 1;
+		x += printf("%s%s", x > INDENT ? " " : "", word);
+	}
+	putchar('\n');
+}
+
+/* A reason gives its cause, and after the last colon the fix. */
+static void print_finding(const char *name, const char *state, const char *reason)
+{
+	const char *fix = NULL;
+
+	for (const char *at = reason; (at = strstr(at, ": ")); at++)
+		fix = at;
+	printf(ROW, format_text(name).text, format_text(state).text);
+	print_wrapped("", reason, fix ? (size_t)(fix - reason) : strlen(reason));
+	if (fix) {
+		printf(ROW, "", "");
+		print_wrapped("Fix", fix, strlen(fix));
+	}
+}
+
+static const char *what_it_gives(const char *source)
+{
+	static const struct {
+		const char *source, *gives;
+	} uses[] = {
+		{ "bpf", "DRM ioctls and stalls" },
+		{ "shim", "frames of programs under 'gpactl run'" },
+		{ "gpus", "the list of GPUs" },
+		{ "sensors", "load, clocks, power and temperature of GPUs" },
+		{ "clients", "each process's GPU load and memory" },
+		{ "nvml", "all figures of NVIDIA GPUs" },
+		{ "intel_pmu", "load of Intel GPUs, from their own counters" },
+		{ "cpu", "CPU load" },
+		{ "cpu_clock", "CPU clocks" },
+		{ "memory", "available memory" },
+		{ "disk", "disk traffic" },
+		{ "network", "network traffic" },
+		{ "pressure", "waits for CPU, memory and I/O" },
+		{ "batteries", "battery voltage, current and power" },
+		{ "rapl", "the processor's power" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(uses); i++)
+		if (strcmp(uses[i].source, source) == 0)
+			return uses[i].gives;
+	return "works";
+}
+
+/* Returns how many could be fixed. */
+static size_t print_sources(const json_t *snapshot)
+{
+	json_t *source;
+	const char *name;
+	size_t problems = 0;
+
+	json_object_foreach(json_object_get(snapshot, "sources"), name, source) {
+		const char *state = api_text(source, "state", "?");
+		bool no_hardware = json_is_true(api_lookup(source, "no_hardware"));
+
+		problems += !no_hardware && strcmp(state, "ok") != 0;
+		print_finding(name, no_hardware ? "no hardware" : state,
+			      api_text(source, "reason", what_it_gives(name)));
+	}
+	return problems;
+}
+
+static void print_gpus(const json_t *snapshot)
+{
+	const json_t *gpu;
+	size_t i;
+
+	json_array_foreach(api_lookup(snapshot, "gpus"), i, gpu) {
+		const char *load = api_text(gpu, "busy_source", NULL);
+
+		printf("%s%s: %s, %s, %s%s\n", i == 0 ? "\n" : "",
+		       format_text(api_text(gpu, "id", NULL)).text,
+		       format_text(api_text(gpu, "name", api_text(gpu, "driver", NULL))).text,
+		       format_text(api_text(gpu, "state", "no answer yet")).text,
+		       load ? "load from " : "no load figure", load ? format_text(load).text : "");
+	}
+}
+
+static int examine(void)
+{
+	struct daemon_address daemon;
+	struct client_error error;
+	json_auto_t *snapshot = NULL;
+	char shim[PATH_MAX];
+	size_t problems;
+
+	printf(ROW "%s\n", "SOURCE", "STATE", "DETAIL");
+	if (connect_daemon(&daemon, &error) < 0 ||
+	    api_get(&(struct api_endpoint){ .socket = daemon.socket }, "/v1/snapshot", &snapshot,
+		    &error) < 0) {
+		printf(ROW, "daemon", "unavailable");
+		print_wrapped("", error.message, strlen(error.message));
+		printf(ROW, "", "");
+		print_wrapped("Fix: start gpad there, or unset GPAD_SOCKET", "", 0);
+		return EXIT_FAILURE;
+	}
+	print_finding("daemon", "ok", daemon.socket);
+	problems = print_sources(snapshot);
+	if (install_find_shim(shim, &error) == 0) {
+		print_finding("shim_library", "ok", shim);
+	} else {
+		print_finding("shim_library", "unavailable", error.message);
+		problems++;
+	}
+	print_gpus(snapshot);
+	if (problems == 0)
+		puts("\nEverything that this machine has is working.");
+	else
+		printf("\n%zu source%s not working in full.\n", problems,
+		       problems == 1 ? " is" : "s are");
+	return EXIT_SUCCESS;
+}
+
+static int dump(const char *root, const char *directory)
+{
+	struct dump_summary summary;
+	struct client_error error;
+
+	if (dump_machine(root, directory, &summary, &error) < 0) {
+		log_message("%s", error.message);
+		return EXIT_FAILURE;
+	}
+	printf("Saved %zu files: GPUs %zu, processes %zu. Replay them with:\n  gpad --root %s\n",
+	       summary.files, summary.gpus, summary.processes, format_text(directory).text);
+	if (summary.asleep > 0)
+		log_message("GPUs that were asleep, and whose sensors are left out: %zu; run a program "
+			    "on them to have those too",
+			    summary.asleep);
+	if (summary.unreadable > 0)
+		log_message("files that could not be read: %zu%s", summary.unreadable,
+			    geteuid() != 0 ? "; root can read more" : "");
+	return EXIT_SUCCESS;
+}
+
+int command_doctor(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "dump", required_argument, NULL, 'd' },
+		{ "root", required_argument, NULL, 'r' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	const char *directory = NULL, *root = NULL;
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (option != 'd' && option != 'r')
+			return log_bad_option(option, argv);
+		*(option == 'd' ? &directory : &root) = optarg;
+	}
+	if (optind < argc)
+		return log_usage("unexpected argument '%s'", argv[optind]);
+	if (root && !directory)
+		return log_usage("--root goes only with --dump");
+	return directory ? dump(root ? root : "/", directory) : examine();
+}

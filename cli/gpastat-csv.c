@@ -1,0 +1,112 @@
+/* One sheet with one heading, however many tables are shown. Figures are as in the JSON. */
+#include <string.h>
+
+#include "cli/gpastat.h"
+#include "common/text.h"
+
+#define TIME_KEY "time_unix_ms"
+
+struct sheet {
+	const char *keys[TABLES * COLUMNS_MAX];
+	size_t key_count, table_count;
+};
+
+static void add_key(struct sheet *sheet, const char *key)
+{
+	for (size_t i = 0; i < sheet->key_count; i++)
+		if (strcmp(sheet->keys[i], key) == 0)
+			return;
+	if (strcmp(key, TIME_KEY) != 0)
+		sheet->keys[sheet->key_count++] = key;
+}
+
+/* A spreadsheet would run a cell that begins like a formula, even behind blanks. */
+static void print_text(char *text)
+{
+	const char *first;
+	bool quoted;
+
+	text_make_printable(text);
+	first = text + strspn(text, " ");
+	quoted = strpbrk(text, ",;\"");
+	fputs(quoted ? "\"" : "", stdout);
+	if (*first && strchr("=+-@", *first))
+		putchar('\'');
+	for (; *text; text++) {
+		if (*text == '"')
+			putchar('"');
+		putchar(*text);
+	}
+	fputs(quoted ? "\"" : "", stdout);
+}
+
+static void print_value(const json_t *value)
+{
+	char text[4096] = "", part[128];
+	const char *name;
+	json_t *item;
+	size_t i;
+
+	if (json_is_number(value) || json_is_boolean(value)) {
+		json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+		return;
+	}
+	if (json_is_string(value))
+		text_copy(text, sizeof(text), json_string_value(value));
+	if (json_is_array(value) && json_array_size(value) == 0)
+		text_copy(text, sizeof(text), NONE_TEXT);
+	json_array_foreach(value, i, item)
+		if (json_is_string(item))
+			text_append(text, sizeof(text), " ", json_string_value(item));
+	json_object_foreach((json_t *)value, name, item) {
+		snprintf(part, sizeof(part), "%s:%.15g", name, json_number_value(item));
+		if (json_is_number(item))
+			text_append(text, sizeof(text), " ", part);
+	}
+	print_text(text);
+}
+
+static bool is_chosen(const struct table *table, const char *key)
+{
+	for (size_t i = 0; i < table->chosen_count; i++)
+		if (strcmp(table->chosen[i]->key, key) == 0)
+			return true;
+	return false;
+}
+
+static void print_row(const struct sheet *sheet, const struct table *table, const json_t *snapshot,
+		      const json_t *row)
+{
+	print_value(api_lookup(snapshot, TIME_KEY));
+	if (sheet->table_count > 1)
+		printf(",%s", table->name);
+	for (size_t i = 0; i < sheet->key_count; i++) {
+		putchar(',');
+		if (is_chosen(table, sheet->keys[i]))
+			print_value(api_lookup(row, sheet->keys[i]));
+	}
+	putchar('\n');
+}
+
+void print_csv(const struct gpastat *self, const json_t *snapshot)
+{
+	struct sheet sheet = { .key_count = 0 };
+
+	for (const struct table *table = self->tables; table < self->tables + TABLES; table++) {
+		sheet.table_count += table->shown;
+		for (size_t i = 0; table->shown && i < table->chosen_count; i++)
+			add_key(&sheet, table->chosen[i]->key);
+	}
+	if (self->reports == 0) {
+		fputs(sheet.table_count > 1 ? TIME_KEY ",table" : TIME_KEY, stdout);
+		for (size_t i = 0; i < sheet.key_count; i++)
+			printf(",%s", sheet.keys[i]);
+		putchar('\n');
+	}
+	for (enum table_id id = 0; id < TABLES; id++) {
+		json_auto_t *rows = self->tables[id].shown ? gpastat_rows(self, id, snapshot) : NULL;
+
+		for (size_t i = 0; i < json_array_size(rows); i++)
+			print_row(&sheet, &self->tables[id], snapshot, json_array_get(rows, i));
+	}
+}

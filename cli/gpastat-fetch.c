@@ -1,0 +1,108 @@
+/* Gets what the views show. */
+#include <string.h>
+
+#include "cli/connect.h"
+#include "cli/gpastat.h"
+#include "cli/rows.h"
+#include "common/clock.h"
+
+#define WARM_UP_POLL_NS (50 * NS_PER_MS)
+#define WARM_UP_MAX_MS 2000
+
+void sleep_until(uint64_t time_ns)
+{
+	struct timespec ts = { (time_t)(time_ns / NS_PER_S), (long)(time_ns % NS_PER_S) };
+
+	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &ts, NULL) == EINTR)
+		;
+}
+
+int gpastat_connect(struct gpastat *self, bool quietly)
+{
+	self->endpoint.url = self->url;
+	self->endpoint.socket = self->daemon.socket;
+	if (self->url)
+		return 0;
+	return (quietly ? daemon_find_or_start : connect_daemon)(&self->daemon, &self->error);
+}
+
+/* A daemon that has only just started has no rates yet. Waits for them if they are due soon. */
+static int get_snapshot(struct gpastat *self, json_t **ret)
+{
+	uint64_t deadline_ns = monotonic_ns() + 2 * (WARM_UP_MAX_MS * NS_PER_MS);
+
+	for (;;) {
+		int r = api_get(&self->endpoint, "/v1/snapshot", ret, &self->error);
+
+		if (r < 0 || api_number(*ret, "sample") != 1 || self->output == OUTPUT_TOP ||
+		    api_number(*ret, "interval_ms") > WARM_UP_MAX_MS || monotonic_ns() > deadline_ns)
+			return r;
+		json_decref(take_ptr(*ret));
+		sleep_until(monotonic_ns() + WARM_UP_POLL_NS);
+	}
+}
+
+/* The snapshot has a process's ioctls for all GPUs together. Its own route has them by GPU. */
+static void narrow_ioctls(const struct gpastat *self, json_t *process)
+{
+	json_auto_t *detail = NULL;
+	json_t *ioctls = json_array(), *gpu, *selected;
+	struct client_error ignored; /* it can have been forgotten since */
+	char path[64];
+	size_t i, k;
+
+	snprintf(path, sizeof(path), "/v1/processes/%.0f", api_number(process, "pid"));
+	api_get(&self->endpoint, path, &detail, &ignored);
+	json_array_foreach(api_lookup(detail, "process.gpus"), i, gpu)
+		json_array_foreach(json_object_get(process, "gpus"), k, selected)
+			if (json_equal(json_object_get(gpu, "id"), json_object_get(selected, "id")))
+				json_array_extend(ioctls, json_object_get(gpu, "ioctls"));
+	json_object_set_new(process, "ioctls", ioctls);
+}
+
+int gpastat_fetch(struct gpastat *self, json_t **ret)
+{
+	json_auto_t *snapshot = NULL;
+	int r = get_snapshot(self, &snapshot);
+	json_t *process;
+	size_t i;
+
+	/* Later on, a GPU that is missing has been unplugged, and may come back. */
+	if (r == 0 && self->reports == 0)
+		r = selection_check(&self->selection, snapshot, &self->error);
+	if (r < 0)
+		return r;
+	selection_apply(&self->selection, snapshot);
+	if (self->output != OUTPUT_JSON || self->grouping)
+		rows_name_users(snapshot, !self->url);
+	if (self->ioctls && self->selection.gpus)
+		json_array_foreach(json_object_get(snapshot, "processes"), i, process)
+			narrow_ioctls(self, process);
+	*ret = take_ptr(snapshot);
+	return 0;
+}
+
+json_t *gpastat_rows(const struct gpastat *self, enum table_id id, const json_t *snapshot)
+{
+	json_t *rows = rows_of(id, snapshot, self->grouping);
+
+	table_sort_rows(&self->tables[id], rows);
+	return rows;
+}
+
+const char *gpastat_why_empty(const struct gpastat *self, enum table_id id, const json_t *snapshot)
+{
+	const struct selection *selection = &self->selection;
+
+	if (id == TABLE_GPUS)
+		return "No GPU found.";
+	if (id < TABLE_PROCESSES)
+		return NULL;
+	if (id == TABLE_IOCTLS &&
+	    strcmp(api_text(snapshot, "sources.bpf.state", ""), "unavailable") == 0)
+		return "No ioctls to show: they are timed with eBPF, which the daemon lacks.";
+	if (selection->gpus || selection->pids || selection->users)
+		return "No process matches.";
+	return id == TABLE_IOCTLS ? "No process has made a DRM ioctl."
+				  : "No process is using a GPU or drawing under 'gpactl run'.";
+}

@@ -1,0 +1,168 @@
+#include "cli/gpastat-layout.h"
+
+#include <string.h>
+
+#include "common/log.h"
+
+#define SEE_LIST "'gpastat --list-columns' has them all"
+
+void layout_done(struct layout *layout)
+{
+	json_decref(layout->tables);
+	json_decref(layout->column_lists);
+}
+
+static const char *item(const json_t *list, size_t index)
+{
+	const char *text = json_string_value(json_array_get(list, index));
+
+	return text + (index == 0 && text[0] == '+');
+}
+
+static int show_tables(const json_t *names, struct gpastat *self)
+{
+	enum table_id last = self->ioctls ? TABLE_IOCTLS : self->grouping ? TABLE_GROUPS : TABLE_PROCESSES;
+
+	if (!names) {
+		for (enum table_id id = 0; id < TABLE_PROCESSES; id++)
+			self->tables[id].shown = !self->ioctls && self->output != OUTPUT_TOP;
+		self->tables[last].shown = true;
+	}
+	for (size_t i = 0; i < json_array_size(names); i++) {
+		enum table_id id = 0;
+
+		while (id <= TABLE_PROCESSES && strcmp(self->tables[id].name, item(names, i)) != 0)
+			id++;
+		if (id > TABLE_PROCESSES)
+			return log_usage("--show must name gpus, host, batteries, rapl or processes, "
+					 "not '%s'",
+					 item(names, i));
+		self->tables[id == TABLE_PROCESSES ? last : id].shown = true;
+	}
+	return GPASTAT_RUN;
+}
+
+static bool has_all(const struct table *table, const json_t *names)
+{
+	for (size_t i = 0; i < json_array_size(names); i++)
+		if (!table_find_column(table, item(names, i)))
+			return false;
+	return table->shown;
+}
+
+/* Where several would do, the processes come first. */
+static struct table *table_for(struct gpastat *self, const json_t *names)
+{
+	for (size_t i = 0; i < TABLES; i++) {
+		struct table *table = &self->tables[(TABLE_PROCESSES + i) % TABLES];
+
+		if (has_all(table, names))
+			return table;
+	}
+	return NULL;
+}
+
+static bool is_column(const struct gpastat *self, const char *name)
+{
+	for (enum table_id id = 0; id < TABLES; id++)
+		if (self->tables[id].shown && table_find_column(&self->tables[id], name))
+			return true;
+	return false;
+}
+
+static int explain_mismatch(const struct gpastat *self, const json_t *names)
+{
+	for (size_t i = 0; i < json_array_size(names); i++)
+		if (!is_column(self, item(names, i)))
+			return log_usage("no table that is shown has a column '%s'; " SEE_LIST,
+					 item(names, i));
+	return log_usage("no one table has all of those columns; give --columns once for each table");
+}
+
+static void choose_all(struct gpastat *self)
+{
+	for (struct table *table = self->tables; table < self->tables + TABLES; table++) {
+		table->chosen_count = 0;
+		for (size_t i = 0; i < table->count; i++)
+			table_choose(table, &table->columns[i]);
+	}
+}
+
+/* Unless tables are named, a plain list of columns asks for its own table alone. */
+static int choose_columns(const struct layout *layout, struct gpastat *self)
+{
+	bool replaced[TABLES] = { false }, touched[TABLES] = { false }, narrows = false;
+	const json_t *names;
+	size_t i;
+
+	json_array_foreach(layout->column_lists, i, names) {
+		bool adds = json_string_value(json_array_get(names, 0))[0] == '+';
+		struct table *table = table_for(self, names);
+
+		self->chose_columns = true;
+		if (json_array_size(names) == 1 && strcmp(item(names, 0), "all") == 0) {
+			choose_all(self);
+			continue;
+		}
+		if (!table)
+			return explain_mismatch(self, names);
+		if (!adds && !replaced[table - self->tables])
+			table->chosen_count = 0;
+		replaced[table - self->tables] |= !adds;
+		touched[table - self->tables] = true;
+		narrows |= !adds && !layout->tables;
+		for (size_t k = 0; k < json_array_size(names); k++)
+			table_choose(table, table_find_column(table, item(names, k)));
+	}
+	for (i = 0; narrows && i < TABLES; i++)
+		self->tables[i].shown = touched[i];
+	return GPASTAT_RUN;
+}
+
+static int choose_order(const char *sort, struct gpastat *self)
+{
+	bool is_signed = sort[0] == '+' || sort[0] == '-';
+	const char *name = sort + is_signed;
+
+	if (!is_column(self, name))
+		return log_usage("no table that is shown has a column '%s' to sort by; " SEE_LIST, name);
+	for (struct table *table = self->tables; table < self->tables + TABLES; table++) {
+		const struct column *column = table_find_column(table, name);
+
+		if (column)
+			table_sort_by(table, column);
+		if (is_signed)
+			table->descending = sort[0] == '-';
+	}
+	return GPASTAT_RUN;
+}
+
+int layout_apply(const struct layout *layout, struct gpastat *self)
+{
+	int status;
+
+	for (enum table_id id = 0; id < TABLES; id++)
+		table_init(&self->tables[id], id, self->grouping ? self->grouping : groupings);
+	status = show_tables(layout->tables, self);
+	if (status == GPASTAT_RUN)
+		status = choose_columns(layout, self);
+	return status == GPASTAT_RUN && layout->sort ? choose_order(layout->sort, self) : status;
+}
+
+void layout_list_columns(void)
+{
+	static struct table table;
+
+	for (enum table_id id = 0; id < TABLES; id++) {
+		size_t usual = 0;
+
+		table_init(&table, id, groupings);
+		printf("%s%s:\n", id > 0 ? "\n" : "", table.name);
+		for (const struct column *c = table.columns; c < table.columns + table.count; c++) {
+			bool is_usual = usual < table.chosen_count && table.chosen[usual] == c;
+
+			printf("  %-10s %-28s %s\n", is_usual ? c->heading : "", c->key, c->help);
+			usual += is_usual;
+		}
+	}
+}

@@ -1,0 +1,17 @@
+/* From --show, --columns and --sort to the tables that gpastat prints. */
+#pragma once
+
+#include "cli/gpastat.h"
+
+struct layout {
+	json_t *tables;       /* names, or NULL for the usual ones */
+	json_t *column_lists; /* an array of names for each --columns */
+	const char *sort;
+};
+
+void layout_done(struct layout *layout);
+
+/* Returns GPASTAT_RUN, or an exit status. */
+int layout_apply(const struct layout *layout, struct gpastat *self);
+
+void layout_list_columns(void);

@@ -1,0 +1,103 @@
+#include "cli/rows.h"
+
+#include <pwd.h>
+#include <stdint.h>
+
+#include "client/api.h"
+#include "client/selection.h"
+
+void rows_name_users(json_t *snapshot, bool is_local)
+{
+	json_t *process;
+	size_t i;
+
+	json_array_foreach(json_object_get(snapshot, "processes"), i, process) {
+		double uid = api_number(process, "uid");
+		const struct passwd *user;
+
+		if (api_text(process, "user", NULL) || !(uid >= 0 && uid < UINT32_MAX))
+			continue;
+		user = is_local ? getpwuid((uid_t)uid) : NULL;
+		json_object_set_new(process, "user",
+				    json_string(user ? format_text(user->pw_name).text
+						     : format_metric(UNIT_COUNT, uid).text));
+	}
+}
+
+/* Sums what the process's GPUs have under a key, name by name. */
+static json_t *merge_gpus(const json_t *gpus, const char *key)
+{
+	json_t *merged = json_object(), *gpu, *value;
+	const char *name;
+	size_t i;
+
+	json_array_foreach(gpus, i, gpu)
+		json_object_foreach(json_object_get(gpu, key), name, value)
+			if (json_is_number(value))
+				json_object_set_new(
+					merged, name,
+					json_real(json_number_value(value) +
+						  json_number_value(json_object_get(merged, name))));
+	return merged;
+}
+
+static json_t *process_row(json_t *process)
+{
+	json_t *row = json_copy(process), *gpus = json_object_get(process, "gpus"), *gpu;
+	json_t *ids = json_array();
+	size_t i;
+
+	json_array_foreach(gpus, i, gpu)
+		json_array_append(ids, json_object_get(gpu, "id"));
+	json_object_set_new(row, "gpu_ids", json_array_size(ids) ? json_incref(ids) : json_null());
+	json_decref(ids);
+	json_object_set_new(row, "engine_percent", merge_gpus(gpus, "engine_percent"));
+	json_object_set_new(row, "memory_bytes", merge_gpus(gpus, "memory_bytes"));
+	return row;
+}
+
+static void add_ioctl_rows(json_t *rows, const json_t *process)
+{
+	json_t *ioctl;
+	size_t i;
+
+	json_array_foreach(json_object_get(process, "ioctls"), i, ioctl) {
+		json_t *row = json_pack("{sO? sO? sO? sO? sO?}", "pid", api_lookup(process, "pid"),
+					"user", api_lookup(process, "user"), "uid",
+					api_lookup(process, "uid"), "process",
+					api_lookup(process, "name"), "ioctl", api_lookup(ioctl, "name"));
+
+		json_object_update_missing(row, ioctl);
+		json_object_del(row, "name");
+		json_object_del(row, "histogram");
+		json_array_append_new(rows, row);
+	}
+}
+
+json_t *rows_of(enum table_id id, const json_t *snapshot, const struct grouping *grouping)
+{
+	static const char *const lists[TABLES] = {
+		[TABLE_GPUS] = "gpus",
+		[TABLE_BATTERIES] = "host.batteries",
+		[TABLE_RAPL] = "host.rapl",
+	};
+	json_t *processes = json_object_get(snapshot, "processes"), *rows, *item;
+	size_t i;
+
+	if (id == TABLE_GROUPS)
+		return group_processes(processes, grouping->key);
+	rows = json_array();
+	if (id == TABLE_HOST) {
+		item = json_copy(json_object_get(snapshot, "host"));
+		json_object_set(item, "time_unix_ms", json_object_get(snapshot, "time_unix_ms"));
+		json_array_append_new(rows, item);
+		return rows;
+	}
+	json_array_foreach(lists[id] ? api_lookup(snapshot, lists[id]) : processes, i, item) {
+		if (id == TABLE_IOCTLS)
+			add_ioctl_rows(rows, item);
+		else
+			json_array_append_new(rows, lists[id] ? json_incref(item) : process_row(item));
+	}
+	return rows;
+}

@@ -1,0 +1,200 @@
+#include <string.h>
+
+#include "cli/top.h"
+#include "common/text.h"
+
+#define GRAPH_HEIGHT_MAX 12
+#define AXIS_WIDTH 5
+#define SPARKLINE_MIN 8
+
+struct line {
+	char text[512];
+};
+
+static const struct graph *find_graph(const struct top *top, const json_t *gpu)
+{
+	for (size_t i = 0; i < top->gpu_count; i++)
+		if (strcmp(top->gpus[i].id, api_text(gpu, "id", "")) == 0)
+			return &top->gpus[i].load;
+	return NULL;
+}
+
+static double load_of(const json_t *gpu)
+{
+	return strcmp(api_text(gpu, "state", ""), "asleep") == 0 ? 0 : api_number(gpu, "busy_percent");
+}
+
+void top_record(struct top *top)
+{
+	const json_t *gpus = api_lookup(top->snapshot, "gpus"), *gpu;
+	size_t i;
+
+	graph_add(&top->cpu, api_number(top->snapshot, "host.cpu.busy_percent"));
+	json_array_foreach(gpus, i, gpu)
+		if (!find_graph(top, gpu) && top->gpu_count < GPUS_MAX)
+			text_copy(top->gpus[top->gpu_count++].id, GPU_ID_SIZE, api_text(gpu, "id", ""));
+	for (struct gpu_graph *graph = top->gpus; graph < top->gpus + top->gpu_count; graph++) {
+		double load = NAN;
+
+		json_array_foreach(gpus, i, gpu)
+			if (find_graph(top, gpu) == &graph->load)
+				load = load_of(gpu);
+		graph_add(&graph->load, load);
+	}
+}
+
+static void add_text(struct line *line, const char *text)
+{
+	if (text && *text)
+		text_append(line->text, sizeof(line->text), "  ", format_text(text).text);
+}
+
+/* As in "VRAM 1.2G/16.0G". What is unknown is left out. */
+static void add_figure(struct line *line, const char *label, enum metric_unit unit, double value,
+		       double limit)
+{
+	struct cell part;
+
+	if (isnan(value))
+		return;
+	snprintf(part.text, sizeof(part.text), "%s%.20s%s%.20s%s", label,
+		 format_metric(unit, value).text, isnan(limit) ? "" : "/",
+		 isnan(limit) ? "" : format_metric(unit, limit).text,
+		 unit == UNIT_PERCENT ? "%" : unit == UNIT_MHZ ? "MHz" : unit == UNIT_RPM ? "rpm" : "");
+	add_text(line, part.text);
+}
+
+static void add_gpu_figure(struct line *line, const char *label, const json_t *gpu,
+			   enum gpu_metric metric, enum gpu_metric limit)
+{
+	const struct metric *metrics = gpu_metrics.metrics;
+
+	add_figure(line, label, metrics[metric].unit, api_number(gpu, metrics[metric].key),
+		   limit == GPU_METRICS ? NAN : api_number(gpu, metrics[limit].key));
+}
+
+/* Each line's graph starts in the same column, unless the text is longer than that. */
+static void draw_with_sparkline(int y, int width, enum style style, const struct line *line,
+				const struct graph *graph)
+{
+	int used = screen_put(y, 0, width, style, line->text);
+	int room = MIN(width - used - 2, MAX(width / 4, width - 72));
+
+	if (graph && room >= SPARKLINE_MIN)
+		screen_graph(y, width - room, 1, room, graph);
+}
+
+static void draw_host(const struct top *top, int width)
+{
+	const json_t *host = api_lookup(top->snapshot, "host"), *item;
+	double total = api_number(host, "memory.total_bytes"), package_w = NAN;
+	struct line line = { "" };
+	size_t i;
+
+	add_text(&line, format_time(api_number(top->snapshot, "time_unix_ms")).text);
+	add_figure(&line, "CPU ", UNIT_PERCENT, api_number(host, "cpu.busy_percent"), NAN);
+	json_array_foreach(api_lookup(host, "rapl"), i, item)
+		if (text_after(api_text(item, "name", ""), "package"))
+			package_w = add_known(package_w, api_number(item, "power_w"));
+	add_figure(&line, "", UNIT_WATTS, package_w, NAN);
+	add_figure(&line, "RAM ", UNIT_BYTES, total - api_number(host, "memory.available_bytes"), total);
+	json_array_foreach(api_lookup(host, "batteries"), i, item) {
+		add_figure(&line, "BAT ", UNIT_PERCENT, api_number(item, "capacity_percent"), NAN);
+		add_figure(&line, strcmp(api_text(item, "status", ""), "discharging") == 0 ? "-" : "+",
+			   UNIT_WATTS, api_number(item, "power_w"), NAN);
+	}
+	draw_with_sparkline(0, width, STYLE_PLAIN, &line, &top->cpu);
+}
+
+static bool is_throttled(const json_t *gpu)
+{
+	return json_array_size(api_lookup(gpu, "throttle")) > 0;
+}
+
+static void add_state(struct line *line, const json_t *gpu)
+{
+	const char *state = api_text(gpu, "state", "no answer");
+
+	if (strcmp(state, "active") != 0)
+		add_text(line, state);
+	if (is_throttled(gpu)) {
+		add_text(line, "throttled:");
+		text_append(line->text, sizeof(line->text), " ",
+			    format_json(api_lookup(gpu, "throttle"), UNIT_COUNT).text);
+	}
+}
+
+static void draw_gpu_line(const struct top *top, const json_t *gpu, int y, int width)
+{
+	struct line line = { "" };
+
+	add_text(&line, api_text(gpu, "id", "?"));
+	add_gpu_figure(&line, "", gpu, GPU_BUSY, GPU_METRICS);
+	add_gpu_figure(&line, "", gpu, GPU_VRAM_USED, GPU_VRAM_TOTAL);
+	add_gpu_figure(&line, "", gpu, GPU_POWER, GPU_METRICS);
+	add_gpu_figure(&line, "", gpu, GPU_TEMPERATURE, GPU_METRICS);
+	add_state(&line, gpu);
+	draw_with_sparkline(y, width, is_throttled(gpu) ? STYLE_WARNING : STYLE_PLAIN, &line,
+			    find_graph(top, gpu));
+}
+
+static void draw_gpu_block(const struct top *top, const json_t *gpu, int y, int height, int width)
+{
+	const struct graph *graph = find_graph(top, gpu);
+	const json_t *engines = api_lookup(gpu, "engine_percent");
+	struct line title = { "" }, figures = { "" };
+
+	add_text(&title, api_text(gpu, "id", "?"));
+	add_text(&title, api_text(gpu, "driver", NULL));
+	add_state(&title, gpu);
+	add_text(&title, api_text(gpu, "name", NULL));
+	if (json_object_size(engines) > 1)
+		add_text(&title, format_json(engines, UNIT_PERCENT).text);
+	screen_put(y, 0, width, is_throttled(gpu) ? STYLE_WARNING : STYLE_STRONG, title.text);
+
+	add_gpu_figure(&figures, "load ", gpu, GPU_BUSY, GPU_METRICS);
+	add_gpu_figure(&figures, "VRAM ", gpu, GPU_VRAM_USED, GPU_VRAM_TOTAL);
+	add_gpu_figure(&figures, "", gpu, GPU_CLOCK, GPU_CLOCK_MAX);
+	add_gpu_figure(&figures, "", gpu, GPU_POWER, GPU_POWER_CAP);
+	add_gpu_figure(&figures, "", gpu, GPU_TEMPERATURE, GPU_METRICS);
+	add_gpu_figure(&figures, "fan ", gpu, isnan(api_number(gpu, "fan_rpm")) ? GPU_FAN_DUTY : GPU_FAN,
+		       GPU_METRICS);
+	/* An APU keeps most of its buffers there, and has no fan or cap to fill the line. */
+	if (screen_text_width(figures.text) + 17 <= width)
+		add_gpu_figure(&figures, "GTT ", gpu, GPU_GTT_USED, GPU_GTT_TOTAL);
+	screen_put(y + 1, 0, width, STYLE_PLAIN, figures.text[0] ? figures.text : "no readings");
+
+	for (int row = 2; row < height; row++)
+		screen_fill(y + row, 0, AXIS_WIDTH, STYLE_PLAIN,
+			    height == 3 ? "|" : row == 2 ? "100|" : row == height - 1 ? "0|" : "|", true);
+	if (graph)
+		screen_graph(y + 2, AXIS_WIDTH, height - 2, width - AXIS_WIDTH, graph);
+}
+
+int top_draw_devices(const struct top *top, int height, int width)
+{
+	const json_t *gpus = api_lookup(top->snapshot, "gpus");
+	int count = (int)MIN(json_array_size(gpus), GPUS_MAX), room = height - 1, each, shown;
+	char more[64];
+
+	draw_host(top, width);
+	if (count == 0) {
+		screen_put(1, 0, width, STYLE_PLAIN,
+			   gpastat_why_empty(top->request, TABLE_GPUS, top->snapshot));
+		return 2;
+	}
+	each = MIN(room / count, 2 + GRAPH_HEIGHT_MAX);
+	if (each >= 3) {
+		for (int i = 0; i < count; i++)
+			draw_gpu_block(top, json_array_get(gpus, i), 1 + i * each, each, width);
+		return 1 + count * each;
+	}
+	shown = count <= room ? count : MAX(room - 1, 0);
+	for (int i = 0; i < shown; i++)
+		draw_gpu_line(top, json_array_get(gpus, i), 1 + i, width);
+	if (shown == count)
+		return 1 + count;
+	snprintf(more, sizeof(more), "%d more GPUs: enlarge the window, or use --gpu", count - shown);
+	screen_put(1 + shown, 0, width, STYLE_PLAIN, more);
+	return 2 + shown;
+}

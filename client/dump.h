@@ -1,0 +1,16 @@
+/* Saves the files that gpad reads about GPUs and power, as a tree that it can replay. */
+#pragma once
+
+#include <stddef.h>
+
+#include "client/error.h"
+
+struct dump_summary {
+	size_t files, gpus, processes;
+	size_t asleep; /* GPUs that were not woken for it */
+	size_t unreadable;
+};
+
+/* The directory must be new or empty. */
+int dump_machine(const char *root, const char *directory, struct dump_summary *ret,
+		 struct client_error *error);

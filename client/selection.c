@@ -1,0 +1,179 @@
+#include "client/selection.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "client/api.h"
+#include "common/metrics.h"
+#include "common/named.h"
+#include "common/text.h"
+
+void selection_done(struct selection *selection)
+{
+	json_decref(selection->gpus);
+	json_decref(selection->pids);
+	json_decref(selection->users);
+}
+
+static bool contains(const json_t *list, const json_t *value)
+{
+	for (size_t i = 0; i < json_array_size(list); i++)
+		if (json_equal(json_array_get(list, i), value))
+			return true;
+	return false;
+}
+
+/* lspci leaves out the domain, and nvidia-smi gives it eight digits. */
+static bool names_gpu(const char *name, const json_t *gpu, size_t index)
+{
+	const char *id = api_text(gpu, "id", ""), *brief = text_after(id, "0000:");
+	const char *unpadded = text_after(name, "0000");
+	uint64_t number;
+
+	if (parse_uint(name, 0, UINT32_MAX, &number) == 0)
+		return number == index;
+	return strcasecmp(name, id) == 0 || (brief && strcasecmp(name, brief) == 0) ||
+	       (unpadded && strcasecmp(unpadded, id) == 0) ||
+	       strcmp(name, api_text(gpu, "card", "")) == 0;
+}
+
+static json_t *find_gpu(const json_t *gpus, const json_t *name)
+{
+	for (size_t i = 0; i < json_array_size(gpus); i++)
+		if (names_gpu(json_string_value(name), json_array_get(gpus, i), i))
+			return json_array_get(gpus, i);
+	return NULL;
+}
+
+int selection_check(const struct selection *selection, const json_t *snapshot,
+		    struct client_error *error)
+{
+	const json_t *gpus = json_object_get(snapshot, "gpus"), *name;
+	char known[512] = "";
+	size_t i;
+
+	for (i = 0; i < json_array_size(gpus); i++)
+		text_append(known, sizeof(known), ", ", api_text(json_array_get(gpus, i), "id", "?"));
+	json_array_foreach(selection->gpus, i, name)
+		if (!find_gpu(gpus, name))
+			return client_fail(error, -ENODEV, "there is no GPU '%s'; the daemon has %s",
+					   json_string_value(name), known[0] ? known : "none");
+	return 0;
+}
+
+static void keep_gpus(json_t *list, const json_t *ids)
+{
+	for (size_t i = json_array_size(list); i > 0; i--)
+		if (!contains(ids, json_object_get(json_array_get(list, i - 1), "id")))
+			json_array_remove(list, i - 1);
+}
+
+static void set_number(json_t *object, const char *key, double value)
+{
+	value = round(value * 1000) / 1000;
+	json_object_set_new(object, key,
+			    !isfinite(value)                              ? json_null()
+			    : value == trunc(value) && fabs(value) < 0x1p53 ? json_integer((json_int_t)value)
+									  : json_real(value));
+}
+
+static double sum_of(const json_t *list, const char *key)
+{
+	double sum = NAN;
+
+	for (size_t i = 0; i < json_array_size(list); i++)
+		sum = add_known(sum, api_number(json_array_get(list, i), key));
+	return sum;
+}
+
+/* Returns whether the process uses any of them. */
+static bool narrow_to_gpus(json_t *process, const json_t *ids)
+{
+	json_t *gpus = json_object_get(process, "gpus");
+
+	keep_gpus(gpus, ids);
+	set_number(process, process_metrics.metrics[PROCESS_GPU].key,
+		   sum_of(gpus, use_metrics.metrics[USE_BUSY].key));
+	set_number(process, process_metrics.metrics[PROCESS_GPU_MEMORY].key,
+		   sum_of(gpus, use_metrics.metrics[USE_MEMORY].key));
+	return json_array_size(gpus) > 0;
+}
+
+bool selection_has_pid(const struct selection *selection, json_int_t pid)
+{
+	json_auto_t *value = json_integer(pid);
+
+	return !selection->pids || contains(selection->pids, value);
+}
+
+static bool has_user(const struct selection *selection, const json_t *process)
+{
+	return !selection->users || contains(selection->users, json_object_get(process, "uid")) ||
+	       contains(selection->users, json_object_get(process, "user"));
+}
+
+void selection_apply(const struct selection *selection, json_t *snapshot)
+{
+	json_t *gpus = json_object_get(snapshot, "gpus");
+	json_t *processes = json_object_get(snapshot, "processes");
+	json_auto_t *ids = json_array();
+	const json_t *name;
+	size_t i;
+
+	json_array_foreach(selection->gpus, i, name)
+		json_array_append(ids, json_object_get(find_gpu(gpus, name), "id"));
+	if (selection->gpus)
+		keep_gpus(gpus, ids);
+	for (i = json_array_size(processes); i > 0; i--) {
+		json_t *process = json_array_get(processes, i - 1);
+
+		if (!selection_has_pid(selection, json_integer_value(json_object_get(process, "pid"))) ||
+		    !has_user(selection, process) || (selection->gpus && !narrow_to_gpus(process, ids)))
+			json_array_remove(processes, i - 1);
+	}
+}
+
+static void add_once(json_t *list, json_t *value)
+{
+	if (!contains(list, value))
+		json_array_append(list, value);
+}
+
+static json_t *sum_up(const json_t *members, const char *key)
+{
+	json_t *ids = json_array(), *names = json_array(), *process, *gpu;
+	json_t *group = json_pack("{sO? sI so so}", key, json_object_get(json_array_get(members, 0), key),
+				  "process_count", (json_int_t)json_array_size(members), "gpu_ids",
+				  json_incref(ids), "names", json_incref(names));
+	size_t i, k;
+
+	for (i = 0; i < process_metrics.count; i++)
+		set_number(group, process_metrics.metrics[i].key,
+			   sum_of(members, process_metrics.metrics[i].key));
+	json_array_foreach(members, i, process) {
+		add_once(names, json_object_get(process, "name"));
+		json_array_foreach(json_object_get(process, "gpus"), k, gpu)
+			add_once(ids, json_object_get(gpu, "id"));
+	}
+	json_decref(ids);
+	json_decref(names);
+	return group;
+}
+
+json_t *group_processes(const json_t *processes, const char *key)
+{
+	json_auto_t *by_value = json_object();
+	json_t *groups = json_array(), *process, *members;
+	const char *value;
+	size_t i;
+
+	json_array_foreach(processes, i, process) {
+		value = api_text(process, key, "");
+		if (!json_object_get(by_value, value))
+			json_object_set_new(by_value, value, json_array());
+		json_array_append(json_object_get(by_value, value), process);
+	}
+	json_object_foreach(by_value, value, members)
+		json_array_append_new(groups, sum_up(members, key));
+	return groups;
+}

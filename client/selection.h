@@ -1,0 +1,28 @@
+/* Narrows a snapshot down to some GPUs and processes, and sums its processes up by group. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "client/error.h"
+
+/* Each is an array, or NULL for all. */
+struct selection {
+	json_t *gpus;  /* ids, card names, or places in the list from 0 */
+	json_t *pids;  /* integers */
+	json_t *users; /* names, and integers for uids */
+};
+
+void selection_done(struct selection *selection);
+
+/* -ENODEV: the snapshot has none of a GPU that is named. */
+int selection_check(const struct selection *selection, const json_t *snapshot,
+		    struct client_error *error);
+
+/* A process's GPU figures then cover the selected GPUs alone. */
+void selection_apply(const struct selection *selection, json_t *snapshot);
+
+bool selection_has_pid(const struct selection *selection, json_int_t pid);
+
+/* A row for each value of a process's key, with the sums of the metrics and their names. */
+json_t *group_processes(const json_t *processes, const char *key);

@@ -1,0 +1,145 @@
+#include "client/tree-copy.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/text.h"
+
+#define LINKS_MAX 16
+#define DEPTH_MAX 128
+
+/* Where the walk stands. The path has no link in it, so nothing is written through one. */
+struct place {
+	const char *directory;
+	int links, depth;
+};
+
+static void walk(struct tree_copy *copy, struct place place, const char *rest);
+
+/* Returns whether it was made just now. Several paths lead through the same directories. */
+static bool made(struct tree_copy *copy, int result)
+{
+	if (result < 0 && errno != EEXIST && !copy->error)
+		copy->error = negative_errno();
+	return result >= 0;
+}
+
+void tree_write(struct tree_copy *copy, const char *path, const char *content, size_t length)
+{
+	int fd = openat(copy->to, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+
+	if (!made(copy, fd))
+		return;
+	/* A short write is a full disk. */
+	errno = ENOSPC;
+	made(copy, write(fd, content, length) == (ssize_t)length ? 0 : -1);
+	made(copy, close(fd));
+	copy->files++;
+}
+
+static void copy_file(struct tree_copy *copy, const char *path)
+{
+	_cleanup_free_ char *content = NULL;
+	_cleanup_fclose_ FILE *file = NULL;
+	size_t length = 0;
+
+	if (faccessat(copy->to, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+		return;
+	content = malloc(TREE_FILE_BYTES_MAX + 1);
+	file = content ? rootfs_fopen(copy->from, "%s", path) : NULL;
+	if (file)
+		length = fread(content, 1, TREE_FILE_BYTES_MAX, file);
+	/* Left out, it is as unknown in a replay as a sensor that fails. */
+	if (!file || ferror(file)) {
+		copy->unreadable++;
+		return;
+	}
+	content[length] = '\0';
+	tree_write(copy, path, content, copy->filter(basename(path), content, length));
+}
+
+/* NOLINTBEGIN(misc-no-recursion): bounded by DEPTH_MAX and LINKS_MAX */
+static void copy_link(struct tree_copy *copy, struct place place, const char *path, const char *rest)
+{
+	char target[PATH_MAX], onward[PATH_MAX];
+	ssize_t length = readlinkat(copy->from->fd, path, target, sizeof(target) - 1);
+
+	if (length <= 0)
+		return;
+	target[length] = '\0';
+	made(copy, symlinkat(target, copy->to, path));
+	if (!*rest || ++place.links > LINKS_MAX ||
+	    snprintf(onward, sizeof(onward), "%s/%s", target, rest) >= (int)sizeof(onward))
+		return;
+	if (target[0] == '/')
+		place.directory = ".";
+	walk(copy, place, onward);
+}
+
+static void enter(struct tree_copy *copy, struct place place, const char *name, const char *rest)
+{
+	char path[PATH_MAX];
+	struct stat st;
+
+	if (snprintf(path, sizeof(path), "%s/%s", place.directory, name) >= (int)sizeof(path) ||
+	    fstatat(copy->from->fd, path, &st, AT_SYMLINK_NOFOLLOW) < 0)
+		return;
+	if (S_ISLNK(st.st_mode)) {
+		copy_link(copy, place, path, rest);
+	} else if (S_ISDIR(st.st_mode)) {
+		made(copy, mkdirat(copy->to, path, 0755));
+		place.directory = path;
+		walk(copy, place, rest);
+	} else if (S_ISREG(st.st_mode) && !*rest) {
+		copy_file(copy, path);
+	}
+}
+
+static void enter_matches(struct tree_copy *copy, struct place place, const char *pattern,
+			  const char *rest)
+{
+	_cleanup_closedir_ DIR *dir = rootfs_opendir(copy->from, "%s", place.directory);
+	const struct dirent *entry;
+
+	while (dir && (entry = readdir(dir)))
+		if (entry->d_name[0] != '.' && text_matches(entry->d_name, pattern))
+			enter(copy, place, entry->d_name, rest);
+}
+
+static void walk(struct tree_copy *copy, struct place place, const char *rest)
+{
+	size_t length = strcspn(rest += strspn(rest, "/"), "/");
+	_cleanup_free_ char *part = strndup(rest, length), *parent = NULL;
+
+	if (!part || !*part || copy->error || ++place.depth > DEPTH_MAX)
+		return;
+	rest += length + strspn(rest + length, "/");
+	if (strcmp(part, "..") == 0) {
+		const char *slash = strrchr(place.directory, '/');
+
+		place.directory = parent = strndup(place.directory, slash ? slash - place.directory : 1);
+		if (parent)
+			walk(copy, place, rest);
+	} else if (strcmp(part, ".") == 0) {
+		walk(copy, place, rest);
+	} else if (strpbrk(part, "*?[(")) {
+		enter_matches(copy, place, part, rest);
+	} else {
+		enter(copy, place, part, rest);
+	}
+}
+/* NOLINTEND(misc-no-recursion) */
+
+void tree_copy(struct tree_copy *copy, const char *path, ...)
+{
+	char pattern[PATH_MAX];
+	va_list args;
+
+	va_start(args, path);
+	vsnprintf(pattern, sizeof(pattern), path, args);
+	va_end(args);
+	walk(copy, (struct place){ .directory = "." }, pattern);
+}

@@ -1,0 +1,26 @@
+/* Copies files out of a root into a directory, with the links that lead to them. */
+#pragma once
+
+#include "common/rootfs.h"
+
+#define TREE_FILE_BYTES_MAX (1 << 20)
+
+/* May shorten the content, which is also ended by a 0. Returns the new length. */
+typedef size_t tree_filter_fn(const char *name, char *content, size_t length);
+
+struct tree_copy {
+	const struct rootfs *from;
+	int to; /* a directory */
+	tree_filter_fn *filter;
+	size_t files, unreadable;
+	int error; /* the first negative errno from writing; nothing is copied after it */
+};
+
+/*
+ * Each part of the path is a pattern, as for text_matches(). A link in the last place is copied as
+ * a link, and one before that is followed too. What is missing is passed over.
+ */
+void tree_copy(struct tree_copy *copy, const char *path, ...) _printf_(2, 3);
+
+/* Adds a file that has no original, in a directory that is there. */
+void tree_write(struct tree_copy *copy, const char *path, const char *content, size_t length);

@@ -1,0 +1,242 @@
+#include "daemon/client-finder.h"
+
+#include <linux/capability.h>
+#include <string.h>
+
+#include "bpf/gpu-files.h"
+#include "daemon/privileges.h"
+#include "daemon/process-monitor.h"
+#include "drm-probes/proc-fds.h"
+#include "host-probes/proc-walk.h"
+#include "host-probes/process.h"
+
+#define SUSPECTS_MAX 1024
+/* A program opens its GPU some time after it starts, so a new one is looked at for this long. */
+#define NEW_PROCESS_NS (60 * NS_PER_S)
+/* Rations, in directories and links read in one sample. */
+#define SUSPECTS_RATION 4096
+#define WALK_RATION 32
+#define HURRIED_WALK_RATION 4096
+#define FIRST_WALK_RATION 262144
+
+/* A process to look at again, at gaps that double. */
+struct suspect {
+	pid_t pid;
+	uint64_t since_ns, due_ns, until_ns;
+};
+
+struct client_finder {
+	const struct rootfs *root;
+	struct store *store;
+	struct gpu_monitor *gpus;
+	struct ioctl_probe *probe;
+	uint64_t now_ns;
+	uint64_t gpus_signature; /* of those that every process has been searched for */
+	pid_t verified_pid;      /* known clients take turns */
+	bool may_trace, may_search;
+
+	struct suspect suspects[SUSPECTS_MAX];
+	size_t suspect_count;
+	struct proc_walk walk;
+	long walk_credit;
+};
+
+int client_finder_new(const struct rootfs *root, struct store *store, struct gpu_monitor *gpus,
+		      struct ioctl_probe *probe, struct client_finder **ret)
+{
+	struct client_finder *finder = calloc(1, sizeof(*finder));
+
+	if (!finder)
+		return -ENOMEM;
+	finder->root = root;
+	finder->store = store;
+	finder->gpus = gpus;
+	finder->probe = probe;
+	finder->may_trace = privileges_have(CAP_SYS_PTRACE);
+	finder->may_search = privileges_have(CAP_DAC_READ_SEARCH);
+	*ret = finder;
+	return 0;
+}
+
+void client_finder_free(struct client_finder *finder)
+{
+	if (!finder)
+		return;
+	proc_walk_done(&finder->walk);
+	free(finder);
+}
+
+static const struct process_fd *find_fd(const struct process *process, struct gpu_fd fd)
+{
+	for (size_t i = 0; i < process->fd_count; i++)
+		if (process->fds[i].file.fd == fd.fd && process->fds[i].file.node == fd.node)
+			return &process->fds[i];
+	return NULL;
+}
+
+static void on_found(pid_t pid, const struct gpu_fd *fds, size_t count, void *userdata)
+{
+	struct client_finder *finder = userdata;
+	struct process *process = count > 0 ? process_meet(finder->store, finder->root, pid, 0)
+					    : store_find_pid(finder->store, pid);
+	struct process_fd *held;
+
+	if (!process)
+		return;
+	finder->store->losses[LOSS_REFUSED_CLIENTS] += SUB_OR_ZERO(count, PROCESS_FDS_MAX);
+	count = MIN(count, PROCESS_FDS_MAX);
+	held = count > 0 ? calloc(count, sizeof(*held)) : NULL;
+	for (size_t i = 0; held && i < count; i++) {
+		const struct process_fd *known = find_fd(process, fds[i]);
+
+		held[i] = known ? *known : (struct process_fd){ .file = fds[i] };
+		if (!known)
+			gpu_monitor_note_work(finder->gpus, fds[i].node);
+	}
+	free(process->fds);
+	process->fds = held;
+	process->fd_count = held ? count : 0;
+}
+
+/* Returns what it cost, in the unit of the rations. */
+static long look_at(struct client_finder *finder, pid_t pid)
+{
+	struct gpu_fd fds[PROCESS_FDS_MAX];
+	long spent = 1;
+
+	if (finder->probe)
+		gpu_files_list(finder->probe, pid, on_found, finder);
+	else if (!finder->root->live || pid != getpid())
+		on_found(pid, fds, proc_gpu_fds(finder->root, pid, fds, &spent), finder);
+	return spent;
+}
+
+static void suspect(struct client_finder *finder, pid_t pid, uint64_t for_ns)
+{
+	uint64_t now_ns = finder->now_ns;
+	size_t i = 0;
+
+	while (i < finder->suspect_count && finder->suspects[i].pid != pid)
+		i++;
+	if (i == SUSPECTS_MAX) {
+		finder->store->losses[LOSS_REFUSED_CLIENTS]++;
+		return;
+	}
+	finder->suspect_count += i == finder->suspect_count;
+	finder->suspects[i] = (struct suspect){ pid, now_ns, now_ns, now_ns + for_ns };
+}
+
+/* Twice, because an open is reported just before its descriptor exists. */
+static void on_change(pid_t pid, void *userdata)
+{
+	suspect(userdata, pid, 1);
+}
+
+static bool is_process(const struct client_finder *finder, pid_t pid)
+{
+	struct process_status status;
+
+	return process_read_status(finder->root, pid, &status) == 0 && status.tgid == pid;
+}
+
+static void look_at_suspects(struct client_finder *finder)
+{
+	long credit = SUSPECTS_RATION;
+
+	for (size_t i = finder->suspect_count; i > 0 && credit > 0; i--) {
+		struct suspect *s = &finder->suspects[i - 1];
+		bool is_there;
+
+		if (s->due_ns > finder->now_ns)
+			continue;
+		is_there = finder->probe || is_process(finder, s->pid);
+		credit -= is_there ? look_at(finder, s->pid) : 1;
+		s->due_ns = finder->now_ns + (finder->now_ns - s->since_ns);
+		if (!is_there || finder->now_ns >= s->until_ns)
+			*s = finder->suspects[--finder->suspect_count];
+	}
+}
+
+/*
+ * Nothing reports a descriptor that is closed and used for something else, so one client a sample
+ * is looked at anyway.
+ */
+static void look_at_known(struct client_finder *finder)
+{
+	struct store *store = finder->store;
+	pid_t first = 0, next = 0;
+
+	for (size_t i = 0; i < store->process_count; i++) {
+		struct process *process = store->processes[i];
+		pid_t pid = process->info.id.pid;
+
+		if (process->fds_changed)
+			suspect(finder, pid, 0);
+		process->fds_changed = false;
+		if (process->fd_count == 0 || process->last_sample)
+			continue;
+		first = first ? first : pid;
+		next = next || pid <= finder->verified_pid ? next : pid;
+	}
+	finder->verified_pid = next ? next : first;
+	if (finder->verified_pid)
+		suspect(finder, finder->verified_pid, 0);
+}
+
+static void walk_proc(struct client_finder *finder, bool gpus_changed)
+{
+	struct proc_news news = proc_walk_news(&finder->walk, finder->root);
+	long ration = WALK_RATION;
+	pid_t pid;
+
+	for (pid = news.first_pid; pid && pid <= news.last_pid; pid++)
+		if (is_process(finder, pid))
+			suspect(finder, pid, NEW_PROCESS_NS);
+	if (gpus_changed || news.unknown)
+		proc_walk_hurry(&finder->walk);
+	if (finder->walk.hurried)
+		ration = finder->store->sample == 0 ? FIRST_WALK_RATION : HURRIED_WALK_RATION;
+	/* A process with many descriptors is paid for over the samples that follow. */
+	finder->walk_credit = MIN(finder->walk_credit, 0) + ration;
+	while (finder->walk_credit > 0 && (pid = proc_walk_next(&finder->walk, finder->root)))
+		finder->walk_credit -= look_at(finder, pid);
+}
+
+void client_finder_update(struct client_finder *finder, uint64_t now_ns)
+{
+	uint64_t signature = gpu_monitor_signature(finder->gpus);
+	bool gpus_changed = signature != finder->gpus_signature;
+
+	finder->now_ns = now_ns;
+	finder->gpus_signature = signature;
+	if (signature == 0)
+		return;
+	look_at_known(finder);
+	if (!finder->probe)
+		walk_proc(finder, gpus_changed);
+	else if ((!gpu_files_read_changes(finder->probe, on_change, finder) ||
+		  finder->store->sample == 0) &&
+		 gpu_files_list(finder->probe, 0, on_found, finder) < 0)
+		finder->probe = NULL;
+	look_at_suspects(finder);
+}
+
+bool client_finder_sees_all(const struct client_finder *finder)
+{
+	return finder->root->live && finder->may_trace && (finder->probe || finder->may_search);
+}
+
+void client_finder_set_status(const struct client_finder *finder, struct source_status *status)
+{
+	if (finder->gpus_signature == 0)
+		source_set_no_hardware(status, "there is no GPU to have any");
+	else if (!finder->root->live || client_finder_sees_all(finder))
+		source_set_ok(status);
+	else if (geteuid() != 0)
+		source_set(status, SOURCE_PARTIAL,
+			   "other users' use of the GPU is hidden: run the service or use sudo");
+	else
+		source_set(status, SOURCE_PARTIAL,
+			   "other users' use of the GPU is hidden: give gpad CAP_SYS_PTRACE%s",
+			   finder->probe ? "" : " and CAP_DAC_READ_SEARCH");
+}

@@ -1,0 +1,153 @@
+#include "daemon/describer.h"
+
+#include <pwd.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "host-probes/process.h"
+
+#define BATCH_MAX 256
+/* A run that hangs for this long is left to itself, but only so many times. */
+#define PATIENCE_NS (2 * NS_PER_S)
+#define ABANDONED_MAX 16
+
+struct describer_job {
+	struct rootfs root;
+	struct description {
+		struct process_info info;
+		char command[PROCESS_COMMAND_SIZE];
+		char user[PROCESS_USER_SIZE];
+	} *items;
+	size_t count, capacity;
+	atomic_size_t finished; /* these items are the loop's, even while a later one hangs */
+	size_t published;
+};
+
+static void find_user(uid_t uid, char name[static PROCESS_USER_SIZE])
+{
+	struct passwd entry, *found = NULL;
+	char buffer[4096];
+
+	getpwuid_r(uid, &entry, buffer, sizeof(buffer), &found);
+	text_copy(name, PROCESS_USER_SIZE, found ? found->pw_name : "");
+}
+
+static void run_job(void *data)
+{
+	struct describer_job *job = data;
+
+	for (size_t i = 0; i < job->count; i++) {
+		struct description *item = &job->items[i];
+
+		process_read_command(&job->root, item->info.id.pid, item->command,
+				     sizeof(item->command));
+		if (i > 0 && item[-1].info.uid == item->info.uid)
+			memcpy(item->user, item[-1].user, sizeof(item->user));
+		else if (job->root.live) /* a captured machine had users of its own */
+			find_user(item->info.uid, item->user);
+		job->finished = i + 1;
+	}
+}
+
+static void free_job(void *data)
+{
+	struct describer_job *job = data;
+
+	rootfs_done(&job->root);
+	free(job->items);
+	free(job);
+}
+
+void describer_done(struct describer *describer)
+{
+	worker_free(describer->worker);
+}
+
+void describer_publish(struct describer *describer, struct store *store)
+{
+	struct describer_job *job = describer->job;
+
+	for (; describer->worker && job->published < job->finished; job->published++) {
+		const struct description *item = &job->items[job->published];
+		struct process *process = store_find_process(store, item->info.id);
+
+		if (!process)
+			continue;
+		memcpy(process->user, item->user, sizeof(process->user));
+		/* A process that is exiting has none left, and its pid may be another's by now. */
+		if (item->command[0] && !process->last_sample) {
+			free(process->command);
+			process->command = strdup(item->command);
+		}
+	}
+}
+
+/* Those behind the one that hangs get another turn. */
+static void abandon(struct describer *describer, struct store *store)
+{
+	const struct describer_job *job = describer->job;
+
+	for (size_t i = job->published + 1; i < job->count; i++) {
+		struct process *process = store_find_process(store, job->items[i].info.id);
+
+		if (process)
+			process->wants_description = true;
+	}
+	worker_free(take_ptr(describer->worker));
+	describer->abandoned_count++;
+}
+
+static bool make_worker(struct describer *describer, const struct rootfs *root, int eventfd)
+{
+	describer->job = calloc(1, sizeof(*describer->job));
+	if (!describer->job)
+		return false;
+	describer->job->root = rootfs_subdir(root, ".");
+	return worker_new((struct worker_job){ describer->job, run_job, free_job }, eventfd,
+			  &describer->worker) == 0;
+}
+
+static size_t count_wanted(const struct store *store)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < store->process_count; i++)
+		count += store->processes[i]->wants_description;
+	return MIN(count, BATCH_MAX);
+}
+
+void describer_start(struct describer *describer, struct store *store, const struct rootfs *root,
+		     int eventfd)
+{
+	bool busy = worker_is_busy(describer->worker);
+	struct describer_job *job;
+	size_t wanted;
+
+	describer->awaited = false;
+	describer_publish(describer, store);
+	if (busy && (monotonic_ns() - describer->started_ns < PATIENCE_NS ||
+		     describer->abandoned_count == ABANDONED_MAX))
+		return;
+	if (busy)
+		abandon(describer, store);
+	wanted = count_wanted(store);
+	if (wanted == 0 || (!describer->worker && !make_worker(describer, root, eventfd)))
+		return;
+	job = describer->job;
+	job->finished = job->count = job->published = 0;
+	if (ARRAY_GROW(job->items, job->capacity, wanted) < 0)
+		return;
+	for (struct process **process = store->processes; job->count < wanted; process++) {
+		if ((*process)->wants_description)
+			job->items[job->count++] = (struct description){ .info = (*process)->info };
+		(*process)->wants_description = false;
+	}
+	describer->started_ns = monotonic_ns();
+	describer->awaited = worker_start(describer->worker);
+}
+
+bool describer_is_done(const struct describer *describer)
+{
+	return !describer->awaited || !worker_is_busy(describer->worker);
+}

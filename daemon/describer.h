@@ -1,0 +1,29 @@
+/*
+ * Finds processes' command lines and user names on a worker. The first can wait for a process that
+ * is stuck in a driver, and the second for a directory server.
+ */
+#pragma once
+
+#include "common/rootfs.h"
+#include "daemon/store.h"
+#include "daemon/worker.h"
+
+/* Starts zeroed. */
+struct describer {
+	struct worker *worker; /* NULL until there is something to describe */
+	struct describer_job *job;
+	uint64_t started_ns;
+	unsigned int abandoned_count;
+	bool awaited;
+};
+
+void describer_done(struct describer *describer);
+
+/* Starts on the processes that want a description, if there are any. */
+void describer_start(struct describer *describer, struct store *store, const struct rootfs *root,
+		     int eventfd);
+
+/* A run that was hanging before this sample does not count. */
+bool describer_is_done(const struct describer *describer);
+
+void describer_publish(struct describer *describer, struct store *store);

@@ -1,0 +1,25 @@
+/* Between the processes in the store and one GPU's clients: who holds them, and what each uses. */
+#pragma once
+
+#include "daemon/store.h"
+#include "drm-probes/probe.h"
+
+struct holders {
+	struct holder *items;
+	size_t count, capacity;
+};
+
+/* The GPU's descriptors, with those whose processes have the better claim to a client first. */
+void gpu_use_list_holders(const struct store *store, const char *gpu, struct holders *ret);
+
+/* The descriptor that a holder stands for, or NULL if it has gone since. */
+struct process_fd *gpu_use_find_fd(const struct store *store, const struct holder *holder,
+				   struct process **ret_process);
+
+/* A sample's uses are added between these two. */
+void gpu_use_begin(struct store *store);
+void gpu_use_end(struct store *store);
+
+/* `is_stale`: it was added in an earlier sample too, so its rates are no longer true. */
+void gpu_use_add(struct store *store, const struct rootfs *root, const char *gpu,
+		 const struct client_use *client, bool is_stale);

@@ -1,0 +1,139 @@
+#include "daemon/worker.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+
+#include "common/macros.h"
+
+struct worker {
+	struct worker_job job;
+	int eventfd;
+	pthread_t thread;
+	bool has_thread;
+
+	pthread_mutex_t lock; /* guards the rest, and is never held during a run */
+	pthread_cond_t changed;
+	bool busy, finished;
+	bool quit, abandoned;
+};
+
+static void destroy(struct worker *worker)
+{
+	worker->job.free(worker->job.data);
+	closep(&worker->eventfd);
+	free(worker);
+}
+
+/* The loop is told with the lock free, or it would wake only to wait for it. */
+static void run_once(struct worker *worker)
+{
+	pthread_mutex_unlock(&worker->lock);
+	worker->job.run(worker->job.data);
+	pthread_mutex_lock(&worker->lock);
+	worker->busy = false;
+	worker->finished = true;
+	pthread_mutex_unlock(&worker->lock);
+	eventfd_write(worker->eventfd, 1);
+	pthread_mutex_lock(&worker->lock);
+}
+
+static void *run(void *userdata)
+{
+	struct worker *worker = userdata;
+	bool abandoned;
+
+	pthread_mutex_lock(&worker->lock);
+	while (!worker->quit) {
+		if (worker->busy)
+			run_once(worker);
+		else
+			pthread_cond_wait(&worker->changed, &worker->lock);
+	}
+	abandoned = worker->abandoned;
+	pthread_mutex_unlock(&worker->lock);
+	if (abandoned)
+		destroy(worker);
+	return NULL;
+}
+
+int worker_new(struct worker_job job, int eventfd, struct worker **ret)
+{
+	_cleanup_close_ int fd = fcntl(eventfd, F_DUPFD_CLOEXEC, 0);
+	struct worker *worker = fd < 0 ? NULL : malloc(sizeof(*worker));
+
+	if (!worker) {
+		int r = negative_errno();
+
+		job.free(job.data);
+		return r;
+	}
+	*worker = (struct worker){
+		.job = job,
+		.eventfd = take_fd(&fd),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+	};
+	*ret = worker;
+	return 0;
+}
+
+void worker_free(struct worker *worker)
+{
+	pthread_t thread;
+	bool has_thread, abandoned;
+
+	if (!worker)
+		return;
+	thread = worker->thread;
+	has_thread = worker->has_thread;
+	pthread_mutex_lock(&worker->lock);
+	worker->quit = true;
+	abandoned = worker->abandoned = worker->busy;
+	pthread_cond_signal(&worker->changed);
+	pthread_mutex_unlock(&worker->lock);
+	if (abandoned) {
+		pthread_detach(thread);
+		return;
+	}
+	if (has_thread)
+		pthread_join(thread, NULL);
+	destroy(worker);
+}
+
+bool worker_start(struct worker *worker)
+{
+	if (!worker->has_thread && pthread_create(&worker->thread, NULL, run, worker) != 0)
+		return false;
+	worker->has_thread = true;
+	pthread_mutex_lock(&worker->lock);
+	worker->busy = true;
+	pthread_mutex_unlock(&worker->lock);
+	pthread_cond_signal(&worker->changed);
+	return true;
+}
+
+bool worker_is_busy(struct worker *worker)
+{
+	bool busy;
+
+	if (!worker)
+		return false;
+	pthread_mutex_lock(&worker->lock);
+	busy = worker->busy;
+	pthread_mutex_unlock(&worker->lock);
+	return busy;
+}
+
+bool worker_collect(struct worker *worker)
+{
+	bool finished;
+
+	if (!worker)
+		return false;
+	pthread_mutex_lock(&worker->lock);
+	finished = worker->finished;
+	worker->finished = false;
+	pthread_mutex_unlock(&worker->lock);
+	return finished;
+}

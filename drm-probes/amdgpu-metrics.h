@@ -1,0 +1,24 @@
+/* amdgpu's gpu_metrics file: a binary table from the firmware, whose layout has a version. */
+#pragma once
+
+#include "common/samples.h"
+
+#define AMDGPU_METRICS_BYTES_MAX 4096
+#define AMDGPU_RESIDENCIES 7
+
+/* The throttle counters of the last table, for versions that have no status bits. Starts zeroed. */
+struct amdgpu_residencies {
+	bool known;
+	uint32_t counts[AMDGPU_RESIDENCIES];
+};
+
+struct amdgpu_metrics {
+	bool is_apu;
+	double values[GPU_METRICS];
+	unsigned int throttle;
+	bool hotspot_bit; /* left out of `throttle`, because some cards set it when cold */
+};
+
+/* A version or size that is not known leaves everything unknown. */
+void amdgpu_metrics_parse(const void *table, size_t length, const char *pci_id,
+			  struct amdgpu_residencies *residencies, struct amdgpu_metrics *ret);

@@ -1,0 +1,27 @@
+/* The sensors that the hwmon interface gives the same meaning in every driver. */
+#pragma once
+
+#include "common/counter.h"
+#include "common/rootfs.h"
+#include "common/samples.h"
+
+#define HWMON_SENSORS_MAX 24
+
+/* Starts zeroed. */
+struct hwmon {
+	char directory[16];
+	uint64_t listed_ns;
+	struct hwmon_sensor {
+		char file[24];
+		uint8_t kind;
+		enum gpu_metric metric;
+		int rank; /* the lowest that can be read gives the metric */
+	} sensors[HWMON_SENSORS_MAX];
+	size_t count;
+	double hotspot_limit_c;
+	struct counter energy_j;
+};
+
+/* Reads those values that are still unknown. `dev` is the device's directory. */
+void hwmon_read(struct hwmon *hwmon, const struct rootfs *dev, struct moment now,
+		double values[static GPU_METRICS]);

@@ -1,0 +1,203 @@
+/* NVIDIA's own driver, which shows nothing in sysfs or fdinfo. */
+#include "common/clock.h"
+#include "common/text.h"
+#include "drm-probes/nvml-processes.h"
+
+#define RETRY_GAP_NS (10 * NS_PER_S)
+/* Asking much more often makes games stutter. */
+#define PROCESSES_GAP_NS (2 * NS_PER_S)
+
+struct nvidia {
+	struct nvml nvml;
+	struct nvml_device *device;
+	bool connected; /* which can keep the GPU awake */
+	uint64_t retry_ns, processes_ns, samples_since_us;
+	double clock_max_mhz, memory_clock_max_mhz;
+};
+
+static void nvidia_rest(struct gpu_context *gpu)
+{
+	struct nvidia *self = gpu->state;
+
+	if (self->connected)
+		self->nvml.shutdown();
+	self->connected = false;
+}
+
+static void give_up(struct gpu_context *gpu, int result)
+{
+	nvidia_rest(gpu);
+	gpu->listed_count = 0;
+	gpu->held_awake = false;
+	nvml_explain(result, gpu->device.info.id, &gpu->status);
+	((struct nvidia *)gpu->state)->retry_ns = gpu->now.time_ns + RETRY_GAP_NS;
+}
+
+static double ask(const struct nvidia *self, nvml_uint_fn *function)
+{
+	unsigned int value = 0;
+
+	return NVML_CALL(function, self->device, &value) == 0 && value != UINT32_MAX ? (double)value
+										     : NAN;
+}
+
+static double ask_chosen(const struct nvidia *self, nvml_chosen_fn *function, int which)
+{
+	unsigned int value = 0;
+
+	return NVML_CALL(function, self->device, which, &value) == 0 && value != UINT32_MAX
+		       ? (double)value
+		       : NAN;
+}
+
+static double ask_codec(const struct nvidia *self, nvml_codec_fn *function)
+{
+	unsigned int percent = 0, period_us;
+
+	return NVML_CALL(function, self->device, &percent, &period_us) == 0
+		       ? percent_or_unknown(percent)
+		       : NAN;
+}
+
+static bool connect_device(struct gpu_context *gpu)
+{
+	struct nvidia *self = gpu->state;
+	struct nvml *nvml = &self->nvml;
+	char name[sizeof(gpu->name)] = "";
+	int r;
+
+	if (gpu->now.time_ns < self->retry_ns)
+		return false;
+	if (!nvml->init && !nvml_load(nvml, &gpu->status)) {
+		self->retry_ns = gpu->now.time_ns + RETRY_GAP_NS;
+		return false;
+	}
+	r = nvml->init();
+	self->connected = r == NVML_SUCCESS;
+	if (self->connected)
+		r = nvml->device_at(gpu->device.info.id, &self->device);
+	if (r != NVML_SUCCESS) {
+		give_up(gpu, r);
+		return false;
+	}
+	source_set_ok(&gpu->status);
+	if (NVML_CALL(nvml->name, self->device, name, sizeof(name)) == 0 && name[0])
+		text_copy(gpu->name, sizeof(gpu->name), name);
+	self->clock_max_mhz = ask_chosen(self, nvml->max_clock, NVML_CLOCK_GRAPHICS);
+	self->memory_clock_max_mhz = ask_chosen(self, nvml->max_clock, NVML_CLOCK_MEMORY);
+	return true;
+}
+
+/* The older call counts what the driver reserves as used, which nvidia-smi no longer does. */
+static void read_memory(const struct nvidia *self, double *values)
+{
+	struct nvml_memory_v2 memory = { .version = NVML_VERSION(memory, 2) };
+	struct nvml_memory older = { 0 };
+
+	if (NVML_CALL(self->nvml.memory_v2, self->device, &memory) != 0) {
+		if (NVML_CALL(self->nvml.memory, self->device, &older) != 0)
+			return;
+		memory.total = older.total;
+		memory.used = older.used;
+	}
+	values[GPU_VRAM_TOTAL] = (double)memory.total;
+	values[GPU_VRAM_USED] = (double)memory.used;
+}
+
+static double read_temperature(const struct nvidia *self)
+{
+	struct nvml_temperature reading = { .version = NVML_VERSION(reading, 1) };
+
+	return NVML_CALL(self->nvml.temperature_v, self->device, &reading) == 0
+		       ? reading.celsius
+		       : ask_chosen(self, self->nvml.temperature, 0);
+}
+
+/* Being idle, and clocks that a user or the display has set, are not throttling. */
+static unsigned int read_throttle(const struct nvidia *self)
+{
+	const uint64_t power = 0x4 | 0x80, thermal = 0x20 | 0x40, slowdown = 0x8, sync_boost = 0x10;
+	unsigned int throttle = THROTTLE_KNOWN;
+	uint64_t bits = 0;
+
+	if (NVML_CALL(self->nvml.clock_reasons, self->device, &bits) != 0)
+		return 0;
+	if (bits & power)
+		throttle |= THROTTLE_POWER;
+	if (bits & thermal)
+		throttle |= THROTTLE_THERMAL;
+	/* The hardware's slowdown comes with its cause, where that is heat or the power brake. */
+	if (bits & sync_boost || (bits & slowdown && !(bits & (0x40 | 0x80))))
+		throttle |= THROTTLE_OTHER;
+	return throttle;
+}
+
+static int read_load(const struct nvidia *self, struct gpu_sample *sample)
+{
+	struct nvml_utilization load = { 0 };
+	int r = NVML_CALL(self->nvml.utilization, self->device, &load);
+	double encoder, decoder;
+
+	if (r != NVML_SUCCESS)
+		return r;
+	encoder = ask_codec(self, self->nvml.encoder);
+	decoder = ask_codec(self, self->nvml.decoder);
+	sample->values[GPU_BUSY] = percent_or_unknown(load.gpu);
+	sample->values[GPU_MEMORY_BUSY] = percent_or_unknown(load.memory);
+	sample->values[GPU_VIDEO_BUSY] = fmax(encoder, decoder);
+	sample->busy_source = BUSY_NVML;
+	named_set(&sample->engines, "sm", sample->values[GPU_BUSY]);
+	named_set(&sample->engines, "enc", encoder);
+	named_set(&sample->engines, "dec", decoder);
+	return r;
+}
+
+static void nvidia_read(struct gpu_context *gpu, struct gpu_sample *sample)
+{
+	struct nvidia *self = gpu->state;
+	const struct nvml *nvml = &self->nvml;
+	double *values = sample->values;
+	uint64_t energy_mj = 0;
+	int r;
+
+	if (!self->connected && !connect_device(gpu))
+		return;
+	r = read_load(self, sample);
+	if (r == NVML_UNINITIALIZED || r == NVML_DRIVER_NOT_LOADED || r == NVML_GPU_IS_LOST ||
+	    r == NVML_RESET_REQUIRED) {
+		give_up(gpu, r);
+		return;
+	}
+	values[GPU_CLOCK] = ask_chosen(self, nvml->clock, NVML_CLOCK_GRAPHICS);
+	values[GPU_CLOCK_MAX] = self->clock_max_mhz;
+	values[GPU_MEMORY_CLOCK] = ask_chosen(self, nvml->clock, NVML_CLOCK_MEMORY);
+	values[GPU_MEMORY_CLOCK_MAX] = self->memory_clock_max_mhz;
+	values[GPU_POWER] = ask(self, nvml->power_mw) / 1000;
+	values[GPU_POWER_CAP] = positive_or_unknown(ask(self, nvml->power_limit_mw)) / 1000;
+	if (NVML_CALL(nvml->energy_mj, self->device, &energy_mj) == 0)
+		values[GPU_ENERGY] = (double)energy_mj / 1000;
+	values[GPU_TEMPERATURE] = read_temperature(self);
+	values[GPU_FAN_DUTY] = ask(self, nvml->fan_percent);
+	read_memory(self, values);
+	sample->throttle = read_throttle(self);
+	if (gpu->now.time_ns >= self->processes_ns) {
+		nvml_list_processes(nvml, self->device, &self->samples_since_us, gpu);
+		self->processes_ns = gpu->now.time_ns + PROCESSES_GAP_NS;
+	}
+}
+
+const struct gpu_driver nvidia_driver = {
+	.pattern = "nvidia",
+	.support = { "nvidia",
+		     HAS(BUSY) | HAS(MEMORY_BUSY) | HAS(VIDEO_BUSY) | HAS(CLOCK) | HAS(CLOCK_MAX) |
+			     HAS(MEMORY_CLOCK) | HAS(MEMORY_CLOCK_MAX) | HAS(POWER) | HAS(POWER_CAP) |
+			     HAS(ENERGY) | HAS(TEMPERATURE) | HAS(FAN_DUTY) | HAS(VRAM_USED) |
+			     HAS(VRAM_TOTAL) | HAS_PCIE,
+		     .engines = true, .throttle = true, .process_engines = true,
+		     .process_memory = true },
+	.state_size = sizeof(struct nvidia),
+	.source = SOURCE_NVML,
+	.read = nvidia_read,
+	.rest = nvidia_rest,
+	.done = nvidia_rest,
+};

@@ -1,0 +1,11 @@
+/* The processes on an NVIDIA GPU. Asking takes milliseconds, under the driver's lock. */
+#pragma once
+
+#include "drm-probes/driver.h"
+#include "drm-probes/nvml.h"
+
+#define NVML_PROCESSES_MAX 1024
+
+/* Replaces the context's list. *since_us starts at 0, and is kept from one call to the next. */
+void nvml_list_processes(const struct nvml *nvml, struct nvml_device *device, uint64_t *since_us,
+			 struct gpu_context *gpu);

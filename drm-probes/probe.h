@@ -1,0 +1,37 @@
+/* Reads one GPU and its clients, unless that would wake it or keep it from falling asleep. */
+#pragma once
+
+#include "common/source.h"
+#include "drm-probes/clients.h"
+#include "drm-probes/discovery.h"
+
+struct gpu_probe;
+
+struct gpu_request {
+	struct moment (*clock)(void);
+	bool has_work;     /* something passive, such as its ioctls, showed the GPU in use */
+	bool sees_all;     /* the holders are those of every user */
+	struct holder *holders;
+	size_t holder_count;
+};
+
+/* Starts zeroed, and can be filled again. */
+struct gpu_result {
+	struct gpu_sample sample;
+	char name[96];
+	enum source source; /* one that the back end reports on, or 0 */
+	struct source_status status;
+	struct client_use *uses; /* the caller frees it */
+	size_t use_count, use_capacity;
+};
+
+/* Does not block or wake the GPU. Intel's counters can be had only if this has privileges. */
+int gpu_probe_new(const struct rootfs *root, const struct gpu_device *device,
+		  struct gpu_probe **ret);
+void gpu_probe_free(struct gpu_probe *probe);
+
+/* This can block in the driver. It sets each holder's `holding`. */
+void gpu_probe_poll(struct gpu_probe *probe, const struct gpu_request *request);
+
+/* Copies what the last poll found. */
+void gpu_probe_result(const struct gpu_probe *probe, struct gpu_result *result);

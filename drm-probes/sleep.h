@@ -1,0 +1,19 @@
+/* A GPU's runtime power management. Every file read here is safe to read while it sleeps. */
+#pragma once
+
+#include "drm-probes/discovery.h"
+
+enum wakefulness {
+	SLEEPING,
+	AWAKE,
+	ALWAYS_AWAKE,
+};
+
+/* `chip` is the directory of the device that sleeps. */
+enum wakefulness gpu_wakefulness(const struct rootfs *chip);
+
+/*
+ * How long to leave an awake GPU alone so that it can suspend, or 0 if it never would. Each sensor
+ * read restarts the autosuspend timer, so the gap is well over the delay.
+ */
+uint64_t gpu_rest_ns(const struct rootfs *chip, const struct rootfs *dev, const char *card);

@@ -1,0 +1,53 @@
+#include <string.h>
+
+#include "common/text.h"
+#include "drm-probes/driver.h"
+
+struct v3d {
+	struct named_values timestamp_ns, runtime_ns; /* by queue */
+	struct moment at;
+};
+
+enum stats_column {
+	TIMESTAMP,
+	JOBS,
+	RUNTIME,
+	STATS_COLUMNS
+};
+
+static void v3d_read(struct gpu_context *gpu, struct gpu_sample *sample)
+{
+	struct v3d *self = gpu->state;
+	bool follows = !isnan(seconds_between(self->at, gpu->now));
+	char text[1024], *rest = text, *row;
+
+	self->at = gpu->now;
+	rootfs_read(&gpu->dev, text, sizeof(text), "gpu_stats");
+	text_make_valid(text);
+	while ((row = strsep(&rest, "\n"))) {
+		const char *queue = strsep(&row, "\t ");
+		uint64_t fields[STATS_COLUMNS];
+		double span, busy, percent;
+
+		if (!row || parse_fields(row, fields, STATS_COLUMNS) < STATS_COLUMNS)
+			continue;
+		span = (double)fields[TIMESTAMP] - named_get(&self->timestamp_ns, queue);
+		busy = (double)fields[RUNTIME] - named_get(&self->runtime_ns, queue);
+		percent = follows && span > 0 && busy >= 0 ? at_most_100(100 * busy / span) : NAN;
+		named_set(&self->timestamp_ns, queue, (double)fields[TIMESTAMP]);
+		named_set(&self->runtime_ns, queue, (double)fields[RUNTIME]);
+		named_set(&sample->engines, queue, percent);
+		/* That queue's jobs do not run on the GPU. */
+		if (strcmp(queue, "cpu") != 0)
+			sample->values[GPU_BUSY] = fmax(sample->values[GPU_BUSY], percent);
+	}
+}
+
+const struct gpu_driver v3d_driver = {
+	.pattern = "v3d",
+	.support = { "v3d", HAS(BUSY), .engines = true, .process_engines = true,
+		     .process_memory = true },
+	.state_size = sizeof(struct v3d),
+	.sensors_never_wake = true,
+	.read = v3d_read,
+};

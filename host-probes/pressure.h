@@ -1,0 +1,14 @@
+/* Pressure stall information, over the time since the last reading. */
+#pragma once
+
+#include "common/counter.h"
+#include "common/metrics.h"
+#include "common/rootfs.h"
+
+/* Starts zeroed. */
+struct pressure_probe {
+	struct counter stalled_s[HOST_METRICS];
+};
+
+int pressure_read(struct pressure_probe *probe, const struct rootfs *root, struct moment now,
+		  double values[static HOST_METRICS]);

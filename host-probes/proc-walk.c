@@ -1,0 +1,67 @@
+#include "host-probes/proc-walk.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+
+void proc_walk_done(struct proc_walk *walk)
+{
+	closedirp(&walk->dir);
+	walk->dir = NULL;
+}
+
+pid_t proc_walk_next(struct proc_walk *walk, const struct rootfs *root)
+{
+	const struct dirent *entry;
+	uint64_t pid;
+
+	if (!walk->dir)
+		walk->dir = rootfs_opendir(root, "proc");
+	while (walk->dir && (entry = readdir(walk->dir)))
+		if (parse_uint(entry->d_name, 1, INT32_MAX, &pid) == 0)
+			return (pid_t)pid;
+	proc_walk_done(walk);
+	walk->hurried = false;
+	return 0;
+}
+
+void proc_walk_hurry(struct proc_walk *walk)
+{
+	proc_walk_done(walk);
+	walk->hurried = true;
+}
+
+static bool capture_changed(struct proc_walk *walk, const struct rootfs *root)
+{
+	_cleanup_rootfs_ struct rootfs proc = rootfs_subdir(root, "proc");
+	uint64_t before_ns = walk->modified_ns;
+	struct stat st;
+
+	if (fstat(proc.fd, &st) == 0)
+		walk->modified_ns = (uint64_t)st.st_mtim.tv_sec * NS_PER_S + st.st_mtim.tv_nsec;
+	return walk->modified_ns != before_ns;
+}
+
+/* /proc/loadavg ends with the pid that was handed out last. */
+struct proc_news proc_walk_news(struct proc_walk *walk, const struct rootfs *root)
+{
+	pid_t before = walk->last_pid;
+	const char *field;
+	char text[128];
+	uint64_t last;
+
+	if (rootfs_read(root, text, sizeof(text), "proc/loadavg") < 0)
+		return (struct proc_news){ .unknown = capture_changed(walk, root) };
+	field = strrchr(text, ' ');
+	if (!field || parse_uint(field + 1, 1, INT32_MAX - 1, &last) < 0)
+		return (struct proc_news){ 0 };
+	walk->last_pid = (pid_t)last;
+	if (!before || before == walk->last_pid)
+		return (struct proc_news){ 0 };
+	/* Pids wrap. After a storm of them, the latest are the likeliest to be still there. */
+	before = before > walk->last_pid ? 0 : before;
+	return (struct proc_news){ .first_pid = MAX(before, walk->last_pid - PROC_NEW_PIDS_MAX) + 1,
+				   .last_pid = walk->last_pid };
+}

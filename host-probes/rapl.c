@@ -1,0 +1,96 @@
+#include "host-probes/rapl.h"
+
+#include <string.h>
+
+#include "common/text.h"
+
+#define POWERCAP "sys/class/powercap"
+/* More than a whole platform draws. A counter that was reset looks like one that wrapped. */
+#define ZONE_MOST_W 5000
+
+static int by_id(const void *left, const void *right)
+{
+	const struct rapl_sample *a = left, *b = right;
+
+	return strverscmp(a->id, b->id);
+}
+
+static void add_zones(struct rapl_probe *probe, const struct rootfs *root, const char *prefix)
+{
+	_cleanup_closedir_ DIR *dir = rootfs_opendir(root, POWERCAP);
+	const struct dirent *entry;
+
+	while (dir && probe->count < RAPL_ZONES_MAX && (entry = readdir(dir))) {
+		struct rapl_sample *zone = &probe->zones[probe->count];
+
+		if (!text_after(entry->d_name, prefix))
+			continue;
+		text_copy(zone->id, sizeof(zone->id), entry->d_name);
+		rootfs_read(root, zone->name, sizeof(zone->name), POWERCAP "/%s/name", zone->id);
+		text_make_valid(zone->name);
+		metrics_set_unknown(zone->values, RAPL_METRICS);
+		probe->count++;
+	}
+}
+
+static void find_zones(struct rapl_probe *probe, const struct rootfs *root)
+{
+	probe->count = 0;
+	add_zones(probe, root, "intel-rapl:");
+	/* These repeat the others, where both are there. */
+	if (probe->count == 0)
+		add_zones(probe, root, "intel-rapl-mmio:");
+	qsort(probe->zones, probe->count, sizeof(*probe->zones), by_id);
+	for (size_t i = 0; i < probe->count; i++)
+		probe->counters[i] = (struct rapl_counter){
+			.range_j = rootfs_read_number(root, POWERCAP "/%s/max_energy_range_uj",
+						      probe->zones[i].id) /
+				   1e6,
+		};
+}
+
+static bool read_zone(struct rapl_sample *zone, struct rapl_counter *counter,
+		      const struct rootfs *root, struct moment now)
+{
+	double energy_j = rootfs_read_number(root, POWERCAP "/%s/energy_uj", zone->id) / 1e6;
+	double gap_s = seconds_between(counter->energy_j.at, now);
+	double power_w =
+		counter_power(&counter->energy_j, energy_j, counter->range_j, ZONE_MOST_W, now);
+
+	zone->values[RAPL_POWER] = power_w;
+	zone->values[RAPL_ENERGY] = add_known(zone->values[RAPL_ENERGY], power_w * gap_s);
+	return !isnan(energy_j);
+}
+
+void rapl_read(struct rapl_probe *probe, const struct rootfs *root, struct moment now,
+	       struct host_sample *sample, struct source_status *status)
+{
+	uint64_t signature = rootfs_signature(root, POWERCAP);
+	size_t readable = 0;
+
+	if (signature != probe->signature)
+		find_zones(probe, root);
+	probe->signature = signature;
+	for (size_t i = 0; i < probe->count; i++)
+		readable += read_zone(&probe->zones[i], &probe->counters[i], root, now);
+	sample->zones = probe->zones;
+	sample->zone_count = probe->count;
+
+	if (probe->count == 0)
+		source_set_no_hardware(status, "no RAPL zone: on Intel or AMD hardware, load the "
+					       "intel_rapl_msr module");
+	else if (readable < probe->count)
+		source_set(status, readable ? SOURCE_PARTIAL : SOURCE_UNAVAILABLE,
+			   "cannot read energy_uj, which only root may: %s",
+			   root->live ? "run the service or use sudo" : "capture it as root");
+	else
+		source_set_ok(status);
+}
+
+double rapl_uncore_w(const struct host_sample *sample)
+{
+	for (size_t i = 0; i < sample->zone_count; i++)
+		if (strcmp(sample->zones[i].name, "uncore") == 0)
+			return sample->zones[i].values[RAPL_POWER];
+	return NAN;
+}

@@ -1,0 +1,24 @@
+/* The power of the processor's zones, from the energy counters in /sys/class/powercap. */
+#pragma once
+
+#include "common/counter.h"
+#include "common/rootfs.h"
+#include "common/samples.h"
+#include "common/source.h"
+
+/* Starts zeroed. */
+struct rapl_probe {
+	uint64_t signature;
+	size_t count;
+	struct rapl_sample zones[RAPL_ZONES_MAX];
+	struct rapl_counter {
+		struct counter energy_j;
+		double range_j;
+	} counters[RAPL_ZONES_MAX];
+};
+
+void rapl_read(struct rapl_probe *probe, const struct rootfs *root, struct moment now,
+	       struct host_sample *sample, struct source_status *status);
+
+/* The power of the integrated GPU's zone, or NAN. */
+double rapl_uncore_w(const struct host_sample *sample);

@@ -1,0 +1,120 @@
+"""Builds the sys/ and proc/ of a made-up machine, for gpad --root."""
+
+import os
+import shutil
+import struct
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+MAY_SLEEP = {"power/runtime_status": "active", "power/control": "auto",
+             "power/autosuspend_delay_ms": 5000}
+
+Files = Mapping[str, object]
+
+
+def put(directory: Path, files: Files) -> None:
+    """Each file changes all at once, as in sysfs."""
+    for name, value in files.items():
+        path = directory / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}")
+        draft.write_bytes(value if isinstance(value, bytes) else f"{value}\n".encode())
+        draft.replace(path)
+
+
+def link(path: Path, target: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.symlink_to(os.path.relpath(target, path.parent))
+
+
+def gpu_metrics(version: tuple[int, int], size: int, fields: Mapping[int, int | bytes]) -> bytes:
+    """amdgpu's table: all ones but for the fields, which are 16 bits unless given as bytes."""
+    table = bytearray(struct.pack("HBB", size, *version).ljust(size, b"\xff"))
+    for offset, value in fields.items():
+        data = value if isinstance(value, bytes) else struct.pack("H", value)
+        table[offset:offset + len(data)] = data
+    return bytes(table)
+
+
+class Gpu:
+    def __init__(self, directory: Path, driver: str, node: str) -> None:
+        self.directory, self.driver, self.node = directory, driver, node
+        self.id = directory.name
+
+    def put(self, files: Files) -> None:
+        put(self.directory, files)
+
+    def fdinfo(self, client: int, keys: Files) -> str:
+        lines = {"driver": self.driver, "client-id": client, **keys}
+        if ":" in self.id:
+            lines["pdev"] = self.id
+        return "pos:\t0\n" + "\n".join(f"drm-{key}:\t{value}" for key, value in lines.items())
+
+
+class Machine:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.gpu_count = 0
+        root.mkdir(exist_ok=True)
+
+    def add_gpu(self, driver: str = "amdgpu", files: Files = {}, name: str = "",
+                accelerator: bool = False) -> Gpu:
+        index, self.gpu_count = self.gpu_count, self.gpu_count + 1
+        name = name or f"0000:{index + 1:02x}:00.0"
+        device = self.root / "sys/devices" / name
+        put(device, {"uevent": f"PCI_SLOT_NAME={name}" if ":" in name else "", **files})
+        link(device / "driver", self.root / "sys/bus/pci/drivers" / driver)
+        kind, nodes = ("accel", [f"accel{index}"]) if accelerator else (
+            "drm", [f"card{index}", f"renderD{128 + index}"])
+        for node in nodes:
+            link(device / kind / node / "device", device)
+            link(self.root / "sys/class" / kind / node, device / kind / node)
+        return Gpu(device, driver, f"/dev/{'accel' if accelerator else 'dri'}/{nodes[-1]}")
+
+    def process(self, pid: int) -> Path:
+        return self.root / f"proc/{pid}"
+
+    def set_stat(self, pid: int, name: bytes = b"game", start: int = 100, ticks: int = 0) -> None:
+        put(self.process(pid), {"stat": b"%d (%s) S 1 1 1 0 0 0 0 0 0 0 %d 0 0 0 20 0 1 0 %d 0 5\n"
+                                % (pid, name, ticks, start)})
+
+    def add_process(self, pid: int, name: bytes = b"game", uid: int = 0, start: int = 100,
+                    files: Files = {}) -> None:
+        self.set_stat(pid, name, start)
+        put(self.process(pid), {"status": f"Tgid:\t{pid}\nUid:\t{uid}\t{uid}", **files})
+
+    def remove_process(self, pid: int) -> None:
+        gone = self.process(pid).rename(self.root / "gone")
+        shutil.rmtree(gone)
+
+    def set_client(self, pid: int, fd: int, gpu: Gpu, client: int, keys: Files) -> None:
+        """Opens the descriptor, or changes what its fdinfo says."""
+        if not self.process(pid).exists():
+            self.add_process(pid)
+        put(self.process(pid), {f"fdinfo/{fd}": gpu.fdinfo(client, keys)})
+        descriptor = self.process(pid) / f"fd/{fd}"
+        if not descriptor.is_symlink():
+            descriptor.parent.mkdir(exist_ok=True)
+            descriptor.symlink_to(gpu.node)
+
+
+@contextmanager
+def ticking(update: Callable[[float], None]) -> Iterator[None]:
+    """Calls it again and again with the seconds that have passed, to move counters along."""
+    stop, start = threading.Event(), time.monotonic()
+
+    def tick() -> None:
+        while not stop.wait(0.003):
+            update(time.monotonic() - start)
+
+    update(0)
+    thread = threading.Thread(target=tick)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()

@@ -1,0 +1,73 @@
+/* Prints docs/metrics.md, from the metric table and the table of drivers. */
+#include "drm-probes/driver.h"
+
+static const char introduction[] =
+	"# Metrics\n"
+	"\n"
+	"<!-- Written by './dev docs' from common/metrics.c and the drivers in drm-probes/. -->\n"
+	"\n"
+	"These are the measured values in `/v1/snapshot`; [api.md](api.md) has its other keys. A key\n"
+	"ends in its unit, and `null` means unknown. A counter only rises, and a gauge can go either\n"
+	"way. `gpastat` shows the columns that have a heading, and any other by its key, as in\n"
+	"`gpastat --columns +voltage_v`.\n";
+
+static const char support_introduction[] =
+	"\n"
+	"## Support by driver\n"
+	"\n"
+	"A dot means that gpad reads the value where the chip and the kernel have it. It does not mean\n"
+	"that this has been seen on hardware: [drivers.md](drivers.md) says what was tested on what, and\n"
+	"where each value comes from.\n"
+	"\n";
+
+static void print_group(const struct metric_group *group)
+{
+	printf("\n## `%s`\n\n| Key | Kind | Column | Meaning |\n| --- | --- | --- | --- |\n",
+	       group->path);
+	for (const struct metric *m = group->metrics; m < group->metrics + group->count; m++)
+		printf("| `%s` | %s | %s | %s |\n", m->key,
+		       m->kind == METRIC_COUNTER ? "counter" : "gauge", m->column ? m->column : "",
+		       m->help);
+}
+
+/* The rows after the metrics'. */
+static const char *const features[] = { "engine_percent", "throttle",
+					"processes[].gpus[].engine_percent",
+					"processes[].gpus[].memory_bytes" };
+
+static bool has(const struct gpu_support *support, size_t row)
+{
+	const bool flags[ARRAY_SIZE(features)] = { support->engines, support->throttle,
+						   support->process_engines,
+						   support->process_memory };
+
+	return row < GPU_METRICS ? support->metrics >> row & 1 : flags[row - GPU_METRICS];
+}
+
+static void print_support(void)
+{
+	const struct gpu_driver *const *driver;
+
+	printf("%s| Key |", support_introduction);
+	for (driver = gpu_drivers; *driver; driver++)
+		printf(" %s |", (*driver)->support.title);
+	fputs("\n| --- |", stdout);
+	for (driver = gpu_drivers; *driver; driver++)
+		fputs(" :-: |", stdout);
+	for (size_t row = 0; row < GPU_METRICS + ARRAY_SIZE(features); row++) {
+		printf("\n| `%s` |",
+		       row < GPU_METRICS ? gpu_metrics.metrics[row].key : features[row - GPU_METRICS]);
+		for (driver = gpu_drivers; *driver; driver++)
+			fputs(has(&(*driver)->support, row) ? " ● |" : " |", stdout);
+	}
+	putchar('\n');
+}
+
+int main(void)
+{
+	fputs(introduction, stdout);
+	for (const struct metric_group *const *group = metric_groups; *group; group++)
+		print_group(*group);
+	print_support();
+	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
