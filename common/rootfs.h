@@ -1,6 +1,6 @@
 /*
  * Every read of /sys and /proc goes through here, so that a captured machine can be replayed.
- * Paths are printf formats without a leading slash. Safe to use from any thread.
+ * Paths are printf formats without a leading slash.
  */
 #pragma once
 
@@ -11,18 +11,25 @@
 
 struct rootfs {
 	int fd;
-	bool live; /* the running system, not a capture */
+	bool live;                /* the running system, not a capture */
+	struct file_cache *cache; /* NULL: files are not kept open */
+	char prefix[160];
 };
 
 int rootfs_init(struct rootfs *root, const char *directory);
+/* The same root again, for another thread. It keeps no file open. On failure, reads fail. */
+struct rootfs rootfs_clone(const struct rootfs *root);
 void rootfs_done(struct rootfs *root);
+#define _cleanup_rootfs_ _cleanup_(rootfs_done)
 
 /*
- * A directory as a root of its own, which spares each read the walk to it. If it is missing, every
- * read from it fails. In a capture, links and ".." do not lead out of it.
+ * Call it once a sample. From the first call on, a file that is read is kept open until a sample
+ * passes without that, and the root is for one thread at a time.
  */
+void rootfs_next_sample(struct rootfs *root);
+
+/* A view of a directory, which owns nothing. It is good until the next sample. */
 struct rootfs rootfs_subdir(const struct rootfs *root, const char *path, ...) _printf_(2, 3);
-#define _cleanup_rootfs_ _cleanup_(rootfs_done)
 
 /* What one read gives. Returns its length, or a negative errno. */
 ssize_t rootfs_read_bytes(const struct rootfs *root, void *data, size_t size, const char *path, ...)
@@ -42,7 +49,7 @@ int rootfs_link_name(const struct rootfs *root, char *name, size_t size, const c
 /* The inode number of what a path leads to, or 0 if there is nothing. */
 uint64_t rootfs_inode(const struct rootfs *root, const char *path, ...) _printf_(2, 3);
 
-/* A number that changes when a directory's entries do. 0 if it is empty or missing. */
+/* A number that changes when a directory's entries do. 0 if it is empty or missing. Not for a view. */
 uint64_t rootfs_signature(const struct rootfs *root, const char *path);
 
 /* These two return NULL and set errno on failure. */

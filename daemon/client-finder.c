@@ -13,9 +13,10 @@
 #define SUSPECTS_MAX 1024
 /* A program opens its GPU some time after it starts, so a new one is looked at for this long. */
 #define NEW_PROCESS_NS (60 * NS_PER_S)
+#define VERIFY_GAP_NS (2 * NS_PER_S)
 /* Rations, in directories and links read in one sample. */
 #define SUSPECTS_RATION 4096
-#define WALK_RATION 32
+#define WALK_RATION 24
 #define HURRIED_WALK_RATION 4096
 #define FIRST_WALK_RATION 262144
 
@@ -33,6 +34,7 @@ struct client_finder {
 	uint64_t now_ns;
 	uint64_t gpus_signature; /* of those that every process has been searched for */
 	pid_t verified_pid;      /* known clients take turns */
+	uint64_t verified_ns;
 	bool may_trace, may_search;
 
 	struct suspect suspects[SUSPECTS_MAX];
@@ -158,8 +160,8 @@ static void look_at_suspects(struct client_finder *finder)
 }
 
 /*
- * Nothing reports a descriptor that is closed and used for something else, so one client a sample
- * is looked at anyway.
+ * Nothing reports a descriptor that is closed and used for something else, so the known clients are
+ * looked at in turn anyway.
  */
 static void look_at_known(struct client_finder *finder)
 {
@@ -178,9 +180,11 @@ static void look_at_known(struct client_finder *finder)
 		first = first ? first : pid;
 		next = next || pid <= finder->verified_pid ? next : pid;
 	}
+	if (!first || finder->now_ns - finder->verified_ns < VERIFY_GAP_NS)
+		return;
+	finder->verified_ns = finder->now_ns;
 	finder->verified_pid = next ? next : first;
-	if (finder->verified_pid)
-		suspect(finder, finder->verified_pid, 0);
+	look_at(finder, finder->verified_pid);
 }
 
 static void walk_proc(struct client_finder *finder, bool gpus_changed)

@@ -103,7 +103,7 @@ static bool make_worker(struct describer *describer, const struct rootfs *root, 
 	describer->job = calloc(1, sizeof(*describer->job));
 	if (!describer->job)
 		return false;
-	describer->job->root = rootfs_subdir(root, ".");
+	describer->job->root = rootfs_clone(root);
 	return worker_new((struct worker_job){ describer->job, run_job, free_job }, eventfd,
 			  &describer->worker) == 0;
 }

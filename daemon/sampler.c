@@ -67,6 +67,7 @@ static void start_reads(struct sampler *sampler)
 	const struct sampler_inputs *in = &sampler->in;
 	int eventfd = gpu_monitor_fd(in->gpus);
 
+	rootfs_next_sample(in->root);
 	gpu_monitor_follow_sysfs(in->gpus);
 	client_finder_update(sampler->finder, monotonic_ns());
 	supply_monitor_start_read(&sampler->supplies, in->root, eventfd);

@@ -6,7 +6,7 @@
 struct sampler;
 
 struct sampler_inputs {
-	const struct rootfs *root;
+	struct rootfs *root;
 	struct store *store;
 	struct gpu_monitor *gpus;
 	struct ioctl_monitor *ioctls; /* NULL without eBPF */

@@ -11,6 +11,7 @@ static void run_job(void *data)
 {
 	struct supply_job *job = data;
 
+	rootfs_next_sample(&job->root);
 	supplies_read(&job->root, &job->sample);
 }
 
@@ -35,7 +36,7 @@ void supply_monitor_start_read(struct supply_monitor *monitor, const struct root
 {
 	if (!monitor->worker && supplies_exist(root) &&
 	    (monitor->job = calloc(1, sizeof(*monitor->job)))) {
-		monitor->job->root = rootfs_subdir(root, ".");
+		monitor->job->root = rootfs_clone(root);
 		worker_new((struct worker_job){ monitor->job, run_job, free_job }, eventfd,
 			   &monitor->worker);
 	}

@@ -19,6 +19,15 @@ struct family {
 	struct named_values *values;
 };
 
+static char *trim(char *text)
+{
+	char *end = text + strlen(text);
+
+	while (end > text && strchr(BLANKS, end[-1]))
+		*--end = '\0';
+	return text + strspn(text, BLANKS);
+}
+
 /* NAN unless it is a whole number in a unit that fits. */
 static double parse_value(char *text, enum quantity quantity)
 {
@@ -41,28 +50,22 @@ static double parse_value(char *text, enum quantity quantity)
 	return NAN;
 }
 
-static void parse_figure(const struct family *family, const char *key, char *text)
+/* Returns whether the key is of one of the families. */
+static bool parse_figure(const struct family *family, char *key, char *text)
 {
-	const char *name;
+	char *name;
 	double value;
 
-	while (family->prefix && !text_after(key, family->prefix))
+	while (family->prefix && (key[0] != family->prefix[0] || !text_after(key, family->prefix)))
 		family++;
 	if (!family->prefix)
-		return;
+		return false;
 	name = key + strlen(family->prefix);
-	value = parse_value(text, family->quantity);
+	value = parse_value(trim(text), family->quantity);
+	text_make_valid(name);
 	if (*name && strlen(name) < NAMED_NAME_SIZE && !isnan(value))
 		named_default(family->values, name, value);
-}
-
-static char *trim(char *text)
-{
-	char *end = text + strlen(text);
-
-	while (end > text && strchr(BLANKS, end[-1]))
-		*--end = '\0';
-	return text + strspn(text, BLANKS);
+	return true;
 }
 
 static void add_missing(struct named_values *values, const struct named_values *others)
@@ -93,21 +96,20 @@ void fdinfo_parse(char *text, struct fdinfo *ret)
 	ret->id = 0;
 	for (const struct family *family = families; family->prefix; family++)
 		family->values->count = 0;
-	text_make_valid(text);
 	while ((value = strsep(&text, "\n"))) {
-		const char *key = text_after(strsep(&value, ":"), "drm-");
+		char *key = strsep(&value, ":");
 
-		if (!key || !value)
+		if (!value || !text_after(key, "drm-"))
 			continue;
-		value = trim(value);
+		key += strlen("drm-");
+		if (parse_figure(families, key, value))
+			continue;
 		if (strcmp(key, "driver") == 0)
 			ret->is_client = true;
 		else if (strcmp(key, "pdev") == 0)
-			text_copy(ret->pdev, sizeof(ret->pdev), value);
+			text_copy(ret->pdev, sizeof(ret->pdev), trim(value));
 		else if (strcmp(key, "client-id") == 0)
-			ret->has_id = parse_uint(value, 0, UINT64_MAX, &ret->id) == 0;
-		else
-			parse_figure(families, key, value);
+			ret->has_id = parse_uint(trim(value), 0, UINT64_MAX, &ret->id) == 0;
 	}
 	add_missing(&ret->resident, &legacy);
 	add_missing(&ret->resident, &total);

@@ -94,7 +94,7 @@ static int by_rank(const void *left, const void *right)
 
 static void list_sensors(struct hwmon *hwmon, const struct rootfs *dir)
 {
-	_cleanup_closedir_ DIR *files = rootfs_opendir(dir, ".");
+	_cleanup_closedir_ DIR *files = hwmon->directory[0] ? rootfs_opendir(dir, ".") : NULL;
 	const struct dirent *entry;
 
 	hwmon->count = 0;
@@ -129,9 +129,8 @@ static bool read_sensors(const struct hwmon *hwmon, const struct rootfs *dir, do
 
 		if (!isnan(values[s->metric]) && s->metric != GPU_FAN)
 			continue;
-		errno = 0;
 		raw = rootfs_read_number(dir, "%s", s->file);
-		complete &= errno != ENOENT;
+		complete &= !isnan(raw) || rootfs_inode(dir, "%s", s->file);
 		if (is_reading(s->metric, raw))
 			values[s->metric] = fmax(values[s->metric], raw / kinds[s->kind].per_unit);
 	}
@@ -142,13 +141,12 @@ void hwmon_read(struct hwmon *hwmon, const struct rootfs *dev, struct moment now
 		double values[static GPU_METRICS])
 {
 	bool relist = hwmon->count == 0 || now.time_ns - hwmon->listed_ns > RELIST_NS;
-	_cleanup_rootfs_ struct rootfs dir = { .fd = -1 };
+	struct rootfs dir;
 	double power_w;
 
 	if (relist)
 		find_directory(hwmon, dev);
-	if (hwmon->directory[0])
-		dir = rootfs_subdir(dev, "hwmon/%s", hwmon->directory);
+	dir = rootfs_subdir(dev, "hwmon/%s", hwmon->directory);
 	if (relist) {
 		list_sensors(hwmon, &dir);
 		hwmon->listed_ns = now.time_ns;

@@ -68,7 +68,7 @@ static void i915_read_slow(struct gpu_context *gpu, double values[static GPU_MET
 static void i915_read(struct gpu_context *gpu, struct gpu_sample *sample)
 {
 	struct i915 *self = gpu->state;
-	_cleanup_rootfs_ struct rootfs card = rootfs_subdir(&gpu->dev, "drm/%s", gpu->device.info.card);
+	const struct rootfs card = rootfs_subdir(&gpu->dev, "drm/%s", gpu->device.info.card);
 	double *values = sample->values, rc6_ms = rootfs_read_number(&card, "gt/gt0/rc6_residency_ms");
 
 	FILL(rc6_ms, rootfs_read_number(&card, "power/rc6_residency_ms"));

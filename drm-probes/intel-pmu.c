@@ -29,11 +29,6 @@ struct event_source {
 	int cpu;
 };
 
-static void event_source_done(struct event_source *source)
-{
-	rootfs_done(&source->dir);
-}
-
 static int event_source_init(struct event_source *source, const struct gpu_context *gpu)
 {
 	const struct gpu_info *info = &gpu->device.info;
@@ -48,7 +43,7 @@ static int event_source_init(struct event_source *source, const struct gpu_conte
 	for (char *c = text; (c = strchr(c, ':'));)
 		*c = '_';
 	source->dir = rootfs_subdir(&gpu->root, PMUS "/%s", text);
-	if (source->dir.fd < 0 && intel_is_integrated(gpu))
+	if (!rootfs_inode(&source->dir, "type") && intel_is_integrated(gpu))
 		source->dir = rootfs_subdir(&gpu->root, PMUS "/%s", info->driver);
 	type = rootfs_read_number(&source->dir, "type");
 	if (!(type >= 0 && type <= UINT32_MAX))
@@ -107,7 +102,7 @@ static void finish_opening(struct intel_pmu *pmu, struct gpu_context *gpu, int r
 /* Each engine has a file such as "vcs1-busy", which reads "config=0x2010". */
 void intel_pmu_open_i915(struct intel_pmu *pmu, struct gpu_context *gpu)
 {
-	_cleanup_(event_source_done) struct event_source source = { .dir.fd = -1 };
+	struct event_source source = { .dir.fd = -1 };
 	int r = event_source_init(&source, gpu);
 	_cleanup_closedir_ DIR *events = rootfs_opendir(&source.dir, "events");
 	const struct dirent *entry;
@@ -132,7 +127,7 @@ void intel_pmu_open_i915(struct intel_pmu *pmu, struct gpu_context *gpu)
 /* sysfs does not list xe's engines, so each possible one is tried. */
 void intel_pmu_open_xe(struct intel_pmu *pmu, struct gpu_context *gpu)
 {
-	_cleanup_(event_source_done) struct event_source source = { .dir.fd = -1 };
+	struct event_source source = { .dir.fd = -1 };
 	int r = event_source_init(&source, gpu);
 
 	for (uint64_t gt = 0; gt < XE_GTS_MAX; gt++) {

@@ -38,7 +38,7 @@ int gpu_probe_new(const struct rootfs *root, const struct gpu_device *device,
 		return -ENOMEM;
 	gpu = &probe->context;
 	probe->driver = gpu_driver_find(device->info.driver);
-	gpu->root = rootfs_subdir(root, ".");
+	gpu->root = rootfs_clone(root);
 	if (gpu->root.fd < 0)
 		return negative_errno();
 	gpu->state = calloc(1, MAX(probe->driver->state_size, 1));
@@ -188,19 +188,15 @@ static void poll_device(struct gpu_probe *probe, const struct gpu_request *reque
 void gpu_probe_poll(struct gpu_probe *probe, const struct gpu_request *request)
 {
 	struct gpu_context *gpu = &probe->context;
-	_cleanup_rootfs_ struct rootfs other = { .fd = -1 };
-	const struct rootfs *chip = &gpu->dev;
+	struct rootfs chip;
 
+	rootfs_next_sample(&gpu->root);
 	gpu->dev = rootfs_subdir(&gpu->root, "%s", gpu->device.path);
-	if (strcmp(gpu->chip_path, gpu->device.path) != 0) {
-		other = rootfs_subdir(&gpu->root, "%s", gpu->chip_path);
-		chip = &other;
-	}
+	chip = rootfs_subdir(&gpu->root, "%s", gpu->chip_path);
 	if (!probe->named && !gpu->name[0])
-		gpu_find_name(chip, &gpu->device.info, gpu->name, sizeof(gpu->name));
+		gpu_find_name(&chip, &gpu->device.info, gpu->name, sizeof(gpu->name));
 	probe->named = true;
-	poll_device(probe, request, chip);
-	rootfs_done(&gpu->dev);
+	poll_device(probe, request, &chip);
 }
 
 static void add_use(struct gpu_result *result, const struct client_use *use)

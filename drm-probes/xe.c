@@ -82,7 +82,7 @@ static void read_pmu(struct gpu_context *gpu, struct gpu_sample *sample)
 static void xe_read(struct gpu_context *gpu, struct gpu_sample *sample)
 {
 	struct xe *self = gpu->state;
-	_cleanup_rootfs_ struct rootfs gt = rootfs_subdir(&gpu->dev, RENDER_GT);
+	const struct rootfs gt = rootfs_subdir(&gpu->dev, RENDER_GT);
 	double *values = sample->values, idle_ms = rootfs_read_number(&gt, "gtidle/idle_residency_ms");
 
 	values[GPU_DEEP_IDLE] = counter_percent(&self->idle_s, idle_ms / 1000, gpu->now);

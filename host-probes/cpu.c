@@ -3,7 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/clock.h"
 #include "common/text.h"
+
+/* It is a long file, and without cpufreq its clocks seldom change. */
+#define CPUINFO_GAP_NS (10 * NS_PER_S)
 
 /* The guest columns that follow are already part of user and nice. */
 enum stat_column {
@@ -58,11 +62,12 @@ static void set_core(struct cpu_probe *probe, size_t index, const uint64_t *id_a
 	struct core_sample *core = &probe->cores[index];
 
 	/* When a CPU goes offline the later ones move up, and start afresh. */
-	if (index >= probe->count || core->id != id_and_columns[0])
+	if (index >= probe->count || core->id != id_and_columns[0]) {
 		probe->core_ticks[index] = (struct cpu_ticks){ 0 };
+		probe->clocks_due_ns = 0;
+	}
 	core->id = (unsigned int)id_and_columns[0];
 	core->values[CORE_BUSY] = advance(&probe->core_ticks[index], id_and_columns + 1);
-	core->values[CORE_CLOCK] = NAN;
 }
 
 int cpu_read_load(struct cpu_probe *probe, const struct rootfs *root, struct host_sample *sample)
@@ -128,17 +133,21 @@ static double mean_clock(const struct cpu_probe *probe)
 	return known > 0 ? sum / known : NAN;
 }
 
-int cpu_read_clocks(struct cpu_probe *probe, const struct rootfs *root, struct host_sample *sample)
+int cpu_read_clocks(struct cpu_probe *probe, const struct rootfs *root, uint64_t now_ns, struct host_sample *sample)
 {
-	for (size_t i = 0; i < probe->count; i++) {
+	bool is_due = now_ns >= probe->clocks_due_ns;
+
+	for (size_t i = 0; is_due && i < probe->count; i++) {
 		double khz = rootfs_read_number(
 			root, "sys/devices/system/cpu/cpu%u/cpufreq/scaling_cur_freq",
 			probe->cores[i].id);
 
 		probe->cores[i].values[CORE_CLOCK] = khz > 0 ? khz / 1000 : NAN;
 	}
-	if (isnan(mean_clock(probe)))
+	if (is_due && isnan(mean_clock(probe))) {
 		read_cpuinfo(probe, root);
+		probe->clocks_due_ns = now_ns + CPUINFO_GAP_NS;
+	}
 	sample->values[HOST_CPU_CLOCK] = mean_clock(probe);
 	return isnan(sample->values[HOST_CPU_CLOCK]) ? -ENODATA : 0;
 }

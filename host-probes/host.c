@@ -40,11 +40,11 @@ void host_probe_read(struct host_probe *probe, const struct rootfs *root, struct
 
 	metrics_set_unknown(ret->values, HOST_METRICS);
 	set_status(&sources[SOURCE_CPU], root, "/proc/stat", cpu_read_load(&probe->cpu, root, ret));
-	if (cpu_read_clocks(&probe->cpu, root, ret) == 0)
+	if (cpu_read_clocks(&probe->cpu, root, now.time_ns, ret) == 0)
 		source_set_ok(&sources[SOURCE_CPU_CLOCK]);
 	else
 		source_set(&sources[SOURCE_CPU_CLOCK], SOURCE_UNAVAILABLE,
-			   "the kernel reports no CPU clock: it needs a cpufreq driver");
+			   "the kernel reports no CPU clock: load a cpufreq driver");
 	set_status(&sources[SOURCE_MEMORY], root, "/proc/meminfo", read_memory(root, ret));
 	set_status(&sources[SOURCE_DISK], root, "/proc/diskstats",
 		   traffic_read(&probe->disks, &disk_traffic, root, now.time_ns, &disk));

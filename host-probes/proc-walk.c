@@ -1,5 +1,6 @@
 #include "host-probes/proc-walk.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -35,11 +36,10 @@ void proc_walk_hurry(struct proc_walk *walk)
 
 static bool capture_changed(struct proc_walk *walk, const struct rootfs *root)
 {
-	_cleanup_rootfs_ struct rootfs proc = rootfs_subdir(root, "proc");
-	uint64_t before_ns = walk->modified_ns;
+		uint64_t before_ns = walk->modified_ns;
 	struct stat st;
 
-	if (fstat(proc.fd, &st) == 0)
+	if (fstatat(root->fd, "proc", &st, AT_SYMLINK_NOFOLLOW) == 0)
 		walk->modified_ns = (uint64_t)st.st_mtim.tv_sec * NS_PER_S + st.st_mtim.tv_nsec;
 	return walk->modified_ns != before_ns;
 }

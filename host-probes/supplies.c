@@ -48,7 +48,7 @@ static void read_battery(const struct rootfs *supply, struct battery_sample *bat
 
 static void read_supply(const struct rootfs *root, const char *name, struct supply_sample *sample)
 {
-	_cleanup_rootfs_ struct rootfs supply = rootfs_subdir(root, SUPPLIES "/%s", name);
+	const struct rootfs supply = rootfs_subdir(root, SUPPLIES "/%s", name);
 	char type[16], scope[16];
 
 	rootfs_read(&supply, scope, sizeof(scope), "scope");

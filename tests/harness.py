@@ -8,7 +8,8 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -131,6 +132,49 @@ class Daemon:
             snapshot = self.get("/v1/snapshot")
             return snapshot["sample"] >= wanted and snapshot
         return wait_for(probe, "a new sample")
+
+    @contextmanager
+    def one_sample(self) -> Iterator[dict[str, Any]]:
+        """Gives the snapshot of one sample that spans the block, with its length as "seconds"."""
+        first = self.get("/v1/snapshot")["sample"]
+        before = self.await_snapshot(lambda snapshot: snapshot["sample"] > first)
+        result: dict[str, Any] = {}
+        self.pause()
+        yield result
+        self.resume()
+        result |= self.await_snapshot(lambda snapshot: snapshot["sample"] > before["sample"])
+        assert result["sample"] == before["sample"] + 1, "the interval is too short for this"
+        result["seconds"] = (result["time_unix_ms"] - before["time_unix_ms"]) / 1000
+
+    def await_snapshot(self, test: Callable[[Any], object]) -> Any:
+        seen = [None]
+
+        def probe() -> Any:
+            snapshot = seen[0] = self.get("/v1/snapshot")
+            return test(snapshot) and snapshot
+        try:
+            return wait_for(probe, "a snapshot")
+        except TimeoutError as error:
+            raise TimeoutError(f"the last snapshot was {seen[0]}") from error
+
+    def await_steady(self, figures: Callable[[Any], object], expected: Any) -> Any:
+        """Waits for three samples running within 5 %. One alone can be off on a busy machine."""
+        def is_near(found: Any, wanted: Any) -> bool:
+            if isinstance(wanted, dict):
+                return set(found or {}) == set(wanted) and all(
+                    is_near(found[key], wanted[key]) for key in wanted)
+            if isinstance(wanted, list):
+                return len(found) == len(wanted) and all(map(is_near, found, wanted))
+            return found is not None and bool(abs(found - wanted) <= 0.05 * wanted)
+
+        streak: set[int] = set()
+
+        def test(snapshot: Any) -> bool:
+            streak.add(snapshot["sample"])
+            if not is_near(figures(snapshot), expected):
+                streak.clear()
+            return len(streak) == 3
+        return self.await_snapshot(test)
 
     def await_process(self, pid: int, test: Callable[[Any], object]) -> Any:
         def probe() -> Any:

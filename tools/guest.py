@@ -1,7 +1,8 @@
 """Runs a command as root in a throwaway QEMU guest that has real DRM devices.
 
 card0 is virtio-gpu with virgl, and card1 is vgem. The guest sees this machine's files, but its
-changes are lost, except for those under $GUEST_OUT. It has no network.
+changes are lost, except for those under $GUEST_OUT. Its disk keeps nothing, and its network card
+is connected to nothing.
 """
 
 import argparse
@@ -48,6 +49,9 @@ def qemu_command(kernel: Path, scratch: Path, systemd: bool) -> list[str]:
         "-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap",
         "-virtfs", f"local,path={path}/job,mount_tag=job,security_model=none",
         "-device", "virtio-gpu-gl-pci,xres=640,yres=480", "-display", "sdl,gl=on",
+        "-blockdev", "null-co,node-name=nothing,read-zeroes=on",
+        "-device", "virtio-blk-pci,drive=nothing",
+        "-netdev", "hubport,id=nowhere,hubid=0", "-device", "virtio-net-pci,netdev=nowhere,romfile=",
     ]
 
 

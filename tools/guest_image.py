@@ -12,7 +12,8 @@ from pathlib import Path
 
 KERNELS = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
 # In this order, virtio-gpu becomes card0 and vgem card1.
-MODULES = ["virtio_pci", "9pnet_virtio", "9p", "overlay", "virtio_gpu", "vgem"]
+MODULES = ["virtio_pci", "9pnet_virtio", "9p", "overlay", "virtio_gpu", "vgem", "virtio_blk",
+           "virtio_net"]
 
 
 def output_of(*command: str | Path, cwd: Path | None = None) -> str:

@@ -78,27 +78,37 @@ def bind(source: Path | str, target: Path | str) -> None:
     subprocess.run(["mount", "--rbind", source, target], check=True)
 
 
+def add_client(directory: Path, gpu: Gpu, fdinfo: str) -> None:
+    put(directory, {"fdinfo/4": fdinfo.replace("id:\t30", f"id:\t{directory.name}")})
+    (directory / "fd").mkdir()
+    for fd in range(20):
+        (directory / f"fd/{fd}").symlink_to(gpu.node if fd == 4 else "/dev/null")
+
+
+def steady_cost(daemon: Daemon, root: Path, what: str) -> None:
+    start_watching(daemon, "--root", root, "--interval", "1000")
+    time.sleep(25)
+    daemon_cost(daemon, what)
+    daemon.stop()
+
+
 def in_namespace(daemon: Daemon, scratch: Path) -> None:
-    """This machine's own /proc beside a captured GPU. Real processes get a client's fdinfo."""
     root = scratch / "root"
     gpu, fdinfo = make_machine(root)
+    for pid in range(1000, 1000 + CLIENTS):
+        Machine(root).add_process(pid)
+        add_client(root / f"proc/{pid}", gpu, fdinfo)
+    steady_cost(daemon, root, "a GPU and ten clients, replayed")
+
+    # Now with this machine's own /proc, where real processes are given a client's descriptors.
     with ExitStack() as stack:
         for pid in stack.enter_context(crowd(CLIENTS, wrapper=POWERLESS)):
-            client = scratch / str(pid)
-            put(client, {"fdinfo/4": fdinfo.replace("id:\t30", f"id:\t{pid}")})
-            (client / "fd").mkdir()
-            for fd in range(20):
-                (client / f"fd/{fd}").symlink_to(gpu.node if fd == 4 else "/dev/null")
+            add_client(scratch / str(pid), gpu, fdinfo)
             for name in "fd", "fdinfo":
-                bind(client / name, f"/proc/{pid}/{name}")
-        (root / "proc").mkdir()
+                bind(scratch / f"{pid}/{name}", f"/proc/{pid}/{name}")
         bind("/proc", root / "proc")
         stack.callback(subprocess.run, ["umount", "--lazy", root / "proc"], check=True)
-
-        start_watching(daemon, "--root", root, "--interval", "1000")
-        time.sleep(10)
-        daemon_cost(daemon, "a GPU and ten clients")
-        daemon.stop()
+        steady_cost(daemon, root, "the same with the real /proc")
         crowd_cost(daemon, "without eBPF", 5000, "--root", root, wrapper=POWERLESS)
 
 

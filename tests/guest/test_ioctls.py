@@ -1,5 +1,6 @@
 """The kernel probes against strace, known counts and known delays."""
 
+import csv
 import re
 import shutil
 import subprocess
@@ -67,6 +68,26 @@ def test_a_wait_is_timed_named_and_sorted_into_its_bucket(daemon):
     assert (process["name"], process["uid"], process["frames"]) == ("drm-calls", 0, None)
 
 
+def test_gpastat_shows_counts_and_percentiles(daemon, spawn):
+    scene = spawn(PROGRAMS / "scene", "--api", "gbm", "--pace", "10", "--frames", "100000",
+                  "5:driver:180")
+    burst = spawn("sh", "-c", f"exec {PROGRAMS}/drm-calls burst {VGEM} 100000 20")
+    daemon.await_process(scene.pid, lambda p: any(i["max_ms"] > 150 for i in p["ioctls"]))
+
+    def rows(*arguments):
+        text = daemon.gpastat("--ioctls", "--csv", *arguments)
+        return {row["ioctl"]: row for row in csv.DictReader(text.splitlines())}
+
+    attach = rows("--pid", str(scene.pid), "--gpu", "vgem")
+    assert attach["DRM_IOCTL_VGEM_FENCE_ATTACH"]["count"] == "1" and WAIT not in attach
+    wait = rows("--pid", str(scene.pid))[WAIT]
+    assert float(wait["p50_ms"]) <= float(wait["p99_ms"]) <= float(wait["max_ms"])
+    assert float(wait["p99_ms"]) > 128 or int(wait["count"]) >= 100
+    [quick] = rows("--pid", str(burst.pid)).values()
+    assert int(quick["count"]) > 10 and 0 < float(quick["p50_ms"]) < 5
+    assert re.search(r"PID USER NAME +COUNT +TOTAL +P50 +P99 +MAX IOCTL", daemon.gpastat("--ioctls"))
+
+
 def test_short_calls_are_a_stall_only_when_they_crowd_together(gpad):
     daemon = gpad.start("--stall-threshold", "20")
     crowded, _ = drm_calls("burst", VGEM, "100000")
@@ -103,14 +124,14 @@ def test_what_does_not_fit_in_the_kernel_is_counted(gpad):
     assert daemon.fresh_snapshot()["losses"]["stall_count"] > 0
 
 
-def test_gpus_are_found_and_no_thread_keeps_a_capability(daemon):
+def test_gpus_are_found_and_each_thread_keeps_only_cap_sys_ptrace(daemon):
     gpus = daemon.get("/v1/snapshot")["gpus"]
     assert [(gpu["card"], gpu["driver"]) for gpu in gpus] == [
         ("card0", "virtio_gpu"), ("card1", "vgem")]
     assert gpus[0]["id"] == Path("/sys/class/drm/card0/device").resolve().name
     threads = [path.read_text() for path in Path(f"/proc/{daemon.pid}/task").glob("*/status")]
     assert len(threads) == 3
-    assert all(re.search(r"CapPrm:\s+0{16}", status) for status in threads)
+    assert all(re.search(r"CapPrm:\s+0{11}80000", status) for status in threads)
 
 
 def test_a_daemon_in_a_pid_namespace_uses_its_numbers(scratch, spawn):

@@ -38,6 +38,13 @@ def test_the_service_serves_everyone_and_stops_cleanly():
                     "--hitches", "1", "1")
     assert "DRM_IOCTL_VIRTGPU_WAIT" in as_nobody.stdout
 
+    holder = run("systemd-run", "--unit=render", "--uid=nobody", "--property=Type=exec",
+                 "--property=StandardInput=file:/dev/dri/renderD129", "sleep", "1000")
+    assert holder.returncode == 0, holder.stderr
+    daemon.await_process(int(systemctl("show", "-P", "MainPID", "render")),
+                         lambda p: (p["unit"], p["user"]) == ("render.service", "nobody"))
+    assert daemon.get("/v1/snapshot")["sources"]["clients"]["state"] == "ok"
+
     systemctl("stop", "gpad")
     assert systemctl("show", "-P", "Result", "gpad") == "success"
     assert not daemon.socket.exists()

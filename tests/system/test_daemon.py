@@ -140,6 +140,8 @@ def test_it_leaves_when_unused_but_not_while_a_program_draws(gpad, puppet):
     assert not gpad.socket.exists()
 
 
-def test_it_keeps_no_capabilities(daemon):
+def test_it_keeps_no_capability_but_those_for_reading(daemon):
     status = Path(f"/proc/{daemon.pid}/status").read_text()
-    assert re.findall(r"Cap(?:Prm|Eff|Amb):\s+(\w+)", status) == ["0" * 16] * 3
+    dac_read_search, sys_ptrace, perfmon = 1 << 2, 1 << 19, 1 << 38
+    assert [int(mask, 16) & ~(dac_read_search | sys_ptrace | perfmon)
+            for mask in re.findall(r"Cap(?:Prm|Eff|Amb):\s+(\w+)", status)] == [0] * 3

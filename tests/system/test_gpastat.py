@@ -66,9 +66,11 @@ def test_a_name_stays_text(daemon, puppet):
 
 
 def test_every_listed_metric_is_in_the_snapshot(daemon, puppet):
+    """Those that need a GPU, a battery or eBPF are checked with the captures and in the guest."""
     program = puppet()
     daemon.await_frames(program.pid, program("swap(2)"))
-    paths = re.findall(r"^((?!gpus)\S+) \(", daemon.gpastat("--list-metrics"), re.MULTILINE)
+    paths = re.findall(r"^((?!\S*(?:gpus|ioctls|batteries|rapl)\[)\S+) \(",
+                       daemon.gpastat("--list-metrics"), re.MULTILINE)
     assert "processes[].frames.fps" in paths
     snapshot = daemon.get("/v1/snapshot")
     for path in paths:
@@ -81,6 +83,15 @@ def test_every_listed_metric_is_in_the_snapshot(daemon, puppet):
 @pytest.mark.parametrize("arguments, cause", [
     (["0"], "INTERVAL must be"), (["1,5"], "not '1,5'"), (["1", "0"], "COUNT must be"),
     (["1", "2", "3"], "unexpected argument '3'"), (["-x"], "unknown option '-x'"),
+    (["--pid", "12,x"], "not 'x'"), (["--pid", ","], "at least one"),
+    (["-p", "1," * 1025], "at most 1024"), (["--user", "no-such-user"], "no user 'no-such-user'"),
+    (["--group-by", "gpu"], "must be container"), (["--show", "disks"], "not 'disks'"),
+    (["-o", "pid,speed"], "column 'speed'"), (["-o", "pid,temp"], "once for each table"),
+    (["--show", "gpus", "-s", "pid"], "column 'pid' to sort by"), (["-s", ""], "to sort by"),
+    (["--csv", "--json"], "only one of"), (["--hitches", "--csv"], "goes only with"),
+    (["--ioctls", "--top"], "does not go with"), (["--json", "-o", "pid"], "every key"),
+    (["--host", "file:///none"], "http or https"), (["--host", "localhost:99999"], "HOST[:PORT]"),
+    (["--host", ""], "HOST[:PORT]"),
 ])
 def test_bad_arguments(scratch, arguments, cause):
     done = run(BUILD / "gpastat", *arguments, GPAD_SOCKET=scratch / "none")

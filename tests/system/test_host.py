@@ -1,11 +1,13 @@
 """Host and process figures against loads that the test makes."""
 
+import json
 import os
 import resource
+import sys
 
 import pytest
 
-from harness import wait_for
+from harness import run, wait_for
 
 MIB = 2**20
 
@@ -49,3 +51,19 @@ def test_memory_agrees_with_sysconf(daemon):
     memory = daemon.get("/v1/snapshot")["host"]["memory"]
     assert memory["total_bytes"] == os.sysconf("SC_PHYS_PAGES") * resource.getpagesize()
     assert 0 < memory["available_bytes"] < memory["total_bytes"]
+
+
+def test_cpu_load_agrees_with_mpstat(gpad, spawn):
+    """The daemon is paused meanwhile, so that one of its samples spans the same seconds."""
+    daemon, core = gpad.start("--interval", "2000"), max(os.sched_getaffinity(0))
+    half_load = ("import time\nprint(flush=True)\n"
+                 "while True: time.monotonic() % 0.2 < 0.1 or time.sleep(0.1)")
+    spawn("taskset", "-c", str(core), sys.executable, "-c", half_load).stdout.readline()
+    with daemon.one_sample() as result:
+        report = json.loads(run("mpstat", "-P", "ALL", "-o", "JSON", "4", "1", LC_ALL="C").stdout)
+    cpu = result["host"]["cpu"]
+    ours = {str(item["id"]): item["busy_percent"] for item in cpu["cores"]}
+    theirs = {item["cpu"]: 100 - item["idle"] - item["iowait"]
+              for item in report["sysstat"]["hosts"][0]["statistics"][0]["cpu-load"]}
+    assert ours | {"all": cpu["busy_percent"]} == pytest.approx(theirs, abs=8)
+    assert ours[str(core)] > 40

@@ -10,15 +10,22 @@ from harness import BUILD, SOURCE, run
 pytestmark = pytest.mark.once
 
 
-@pytest.mark.parametrize("manual", ["gpad.8", "gpastat.1", "gpactl.1"])
-def test_help_and_manual_name_the_same_options(manual):
+@pytest.mark.parametrize("manual, commands", [
+    ("gpad.8", []), ("gpastat.1", []), ("gpactl.1", ["run", "doctor"])])
+def test_help_and_manual_name_the_same_options(manual, commands):
     program = Path(manual).stem
     assert re.fullmatch(rf"{program} \d+\.\d+\.\d+\n", run(BUILD / program, "--version").stdout)
-    done = run(BUILD / program, "--help")
-    assert done.returncode == 0 and max(map(len, done.stdout.splitlines())) <= 80
+    helps = [run(BUILD / program, *words, "--help") for words in [[], *([c] for c in commands)]]
+    shown = "".join(done.stdout for done in helps if done.returncode == 0)
+    assert shown.count("Usage:") == len(helps) and max(map(len, shown.splitlines())) <= 80
     text = (SOURCE / "man" / manual).read_text().replace("\\-", "-")
     tags = "\n".join(re.findall(r"^\.TP\n(.*)", text, re.MULTILINE))
-    assert set(re.findall(r"--[a-z-]+", done.stdout)) == set(re.findall(r"--[a-z-]+", tags))
+    assert set(re.findall(r"--[a-z-]+", shown)) == set(re.findall(r"--[a-z-]+", tags))
+
+
+def test_the_metrics_page_is_current():
+    page = run(BUILD / "tools/metrics-page").stdout
+    assert page == (SOURCE / "docs/metrics.md").read_text(), "run ./dev docs"
 
 
 def test_the_demonstration_shows_a_frame_rate_and_cleans_up(scratch):
@@ -26,5 +33,5 @@ def test_the_demonstration_shows_a_frame_rate_and_cleans_up(scratch):
     assert done.returncode == 0, done.stderr
     rows = [line.split() for line in done.stdout.splitlines() if re.match(r" *\d+ ", line)]
     assert [row[-1] for row in rows] == ["glxgears"] * 5
-    assert all(float(row[6]) > 0 for row in rows)
+    assert all(float(row[9]) > 0 for row in rows)
     assert not Path(f"/proc/{rows[0][0]}").exists() and list(scratch.iterdir()) == []

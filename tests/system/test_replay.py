@@ -1,115 +1,138 @@
-"""gpad --root: the project's own small trees, and captures of real machines where present."""
+"""gpad --root on made-up machines: what is listed, and what comes, goes or hangs."""
 
 import os
 import re
 import shutil
-import tarfile
+import subprocess
+from pathlib import Path
 
-import pytest
+from harness import BUILD, run
+from machine import put, ticking
 
-from harness import SOURCE, wait_for
-
-CAPTURES = SOURCE.parent / "shared/captures.tar.gz"
-GPU_KEYS = {"id", "card", "driver", "name", "state", "age_ms", "busy_percent", "clock_mhz",
-            "clock_max_mhz", "memory_clock_mhz", "power_w", "power_cap_w", "temperature_c",
-            "fan_rpm", "vram_used_bytes", "vram_total_bytes", "throttle"}
-# For each of our keys, the lines of a capture's expected.txt to take it from, best first.
-EXPECTED = {
-    "busy_percent": ["busy"], "clock_mhz": ["hwmon.freq1_input"],
-    "clock_max_mhz": ["dpm.sclk.highest"],
-    "memory_clock_mhz": ["hwmon.freq2_input", "dpm.mclk.starred"],
-    "power_w": ["hwmon.power1_average"], "power_cap_w": ["hwmon.power1_cap"],
-    "temperature_c": ["hwmon.temp1_input"], "fan_rpm": ["hwmon.fan1_input"],
-    "vram_used_bytes": ["vram_used"], "vram_total_bytes": ["vram_total"],
-}
+FIXED_GPU_KEYS = {"id", "card", "driver", "name", "state", "age_ms", "busy_percent", "clock_mhz",
+                  "clock_max_mhz", "memory_clock_mhz", "power_w", "power_cap_w", "temperature_c",
+                  "fan_rpm", "vram_used_bytes", "vram_total_bytes", "throttle"}
+MEMORY = {"resident-vram": "1 MiB"}
 
 
-@pytest.fixture(scope="module")
-def captures(tmp_path_factory):
-    if not CAPTURES.exists():
-        pytest.skip("no captures of real GPUs: ../shared/captures.tar.gz is not there")
-    directory = tmp_path_factory.mktemp("captures")
-    with tarfile.open(CAPTURES) as archive:
-        archive.extractall(directory)
-    return directory / "captures"
+def pids(snapshot):
+    return [process["pid"] for process in snapshot["processes"]]
 
 
-def add_gpu(root, card, slot, files):
-    device = root / "sys/devices" / slot
-    for name, value in {"uevent": f"PCI_SLOT_NAME={slot}", **files}.items():
-        (device / name).parent.mkdir(parents=True, exist_ok=True)
-        (device / name).write_text(f"{value}\n")
-    (device / "driver").symlink_to("../../bus/pci/drivers/amdgpu")
-    (device / "drm" / card).mkdir(parents=True)
-    (device / "drm" / card / "device").symlink_to(f"../../../{slot}")
-    (root / "sys/class/drm").mkdir(parents=True, exist_ok=True)
-    (root / "sys/class/drm" / card).symlink_to(f"../../devices/{slot}/drm/{card}")
-    return device
-
-
-@pytest.mark.parametrize("name", [
-    "amd-rx6900xt", "amd-rx7600s", "amd-rx9070", "amd-vega56", "amd-apu-phoenix",
-    "amd-apu-strixpoint", "nouveau-desktop", "nvidia-rtx4080"])
-def test_a_capture_gives_its_expected_values(gpad, captures, name):
-    text = (captures / name / "expected.txt").read_text()
-    expected = dict(re.findall(r"^(\S+) = (?!absent)(\S+)", text, re.MULTILINE))
-    [gpu] = gpad.start("--root", captures / name).get("/v1/snapshot")["gpus"]
-    assert [gpu[key] for key in ("id", "card", "driver")] == [
-        expected[key] for key in ("pci_slot", "card", "driver")]
-    for key, lines in EXPECTED.items():
-        value = next((float(expected[line]) for line in lines if line in expected), None)
-        assert (key, gpu[key]) == (key, value)
-
-
-def test_a_display_controller_is_named_after_its_drm_driver(gpad, captures):
-    [gpu] = gpad.start("--root", captures / "arm-msm8916-adreno").get("/v1/snapshot")["gpus"]
-    assert (gpu["id"], gpu["driver"]) == ("1a01000.display-controller", "msm")
-
-
-def test_readings_follow_the_files_and_unknown_is_null(gpad, scratch):
-    device = add_gpu(scratch / "root", "card1", "0000:03:00.0", {
+def test_readings_follow_the_files_and_unknown_is_null(gpad, machine):
+    device = machine.add_gpu(files={
         "gpu_busy_percent": 40, "hwmon/hwmon2/power1_average": 32100000,
         "hwmon/hwmon2/temp1_input": 44000, "product_name": "Test \"card\""})
-    daemon = gpad.start("--root", scratch / "root")
+    daemon = gpad.start("--root", machine.root)
     snapshot = daemon.get("/v1/snapshot")
     [gpu] = snapshot["gpus"]
-    assert set(gpu) == GPU_KEYS
+    listed = re.findall(r"^gpus\[\]\.(\S+)", daemon.gpastat("--list-metrics"), re.MULTILINE)
+    assert set(gpu) >= FIXED_GPU_KEYS | set(listed)
     assert (gpu["busy_percent"], gpu["power_w"], gpu["clock_mhz"]) == (40, 32.1, None)
-    assert (gpu["name"], gpu["state"]) == ('Test "card"', "active")
+    assert (gpu["name"], gpu["state"], gpu["busy_source"]) == ('Test "card"', "active", "driver")
     assert snapshot["sources"]["sensors"] == {"state": "ok", "reason": None}
-    assert re.search(r"0000:03:00.0 amdgpu active +40.0 +- +- 32.1W +44C", daemon.gpastat())
+    assert re.search(r"0000:01:00.0 amdgpu active +40.0 +- +- 32.1W +44C", daemon.gpastat())
 
-    (device / "gpu_busy_percent").write_text("77\n")
-    wait_for(lambda: daemon.get("/v1/snapshot")["gpus"][0]["busy_percent"] == 77, "the new load")
+    (device.directory / "gpu_busy_percent").write_text("77\n")
+    daemon.await_snapshot(lambda snapshot: snapshot["gpus"][0]["busy_percent"] == 77)
 
 
-def test_a_replay_has_no_ebpf_no_shims_and_nothing_of_this_machine(gpad, scratch):
-    (scratch / "root").mkdir()
-    snapshot = gpad.start("--root", scratch / "root").fresh_snapshot()
+def test_a_replay_has_no_ebpf_no_shims_and_nothing_of_this_machine(gpad, machine, scratch):
+    snapshot = gpad.start("--root", machine.root).fresh_snapshot()
     assert {source["state"] for source in snapshot["sources"].values()} == {"unavailable"}
     assert "--root" in snapshot["sources"]["bpf"]["reason"]
     assert snapshot["host"]["memory"]["available_bytes"] is None
     assert not (scratch / "gpad.sock.shim").exists()
 
 
-def test_a_gpu_can_come_and_go(gpad, scratch):
-    root = scratch / "root"
-    root.mkdir()
-    daemon = gpad.start("--root", root)
-    add_gpu(root, "card0", "0000:01:00.0", {"gpu_busy_percent": 5})
-    wait_for(lambda: [g["busy_percent"] for g in daemon.get("/v1/snapshot")["gpus"]] == [5], "it")
-    shutil.rmtree(root / "sys/class")
-    assert daemon.fresh_snapshot()["gpus"] == []
+def test_a_replay_keeps_no_capability(gpad, machine):
+    status = Path(f"/proc/{gpad.start('--root', machine.root).pid}/status").read_text()
+    assert re.search(r"CapPrm:\s+0{16}", status)
 
 
-def test_a_sensor_that_hangs_delays_nothing_else(gpad, scratch):
-    root = scratch / "root"
-    os.mkfifo(add_gpu(root, "card0", "0000:01:00.0", {}) / "gpu_busy_percent")
-    healthy = add_gpu(root, "card1", "0000:02:00.0", {"gpu_busy_percent": 5})
-    daemon = gpad.start("--root", root)
-    (healthy / "gpu_busy_percent").write_text("6\n")
-    wait_for(lambda: daemon.get("/v1/snapshot")["gpus"][1]["busy_percent"] == 6, "the other GPU")
+def test_a_capture_from_a_later_version_is_refused(machine, scratch):
+    put(machine.root, {"gpad-capture": "version = 2"})
+    done = run(BUILD / "gpad", "--root", machine.root, "--socket", scratch / "s", "--listen", "none")
+    assert done.returncode == 1 and "use a newer gpad" in done.stderr
+
+
+def test_a_gpu_and_its_clients_can_come_and_go(gpad, machine):
+    daemon = gpad.start("--root", machine.root)
+    gpu = machine.add_gpu(files={"gpu_busy_percent": 5})
+    machine.set_client(40, 3, gpu, 1, MEMORY)
+    snapshot = daemon.await_snapshot(lambda snapshot: pids(snapshot) == [40])
+    assert snapshot["gpus"][0]["busy_percent"] == 5
+    shutil.rmtree(machine.root / "sys/class")
     snapshot = daemon.fresh_snapshot()
+    assert (snapshot["gpus"], snapshot["processes"]) == ([], [])
+
+
+def test_a_process_is_listed_while_it_holds_a_client(gpad, machine):
+    gpu = machine.add_gpu()
+    machine.add_process(40, uid=1234, files={"cmdline": b"game\0--level=2\0"})
+    daemon = gpad.start("--root", machine.root)
+    assert daemon.fresh_snapshot()["processes"] == []
+    machine.set_client(40, 3, gpu, 1, MEMORY)
+    [process] = daemon.await_snapshot(pids)["processes"]
+    assert (process["uid"], process["command"]) == (1234, "game --level=2")
+
+    machine.set_client(40, 4, gpu, 2, MEMORY)
+    daemon.await_snapshot(lambda s: s["processes"][0]["gpu_memory_bytes"] == 2 << 20)
+    for path in "fd/3", "fdinfo/3", "fd/4", "fdinfo/4":
+        (machine.process(40) / path).unlink()
+    daemon.await_snapshot(lambda _: daemon.request("/v1/processes/40")[0] == 404)
+
+
+def test_descriptors_beyond_the_limit_are_counted(gpad, machine):
+    gpu = machine.add_gpu()
+    for fd in range(130):
+        machine.set_client(40, fd, gpu, fd, MEMORY)
+    snapshot = gpad.start("--root", machine.root).get("/v1/snapshot")
+    assert snapshot["processes"][0]["gpus"][0]["client_count"] == 128
+    assert snapshot["losses"]["refused_client_count"] >= 2
+
+
+def test_an_integrated_intel_gpu_takes_its_power_from_rapl(gpad, machine):
+    machine.add_gpu("i915", name="0000:00:02.0")
+    zone = machine.root / "sys/class/powercap/intel-rapl:0:1"
+    put(zone, {"name": "uncore"})
+    with ticking(lambda seconds: put(zone, {"energy_uj": int(seconds * 4e6)})):
+        gpad.start("--root", machine.root).await_steady(lambda s: s["gpus"][0]["power_w"], 4)
+
+
+def test_reads_that_hang_delay_nothing_else(gpad, machine):
+    """Opening a FIFO blocks, as a read does in a stuck driver."""
+    stuck, healthy = machine.add_gpu(), machine.add_gpu(files={"gpu_busy_percent": 5})
+    put(machine.root, {"sys/class/power_supply/BAT0/type": "Battery"})
+    for pid in 40, 41:
+        machine.set_client(pid, 3, healthy, pid, MEMORY)
+    put(machine.process(41), {"cmdline": b"healthy"})
+    for path in (stuck.directory / "gpu_busy_percent", machine.process(40) / "cmdline",
+                 machine.root / "sys/class/power_supply/BAT0/voltage_now"):
+        os.mkfifo(path)
+    daemon = gpad.start("--root", machine.root)
+    healthy.put({"gpu_busy_percent": 6})
+    snapshot = daemon.await_snapshot(
+        lambda s: s["gpus"][1]["busy_percent"] == 6 and s["processes"][1]["command"] == "healthy")
     assert snapshot["gpus"][0]["busy_percent"] is None
     assert snapshot["sources"]["sensors"]["state"] == "partial"
+    assert "does not answer" in snapshot["sources"]["batteries"]["reason"]
     assert snapshot["losses"]["late_sensor_read_count"] >= 3
+
+
+def test_a_gpu_that_hangs_keeps_its_readings_but_not_its_rates(gpad, machine):
+    gpu = machine.add_gpu(files={"gpu_busy_percent": 5})
+    machine.set_client(40, 3, gpu, 1, MEMORY)
+    daemon = gpad.start("--root", machine.root)
+    daemon.await_snapshot(lambda snapshot: snapshot["processes"][0]["gpu_percent"] == 0)
+    os.mkfifo(gpu.directory / "stuck")
+    os.link(gpu.directory / "stuck", gpu.directory / "draft")
+    (gpu.directory / "draft").replace(gpu.directory / "gpu_busy_percent")
+    snapshot = daemon.await_snapshot(lambda snapshot: snapshot["gpus"][0]["age_ms"] > 500)
+    [process] = snapshot["processes"]
+    assert snapshot["gpus"][0]["busy_percent"] == 5
+    assert (process["gpu_percent"], process["gpu_memory_bytes"]) == (None, 1 << 20)
+
+    gpu.put({"gpu_busy_percent": 9})
+    subprocess.run(["tee", gpu.directory / "stuck"], stdin=subprocess.DEVNULL, timeout=60)
+    daemon.await_snapshot(lambda snapshot: snapshot["gpus"][0]["busy_percent"] == 9)

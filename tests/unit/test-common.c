@@ -1,6 +1,8 @@
 #include <iconv.h>
+#include <fcntl.h>
 #include <string.h>
 
+#include "common/events.h"
 #include "common/metrics.h"
 #include "common/ring.h"
 #include "common/text.h"
@@ -116,6 +118,55 @@ static void links_in_a_capture_do_not_lead_out_of_it(void **state)
 	assert_string_equal(text, "captured");
 }
 
+static void a_file_that_is_kept_open_follows_its_path(void **state)
+{
+	put("value", "1\n");
+	rootfs_next_sample(&scratch);
+	assert_near(rootfs_read_number(&scratch, "value"), 1, 0);
+	put("value", "2\n");
+	assert_near(rootfs_read_number(&scratch, "value"), 2, 0);
+	put("draft", "3\n");
+	assert_int_equal(renameat(scratch.fd, "draft", scratch.fd, "value"), 0);
+	assert_near(rootfs_read_number(&scratch, "value"), 3, 0);
+	assert_int_equal(unlinkat(scratch.fd, "value", 0), 0);
+	assert_unknown(rootfs_read_number(&scratch, "value"));
+}
+
+static void a_file_is_closed_after_a_sample_without_a_read(void **state)
+{
+	int free_fd;
+
+	put("value", "1\n");
+	free_fd = dup(scratch.fd);
+	close(free_fd);
+	rootfs_next_sample(&scratch);
+	rootfs_read_number(&scratch, "value");
+	rootfs_next_sample(&scratch);
+	assert_true(fcntl(free_fd, F_GETFD) >= 0);
+	rootfs_next_sample(&scratch);
+	assert_true(fcntl(free_fd, F_GETFD) < 0);
+}
+
+static void a_percentile_lies_in_the_bucket_of_the_true_one(void **state)
+{
+	for (int round = 0; round < 200; round++) {
+		struct ioctl_totals totals = { .count = 1 + random_below(300) };
+		uint64_t times_ns[301], time_ns = 1000;
+
+		for (uint64_t i = 0; i < totals.count; i++) {
+			times_ns[i] = totals.max_ns = time_ns += random_below(time_ns / 16);
+			totals.histogram[64 - __builtin_clzll(time_ns / 1000)]++;
+		}
+		for (uint64_t percent = 50; percent < 100; percent += 49) {
+			uint64_t truth_ns = times_ns[(totals.count * percent + 99) / 100 - 1];
+			uint64_t guess_ns = ioctl_percentile_ns(&totals, (double)percent / 100);
+
+			assert_in_range(guess_ns, truth_ns / 2, MIN(2 * truth_ns, totals.max_ns));
+		}
+		assert_int_equal(ioctl_percentile_ns(&totals, 1), totals.max_ns);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -125,6 +176,9 @@ int main(void)
 		cmocka_unit_test(numbers_are_parsed_strictly),
 		cmocka_unit_test(ring_keeps_the_newest_items_through_growth),
 		cmocka_unit_test(every_metric_has_help_and_a_key_that_names_its_unit),
+		scratch_test(a_file_that_is_kept_open_follows_its_path),
+		scratch_test(a_file_is_closed_after_a_sample_without_a_read),
+		cmocka_unit_test(a_percentile_lies_in_the_bucket_of_the_true_one),
 		scratch_test(links_in_a_capture_do_not_lead_out_of_it),
 	};
 

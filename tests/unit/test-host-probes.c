@@ -1,6 +1,8 @@
 #include <string.h>
 
 #include "host-probes/host.h"
+#include "host-probes/origin.h"
+#include "host-probes/proc-walk.h"
 #include "host-probes/process.h"
 #include "tests/unit/unit.h"
 
@@ -10,7 +12,7 @@ static struct source_status sources[SOURCES];
 
 static void read_at(int seconds)
 {
-	host_probe_read(&probe, &scratch, (uint64_t)seconds * NS_PER_S, &host, sources);
+	host_probe_read(&probe, &scratch, (struct moment){ (uint64_t)seconds * NS_PER_S, 0 }, &host, sources);
 }
 
 static int teardown(void **state)
@@ -66,7 +68,7 @@ static void clocks_come_from_cpufreq_or_else_cpuinfo(void **state)
 	assert_near(host.values[HOST_CPU_CLOCK], 2000.5, 0);
 	put("sys/devices/system/cpu/cpu0/cpufreq/scaling_cur_freq", "800000\n");
 	put("sys/devices/system/cpu/cpu2/cpufreq/scaling_cur_freq", "1200000\n");
-	read_at(2);
+	read_at(11);
 	assert_near(host.values[HOST_CPU_CLOCK], 1000, 0);
 }
 
@@ -167,6 +169,58 @@ static void a_process_name_cannot_shift_the_fields(void **state)
 
 #define host_test(test) cmocka_unit_test_setup_teardown(test, scratch_setup, teardown)
 
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+#define POD "5f1c2a3b-0d4e-4f60-8a71-92b3c4d5e6f7"
+
+static void a_cgroup_gives_the_unit_the_container_and_the_pod(void **state)
+{
+	static const char *const cases[][4] = {
+		{ "0::/", "", "", "" },
+		{ "0::/user.slice/user-1000.slice/user@1000.service/app.slice/app-steam.scope",
+		  "app-steam.scope", "", "" },
+		{ "0::/system.slice/docker-" ID ".scope/system.slice/inner.service",
+		  "docker-" ID ".scope", ID, "" },
+		{ "4:memory:/docker/" ID "\n1:name=systemd:/docker/" ID "\n0::/", "", ID, "" },
+		{ "5:pids:/user.slice/user@1.service\n1:name=systemd:/user.slice/session-2.scope",
+		  "session-2.scope", "", "" },
+		{ "0::/machine.slice/libpod-" ID ".scope/container", "libpod-" ID ".scope", ID, "" },
+		{ "0::/machine.slice/libpod-conmon-" ID ".scope", "libpod-conmon-" ID ".scope", "", "" },
+		{ "0::/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod5f1c2a3b_0d4e_"
+		  "4f60_8a71_92b3c4d5e6f7.slice/cri-containerd-" ID ".scope",
+		  "cri-containerd-" ID ".scope", ID, POD },
+		{ "3:cpu:/kubepods/besteffort/pod" POD "/" ID, "", ID, POD },
+		{ "0::/lxc.payload.web/init.scope", "", "web", "" },
+		{ "0::/a/" ID "0/pod" POD, "", "", "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct process_origin origin;
+
+		put("proc/42/cgroup", "%s\n", cases[i][0]);
+		assert_int_equal(origin_read(&scratch, 42, &origin), 0);
+		assert_string_equal(origin.unit, cases[i][1]);
+		assert_string_equal(origin.container, cases[i][2]);
+		assert_string_equal(origin.pod, cases[i][3]);
+	}
+}
+
+static void new_pids_are_known_without_a_listing(void **state)
+{
+	/* The last pid, and the range that is new: at first, unchanged, a few, a storm, a wrap. */
+	static const pid_t steps[][3] = { { 500, 0, 0 },         { 500, 0, 0 }, { 503, 501, 503 },
+					  { 9000, 8745, 9000 }, { 20, 1, 20 } };
+	struct proc_walk walk = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		struct proc_news news;
+
+		put("proc/loadavg", "0.10 0.20 0.30 1/99 %d\n", steps[i][0]);
+		news = proc_walk_news(&walk, &scratch);
+		assert_int_equal(news.first_pid, steps[i][1]);
+		assert_int_equal(news.last_pid, steps[i][2]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,6 +234,8 @@ int main(void)
 		host_test(only_hardware_interfaces_count),
 		host_test(a_container_counts_its_own_ethernet),
 		host_test(a_process_name_cannot_shift_the_fields),
+		scratch_test(a_cgroup_gives_the_unit_the_container_and_the_pod),
+		scratch_test(new_pids_are_known_without_a_listing),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,18 @@
+"""i915's counters through the real perf_event_open(), with the kernel's own PMU standing in."""
+
+from machine import Machine, put
+
+
+def test_counters_opened_with_privileges_work_without_them(gpad, scratch):
+    """The software PMU's first event counts every nanosecond, and its tenth nothing."""
+    machine = Machine(scratch / "root")
+    machine.add_gpu("i915")
+    put(machine.root / "sys/bus/event_source/devices/i915_0000_01_00.0", {
+        "type": 1, "cpumask": 0, "events/rcs0-busy": "config=0x0",
+        "events/vcs0-busy": "config=0x0", "events/vcs1-busy": "config=0x9"})
+    script = f'mount --bind {machine.root}/sys /sys && exec "$@"'
+    daemon = gpad.start("--interval", "500", wrapper=["unshare", "--mount", "sh", "-c", script, "-"])
+    snapshot = daemon.await_steady(lambda s: s["gpus"][0]["engine_percent"],
+                                   {"render": 100, "video": 50})
+    assert snapshot["gpus"][0]["busy_source"] == "pmu"
+    assert snapshot["sources"]["intel_pmu"]["state"] == "ok"

@@ -1,0 +1,20 @@
+/* Preloaded, it moves CLOCK_BOOTTIME on as a suspend would: by the seconds in $FAKE_SUSPEND. */
+#include <fcntl.h>
+#include <sys/syscall.h>
+
+#include "tests/programs/program.h"
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int clock_gettime(clockid_t clock, struct timespec *ret)
+{
+	int r = (int)syscall(SYS_clock_gettime, clock, ret);
+	int fd = clock == CLOCK_BOOTTIME ? open(getenv("FAKE_SUSPEND"), O_RDONLY) : -1;
+	char seconds[32] = "";
+
+	if (fd >= 0) {
+		REQUIRE(read(fd, seconds, sizeof(seconds) - 1) >= 0);
+		close(fd);
+		ret->tv_sec += (time_t)number(seconds);
+	}
+	return r;
+}

@@ -1,0 +1,159 @@
+"""gpastat --top, driven and read through tmux."""
+
+import re
+import shlex
+import signal
+
+import pytest
+
+from harness import BUILD, run, wait_for
+
+BLOCKS = "▁▂▃▄▅▆▇█"
+COLOUR = r"\x1b\[[\d;]*\b[349][0-7]m"
+
+
+class Terminal:
+    def __init__(self, scratch):
+        self.scratch = scratch
+
+    def tmux(self, *arguments):
+        done = run("tmux", "-u", "-f", "/dev/null", "-S", self.scratch / "tmux", *arguments,
+                   LC_ALL="C.UTF-8", NO_COLOR=None, TMUX=None, SHELL="/bin/sh")
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def start(self, daemon, *settings, options=()):
+        command = shlex.join(["env", f"GPAD_SOCKET={daemon.socket}", *settings,
+                              str(BUILD / "gpastat"), "--top", *options])
+        self.tmux("new-session", "-d", "-x", "80", "-y", "24",
+                  f"echo before; {command}; echo status $?; exec cat")
+        return self
+
+    def await_screen(self, test, *options):
+        def probe():
+            self.screen = self.tmux("capture-pane", "-p", *options)
+            return test(self.screen) and self.screen
+        try:
+            return wait_for(probe, "the screen")
+        except TimeoutError as error:
+            raise TimeoutError(self.screen) from error
+
+    def await_pids(self, *expected):
+        return self.await_screen(lambda screen: pids(screen)[:len(expected)] == list(expected))
+
+    def press(self, *keys):
+        self.tmux("send-keys", *keys)
+
+
+def pids(screen):
+    return [int(pid) for pid in re.findall(r"^ *(\d+) root", screen, re.MULTILINE)]
+
+
+@pytest.fixture
+def terminal(scratch):
+    terminal = Terminal(scratch)
+    yield terminal
+    terminal.tmux("kill-server")
+
+
+@pytest.fixture
+def gpu(machine):
+    """Memory rises with the pid."""
+    gpu = machine.add_gpu(files={
+        "gpu_busy_percent": 100, "product_name": "Test card", "mem_info_vram_used": 1 << 30,
+        "mem_info_vram_total": 8 << 30, "hwmon/hwmon1/power1_average": 150000000})
+    for pid in range(100, 130):
+        name = "名前\x1b[2J".encode() if pid == 101 else b"a-name-of-15-ch"
+        machine.add_process(pid, name, files={"cgroup": f"0::/{'even' if pid % 2 else 'odd'}.service"})
+        machine.set_client(pid, 3, gpu, pid, {"resident-vram": f"{pid} MiB"})
+    return gpu
+
+
+@pytest.fixture
+def daemon(gpad, machine, gpu):
+    return gpad.start("--root", machine.root)
+
+
+def test_at_80_by_24_everything_is_there_and_whole(terminal, daemon):
+    screen = terminal.start(daemon).await_screen(lambda s: re.search(r"100\|.*███$", s, re.M) and
+                                                 "q quit" in s)
+    lines = screen.splitlines()
+    assert len(lines) == 24 and "~" not in screen
+    assert lines[1] == "0000:01:00.0  amdgpu  Test card"
+    assert lines[2] == "load 100.0%  VRAM 1.0G/8.0G  150.0W"
+    assert re.search(r"^ *PID USER +GPU%v +GPU-MEM +CPU% .* NAME$", screen, re.MULTILINE)
+    assert re.search(r"^ *100 root +0.0 +100M .* a-name-of-15-ch$", screen, re.MULTILINE)
+    assert re.search(r"^ *101 root .* 名前\?\[2J$", screen, re.MULTILINE)
+    assert lines[-1].startswith("q quit") and lines[-1].endswith("of 30")
+
+
+def test_the_graph_follows_the_load(terminal, daemon, gpu):
+    def heights(screen):
+        rows = [line.ljust(80) for line in screen.splitlines() if line[4:5] == "|"]
+        return [sum(BLOCKS.find(row[x]) + 1 for row in rows) / (8 * len(rows) or 1)
+                for x in range(5, 80)]
+
+    terminal.start(daemon).await_screen(lambda screen: heights(screen)[-1] == 1)
+    gpu.put({"gpu_busy_percent": 25})
+    terminal.await_screen(lambda screen: heights(screen)[-2:] == [0.25, 0.25] and 1 in heights(screen))
+
+
+def test_keys_sort_scroll_group_and_quit(terminal, daemon):
+    terminal.start(daemon).await_pids(100, 101)
+    terminal.press(">")
+    assert "GPU-MEMv" in terminal.await_pids(129, 128)
+    terminal.press("Down", "Down")
+    terminal.await_pids(127, 126)
+    terminal.press("End")
+    terminal.await_screen(lambda screen: pids(screen)[-1:] == [100] and "-30 of 30" in screen)
+    terminal.press("Home", "r")
+    assert "GPU-MEM^" in terminal.await_pids(100, 101)
+    terminal.press("g", "g", "g")
+    terminal.await_screen(lambda screen: re.search(r"^odd.service +15 ", screen, re.MULTILINE))
+    terminal.press("q")
+    terminal.await_screen(lambda screen: screen.split() == ["before", "status", "0"])
+
+
+def test_it_survives_any_resize(terminal, daemon):
+    terminal.start(daemon, options=["--sort", "gpu-mem"]).await_pids(129)
+    for width, height, test in [
+            (160, 50, lambda s: "STALLS" in s and len(pids(s)) > 20),
+            (40, 10, lambda s: pids(s)[:1] == [129] and "GPU-MEMv" in s and "RSS" not in s),
+            (12, 2, lambda s: s.strip() == "Too small"),
+            (80, 24, lambda s: "Test card" in s and s.splitlines()[23].startswith("q quit"))]:
+        terminal.tmux("resize-window", "-x", str(width), "-y", str(height))
+        terminal.await_screen(test)
+    terminal.press("q")
+    terminal.await_screen(lambda screen: "status 0" in screen)
+
+
+@pytest.mark.parametrize("setting, has_colour", [("NO_COLOR=", True), ("NO_COLOR=1", False)])
+def test_no_color(terminal, daemon, setting, has_colour):
+    screen = terminal.start(daemon, setting, "TERM=xterm").await_screen(
+        lambda s: "█" in s and "q quit" in s, "-e")
+    assert bool(re.search(COLOUR, screen)) == has_colour
+
+
+def test_a_locale_without_unicode_gets_ascii(terminal, daemon):
+    screen = terminal.start(daemon, "LC_ALL=C").await_screen(lambda s: "###" in s and "q quit" in s)
+    assert screen.isascii()
+
+
+def test_eight_gpus_get_a_line_each(terminal, gpad, machine, gpu):
+    for load in range(7):
+        machine.add_gpu(files={"gpu_busy_percent": load})
+    screen = terminal.start(gpad.start("--root", machine.root)).await_pids(*range(100, 110))
+    assert len(re.findall(rf"^0000:0\d:00.0  [\d.]+% .*[{BLOCKS}]$", screen, re.MULTILINE)) == 8
+
+
+def test_it_carries_on_when_the_daemon_returns(terminal, daemon, machine):
+    terminal.start(daemon).await_pids(100)
+    daemon.stop(signal.SIGKILL)
+    terminal.await_screen(lambda screen: "Trying again" in screen and pids(screen))
+    daemon.start("--root", machine.root)
+    terminal.await_screen(lambda screen: "q quit" in screen)
+
+
+def test_it_needs_a_terminal(daemon):
+    done = run(BUILD / "gpastat", "--top", GPAD_SOCKET=daemon.socket)
+    assert (done.returncode, done.stdout) == (1, "") and "needs a terminal" in done.stderr

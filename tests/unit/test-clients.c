@@ -1,0 +1,215 @@
+#include <string.h>
+
+#include "drm-probes/fdinfo.h"
+#include "tests/unit/rig.h"
+
+#define HEAD "pos:\t0\ndrm-driver:\tany\ndrm-client-id:\t%d\n"
+
+static struct fdinfo parse(const char *text)
+{
+	_cleanup_free_ char *copy = strdup(text);
+	struct fdinfo info;
+
+	fdinfo_parse(copy, &info);
+	return info;
+}
+
+static double engine(size_t client, const char *name)
+{
+	assert_true(client < rig.result.use_count);
+	return named_get(&rig.result.uses[client].use.engines, name);
+}
+
+static void put_gfx(pid_t pid, int fd, int id, double busy_ms)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "proc/%d/fdinfo/%d", pid, fd);
+	put(path, HEAD "drm-engine-gfx:\t%.0f ns\n", id, busy_ms * 1e6);
+}
+
+static void keys_that_begin_alike_are_told_apart(void **state)
+{
+	struct fdinfo info = parse("drm-total-cycles-rcs:\t9\ndrm-engine-capacity-video:  2\n"
+				   "drm-total-memory: \t3 MiB\ndrm-engine-video-enhance:\t5 ns\n"
+				   "drm-pdev:\t0000:03:00.0\ndrm-driver:xe");
+
+	assert_true(info.is_client && !info.has_id);
+	assert_string_equal(info.pdev, "0000:03:00.0");
+	assert_int_equal(info.busy_ns.count, 1);
+	assert_near(named_get(&info.busy_ns, "video-enhance"), 5, 0);
+	assert_near(named_get(&info.capacity, "video"), 2, 0);
+	assert_near(named_get(&info.total_cycles, "rcs"), 9, 0);
+	assert_int_equal(info.resident.count, 1);
+	assert_near(named_get(&info.resident, "memory"), 3 << 20, 0);
+}
+
+static void resident_memory_wins_whatever_the_order(void **state)
+{
+	struct fdinfo info = parse("drm-total-vram:\t9 KiB\ndrm-memory-vram:\t8 KiB\n"
+				   "drm-resident-vram:\t7 KiB\ndrm-total-gtt:\t6\ndrm-memory-gtt:\t5");
+
+	assert_near(named_get(&info.resident, "vram"), 7 << 10, 0);
+	assert_near(named_get(&info.resident, "gtt"), 5, 0);
+}
+
+static void figures_that_make_no_sense_are_passed_over(void **state)
+{
+	struct fdinfo info = parse("drm-engine-a:\t5 ms\ndrm-engine-b:\t-5 ns\ndrm-engine-:\t5 ns\n"
+				   "drm-engine-c:\t18446744073709551615 ns\ndrm-engine-d\n"
+				   "drm-resident-e:\t5 parsecs\ndrm-client-id:\tx\nexp_name:\tdrm\n"
+				   "drm-engine-a-name-that-is-far-too-long-to-be-real:\t5 ns");
+
+	assert_false(info.is_client || info.has_id);
+	assert_int_equal(info.busy_ns.count + info.resident.count, 0);
+}
+
+static void any_jumble_of_keys_stays_within_bounds(void **state)
+{
+	static const char *const pieces[] = {
+		"\ndrm-engine-", "\ndrm-total-", "\ndrm-", "cycles-", "capacity-", "pdev", ":", ":\t1",
+		" ns", " KiB", "9999999999", "a", "b", "\xff", " ", "\r",
+	};
+
+	for (int round = 0; round < 2000; round++) {
+		char text[4096], *end = text;
+		struct fdinfo info;
+
+		*end = '\0';
+		for (uint64_t count = random_below(300); count > 0; count--)
+			end = stpcpy(end, pieces[random_below(ARRAY_SIZE(pieces))]);
+		info = parse(text);
+		assert_true(info.resident.count <= NAMED_MAX);
+		for (size_t i = 0; i < info.resident.count; i++)
+			assert_true(info.resident.items[i].value >= 0 &&
+				    !strchr(info.resident.items[i].name, '\xff'));
+	}
+}
+
+static void a_client_under_three_descriptors_counts_once(void **state)
+{
+	rig_start("i915");
+	for (int fd = 3; fd < 6; fd++)
+		put_gfx(rig_hold(42, fd)->process.pid, fd, 7, 1000);
+	assert_unknown(rig_poll(0)[GPU_BUSY]);
+	assert_unknown(engine(0, "gfx"));
+	for (int fd = 3; fd < 6; fd++)
+		put_gfx(42, fd, 7, 1400);
+	assert_near(rig_poll(1000)[GPU_BUSY], 40, 1e-9);
+	assert_int_equal(rig.result.sample.busy_source, BUSY_CLIENTS);
+	assert_int_equal(rig.result.use_count, 1);
+	assert_near(engine(0, "gfx"), 40, 1e-9);
+}
+
+static void a_busy_counter_that_steps_back_is_held(void **state)
+{
+	const double readings_ms[] = { 1000, 990, 1500 }, percent[] = { NAN, 0, 50 };
+
+	rig_start("i915");
+	rig_hold(42, 3);
+	for (int i = 0; i < 3; i++) {
+		put_gfx(42, 3, 7, readings_ms[i]);
+		rig_poll(1000 * i);
+		if (i > 0)
+			assert_near(engine(0, "gfx"), percent[i], 1e-9);
+	}
+}
+
+static void capacity_divides_and_zero_means_one(void **state)
+{
+	rig_start("i915");
+	rig_hold(42, 3);
+	for (int i = 0; i < 2; i++) {
+		put("proc/42/fdinfo/3",
+		    HEAD "drm-engine-video:\t%d ns\ndrm-engine-capacity-video:\t2\n"
+			 "drm-engine-copy:\t%d ns\ndrm-engine-capacity-copy:\t0\n",
+		    7, i * 1500000000, i * 100000000);
+		rig_poll(1000 * i);
+	}
+	assert_near(engine(0, "video"), 75, 1e-9);
+	assert_near(engine(0, "copy"), 10, 1e-9);
+	assert_int_equal(rig.result.uses[0].use.engines.count, 2);
+}
+
+static void an_engine_that_is_not_listed_yet_has_done_nothing(void **state)
+{
+	rig_start("amdgpu");
+	rig_hold(42, 3);
+	put("proc/42/fdinfo/3", HEAD, 7);
+	rig_poll(0);
+	rig_poll(1000);
+	assert_near(engine(0, "gfx"), 0, 0);
+	put("proc/42/fdinfo/3", HEAD "drm-engine-dec:\t250000000 ns\n", 7);
+	rig_poll(2000);
+	assert_near(engine(0, "dec"), 25, 1e-9);
+}
+
+static void nothing_is_inherited_from_an_owner_that_has_gone(void **state)
+{
+	rig_start("i915");
+	put_gfx(rig_hold(42, 3)->process.pid, 3, 7, 9000);
+	rig_poll(0);
+	rig.holders[0].process.start_ticks++;
+	put_gfx(42, 3, 7, 100);
+	rig_poll(1000);
+	assert_unknown(engine(0, "gfx"));
+	put_gfx(42, 3, 7, 300);
+	rig_poll(2000);
+	assert_near(engine(0, "gfx"), 20, 1e-9);
+}
+
+static void a_descriptor_that_is_closed_or_reused_is_reported(void **state)
+{
+	rig_start("i915");
+	put_gfx(rig_hold(42, 3)->process.pid, 3, 7, 0);
+	rig_hold(42, 4);
+	rig_hold(42, 5);
+	put("proc/42/fdinfo/5", "pos:\t0\nexp_name:\tdrm\n");
+	rig_hold(42, 6);
+	put("proc/42/fdinfo/6", HEAD "drm-pdev:\t0000:04:00.0\n", 8);
+	rig_poll(0);
+	assert_int_equal(rig.result.use_count, 1);
+	assert_int_equal(rig.holders[0].holding, HOLDING_READ);
+	assert_int_equal(rig.holders[1].holding, HOLDING_CLOSED);
+	assert_int_equal(rig.holders[2].holding, HOLDING_CLOSED);
+	assert_int_equal(rig.holders[3].holding, HOLDING_FOREIGN);
+}
+
+static void no_rate_spans_a_system_suspend(void **state)
+{
+	rig_start("i915");
+	put_gfx(rig_hold(42, 3)->process.pid, 3, 7, 0);
+	rig_poll(0);
+	rig.now.suspended_ns = MS(60000);
+	put_gfx(42, 3, 7, 900);
+	assert_unknown(rig_poll(1000)[GPU_BUSY]);
+	assert_near(rig_poll(2000)[GPU_BUSY], 0, 0);
+}
+
+static void no_client_means_no_load_only_if_all_can_be_seen(void **state)
+{
+	rig_start("i915");
+	assert_unknown(rig_poll(0)[GPU_BUSY]);
+	rig.request.sees_all = true;
+	assert_near(rig_poll(1000)[GPU_BUSY], 0, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(keys_that_begin_alike_are_told_apart),
+		cmocka_unit_test(resident_memory_wins_whatever_the_order),
+		cmocka_unit_test(figures_that_make_no_sense_are_passed_over),
+		cmocka_unit_test(any_jumble_of_keys_stays_within_bounds),
+		rig_test(a_client_under_three_descriptors_counts_once),
+		rig_test(a_busy_counter_that_steps_back_is_held),
+		rig_test(capacity_divides_and_zero_means_one),
+		rig_test(an_engine_that_is_not_listed_yet_has_done_nothing),
+		rig_test(nothing_is_inherited_from_an_owner_that_has_gone),
+		rig_test(a_descriptor_that_is_closed_or_reused_is_reported),
+		rig_test(no_rate_spans_a_system_suspend),
+		rig_test(no_client_means_no_load_only_if_all_can_be_seen),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
