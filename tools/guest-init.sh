@@ -26,6 +26,7 @@ mount -t devpts pts dev/pts
 mount -t 9p -o "$options" job run/job
 ln -s /proc/self/fd dev/fd
 cp /busybox run/busybox
+cp /modules/bochs.spare run/bochs.ko
 ip link set lo up
 stty -F dev/ttyS1 raw 115200
 

@@ -1,6 +1,7 @@
 """Runs a command as root in a throwaway QEMU guest that has real DRM devices.
 
-card0 is virtio-gpu with virgl, and card1 is vgem. The guest sees this machine's files, but its
+card0 is virtio-gpu with virgl, and card1 is vgem. A third display has no driver until
+/run/bochs.ko is loaded. The guest sees this machine's files, but its
 changes are lost, except for those under $GUEST_OUT. Its disk keeps nothing, and its network card
 is connected to nothing.
 """
@@ -51,7 +52,8 @@ def qemu_command(kernel: Path, scratch: Path, systemd: bool) -> list[str]:
         "-device", "virtio-gpu-gl-pci,xres=640,yres=480", "-display", "sdl,gl=on",
         "-blockdev", "null-co,node-name=nothing,read-zeroes=on",
         "-device", "virtio-blk-pci,drive=nothing",
-        "-netdev", "hubport,id=nowhere,hubid=0", "-device", "virtio-net-pci,netdev=nowhere,romfile=",
+        "-device", "virtio-net-pci,romfile=",
+        "-device", "bochs-display,addr=0x10,romfile=",
     ]
 
 

@@ -11,9 +11,9 @@ import zlib
 from pathlib import Path
 
 KERNELS = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
-# In this order, virtio-gpu becomes card0 and vgem card1.
+# In this order, virtio-gpu becomes card0 and vgem card1. The last is left for tests to load.
 MODULES = ["virtio_pci", "9pnet_virtio", "9p", "overlay", "virtio_gpu", "vgem", "virtio_blk",
-           "virtio_net"]
+           "virtio_net", "bochs"]
 
 
 def output_of(*command: str | Path, cwd: Path | None = None) -> str:
@@ -46,7 +46,8 @@ def copy_modules(tree: Path, target: Path) -> None:
     target.mkdir()
     for index, path in enumerate(dict.fromkeys(paths)):
         data = Path(path).read_bytes()
-        (target / f"{index:03}.ko").write_bytes(
+        name = "bochs.spare" if "/bochs.ko" in path else f"{index:03}.ko"
+        (target / name).write_bytes(
             lzma.decompress(data) if path.endswith(".xz") else data)
 
 

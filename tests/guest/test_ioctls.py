@@ -136,8 +136,9 @@ def test_gpus_are_found_and_each_thread_keeps_only_cap_sys_ptrace(daemon):
 
 def test_a_daemon_in_a_pid_namespace_uses_its_numbers(scratch, spawn):
     script = f"""
-        {BUILD}/gpad --socket {scratch}/gpad.sock --listen none --interval 300 2>&1 &
-        read -r go; {PROGRAMS}/drm-calls burst {VGEM} 7 >/dev/null & echo $!; read -r end"""
+        {BUILD}/gpad --socket {scratch}/gpad.sock --listen none --interval 300 2>&1 & gpad=$!
+        read -r go; {PROGRAMS}/drm-calls burst {VGEM} 7 >/dev/null & echo $!
+        read -r end; kill $gpad; wait"""
     inside = spawn("unshare", "--pid", "--kill-child", "--mount-proc", "sh", "-c", script)
     assert any("serving on" in line for line in inside.stdout)
     drm_calls("burst", VGEM, "5")
@@ -145,6 +146,8 @@ def test_a_daemon_in_a_pid_namespace_uses_its_numbers(scratch, spawn):
     pid, daemon = int(inside.stdout.readline()), Daemon(scratch)
     assert counts(daemon.await_exit(pid)["ioctls"]) == {GET_CAP: 7}
     assert daemon.fresh_snapshot()["losses"]["ioctl_count"] == 5
+    # Linux 6.1 deadlocks if the probes are detached by the namespace's end; see docs/drivers.md.
+    inside.communicate("\n")
 
 
 def test_an_ordinary_user_gets_a_daemon_of_their_own(scratch, spawn):

@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from harness import run
+from harness import TIMEOUT_S, run
 
 MIB = 2**20
 
@@ -25,6 +25,7 @@ def iostat_bytes():
 def test_disk_and_network_agree_with_iostat_and_known_loads(daemon):
     assert run("/run/busybox", "ip", "link", "set", "eth0", "up").returncode == 0
     with daemon.one_sample() as snapshot, socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as raw:
+        raw.settimeout(TIMEOUT_S)
         before = iostat_bytes()
         run("dd", "if=/dev/vda", "of=/dev/null", "iflag=direct", "bs=1M", "count=96")
         run("dd", "if=/dev/zero", "of=/dev/vda", "oflag=direct", "bs=1M", "count=32")

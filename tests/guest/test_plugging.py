@@ -1,35 +1,55 @@
-"""Takes the guest's GPU away and brings it back. It renumbers the nodes, so it runs last."""
+"""A driver that is loaded, unbound, bound and reloaded while the daemon runs."""
 
 from pathlib import Path
 
-from harness import PROGRAMS
+from harness import PROGRAMS, run
 
-DRIVER = Path("/sys/bus/virtio/drivers/virtio_gpu")
-
-
-def drivers(snapshot):
-    return sorted(gpu["driver"] for gpu in snapshot["gpus"])
+DRIVER = Path("/sys/bus/pci/drivers/bochs-drm")
+SLOT = "0000:00:10.0"
 
 
-def test_unbinding_and_binding_a_driver(daemon, spawn):
-    [device] = [path.name for path in DRIVER.glob("virtio*")]
-    holder = spawn("sh", "-c", "exec 7</dev/dri/renderD128; echo; read -r end")
-    holder.stdout.readline()
-    before = daemon.await_snapshot(lambda snapshot: snapshot["processes"])
-    [gpu_id] = [gpu["id"] for gpu in before["processes"][0]["gpus"]]
+def await_presence(daemon, is_present):
+    return daemon.await_snapshot(
+        lambda snapshot: (SLOT in [gpu["id"] for gpu in snapshot["gpus"]]) == is_present)
 
-    for _ in range(2):
-        (DRIVER / "unbind").write_text(device)
-        gone = daemon.await_snapshot(lambda snapshot: drivers(snapshot) == ["vgem"])
-        assert holder.pid not in [process["pid"] for process in gone["processes"]]
 
-        (DRIVER / "bind").write_text(device)
-        back = daemon.await_snapshot(lambda snapshot: drivers(snapshot) == ["vgem", "virtio_gpu"])
-        [node] = (DRIVER / device).resolve().parent.glob("drm/renderD*")
-        client = spawn("sh", "-c", f"exec {PROGRAMS}/drm-calls burst /dev/dri/{node.name} 9999 100")
-        process = daemon.await_process(client.pid, lambda p: p["ioctls"] and p["gpus"][0]["client_count"])
-        assert [gpu["id"] for gpu in process["gpus"]] == [gpu_id]
-        assert gpu_id in [gpu["id"] for gpu in back["gpus"]]
+def users(snapshot):
+    return [process["pid"] for process in snapshot["processes"] for gpu in process["gpus"]
+            if gpu["id"] == SLOT and gpu["client_count"]]
+
+
+def test_a_gpu_and_its_clients_follow_the_driver(daemon, spawn):
+    def use():
+        await_presence(daemon, True)
+        [card] = (DRIVER / SLOT).glob("drm/card*")
+        client = spawn(PROGRAMS / "drm-calls", "burst", f"/dev/dri/{card.name}", "9999", "100")
+        holder = spawn("sh", "-c", f"exec 7</dev/dri/{card.name}; read -r end")
+        daemon.await_snapshot(lambda snapshot: users(snapshot) == [client.pid, holder.pid])
+        process = daemon.await_process(client.pid, lambda process: process["ioctls_per_s"])
+        assert process["ioctls_per_s"] < 20
         client.kill()
         client.wait()
+        return holder
+
+    def module(*command):
+        done = run("/run/busybox", *command)
+        assert done.returncode == 0, done.stderr
+
+    await_presence(daemon, False)
+    module("insmod", "/run/bochs.ko")
+    stranded = use()
+    (DRIVER / "unbind").write_text(SLOT)
+    assert users(await_presence(daemon, False)) == []
+
+    # The descriptor that is still open belongs to the device that has gone.
+    (DRIVER / "bind").write_text(SLOT)
+    for holder in use(), stranded:
+        holder.communicate("\n")
+
+    # A module cannot be unloaded while anyone, gpad included, has a node open or a probe on it.
+    module("rmmod", "bochs")
+    module("insmod", "/run/bochs.ko")
+    use().communicate("\n")
+    module("rmmod", "bochs")
+    await_presence(daemon, False)
     assert len(list(Path(f"/proc/{daemon.pid}/task").iterdir())) == 4
