@@ -59,7 +59,8 @@ json_t *value_named(const struct named_values *values)
 	json_t *object = values->count > 0 ? json_object() : json_null();
 
 	for (size_t i = 0; i < values->count; i++)
-		json_object_set_new(object, values->items[i].name, value_number(values->items[i].value));
+		json_object_set_new(object, values->items[i].name,
+				    value_number(values->items[i].value));
 	return object;
 }
 

@@ -153,7 +153,8 @@ struct reply route_request(const struct store *store, const struct request *requ
 		query.process = store_find_pid(store, (pid_t)values[PID]);
 		if (!query.process)
 			return reply_error(MHD_HTTP_NOT_FOUND,
-					   "process %s is unknown: gpad saw it use no GPU, or has forgotten it since it exited",
+					   "process %s is unknown: gpad saw it use no GPU, or has "
+					   "forgotten it since it exited",
 					   pid);
 	}
 	query.page = (struct page){ (pid_t)values[PID], values[CURSOR], values[LIMIT] };

@@ -11,8 +11,9 @@ static json_t *sources_json(const struct store *store)
 		const struct source_status *status = &store->sources[source];
 
 		json_object_set_new(sources, source_name(source),
-				    json_pack("{ss so so*}", "state", source_state_name(status->state),
-					      "reason", value_text(status->reason), "no_hardware",
+				    json_pack("{ss so so*}", "state",
+					      source_state_name(status->state), "reason",
+					      value_text(status->reason), "no_hardware",
 					      status->no_hardware ? json_true() : NULL));
 	}
 	return sources;
@@ -56,7 +57,8 @@ static json_t *host_json(const struct host_sample *sample, const struct supply_s
 	for (size_t i = 0; i < sample->zone_count; i++) {
 		const struct rapl_sample *zone = &sample->zones[i];
 
-		append_row(zones, json_pack("{ss so}", "id", zone->id, "name", value_text(zone->name)),
+		append_row(zones,
+			   json_pack("{ss so}", "id", zone->id, "name", value_text(zone->name)),
 			   &rapl_metrics, zone->values);
 	}
 	json_object_set_new(json_object_get(host, "cpu"), "cores", cores);

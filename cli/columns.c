@@ -16,7 +16,7 @@ const struct grouping groupings[] = {
 	{ "pod", "pod_id", "POD" },
 	{ "unit", "unit", "UNIT" },
 	{ "user", "user", "USER" },
-	{ NULL },
+	{ .name = NULL },
 };
 
 /* A column is shown unasked if it has a heading. The others are headed by their key. */
@@ -114,7 +114,8 @@ void table_init(struct table *table, enum table_id id, const struct grouping *gr
 		init_processes(table);
 		break;
 	case TABLE_GROUPS:
-		add(table, COLUMN_TEXT, grouping->key, grouping->heading, "What they are grouped by");
+		add(table, COLUMN_TEXT, grouping->key, grouping->heading,
+		    "What they are grouped by");
 		add(table, COLUMN_METRIC, "process_count", "PROCS", "Processes in the group");
 		add(table, COLUMN_TEXT, "gpu_ids", "DEVICE", "The GPUs that they use");
 		add_metrics(table, "", &process_metrics);

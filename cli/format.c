@@ -24,13 +24,15 @@ struct cell format_metric(enum metric_unit unit, double value)
 		int decimals;
 		const char *suffix;
 	} styles[] = {
-		[UNIT_COUNT] = { 0, "" },    [UNIT_PER_S] = { 0, "" },
-		[UNIT_PERCENT] = { 1, "" },  [UNIT_BYTES] = { 0, "" },
-		[UNIT_MHZ] = { 0, "" },      [UNIT_BYTES_PER_S] = { 0, "/s" },
-		[UNIT_WATTS] = { 1, "W" },   [UNIT_RPM] = { 0, "" },
-		[UNIT_CELSIUS] = { 0, "C" }, [UNIT_MS] = { 1, "ms" },
-		[UNIT_FPS] = { 1, "" }, [UNIT_VOLTS] = { 2, "V" }, [UNIT_AMPS] = { 2, "A" },
-[UNIT_JOULES] = { 0, "J" }, [UNIT_WATT_HOURS] = { 1, "Wh" }, [UNIT_GT_PER_S] = { 1, "GT/s" }, [UNIT_LANES] = { 0, "" },
+		[UNIT_COUNT] = { 0, "" },        [UNIT_PER_S] = { 0, "" },
+		[UNIT_PERCENT] = { 1, "" },      [UNIT_BYTES] = { 0, "" },
+		[UNIT_MHZ] = { 0, "" },          [UNIT_BYTES_PER_S] = { 0, "/s" },
+		[UNIT_WATTS] = { 1, "W" },       [UNIT_RPM] = { 0, "" },
+		[UNIT_CELSIUS] = { 0, "C" },     [UNIT_MS] = { 1, "ms" },
+		[UNIT_FPS] = { 1, "" },          [UNIT_VOLTS] = { 2, "V" },
+		[UNIT_AMPS] = { 2, "A" },        [UNIT_JOULES] = { 0, "J" },
+		[UNIT_WATT_HOURS] = { 1, "Wh" }, [UNIT_GT_PER_S] = { 1, "GT/s" },
+		[UNIT_LANES] = { 0, "" },
 	};
 	struct cell cell = { UNKNOWN_TEXT };
 
@@ -38,7 +40,8 @@ struct cell format_metric(enum metric_unit unit, double value)
 		return cell;
 	if (unit == UNIT_BYTES || unit == UNIT_BYTES_PER_S)
 		return format_bytes(value, styles[unit].suffix);
-	snprintf(cell.text, sizeof(cell.text), "%.*f%s", unit == UNIT_MS && value < 1 ? 3 : styles[unit].decimals, value,
+	snprintf(cell.text, sizeof(cell.text), "%.*f%s",
+		 unit == UNIT_MS && value < 1 ? 3 : styles[unit].decimals, value,
 		 styles[unit].suffix);
 	return cell;
 }
@@ -66,7 +69,8 @@ struct cell format_json(const json_t *value, enum metric_unit unit)
 	if (json_is_array(value) && json_array_size(value) == 0)
 		return format_text(NONE_TEXT);
 	json_array_foreach(value, i, item)
-		text_append(cell.text, sizeof(cell.text), ",", format_text(json_string_value(item)).text);
+		text_append(cell.text, sizeof(cell.text), ",",
+			    format_text(json_string_value(item)).text);
 	/* A driver can have a dozen engines or regions, most of them unused. */
 	json_object_foreach((json_t *)value, name, item) {
 		if (!(json_number_value(item) > 0))

@@ -168,9 +168,10 @@ static int dump(const char *root, const char *directory)
 	printf("Saved %zu files: GPUs %zu, processes %zu. Replay them with:\n  gpad --root %s\n",
 	       summary.files, summary.gpus, summary.processes, format_text(directory).text);
 	if (summary.asleep > 0)
-		log_message("GPUs that were asleep, and whose sensors are left out: %zu; run a program "
-			    "on them to have those too",
-			    summary.asleep);
+		log_message(
+			"GPUs that were asleep, and whose sensors are left out: %zu; run a program "
+			"on them to have those too",
+			summary.asleep);
 	if (summary.unreadable > 0)
 		log_message("files that could not be read: %zu%s", summary.unreadable,
 			    geteuid() != 0 ? "; root can read more" : "");

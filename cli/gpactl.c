@@ -11,7 +11,8 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "run", "run a program with the OpenGL shim, so that gpad sees its frames", command_run },
-	{ "doctor", "say which sources work and how to fix the others, or save a capture", command_doctor },
+	{ "doctor", "say which sources work and how to fix the others, or save a capture",
+	  command_doctor },
 };
 
 static void print_usage(void)

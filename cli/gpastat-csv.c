@@ -104,7 +104,8 @@ void print_csv(const struct gpastat *self, const json_t *snapshot)
 		putchar('\n');
 	}
 	for (enum table_id id = 0; id < TABLES; id++) {
-		json_auto_t *rows = self->tables[id].shown ? gpastat_rows(self, id, snapshot) : NULL;
+		json_auto_t *rows =
+			self->tables[id].shown ? gpastat_rows(self, id, snapshot) : NULL;
 
 		for (size_t i = 0; i < json_array_size(rows); i++)
 			print_row(&sheet, &self->tables[id], snapshot, json_array_get(rows, i));

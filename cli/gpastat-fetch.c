@@ -35,7 +35,8 @@ static int get_snapshot(struct gpastat *self, json_t **ret)
 		int r = api_get(&self->endpoint, "/v1/snapshot", ret, &self->error);
 
 		if (r < 0 || api_number(*ret, "sample") != 1 || self->output == OUTPUT_TOP ||
-		    api_number(*ret, "interval_ms") > WARM_UP_MAX_MS || monotonic_ns() > deadline_ns)
+		    api_number(*ret, "interval_ms") > WARM_UP_MAX_MS ||
+		    monotonic_ns() > deadline_ns)
 			return r;
 		json_decref(take_ptr(*ret));
 		sleep_until(monotonic_ns() + WARM_UP_POLL_NS);

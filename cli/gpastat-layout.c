@@ -21,7 +21,9 @@ static const char *item(const json_t *list, size_t index)
 
 static int show_tables(const json_t *names, struct gpastat *self)
 {
-	enum table_id last = self->ioctls ? TABLE_IOCTLS : self->grouping ? TABLE_GROUPS : TABLE_PROCESSES;
+	enum table_id last = self->ioctls     ? TABLE_IOCTLS
+			     : self->grouping ? TABLE_GROUPS
+					      : TABLE_PROCESSES;
 
 	if (!names) {
 		for (enum table_id id = 0; id < TABLE_PROCESSES; id++)
@@ -34,9 +36,10 @@ static int show_tables(const json_t *names, struct gpastat *self)
 		while (id <= TABLE_PROCESSES && strcmp(self->tables[id].name, item(names, i)) != 0)
 			id++;
 		if (id > TABLE_PROCESSES)
-			return log_usage("--show must name gpus, host, batteries, rapl or processes, "
-					 "not '%s'",
-					 item(names, i));
+			return log_usage(
+				"--show must name gpus, host, batteries, rapl or processes, "
+				"not '%s'",
+				item(names, i));
 		self->tables[id == TABLE_PROCESSES ? last : id].shown = true;
 	}
 	return GPASTAT_RUN;
@@ -76,7 +79,8 @@ static int explain_mismatch(const struct gpastat *self, const json_t *names)
 		if (!is_column(self, item(names, i)))
 			return log_usage("no table that is shown has a column '%s'; " SEE_LIST,
 					 item(names, i));
-	return log_usage("no one table has all of those columns; give --columns once for each table");
+	return log_usage(
+		"no one table has all of those columns; give --columns once for each table");
 }
 
 static void choose_all(struct gpastat *self)
@@ -125,7 +129,8 @@ static int choose_order(const char *sort, struct gpastat *self)
 	const char *name = sort + is_signed;
 
 	if (!is_column(self, name))
-		return log_usage("no table that is shown has a column '%s' to sort by; " SEE_LIST, name);
+		return log_usage("no table that is shown has a column '%s' to sort by; " SEE_LIST,
+				 name);
 	for (struct table *table = self->tables; table < self->tables + TABLES; table++) {
 		const struct column *column = table_find_column(table, name);
 

@@ -235,8 +235,9 @@ static int parse_schedule(struct gpastat *self, int argc, char **argv)
 		return GPASTAT_RUN;
 	}
 	if (parse_decimal(argv[0], 0.01, 86400, &seconds) < 0)
-		return log_usage("INTERVAL must be a number of seconds from 0.01 to 86400, not '%s'",
-				 argv[0]);
+		return log_usage(
+			"INTERVAL must be a number of seconds from 0.01 to 86400, not '%s'",
+			argv[0]);
 	self->interval_ns = (uint64_t)(seconds * NS_PER_S);
 	if (argc > 1 && parse_uint(argv[1], 1, UINT32_MAX, &self->count) < 0)
 		return log_usage("COUNT must be a whole number from 1 to %u, not '%s'", UINT32_MAX,

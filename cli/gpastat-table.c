@@ -19,8 +19,9 @@ static void print_rows(const struct table *table, const json_t *rows)
 		struct libscols_line *line = scols_table_new_line(text, NULL);
 
 		for (size_t k = 0; k < table->chosen_count; k++)
-			scols_line_set_data(line, k,
-					    column_format(table->chosen[k], json_array_get(rows, i)).text);
+			scols_line_set_data(
+				line, k,
+				column_format(table->chosen[k], json_array_get(rows, i)).text);
 	}
 	scols_print_table(text);
 }
@@ -30,7 +31,8 @@ void print_tables(const struct gpastat *self, const json_t *snapshot)
 	const char *gap = "";
 
 	for (enum table_id id = 0; id < TABLES; id++) {
-		json_auto_t *rows = self->tables[id].shown ? gpastat_rows(self, id, snapshot) : NULL;
+		json_auto_t *rows =
+			self->tables[id].shown ? gpastat_rows(self, id, snapshot) : NULL;
 		const char *why = gpastat_why_empty(self, id, snapshot);
 
 		if (!rows || (json_array_size(rows) == 0 && !why))

@@ -65,7 +65,8 @@ static int report_hitch_page(struct gpastat *self)
 		log_message("%.0f hitches were dropped before they could be read",
 			    api_number(page, "missed_count"));
 	json_array_foreach(api_lookup(page, "hitches"), i, hitch)
-		if (selection_has_pid(&self->selection, json_integer_value(api_lookup(hitch, "pid"))))
+		if (selection_has_pid(&self->selection,
+				      json_integer_value(api_lookup(hitch, "pid"))))
 			(self->output == OUTPUT_JSON ? print_json : print_hitch)(hitch);
 	self->cursor = (uint64_t)json_integer_value(api_lookup(page, "cursor"));
 	return json_is_true(api_lookup(page, "more"));

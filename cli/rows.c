@@ -34,10 +34,10 @@ static json_t *merge_gpus(const json_t *gpus, const char *key)
 	json_array_foreach(gpus, i, gpu)
 		json_object_foreach(json_object_get(gpu, key), name, value)
 			if (json_is_number(value))
-				json_object_set_new(
-					merged, name,
-					json_real(json_number_value(value) +
-						  json_number_value(json_object_get(merged, name))));
+				json_object_set_new(merged, name,
+						    json_real(json_number_value(value) +
+							      json_number_value(json_object_get(
+								      merged, name))));
 	return merged;
 }
 
@@ -62,10 +62,10 @@ static void add_ioctl_rows(json_t *rows, const json_t *process)
 	size_t i;
 
 	json_array_foreach(json_object_get(process, "ioctls"), i, ioctl) {
-		json_t *row = json_pack("{sO? sO? sO? sO? sO?}", "pid", api_lookup(process, "pid"),
-					"user", api_lookup(process, "user"), "uid",
-					api_lookup(process, "uid"), "process",
-					api_lookup(process, "name"), "ioctl", api_lookup(ioctl, "name"));
+		json_t *row = json_pack(
+			"{sO? sO? sO? sO? sO?}", "pid", api_lookup(process, "pid"), "user",
+			api_lookup(process, "user"), "uid", api_lookup(process, "uid"), "process",
+			api_lookup(process, "name"), "ioctl", api_lookup(ioctl, "name"));
 
 		json_object_update_missing(row, ioctl);
 		json_object_del(row, "name");
@@ -97,7 +97,8 @@ json_t *rows_of(enum table_id id, const json_t *snapshot, const struct grouping 
 		if (id == TABLE_IOCTLS)
 			add_ioctl_rows(rows, item);
 		else
-			json_array_append_new(rows, lists[id] ? json_incref(item) : process_row(item));
+			json_array_append_new(rows,
+					      lists[id] ? json_incref(item) : process_row(item));
 	}
 	return rows;
 }

@@ -127,9 +127,13 @@ void screen_graph(int y, int x, int height, int width, const struct graph *graph
 	use_style(STYLE_GRAPH);
 	for (size_t back = 0; (int)back < width && back < graph->count; back++) {
 		double percent = graph->percent[graph->count - 1 - back];
-		int level = isnan(percent) ? 0 : (int)fmax(fmin(percent, 100) * height * EIGHTHS / 100 + 0.5, 1);
+		int level =
+			isnan(percent)
+				? 0
+				: (int)fmax(fmin(percent, 100) * height * EIGHTHS / 100 + 0.5, 1);
 
 		for (int row = height - 1; row >= 0 && level > 0; row--, level -= EIGHTHS)
-			mvaddnwstr(y + row, x + width - 1 - (int)back, &steps[MIN(level, EIGHTHS)], 1);
+			mvaddnwstr(y + row, x + width - 1 - (int)back, &steps[MIN(level, EIGHTHS)],
+				   1);
 	}
 }

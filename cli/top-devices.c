@@ -21,7 +21,8 @@ static const struct graph *find_graph(const struct top *top, const json_t *gpu)
 
 static double load_of(const json_t *gpu)
 {
-	return strcmp(api_text(gpu, "state", ""), "asleep") == 0 ? 0 : api_number(gpu, "busy_percent");
+	return strcmp(api_text(gpu, "state", ""), "asleep") == 0 ? 0
+								 : api_number(gpu, "busy_percent");
 }
 
 void top_record(struct top *top)
@@ -32,7 +33,8 @@ void top_record(struct top *top)
 	graph_add(&top->cpu, api_number(top->snapshot, "host.cpu.busy_percent"));
 	json_array_foreach(gpus, i, gpu)
 		if (!find_graph(top, gpu) && top->gpu_count < GPUS_MAX)
-			text_copy(top->gpus[top->gpu_count++].id, GPU_ID_SIZE, api_text(gpu, "id", ""));
+			text_copy(top->gpus[top->gpu_count++].id, GPU_ID_SIZE,
+				  api_text(gpu, "id", ""));
 	for (struct gpu_graph *graph = top->gpus; graph < top->gpus + top->gpu_count; graph++) {
 		double load = NAN;
 
@@ -60,7 +62,10 @@ static void add_figure(struct line *line, const char *label, enum metric_unit un
 	snprintf(part.text, sizeof(part.text), "%s%.20s%s%.20s%s", label,
 		 format_metric(unit, value).text, isnan(limit) ? "" : "/",
 		 isnan(limit) ? "" : format_metric(unit, limit).text,
-		 unit == UNIT_PERCENT ? "%" : unit == UNIT_MHZ ? "MHz" : unit == UNIT_RPM ? "rpm" : "");
+		 unit == UNIT_PERCENT ? "%"
+		 : unit == UNIT_MHZ   ? "MHz"
+		 : unit == UNIT_RPM   ? "rpm"
+				      : "");
 	add_text(line, part.text);
 }
 
@@ -97,10 +102,12 @@ static void draw_host(const struct top *top, int width)
 		if (text_after(api_text(item, "name", ""), "package"))
 			package_w = add_known(package_w, api_number(item, "power_w"));
 	add_figure(&line, "", UNIT_WATTS, package_w, NAN);
-	add_figure(&line, "RAM ", UNIT_BYTES, total - api_number(host, "memory.available_bytes"), total);
+	add_figure(&line, "RAM ", UNIT_BYTES, total - api_number(host, "memory.available_bytes"),
+		   total);
 	json_array_foreach(api_lookup(host, "batteries"), i, item) {
 		add_figure(&line, "BAT ", UNIT_PERCENT, api_number(item, "capacity_percent"), NAN);
-		add_figure(&line, strcmp(api_text(item, "status", ""), "discharging") == 0 ? "-" : "+",
+		add_figure(&line,
+			   strcmp(api_text(item, "status", ""), "discharging") == 0 ? "-" : "+",
 			   UNIT_WATTS, api_number(item, "power_w"), NAN);
 	}
 	draw_with_sparkline(0, width, STYLE_PLAIN, &line, &top->cpu);
@@ -157,8 +164,8 @@ static void draw_gpu_block(const struct top *top, const json_t *gpu, int y, int 
 	add_gpu_figure(&figures, "", gpu, GPU_CLOCK, GPU_CLOCK_MAX);
 	add_gpu_figure(&figures, "", gpu, GPU_POWER, GPU_POWER_CAP);
 	add_gpu_figure(&figures, "", gpu, GPU_TEMPERATURE, GPU_METRICS);
-	add_gpu_figure(&figures, "fan ", gpu, isnan(api_number(gpu, "fan_rpm")) ? GPU_FAN_DUTY : GPU_FAN,
-		       GPU_METRICS);
+	add_gpu_figure(&figures, "fan ", gpu,
+		       isnan(api_number(gpu, "fan_rpm")) ? GPU_FAN_DUTY : GPU_FAN, GPU_METRICS);
 	/* An APU keeps most of its buffers there, and has no fan or cap to fill the line. */
 	if (screen_text_width(figures.text) + 17 <= width)
 		add_gpu_figure(&figures, "GTT ", gpu, GPU_GTT_USED, GPU_GTT_TOTAL);
@@ -166,7 +173,11 @@ static void draw_gpu_block(const struct top *top, const json_t *gpu, int y, int 
 
 	for (int row = 2; row < height; row++)
 		screen_fill(y + row, 0, AXIS_WIDTH, STYLE_PLAIN,
-			    height == 3 ? "|" : row == 2 ? "100|" : row == height - 1 ? "0|" : "|", true);
+			    height == 3         ? "|"
+			    : row == 2          ? "100|"
+			    : row == height - 1 ? "0|"
+						: "|",
+			    true);
 	if (graph)
 		screen_graph(y + 2, AXIS_WIDTH, height - 2, width - AXIS_WIDTH, graph);
 }
@@ -194,7 +205,8 @@ int top_draw_devices(const struct top *top, int height, int width)
 		draw_gpu_line(top, json_array_get(gpus, i), 1 + i, width);
 	if (shown == count)
 		return 1 + count;
-	snprintf(more, sizeof(more), "%d more GPUs: enlarge the window, or use --gpu", count - shown);
+	snprintf(more, sizeof(more), "%d more GPUs: enlarge the window, or use --gpu",
+		 count - shown);
 	screen_put(1 + shown, 0, width, STYLE_PLAIN, more);
 	return 2 + shown;
 }

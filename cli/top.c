@@ -19,9 +19,10 @@
 static void choose_defaults(struct table *table, bool chose_columns)
 {
 	/* The least important come last but one, since they are the first to be dropped. */
-	static const char *const keys[] = { "pid",         "user",      "gpu_percent", "gpu_memory_bytes",
-					    "cpu_percent", "rss_bytes", "gpu_ids",     "fps",
-					    "hitch_count", "stall_count", "name" };
+	static const char *const keys[] = {
+		"pid",     "user", "gpu_percent", "gpu_memory_bytes", "cpu_percent", "rss_bytes",
+		"gpu_ids", "fps",  "hitch_count", "stall_count",      "name"
+	};
 
 	if (!chose_columns && table_find_column(table, "pid")) {
 		table->chosen_count = 0;
@@ -96,7 +97,8 @@ static void take_key(struct top *top, int key)
 
 static void draw_key_line(const struct top *top, size_t count)
 {
-	bool sees_all = strcmp(api_text(top->snapshot, "sources.clients.state", ""), "partial") != 0;
+	bool sees_all =
+		strcmp(api_text(top->snapshot, "sources.clients.state", ""), "partial") != 0;
 	char text[sizeof(top->request->error.message) + 32], place[64] = "";
 
 	if (top->is_failing) {
@@ -148,7 +150,8 @@ static int update(struct top *top)
 /* Twice for each of the daemon's samples, so that the graphs miss none. */
 static uint64_t poll_ns(const struct top *top)
 {
-	double ms = fmin(fmax(api_number(top->snapshot, "interval_ms") / 2, POLL_MS_MIN), POLL_MS_MAX);
+	double ms =
+		fmin(fmax(api_number(top->snapshot, "interval_ms") / 2, POLL_MS_MIN), POLL_MS_MAX);
 
 	return top->request->interval_ns ? top->request->interval_ns : (uint64_t)ms * NS_PER_MS;
 }
@@ -164,7 +167,8 @@ static bool take_keys_until(struct top *top, uint64_t due_ns)
 		timeout((int)(SUB_OR_ZERO(due_ns, now_ns) / NS_PER_MS) + 1);
 		key = getch();
 		/* A terminal that has hung up gives no key, and does not wait either. */
-		if (key == 'q' || key == 'Q' || key == ESCAPE || (key == ERR && !isatty(STDIN_FILENO)))
+		if (key == 'q' || key == 'Q' || key == ESCAPE ||
+		    (key == ERR && !isatty(STDIN_FILENO)))
 			return false;
 		take_key(top, key);
 		if (monotonic_ns() >= due_ns)
@@ -178,7 +182,8 @@ int run_top(struct gpastat *self)
 	int status = EXIT_FAILURE;
 
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
-		log_message("--top needs a terminal; for a file or a pipe, use 'gpastat 1' or --csv");
+		log_message(
+			"--top needs a terminal; for a file or a pipe, use 'gpastat 1' or --csv");
 		return EXIT_FAILURE;
 	}
 	top.request = self;
@@ -187,8 +192,9 @@ int run_top(struct gpastat *self)
 	if (update(&top) < 0) {
 		log_message("%s", self->error.message);
 	} else if (!screen_open()) {
-		log_message("cannot use a terminal of the kind '%s': set TERM to one that terminfo has",
-			    getenv("TERM") ? getenv("TERM") : "");
+		log_message(
+			"cannot use a terminal of the kind '%s': set TERM to one that terminfo has",
+			getenv("TERM") ? getenv("TERM") : "");
 	} else {
 		self->endpoint.timeout_s = FETCH_TIMEOUT_S;
 		for (uint64_t i = 1; take_keys_until(&top, monotonic_ns() + poll_ns(&top)) &&

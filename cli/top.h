@@ -33,7 +33,8 @@ static inline enum table_id top_list_id(const struct top *top)
 /* Adds the snapshot's loads to the graphs. */
 void top_record(struct top *top);
 
-/* Draws the host and the GPUs from the first line, in at most `height`. Returns how many it took. */
+/* Draws the host and the GPUs from the first line, in at most `height`. Returns how many it took.
+ */
 int top_draw_devices(const struct top *top, int height, int width);
 
 /* Draws the processes or groups, with their heading. Returns how many there are. */

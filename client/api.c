@@ -38,10 +38,11 @@ int api_parse_url(const char *text, char **ret, struct client_error *error)
 	    (is_bare && !has_part(url, CURLUPART_PORT) &&
 	     curl_url_set(url, CURLUPART_PORT, DEFAULT_PORT, 0)) ||
 	    curl_url_get(url, CURLUPART_URL, &whole, 0) || !text_matches(whole, "http?(s)://*"))
-		return client_fail(error, -EINVAL,
-				   "must be HOST[:PORT], or an http or https URL of at most %d bytes "
-				   "with no query, not '%.200s'",
-				   URL_BYTES_MAX, text);
+		return client_fail(
+			error, -EINVAL,
+			"must be HOST[:PORT], or an http or https URL of at most %d bytes "
+			"with no query, not '%.200s'",
+			URL_BYTES_MAX, text);
 	length = strlen(whole);
 	while (whole[length - 1] == '/')
 		length--;
@@ -59,7 +60,8 @@ static long timeout_s(const struct api_endpoint *endpoint)
 	return endpoint->timeout_s ? endpoint->timeout_s : TIMEOUT_S;
 }
 
-static CURLcode fetch(const struct api_endpoint *endpoint, const char *path, FILE *body, long *ret_status)
+static CURLcode fetch(const struct api_endpoint *endpoint, const char *path, FILE *body,
+		      long *ret_status)
 {
 	_cleanup_(curl_easy_cleanupp) CURL *curl = curl_easy_init();
 	char url[4 * URL_BYTES_MAX];
@@ -67,7 +69,8 @@ static CURLcode fetch(const struct api_endpoint *endpoint, const char *path, FIL
 
 	if (!curl)
 		return CURLE_FAILED_INIT;
-	snprintf(url, sizeof(url), "%s%s", endpoint->url ? endpoint->url : "http://localhost", path);
+	snprintf(url, sizeof(url), "%s%s", endpoint->url ? endpoint->url : "http://localhost",
+		 path);
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, endpoint->url ? NULL : endpoint->socket);
 	curl_easy_setopt(curl, CURLOPT_PROXY, "");
@@ -79,7 +82,8 @@ static CURLcode fetch(const struct api_endpoint *endpoint, const char *path, FIL
 	return code;
 }
 
-int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret, struct client_error *error)
+int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret,
+	    struct client_error *error)
 {
 	const char *place = endpoint->url ? endpoint->url : endpoint->socket;
 	_cleanup_free_ char *text = NULL;

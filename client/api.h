@@ -15,7 +15,8 @@ struct api_endpoint {
 int api_parse_url(const char *text, char **ret, struct client_error *error);
 
 /* The caller owns the object. */
-int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret, struct client_error *error);
+int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret,
+	    struct client_error *error);
 
 /* The value under a key of the metric table, which may have a dot in it, or NULL. */
 const json_t *api_lookup(const json_t *object, const char *key);

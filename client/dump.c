@@ -34,7 +34,8 @@ static const char *const waking_files[] = {
 	"npu_@(busy_time_us|memory_utilization|*_frequency_mhz)",
 	LINK_FILES,
 	"../../" LINK_FILES,
-	"hwmon/hwmon*/@(pwm1|@(temp|in|curr|power|energy|freq|fan)+([0-9])_@(input|average|cap|max|crit))",
+	"hwmon/hwmon*/"
+	"@(pwm1|@(temp|in|curr|power|energy|freq|fan)+([0-9])_@(input|average|cap|max|crit))",
 	"drm/card*/gt_*_freq_mhz",
 	"drm/card*/power/rc6_residency_ms",
 	"drm/card*/gt/gt*/@(rps_*_freq_mhz|rc6_residency_ms|throttle_reason_*)",
@@ -66,7 +67,7 @@ static size_t keep_lines(char *content, const char *pattern)
 
 		if (!text_matches(line, pattern))
 			continue;
-		memmove(end, line, length);
+		memmove(end, line, length + 1);
 		end[length] = '\n';
 		end += length + 1;
 	}
@@ -188,7 +189,8 @@ static int open_empty(const char *directory, struct client_error *error)
 
 	if ((mkdir(directory, 0755) < 0 && errno != EEXIST) || !(dir = opendir(directory)) ||
 	    rootfs_init(&made, directory) < 0)
-		return client_fail(error, negative_errno(), "cannot make the directory %s: %m", directory);
+		return client_fail(error, negative_errno(), "cannot make the directory %s: %m",
+				   directory);
 	while ((entry = readdir(dir)))
 		if (!text_matches(entry->d_name, "@(.|..)"))
 			return client_fail(error, -ENOTEMPTY,
@@ -219,7 +221,8 @@ int dump_machine(const char *root, const char *directory, struct dump_summary *r
 	ret->files = copy.files;
 	ret->unreadable = copy.unreadable;
 	if (copy.error)
-		return client_fail(error, copy.error, "cannot write to %s, so the dump is not whole: %s",
-				   directory, strerror(-copy.error));
+		return client_fail(error, copy.error,
+				   "cannot write to %s, so the dump is not whole: %s", directory,
+				   strerror(-copy.error));
 	return 0;
 }

@@ -53,10 +53,12 @@ int selection_check(const struct selection *selection, const json_t *snapshot,
 	size_t i;
 
 	for (i = 0; i < json_array_size(gpus); i++)
-		text_append(known, sizeof(known), ", ", api_text(json_array_get(gpus, i), "id", "?"));
+		text_append(known, sizeof(known), ", ",
+			    api_text(json_array_get(gpus, i), "id", "?"));
 	json_array_foreach(selection->gpus, i, name)
 		if (!find_gpu(gpus, name))
-			return client_fail(error, -ENODEV, "there is no GPU '%s'; the daemon has %s",
+			return client_fail(error, -ENODEV,
+					   "there is no GPU '%s'; the daemon has %s",
 					   json_string_value(name), known[0] ? known : "none");
 	return 0;
 }
@@ -72,9 +74,10 @@ static void set_number(json_t *object, const char *key, double value)
 {
 	value = round(value * 1000) / 1000;
 	json_object_set_new(object, key,
-			    !isfinite(value)                              ? json_null()
-			    : value == trunc(value) && fabs(value) < 0x1p53 ? json_integer((json_int_t)value)
-									  : json_real(value));
+			    !isfinite(value) ? json_null()
+			    : value == trunc(value) && fabs(value) < 0x1p53
+				    ? json_integer((json_int_t)value)
+				    : json_real(value));
 }
 
 static double sum_of(const json_t *list, const char *key)
@@ -127,8 +130,10 @@ void selection_apply(const struct selection *selection, json_t *snapshot)
 	for (i = json_array_size(processes); i > 0; i--) {
 		json_t *process = json_array_get(processes, i - 1);
 
-		if (!selection_has_pid(selection, json_integer_value(json_object_get(process, "pid"))) ||
-		    !has_user(selection, process) || (selection->gpus && !narrow_to_gpus(process, ids)))
+		if (!selection_has_pid(selection,
+				       json_integer_value(json_object_get(process, "pid"))) ||
+		    !has_user(selection, process) ||
+		    (selection->gpus && !narrow_to_gpus(process, ids)))
 			json_array_remove(processes, i - 1);
 	}
 }
@@ -142,9 +147,10 @@ static void add_once(json_t *list, json_t *value)
 static json_t *sum_up(const json_t *members, const char *key)
 {
 	json_t *ids = json_array(), *names = json_array(), *process, *gpu;
-	json_t *group = json_pack("{sO? sI so so}", key, json_object_get(json_array_get(members, 0), key),
-				  "process_count", (json_int_t)json_array_size(members), "gpu_ids",
-				  json_incref(ids), "names", json_incref(names));
+	json_t *group =
+		json_pack("{sO? sI so so}", key, json_object_get(json_array_get(members, 0), key),
+			  "process_count", (json_int_t)json_array_size(members), "gpu_ids",
+			  json_incref(ids), "names", json_incref(names));
 	size_t i, k;
 
 	for (i = 0; i < process_metrics.count; i++)

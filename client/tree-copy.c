@@ -62,7 +62,8 @@ static void copy_file(struct tree_copy *copy, const char *path)
 }
 
 /* NOLINTBEGIN(misc-no-recursion): bounded by DEPTH_MAX and LINKS_MAX */
-static void copy_link(struct tree_copy *copy, struct place place, const char *path, const char *rest)
+static void copy_link(struct tree_copy *copy, struct place place, const char *path,
+		      const char *rest)
 {
 	char target[PATH_MAX], onward[PATH_MAX];
 	ssize_t length = readlinkat(copy->from->fd, path, target, sizeof(target) - 1);
@@ -120,7 +121,8 @@ static void walk(struct tree_copy *copy, struct place place, const char *rest)
 	if (strcmp(part, "..") == 0) {
 		const char *slash = strrchr(place.directory, '/');
 
-		place.directory = parent = strndup(place.directory, slash ? slash - place.directory : 1);
+		place.directory = parent =
+			strndup(place.directory, slash ? slash - place.directory : 1);
 		if (parent)
 			walk(copy, place, rest);
 	} else if (strcmp(part, ".") == 0) {

@@ -228,9 +228,9 @@ const struct metric_group frame_metrics = { "processes[].frames", frame, FRAME_M
 const struct metric_group loss_metrics = { "losses", loss, LOSS_METRICS };
 
 const struct metric_group *const metric_groups[] = {
-	&gpu_metrics,  &process_metrics, &use_metrics,     &ioctl_metrics, &frame_metrics,
-	&host_metrics, &core_metrics,    &battery_metrics, &rapl_metrics,  &loss_metrics,
-	NULL,
+	&gpu_metrics,   &process_metrics, &use_metrics,  &ioctl_metrics,
+	&frame_metrics, &host_metrics,    &core_metrics, &battery_metrics,
+	&rapl_metrics,  &loss_metrics,    NULL,
 };
 
 const char *metric_unit_suffix(enum metric_unit unit)

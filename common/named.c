@@ -15,7 +15,8 @@ static size_t index_of(const struct named_values *values, const char *name)
 {
 	size_t i = 0;
 
-	while (i < values->count && (values->items[i].name[0] != name[0] || strcmp(values->items[i].name, name) != 0))
+	while (i < values->count &&
+	       (values->items[i].name[0] != name[0] || strcmp(values->items[i].name, name) != 0))
 		i++;
 	return i;
 }

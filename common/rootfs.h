@@ -49,7 +49,8 @@ int rootfs_link_name(const struct rootfs *root, char *name, size_t size, const c
 /* The inode number of what a path leads to, or 0 if there is nothing. */
 uint64_t rootfs_inode(const struct rootfs *root, const char *path, ...) _printf_(2, 3);
 
-/* A number that changes when a directory's entries do. 0 if it is empty or missing. Not for a view. */
+/* A number that changes when a directory's entries do. 0 if it is empty or missing. Not for a view.
+ */
 uint64_t rootfs_signature(const struct rootfs *root, const char *path);
 
 /* These two return NULL and set errno on failure. */

@@ -36,6 +36,7 @@ struct client_finder {
 	pid_t verified_pid;      /* known clients take turns */
 	uint64_t verified_ns;
 	bool may_trace, may_search;
+	bool must_list_all; /* with the kernel probes: at first, and when a change was lost */
 
 	struct suspect suspects[SUSPECTS_MAX];
 	size_t suspect_count;
@@ -54,6 +55,7 @@ int client_finder_new(const struct rootfs *root, struct store *store, struct gpu
 	finder->store = store;
 	finder->gpus = gpus;
 	finder->probe = probe;
+	finder->must_list_all = true;
 	finder->may_trace = privileges_have(CAP_SYS_PTRACE);
 	finder->may_search = privileges_have(CAP_DAC_READ_SEARCH);
 	*ret = finder;
@@ -122,6 +124,7 @@ static void suspect(struct client_finder *finder, pid_t pid, uint64_t for_ns)
 		i++;
 	if (i == SUSPECTS_MAX) {
 		finder->store->losses[LOSS_REFUSED_CLIENTS]++;
+		finder->must_list_all = true;
 		return;
 	}
 	finder->suspect_count += i == finder->suspect_count;
@@ -206,6 +209,15 @@ static void walk_proc(struct client_finder *finder, bool gpus_changed)
 		finder->walk_credit -= look_at(finder, pid);
 }
 
+/* Returns false if the kernel cannot list descriptors. */
+static bool ask_kernel(struct client_finder *finder)
+{
+	if (gpu_files_read_changes(finder->probe, on_change, finder) && !finder->must_list_all)
+		return true;
+	finder->must_list_all = false;
+	return gpu_files_list(finder->probe, 0, on_found, finder) == 0;
+}
+
 void client_finder_update(struct client_finder *finder, uint64_t now_ns)
 {
 	uint64_t signature = gpu_monitor_signature(finder->gpus);
@@ -216,12 +228,12 @@ void client_finder_update(struct client_finder *finder, uint64_t now_ns)
 	if (signature == 0)
 		return;
 	look_at_known(finder);
+	if (finder->probe && !ask_kernel(finder)) {
+		finder->probe = NULL;
+		gpus_changed = true;
+	}
 	if (!finder->probe)
 		walk_proc(finder, gpus_changed);
-	else if ((!gpu_files_read_changes(finder->probe, on_change, finder) ||
-		  finder->store->sample == 0) &&
-		 gpu_files_list(finder->probe, 0, on_found, finder) < 0)
-		finder->probe = NULL;
 	look_at_suspects(finder);
 }
 

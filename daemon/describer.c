@@ -18,7 +18,7 @@ struct describer_job {
 		struct process_info info;
 		char command[PROCESS_COMMAND_SIZE];
 		char user[PROCESS_USER_SIZE];
-	} *items;
+	} * items;
 	size_t count, capacity;
 	atomic_size_t finished; /* these items are the loop's, even while a later one hangs */
 	size_t published;

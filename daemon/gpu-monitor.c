@@ -37,8 +37,10 @@ struct gpu_monitor {
 	struct entry entries[GPUS_MAX];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): e is declared here */
 #define FOR_EACH_ENTRY(e, monitor) \
 	for (__auto_type e = (monitor)->entries + 0; e < (monitor)->entries + (monitor)->count; e++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void run_job(void *data)
 {

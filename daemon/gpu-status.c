@@ -17,11 +17,13 @@ static void set_gpus(struct store *store, int discovery_error, bool live)
 	if (store->gpu_count > 0)
 		source_set_ok(status);
 	else if (discovery_error && discovery_error != -ENOENT)
-		source_set(status, SOURCE_UNAVAILABLE, "cannot list /sys/class/drm (%s): mount /sys",
+		source_set(status, SOURCE_UNAVAILABLE,
+			   "cannot list /sys/class/drm (%s): mount /sys",
 			   strerror(-discovery_error));
 	else
 		source_set(status, SOURCE_UNAVAILABLE, "no GPU in /sys/class/drm: %s",
-			   live ? "load its driver, if there is one" : "the capture holds none");
+			   live ? "load its driver, if there is one"
+				: "capture a machine that has one");
 }
 
 static void set_sensors(struct store *store, const struct gpu_report *reports)
@@ -44,10 +46,11 @@ static void set_sensors(struct store *store, const struct gpu_report *reports)
 		source_set(status, state, "%s does not answer in time: see the kernel's log",
 			   late->info.id);
 	else if (bare)
-		source_set(status, state,
-			   "%s (%s) has no sensors that gpad can read: if it should, report it with "
-			   "'gpactl doctor --dump'",
-			   bare->info.id, bare->info.driver);
+		source_set(
+			status, state,
+			"%s (%s) has no sensors that gpad can read: if it should, report it with "
+			"'gpactl doctor --dump'",
+			bare->info.id, bare->info.driver);
 	else if (state == SOURCE_UNAVAILABLE)
 		source_set_no_hardware(status, "there is no GPU to read");
 	else
@@ -55,7 +58,8 @@ static void set_sensors(struct store *store, const struct gpu_report *reports)
 }
 
 /* Returns whether any back end reports on the source. */
-static bool merge_back_ends(struct store *store, const struct gpu_report *reports, enum source source)
+static bool merge_back_ends(struct store *store, const struct gpu_report *reports,
+			    enum source source)
 {
 	const struct source_status *failure = NULL;
 	bool works = false;

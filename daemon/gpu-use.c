@@ -39,7 +39,8 @@ void gpu_use_list_holders(const struct store *store, const char *gpu, struct hol
 		for (size_t k = 0; !process->last_sample && k < process->fd_count; k++) {
 			const struct process_fd *fd = &process->fds[k];
 
-			if (fd->gpu != gpu || ARRAY_GROW(ret->items, ret->capacity, ret->count + 1) < 0)
+			if (fd->gpu != gpu ||
+			    ARRAY_GROW(ret->items, ret->capacity, ret->count + 1) < 0)
 				continue;
 			ret->items[ret->count++] = (struct holder){
 				.process = process->info.id,
@@ -94,7 +95,8 @@ void gpu_use_add(struct store *store, const struct rootfs *root, const char *gpu
 	struct process *process =
 		client->listed_ns ? process_meet(store, root, client->owner.pid, client->listed_ns)
 				  : store_find_process(store, client->owner);
-	struct process_gpu *entry = process && !process->last_sample ? entry_for(process, gpu) : NULL;
+	struct process_gpu *entry =
+		process && !process->last_sample ? entry_for(process, gpu) : NULL;
 	const struct named_values *engines = &client->use.engines;
 
 	if (!entry)

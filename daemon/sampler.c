@@ -78,7 +78,8 @@ static void start_reads(struct sampler *sampler)
 static bool reads_done(const struct sampler *sampler)
 {
 	return gpu_monitor_reads_done(sampler->in.gpus) &&
-	       supply_monitor_read_done(&sampler->supplies) && describer_is_done(&sampler->describer);
+	       supply_monitor_read_done(&sampler->supplies) &&
+	       describer_is_done(&sampler->describer);
 }
 
 static int on_tick(sd_event_source *source, uint64_t usec, void *userdata)
@@ -121,14 +122,14 @@ int sampler_new(sd_event *event, const struct sampler_inputs *inputs, struct sam
 	sampler->in = *inputs;
 	sampler->due_ns = monotonic_ns();
 	r = client_finder_new(inputs->root, inputs->store, inputs->gpus,
- ioctl_monitor_probe(inputs->ioctls), &sampler->finder);
+			      ioctl_monitor_probe(inputs->ioctls), &sampler->finder);
 	if (r >= 0)
 		r = timer_new(event, on_tick, sampler, &sampler->tick);
 	if (r >= 0)
 		r = timer_new(event, on_deadline, sampler, &sampler->deadline);
 	if (r >= 0)
-		r = sd_event_add_io(event, &sampler->reads, gpu_monitor_fd(inputs->gpus),
-				    EPOLLIN, on_read, sampler);
+		r = sd_event_add_io(event, &sampler->reads, gpu_monitor_fd(inputs->gpus), EPOLLIN,
+				    on_read, sampler);
 	if (r >= 0)
 		r = timer_start(sampler->tick, sampler->due_ns);
 	if (r < 0)

@@ -127,7 +127,7 @@ static bool make_room_for_process(struct store *store)
 }
 
 struct process *store_add_process(struct store *store, const struct process_info *info,
-				    uint64_t now_ns)
+				  uint64_t now_ns)
 {
 	struct process *process = store_find_process(store, info->id);
 	size_t index;

@@ -139,5 +139,6 @@ static inline bool process_in_sample(const struct process *process, uint64_t sam
 
 static inline bool process_is_listed(const struct process *process, uint64_t sample)
 {
-	return process_in_sample(process, sample) && (process->is_watched || process->gpu_count > 0);
+	return process_in_sample(process, sample) &&
+	       (process->is_watched || process->gpu_count > 0);
 }

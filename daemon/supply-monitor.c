@@ -32,7 +32,8 @@ static void collect(struct supply_monitor *monitor)
 		monitor->latest = monitor->job->sample;
 }
 
-void supply_monitor_start_read(struct supply_monitor *monitor, const struct rootfs *root, int eventfd)
+void supply_monitor_start_read(struct supply_monitor *monitor, const struct rootfs *root,
+			       int eventfd)
 {
 	if (!monitor->worker && supplies_exist(root) &&
 	    (monitor->job = calloc(1, sizeof(*monitor->job)))) {

@@ -15,7 +15,8 @@ struct supply_monitor {
 
 void supply_monitor_done(struct supply_monitor *monitor);
 
-void supply_monitor_start_read(struct supply_monitor *monitor, const struct rootfs *root, int eventfd);
+void supply_monitor_start_read(struct supply_monitor *monitor, const struct rootfs *root,
+			       int eventfd);
 
 /* A read that was hanging before this sample does not count. */
 bool supply_monitor_read_done(const struct supply_monitor *monitor);

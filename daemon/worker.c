@@ -4,7 +4,10 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 
+#include "common/clock.h"
 #include "common/macros.h"
+
+#define QUIT_WAIT_NS (100 * NS_PER_MS)
 
 struct worker {
 	struct worker_job job;
@@ -14,8 +17,7 @@ struct worker {
 
 	pthread_mutex_t lock; /* guards the rest, and is never held during a run */
 	pthread_cond_t changed;
-	bool busy, finished;
-	bool quit, abandoned;
+	bool busy, finished, quit;
 };
 
 static void destroy(struct worker *worker)
@@ -41,7 +43,6 @@ static void run_once(struct worker *worker)
 static void *run(void *userdata)
 {
 	struct worker *worker = userdata;
-	bool abandoned;
 
 	pthread_mutex_lock(&worker->lock);
 	while (!worker->quit) {
@@ -50,10 +51,8 @@ static void *run(void *userdata)
 		else
 			pthread_cond_wait(&worker->changed, &worker->lock);
 	}
-	abandoned = worker->abandoned;
 	pthread_mutex_unlock(&worker->lock);
-	if (abandoned)
-		destroy(worker);
+	destroy(worker);
 	return NULL;
 }
 
@@ -78,27 +77,29 @@ int worker_new(struct worker_job job, int eventfd, struct worker **ret)
 	return 0;
 }
 
+/* The thread frees the job, since letting go of a driver can hang as well as reading it. */
 void worker_free(struct worker *worker)
 {
+	uint64_t deadline_ns = monotonic_ns() + QUIT_WAIT_NS;
+	struct timespec deadline = { (time_t)(deadline_ns / NS_PER_S),
+				     (long)(deadline_ns % NS_PER_S) };
 	pthread_t thread;
-	bool has_thread, abandoned;
+	bool busy;
 
 	if (!worker)
 		return;
-	thread = worker->thread;
-	has_thread = worker->has_thread;
-	pthread_mutex_lock(&worker->lock);
-	worker->quit = true;
-	abandoned = worker->abandoned = worker->busy;
-	pthread_cond_signal(&worker->changed);
-	pthread_mutex_unlock(&worker->lock);
-	if (abandoned) {
-		pthread_detach(thread);
+	if (!worker->has_thread) {
+		destroy(worker);
 		return;
 	}
-	if (has_thread)
-		pthread_join(thread, NULL);
-	destroy(worker);
+	thread = worker->thread;
+	pthread_mutex_lock(&worker->lock);
+	worker->quit = true;
+	busy = worker->busy;
+	pthread_cond_signal(&worker->changed);
+	pthread_mutex_unlock(&worker->lock);
+	if (busy || pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) != 0)
+		pthread_detach(thread);
 }
 
 bool worker_start(struct worker *worker)

@@ -18,7 +18,7 @@ struct worker_job {
  */
 int worker_new(struct worker_job job, int eventfd, struct worker **ret);
 
-/* Does not wait for a run in progress: the thread then frees everything when it is done. */
+/* Waits only briefly, and not for a run in progress: the thread frees everything when it can. */
 void worker_free(struct worker *worker);
 
 /* Only while it is not busy. False: no thread could be had. */

@@ -3,7 +3,8 @@
 
 static void ivpu_read(struct gpu_context *gpu, struct gpu_sample *sample)
 {
-	double *values = sample->values, busy_us = rootfs_read_number(&gpu->dev, "npu_busy_time_us");
+	double *values = sample->values,
+	       busy_us = rootfs_read_number(&gpu->dev, "npu_busy_time_us");
 
 	values[GPU_BUSY] = counter_percent(gpu->state, busy_us / 1e6, gpu->now);
 	values[GPU_CLOCK] = rootfs_read_number(&gpu->dev, "npu_current_frequency_mhz");
@@ -13,7 +14,8 @@ static void ivpu_read(struct gpu_context *gpu, struct gpu_sample *sample)
 
 const struct gpu_driver ivpu_driver = {
 	.pattern = "@(intel_vpu|ivpu)",
-	.support = { "intel_vpu", HAS(BUSY) | HAS(CLOCK) | HAS(CLOCK_MAX) | HAS(GTT_USED) },
+	.support = { .title = "intel_vpu",
+		     .metrics = HAS(BUSY) | HAS(CLOCK) | HAS(CLOCK_MAX) | HAS(GTT_USED) },
 	.state_size = sizeof(struct counter),
 	.sensors_never_wake = true,
 	.read = ivpu_read,
@@ -21,7 +23,10 @@ const struct gpu_driver ivpu_driver = {
 
 const struct gpu_driver amdxdna_driver = {
 	.pattern = "amdxdna*",
-	.support = { "amdxdna", HAS(BUSY) | HAS_PCIE, .engines = true, .process_engines = true,
+	.support = { .title = "amdxdna",
+		     .metrics = HAS(BUSY) | HAS_PCIE,
+		     .engines = true,
+		     .process_engines = true,
 		     .process_memory = true },
 	.read = gpu_read_hwmon,
 };

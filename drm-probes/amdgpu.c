@@ -151,8 +151,12 @@ static void amdgpu_read(struct gpu_context *gpu, struct gpu_sample *sample)
 
 const struct gpu_driver amdgpu_driver = {
 	.pattern = "amdgpu",
-	.support = { "amdgpu", ~(HAS(DEEP_IDLE) | HAS(CLOCK_REQUESTED)), .engines = true,
-		     .throttle = true, .process_engines = true, .process_memory = true },
+	.support = { .title = "amdgpu",
+		     .metrics = ~(HAS(DEEP_IDLE) | HAS(CLOCK_REQUESTED)),
+		     .engines = true,
+		     .throttle = true,
+		     .process_engines = true,
+		     .process_memory = true },
 	.state_size = sizeof(struct amdgpu),
 	.unlisted_engine = "gfx",
 	.read_slow = amdgpu_read_slow,

@@ -48,7 +48,7 @@ struct client_table {
 
 struct client_reading {
 	const struct rootfs *root;
-	const char *gpu;            
+	const char *gpu;
 	const char *unlisted_engine; /* one that the driver lists only once it has been used */
 	struct moment (*clock)(void);
 	struct holder *holders; /* a shared client goes to the first that holds it */

@@ -60,7 +60,8 @@ static double read_mhz(const struct gpu_context *gpu, const char *file)
 {
 	const struct devfreq *self = gpu->state;
 
-	return self->path[0] ? rootfs_read_number(&gpu->root, "%s/%s", self->path, file) / 1e6 : NAN;
+	return self->path[0] ? rootfs_read_number(&gpu->root, "%s/%s", self->path, file) / 1e6
+			     : NAN;
 }
 
 /* max_freq is a setting, which cooling lowers. */
@@ -114,13 +115,16 @@ static void mali_read_slow(struct gpu_context *gpu, double values[static GPU_MET
 }
 
 #define DEVFREQ_DRIVER \
-	.state_size = sizeof(struct devfreq), .sensors_never_wake = true, .prepare = devfreq_prepare, \
-	.read = devfreq_read
+	.state_size = sizeof(struct devfreq), .sensors_never_wake = true, \
+	.prepare = devfreq_prepare, .read = devfreq_read
 
 const struct gpu_driver msm_driver = {
 	DEVFREQ_DRIVER,
 	.pattern = "msm",
-	.support = { "msm", HAS(BUSY) | HAS_DEVFREQ, .engines = true, .process_engines = true,
+	.support = { .title = "msm",
+		     .metrics = HAS(BUSY) | HAS_DEVFREQ,
+		     .engines = true,
+		     .process_engines = true,
 		     .process_memory = true },
 	.clients_give_load = true,
 	.read_slow = devfreq_read_slow,
@@ -129,8 +133,11 @@ const struct gpu_driver msm_driver = {
 const struct gpu_driver mali_driver = {
 	DEVFREQ_DRIVER,
 	.pattern = "@(panfrost|panthor)",
-	.support = { "panfrost, panthor", HAS(BUSY) | HAS_DEVFREQ, .engines = true,
-		     .process_engines = true, .process_memory = true },
+	.support = { .title = "panfrost, panthor",
+		     .metrics = HAS(BUSY) | HAS_DEVFREQ,
+		     .engines = true,
+		     .process_engines = true,
+		     .process_memory = true },
 	.source = SOURCE_CLIENTS,
 	.read_slow = mali_read_slow,
 };
@@ -138,6 +145,6 @@ const struct gpu_driver mali_driver = {
 const struct gpu_driver lima_driver = {
 	DEVFREQ_DRIVER,
 	.pattern = "lima",
-	.support = { "lima", HAS_DEVFREQ },
+	.support = { .title = "lima", .metrics = HAS_DEVFREQ },
 	.read_slow = devfreq_read_slow,
 };

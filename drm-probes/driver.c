@@ -6,19 +6,21 @@
 
 static const struct gpu_driver fallback = {
 	.pattern = "*",
-	.support = { "other",
-		     HAS(BUSY) | HAS(CLOCK) | HAS(MEMORY_CLOCK) | HAS(POWER) | HAS(POWER_CAP) |
-			     HAS(ENERGY) | HAS(VOLTAGE) | HAS(TEMPERATURE) |
-			     HAS(HOTSPOT_TEMPERATURE) | HAS(MEMORY_TEMPERATURE) | HAS(FAN) |
-			     HAS(FAN_DUTY) | HAS_PCIE,
-		     .engines = true, .process_engines = true, .process_memory = true },
+	.support = { .title = "other",
+		     .metrics = HAS(BUSY) | HAS(CLOCK) | HAS(MEMORY_CLOCK) | HAS(POWER) |
+				HAS(POWER_CAP) | HAS(ENERGY) | HAS(VOLTAGE) | HAS(TEMPERATURE) |
+				HAS(HOTSPOT_TEMPERATURE) | HAS(MEMORY_TEMPERATURE) | HAS(FAN) |
+				HAS(FAN_DUTY) | HAS_PCIE,
+		     .engines = true,
+		     .process_engines = true,
+		     .process_memory = true },
 	.read = gpu_read_hwmon,
 };
 
 const struct gpu_driver *const gpu_drivers[] = {
-	&amdgpu_driver, &radeon_driver,  &i915_driver, &xe_driver,   &nvidia_driver,
-	&nouveau_driver, &msm_driver,    &mali_driver, &lima_driver, &v3d_driver,
-	&ivpu_driver,   &amdxdna_driver, &fallback,    NULL,
+	&amdgpu_driver,  &radeon_driver,  &i915_driver, &xe_driver,   &nvidia_driver,
+	&nouveau_driver, &msm_driver,     &mali_driver, &lima_driver, &v3d_driver,
+	&ivpu_driver,    &amdxdna_driver, &fallback,    NULL,
 };
 
 const struct gpu_driver *gpu_driver_find(const char *name)

@@ -10,7 +10,8 @@
 struct gpu_context {
 	struct rootfs root;
 	struct gpu_device device;
-	char chip_path[128]; /* the device that sleeps; the card's own unless prepare() says otherwise */
+	char chip_path[128]; /* the device that sleeps; the card's own unless prepare() says
+				otherwise */
 	void *state;         /* the back end's own, zeroed at first */
 	struct hwmon hwmon;
 
@@ -58,7 +59,8 @@ struct gpu_driver {
 };
 
 extern const struct gpu_driver amdgpu_driver, radeon_driver, i915_driver, xe_driver, nvidia_driver,
-	nouveau_driver, msm_driver, mali_driver, lima_driver, v3d_driver, ivpu_driver, amdxdna_driver;
+	nouveau_driver, msm_driver, mali_driver, lima_driver, v3d_driver, ivpu_driver,
+	amdxdna_driver;
 
 /* Ended by NULL. The last one takes any driver. */
 extern const struct gpu_driver *const gpu_drivers[];

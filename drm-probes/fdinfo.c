@@ -36,7 +36,7 @@ static double parse_value(char *text, enum quantity quantity)
 		const char *name;
 		double factor;
 	} units[] = {
-		{ PLAIN, "", 1 },       { TIME, "ns", 1 },        { SIZE, "", 1 },
+		{ PLAIN, "", 1 },        { TIME, "ns", 1 },       { SIZE, "", 1 },
 		{ SIZE, "KiB", 0x1p10 }, { SIZE, "MiB", 0x1p20 }, { SIZE, "GiB", 0x1p30 },
 	};
 	const char *digits = strsep(&text, BLANKS), *unit = text ? text + strspn(text, BLANKS) : "";
@@ -87,7 +87,7 @@ void fdinfo_parse(char *text, struct fdinfo *ret)
 		{ "resident-", SIZE, &ret->resident },
 		{ "memory-", SIZE, &legacy },
 		{ "shared-", SIZE, &ret->shared },
-		{ NULL },
+		{ .prefix = NULL },
 	};
 	char *value;
 

@@ -6,8 +6,8 @@
 #define FDINFO_BYTES_MAX 16384
 
 struct fdinfo {
-	bool is_client;    /* it has drm-driver, which some drivers do not print */
-	char pdev[16];     /* empty off PCI */
+	bool is_client; /* it has drm-driver, which some drivers do not print */
+	char pdev[16];  /* empty off PCI */
 	bool has_id;
 	uint64_t id;
 	/* By engine. */

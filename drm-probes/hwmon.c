@@ -53,7 +53,9 @@ static void add_sensor(struct hwmon *hwmon, const struct rootfs *dir, const char
 
 	while (kind < ARRAY_SIZE(kinds) && !text_matches(file, kinds[kind].pattern))
 		kind++;
-	if (kind == ARRAY_SIZE(kinds))
+	/* Beside a first voltage, the second is another rail's. */
+	if (kind == ARRAY_SIZE(kinds) ||
+	    (strcmp(file, "in1_input") == 0 && rootfs_inode(dir, "in0_input")))
 		return;
 	parse_fields(file + strcspn(file, "0123456789"), &channel, 1);
 	text_copy(sensor->file, sizeof(sensor->file), file);
@@ -109,7 +111,8 @@ static bool is_reading(enum gpu_metric metric, double raw)
 {
 	if (metric == GPU_ENERGY)
 		return raw > 0;
-	if (raw == UINT32_MAX || (raw == UINT16_MAX && (metric == GPU_FAN || metric == GPU_VOLTAGE)))
+	if (raw == UINT32_MAX ||
+	    (raw == UINT16_MAX && (metric == GPU_FAN || metric == GPU_VOLTAGE)))
 		return false;
 	if (metric == GPU_TEMPERATURE || metric == GPU_HOTSPOT_TEMPERATURE ||
 	    metric == GPU_MEMORY_TEMPERATURE)
@@ -124,7 +127,8 @@ static bool read_sensors(const struct hwmon *hwmon, const struct rootfs *dir, do
 {
 	bool complete = true;
 
-	for (const struct hwmon_sensor *s = hwmon->sensors; s < hwmon->sensors + hwmon->count; s++) {
+	for (const struct hwmon_sensor *s = hwmon->sensors; s < hwmon->sensors + hwmon->count;
+	     s++) {
 		double raw;
 
 		if (!isnan(values[s->metric]) && s->metric != GPU_FAN)

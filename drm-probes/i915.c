@@ -69,21 +69,26 @@ static void i915_read(struct gpu_context *gpu, struct gpu_sample *sample)
 {
 	struct i915 *self = gpu->state;
 	const struct rootfs card = rootfs_subdir(&gpu->dev, "drm/%s", gpu->device.info.card);
-	double *values = sample->values, rc6_ms = rootfs_read_number(&card, "gt/gt0/rc6_residency_ms");
+	double *values = sample->values,
+	       rc6_ms = rootfs_read_number(&card, "gt/gt0/rc6_residency_ms");
 
 	FILL(rc6_ms, rootfs_read_number(&card, "power/rc6_residency_ms"));
 	values[GPU_DEEP_IDLE] = counter_percent(&self->rc6_s, rc6_ms / 1000, gpu->now);
 	intel_pmu_read(&self->pmu, gpu->now, sample);
 	values[GPU_CLOCK] = read_clock(gpu, "act");
 	values[GPU_CLOCK_REQUESTED] = read_clock(gpu, "cur");
-	sample->throttle =
-		intel_read_throttle(&card, "gt/gt0/throttle_reason_status", "gt/gt0/throttle_reason_");
+	sample->throttle = intel_read_throttle(&card, "gt/gt0/throttle_reason_status",
+					       "gt/gt0/throttle_reason_");
 	intel_read_power(gpu, sample);
 }
 
 const struct gpu_driver i915_driver = {
 	.pattern = "i915",
-	.support = { "i915", HAS_INTEL, .engines = true, .throttle = true, .process_engines = true,
+	.support = { .title = "i915",
+		     .metrics = HAS_INTEL,
+		     .engines = true,
+		     .throttle = true,
+		     .process_engines = true,
 		     .process_memory = true },
 	.state_size = sizeof(struct i915),
 	.source = SOURCE_PMU,

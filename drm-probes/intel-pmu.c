@@ -78,7 +78,8 @@ static int add_engine(struct intel_pmu *pmu, const struct event_source *source, 
 	return 0;
 }
 
-static void finish_opening(struct intel_pmu *pmu, struct gpu_context *gpu, int r, const char *rights)
+static void finish_opening(struct intel_pmu *pmu, struct gpu_context *gpu, int r,
+			   const char *rights)
 {
 	const char *id = gpu->device.info.id;
 
@@ -89,14 +90,14 @@ static void finish_opening(struct intel_pmu *pmu, struct gpu_context *gpu, int r
 	intel_pmu_close(pmu);
 	if (r == -EREMOTE)
 		source_set(&gpu->status, SOURCE_UNAVAILABLE,
-			   "off while replaying a capture, so " FALLBACK);
+			   "off while replaying a capture, so " FALLBACK ": run without --root");
 	else if (r == -EACCES || r == -EPERM)
 		source_set(&gpu->status, SOURCE_UNAVAILABLE,
 			   "not allowed for %s, so " FALLBACK ": %s", id, rights);
 	else
 		source_set(&gpu->status, SOURCE_UNAVAILABLE,
-			   "%s has no engine counters (%s), so " FALLBACK ": use a newer kernel", id,
-			   strerror(r ? -r : ENOENT));
+			   "%s has no engine counters (%s), so " FALLBACK ": use a newer kernel",
+			   id, strerror(r ? -r : ENOENT));
 }
 
 /* Each engine has a file such as "vcs1-busy", which reads "config=0x2010". */
@@ -121,7 +122,8 @@ void intel_pmu_open_i915(struct intel_pmu *pmu, struct gpu_context *gpu)
 					       strtoull(config, NULL, 0), 0);
 		}
 	}
-	finish_opening(pmu, gpu, r, "run the service or use sudo; restart it for a GPU added later");
+	finish_opening(pmu, gpu, r,
+		       "run the service or use sudo; restart it for a GPU added later");
 }
 
 /* sysfs does not list xe's engines, so each possible one is tried. */
@@ -132,7 +134,8 @@ void intel_pmu_open_xe(struct intel_pmu *pmu, struct gpu_context *gpu)
 
 	for (uint64_t gt = 0; gt < XE_GTS_MAX; gt++) {
 		for (uint64_t family = 0; family < ARRAY_SIZE(classes); family++) {
-			for (uint64_t instance = 0; r == 0 && instance < XE_INSTANCES_MAX; instance++) {
+			for (uint64_t instance = 0; r == 0 && instance < XE_INSTANCES_MAX;
+			     instance++) {
 				uint64_t engine = gt << 60 | family << 20 | instance << 12;
 
 				r = add_engine(pmu, &source, classes[family].brief,
@@ -140,7 +143,8 @@ void intel_pmu_open_xe(struct intel_pmu *pmu, struct gpu_context *gpu)
 			}
 		}
 	}
-	finish_opening(pmu, gpu, r, "run the service, with kernel.perf_event_paranoid at 2 or less");
+	finish_opening(pmu, gpu, r,
+		       "run the service, with kernel.perf_event_paranoid at 2 or less");
 }
 
 void intel_pmu_close(struct intel_pmu *pmu)
@@ -155,9 +159,10 @@ void intel_pmu_close(struct intel_pmu *pmu)
 static double read_engine(struct intel_pmu_engine *engine, struct moment now)
 {
 	double busy = counter_rate(&engine->busy, perf_counter_read(engine->busy_fd), now);
-	double total = engine->total_fd < 0
-			       ? NS_PER_S
-			       : counter_rate(&engine->total, perf_counter_read(engine->total_fd), now);
+	double total =
+		engine->total_fd < 0
+			? NS_PER_S
+			: counter_rate(&engine->total, perf_counter_read(engine->total_fd), now);
 
 	return total > 0 ? at_most_100(100 * busy / total) : NAN;
 }

@@ -31,9 +31,10 @@ static void nouveau_read_slow(struct gpu_context *gpu, double values[static GPU_
 
 const struct gpu_driver nouveau_driver = {
 	.pattern = "nouveau",
-	.support = { "nouveau", HAS(POWER) | HAS(POWER_CAP) | HAS(VOLTAGE) | HAS(TEMPERATURE) |
-					HAS(FAN) | HAS(FAN_DUTY) | HAS(VRAM_USED) | HAS(VRAM_TOTAL) |
-					HAS_PCIE },
+	.support = { .title = "nouveau",
+		     .metrics = HAS(POWER) | HAS(POWER_CAP) | HAS(VOLTAGE) | HAS(TEMPERATURE) |
+				HAS(FAN) | HAS(FAN_DUTY) | HAS(VRAM_USED) | HAS(VRAM_TOTAL) |
+				HAS_PCIE },
 	.read_slow = nouveau_read_slow,
 	.read = gpu_read_hwmon,
 };

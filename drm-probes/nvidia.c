@@ -188,12 +188,14 @@ static void nvidia_read(struct gpu_context *gpu, struct gpu_sample *sample)
 
 const struct gpu_driver nvidia_driver = {
 	.pattern = "nvidia",
-	.support = { "nvidia",
-		     HAS(BUSY) | HAS(MEMORY_BUSY) | HAS(VIDEO_BUSY) | HAS(CLOCK) | HAS(CLOCK_MAX) |
-			     HAS(MEMORY_CLOCK) | HAS(MEMORY_CLOCK_MAX) | HAS(POWER) | HAS(POWER_CAP) |
-			     HAS(ENERGY) | HAS(TEMPERATURE) | HAS(FAN_DUTY) | HAS(VRAM_USED) |
-			     HAS(VRAM_TOTAL) | HAS_PCIE,
-		     .engines = true, .throttle = true, .process_engines = true,
+	.support = { .title = "nvidia",
+		     .metrics = HAS(BUSY) | HAS(MEMORY_BUSY) | HAS(VIDEO_BUSY) | HAS(CLOCK) |
+				HAS(CLOCK_MAX) | HAS(MEMORY_CLOCK) | HAS(MEMORY_CLOCK_MAX) |
+				HAS(POWER) | HAS(POWER_CAP) | HAS(ENERGY) | HAS(TEMPERATURE) |
+				HAS(FAN_DUTY) | HAS(VRAM_USED) | HAS(VRAM_TOTAL) | HAS_PCIE,
+		     .engines = true,
+		     .throttle = true,
+		     .process_engines = true,
 		     .process_memory = true },
 	.state_size = sizeof(struct nvidia),
 	.source = SOURCE_NVML,

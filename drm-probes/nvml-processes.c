@@ -23,7 +23,8 @@ static void add(struct gpu_context *gpu, const struct nvml_process *process)
 	if (!use) {
 		size_t capacity = gpu->listed_count;
 
-		if (process->pid == 0 || process->pid > INT32_MAX || capacity == NVML_PROCESSES_MAX ||
+		if (process->pid == 0 || process->pid > INT32_MAX ||
+		    capacity == NVML_PROCESSES_MAX ||
 		    ARRAY_GROW(gpu->listed, capacity, capacity + 1) < 0)
 			return;
 		use = &gpu->listed[gpu->listed_count++];

@@ -9,8 +9,8 @@ struct gpu_probe;
 
 struct gpu_request {
 	struct moment (*clock)(void);
-	bool has_work;     /* something passive, such as its ioctls, showed the GPU in use */
-	bool sees_all;     /* the holders are those of every user */
+	bool has_work; /* something passive, such as its ioctls, showed the GPU in use */
+	bool sees_all; /* the holders are those of every user */
 	struct holder *holders;
 	size_t holder_count;
 };

@@ -36,9 +36,10 @@ static void radeon_read_slow(struct gpu_context *gpu, double values[static GPU_M
 
 const struct gpu_driver radeon_driver = {
 	.pattern = "radeon",
-	.support = { "radeon", HAS(CLOCK) | HAS(CLOCK_MAX) | HAS(MEMORY_CLOCK) | HAS(VOLTAGE) |
-				       HAS(TEMPERATURE) | HAS(FAN_DUTY) | HAS(VRAM_USED) |
-				       HAS(VRAM_TOTAL) | HAS(GTT_USED) | HAS(GTT_TOTAL) | HAS_PCIE },
+	.support = { .title = "radeon",
+		     .metrics = HAS(CLOCK) | HAS(CLOCK_MAX) | HAS(MEMORY_CLOCK) | HAS(VOLTAGE) |
+				HAS(TEMPERATURE) | HAS(FAN_DUTY) | HAS(VRAM_USED) |
+				HAS(VRAM_TOTAL) | HAS(GTT_USED) | HAS(GTT_TOTAL) | HAS_PCIE },
 	.read_slow = radeon_read_slow,
 	.read = gpu_read_hwmon,
 };

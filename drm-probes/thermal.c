@@ -29,6 +29,7 @@ double thermal_read_c(const struct rootfs *root, const struct thermal_zones *zon
 	double hottest = NAN;
 
 	for (size_t i = 0; i < zones->count; i++)
-		hottest = fmax(hottest, rootfs_read_number(root, THERMAL "/%s/temp", zones->names[i]));
+		hottest = fmax(hottest,
+			       rootfs_read_number(root, THERMAL "/%s/temp", zones->names[i]));
 	return fabs(hottest) < 250e3 ? hottest / 1000 : NAN;
 }

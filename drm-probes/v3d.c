@@ -45,7 +45,10 @@ static void v3d_read(struct gpu_context *gpu, struct gpu_sample *sample)
 
 const struct gpu_driver v3d_driver = {
 	.pattern = "v3d",
-	.support = { "v3d", HAS(BUSY), .engines = true, .process_engines = true,
+	.support = { .title = "v3d",
+		     .metrics = HAS(BUSY),
+		     .engines = true,
+		     .process_engines = true,
 		     .process_memory = true },
 	.state_size = sizeof(struct v3d),
 	.sensors_never_wake = true,

@@ -83,21 +83,27 @@ static void xe_read(struct gpu_context *gpu, struct gpu_sample *sample)
 {
 	struct xe *self = gpu->state;
 	const struct rootfs gt = rootfs_subdir(&gpu->dev, RENDER_GT);
-	double *values = sample->values, idle_ms = rootfs_read_number(&gt, "gtidle/idle_residency_ms");
+	double *values = sample->values,
+	       idle_ms = rootfs_read_number(&gt, "gtidle/idle_residency_ms");
 
 	values[GPU_DEEP_IDLE] = counter_percent(&self->idle_s, idle_ms / 1000, gpu->now);
 	/* Before the requested clock, whose read wakes the GT. */
 	values[GPU_CLOCK] = rootfs_read_number(&gt, "freq0/act_freq");
 	values[GPU_CLOCK_REQUESTED] = rootfs_read_number(&gt, "freq0/cur_freq");
-	sample->throttle = intel_read_throttle(&gt, "freq0/throttle/status", "freq0/throttle/reason_");
+	sample->throttle =
+		intel_read_throttle(&gt, "freq0/throttle/status", "freq0/throttle/reason_");
 	read_pmu(gpu, sample);
 	intel_read_power(gpu, sample);
 }
 
 const struct gpu_driver xe_driver = {
 	.pattern = "xe",
-	.support = { "xe", HAS_INTEL | HAS(MEMORY_TEMPERATURE), .engines = true, .throttle = true,
-		     .process_engines = true, .process_memory = true },
+	.support = { .title = "xe",
+		     .metrics = HAS_INTEL | HAS(MEMORY_TEMPERATURE),
+		     .engines = true,
+		     .throttle = true,
+		     .process_engines = true,
+		     .process_memory = true },
 	.state_size = sizeof(struct xe),
 	.source = SOURCE_PMU,
 	.clients_give_load = true,

@@ -133,7 +133,8 @@ static double mean_clock(const struct cpu_probe *probe)
 	return known > 0 ? sum / known : NAN;
 }
 
-int cpu_read_clocks(struct cpu_probe *probe, const struct rootfs *root, uint64_t now_ns, struct host_sample *sample)
+int cpu_read_clocks(struct cpu_probe *probe, const struct rootfs *root, uint64_t now_ns,
+		    struct host_sample *sample)
 {
 	bool is_due = now_ns >= probe->clocks_due_ns;
 

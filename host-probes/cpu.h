@@ -23,4 +23,5 @@ void cpu_probe_done(struct cpu_probe *probe);
 int cpu_read_load(struct cpu_probe *probe, const struct rootfs *root, struct host_sample *sample);
 
 /* Sets the clocks of the cores just listed. -ENODATA: the kernel reports none. */
-int cpu_read_clocks(struct cpu_probe *probe, const struct rootfs *root, uint64_t now_ns, struct host_sample *sample);
+int cpu_read_clocks(struct cpu_probe *probe, const struct rootfs *root, uint64_t now_ns,
+		    struct host_sample *sample);

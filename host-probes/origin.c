@@ -75,7 +75,8 @@ int origin_read(const struct rootfs *root, pid_t pid, struct process_origin *ori
 	if (r < 0)
 		return r;
 	*origin = (struct process_origin){ 0 };
-	/* With cgroup v1 there is a line for each hierarchy, and only systemd's has the full path. */
+	/* With cgroup v1 there is a line for each hierarchy, and only systemd's has the full path.
+	 */
 	while ((line = strsep(&rest, "\n"))) {
 		struct process_origin found = { 0 };
 		const char *controllers;

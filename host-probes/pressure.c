@@ -7,7 +7,8 @@
 /* The kernel's own averages lag by 10 s or more, so the total is used. */
 static double stalled_s(const char *text, const char *kind)
 {
-	const char *line = text_find_line(text, kind), *total = line ? strstr(line, "total=") : NULL;
+	const char *line = text_find_line(text, kind),
+		   *total = line ? strstr(line, "total=") : NULL;
 
 	return total ? parse_line_number(total, "total=") / 1e6 : NAN;
 }
@@ -30,9 +31,11 @@ int pressure_read(struct pressure_probe *probe, const struct rootfs *root, struc
 		enum host_metric some = resources[i].some, full = resources[i].full;
 		char text[256];
 
-		if (rootfs_read(root, text, sizeof(text), "proc/pressure/%s", resources[i].file) == 0)
+		if (rootfs_read(root, text, sizeof(text), "proc/pressure/%s", resources[i].file) ==
+		    0)
 			r = 0;
-		values[some] = counter_percent(&probe->stalled_s[some], stalled_s(text, "some"), now);
+		values[some] =
+			counter_percent(&probe->stalled_s[some], stalled_s(text, "some"), now);
 		if (full != HOST_METRICS)
 			values[full] = counter_percent(&probe->stalled_s[full],
 						       stalled_s(text, "full"), now);

@@ -36,7 +36,7 @@ void proc_walk_hurry(struct proc_walk *walk)
 
 static bool capture_changed(struct proc_walk *walk, const struct rootfs *root)
 {
-		uint64_t before_ns = walk->modified_ns;
+	uint64_t before_ns = walk->modified_ns;
 	struct stat st;
 
 	if (fstatat(root->fd, "proc", &st, AT_SYMLINK_NOFOLLOW) == 0)

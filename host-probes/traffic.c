@@ -42,7 +42,8 @@ static bool parse_row(const struct traffic_kind *kind, char *line, struct traffi
 static bool is_physical_disk(const struct rootfs *root, const char *name)
 {
 	if (!rootfs_inode(root, "sys/block"))
-		return text_matches(name, "@(@(sd|vd|xvd|hd)+([a-z])|@(mmcblk|sr|fd|nvme+([0-9])n)+([0-9]))");
+		return text_matches(
+			name, "@(@(sd|vd|xvd|hd)+([a-z])|@(mmcblk|sr|fd|nvme+([0-9])n)+([0-9]))");
 	/* An NVMe path, nvme0c0n1, is counted in its namespace, nvme0n1. */
 	return rootfs_inode(root, "sys/block/%s/device", name) && !text_matches(name, "nvme*c*n*");
 }

@@ -6,8 +6,10 @@ static const char introduction[] =
 	"\n"
 	"<!-- Written by './dev docs' from common/metrics.c and the drivers in drm-probes/. -->\n"
 	"\n"
-	"These are the measured values in `/v1/snapshot`; [api.md](api.md) has its other keys. A key\n"
-	"ends in its unit, and `null` means unknown. A counter only rises, and a gauge can go either\n"
+	"These are the measured values in `/v1/snapshot`; [api.md](api.md) has its other keys. A "
+	"key\n"
+	"ends in its unit, and `null` means unknown. A counter only rises, and a gauge can go "
+	"either\n"
 	"way. `gpastat` shows the columns that have a heading, and any other by its key, as in\n"
 	"`gpastat --columns +voltage_v`.\n";
 
@@ -15,8 +17,10 @@ static const char support_introduction[] =
 	"\n"
 	"## Support by driver\n"
 	"\n"
-	"A dot means that gpad reads the value where the chip and the kernel have it. It does not mean\n"
-	"that this has been seen on hardware: [drivers.md](drivers.md) says what was tested on what, and\n"
+	"A dot means that gpad reads the value where the chip and the kernel have it. It does not "
+	"mean\n"
+	"that this has been seen on hardware: [drivers.md](drivers.md) says what was tested on "
+	"what, and\n"
 	"where each value comes from.\n"
 	"\n";
 
@@ -55,8 +59,8 @@ static void print_support(void)
 	for (driver = gpu_drivers; *driver; driver++)
 		fputs(" :-: |", stdout);
 	for (size_t row = 0; row < GPU_METRICS + ARRAY_SIZE(features); row++) {
-		printf("\n| `%s` |",
-		       row < GPU_METRICS ? gpu_metrics.metrics[row].key : features[row - GPU_METRICS]);
+		printf("\n| `%s` |", row < GPU_METRICS ? gpu_metrics.metrics[row].key
+						       : features[row - GPU_METRICS]);
 		for (driver = gpu_drivers; *driver; driver++)
 			fputs(has(&(*driver)->support, row) ? " ● |" : " |", stdout);
 	}

@@ -107,7 +107,7 @@ def in_namespace(daemon: Daemon, scratch: Path) -> None:
             for name in "fd", "fdinfo":
                 bind(scratch / f"{pid}/{name}", f"/proc/{pid}/{name}")
         bind("/proc", root / "proc")
-        stack.callback(subprocess.run, ["umount", "--lazy", root / "proc"], check=True)
+        stack.callback(subprocess.check_call, ["umount", "--lazy", root / "proc"])
         steady_cost(daemon, root, "the same with the real /proc")
         crowd_cost(daemon, "without eBPF", 5000, "--root", root, wrapper=POWERLESS)
 

@@ -59,6 +59,7 @@ def test_a_wait_is_timed_named_and_sorted_into_its_bucket(daemon):
     wait = by_gpu[gpus["virtio_gpu"]][0]
     assert (wait["name"], wait["count"], wait["total_ms"]) == (WAIT, 1, wait["max_ms"])
     assert wait["max_ms"] == pytest.approx(measured_ns / 1e6, rel=0.1)
+    assert wait["p50_ms"] == wait["p99_ms"] == wait["max_ms"]
     [bucket] = wait["histogram"]
     assert bucket["count"] == 1 and bucket["below_ms"] / 2 <= wait["max_ms"] < bucket["below_ms"]
 
@@ -82,10 +83,10 @@ def test_gpastat_shows_counts_and_percentiles(daemon, spawn):
     assert attach["DRM_IOCTL_VGEM_FENCE_ATTACH"]["count"] == "1" and WAIT not in attach
     wait = rows("--pid", str(scene.pid))[WAIT]
     assert float(wait["p50_ms"]) <= float(wait["p99_ms"]) <= float(wait["max_ms"])
-    assert float(wait["p99_ms"]) > 128 or int(wait["count"]) >= 100
+    assert float(wait["max_ms"]) > 150
     [quick] = rows("--pid", str(burst.pid)).values()
     assert int(quick["count"]) > 10 and 0 < float(quick["p50_ms"]) < 5
-    assert re.search(r"PID USER NAME +COUNT +TOTAL +P50 +P99 +MAX IOCTL", daemon.gpastat("--ioctls"))
+    assert re.search(r"NAME +COUNT +TOTAL +P50 +P99 +MAX IOCTL", daemon.gpastat("--ioctls"))
 
 
 def test_short_calls_are_a_stall_only_when_they_crowd_together(gpad):

@@ -37,7 +37,8 @@ def test_disk_and_network_agree_with_iostat_and_known_loads(daemon):
     ours = [host["disk"][f"{way}_bytes_per_s"] * snapshot["seconds"] for way in ("read", "write")]
     assert ours == pytest.approx(theirs, rel=0.01)
     assert ours == pytest.approx([96 * MIB, 32 * MIB], rel=0.01)
-    assert host["network"]["tx_bytes_per_s"] * snapshot["seconds"] == pytest.approx(200000, rel=0.02)
+    sent = host["network"]["tx_bytes_per_s"] * snapshot["seconds"]
+    assert sent == pytest.approx(200000, rel=0.02)
     assert host["network"]["rx_bytes_per_s"] == 0
 
 

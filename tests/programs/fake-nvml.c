@@ -207,7 +207,8 @@ LIST(nvmlDeviceGetGraphicsRunningProcesses_v2, "graphics")
 LIST(nvmlDeviceGetComputeRunningProcesses_v2, "compute")
 
 /* Rows of a pid and its SM, memory, encoder and decoder use become entries of 32 bytes. */
-int nvmlDeviceGetProcessUtilization(void *device, u64 (*entries)[4], unsigned int *count, u64 since_us)
+int nvmlDeviceGetProcessUtilization(void *device, u64 (*entries)[4], unsigned int *count,
+				    u64 since_us)
 {
 	static u64 latest_us;
 	int error = enter(__func__, device);

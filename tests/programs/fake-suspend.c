@@ -8,7 +8,8 @@
 int clock_gettime(clockid_t clock, struct timespec *ret)
 {
 	int r = (int)syscall(SYS_clock_gettime, clock, ret);
-	int fd = clock == CLOCK_BOOTTIME ? open(getenv("FAKE_SUSPEND"), O_RDONLY) : -1;
+	const char *path = getenv("FAKE_SUSPEND");
+	int fd = path && clock == CLOCK_BOOTTIME ? open(path, O_RDONLY) : -1;
 	char seconds[32] = "";
 
 	if (fd >= 0) {

@@ -140,10 +140,12 @@ def test_a_client_gives_its_expected_values(gpad, captures, scratch, name):
         now = text
         for engine, start in starts.items():
             key = f"drm-{'cycles' if totals else 'engine'}-{engine}"
-            now, found = re.subn(rf"({key}:\s+){start}\b", rf"\g<1>{start + int(seconds * 4e8)}", now)
+            busy = start + int(seconds * 4e8)
+            now, found = re.subn(rf"({key}:\s+){start}\b", rf"\g<1>{busy}", now)
             assert found == 1
         for engine, start in totals.items():
-            now = re.sub(rf"(cycles-{engine}:\s+){start}", rf"\g<1>{start + int(seconds * 1e9)}", now)
+            total = start + int(seconds * 1e9)
+            now = re.sub(rf"(cycles-{engine}:\s+){start}", rf"\g<1>{total}", now)
         put(fdinfo.parent, {fdinfo.name: now.encode()})
 
     with ticking(advance):

@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -23,9 +24,9 @@ def test_each_source_has_its_state_and_each_problem_a_fix(gpad, machine, nvml):
     findings = {name: " ".join(text.split())
                 for name, text in re.findall(r"^(\w+) (.*(?:\n .*)*)", done.stdout, re.MULTILINE)}
     for name, source in sources.items():
-        is_problem = source["state"] != "ok" and not source.get("no_hardware")
-        assert findings[name].startswith("no hardware" if "no_hardware" in source else source["state"])
-        assert not is_problem or "Fix: " in findings[name]
+        state = "no hardware" if source.get("no_hardware") else source["state"]
+        assert findings[name].startswith(state)
+        assert state in ("ok", "no hardware") or "Fix: " in findings[name]
     assert findings["nvml"].endswith("Fix: load the nvidia module")
     assert "Fix: as root, write 1 to /sys/class/drm/card1/device/profiling" in findings["clients"]
     assert findings["shim_library"].startswith("ok")
@@ -54,13 +55,14 @@ def test_a_dump_has_no_serial_number_or_argument(gpad, machine, scratch):
     assert (scratch / "dump/gpad-capture").read_text().startswith("version = 1\n")
     snapshot = gpad.start("--root", scratch / "dump").get("/v1/snapshot")
     [process] = snapshot["processes"]
-    assert (snapshot["gpus"][0]["busy_percent"], process["gpu_memory_bytes"], process["command"]) == (
-        40, 1024, "game")
+    assert snapshot["gpus"][0]["busy_percent"] == 40
+    assert (process["gpu_memory_bytes"], process["command"]) == (1024, "game")
 
 
 def test_a_dump_of_this_machine_replays(gpad, scratch):
     assert doctor("--dump", scratch / "dump").returncode == 0
-    assert gpad.start("--root", scratch / "dump").get("/v1/snapshot")["host"]["memory"]["total_bytes"]
+    memory = gpad.start("--root", scratch / "dump").get("/v1/snapshot")["host"]["memory"]
+    assert memory["total_bytes"] == os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
 
 
 def test_links_lead_neither_out_of_the_root_nor_out_of_the_dump(machine, scratch):

@@ -52,7 +52,8 @@ def test_a_replay_keeps_no_capability(gpad, machine):
 
 def test_a_capture_from_a_later_version_is_refused(machine, scratch):
     put(machine.root, {"gpad-capture": "version = 2"})
-    done = run(BUILD / "gpad", "--root", machine.root, "--socket", scratch / "s", "--listen", "none")
+    done = run(BUILD / "gpad", "--root", machine.root, "--socket", scratch / "s",
+               "--listen", "none")
     assert done.returncode == 1 and "use a newer gpad" in done.stderr
 
 

@@ -169,7 +169,8 @@ def test_odd_names_give_the_right_cpu_time_and_valid_output(start, machine):
                             for pid, name in enumerate(names, 40)]):
         daemon = start("--interval", "200")
         daemon.await_steady(lambda s: [p["cpu_percent"] for p in s["processes"]], [300] * 4)
-    assert [(p["name"], p["command"]) for p in json.loads(daemon.gpastat("--json"))["processes"]] == [
+    processes = json.loads(daemon.gpastat("--json"))["processes"]
+    assert [(p["name"], p["command"]) for p in processes] == [
         ("a b", None), ("x) R 9 9 (y", None), ("two\nlines", None), ("cut ??", None)]
     assert len(daemon.gpastat("--csv", "--show", "processes").splitlines()) == 5
 
@@ -260,7 +261,9 @@ def test_nvmls_process_list_is_asked_rarely_and_off_the_loop(start, machine, nvm
     def asked():
         return [float(call[2]) for call in nvml.calls() if "ComputeRunning" in call[0]]
 
-    start("--interval", "25", **nvml.environment()).await_snapshot(lambda _: len(asked()) >= 3)
+    daemon = start("--interval", "25", **nvml.environment())
+    daemon.await_snapshot(lambda _: len(asked()) >= 3)
+    daemon.stop()
     assert asked()[2] - asked()[0] > 2
     assert {thread for _, thread, _ in nvml.calls()} == {"worker"}
 

@@ -64,7 +64,8 @@ def gpu(machine):
         "mem_info_vram_total": 8 << 30, "hwmon/hwmon1/power1_average": 150000000})
     for pid in range(100, 130):
         name = "名前\x1b[2J".encode() if pid == 101 else b"a-name-of-15-ch"
-        machine.add_process(pid, name, files={"cgroup": f"0::/{'even' if pid % 2 else 'odd'}.service"})
+        unit = "odd.service" if pid % 2 else "even.service"
+        machine.add_process(pid, name, files={"cgroup": f"0::/{unit}"})
         machine.set_client(pid, 3, gpu, pid, {"resident-vram": f"{pid} MiB"})
     return gpu
 
@@ -95,7 +96,7 @@ def test_the_graph_follows_the_load(terminal, daemon, gpu):
 
     terminal.start(daemon).await_screen(lambda screen: heights(screen)[-1] == 1)
     gpu.put({"gpu_busy_percent": 25})
-    terminal.await_screen(lambda screen: heights(screen)[-2:] == [0.25, 0.25] and 1 in heights(screen))
+    terminal.await_screen(lambda s: heights(s)[-2:] == [0.25, 0.25] and 1 in heights(s))
 
 
 def test_keys_sort_scroll_group_and_quit(terminal, daemon):

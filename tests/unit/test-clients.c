@@ -46,8 +46,9 @@ static void keys_that_begin_alike_are_told_apart(void **state)
 
 static void resident_memory_wins_whatever_the_order(void **state)
 {
-	struct fdinfo info = parse("drm-total-vram:\t9 KiB\ndrm-memory-vram:\t8 KiB\n"
-				   "drm-resident-vram:\t7 KiB\ndrm-total-gtt:\t6\ndrm-memory-gtt:\t5");
+	struct fdinfo info =
+		parse("drm-total-vram:\t9 KiB\ndrm-memory-vram:\t8 KiB\n"
+		      "drm-resident-vram:\t7 KiB\ndrm-total-gtt:\t6\ndrm-memory-gtt:\t5");
 
 	assert_near(named_get(&info.resident, "vram"), 7 << 10, 0);
 	assert_near(named_get(&info.resident, "gtt"), 5, 0);
@@ -67,8 +68,22 @@ static void figures_that_make_no_sense_are_passed_over(void **state)
 static void any_jumble_of_keys_stays_within_bounds(void **state)
 {
 	static const char *const pieces[] = {
-		"\ndrm-engine-", "\ndrm-total-", "\ndrm-", "cycles-", "capacity-", "pdev", ":", ":\t1",
-		" ns", " KiB", "9999999999", "a", "b", "\xff", " ", "\r",
+		"\ndrm-engine-",
+		"\ndrm-total-",
+		"\ndrm-",
+		"cycles-",
+		"capacity-",
+		"pdev",
+		":",
+		":\t1",
+		" ns",
+		" KiB",
+		"9999999999",
+		"a",
+		"b",
+		"\xff",
+		" ",
+		"\r",
 	};
 
 	for (int round = 0; round < 2000; round++) {

@@ -1,5 +1,5 @@
-#include <iconv.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <string.h>
 
 #include "common/events.h"
@@ -151,7 +151,7 @@ static void a_percentile_lies_in_the_bucket_of_the_true_one(void **state)
 {
 	for (int round = 0; round < 200; round++) {
 		struct ioctl_totals totals = { .count = 1 + random_below(300) };
-		uint64_t times_ns[301], time_ns = 1000;
+		uint64_t times_ns[301] = { 0 }, time_ns = 1000;
 
 		for (uint64_t i = 0; i < totals.count; i++) {
 			times_ns[i] = totals.max_ns = time_ns += random_below(time_ns / 16);

@@ -22,7 +22,8 @@ static struct {
 int __wrap_drmIoctl(int fd, unsigned long request, void *argument);
 int __wrap_perf_counter_open(uint32_t type, uint64_t config, int cpu);
 double __wrap_perf_counter_read(int fd);
-int __wrap_amdgpu_device_initialize(int fd, uint32_t *major, uint32_t *minor, amdgpu_device_handle *ret);
+int __wrap_amdgpu_device_initialize(int fd, uint32_t *major, uint32_t *minor,
+				    amdgpu_device_handle *ret);
 const char *__wrap_amdgpu_get_marketing_name(amdgpu_device_handle device);
 int __wrap_amdgpu_device_deinitialize(amdgpu_device_handle device);
 
@@ -97,7 +98,8 @@ int __wrap_drmIoctl(int fd, unsigned long request, void *argument)
 	}
 }
 
-int __wrap_amdgpu_device_initialize(int fd, uint32_t *major, uint32_t *minor, amdgpu_device_handle *ret)
+int __wrap_amdgpu_device_initialize(int fd, uint32_t *major, uint32_t *minor,
+				    amdgpu_device_handle *ret)
 {
 	kernel.node_fd = fd;
 	kernel.queries++;
@@ -168,10 +170,12 @@ static void memory_is_asked_for(const char *driver, double total_gib, double use
 	put(DEVICE "/power/runtime_status", "active\n");
 	values = rig_poll(1000);
 	assert_near(values[GPU_VRAM_TOTAL] / GIB, total_gib, 0);
-	assert_true(isnan(used_gib) ? isnan(values[GPU_VRAM_USED]) : values[GPU_VRAM_USED] == used_gib * GIB);
+	assert_true(isnan(used_gib) ? isnan(values[GPU_VRAM_USED])
+				    : values[GPU_VRAM_USED] == used_gib * GIB);
 
 	/* Its number is free again, or stands for one of the files that are kept open. */
-	assert_true(!is_open(kernel.node_fd) || (fcntl(kernel.node_fd, F_GETFL) & O_ACCMODE) != O_RDWR);
+	assert_true(!is_open(kernel.node_fd) ||
+		    (fcntl(kernel.node_fd, F_GETFL) & O_ACCMODE) != O_RDWR);
 	kernel.queries = 0;
 	rig_poll(2000);
 	assert_int_equal(kernel.queries, 0);

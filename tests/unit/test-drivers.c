@@ -64,6 +64,8 @@ static void nonsense_from_a_sensor_is_unknown(void **state)
 	put(HWMON "/fan1_input", "N/A\n");
 	put(HWMON "/fan2_input", "65535\n");
 	put(HWMON "/temp1_input", "0\n");
+	put(HWMON "/in0_input", "\n");
+	put(HWMON "/in1_input", "615\n");
 	rig_start("amdgpu");
 	rig_poll(0);
 	for (size_t i = 0; i < GPU_METRICS; i++)
@@ -87,8 +89,9 @@ static void throttle_bits_are_sorted_by_kind(void **state)
 	static const struct {
 		int bit;
 		unsigned int kind;
-	} cases[] = { { 0, THROTTLE_POWER },    { 7, THROTTLE_POWER },    { 16, THROTTLE_CURRENT },
-		      { 23, THROTTLE_CURRENT }, { 32, THROTTLE_THERMAL }, { 47, THROTTLE_THERMAL },
+	} cases[] = { { 0, THROTTLE_POWER },    { 7, THROTTLE_POWER },
+		      { 16, THROTTLE_CURRENT }, { 23, THROTTLE_CURRENT },
+		      { 32, THROTTLE_THERMAL }, { 47, THROTTLE_THERMAL },
 		      { 56, THROTTLE_OTHER },   { 36, 0 } };
 
 	new_table(1, 3, 120);

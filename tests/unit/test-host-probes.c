@@ -12,7 +12,8 @@ static struct source_status sources[SOURCES];
 
 static void read_at(int seconds)
 {
-	host_probe_read(&probe, &scratch, (struct moment){ (uint64_t)seconds * NS_PER_S, 0 }, &host, sources);
+	host_probe_read(&probe, &scratch, (struct moment){ (uint64_t)seconds * NS_PER_S, 0 }, &host,
+			sources);
 }
 
 static int teardown(void **state)
@@ -183,8 +184,10 @@ static void a_cgroup_gives_the_unit_the_container_and_the_pod(void **state)
 		{ "4:memory:/docker/" ID "\n1:name=systemd:/docker/" ID "\n0::/", "", ID, "" },
 		{ "5:pids:/user.slice/user@1.service\n1:name=systemd:/user.slice/session-2.scope",
 		  "session-2.scope", "", "" },
-		{ "0::/machine.slice/libpod-" ID ".scope/container", "libpod-" ID ".scope", ID, "" },
-		{ "0::/machine.slice/libpod-conmon-" ID ".scope", "libpod-conmon-" ID ".scope", "", "" },
+		{ "0::/machine.slice/libpod-" ID ".scope/container", "libpod-" ID ".scope", ID,
+		  "" },
+		{ "0::/machine.slice/libpod-conmon-" ID ".scope", "libpod-conmon-" ID ".scope", "",
+		  "" },
 		{ "0::/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod5f1c2a3b_0d4e_"
 		  "4f60_8a71_92b3c4d5e6f7.slice/cri-containerd-" ID ".scope",
 		  "cri-containerd-" ID ".scope", ID, POD },
@@ -207,8 +210,9 @@ static void a_cgroup_gives_the_unit_the_container_and_the_pod(void **state)
 static void new_pids_are_known_without_a_listing(void **state)
 {
 	/* The last pid, and the range that is new: at first, unchanged, a few, a storm, a wrap. */
-	static const pid_t steps[][3] = { { 500, 0, 0 },         { 500, 0, 0 }, { 503, 501, 503 },
-					  { 9000, 8745, 9000 }, { 20, 1, 20 } };
+	static const pid_t steps[][3] = {
+		{ 500, 0, 0 }, { 500, 0, 0 }, { 503, 501, 503 }, { 9000, 8745, 9000 }, { 20, 1, 20 }
+	};
 	struct proc_walk walk = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {

@@ -79,7 +79,9 @@ static void pressure_is_the_rise_of_its_total(void **state)
 	for (int i = 1; i <= 2; i++) {
 		put("proc/pressure/io", "some avg10=99.00 total=%d\nfull avg10=99.00 total=%d\n",
 		    i * 500000, i * 100000);
-		assert_int_equal(pressure_read(&probe, &scratch, (struct moment){ MS(2000 * i), 0 }, values), 0);
+		assert_int_equal(
+			pressure_read(&probe, &scratch, (struct moment){ MS(2000 * i), 0 }, values),
+			0);
 	}
 	assert_near(values[HOST_PRESSURE_IO], 25, 1e-9);
 	assert_near(values[HOST_PRESSURE_IO_FULL], 5, 1e-9);
