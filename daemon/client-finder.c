@@ -117,7 +117,7 @@ static long look_at(struct client_finder *finder, pid_t pid)
 
 static void suspect(struct client_finder *finder, pid_t pid, uint64_t for_ns)
 {
-	uint64_t now_ns = finder->now_ns;
+	uint64_t now_ns = finder->now_ns, until_ns = now_ns + for_ns;
 	size_t i = 0;
 
 	while (i < finder->suspect_count && finder->suspects[i].pid != pid)
@@ -127,8 +127,11 @@ static void suspect(struct client_finder *finder, pid_t pid, uint64_t for_ns)
 		finder->must_list_all = true;
 		return;
 	}
-	finder->suspect_count += i == finder->suspect_count;
-	finder->suspects[i] = (struct suspect){ pid, now_ns, now_ns, now_ns + for_ns };
+	if (i < finder->suspect_count)
+		until_ns = MAX(until_ns, finder->suspects[i].until_ns);
+	else
+		finder->suspect_count++;
+	finder->suspects[i] = (struct suspect){ pid, now_ns, now_ns, until_ns };
 }
 
 /* Twice, because an open is reported just before its descriptor exists. */

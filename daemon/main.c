@@ -70,10 +70,11 @@ static int open_root(struct rootfs *root, const char *directory)
 	if (r < 0)
 		return log_errno(r, "cannot open the root %s", directory);
 	if (root->live || rootfs_read(root, label, sizeof(label), CAPTURE_LABEL) < 0 ||
-	    !(parse_line_number(label, CAPTURE_VERSION_KEY) > CAPTURE_VERSION))
+	    parse_line_number(label, CAPTURE_VERSION_KEY) == CAPTURE_VERSION)
 		return 0;
-	log_message("%s is a capture of a version after %d: use a newer gpad", directory,
-		    CAPTURE_VERSION);
+	log_message("%s/" CAPTURE_LABEL " lacks the line '" CAPTURE_VERSION_KEY
+		    " %d': if its version is higher, use a newer gpad",
+		    directory, CAPTURE_VERSION);
 	return -EPROTO;
 }
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, Daemon, wait_for
+from harness import BUILD, PROGRAMS, Daemon, run, wait_for
 
 VIRTIO, VGEM = "/dev/dri/renderD128", "/dev/dri/renderD129"
 AS_NOBODY = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
@@ -117,3 +117,16 @@ def test_a_crowd_that_overflows_the_kernels_list_hides_no_client(daemon, shell):
     client(f"{PROGRAMS}/crowd start 1100 4 {VGEM} </dev/null >/dev/null")(f"exec 7<{VGEM}")
     daemon.resume()
     await_held(daemon, client.pid, "vgem")
+
+
+def test_a_dump_of_the_real_sysfs_replays(gpad, shell, scratch):
+    def identities(snapshot):
+        return [(gpu["id"], gpu["card"], gpu["driver"], gpu["pci_id"]) for gpu in snapshot["gpus"]]
+
+    client = shell()(f"exec 7<{VIRTIO}")
+    live = gpad.start().get("/v1/snapshot")
+    gpad.stop()
+    assert run(BUILD / "gpactl", "doctor", "--dump", scratch / "dump").returncode == 0
+    replayed = gpad.start("--root", scratch / "dump").get("/v1/snapshot")
+    assert identities(replayed) == identities(live)
+    assert held(replayed, client.pid) == ["virtio_gpu"]
