@@ -172,9 +172,8 @@ static int dump(const char *root, const char *directory)
 			"GPUs that were asleep, and whose sensors are left out: %zu; run a program "
 			"on them to have those too",
 			summary.asleep);
-	if (summary.unreadable > 0)
-		log_message("files that could not be read: %zu%s", summary.unreadable,
-			    geteuid() != 0 ? "; root can read more" : "");
+	if (summary.forbidden > 0)
+		log_message("files left out because only root may read them: %zu", summary.forbidden);
 	return EXIT_SUCCESS;
 }
 

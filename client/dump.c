@@ -219,7 +219,7 @@ int dump_machine(const char *root, const char *directory, struct dump_summary *r
 	copy_all(&copy, ".", host_files);
 	dump_processes(&copy, ret);
 	ret->files = copy.files;
-	ret->unreadable = copy.unreadable;
+	ret->forbidden = copy.forbidden;
 	if (copy.error)
 		return client_fail(error, copy.error,
 				   "cannot write to %s, so the dump is not whole: %s", directory,

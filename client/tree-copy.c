@@ -54,7 +54,7 @@ static void copy_file(struct tree_copy *copy, const char *path)
 		length = fread(content, 1, TREE_FILE_BYTES_MAX, file);
 	/* Left out, it is as unknown in a replay as a sensor that fails. */
 	if (!file || ferror(file)) {
-		copy->unreadable++;
+		copy->forbidden += errno == EACCES;
 		return;
 	}
 	content[length] = '\0';

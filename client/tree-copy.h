@@ -12,7 +12,7 @@ struct tree_copy {
 	const struct rootfs *from;
 	int to; /* a directory */
 	tree_filter_fn *filter;
-	size_t files, unreadable;
+	size_t files, forbidden;
 	int error; /* the first negative errno from writing; nothing is copied after it */
 };
 
