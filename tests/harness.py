@@ -133,6 +133,12 @@ class Daemon:
             return snapshot["sample"] >= wanted and snapshot
         return wait_for(probe, "a new sample")
 
+    def settled_snapshot(self) -> Any:
+        """One with all rates: three samples have had their reads in time, and so has this one."""
+        return self.await_snapshot(
+            lambda snapshot: snapshot["sample"] - snapshot["losses"]["late_sensor_read_count"] >= 3
+            and "does not answer" not in str(snapshot["sources"]))
+
     @contextmanager
     def one_sample(self) -> Iterator[dict[str, Any]]:
         """Gives the snapshot of one sample that spans the block, with its length as "seconds"."""

@@ -215,7 +215,7 @@ def test_a_laptop_gives_its_expected_counters(gpad, captures, scratch):
 
 
 def replayed(gpad, root):
-    snapshot = gpad.start("--root", root, "--interval", "20").fresh_snapshot()
+    snapshot = gpad.start("--root", root, "--interval", "20").settled_snapshot()
     gpad.stop()
     return ([gpu | {"age_ms": None} for gpu in snapshot["gpus"]], snapshot["processes"],
             [snapshot["host"][key] for key in ("batteries", "rapl", "on_mains", "pressure")])

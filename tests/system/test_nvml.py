@@ -33,10 +33,10 @@ def test_every_figure_has_its_unit(start, build, used_bytes):
 
 def test_reasons_for_throttling(start, nvml):
     daemon = start()
-    for bits, reasons in [(0x103, []), (0x4, ["power"]), (0x88, ["power"]), (0x48, ["thermal"]),
+    for bits, reasons in [(0x4, ["power"]), (0x103, []), (0x88, ["power"]), (0x48, ["thermal"]),
                           (0x24, ["power", "thermal"]), (0x8, ["other"])]:
         nvml.set(reasons=bits)
-        assert first_gpu(daemon)["throttle"] == reasons
+        daemon.await_snapshot(lambda snapshot: snapshot["gpus"][0]["throttle"] == reasons)
 
 
 def test_what_is_not_supported_is_null_and_the_rest_stays(start, nvml, machine):
@@ -59,7 +59,7 @@ def test_processes_are_listed_once_with_their_use(start, nvml, machine, build):
     nvml.set(graphics=f"40 1000  41 {UNKNOWN_BYTES}  999 5", samples="40 30 9 4 0  40 50 9 6 0",
              compute="40 1000  42 7  " + " ".join(f"{pid} 1" for pid in many))
     daemon = start(build)
-    processes = {p["pid"]: p for p in daemon.fresh_snapshot()["processes"]}
+    processes = {p["pid"]: p for p in daemon.settled_snapshot()["processes"]}
     assert list(processes) == [40, 41, 42, *many]
     [use] = processes[40]["gpus"]
     assert (use["memory_bytes"], use["engine_percent"]) == (
@@ -90,7 +90,7 @@ def test_an_error_is_explained_and_not_tried_at_every_sample(start, nvml, errors
 def test_a_driver_that_is_reloaded_is_found_again(start, nvml):
     daemon = start()
     nvml.set(nvmlDeviceGetUtilizationRates=1)
-    assert first_gpu(daemon)["busy_percent"] is None
+    daemon.await_snapshot(lambda snapshot: snapshot["gpus"][0]["busy_percent"] is None)
     nvml.set(nvmlDeviceGetUtilizationRates=0)
     daemon.await_snapshot(lambda snapshot: snapshot["gpus"][0]["busy_percent"] == 55)
 

@@ -74,7 +74,8 @@ def test_a_process_is_listed_while_it_holds_a_client(gpad, machine):
     daemon = gpad.start("--root", machine.root)
     assert daemon.fresh_snapshot()["processes"] == []
     machine.set_client(40, 3, gpu, 1, MEMORY)
-    [process] = daemon.await_snapshot(pids)["processes"]
+    daemon.await_snapshot(pids)
+    process = daemon.await_process(40, lambda process: process["command"])
     assert (process["uid"], process["command"]) == (1234, "game --level=2")
 
     machine.set_client(40, 4, gpu, 2, MEMORY)

@@ -182,7 +182,7 @@ def test_a_process_that_exits_in_mid_sample_is_the_only_one_skipped(start, machi
     daemon = start()
     (machine.process(41) / "fdinfo/3").unlink()
     (machine.process(42) / "stat").unlink()
-    assert shares(daemon.fresh_snapshot()) == {40: 0, 43: 0}
+    daemon.await_snapshot(lambda snapshot: shares(snapshot) == {40: 0, 43: 0})
 
 
 def test_a_reused_pid_inherits_nothing(start, machine):

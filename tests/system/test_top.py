@@ -76,8 +76,8 @@ def daemon(gpad, machine, gpu):
 
 
 def test_at_80_by_24_everything_is_there_and_whole(terminal, daemon):
-    screen = terminal.start(daemon).await_screen(lambda s: re.search(r"100\|.*███$", s, re.M) and
-                                                 "q quit" in s)
+    screen = terminal.start(daemon).await_screen(
+        lambda s: re.search(r"100\|.*███\n(.*\n)* *100 root +0.0 (.*\n)*q quit", s))
     lines = screen.splitlines()
     assert len(lines) == 24 and "~" not in screen
     assert lines[1] == "0000:01:00.0  amdgpu  Test card"
