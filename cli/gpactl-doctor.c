@@ -173,7 +173,8 @@ static int dump(const char *root, const char *directory)
 			"on them to have those too",
 			summary.asleep);
 	if (summary.forbidden > 0)
-		log_message("files left out because only root may read them: %zu", summary.forbidden);
+		log_message("files left out because only root may read them: %zu",
+			    summary.forbidden);
 	return EXIT_SUCCESS;
 }
 

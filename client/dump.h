@@ -7,7 +7,7 @@
 
 struct dump_summary {
 	size_t files, gpus, processes;
-	size_t asleep; /* GPUs that were not woken for it */
+	size_t asleep;    /* GPUs that were not woken for it */
 	size_t forbidden; /* files that this user may not read */
 };
 
