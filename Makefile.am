@@ -13,7 +13,7 @@ noinst_PROGRAMS =
 noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = CONTRIBUTING.md LICENSE README.md dev docs pytest.ini tools \
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md dev docs pytest.ini \
 	tests/bench tests/conftest.py tests/guest tests/harness.py tests/machine.py tests/system
 
 include common/Makemodule.am
