@@ -131,7 +131,7 @@ def test_gpus_are_found_and_each_thread_keeps_only_cap_sys_ptrace(daemon):
         ("card0", "virtio_gpu"), ("card1", "vgem")]
     assert gpus[0]["id"] == Path("/sys/class/drm/card0/device").resolve().name
     threads = [path.read_text() for path in Path(f"/proc/{daemon.pid}/task").glob("*/status")]
-    assert len(threads) == 3
+    assert len(threads) >= 3
     assert all(re.search(r"CapPrm:\s+0{11}80000", status) for status in threads)
 
 

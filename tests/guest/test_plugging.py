@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness import PROGRAMS, run
+from harness import PROGRAMS, run, wait_for
 
 DRIVER = Path("/sys/bus/pci/drivers/bochs-drm")
 SLOT = "0000:00:10.0"
@@ -52,4 +52,5 @@ def test_a_gpu_and_its_clients_follow_the_driver(daemon, spawn):
     use().communicate("\n")
     module("rmmod", "bochs")
     await_presence(daemon, False)
-    assert len(list(Path(f"/proc/{daemon.pid}/task").iterdir())) == 4
+    wait_for(lambda: len(list(Path(f"/proc/{daemon.pid}/task").iterdir())) == 4,
+             "the workers of the GPUs that have gone to end")
