@@ -25,7 +25,7 @@ struct gpu_context {
 	struct source_status status; /* of the driver's `source` */
 	bool held_awake;             /* something that it knows of keeps the GPU from sleeping */
 	struct client_use *listed;   /* users that fdinfo does not show; on the heap */
-	size_t listed_count;
+	size_t listed_count, listed_capacity;
 };
 
 #define HAS(metric) (UINT64_C(1) << GPU_##metric)

@@ -21,11 +21,9 @@ static void add(struct gpu_context *gpu, const struct nvml_process *process)
 	struct client_use *use = find(gpu, process->pid);
 
 	if (!use) {
-		size_t capacity = gpu->listed_count;
-
 		if (process->pid == 0 || process->pid > INT32_MAX ||
-		    capacity == NVML_PROCESSES_MAX ||
-		    ARRAY_GROW(gpu->listed, capacity, capacity + 1) < 0)
+		    gpu->listed_count == NVML_PROCESSES_MAX ||
+		    ARRAY_GROW(gpu->listed, gpu->listed_capacity, gpu->listed_count + 1) < 0)
 			return;
 		use = &gpu->listed[gpu->listed_count++];
 		*use = (struct client_use){ .owner.pid = (pid_t)process->pid,
