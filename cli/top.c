@@ -16,7 +16,7 @@
 #define SCREEN_WIDTH_MIN 20
 #define SCREEN_HEIGHT_MIN 6
 
-static void choose_defaults(struct table *table, bool chose_columns)
+static void choose_process_columns(struct table *table)
 {
 	/* The least important come last but one, since they are the first to be dropped. */
 	static const char *const keys[] = {
@@ -24,11 +24,13 @@ static void choose_defaults(struct table *table, bool chose_columns)
 		"gpu_ids", "fps",  "hitch_count", "stall_count",      "name"
 	};
 
-	if (!chose_columns && table_find_column(table, "pid")) {
-		table->chosen_count = 0;
-		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-			table_choose(table, table_find_column(table, keys[i]));
-	}
+	table->chosen_count = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		table_choose(table, table_find_column(table, keys[i]));
+}
+
+static void sort_by_default(struct table *table)
+{
 	if (!table->sort)
 		table_sort_by(table, table_find_column(table, "gpu_percent"));
 }
@@ -43,7 +45,7 @@ static void next_grouping(struct top *top)
 		return;
 	}
 	table_init(&request->tables[TABLE_GROUPS], TABLE_GROUPS, request->grouping);
-	choose_defaults(&request->tables[TABLE_GROUPS], false);
+	sort_by_default(&request->tables[TABLE_GROUPS]);
 }
 
 static void move_sort(const struct top *top, struct table *table, int step)
@@ -187,8 +189,10 @@ int run_top(struct gpastat *self)
 		return EXIT_FAILURE;
 	}
 	top.request = self;
-	choose_defaults(&self->tables[TABLE_PROCESSES], self->chose_columns && !self->grouping);
-	choose_defaults(&self->tables[TABLE_GROUPS], true);
+	if (!self->chose_columns || self->grouping)
+		choose_process_columns(&self->tables[TABLE_PROCESSES]);
+	sort_by_default(&self->tables[TABLE_PROCESSES]);
+	sort_by_default(&self->tables[TABLE_GROUPS]);
 	if (update(&top) < 0) {
 		log_message("%s", self->error.message);
 	} else if (!screen_open()) {
