@@ -5,11 +5,11 @@
 #include <strings.h>
 
 #include "client/api.h"
+#include "common/samples.h"
 #include "common/text.h"
 
 /* As Docker shortens it. */
 #define CONTAINER_ID_SHOWN 12
-#define CONTAINER_ID_LENGTH 64
 
 const struct grouping groupings[] = {
 	{ "container", "container_id", "CONTAINER" },

@@ -11,7 +11,7 @@
 
 void sleep_until(uint64_t time_ns)
 {
-	struct timespec ts = { (time_t)(time_ns / NS_PER_S), (long)(time_ns % NS_PER_S) };
+	struct timespec ts = ns_to_timespec(time_ns);
 
 	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &ts, NULL) == EINTR)
 		;

@@ -9,6 +9,7 @@
 #include "client/tree-copy.h"
 #include "common/capture.h"
 #include "common/text.h"
+#include "common/wakefulness.h"
 #include "config.h"
 
 #define NODE_NAME "@(card|renderD|accel)+([0-9])"
@@ -99,7 +100,7 @@ static bool is_asleep(const struct rootfs *root, const char *device)
 	char status[16];
 
 	rootfs_read(root, status, sizeof(status), "%s/power/runtime_status", device);
-	return status[0] && strcmp(status, "active") != 0 && strcmp(status, "unsupported") != 0;
+	return wakefulness_parse(status) == SLEEPING;
 }
 
 static void dump_devices(struct tree_copy *copy, const char *directory, const char *pattern,

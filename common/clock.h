@@ -38,6 +38,11 @@ static inline double ns_to_s(uint64_t ns)
 	return (double)ns / NS_PER_S;
 }
 
+static inline struct timespec ns_to_timespec(uint64_t ns)
+{
+	return (struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
+}
+
 /* The wall time of a past instant, by the wall clock as it is set now. */
 static inline uint64_t unix_ms_at(uint64_t time_ns)
 {

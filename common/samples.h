@@ -12,6 +12,7 @@
 #define GPUS_MAX 64
 #define BATTERIES_MAX 8
 #define RAPL_ZONES_MAX 64
+#define CONTAINER_ID_LENGTH 64
 #define GPU_ID_SIZE 64
 #define PROCESS_NAME_SIZE 16
 #define PROCESS_FDS_MAX 128
@@ -112,7 +113,7 @@ struct process_info {
 /* Where a process's cgroup places it. Each is empty if there is none. */
 struct process_origin {
 	char unit[256];
-	char container[65];
+	char container[CONTAINER_ID_LENGTH + 1];
 	char pod[37];
 };
 

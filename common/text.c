@@ -103,6 +103,14 @@ const char *text_find_line(const char *text, const char *key)
 	return NULL;
 }
 
+void text_copy_line(const char *text, const char *key, char *value, size_t size)
+{
+	const char *found = text_find_line(text, key);
+
+	snprintf(value, size, "%.*s", found ? (int)strcspn(found, "\n") : 0, found ? found : "");
+	text_make_valid(value);
+}
+
 int parse_uint(const char *text, uint64_t min, uint64_t max, uint64_t *ret)
 {
 	uint64_t value;

@@ -26,6 +26,9 @@ bool text_matches(const char *text, const char *pattern);
 /* What follows the key on the first line that begins with it, or NULL. */
 const char *text_find_line(const char *text, const char *key);
 
+/* Copies the rest of that line as text_copy() does; nothing if there is no such line. */
+void text_copy_line(const char *text, const char *key, char *value, size_t size);
+
 /* Decimal digits and nothing else. -EINVAL: not such a number. -ERANGE: outside min..max. */
 int parse_uint(const char *text, uint64_t min, uint64_t max, uint64_t *ret);
 

@@ -80,9 +80,7 @@ int worker_new(struct worker_job job, int eventfd, struct worker **ret)
 /* The thread frees the job, since letting go of a driver can hang as well as reading it. */
 void worker_free(struct worker *worker)
 {
-	uint64_t deadline_ns = monotonic_ns() + QUIT_WAIT_NS;
-	struct timespec deadline = { (time_t)(deadline_ns / NS_PER_S),
-				     (long)(deadline_ns % NS_PER_S) };
+	struct timespec deadline = ns_to_timespec(monotonic_ns() + QUIT_WAIT_NS);
 	pthread_t thread;
 	bool busy;
 

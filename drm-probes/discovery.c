@@ -72,25 +72,17 @@ static void read_driver(const struct rootfs *root, struct gpu_device *device)
 			text_copy(info->driver, sizeof(info->driver), aliases[i].driver);
 }
 
-static void copy_line(const char *text, const char *key, char *value, size_t size)
-{
-	const char *found = text_find_line(text, key);
-
-	snprintf(value, size, "%.*s", found ? (int)strcspn(found, "\n") : 0, found ? found : "");
-	text_make_valid(value);
-}
-
 static void identify(const struct rootfs *root, const char *name, struct gpu_device *device)
 {
 	struct gpu_info *info = &device->info;
 	char text[1024];
 
 	rootfs_read(root, text, sizeof(text), "%s/uevent", device->path);
-	copy_line(text, "PCI_SLOT_NAME=", info->id, sizeof(info->id));
+	text_copy_line(text, "PCI_SLOT_NAME=", info->id, sizeof(info->id));
 	if (!info->id[0] &&
 	    rootfs_link_name(root, info->id, sizeof(info->id), "%s", device->path) < 0)
 		text_copy(info->id, sizeof(info->id), name);
-	copy_line(text, "PCI_ID=", info->pci_id, sizeof(info->pci_id));
+	text_copy_line(text, "PCI_ID=", info->pci_id, sizeof(info->pci_id));
 	for (char *c = info->pci_id; *c; c++)
 		*c = (char)tolower((unsigned char)*c);
 	if (!text_matches(info->pci_id, "????:????"))

@@ -54,17 +54,13 @@ static void name_pci_device(const char *pci_id, char *name, size_t size)
 
 void gpu_find_name(const struct rootfs *dev, const struct gpu_info *info, char *name, size_t size)
 {
-	const char *compatible;
 	char uevent[1024];
 
-	name[0] = '\0';
 	if (info->pci_id[0]) {
 		name_pci_device(info->pci_id, name, size);
+		text_make_valid(name);
 	} else {
 		rootfs_read(dev, uevent, sizeof(uevent), "uevent");
-		compatible = text_find_line(uevent, "OF_COMPATIBLE_0=");
-		if (compatible)
-			snprintf(name, size, "%.*s", (int)strcspn(compatible, "\n"), compatible);
+		text_copy_line(uevent, "OF_COMPATIBLE_0=", name, size);
 	}
-	text_make_valid(name);
 }

@@ -13,9 +13,7 @@ enum wakefulness gpu_wakefulness(const struct rootfs *chip)
 	char status[16];
 
 	rootfs_read(chip, status, sizeof(status), "power/runtime_status");
-	if (strcmp(status, "active") == 0)
-		return AWAKE;
-	return !status[0] || strcmp(status, "unsupported") == 0 ? ALWAYS_AWAKE : SLEEPING;
+	return wakefulness_parse(status);
 }
 
 static bool drives_display(const struct rootfs *dev, const char *card)

@@ -1,13 +1,8 @@
 /* A GPU's runtime power management. Every file read here is safe to read while it sleeps. */
 #pragma once
 
+#include "common/wakefulness.h"
 #include "drm-probes/discovery.h"
-
-enum wakefulness {
-	SLEEPING,
-	AWAKE,
-	ALWAYS_AWAKE,
-};
 
 /* `chip` is the directory of the device that sleeps. */
 enum wakefulness gpu_wakefulness(const struct rootfs *chip);

@@ -5,7 +5,6 @@
 #include "common/text.h"
 
 #define HEX "0123456789abcdef"
-#define CONTAINER_ID_LENGTH 64
 #define POD_ID_LENGTH 36
 /* A static pod is named by a hash, with no dashes. */
 #define STATIC_POD_ID_LENGTH 32
@@ -75,8 +74,7 @@ int origin_read(const struct rootfs *root, pid_t pid, struct process_origin *ori
 	if (r < 0)
 		return r;
 	*origin = (struct process_origin){ 0 };
-	/* With cgroup v1 there is a line for each hierarchy, and only systemd's has the full path.
-	 */
+	/* Cgroup v1 has a line for each hierarchy, and only systemd's has the full path. */
 	while ((line = strsep(&rest, "\n"))) {
 		struct process_origin found = { 0 };
 		const char *controllers;

@@ -14,7 +14,9 @@
 
 static inline void sleep_ns(uint64_t ns)
 {
-	nanosleep(&(struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) }, NULL);
+	struct timespec span = ns_to_timespec(ns);
+
+	nanosleep(&span, NULL);
 }
 
 static inline uint64_t number(const char *text)
