@@ -20,7 +20,10 @@ include common/Makemodule.am
 include bpf/Makemodule.am
 include drm-probes/Makemodule.am
 include host-probes/Makemodule.am
+if SHIM
 include gl-shim/Makemodule.am
+include vk-layer/Makemodule.am
+endif
 include analysis/Makemodule.am
 include api/Makemodule.am
 include daemon/Makemodule.am

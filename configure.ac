@@ -6,7 +6,9 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+AC_CANONICAL_HOST
 AC_PROG_CC
+AM_PROG_AS
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_SED
@@ -20,7 +22,7 @@ AC_DEFUN([GPAD_NEED_PROGRAM], [
 ])
 GPAD_NEED_PROGRAM([CLANG], [clang], [to compile the kernel probes])
 GPAD_NEED_PROGRAM([BPFTOOL], [bpftool], [to embed the kernel probes])
-GPAD_NEED_PROGRAM([PYTHON], [python3], [to generate the ioctl names])
+GPAD_NEED_PROGRAM([PYTHON], [python3], [to generate the ioctl names and the GL wrappers])
 
 # The shim finds libc's own dlsym by the symbol version that came with 2.34.
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
@@ -29,6 +31,44 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #error too old
 #endif
 ]])], [], [AC_MSG_ERROR([glibc 2.34 or later is needed])])
+
+# GPAD_NEED_REGISTRY(VARIABLE, FILE, DEBIAN_PACKAGE). Debian's khronos-api leaves EGL out.
+AC_DEFUN([GPAD_NEED_REGISTRY], [
+	AC_ARG_VAR([$1], [the Khronos registry's $2])
+	AC_MSG_CHECKING([for $2])
+	for directory in /usr/share/khronos-api /usr/lib/python3/dist-packages/glad/files \
+		/usr/lib/python3*/site-packages/glad/files; do
+		AS_IF([test -z "$$1" && test -f "$directory/$2"], [$1=$directory/$2])
+	done
+	AC_MSG_RESULT([${$1:-no}])
+	AS_IF([test ! -f "$$1"],
+		[AC_MSG_ERROR([the Khronos registry's $2 is needed: install $3, or set $1])])
+])
+
+AS_CASE([$host_cpu], [x86_64|i?86|aarch64], [have_shim=yes],
+	[AC_MSG_WARN([the shim has no entry code for $host_cpu, so 'gpactl run' will not work])])
+AM_CONDITIONAL([SHIM], [test "$have_shim" = yes])
+AS_IF([test "$have_shim" = yes], [
+	GPAD_NEED_REGISTRY([GL_XML], [gl.xml], [khronos-api])
+	GPAD_NEED_REGISTRY([GLX_XML], [glx.xml], [khronos-api])
+	GPAD_NEED_REGISTRY([EGL_XML], [egl.xml], [python3-glad])
+	AC_CHECK_HEADERS([GL/gl.h vulkan/vk_layer.h], [],
+		[AC_MSG_ERROR([GL and Vulkan headers are needed: install libgl-dev and libvulkan-dev])])
+])
+
+AC_ARG_VAR([I386_CC], [the compiler for the 32-bit shim on x86-64, or 'no' for none])
+AC_ARG_VAR([AARCH64_CC], [the compiler with which the tests build the shim for aarch64])
+: "${AARCH64_CC:=aarch64-linux-gnu-gcc}"
+AC_MSG_CHECKING([for a 32-bit compiler])
+AS_IF([test "$host_cpu" = x86_64 && test -z "$I386_CC"], [
+	for compiler in i686-linux-gnu-gcc "$CC -m32"; do
+		AS_IF([printf '#include <errno.h>\nint main(void) { return errno; }\n' |
+			$compiler -x c -o conftest.i386 - 2>/dev/null], [I386_CC=$compiler; break])
+	done
+])
+AS_IF([test "$I386_CC" = no], [I386_CC=])
+AC_MSG_RESULT([${I386_CC:-no}])
+AM_CONDITIONAL([I386], [test -n "$I386_CC"])
 
 PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.1])
 PKG_CHECK_MODULES([DAEMON], [libsystemd >= 248 libmicrohttpd >= 0.9.75 jansson >= 2.14 inih])

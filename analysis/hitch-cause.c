@@ -29,8 +29,9 @@ static void assign(uint64_t parts_ns[static CAUSES], enum cause cause, uint64_t 
 }
 
 /*
- * The thread's counters also cover its ioctls and a little time before the frame. Each state is
- * reduced by all of that which could have been in it, so what remains certainly belongs here.
+ * The thread's counters also cover its ioctls, its compiling and a little time before the frame.
+ * Each state is reduced by all of that which could have been in it, so what remains certainly
+ * belongs here.
  */
 static void assign_thread_states(const struct frame *frame, uint64_t ioctl_ns,
 				 uint64_t ioctl_cpu_ns, uint64_t parts_ns[static CAUSES])
@@ -39,12 +40,13 @@ static void assign_thread_states(const struct frame *frame, uint64_t ioctl_ns,
 	uint64_t span = usage->span_us * NS_PER_US;
 	uint64_t cpu = usage->cpu_us * NS_PER_US;
 	uint64_t wait = usage->cpu_wait_us * NS_PER_US;
-	uint64_t before = SUB_OR_ZERO(span, frame->swap_ns - frame->start_ns);
-	uint64_t off_cpu_elsewhere = before + SUB_OR_ZERO(ioctl_ns, ioctl_cpu_ns);
+	uint64_t either = SUB_OR_ZERO(span, frame->swap_ns - frame->start_ns) +
+			  parts_ns[CAUSE_SHADER_COMPILE];
+	uint64_t off_cpu_elsewhere = either + SUB_OR_ZERO(ioctl_ns, ioctl_cpu_ns);
 
 	if (span == 0)
 		return;
-	assign(parts_ns, CAUSE_CPU, SUB_OR_ZERO(cpu, before + ioctl_cpu_ns));
+	assign(parts_ns, CAUSE_CPU, SUB_OR_ZERO(cpu, either + ioctl_cpu_ns));
 	if (usage->cpu_wait_us == THREAD_WAIT_UNKNOWN)
 		return;
 	assign(parts_ns, CAUSE_CPU_WAIT, SUB_OR_ZERO(wait, off_cpu_elsewhere));
@@ -68,6 +70,8 @@ void frame_split(const struct frame *frame, const struct stall *stalls, size_t s
 		in_swap += share(s, s->busy_ns, frame->swap_ns, frame->end_ns);
 	}
 	assign(parts_ns, CAUSE_DRM_IOCTL, before_swap + in_swap);
+	assign(parts_ns, CAUSE_SHADER_COMPILE,
+	       SUB_OR_ZERO(frame->builds.own_time_us * NS_PER_US, before_swap));
 	assign(parts_ns, CAUSE_PRESENT, SUB_OR_ZERO(frame->end_ns - frame->swap_ns, in_swap));
 	assign_thread_states(frame, before_swap, before_swap_cpu, parts_ns);
 }

@@ -4,8 +4,9 @@
 
 struct log_format {
 	const char *key;
-	bool (*is_of)(const void *item, pid_t pid); /* NULL: the log is one process's */
+	bool (*is_wanted)(const void *item, pid_t pid); /* NULL: all are. Pid 0 is any */
 	json_t *(*to_json)(const void *item);
+	const struct process *with_counters; /* for its frames, or NULL */
 };
 
 static json_t *value_us(uint64_t ns)
@@ -23,7 +24,8 @@ static json_t *frame_json(const void *item)
 		"window", value_count(frame->window),
 		"end_monotonic_us", value_us(frame->end_ns),
 		"frame_time_ms", frame->start_ns ? value_ms(frame_time_ns(frame)) : json_null(),
-		"swap_time_ms", value_ms(frame->end_ns - frame->swap_ns));
+		"swap_time_ms", frame->is_probed ? json_null()
+						  : value_ms(frame->end_ns - frame->swap_ns));
 }
 
 static json_t *stall_json(const void *item)
@@ -83,14 +85,28 @@ static json_t *hitch_json(const void *item)
 }
 /* clang-format on */
 
+static void add_counters(json_t *object, const struct process *process, const struct frame *frame)
+{
+	double values[FRAME_WORK_VALUES];
+	json_t *counters = json_object();
+
+	frame_work_values(frame, frame_work(process, frame), values);
+	add_metrics(counters, &per_frame_metrics, values);
+	json_object_set_new(object, frame_metrics.metrics[FRAME_GPU_TIME].key,
+			    value_number(values[FRAME_WORK_GPU_TIME]));
+	json_object_set_new(object, "counters", counters);
+}
+
 static bool stall_is_of(const void *item, pid_t pid)
 {
-	return ((const struct stall *)item)->process.id.pid == pid;
+	return !pid || ((const struct stall *)item)->process.id.pid == pid;
 }
 
 static bool hitch_is_of(const void *item, pid_t pid)
 {
-	return ((const struct hitch *)item)->process.id.pid == pid;
+	const struct hitch *hitch = item;
+
+	return !hitch->is_withdrawn && (!pid || hitch->process.id.pid == pid);
 }
 
 static json_t *page_json(const struct ring *ring, const struct log_format *format,
@@ -104,12 +120,16 @@ static json_t *page_json(const struct ring *ring, const struct log_format *forma
 
 	for (; at < ring->end; at++) {
 		const void *item = ring_at(ring, at);
+		json_t *object;
 
-		if (page->pid && format->is_of && !format->is_of(item, page->pid))
+		if (format->is_wanted && !format->is_wanted(item, page->pid))
 			continue;
 		if (json_array_size(items) == page->limit)
 			break;
-		json_array_append_new(items, format->to_json(item));
+		object = format->to_json(item);
+		if (format->with_counters)
+			add_counters(object, format->with_counters, item);
+		json_array_append_new(items, object);
 	}
 	return json_pack("{si so so sb so}", "schema", API_SCHEMA, format->key, items, "cursor",
 			 value_count(at), "more", at < ring->end, "missed_count",
@@ -118,21 +138,22 @@ static json_t *page_json(const struct ring *ring, const struct log_format *forma
 
 json_t *hitches_json(const struct store *store, const struct page *page)
 {
-	static const struct log_format format = { "hitches", hitch_is_of, hitch_json };
+	static const struct log_format format = { "hitches", hitch_is_of, hitch_json, NULL };
 
 	return page_json(&store->hitches, &format, page);
 }
 
 json_t *stalls_json(const struct store *store, const struct page *page)
 {
-	static const struct log_format format = { "stalls", stall_is_of, stall_json };
+	static const struct log_format format = { "stalls", stall_is_of, stall_json, NULL };
 
 	return page_json(&store->stalls, &format, page);
 }
 
-json_t *frames_json(const struct process *process, const struct page *page)
+json_t *frames_json(const struct process *process, const struct page *page, bool with_counters)
 {
-	static const struct log_format format = { "frames", NULL, frame_json };
+	const struct log_format format = { "frames", NULL, frame_json,
+					   with_counters ? process : NULL };
 	json_t *object = page_json(&process->frames, &format, page);
 
 	json_object_set_new(object, "pid", json_integer(process->info.id.pid));

@@ -16,4 +16,4 @@ struct page {
 
 json_t *hitches_json(const struct store *store, const struct page *page);
 json_t *stalls_json(const struct store *store, const struct page *page);
-json_t *frames_json(const struct process *process, const struct page *page);
+json_t *frames_json(const struct process *process, const struct page *page, bool with_counters);

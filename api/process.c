@@ -123,15 +123,34 @@ static json_t *process_gpus_json(const struct process *process, bool with_ioctls
 	return list;
 }
 
-static json_t *frame_summary_json(const struct process *process)
+static json_t *frame_summary_json(const struct frame_sample *sample)
 {
-	json_t *frames;
+	const struct shim_renderer *renderer = &sample->renderer;
+	json_t *frames, *per_frame, *windows;
 
-	if (!process->busiest_window)
+	if (!sample->window)
 		return json_null();
-	frames = json_pack("{ss so}", "source", "shim", "window",
-			   value_count(process->busiest_window));
-	add_metrics(frames, &frame_metrics, process->frame_values);
+	/* clang-format off */
+	frames = json_pack("{ss ss so so so so so so}",
+			   "source", sample->is_probed ? "uprobe" : "shim",
+			   "api", sample->call == SWAP_VULKAN ? "vulkan" : "opengl",
+			   "window", value_count(sample->window),
+			   "vendor", value_text(renderer->vendor),
+			   "renderer", value_text(renderer->renderer),
+			   "version", value_text(renderer->version),
+			   "software", sample->has_renderer ? json_boolean(renderer->is_software)
+							    : json_null(),
+			   "gpu", value_text(sample->gpu));
+	/* clang-format on */
+	add_metrics(frames, &frame_metrics, sample->values);
+	per_frame = json_object();
+	add_metrics(per_frame, &per_frame_metrics, sample->per_frame);
+	json_object_set_new(frames, "per_frame", per_frame);
+	windows = json_array();
+	for (size_t i = 0; i < sample->window_count; i++)
+		append_row(windows, json_pack("{so}", "window", value_count(sample->windows[i].id)),
+			   &window_metrics, sample->windows[i].values);
+	json_object_set_new(frames, "windows", windows);
 	return frames;
 }
 
@@ -157,7 +176,7 @@ json_t *process_json(const struct store *store, const struct process *process, b
 	json_object_set_new(object, "gpus",
 			    has_gpus ? process_gpus_json(process, detail && has_bpf) : json_null());
 	json_object_set_new(object, "ioctls", has_bpf ? ioctls_json(process, NULL) : json_null());
-	json_object_set_new(object, "frames", frame_summary_json(process));
+	json_object_set_new(object, "frames", frame_summary_json(&process->frame_sample));
 	return object;
 }
 

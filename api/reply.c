@@ -81,3 +81,10 @@ void add_metrics(json_t *object, const struct metric_group *group, const double 
 		json_object_set_new(parent, key, value_number(values[i]));
 	}
 }
+
+void append_row(json_t *list, json_t *object, const struct metric_group *group,
+		const double *values)
+{
+	add_metrics(object, group, values);
+	json_array_append_new(list, object);
+}

@@ -33,3 +33,7 @@ json_t *value_named(const struct named_values *values);
 
 /* Adds each of the group's keys to an object. */
 void add_metrics(json_t *object, const struct metric_group *group, const double *values);
+
+/* Takes the object over, and appends it with its metrics. */
+void append_row(json_t *list, json_t *object, const struct metric_group *group,
+		const double *values);

@@ -15,6 +15,7 @@ enum parameter {
 	PID,
 	CURSOR,
 	LIMIT,
+	COUNTERS,
 	PARAMETERS
 };
 
@@ -25,6 +26,7 @@ static const struct {
 	[PID] = { "pid", 1, INT32_MAX },
 	[CURSOR] = { "cursor", 0, INT64_MAX },
 	[LIMIT] = { "limit", 1, PAGE_ITEMS_MAX },
+	[COUNTERS] = { "counters", 0, 1 },
 };
 
 /* What the path and the query came to. The process is set for a path with a pid. */
@@ -32,6 +34,7 @@ struct query {
 	const struct store *store;
 	const struct process *process;
 	struct page page;
+	bool with_counters;
 };
 
 static json_t *get_snapshot(const struct query *query)
@@ -56,7 +59,7 @@ static json_t *get_process(const struct query *query)
 
 static json_t *get_frames(const struct query *query)
 {
-	return frames_json(query->process, &query->page);
+	return frames_json(query->process, &query->page, query->with_counters);
 }
 
 static const struct route {
@@ -69,7 +72,10 @@ static const struct route {
 	{ "/v1/hitches", NULL, { [PID] = true, [CURSOR] = true, [LIMIT] = true }, get_hitches },
 	{ "/v1/stalls", NULL, { [PID] = true, [CURSOR] = true, [LIMIT] = true }, get_stalls },
 	{ "/v1/processes/", "", { false }, get_process },
-	{ "/v1/processes/", "/frames", { [CURSOR] = true, [LIMIT] = true }, get_frames },
+	{ "/v1/processes/",
+	  "/frames",
+	  { [CURSOR] = true, [LIMIT] = true, [COUNTERS] = true },
+	  get_frames },
 };
 
 static const struct route *find_route(const char *path, char *pid, size_t pid_size)
@@ -158,5 +164,6 @@ struct reply route_request(const struct store *store, const struct request *requ
 					   pid);
 	}
 	query.page = (struct page){ (pid_t)values[PID], values[CURSOR], values[LIMIT] };
+	query.with_counters = values[COUNTERS];
 	return (struct reply){ MHD_HTTP_OK, route->get(&query) };
 }

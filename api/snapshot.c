@@ -29,14 +29,6 @@ static json_t *losses_json(const struct store *store)
 	return losses;
 }
 
-/* Takes the object over, and appends it with its metrics. */
-static void append_row(json_t *list, json_t *object, const struct metric_group *group,
-		       const double *values)
-{
-	add_metrics(object, group, values);
-	json_array_append_new(list, object);
-}
-
 static json_t *host_json(const struct host_sample *sample, const struct supply_sample *supplies)
 {
 	json_t *host = json_object(), *cores = json_array();

@@ -51,12 +51,10 @@ struct {
 /* Leaves pid at 0 for a task outside the daemon's PID namespace. */
 static __always_inline void identify(struct task_struct *task, struct thread *thread)
 {
-	struct pid *own = BPF_CORE_READ(task, thread_pid);
-
 	thread->global_tid = task->pid;
 	thread->start_boottime_ns = BPF_CORE_READ(task, group_leader, start_boottime);
-	thread->own_tid = number_at_level(own, BPF_CORE_READ(own, level));
-	thread->tid = number_for_daemon(own);
+	thread->own_tid = own_number(task);
+	thread->tid = number_for_daemon(BPF_CORE_READ(task, thread_pid));
 	thread->pid = process_for_daemon(task);
 }
 
@@ -81,14 +79,6 @@ static __always_inline struct ioctl_key key_of(const struct thread *thread,
 		.device = calls->device,
 		.number = calls->number,
 	};
-}
-
-static __always_inline void describe_caller(struct ioctl_caller *caller)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-
-	*caller = (struct ioctl_caller){ .uid = (__u32)bpf_get_current_uid_gid() };
-	BPF_CORE_READ_STR_INTO(&caller->name, task, group_leader, comm);
 }
 
 static __always_inline __u64 latency_bucket(__u64 ns)

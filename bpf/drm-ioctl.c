@@ -3,28 +3,14 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <malloc.h>
-#include <string.h>
 
 #include "bpf/drm-ioctl-shared.h"
+#include "bpf/loading.h"
 #include "bpf/probe-internal.h"
-#include "common/clock.h"
-#include "common/text.h"
 
 #define BATCH_ENTRIES 64
 
 DEFINE_CLEANUP(struct ioctl_probe *, ioctl_probe_free)
-
-static struct process_info process_of(const struct ioctl_key *key,
-				      const struct ioctl_caller *caller)
-{
-	struct process_info process = {
-		.id = { (pid_t)key->pid, key->start_boottime_ns / ns_per_tick() },
-		.uid = caller->uid,
-	};
-
-	text_copy(process.name, sizeof(process.name), caller->name);
-	return process;
-}
 
 static struct ioctl_target target_of(const struct ioctl_key *key)
 {
@@ -40,7 +26,7 @@ static int on_event(void *userdata, void *data, size_t size)
 	if (size < sizeof(*event))
 		return 0;
 	stall = (struct stall){
-		.process = process_of(&event->key, &event->caller),
+		.process = process_of(event->key.pid, event->key.start_boottime_ns, &event->caller),
 		.start_ns = event->start_ns,
 		.end_ns = event->end_ns,
 		.busy_ns = event->busy_ns,
@@ -61,7 +47,7 @@ static int attach(struct ioctl_probe *probe, const struct rootfs *root)
 	if (!skeleton)
 		return negative_errno();
 	skeleton->rodata->stall_threshold_ns = probe->options.stall_threshold_ns;
-	skeleton->rodata->daemon_pid_namespace = (__u32)rootfs_inode(root, "proc/self/ns/pid");
+	skeleton->rodata->daemon_pid_namespace = own_pid_namespace(root);
 	skeleton->rodata->daemon_pid = (__u32)getpid();
 	bpf_program__set_autoattach(skeleton->progs.list_gpu_files, false);
 	r = probes_bpf__load(skeleton);
@@ -77,25 +63,12 @@ static void explain_failure(const struct rootfs *root, int r, struct source_stat
 {
 	const char *reason = NULL;
 
-	if (r == -EPERM || r == -EACCES)
-		reason = geteuid() != 0
-				 ? "needs CAP_BPF and CAP_SYS_ADMIN: run the service or use sudo"
-				 : "needs CAP_BPF and CAP_SYS_ADMIN, which root lacks or may not "
-				   "use here: run outside the container, or without lockdown";
-	else if (!rootfs_inode(root, "sys/kernel/btf/vmlinux"))
-		reason = "the kernel has no BTF: use one built with CONFIG_DEBUG_INFO_BTF";
-	else if (!rootfs_inode(root, "sys/class/drm"))
+	if (!rootfs_inode(root, "sys/class/drm"))
 		reason = "the kernel has no DRM loaded: load a GPU driver, then restart gpad";
 	else if (r == -ESRCH)
 		reason = "the drm module has no BTF: use a kernel built with "
 			 "CONFIG_DEBUG_INFO_BTF_MODULES";
-
-	if (reason)
-		source_set(status, SOURCE_UNAVAILABLE, "%s", reason);
-	else
-		source_set(status, SOURCE_UNAVAILABLE,
-			   "the kernel refused the probes (%s): gpad --verbose shows its reasons",
-			   strerror(-r));
+	explain_load_failure(root, r, reason, status);
 }
 
 int ioctl_probe_new(const struct rootfs *root, const struct ioctl_probe_options *options,
@@ -143,7 +116,7 @@ void ioctl_probe_read_stalls(struct ioctl_probe *probe)
 static bool report_totals(const struct ioctl_probe *probe, const struct ioctl_key *key,
 			  const struct ioctl_value *value)
 {
-	struct process_info process = process_of(key, &value->caller);
+	struct process_info process = process_of(key->pid, key->start_boottime_ns, &value->caller);
 	struct ioctl_totals totals = { .total_ns = value->total_ns, .max_ns = value->max_ns };
 
 	for (size_t i = 0; i < LATENCY_BUCKETS; i++) {

@@ -39,8 +39,28 @@ struct sched_entity {
 	__u64 sum_exec_runtime;
 };
 
+struct sched_info {
+	unsigned long long run_delay;
+};
+
+struct task_io_accounting {
+	__u64 read_bytes;
+};
+
+/* libbpf ignores what follows three underscores, so a kernel matches one of these. */
+struct pt_regs___x86 {
+	unsigned long si, sp;
+};
+
+struct pt_regs___arm64 {
+	__u64 regs[31];
+};
+
 struct task_struct {
 	struct sched_entity se;
+	struct sched_info sched_info;
+	struct task_io_accounting ioac;
+	unsigned long maj_flt;
 	int pid, tgid;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;

@@ -35,14 +35,20 @@ static struct column *add(struct table *table, enum column_kind kind, const char
 	return column;
 }
 
+static struct column *add_metric(struct table *table, const char *prefix, const struct metric *m,
+				 const char *heading)
+{
+	struct column *column = add(table, COLUMN_METRIC, m->key, heading, m->help);
+
+	snprintf(column->key, sizeof(column->key), "%s%s", prefix, m->key);
+	column->unit = m->unit;
+	return column;
+}
+
 static void add_metrics(struct table *table, const char *prefix, const struct metric_group *group)
 {
-	for (const struct metric *m = group->metrics; m < group->metrics + group->count; m++) {
-		struct column *column = add(table, COLUMN_METRIC, m->key, m->column, m->help);
-
-		snprintf(column->key, sizeof(column->key), "%s%s", prefix, m->key);
-		column->unit = m->unit;
-	}
+	for (const struct metric *m = group->metrics; m < group->metrics + group->count; m++)
+		add_metric(table, prefix, m, m->column);
 }
 
 static void init_gpus(struct table *table)
@@ -84,10 +90,52 @@ static void init_processes(struct table *table)
 	add(table, COLUMN_TEXT, "command", NULL, "Command line");
 }
 
+static void add_gl_block(struct table *table, const enum gl_counter *counters, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct metric *m = &per_frame_metrics.metrics[counters[i]];
+
+		add_metric(table, "per_frame.", m, m->column)->starts_block = i == 0;
+	}
+}
+
+static void init_gl(struct table *table)
+{
+	static const enum gl_counter work[] = {
+		COUNT_DRAWS, COUNT_INDEXED_DRAWS, COUNT_UNSIZED_DRAWS, COUNT_VERTICES,
+		COUNT_INDEXED_VERTICES, COUNT_CLEARS, COUNT_DISPATCHES, COUNT_CALLS,
+	}, state[] = {
+		COUNT_STATE_CHANGES, COUNT_BIND_TEXTURES, COUNT_BIND_BUFFERS, COUNT_USE_PROGRAMS,
+		COUNT_ERROR_GETS, COUNT_BUFFER_CREATIONS, COUNT_COMPILES, COUNT_LINKS, COUNT_UPLOAD_BYTES,
+	};
+	const struct metric *frame = frame_metrics.metrics;
+
+	_Static_assert(ARRAY_SIZE(work) + ARRAY_SIZE(state) == GL_COUNTERS, "each has a place");
+	add(table, COLUMN_NUMBER, "pid", "PID", "Process id");
+	add(table, COLUMN_TEXT, "name", "NAME", "The kernel's name for it");
+	add(table, COLUMN_TEXT, "user", NULL, "Its owner");
+	add(table, COLUMN_TEXT, "source", "SOURCE", "shim, or uprobe, which has no counters");
+	add(table, COLUMN_TEXT, "api", NULL, "opengl or vulkan");
+	for (size_t i = 0; i < FRAME_METRICS; i++)
+		add_metric(table, "", &frame[i],
+			   i == FRAME_GPU_TIME ? "GPU-TIME"
+			   : i == FRAME_FPS    ? frame[i].column
+					       : NULL);
+	add(table, COLUMN_TEXT, "gpu", "DEVICE", "The GPU that it draws with");
+	add(table, COLUMN_TEXT, "renderer", "RENDERER", "What GL or Vulkan calls that");
+	add(table, COLUMN_TEXT, "vendor", NULL, "The driver's maker");
+	add(table, COLUMN_TEXT, "version", NULL, "The version of the API and the driver");
+	add(table, COLUMN_TEXT, "software", NULL, "Whether it draws on the CPU");
+	add_gl_block(table, work, ARRAY_SIZE(work));
+	add_gl_block(table, state, ARRAY_SIZE(state));
+	for (size_t i = GL_COUNTERS; i < PER_FRAME_METRICS; i++)
+		add_metric(table, "per_frame.", &per_frame_metrics.metrics[i], NULL);
+}
+
 void table_init(struct table *table, enum table_id id, const struct grouping *grouping)
 {
 	static const char *const names[TABLES] = {
-		"gpus", "host", "batteries", "rapl", "processes", "groups", "ioctls",
+		"gpus", "host", "batteries", "rapl", "processes", "groups", "ioctls", "gl",
 	};
 
 	*table = (struct table){ .name = names[id] };
@@ -120,6 +168,9 @@ void table_init(struct table *table, enum table_id id, const struct grouping *gr
 		add(table, COLUMN_TEXT, "gpu_ids", "DEVICE", "The GPUs that they use");
 		add_metrics(table, "", &process_metrics);
 		add(table, COLUMN_TEXT, "names", "NAMES", "Their names");
+		break;
+	case TABLE_GL:
+		init_gl(table);
 		break;
 	default:
 		add_identity(table);

@@ -16,6 +16,7 @@ enum table_id {
 	TABLE_PROCESSES,
 	TABLE_GROUPS,
 	TABLE_IOCTLS,
+	TABLE_GL,
 	TABLES
 };
 
@@ -32,6 +33,7 @@ struct column {
 	enum column_kind kind;
 	enum metric_unit unit;
 	const char *help;
+	bool starts_block; /* the usual columns are too many for one line, and break here */
 };
 
 struct table {

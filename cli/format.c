@@ -18,6 +18,18 @@ static struct cell format_bytes(double value, const char *suffix)
 	return cell;
 }
 
+/* Something that happens in one frame of a thousand must not read as 0. */
+static struct cell format_mean(double value)
+{
+	struct cell cell;
+
+	if (value < 100)
+		snprintf(cell.text, sizeof(cell.text), "%.3g", value);
+	else
+		snprintf(cell.text, sizeof(cell.text), "%.0f", value);
+	return cell;
+}
+
 struct cell format_metric(enum metric_unit unit, double value)
 {
 	static const struct {
@@ -38,6 +50,8 @@ struct cell format_metric(enum metric_unit unit, double value)
 
 	if (isnan(value))
 		return cell;
+	if (unit == UNIT_MEAN)
+		return format_mean(value);
 	if (unit == UNIT_BYTES || unit == UNIT_BYTES_PER_S)
 		return format_bytes(value, styles[unit].suffix);
 	snprintf(cell.text, sizeof(cell.text), "%.*f%s",
@@ -91,4 +105,11 @@ struct cell format_time(double unix_ms)
 	if (seconds >= 0 && localtime_r(&seconds, &local))
 		strftime(cell.text, sizeof(cell.text), "%H:%M:%S", &local);
 	return cell;
+}
+
+void print_json(const json_t *value)
+{
+	json_dumpf(value, stdout,
+		   JSON_ENCODE_ANY | JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+	putchar('\n');
 }

@@ -66,6 +66,7 @@ static const char *what_it_gives(const char *source)
 	} uses[] = {
 		{ "bpf", "DRM ioctls and stalls" },
 		{ "shim", "frames of programs under 'gpactl run'" },
+		{ "uprobe", "frames of GL programs that were started normally" },
 		{ "gpus", "the list of GPUs" },
 		{ "sensors", "load, clocks, power and temperature of GPUs" },
 		{ "clients", "each process's GPU load and memory" },
@@ -98,7 +99,7 @@ static size_t print_sources(const json_t *snapshot)
 		const char *state = api_text(source, "state", "?");
 		bool no_hardware = json_is_true(api_lookup(source, "no_hardware"));
 
-		problems += !no_hardware && strcmp(state, "ok") != 0;
+		problems += api_source_is_wanting(source);
 		print_finding(name, no_hardware ? "no hardware" : state,
 			      api_text(source, "reason", what_it_gives(name)));
 	}

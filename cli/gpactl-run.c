@@ -2,6 +2,9 @@
 
 #include "cli/connect.h"
 #include "cli/gpactl.h"
+#include "cli/run-summary.h"
+#include "client/calls.h"
+#include "client/child.h"
 #include "client/preload.h"
 #include "common/log.h"
 
@@ -10,40 +13,88 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 
-static const char usage[] = "Usage: gpactl run [--] PROGRAM [ARGUMENT...]\n"
-			    "\n"
-			    "Run a program with the OpenGL shim, so that gpad sees its frames.\n"
-			    "Its input, output, signals and exit status are its own.\n"
-			    "\n"
-			    "Options:\n"
-			    "  -h, --help  show this help\n"
-			    "\n"
-			    "See gpactl(1) for more.\n";
+static const char usage[] =
+	"Usage: gpactl run [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
+	"\n"
+	"Run a program so that gpad sees its OpenGL and Vulkan frames, and sum them up\n"
+	"when it ends. Its input, output, signals and exit status are passed on.\n"
+	"\n"
+	"Options:\n"
+	"  -q, --quiet       print no summary; without --calls, become the program\n"
+	"      --calls FILE  save how often each GL function was called, as CSV\n"
+	"  -h, --help        show this help\n"
+	"\n"
+	"See gpactl(1) for more.\n";
+
+static int fail_to_run(const char *program, int r)
+{
+	log_errno(r, "cannot run %s", program);
+	return r == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+static int fail(const struct client_error *error)
+{
+	log_message("%s", error->message);
+	return EXIT_OWN_FAILURE;
+}
+
+static int run_as_child(char *const *argv, bool quiet, const char *calls_path)
+{
+	_cleanup_(calls_done) struct calls calls = { .file = -1, .memory = -1 };
+	uint64_t run = preload_new_run();
+	struct client_error error;
+	pid_t child;
+	int status;
+
+	if (calls_path && calls_start(&calls, calls_path, &error) < 0)
+		return fail(&error);
+	child = child_start(argv);
+	if (child < 0)
+		return fail_to_run(argv[0], child);
+	status = child_wait(child);
+	if (!quiet)
+		print_run_summary(run, argv[0]);
+	if (calls_path && calls_save(&calls, &error) < 0)
+		return fail(&error);
+	return child_imitate_end(status);
+}
 
 int command_run(int argc, char **argv)
 {
-	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, { 0 } };
-	int option = getopt_long(argc, argv, "+:h", options, NULL), r;
+	static const struct option options[] = {
+		{ "quiet", no_argument, NULL, 'q' },
+		{ "calls", required_argument, NULL, 'c' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
 	struct daemon_address daemon;
 	struct client_error error;
+	const char *calls_path = NULL;
+	bool quiet = false;
+	int option;
 
-	if (option == 'h') {
-		fputs(usage, stdout);
-		return EXIT_SUCCESS;
+	while ((option = getopt_long(argc, argv, "+:qh", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (option == 'q')
+			quiet = true;
+		else if (option == 'c')
+			calls_path = optarg;
+		else
+			return log_bad_option(option, argv);
 	}
-	if (option != -1)
-		return log_bad_option(option, argv);
 	if (optind == argc)
 		return log_usage("run needs a program, as in: gpactl run -- glxgears");
 
 	/* The program matters more than its measurement, and the shim keeps looking. */
 	if (connect_daemon(&daemon, &error) < 0)
 		log_message("%s; frames will show once one runs", error.message);
-	if (preload_shim(&error) < 0) {
-		log_message("%s", error.message);
-		return EXIT_OWN_FAILURE;
-	}
+	if (preload_shim(&error) < 0)
+		return fail(&error);
+	if (!quiet || calls_path)
+		return run_as_child(argv + optind, quiet, calls_path);
 	execvp(argv[optind], argv + optind);
-	r = log_errno(-errno, "cannot run %s", argv[optind]);
-	return r == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	return fail_to_run(argv[optind], -errno);
 }

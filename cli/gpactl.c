@@ -10,7 +10,9 @@ static const struct command {
 	const char *name, *summary;
 	int (*run)(int argc, char **argv);
 } commands[] = {
-	{ "run", "run a program with the OpenGL shim, so that gpad sees its frames", command_run },
+	{ "run", "run a program so that gpad sees its frames and GL calls", command_run },
+	{ "measure", "switch on GPU time and pipeline statistics in a running program",
+	  command_measure },
 	{ "doctor", "say which sources work and how to fix the others, or save a capture",
 	  command_doctor },
 };
@@ -24,7 +26,7 @@ static void print_usage(void)
 	      "Commands:\n",
 	      stdout);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		printf("  %-6s %s\n", commands[i].name, commands[i].summary);
+		printf("  %-7s %s\n", commands[i].name, commands[i].summary);
 	fputs("\n"
 	      "Options:\n"
 	      "  -h, --help     show this help; after a command, that command's\n"

@@ -2,4 +2,5 @@
 #pragma once
 
 int command_run(int argc, char **argv);
+int command_measure(int argc, char **argv);
 int command_doctor(int argc, char **argv);

@@ -104,6 +104,8 @@ const char *gpastat_why_empty(const struct gpastat *self, enum table_id id, cons
 		return "No ioctls to show: they are timed with eBPF, which the daemon lacks.";
 	if (selection->gpus || selection->pids || selection->users)
 		return "No process matches.";
+	if (id == TABLE_GL)
+		return "No process is drawing: start one with 'gpactl run'.";
 	return id == TABLE_IOCTLS ? "No process has made a DRM ioctl."
 				  : "No process is using a GPU or drawing under 'gpactl run'.";
 }

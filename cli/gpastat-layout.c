@@ -22,12 +22,14 @@ static const char *item(const json_t *list, size_t index)
 static int show_tables(const json_t *names, struct gpastat *self)
 {
 	enum table_id last = self->ioctls     ? TABLE_IOCTLS
+			     : self->gl       ? TABLE_GL
 			     : self->grouping ? TABLE_GROUPS
 					      : TABLE_PROCESSES;
 
 	if (!names) {
 		for (enum table_id id = 0; id < TABLE_PROCESSES; id++)
-			self->tables[id].shown = !self->ioctls && self->output != OUTPUT_TOP;
+			self->tables[id].shown =
+				!self->ioctls && !self->gl && self->output != OUTPUT_TOP;
 		self->tables[last].shown = true;
 	}
 	for (size_t i = 0; i < json_array_size(names); i++) {

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cli/gpastat-layout.h"
-#include "common/clock.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "config.h"
@@ -19,6 +18,7 @@ static const char usage[] =
 	"Views:\n"
 	"      --top            full screen, with load graphs\n"
 	"      --ioctls         each process's DRM ioctls, with counts and times\n"
+	"      --gl             what each program asks of GL in a frame, and its renderer\n"
 	"      --hitches        follow slow frames and their causes\n"
 	"      --group-by WHAT  sum processes up by container, pod, unit or user\n"
 	"\n"
@@ -44,6 +44,7 @@ static const char usage[] =
 enum {
 	OPTION_TOP = 256,
 	OPTION_IOCTLS,
+	OPTION_GL,
 	OPTION_HITCHES,
 	OPTION_GROUP_BY,
 	OPTION_SHOW,
@@ -57,6 +58,7 @@ enum {
 static const struct option options[] = {
 	{ "top", no_argument, NULL, OPTION_TOP },
 	{ "ioctls", no_argument, NULL, OPTION_IOCTLS },
+	{ "gl", no_argument, NULL, OPTION_GL },
 	{ "hitches", no_argument, NULL, OPTION_HITCHES },
 	{ "group-by", required_argument, NULL, OPTION_GROUP_BY },
 	{ "gpu", required_argument, NULL, 'g' },
@@ -167,6 +169,9 @@ static int take_option(struct gpastat *self, struct layout *layout, int option, 
 	case OPTION_IOCTLS:
 		self->ioctls = true;
 		return GPASTAT_RUN;
+	case OPTION_GL:
+		self->gl = true;
+		return GPASTAT_RUN;
 	case OPTION_HITCHES:
 		self->hitches = true;
 		return GPASTAT_RUN;
@@ -213,12 +218,15 @@ static int check_combination(const struct gpastat *self, const struct layout *la
 {
 	bool has_columns = json_array_size(layout->column_lists) > 0;
 
-	if (self->hitches &&
-	    (self->output > OUTPUT_JSON || self->ioctls || self->grouping || self->selection.gpus ||
-	     self->selection.users || layout->tables || has_columns || layout->sort))
+	if (self->hitches && (self->output > OUTPUT_JSON || self->ioctls || self->gl ||
+			      self->grouping || self->selection.gpus || self->selection.users ||
+			      layout->tables || has_columns || layout->sort))
 		return log_usage("--hitches goes only with --pid, --json and --host");
 	if (self->ioctls && (self->grouping || self->output == OUTPUT_TOP || layout->tables))
 		return log_usage("--ioctls does not go with --group-by, --top or --show");
+	if (self->gl &&
+	    (self->ioctls || self->grouping || self->output == OUTPUT_TOP || layout->tables))
+		return log_usage("--gl does not go with --ioctls, --group-by, --top or --show");
 	if (self->output == OUTPUT_JSON && (layout->tables || has_columns))
 		return log_usage("--json has every key, so it takes neither --show nor --columns");
 	if (self->output == OUTPUT_TOP && layout->tables)
@@ -228,21 +236,8 @@ static int check_combination(const struct gpastat *self, const struct layout *la
 
 static int parse_schedule(struct gpastat *self, int argc, char **argv)
 {
-	double seconds;
-
-	if (argc == 0) {
-		self->count = self->hitches || self->output == OUTPUT_TOP ? 0 : 1;
-		return GPASTAT_RUN;
-	}
-	if (parse_decimal(argv[0], 0.01, 86400, &seconds) < 0)
-		return log_usage(
-			"INTERVAL must be a number of seconds from 0.01 to 86400, not '%s'",
-			argv[0]);
-	self->interval_ns = (uint64_t)(seconds * NS_PER_S);
-	if (argc > 1 && parse_uint(argv[1], 1, UINT32_MAX, &self->count) < 0)
-		return log_usage("COUNT must be a whole number from 1 to %u, not '%s'", UINT32_MAX,
-				 argv[1]);
-	return argc > 2 ? log_usage("unexpected argument '%s'", argv[2]) : GPASTAT_RUN;
+	self->schedule.count = argc == 0 && !self->hitches && self->output != OUTPUT_TOP;
+	return schedule_parse(argc, argv, &self->schedule) == 0 ? GPASTAT_RUN : EXIT_USAGE;
 }
 
 int gpastat_parse(struct gpastat *self, int argc, char **argv)

@@ -6,24 +6,40 @@
 
 DEFINE_CLEANUP(struct libscols_table *, scols_unref_table)
 
-static void print_rows(const struct table *table, const json_t *rows)
+static void print_block(const struct column *const *columns, size_t count, const json_t *rows)
 {
 	_cleanup_(scols_unref_tablep) struct libscols_table *text = scols_new_table();
 
 	/* On a narrow terminal a long line is better than one that drops columns unseen. */
 	scols_table_set_termforce(text, SCOLS_TERMFORCE_NEVER);
-	for (size_t k = 0; k < table->chosen_count; k++)
-		scols_table_new_column(text, table->chosen[k]->heading, 0,
-				       column_is_numeric(table->chosen[k]) ? SCOLS_FL_RIGHT : 0);
+	for (size_t k = 0; k < count; k++)
+		scols_table_new_column(text, columns[k]->heading, 0,
+				       column_is_numeric(columns[k]) ? SCOLS_FL_RIGHT : 0);
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		struct libscols_line *line = scols_table_new_line(text, NULL);
 
-		for (size_t k = 0; k < table->chosen_count; k++)
+		for (size_t k = 0; k < count; k++)
 			scols_line_set_data(
-				line, k,
-				column_format(table->chosen[k], json_array_get(rows, i)).text);
+				line, k, column_format(columns[k], json_array_get(rows, i)).text);
 	}
 	scols_print_table(text);
+}
+
+/* Each block begins with the first column again, which says whose row it is. */
+static void print_rows(const struct table *table, const json_t *rows, bool in_blocks)
+{
+	const struct column *block[COLUMNS_MAX];
+	size_t count = 0;
+
+	for (size_t k = 0; k < table->chosen_count; k++) {
+		if (in_blocks && k > 0 && table->chosen[k]->starts_block) {
+			print_block(block, count, rows);
+			putchar('\n');
+			count = 1;
+		}
+		block[count++] = table->chosen[k];
+	}
+	print_block(block, count, rows);
 }
 
 void print_tables(const struct gpastat *self, const json_t *snapshot)
@@ -40,7 +56,7 @@ void print_tables(const struct gpastat *self, const json_t *snapshot)
 		fputs(gap, stdout);
 		gap = "\n";
 		if (json_array_size(rows) > 0)
-			print_rows(&self->tables[id], rows);
+			print_rows(&self->tables[id], rows, !self->chose_columns);
 		else
 			puts(why);
 	}
@@ -56,8 +72,7 @@ void print_missing_sources(const json_t *snapshot)
 	json_object_foreach(sources, name, source) {
 		char line[512];
 
-		if (strcmp(api_text(source, "state", ""), "ok") == 0 ||
-		    json_is_true(api_lookup(source, "no_hardware")))
+		if (!api_source_is_wanting(source))
 			continue;
 		snprintf(line, sizeof(line), "%s %s: %s", name, api_text(source, "state", "?"),
 			 api_text(source, "reason", "no reason given"));

@@ -8,13 +8,6 @@
 
 #define HITCH_POLL_NS (250 * NS_PER_MS)
 
-/* ASCII only, since a name can hold control characters that JSON would leave as they are. */
-static void print_json(const json_t *value)
-{
-	json_dumpf(value, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-	putchar('\n');
-}
-
 static void print_json_snapshot(const struct gpastat *self, json_t *snapshot)
 {
 	for (enum table_id id = TABLE_GROUPS; id < TABLES; id++)
@@ -87,10 +80,12 @@ static int report(struct gpastat *self)
 
 static int run_reports(struct gpastat *self)
 {
-	uint64_t interval_ns = self->interval_ns ? self->interval_ns : HITCH_POLL_NS, due_ns = 0;
+	uint64_t interval_ns =
+			 self->schedule.interval_ns ? self->schedule.interval_ns : HITCH_POLL_NS,
+		 due_ns = 0;
 	int r = 0;
 
-	for (uint64_t i = 0; self->count == 0 || i < self->count; i++) {
+	for (uint64_t i = 0; self->schedule.count == 0 || i < self->schedule.count; i++) {
 		bool was_failing = r < 0;
 
 		sleep_until(due_ns);

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "cli/columns.h"
+#include "cli/schedule.h"
 #include "client/api.h"
 #include "client/daemon.h"
 #include "client/selection.h"
@@ -19,10 +20,9 @@ enum output {
 
 struct gpastat {
 	enum output output;
-	bool hitches, ioctls;
-	uint64_t interval_ns; /* 0: none was given */
-	uint64_t count;       /* 0: without end */
-	char *url;            /* NULL: the daemon on this machine */
+	bool hitches, ioctls, gl;
+	struct schedule schedule;
+	char *url; /* NULL: the daemon on this machine */
 	struct selection selection;
 	const struct grouping *grouping; /* NULL: none */
 	struct table tables[TABLES];

@@ -5,6 +5,7 @@
 
 #include "client/api.h"
 #include "client/selection.h"
+#include "common/macros.h"
 
 void rows_name_users(json_t *snapshot, bool is_local)
 {
@@ -74,6 +75,20 @@ static void add_ioctl_rows(json_t *rows, const json_t *process)
 	}
 }
 
+static void add_gl_row(json_t *rows, const json_t *process)
+{
+	static const char *const own_keys[] = { "pid", "name", "user", "exited" };
+	json_t *frames = json_object_get(process, "frames"), *row;
+
+	if (!json_is_object(frames))
+		return;
+	row = json_object();
+	for (size_t i = 0; i < ARRAY_SIZE(own_keys); i++)
+		json_object_set(row, own_keys[i], json_object_get(process, own_keys[i]));
+	json_object_update_missing(row, frames);
+	json_array_append_new(rows, row);
+}
+
 json_t *rows_of(enum table_id id, const json_t *snapshot, const struct grouping *grouping)
 {
 	static const char *const lists[TABLES] = {
@@ -96,6 +111,8 @@ json_t *rows_of(enum table_id id, const json_t *snapshot, const struct grouping 
 	json_array_foreach(lists[id] ? api_lookup(snapshot, lists[id]) : processes, i, item) {
 		if (id == TABLE_IOCTLS)
 			add_ioctl_rows(rows, item);
+		else if (id == TABLE_GL)
+			add_gl_row(rows, item);
 		else
 			json_array_append_new(rows,
 					      lists[id] ? json_incref(item) : process_row(item));

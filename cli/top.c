@@ -155,7 +155,8 @@ static uint64_t poll_ns(const struct top *top)
 	double ms =
 		fmin(fmax(api_number(top->snapshot, "interval_ms") / 2, POLL_MS_MIN), POLL_MS_MAX);
 
-	return top->request->interval_ns ? top->request->interval_ns : (uint64_t)ms * NS_PER_MS;
+	return top->request->schedule.interval_ns ? top->request->schedule.interval_ns
+						  : (uint64_t)ms * NS_PER_MS;
 }
 
 /* Returns false when it is time to leave. */
@@ -202,7 +203,7 @@ int run_top(struct gpastat *self)
 	} else {
 		self->endpoint.timeout_s = FETCH_TIMEOUT_S;
 		for (uint64_t i = 1; take_keys_until(&top, monotonic_ns() + poll_ns(&top)) &&
-				     (self->count == 0 || i < self->count);
+				     (self->schedule.count == 0 || i < self->schedule.count);
 		     i++)
 			update(&top);
 		screen_close();

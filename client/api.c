@@ -137,3 +137,9 @@ const char *api_text(const json_t *object, const char *key, const char *fallback
 
 	return text ? text : fallback;
 }
+
+bool api_source_is_wanting(const json_t *source)
+{
+	return !text_matches(api_text(source, "state", ""), "@(ok|off)") &&
+	       !json_is_true(api_lookup(source, "no_hardware"));
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 
 #include "client/error.h"
 
@@ -26,3 +27,6 @@ double api_number(const json_t *object, const char *key);
 
 /* The fallback for null, or for anything else that is not a string. */
 const char *api_text(const json_t *object, const char *key, const char *fallback);
+
+/* Whether one of a snapshot's sources is missing in whole or part, and could be had. */
+bool api_source_is_wanting(const json_t *source);

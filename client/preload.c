@@ -1,7 +1,16 @@
 #include "client/preload.h"
 
+#include <inttypes.h>
+#include <libgen.h>
+#include <sys/random.h>
+
 #include "client/install.h"
+#include "common/clock.h"
+#include "common/control-protocol.h"
 #include "common/socket-path.h"
+
+#define SHIM "libgpa-shim.so"
+#define DEFAULT_DATA_DIRS "/usr/local/share:/usr/share"
 
 /* First, because a shim behind another interposer may never be called. */
 static int prepend(const char *variable, const char *entry)
@@ -33,10 +42,38 @@ static int make_socket_absolute(void)
 	return setenv(SOCKET_VARIABLE, path, true);
 }
 
+/* The dynamic loader of each program puts its own architecture's name for $PLATFORM. */
+static int add_shim(const char *directory)
+{
+	char path[PATH_MAX + 64];
+	const char *below;
+
+	snprintf(path, sizeof(path), "%s/platform/i686/" SHIM, directory);
+	below = access(path, R_OK) == 0 ? "/platform/$PLATFORM" : "";
+	/* LD_PRELOAD also splits at spaces, but the search path does not. */
+	if (strchr(directory, ' ')) {
+		snprintf(path, sizeof(path), "%s%s", directory, below);
+		return prepend("LD_LIBRARY_PATH", path) < 0 ? -1 : prepend("LD_PRELOAD", SHIM);
+	}
+	snprintf(path, sizeof(path), "%s%s/" SHIM, directory, below);
+	return prepend("LD_PRELOAD", path);
+}
+
+static int add_layer(const char *directory)
+{
+	const char *old = getenv("XDG_DATA_DIRS");
+	char path[PATH_MAX + 64];
+
+	snprintf(path, sizeof(path), "%s/share", directory);
+	if ((!old || !*old) && setenv("XDG_DATA_DIRS", DEFAULT_DATA_DIRS, true) < 0)
+		return -1;
+	return prepend("XDG_DATA_DIRS", path) < 0 ? -1 : setenv("GPAD_VULKAN", "1", true);
+}
+
 int preload_shim(struct client_error *error)
 {
 	char path[PATH_MAX];
-	const char *entry = path;
+	const char *directory;
 	int r = install_find_shim(path, error);
 
 	if (r < 0)
@@ -45,16 +82,25 @@ int preload_shim(struct client_error *error)
 		return client_fail(error, -EINVAL,
 				   "cannot preload %s: the loader would split it at ':' or ';'",
 				   path);
-	/* LD_PRELOAD also splits at spaces, but the search path does not. */
-	if (strchr(path, ' ')) {
-		char *slash = strrchr(path, '/');
-
-		*slash = '\0';
-		entry = slash + 1;
-		r = prepend("LD_LIBRARY_PATH", path);
-	}
-	if (r < 0 || prepend("LD_PRELOAD", entry) < 0 || make_socket_absolute() < 0)
+	directory = dirname(path);
+	if (add_shim(directory) < 0 || add_layer(directory) < 0 || make_socket_absolute() < 0)
 		return client_fail(error, -ENOMEM, "cannot change the environment: %s",
 				   strerror(errno));
 	return 0;
+}
+
+uint64_t preload_new_run(void)
+{
+	const char *text = getenv(RUN_VARIABLE);
+	uint64_t outer = text ? strtoull(text, NULL, 16) & ~RUN_INNER_MASK : 0, run;
+	uint32_t fresh;
+	char number[17];
+
+	if (getrandom(&fresh, sizeof(fresh), GRND_NONBLOCK) < 0)
+		fresh = (uint32_t)monotonic_ns();
+	fresh = MAX(fresh, 1);
+	run = outer ? outer | fresh : (uint64_t)fresh << 32;
+	snprintf(number, sizeof(number), "%016" PRIx64, run);
+	setenv(RUN_VARIABLE, number, true);
+	return run;
 }

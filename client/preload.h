@@ -1,6 +1,12 @@
+/* Changes this process's environment for the programs that it runs. */
 #pragma once
+
+#include <stdint.h>
 
 #include "client/error.h"
 
-/* Changes this process's environment so that the programs it runs load the shim. */
+/* They load the shim and the Vulkan layer, each for its own architecture. */
 int preload_shim(struct client_error *error);
+
+/* Their shims name a new run. Returns its number. */
+uint64_t preload_new_run(void);

@@ -20,16 +20,31 @@ uint64_t ioctl_percentile_ns(const struct ioctl_totals *totals, double share)
 	return totals->max_ns;
 }
 
+void frame_work_values(const struct frame *frame, const struct frame_work *work,
+		       double values[static FRAME_WORK_VALUES])
+{
+	metrics_set_unknown(values, FRAME_WORK_VALUES);
+	if (frame->call == SWAP_VULKAN) {
+		values[PER_FRAME_BUILDS] = frame->builds.count;
+		values[PER_FRAME_BUILD_TIME] = ns_to_ms(frame->builds.time_us * NS_PER_US);
+	}
+	if (!work)
+		return;
+	for (enum gl_counter i = 0; i < GL_COUNTERS; i++)
+		values[i] = (double)gl_count(&work->gl, i);
+	for (size_t i = 0; work->gpu.measured & MEASURE_PIPELINE && i < PIPELINE_COUNTERS; i++)
+		values[PER_FRAME_PIPELINE + i] = (double)work->gpu.pipeline[i];
+	if (work->gpu.measured & MEASURE_TIME)
+		values[FRAME_WORK_GPU_TIME] = ns_to_ms(work->gpu.time_ns);
+}
+
 const char *cause_name(enum cause cause)
 {
 	static const char *const names[CAUSES] = {
-		[CAUSE_DRM_IOCTL] = "drm_ioctl",
-		[CAUSE_PRESENT] = "present",
-		[CAUSE_CPU] = "cpu",
-		[CAUSE_CPU_WAIT] = "cpu_wait",
-		[CAUSE_DISK_IO] = "disk_io",
-		[CAUSE_SLEEP] = "sleep",
-		[CAUSE_UNKNOWN] = "unknown",
+		[CAUSE_DRM_IOCTL] = "drm_ioctl", [CAUSE_SHADER_COMPILE] = "shader_compile",
+		[CAUSE_PRESENT] = "present",     [CAUSE_CPU] = "cpu",
+		[CAUSE_CPU_WAIT] = "cpu_wait",   [CAUSE_DISK_IO] = "disk_io",
+		[CAUSE_SLEEP] = "sleep",         [CAUSE_UNKNOWN] = "unknown",
 	};
 
 	return names[cause];
@@ -42,6 +57,8 @@ const char *swap_call_name(enum swap_call call)
 		[SWAP_EGL] = "eglSwapBuffers",
 		[SWAP_EGL_DAMAGE_KHR] = "eglSwapBuffersWithDamageKHR",
 		[SWAP_EGL_DAMAGE_EXT] = "eglSwapBuffersWithDamageEXT",
+		[SWAP_GLX_MSC] = "glXSwapBuffersMscOML",
+		[SWAP_VULKAN] = "vkQueuePresentKHR",
 	};
 
 	return names[call];

@@ -31,18 +31,49 @@ struct stall {
 	pid_t own_tid; /* as the thread's own PID namespace does */
 };
 
+/* The call of a swap function, as a uprobe saw it. */
+struct probed_swap {
+	struct process_info process;
+	enum swap_call call;
+	pid_t own_tid;
+	uint64_t surface, time_ns;
+	uint64_t cpu_ns, cpu_wait_ns, disk_reads; /* the thread's totals */
+	bool has_cpu_wait;
+	uint64_t lost_before; /* swaps of any process that were dropped before it */
+};
+
+/* A uprobe does not see a swap return, so its frames end when the swap is called. */
 struct frame {
 	uint64_t number;   /* from 1, in its window */
-	uint64_t start_ns; /* when the swap before returned; 0 for a window's first frame */
+	uint64_t start_ns; /* when the swap before returned; 0 if unknown, as for the first */
 	uint64_t swap_ns;  /* when this frame's swap was called */
 	uint64_t end_ns;   /* when it returned */
 	uint32_t window;   /* from 1, in its process */
 	pid_t own_tid;
 	enum swap_call call;
+	bool is_probed;
 	struct thread_usage usage;
+	struct pipeline_builds builds;
+	uint64_t work; /* the position of its frame_work, or 0 */
 };
 
-/* 0 for a window's first frame, which has no known start. */
+/* Kept apart from the frame, which is kept for longer. */
+struct frame_work {
+	struct gl_counts gl;
+	struct gpu_counts gpu;
+};
+
+/* The per-frame metrics, and then this. */
+enum {
+	FRAME_WORK_GPU_TIME = PER_FRAME_METRICS,
+	FRAME_WORK_VALUES
+};
+
+/* `work` may be NULL. */
+void frame_work_values(const struct frame *frame, const struct frame_work *work,
+		       double values[static FRAME_WORK_VALUES]);
+
+/* 0 for a frame with no known start. */
 static inline uint64_t frame_time_ns(const struct frame *frame)
 {
 	return frame->start_ns ? frame->end_ns - frame->start_ns : 0;
@@ -51,6 +82,7 @@ static inline uint64_t frame_time_ns(const struct frame *frame)
 /* In order of precedence: time goes to the first cause that covers it. */
 enum cause {
 	CAUSE_DRM_IOCTL,
+	CAUSE_SHADER_COMPILE,
 	CAUSE_PRESENT,
 	CAUSE_CPU,
 	CAUSE_CPU_WAIT,
@@ -80,6 +112,7 @@ struct hitch {
 	enum cause cause;
 	const char *detail;      /* the ioctl or GL function to blame, or NULL */
 	const char *gl_function; /* the GL call that the time was spent in, or NULL */
+	bool is_withdrawn;       /* a uprobe saw it, and then a shim told the same frames */
 	size_t ioctl_count;
 	struct hitch_ioctl ioctls[HITCH_IOCTLS_MAX]; /* render thread first, then longest first */
 };

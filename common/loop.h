@@ -38,3 +38,12 @@ static inline int listener_new(sd_event *event, int fd, sd_event_io_handler_t ha
 		     : sd_event_source_set_ratelimit(*ret, 100 * NS_PER_MS / NS_PER_US,
 						     ACCEPTS_PER_100_MS);
 }
+
+/* For a kernel buffer. A compositor adds to it on every refresh, and must not wake us each time. */
+static inline int event_buffer_new(sd_event *event, int fd, sd_event_io_handler_t handler,
+				   void *userdata, sd_event_source **ret)
+{
+	int r = sd_event_add_io(event, ret, fd, EPOLLIN, handler, userdata);
+
+	return r < 0 ? r : sd_event_source_set_ratelimit(*ret, 100 * NS_PER_MS / NS_PER_US, 1);
+}

@@ -3,6 +3,7 @@
 /* clang-format off */
 #define GAUGE(key, unit, column, help) { key, unit, METRIC_GAUGE, column, help }
 #define TOTAL(key, unit, column, help) { key, unit, METRIC_COUNTER, column, help }
+#define MEAN(key, column, help) GAUGE(key, UNIT_MEAN, column, help)
 #define COUNTER(key, column, help) TOTAL(key, UNIT_COUNT, column, help)
 
 static const struct metric host[HOST_METRICS] = {
@@ -184,6 +185,72 @@ static const struct metric frame[FRAME_METRICS] = {
 		"Frames that the percentiles and lows are taken from"),
 	[FRAME_HITCHES] = COUNTER("hitch_count", "HITCHES",
 		"Hitches in all windows"),
+	[FRAME_GPU_TIME] = GAUGE("gpu_time_ms", UNIT_MS, NULL,
+		"Mean time of a frame on the GPU, under 'gpactl measure'"),
+	[FRAME_VERTEX_RATE] = GAUGE("vertices_per_s", UNIT_PER_S, NULL,
+		"Vertices that the GPU took in, under 'gpactl measure'"),
+	[FRAME_PRIMITIVE_RATE] = GAUGE("primitives_per_s", UNIT_PER_S, NULL,
+		"Points, lines, triangles and patches that it took in, likewise"),
+	[FRAME_VERTICES_PER_PRIMITIVE] = MEAN("vertices_per_primitive", NULL,
+		"The one over the other: 3 for separate triangles, near 1 for strips"),
+};
+
+static const struct metric per_frame[PER_FRAME_METRICS] = {
+	[COUNT_CALLS] = MEAN("calls", "CALLS",
+		"Calls of any GL, GLX or EGL function"),
+	[COUNT_DRAWS] = MEAN("draw_calls", "DRAWS",
+		"Calls that draw, with the indexed ones"),
+	[COUNT_INDEXED_DRAWS] = MEAN("indexed_draw_calls", "INDEXED",
+		"Calls that draw through indices"),
+	[COUNT_UNSIZED_DRAWS] = MEAN("unsized_draw_calls", "UNSIZED",
+		"Draw calls whose vertices cannot be counted, such as indirect ones"),
+	[COUNT_CLEARS] = MEAN("clears", "CLEARS",
+		"Calls that clear a render target"),
+	[COUNT_ERROR_GETS] = MEAN("error_gets", "GET-ERROR",
+		"Calls of glGetError"),
+	[COUNT_STATE_CHANGES] = MEAN("state_changes", "STATE",
+		"Calls that set pipeline state or a binding, with the next three"),
+	[COUNT_BIND_TEXTURES] = MEAN("bind_texture_calls", "BIND-TEX",
+		"Calls of glBindTexture"),
+	[COUNT_BIND_BUFFERS] = MEAN("bind_buffer_calls", "BIND-BUF",
+		"Calls of glBindBuffer"),
+	[COUNT_USE_PROGRAMS] = MEAN("use_program_calls", "USE-PROG",
+		"Calls of glUseProgram"),
+	[COUNT_BUFFER_CREATIONS] = MEAN("buffer_creations", "NEW-BUF",
+		"Buffer objects generated or created"),
+	[COUNT_COMPILES] = MEAN("shader_compiles", "COMPILES",
+		"Shaders compiled"),
+	[COUNT_LINKS] = MEAN("program_links", "LINKS",
+		"Programs linked, or loaded from a binary"),
+	[COUNT_DISPATCHES] = MEAN("compute_dispatches", "COMPUTE",
+		"Compute dispatches"),
+	[COUNT_VERTICES] = MEAN("vertices", "VERTICES",
+		"Vertices of the draw calls, times their instances, with the indexed ones"),
+	[COUNT_INDEXED_VERTICES] = MEAN("indexed_vertices", "IDX-VERTS",
+		"Indices of the indexed draw calls, times their instances"),
+	[COUNT_UPLOAD_BYTES] = GAUGE("upload_bytes", UNIT_BYTES, "UPLOAD",
+		"Buffer and texture data that the program handed to GL"),
+	[PER_FRAME_PIPELINE + PIPELINE_VERTICES] = MEAN("submitted_vertices", NULL,
+		"Vertices by the GPU's own count, under 'gpactl measure'"),
+	[PER_FRAME_PIPELINE + PIPELINE_PRIMITIVES] = MEAN("submitted_primitives", NULL,
+		"Primitives, likewise"),
+	[PER_FRAME_PIPELINE + PIPELINE_VERTEX_SHADERS] = MEAN("vertex_shader_invocations", NULL,
+		"Runs of vertex shaders, likewise"),
+	[PER_FRAME_PIPELINE + PIPELINE_FRAGMENT_SHADERS] = MEAN("fragment_shader_invocations", NULL,
+		"Runs of fragment shaders, likewise"),
+	[PER_FRAME_BUILDS] = MEAN("pipeline_creations", NULL,
+		"Vulkan pipelines created"),
+	[PER_FRAME_BUILD_TIME] = GAUGE("pipeline_creation_ms", UNIT_MS, NULL,
+		"Time that this took, summed over all threads"),
+};
+
+static const struct metric window[WINDOW_METRICS] = {
+	[WINDOW_COUNT] = COUNTER("count", NULL,
+		"Swaps of this window"),
+	[WINDOW_FPS] = GAUGE("fps", UNIT_FPS, NULL,
+		"Its frame rate"),
+	[WINDOW_FRAME_TIME] = GAUGE("frame_time_ms", UNIT_MS, NULL,
+		"Its mean frame time"),
 };
 
 static const struct metric loss[LOSS_METRICS] = {
@@ -195,6 +262,8 @@ static const struct metric loss[LOSS_METRICS] = {
 		"Frames that a program drew but that never reached this daemon"),
 	[LOSS_INVALID_FRAMES] = COUNTER("invalid_frame_count", NULL,
 		"Frame records that made no sense"),
+	[LOSS_PROBED_SWAPS] = COUNTER("probed_swap_count", NULL,
+		"Swaps seen by a uprobe that found the kernel's event buffer full"),
 	[LOSS_REFUSED_SHIMS] = COUNTER("refused_shim_count", NULL,
 		"Shim connections refused or dropped"),
 	[LOSS_REFUSED_PROCESSES] = COUNTER("refused_process_count", NULL,
@@ -225,12 +294,16 @@ const struct metric_group process_metrics = { "processes[]", process, PROCESS_ME
 const struct metric_group use_metrics = { "processes[].gpus[]", use, USE_METRICS };
 const struct metric_group ioctl_metrics = { "processes[].ioctls[]", ioctl, IOCTL_METRICS };
 const struct metric_group frame_metrics = { "processes[].frames", frame, FRAME_METRICS };
+const struct metric_group per_frame_metrics = { "processes[].frames.per_frame", per_frame,
+						PER_FRAME_METRICS };
+const struct metric_group window_metrics = { "processes[].frames.windows[]", window,
+					     WINDOW_METRICS };
 const struct metric_group loss_metrics = { "losses", loss, LOSS_METRICS };
 
 const struct metric_group *const metric_groups[] = {
-	&gpu_metrics,   &process_metrics, &use_metrics,  &ioctl_metrics,
-	&frame_metrics, &host_metrics,    &core_metrics, &battery_metrics,
-	&rapl_metrics,  &loss_metrics,    NULL,
+	&gpu_metrics,       &process_metrics, &use_metrics,  &ioctl_metrics, &frame_metrics,
+	&per_frame_metrics, &window_metrics,  &host_metrics, &core_metrics,  &battery_metrics,
+	&rapl_metrics,      &loss_metrics,    NULL,
 };
 
 const char *metric_unit_suffix(enum metric_unit unit)
@@ -253,6 +326,7 @@ const char *metric_unit_suffix(enum metric_unit unit)
 		[UNIT_WATT_HOURS] = "wh",
 		[UNIT_GT_PER_S] = "gt_per_s",
 		[UNIT_LANES] = "lanes",
+		[UNIT_MEAN] = "",
 	};
 
 	return suffixes[unit];

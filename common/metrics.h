@@ -7,6 +7,8 @@
 #include <math.h>
 #include <stddef.h>
 
+#include "common/frame-counts.h"
+
 enum host_metric {
 	HOST_CPU_BUSY,
 	HOST_CPU_CLOCK,
@@ -117,7 +119,26 @@ enum frame_metric {
 	FRAME_LOW_0_1,
 	FRAME_SAMPLES,
 	FRAME_HITCHES,
+	FRAME_GPU_TIME,
+	FRAME_VERTEX_RATE,
+	FRAME_PRIMITIVE_RATE,
+	FRAME_VERTICES_PER_PRIMITIVE,
 	FRAME_METRICS
+};
+
+/* It begins with enum gl_counter, and goes on with enum pipeline_counter. */
+enum per_frame_metric {
+	PER_FRAME_PIPELINE = GL_COUNTERS,
+	PER_FRAME_BUILDS = PER_FRAME_PIPELINE + PIPELINE_COUNTERS,
+	PER_FRAME_BUILD_TIME,
+	PER_FRAME_METRICS
+};
+
+enum window_metric {
+	WINDOW_COUNT,
+	WINDOW_FPS,
+	WINDOW_FRAME_TIME,
+	WINDOW_METRICS
 };
 
 enum loss_metric {
@@ -125,6 +146,7 @@ enum loss_metric {
 	LOSS_STALLS,
 	LOSS_FRAMES,
 	LOSS_INVALID_FRAMES,
+	LOSS_PROBED_SWAPS,
 	LOSS_REFUSED_SHIMS,
 	LOSS_REFUSED_PROCESSES,
 	LOSS_REFUSED_CLIENTS,
@@ -155,6 +177,7 @@ enum metric_unit {
 	UNIT_WATT_HOURS,
 	UNIT_GT_PER_S,
 	UNIT_LANES,
+	UNIT_MEAN, /* of a count, whose key says what is counted */
 };
 
 enum metric_kind {
@@ -177,7 +200,8 @@ struct metric_group {
 };
 
 extern const struct metric_group host_metrics, core_metrics, battery_metrics, rapl_metrics,
-	gpu_metrics, process_metrics, use_metrics, ioctl_metrics, frame_metrics, loss_metrics;
+	gpu_metrics, process_metrics, use_metrics, ioctl_metrics, frame_metrics, per_frame_metrics,
+	window_metrics, loss_metrics;
 
 /* Every group, ended by NULL. */
 extern const struct metric_group *const metric_groups[];

@@ -14,6 +14,7 @@
 #define RAPL_ZONES_MAX 64
 #define CONTAINER_ID_LENGTH 64
 #define GPU_ID_SIZE 64
+#define GPU_NODES_MAX 4
 #define PROCESS_NAME_SIZE 16
 #define PROCESS_FDS_MAX 128
 #define UID_UNKNOWN ((uid_t)-1)

@@ -9,23 +9,34 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "common/frame-counts.h"
+
 #define SHIM_MAGIC 0x44415047U /* "GPAD" */
-#define SHIM_VERSION 1U
+#define SHIM_VERSION 2U
 
 #define SHIM_FRAME_SIZE_MIN 64U /* the size in version 1 */
 #define SHIM_FRAME_SIZE_MAX 512U
-#define SHIM_BATCH_FRAMES 64U
+/* A whole batch then just fits a 16 KiB socket buffer, and the backlog the default allowance. */
+#define SHIM_BATCH_FRAMES 100U
 #define SHIM_WINDOWS_MAX 32U
+#define SHIM_RENDERERS_MAX 8U
+
+#define SHIM_HELLO_SIZE_MIN 48U /* the size in version 1 */
+
+enum shim_flag {
+	SHIM_TAKES_CLIENTS = 1 << 0,
+};
 
 /* The first message on the SOCK_SEQPACKET socket. */
 struct shim_hello {
 	uint32_t magic;
 	uint32_t version;
 	uint32_t frame_size;
-	uint32_t reserved;
+	uint32_t flags;
 	uint64_t instance;    /* tells apart the programs that one process runs through exec */
 	uint64_t boottime_ns; /* a process that started after this only inherited the pid */
 	char name[16];        /* used only if the process is gone before the daemon looks */
+	uint64_t run;         /* the 'gpactl run' that it belongs to, or 0 */
 };
 
 enum shim_status {
@@ -45,6 +56,8 @@ struct shim_welcome {
 
 enum shim_message_type {
 	SHIM_MESSAGE_FRAMES = 1,
+	SHIM_MESSAGE_RENDERER, /* `count` is its number, from 1; a shim_renderer follows */
+	SHIM_MESSAGE_CLIENT,   /* from the daemon, with one end of a socket pair */
 };
 
 /* Until it has the ring, the shim sends frames behind this header, so that it never waits. */
@@ -53,11 +66,22 @@ struct shim_message {
 	uint32_t count;
 };
 
+/* What draws the frames. Numbers are 0 where they are not known. */
+struct shim_renderer {
+	uint32_t node_major, node_minor; /* of a DRM node */
+	uint32_t pci_vendor, pci_device;
+	uint32_t is_software;
+	uint32_t reserved;
+	char vendor[64], renderer[128], version[128];
+};
+
 enum swap_call {
 	SWAP_GLX,
 	SWAP_EGL,
 	SWAP_EGL_DAMAGE_KHR,
 	SWAP_EGL_DAMAGE_EXT,
+	SWAP_GLX_MSC,
+	SWAP_VULKAN,
 	SWAP_CALLS
 };
 
@@ -71,6 +95,19 @@ struct thread_usage {
 	uint32_t disk_reads;  /* blocks read and major faults */
 };
 
+/* One of those figures, from a total at the two ends of the span. */
+static inline uint32_t usage_growth(uint64_t from, uint64_t to, uint64_t unit)
+{
+	uint64_t growth = to > from ? (to - from) / unit : 0;
+
+	return growth < THREAD_WAIT_UNKNOWN ? (uint32_t)growth : THREAD_WAIT_UNKNOWN - 1;
+}
+
+enum record_kind {
+	RECORD_FRAME,
+	RECORD_GPU, /* comes some frames later, and has only `number`, `window` and `gpu` */
+};
+
 struct shim_frame {
 	uint64_t number;
 	uint64_t start_ns;
@@ -79,15 +116,22 @@ struct shim_frame {
 	uint32_t window;
 	uint32_t tid;
 	uint32_t call; /* enum swap_call */
-	uint32_t reserved;
+	uint32_t kind; /* enum record_kind */
 	struct thread_usage usage;
+	uint32_t renderer; /* its number, or 0 */
+	struct pipeline_builds builds;
+	union {
+		struct gl_counts counts;
+		struct gpu_counts gpu;
+	};
 };
 
 /* The ring's control page. The slots follow it; frame n goes to slot n % slots. */
 struct shim_control {
 	_Atomic uint32_t written; /* by the shim, once a slot is whole */
 	char own_cache_line[60];
-	_Atomic uint32_t read; /* by the daemon: while it moves, the daemon is alive */
+	_Atomic uint32_t read;    /* by the daemon: while it moves, the daemon is alive */
+	_Atomic uint32_t clients; /* by the daemon: how many it has sent to the shim's socket */
 };
 
 #define SHIM_CONTROL_SIZE 4096U
@@ -97,7 +141,8 @@ static inline uint64_t shim_ring_size(uint32_t slots, uint32_t frame_size)
 	return SHIM_CONTROL_SIZE + (uint64_t)slots * frame_size;
 }
 
-_Static_assert(sizeof(struct shim_hello) == 48, "the hello's layout is fixed");
+_Static_assert(sizeof(struct shim_hello) == 56, "the hello's layout is fixed");
 _Static_assert(sizeof(struct shim_welcome) == 16, "the welcome's layout is fixed");
-_Static_assert(sizeof(struct shim_frame) == 64, "the frame's layout is fixed");
-_Static_assert(sizeof(struct shim_control) == 68, "the control page's layout is fixed");
+_Static_assert(sizeof(struct shim_frame) == 160, "the frame's layout is fixed");
+_Static_assert(sizeof(struct shim_control) == 72, "the control page's layout is fixed");
+_Static_assert(sizeof(struct shim_renderer) == 344, "the renderer's layout is fixed");

@@ -9,6 +9,7 @@ const char *source_name(enum source source)
 	static const char *const names[SOURCES] = {
 		[SOURCE_BPF] = "bpf",
 		[SOURCE_SHIM] = "shim",
+		[SOURCE_UPROBE] = "uprobe",
 		[SOURCE_GPUS] = "gpus",
 		[SOURCE_SENSORS] = "sensors",
 		[SOURCE_CLIENTS] = "clients",
@@ -33,6 +34,7 @@ const char *source_state_name(enum source_state state)
 		[SOURCE_UNAVAILABLE] = "unavailable",
 		[SOURCE_PARTIAL] = "partial",
 		[SOURCE_OK] = "ok",
+		[SOURCE_OFF] = "off",
 	};
 
 	return names[state];

@@ -8,6 +8,7 @@
 enum source {
 	SOURCE_BPF,
 	SOURCE_SHIM,
+	SOURCE_UPROBE,
 	SOURCE_GPUS,
 	SOURCE_SENSORS,
 	SOURCE_CLIENTS,
@@ -28,6 +29,7 @@ enum source_state {
 	SOURCE_UNAVAILABLE,
 	SOURCE_PARTIAL,
 	SOURCE_OK,
+	SOURCE_OFF, /* by the user's choice, so there is nothing to fix */
 };
 
 struct source_status {

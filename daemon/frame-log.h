@@ -1,12 +1,18 @@
-/* A process's frames: checks what the shim sent, follows each window, and finds the hitches. */
+/* Takes in a process's frames: checks them, follows each window, and finds the hitches. */
 #pragma once
 
 #include "analysis/hitch-detect.h"
 #include "daemon/store.h"
 
-/* The record is a private copy, but its contents are not trusted. */
+/* A shim knows all frames since the program's start, so what the uprobes saw is withdrawn. */
+void frame_log_meet_shim(struct store *store, struct process *process);
+
+/* What a shim sends is a private copy here, but its contents are not trusted. */
 void frame_log_add(struct store *store, struct process *process, const struct hitch_rule *rule,
 		   uint64_t instance, const struct shim_frame *record, uint64_t now_ns);
+void frame_log_add_renderer(struct process *process, uint64_t instance, uint32_t number,
+			    const struct shim_renderer *about);
 
-/* Works out the process's frame metrics for a sample. */
-void frame_log_sample(const struct store *store, struct process *process, uint64_t now_ns);
+/* Does nothing for a process that has had a shim. */
+void frame_log_add_probed(struct store *store, struct process *process,
+			  const struct hitch_rule *rule, const struct probed_swap *swap);

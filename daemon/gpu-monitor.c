@@ -302,6 +302,8 @@ void gpu_monitor_publish(struct gpu_monitor *monitor)
 			continue;
 		collect(monitor, e);
 		publish_entry(monitor, e, gpu);
+		memcpy(gpu->nodes, e->device.nodes, sizeof(gpu->nodes));
+		gpu->node_count = e->device.node_count;
 		store->losses[LOSS_LATE_SENSOR_READS] += late;
 		reports[store->gpu_count++] = (struct gpu_report){ gpu, &e->result, late };
 	}

@@ -2,10 +2,8 @@
 
 #include <string.h>
 
+#include "common/loop.h"
 #include "daemon/join.h"
-
-/* A compositor stalls on every refresh, and must not wake the daemon each time. */
-#define WAKE_GAP_US 100000
 
 struct ioctl_monitor {
 	struct store *store;
@@ -96,11 +94,8 @@ int ioctl_monitor_new(sd_event *event, const struct rootfs *root, const struct s
 	monitor->gpus = gpus;
 	if (ioctl_probe_new(root, &options, &store->sources[SOURCE_BPF], &monitor->probe) < 0)
 		return 0;
-	r = sd_event_add_io(event, &monitor->source, ioctl_probe_fd(monitor->probe), EPOLLIN,
-			    on_readable, monitor);
-	if (r < 0)
-		return r;
-	r = sd_event_source_set_ratelimit(monitor->source, WAKE_GAP_US, 1);
+	r = event_buffer_new(event, ioctl_probe_fd(monitor->probe), on_readable, monitor,
+			     &monitor->source);
 	if (r < 0)
 		return r;
 	*ret = take_ptr(monitor);

@@ -25,6 +25,7 @@ struct daemon {
 	struct gpu_monitor *gpus;
 	struct ioctl_monitor *ioctls;
 	struct shim_server *shims;
+	struct swap_monitor *swaps;
 	struct sampler *sampler;
 	struct api_server *api;
 	sd_event_source *idle_timer;
@@ -113,7 +114,11 @@ static int start_live_sources(struct daemon *daemon)
 		return r;
 	context.ioctls = daemon->ioctls;
 	source_set_ok(&daemon->store->sources[SOURCE_SHIM]);
-	return shim_server_new(daemon->event, daemon->sockets.shim, &context, &daemon->shims);
+	r = shim_server_new(daemon->event, daemon->sockets.shim, &context, &daemon->shims);
+	if (r >= 0 && daemon->settings.uprobes)
+		return swap_monitor_new(daemon->event, &context, daemon->shims, &daemon->swaps);
+	source_set(&daemon->store->sources[SOURCE_UPROBE], SOURCE_OFF, "turned off by --uprobes");
+	return r;
 }
 
 static int start_sources(struct daemon *daemon)
@@ -129,6 +134,8 @@ static int start_sources(struct daemon *daemon)
 		return start_live_sources(daemon);
 	source_set(&daemon->store->sources[SOURCE_BPF], SOURCE_UNAVAILABLE, replay);
 	source_set(&daemon->store->sources[SOURCE_SHIM], SOURCE_UNAVAILABLE, replay);
+	source_set(&daemon->store->sources[SOURCE_UPROBE], SOURCE_OFF,
+		   "off while replaying a capture");
 	return 0;
 }
 
@@ -155,8 +162,8 @@ static bool has_finished(const struct daemon *daemon)
 
 static int take_first_sample(struct daemon *daemon)
 {
-	const struct sampler_inputs inputs = { &daemon->root, daemon->store, daemon->gpus,
-					       daemon->ioctls, daemon->shims };
+	const struct sampler_inputs inputs = { &daemon->root,  daemon->store, daemon->gpus,
+					       daemon->ioctls, daemon->shims, daemon->swaps };
 	int r = sampler_new(daemon->event, &inputs, &daemon->sampler);
 
 	while (r >= 0 && daemon->store->sample == 0 && !has_finished(daemon))
@@ -199,7 +206,7 @@ static void announce(const struct daemon *daemon)
 	for (enum source source = 0; source < SOURCES; source++) {
 		const struct source_status *status = &daemon->store->sources[source];
 
-		if (status->state != SOURCE_OK && !status->no_hardware)
+		if (status->state < SOURCE_OK && !status->no_hardware)
 			log_message("%s %s: %s", source_name(source),
 				    source_state_name(status->state), status->reason);
 	}
@@ -250,6 +257,7 @@ static void daemon_done(struct daemon *daemon)
 	sd_event_source_disable_unref(daemon->idle_timer);
 	api_server_free(daemon->api);
 	sampler_free(daemon->sampler);
+	swap_monitor_free(daemon->swaps);
 	shim_server_free(daemon->shims);
 	ioctl_monitor_free(daemon->ioctls);
 	gpu_monitor_free(daemon->gpus);

@@ -15,7 +15,7 @@ enum {
 static const char usage[] =
 	"Usage: gpad [OPTION...]\n"
 	"\n"
-	"Watch GPUs, the host, DRM ioctls and OpenGL frames, and serve them as JSON.\n"
+	"Watch GPUs, the host, DRM ioctls and frames, and serve them as JSON.\n"
 	"\n"
 	"Options:\n"
 	"      --socket PATH         serve on this Unix socket (" SYSTEM_SOCKET ")\n"
@@ -28,6 +28,7 @@ static const char usage[] =
 	"      --stall-threshold MS  a DRM ioctl longer than this is a stall (1)\n"
 	"      --hitch-factor N      a hitch is over N times the recent median (2)\n"
 	"      --hitch-excess MS     and at least this far above it (10)\n"
+	"      --uprobes on|off      see the frames of GL programs that have no shim (on)\n"
 	"      --exit-idle SECONDS   exit after this long with no client (0: never)\n"
 	"      --verbose             show libbpf's messages\n"
 	"  -h, --help                show this help\n"

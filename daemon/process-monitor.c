@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "daemon/frame-log.h"
+#include "daemon/frame-summary.h"
 #include "host-probes/origin.h"
 #include "host-probes/process.h"
 
@@ -134,7 +134,7 @@ void processes_finish(struct store *store, const struct rootfs *root, uint64_t n
 			read_process(process, root, now_ns);
 		if (store_has_bpf(store))
 			set_ioctl_metrics(process, now_ns);
-		frame_log_sample(store, process, now_ns);
+		frames_sample(store, process, now_ns);
 		process->baseline.time_ns = now_ns;
 	}
 }

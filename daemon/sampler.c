@@ -49,6 +49,7 @@ static int finish_sample(struct sampler *sampler)
 	ioctl_monitor_read_stalls(in->ioctls);
 	ioctl_monitor_read_totals(in->ioctls);
 	shim_server_drain(in->shims);
+	swap_monitor_read(in->swaps);
 	processes_finish(store, in->root, now_ns);
 	store->sample++;
 	store->sample_ns = now_ns;

@@ -1,7 +1,7 @@
 /* Takes a sample at once and then every interval: the workers' reads first, and then the rest. */
 #pragma once
 
-#include "daemon/shim-server.h"
+#include "daemon/swap-monitor.h"
 
 struct sampler;
 
@@ -11,6 +11,7 @@ struct sampler_inputs {
 	struct gpu_monitor *gpus;
 	struct ioctl_monitor *ioctls; /* NULL without eBPF */
 	struct shim_server *shims;    /* NULL in a replay */
+	struct swap_monitor *swaps;   /* NULL without uprobes */
 };
 
 int sampler_new(sd_event *event, const struct sampler_inputs *inputs, struct sampler **ret);

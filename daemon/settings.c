@@ -88,6 +88,12 @@ static bool parse_exit_idle(const char *text, struct settings *settings)
 	return parse_uint(text, 0, 86400, &settings->exit_idle_s) == 0;
 }
 
+static bool parse_uprobes(const char *text, struct settings *settings)
+{
+	settings->uprobes = text_matches(text, "@(on|yes|true|1)");
+	return settings->uprobes || text_matches(text, "@(off|no|false|0)");
+}
+
 _Static_assert(SOCKET_PATH_SIZE == 103, "the table below states this limit");
 
 const struct setting setting_table[SETTING_COUNT] = {
@@ -102,6 +108,7 @@ const struct setting setting_table[SETTING_COUNT] = {
 	{ "hitch-factor", "a number from 1 to 100", false, parse_hitch_factor },
 	{ "hitch-excess", "a number of milliseconds from 1 to 10000", false, parse_hitch_excess },
 	{ "exit-idle", "a whole number of seconds from 0 to 86400", false, parse_exit_idle },
+	{ "uprobes", "on or off", false, parse_uprobes },
 };
 
 void settings_init(struct settings *settings)
@@ -109,6 +116,7 @@ void settings_init(struct settings *settings)
 	*settings = (struct settings){
 		.root = "/",
 		.interval_ms = 1000,
+		.uprobes = true,
 		.stall_threshold_ns = NS_PER_MS,
 		.hitch_rule = { .factor = 2, .excess_ns = 10 * NS_PER_MS },
 	};

@@ -22,7 +22,7 @@ struct settings {
 	uint64_t stall_threshold_ns;
 	struct hitch_rule hitch_rule;
 	uint64_t exit_idle_s; /* 0: never */
-	bool verbose;
+	bool uprobes, verbose;
 };
 
 struct setting {
@@ -32,7 +32,7 @@ struct setting {
 	bool (*parse)(const char *text, struct settings *settings);
 };
 
-#define SETTING_COUNT 9
+#define SETTING_COUNT 10
 extern const struct setting setting_table[SETTING_COUNT];
 
 void settings_init(struct settings *settings);

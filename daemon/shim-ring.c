@@ -9,7 +9,7 @@
 int shim_ring_init(struct shim_ring *ring, uint32_t frame_size)
 {
 	_cleanup_close_ int fd = memfd_create("gpad-frames", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	uint32_t slots = SHIM_RING_BYTES / SHIM_FRAME_SIZE_MIN;
+	uint32_t slots = SHIM_RING_SLOTS;
 	void *memory;
 
 	while (slots * frame_size > SHIM_RING_BYTES)

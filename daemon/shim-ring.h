@@ -5,7 +5,8 @@
 
 #include "common/shim-protocol.h"
 
-#define SHIM_RING_BYTES (256U << 10)
+#define SHIM_RING_SLOTS 4096U
+#define SHIM_RING_BYTES (1U << 20) /* larger records get fewer slots */
 
 /* Starts zeroed. Sizes and cursors are kept here, out of the shim's reach. */
 struct shim_ring {

@@ -3,6 +3,7 @@
 #include <sys/queue.h>
 
 #include "common/loop.h"
+#include "daemon/control.h"
 
 #define DRAIN_GAP_NS (100 * NS_PER_MS)
 
@@ -33,26 +34,62 @@ static void connection_free(struct connection *connection)
 	free(connection);
 }
 
-static int on_message(sd_event_source *source, int fd, uint32_t events, void *userdata)
+static void read_all(struct shim_server *server, bool with_sockets)
 {
-	struct connection *connection = userdata;
-
-	if (!shim_session_read(&connection->session, true))
-		connection_free(connection);
-	return 0;
-}
-
-void shim_server_drain(struct shim_server *server)
-{
-	struct connection *next = server ? LIST_FIRST(&server->connections) : NULL;
+	struct connection *next = LIST_FIRST(&server->connections);
 
 	while (next) {
 		struct connection *connection = next;
 
 		next = LIST_NEXT(connection, link);
-		if (!shim_session_read(&connection->session, false))
+		if (!shim_session_read(&connection->session, with_sockets))
 			connection_free(connection);
 	}
+}
+
+void shim_server_drain(struct shim_server *server)
+{
+	if (server)
+		read_all(server, false);
+}
+
+static struct connection *find_request(const struct shim_server *server)
+{
+	struct connection *connection = LIST_FIRST(&server->connections);
+
+	while (connection && !connection->session.request.magic)
+		connection = LIST_NEXT(connection, link);
+	return connection;
+}
+
+/* A client asks about programs that may have connected, or ended, only a moment before it. */
+static void answer_requests(struct shim_server *server)
+{
+	struct connection *client, *other;
+
+	for (int i = 0; i < SHIMS_MAX && (client = find_request(server)); i++) {
+		struct shim_session *sessions[SHIMS_MAX];
+		size_t count = 0;
+
+		shim_server_catch_up(server);
+		for (other = LIST_FIRST(&server->connections); other;
+		     other = LIST_NEXT(other, link))
+			if (other->session.process.pid)
+				sessions[count++] = &other->session;
+		control_answer(&client->session, sessions, count);
+		connection_free(client);
+	}
+}
+
+static int on_message(sd_event_source *source, int fd, uint32_t events, void *userdata)
+{
+	struct connection *connection = userdata;
+	struct shim_server *server = connection->server;
+
+	if (!shim_session_read(&connection->session, true))
+		connection_free(connection);
+	answer_requests(server);
+	return 0;
 }
 
 static int on_timer(sd_event_source *source, uint64_t usec, void *userdata)
@@ -60,23 +97,26 @@ static int on_timer(sd_event_source *source, uint64_t usec, void *userdata)
 	struct shim_server *server = userdata;
 
 	shim_server_drain(server);
+	answer_requests(server);
 	return server->count ? timer_start(server->timer, monotonic_ns() + DRAIN_GAP_NS) : 0;
 }
 
-static int on_connect(sd_event_source *source, int listener, uint32_t events, void *userdata)
+/* Returns false if there was none. */
+static bool accept_one(struct shim_server *server)
 {
-	_cleanup_close_ int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-	struct shim_server *server = userdata;
+	_cleanup_close_ int fd = accept4(sd_event_source_get_io_fd(server->listener), NULL, NULL,
+					 SOCK_NONBLOCK | SOCK_CLOEXEC);
 	struct connection *connection;
 
 	if (fd < 0)
-		return 0;
+		return false;
 	connection = server->count < SHIMS_MAX ? calloc(1, sizeof(*connection)) : NULL;
-	if (!connection || sd_event_add_io(sd_event_source_get_event(source), &connection->source,
-					   fd, EPOLLIN, on_message, connection) < 0) {
+	if (!connection ||
+	    sd_event_add_io(sd_event_source_get_event(server->listener), &connection->source, fd,
+			    EPOLLIN, on_message, connection) < 0) {
 		shim_refuse(server->context.store, fd, SHIM_REFUSED_BUSY);
 		free(connection);
-		return 0;
+		return true;
 	}
 	connection->server = server;
 	connection->session = (struct shim_session){
@@ -87,7 +127,20 @@ static int on_connect(sd_event_source *source, int listener, uint32_t events, vo
 	LIST_INSERT_HEAD(&server->connections, connection, link);
 	if (server->count++ == 0)
 		timer_start(server->timer, monotonic_ns() + DRAIN_GAP_NS);
+	return true;
+}
+
+static int on_connect(sd_event_source *source, int listener, uint32_t events, void *userdata)
+{
+	accept_one(userdata);
 	return 0;
+}
+
+void shim_server_catch_up(struct shim_server *server)
+{
+	for (int i = 0; i < SHIMS_MAX && accept_one(server); i++)
+		;
+	read_all(server, true);
 }
 
 int shim_server_new(sd_event *event, int listener, const struct shim_context *context,

@@ -1,4 +1,4 @@
-/* Accepts shims, and empties their rings ten times a second while there are any. */
+/* Accepts shims and clients, and empties the rings ten times a second while there are any. */
 #pragma once
 
 #include <systemd/sd-event.h>
@@ -12,6 +12,9 @@ struct shim_server;
 /* The listening socket stays the caller's. */
 int shim_server_new(sd_event *event, int listener, const struct shim_context *context,
 		    struct shim_server **ret);
+
+/* Takes in all that shims have sent by now, even those that have not been accepted yet. */
+void shim_server_catch_up(struct shim_server *server);
 
 /* These three accept NULL. */
 void shim_server_free(struct shim_server *server);

@@ -1,8 +1,9 @@
 #include "daemon/shim-session.h"
 
-#include <string.h>
-#include <sys/socket.h>
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
 
+#include "common/fd-passing.h"
 #include "common/text.h"
 #include "daemon/frame-log.h"
 #include "host-probes/process.h"
@@ -20,21 +21,9 @@ void shim_session_done(struct shim_session *session)
 /* It does not matter if this fails: a shim that has already exited has still left its frames. */
 static void answer(int fd, enum shim_status status, uint32_t slots, int ring_fd)
 {
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = { 0 };
 	struct shim_welcome welcome = { SHIM_MAGIC, SHIM_VERSION, status, slots };
-	struct iovec data = { &welcome, sizeof(welcome) };
-	struct msghdr message = { .msg_iov = &data, .msg_iovlen = 1 };
 
-	if (ring_fd >= 0) {
-		struct cmsghdr *header = message.msg_control = control;
-
-		message.msg_controllen = sizeof(control);
-		header->cmsg_level = SOL_SOCKET;
-		header->cmsg_type = SCM_RIGHTS;
-		header->cmsg_len = CMSG_LEN(sizeof(ring_fd));
-		memcpy(CMSG_DATA(header), &ring_fd, sizeof(ring_fd));
-	}
-	sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+	send_with_fd(fd, &welcome, sizeof(welcome), ring_fd);
 }
 
 void shim_refuse(struct store *store, int fd, enum shim_status status)
@@ -70,25 +59,35 @@ static enum shim_status greet(struct shim_session *session, const void *message,
 	const struct shim_context *context = session->context;
 	socklen_t peer_size = sizeof(struct ucred);
 	_cleanup_close_ int ring_fd = -1;
+	struct shim_hello hello = { 0 };
 	struct process_info info;
-	struct shim_hello hello;
+	struct process *process;
 	struct ucred peer;
 
-	if (length < sizeof(hello))
+	if (getsockopt(session->fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) < 0)
+		return SHIM_REFUSED_IDENTITY;
+	session->uid = peer.uid;
+	memcpy(&hello, message, MIN(length, sizeof(hello)));
+	if (hello.magic == CONTROL_MAGIC && length >= sizeof(session->request)) {
+		memcpy(&session->request, message, sizeof(session->request));
+		return SHIM_ACCEPTED;
+	}
+	if (length < SHIM_HELLO_SIZE_MIN || hello.magic != SHIM_MAGIC || hello.version < 1 ||
+	    hello.version > SHIM_VERSION || hello.frame_size < SHIM_FRAME_SIZE_MIN ||
+	    hello.frame_size > SHIM_FRAME_SIZE_MAX)
 		return SHIM_REFUSED_PROTOCOL;
-	memcpy(&hello, message, sizeof(hello));
-	if (hello.magic != SHIM_MAGIC || hello.version < 1 || hello.version > SHIM_VERSION ||
-	    hello.frame_size < SHIM_FRAME_SIZE_MIN || hello.frame_size > SHIM_FRAME_SIZE_MAX)
-		return SHIM_REFUSED_PROTOCOL;
-	/* Pid 0: it lives outside the daemon's PID namespace. */
-	if (getsockopt(session->fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) < 0 ||
-	    peer.pid <= 0)
+	/* It lives outside the daemon's PID namespace. */
+	if (peer.pid <= 0)
 		return SHIM_REFUSED_IDENTITY;
 
 	info = identify(context, &peer, &hello);
 	ring_fd = shim_ring_init(&session->ring, hello.frame_size);
-	if (ring_fd < 0 || !store_watch_process(context->store, &info, monotonic_ns()))
+	process = ring_fd < 0 ? NULL : store_watch_process(context->store, &info, monotonic_ns());
+	if (!process)
 		return SHIM_REFUSED_BUSY;
+	frame_log_meet_shim(context->store, process);
+	process->run = hello.run;
+	session->takes_clients = hello.flags & SHIM_TAKES_CLIENTS;
 	session->process = info.id;
 	session->instance = hello.instance;
 	answer(session->fd, SHIM_ACCEPTED, session->ring.slots, ring_fd);
@@ -100,6 +99,20 @@ static struct process *prepare_for_frames(const struct shim_session *session)
 {
 	ioctl_monitor_read_stalls(session->context->ioctls);
 	return store_find_process(session->context->store, session->process);
+}
+
+static enum shim_status take_renderer(struct shim_session *session, struct process *process,
+				      uint32_t number, const char *body, size_t length)
+{
+	struct shim_renderer about;
+
+	if (number < 1 || number > SHIM_RENDERERS_MAX || length < sizeof(about))
+		return SHIM_REFUSED_PROTOCOL;
+	if (++session->socket_frames > SOCKET_FRAMES_MAX)
+		return SHIM_REFUSED_BUSY;
+	memcpy(&about, body, sizeof(about));
+	frame_log_add_renderer(process, session->instance, number, &about);
+	return SHIM_ACCEPTED;
 }
 
 static enum shim_status take_message(struct shim_session *session, const char *message,
@@ -116,6 +129,9 @@ static enum shim_status take_message(struct shim_session *session, const char *m
 	if (length < sizeof(header))
 		return SHIM_REFUSED_PROTOCOL;
 	memcpy(&header, message, sizeof(header));
+	if (header.type == SHIM_MESSAGE_RENDERER)
+		return take_renderer(session, process, header.count, message + sizeof(header),
+				     length - sizeof(header));
 	if (header.type != SHIM_MESSAGE_FRAMES || header.count < 1 ||
 	    header.count > SHIM_BATCH_FRAMES ||
 	    length != sizeof(header) + header.count * frame_size)
@@ -141,7 +157,7 @@ static bool read_socket(struct shim_session *session)
 	static char message[sizeof(struct shim_message) +
 			    (size_t)SHIM_BATCH_FRAMES * SHIM_FRAME_SIZE_MAX];
 
-	for (;;) {
+	while (!session->request.magic) {
 		ssize_t length = recv(session->fd, message, sizeof(message), MSG_DONTWAIT);
 		enum shim_status status;
 
@@ -157,6 +173,7 @@ static bool read_socket(struct shim_session *session)
 			return false;
 		}
 	}
+	return true;
 }
 
 static bool read_ring(struct shim_session *session)
@@ -183,10 +200,26 @@ bool shim_session_read(struct shim_session *session, bool socket_is_readable)
 		ring_has_frames = shim_ring_mark(&session->ring);
 	if (ring_has_frames && !read_ring(session))
 		return false;
-	if (open && !session->process.pid &&
+	if (open && !session->process.pid && !session->request.magic &&
 	    monotonic_ns() - session->accepted_ns > HELLO_TIMEOUT_NS) {
 		shim_refuse(session->context->store, session->fd, SHIM_REFUSED_PROTOCOL);
 		return false;
 	}
 	return open;
+}
+
+bool shim_session_send_client(struct shim_session *session, int fd)
+{
+	struct shim_message message = { .type = SHIM_MESSAGE_CLIENT };
+	int unread = 0;
+
+	/* Descriptors in flight count against our limit, so they must not pile up unread. */
+	if (ioctl(session->fd, SIOCOUTQ, &unread) == 0 && unread == 0)
+		session->clients_waiting = 0;
+	if (session->clients_waiting >= 2 * SHIM_CLIENTS_MAX ||
+	    send_with_fd(session->fd, &message, sizeof(message), fd) < 0)
+		return false;
+	session->clients_waiting++;
+	session->ring.control->clients = ++session->clients_sent;
+	return true;
 }

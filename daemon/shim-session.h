@@ -1,7 +1,8 @@
-/* One shim's connection: the hello, then frames by socket and by ring. */
+/* One connection to the shims' socket: a hello and then frames, or else a client's request. */
 #pragma once
 
 #include "analysis/hitch-detect.h"
+#include "common/control-protocol.h"
 #include "common/rootfs.h"
 #include "daemon/ioctl-monitor.h"
 #include "daemon/shim-ring.h"
@@ -20,9 +21,13 @@ struct shim_session {
 	int fd;
 	uint64_t accepted_ns;
 
+	uid_t uid;
+	struct control_request request; /* magic 0 for a shim */
+
 	struct process_id process; /* pid 0 until the hello */
 	uint64_t instance;
-	uint32_t socket_frames;
+	bool takes_clients;
+	uint32_t socket_frames, clients_sent, clients_waiting;
 	struct shim_ring ring;
 };
 
@@ -30,6 +35,9 @@ void shim_session_done(struct shim_session *session);
 
 /* Takes in what the shim has sent. Returns false when the session is over. */
 bool shim_session_read(struct shim_session *session, bool socket_is_readable);
+
+/* Passes on one end of a client's socket pair. False: too many are waiting for it already. */
+bool shim_session_send_client(struct shim_session *session, int fd);
 
 /* Tells a shim why it is not wanted, so that it backs off. */
 void shim_refuse(struct store *store, int fd, enum shim_status status);

@@ -26,17 +26,18 @@ int store_new(uint64_t interval_ms, uint64_t now_ns, struct store **ret)
 	return 0;
 }
 
-static void release_frames(struct store *store, struct process *process)
+void store_drop_frames(struct store *store, struct process *process)
 {
 	store->frame_slots -= process->frames.capacity;
 	ring_done(&process->frames);
+	ring_done(&process->work);
 }
 
 static void forget(struct store *store, size_t index)
 {
 	struct process *process = store->processes[index];
 
-	release_frames(store, process);
+	store_drop_frames(store, process);
 	free(process->windows);
 	free(process->ioctls);
 	free(process->command);
@@ -152,6 +153,7 @@ struct process *store_add_process(struct store *store, const struct process_info
 	process->first_sample = store->sample + 1;
 	metrics_set_unknown(process->values, PROCESS_METRICS);
 	ring_init(&process->frames, sizeof(struct frame), PROCESS_FRAMES_MAX, origin_at(now_ns));
+	ring_init(&process->work, sizeof(struct frame_work), PROCESS_WORK_MAX, 1);
 
 	index = index_after(store, info->id.pid);
 	memmove(&store->processes[index + 1], &store->processes[index],
@@ -200,11 +202,12 @@ static void reclaim_frames(struct store *store, const struct ring *frames)
 			return;
 		gone = store->processes[index];
 		store->losses[LOSS_EVICTED_FRAMES] += gone->frames.end - gone->frames.begin;
-		release_frames(store, gone);
+		store_drop_frames(store, gone);
 	}
 }
 
-void store_add_frame(struct store *store, struct process *process, const struct frame *frame)
+void store_add_frame(struct store *store, struct process *process, struct frame *frame,
+		     const struct frame_work *work)
 {
 	struct ring *frames = &process->frames;
 	size_t capacity;
@@ -213,6 +216,11 @@ void store_add_frame(struct store *store, struct process *process, const struct 
 	if (!process->last_sample && (frames->end - frames->origin) % RECLAIM_GAP_FRAMES == 0)
 		reclaim_frames(store, frames);
 	capacity = frames->capacity;
+	/* It grows no further than the frames do, so their limit bounds it too. */
+	if (work) {
+		frame->work = process->work.end;
+		ring_push(&process->work, work, process->work.capacity < MAX(capacity, 1));
+	}
 	if (!ring_push(frames, frame, has_room_to_grow(store, frames)))
 		store->losses[LOSS_EVICTED_FRAMES]++;
 	store->frame_slots += frames->capacity - capacity;

@@ -11,6 +11,7 @@
 #define PROCESS_USER_SIZE 64
 #define PROCESS_IOCTLS_MAX 256
 #define PROCESS_FRAMES_MAX 32768
+#define PROCESS_WORK_MAX 8192
 #define ALL_FRAMES_MAX (16 * (size_t)PROCESS_FRAMES_MAX)
 #define STALLS_MAX 8192
 #define HITCHES_MAX 4096
@@ -41,6 +42,23 @@ struct process_baseline {
 	uint64_t time_ns, cpu_ns, ioctl_count, ioctl_ns;
 };
 
+struct window_sample {
+	uint32_t id;
+	double values[WINDOW_METRICS];
+};
+
+/* Of the busiest window, but for the list of all that have drawn lately. */
+struct frame_sample {
+	uint32_t window; /* 0 until a sample has seen a frame */
+	enum swap_call call;
+	bool is_probed, has_renderer;
+	struct shim_renderer renderer; /* with valid text */
+	char gpu[GPU_ID_SIZE];         /* empty if unknown */
+	double values[FRAME_METRICS], per_frame[PER_FRAME_METRICS];
+	size_t window_count;
+	struct window_sample windows[SHIM_WINDOWS_MAX];
+};
+
 struct process {
 	struct process_info info;
 	uint64_t first_sample;
@@ -49,7 +67,7 @@ struct process {
 	double values[PROCESS_METRICS];
 	struct process_baseline baseline;
 	uint64_t stall_count;
-	/* It has made an ioctl or has a shim. Any other is shown only while it has a client. */
+	/* It has made an ioctl or drawn. Any other is shown only while it has a client. */
 	bool is_watched;
 
 	struct process_origin origin;
@@ -68,15 +86,19 @@ struct process {
 	size_t ioctl_count;
 	uint64_t ioctl_sample; /* the last in which it made one */
 
+	bool has_shim;           /* now or earlier */
+	uint64_t run;            /* the 'gpactl run' that its shim named */
 	struct ring frames;      /* struct frame, of all its windows */
-	struct windows *windows; /* frame-log.c's own, in one allocation */
-	uint32_t busiest_window; /* 0 until a sample has seen a frame */
-	double frame_values[FRAME_METRICS];
+	struct ring work;        /* struct frame_work, of the latest of them */
+	struct windows *windows; /* see windows.h; in one allocation */
+	struct frame_sample frame_sample;
 };
 
 struct gpu {
 	struct gpu_info info;
 	struct gpu_sample sample;
+	dev_t nodes[GPU_NODES_MAX];
+	size_t node_count;
 };
 
 struct store {
@@ -120,9 +142,22 @@ struct process *store_watch_process(struct store *store, const struct process_in
 /* Also those that are not watched, once they hold no GPU. */
 void store_forget_expired(struct store *store, uint64_t now_ns);
 
-void store_add_frame(struct store *store, struct process *process, const struct frame *frame);
+/* `work` may be NULL. */
+void store_add_frame(struct store *store, struct process *process, struct frame *frame,
+		     const struct frame_work *work);
+void store_drop_frames(struct store *store, struct process *process);
 void store_add_stall(struct store *store, const struct stall *stall);
 void store_add_hitch(struct store *store, const struct hitch *hitch);
+
+/* NULL if the frame has none, or it has made room for later ones. */
+static inline struct frame_work *frame_work(const struct process *process,
+					    const struct frame *frame)
+{
+	const struct ring *work = &process->work;
+
+	return frame->work >= work->begin && frame->work < work->end ? ring_at(work, frame->work)
+								     : NULL;
+}
 
 /* Without the kernel probes, a process's ioctl figures are unknown rather than 0. */
 static inline bool store_has_bpf(const struct store *store)

@@ -4,7 +4,6 @@
 #include "common/rootfs.h"
 #include "common/samples.h"
 
-#define GPU_NODES_MAX 4
 #define GPU_PATH_SIZE 64
 
 struct gpu_device {

@@ -3,13 +3,14 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/macros.h"
 #include "gl-shim/backlog.h"
 #include "gl-shim/link.h"
 #include "gl-shim/shim.h"
 #include "gl-shim/usage.h"
 
 static struct window {
-	_Atomic uintptr_t surface;
+	_Atomic uint64_t surface;
 	_Atomic uint64_t end_ns; /* of its last frame */
 	atomic_flag busy;        /* whoever sets it owns the rest */
 	uint32_t id, tid;
@@ -19,12 +20,11 @@ static struct window {
 
 static _Atomic uint32_t last_window_id;
 
-static SHIM_THREAD_LOCAL unsigned int swap_depth;
 static SHIM_THREAD_LOCAL uint32_t own_tid;
 
 static void forget_parent(void)
 {
-	int saved_errno = errno;
+	KEEP_ERRNO_IN_SCOPE;
 
 	for (struct window *window = windows; window < windows + SHIM_WINDOWS_MAX; window++)
 		*window = (struct window){ 0 };
@@ -33,16 +33,12 @@ static void forget_parent(void)
 	usage_forget();
 	backlog_clear();
 	link_forget();
-	errno = saved_errno;
 }
 
-__attribute__((constructor)) static void watch_for_fork(void)
-{
-	pthread_atfork(NULL, NULL, forget_parent);
-}
+AFTER_FORK(forget_parent)
 
 /* The surface's own entry, or else the one that has been unused for longest. */
-static struct window *find_window(uintptr_t surface)
+static struct window *find_window(uint64_t surface)
 {
 	struct window *oldest = windows;
 
@@ -55,13 +51,13 @@ static struct window *find_window(uintptr_t surface)
 	return oldest;
 }
 
-static struct window *claim_window(uintptr_t surface, uint64_t now_ns)
+static struct window *claim_window(uint64_t surface, uint64_t now_ns)
 {
 	/* Two threads with new surfaces can pick the same entry. The loser looks again. */
 	for (int tries = 0; tries < 64; tries++) {
 		struct window *window = find_window(surface);
 
-		if (atomic_flag_test_and_set_explicit(&window->busy, memory_order_acquire))
+		if (!try_claim(&window->busy))
 			continue;
 		if (window->surface == surface)
 			return window;
@@ -72,64 +68,70 @@ static struct window *claim_window(uintptr_t surface, uint64_t now_ns)
 			window->frames = 0;
 			return window;
 		}
-		atomic_flag_clear_explicit(&window->busy, memory_order_release);
+		unclaim(&window->busy);
 	}
 	return NULL;
 }
 
-static void record(const struct swap *swap, uint64_t end_ns)
+static bool record(const struct swap *swap, uint64_t end_ns, struct shim_frame *frame)
 {
 	const struct usage_reading *usage = usage_latest();
 	struct window *window = claim_window(swap->surface, end_ns);
-	struct shim_frame frame = {
-		.swap_ns = swap->called_ns,
-		.end_ns = end_ns,
-		.tid = own_tid,
-		.call = swap->call,
-	};
 
 	if (!window)
-		return;
-	frame.window = window->id;
-	frame.number = ++window->frames;
-	if (frame.number > 1) {
-		frame.start_ns = window->end_ns;
+		return false;
+	frame->swap_ns = swap->called_ns;
+	frame->end_ns = end_ns;
+	frame->tid = own_tid;
+	frame->call = swap->call;
+	frame->window = window->id;
+	frame->number = ++window->frames;
+	if (frame->number > 1) {
+		/* Two threads can swap one window at once. */
+		frame->start_ns = window->end_ns;
+		frame->swap_ns = MAX(frame->swap_ns, frame->start_ns);
+		frame->end_ns = MAX(end_ns, frame->swap_ns);
 		if (window->tid == own_tid && usage->time_ns == swap->called_ns)
-			frame.usage = usage_between(&window->usage, usage);
+			frame->usage = usage_between(&window->usage, usage);
 	}
 	usage_renew(USAGE_AFTER_SWAP, end_ns);
 	window->usage = *usage;
 	window->tid = own_tid;
-	atomic_store_explicit(&window->end_ns, end_ns, memory_order_relaxed);
-	backlog_add(&frame);
-	atomic_flag_clear_explicit(&window->busy, memory_order_release);
+	atomic_store_explicit(&window->end_ns, frame->end_ns, memory_order_relaxed);
+	backlog_add(frame);
+	unclaim(&window->busy);
+	return true;
 }
 
-struct swap swap_begin(enum swap_call call, uintptr_t surface)
+struct swap swap_begin(enum swap_call call, uint64_t surface)
 {
-	struct swap swap = { .call = call, .surface = surface, .outermost = swap_depth++ == 0 };
-	int saved_errno = errno;
+	KEEP_ERRNO_IN_SCOPE;
+	struct swap swap = { .call = call, .surface = surface };
 
-	if (swap.outermost) {
-		swap.called_ns = monotonic_ns();
-		usage_renew(USAGE_BEFORE_SWAP, swap.called_ns);
-	}
-	errno = saved_errno;
+	link_start();
+	swap.called_ns = monotonic_ns();
+	usage_renew(USAGE_BEFORE_SWAP, swap.called_ns);
 	return swap;
 }
 
-void swap_end(const struct swap *swap, bool succeeded)
+void swap_end(const struct swap *swap, struct shim_frame *frame)
 {
-	int saved_errno = errno;
+	KEEP_ERRNO_IN_SCOPE;
+	uint64_t now_ns = monotonic_ns();
 
-	if (swap->outermost && succeeded && swap->surface) {
-		uint64_t now_ns = monotonic_ns();
-
-		if (!own_tid)
-			own_tid = (uint32_t)gettid();
-		record(swap, now_ns);
+	if (!own_tid)
+		own_tid = (uint32_t)gettid();
+	if (swap->surface && record(swap, now_ns, frame))
 		link_send(now_ns);
-	}
-	swap_depth--;
-	errno = saved_errno;
+}
+
+void surface_forget(uint64_t surface)
+{
+	struct window *window = find_window(surface);
+
+	if (!try_claim(&window->busy))
+		return;
+	if (window->surface == surface)
+		window->surface = window->end_ns = 0;
+	unclaim(&window->busy);
 }

@@ -1,204 +1,250 @@
-/*
- * A process can hold several functions of one name: a bundled EGL beside the system's, or a
- * tracer's in front of the driver's. So each one that is looked up gets a wrapper of its own,
- * tied to it for good. No call ever reaches the wrong library, and no chain can become a loop.
- *
- * Handles are opaque here, which spares the shim the X11 and EGL headers.
- */
 #include "gl-shim/hooks.h"
 
-#include <string.h>
-
+#include "gl-shim/control.h"
+#include "gl-shim/counters.h"
+#include "gl-shim/describe.h"
 #include "gl-shim/frames.h"
-#include "gl-shim/loader.h"
-#include "gl-shim/shim.h"
+#include "gl-shim/gpu-frames.h"
+#include "gl-shim/lookups.h"
+#include "gl-shim/queries.h"
 
-#define WRAPPERS 8
-#define CALL_SITES 16
-
-struct hook {
-	const char *name;
-	void *const *wrappers;
-	void *_Atomic wrapped[WRAPPERS];
-	/* What the exported function calls. Two plug-ins can be linked with different libraries. */
-	struct call_site {
-		const void *_Atomic caller;
-		void *_Atomic real;
-	} sites[CALL_SITES];
+/* One call can pass through several layers and be seen in each. Only the outermost matters. */
+struct hooked {
+	void *real;
+	bool is_outermost;
+	struct thread_counts *counts;
 };
 
-typedef void glx_swap_fn(void *display, unsigned long drawable);
-typedef unsigned int egl_swap_fn(void *display, void *surface);
-typedef unsigned int egl_damage_fn(void *display, void *surface, const int *rects, int count);
-typedef void *get_proc_fn(const char *name);
-
-static void glx_swap(glx_swap_fn *real, void *display, unsigned long drawable)
+static struct hooked hook_enter(void)
 {
-	struct swap swap = swap_begin(SWAP_GLX, drawable);
+	bool is_outermost = !counts_are_muted();
+
+	return (struct hooked){ shim_thread.real, is_outermost, counts_mute() };
+}
+
+static void hook_leave(const struct hooked *call)
+{
+	shim_thread.counts = call->counts;
+}
+
+/* Declares `call`, and `real` with the type of the hook. */
+#define ENTER(hook) \
+	__attribute__((cleanup(hook_leave))) const struct hooked call = hook_enter(); \
+	__typeof__(hook) *real = call.real
+
+void *hook_get_proc(const char *name)
+{
+	__typeof__(hook_get_proc) *real = shim_thread.real;
+
+	return lookup_wrap(name, real(name), __builtin_return_address(0));
+}
+
+static struct swap before_swap(const struct hooked *call, enum swap_call which, uint64_t surface)
+{
+	if (!call->is_outermost)
+		return (struct swap){ 0 };
+	if (current_context && !current_context->is_described && !shim_thread.in_begin)
+		describe_context(current_context, call->real);
+	queries_pause();
+	return swap_begin(which, surface);
+}
+
+static bool after_swap(const struct hooked *call, const struct swap *swap, bool succeeded)
+{
+	KEEP_ERRNO_IN_SCOPE;
+	struct shim_frame frame = { .renderer = context_current()->renderer };
+
+	if (!call->is_outermost)
+		return succeeded;
+	/* Going on would reset the EGL error that the program is about to read. */
+	if (!succeeded || !swap->surface) {
+		queries_spoil_frame();
+		return succeeded;
+	}
+	counts_take(swap->called_ns, &frame.counts);
+	swap_end(swap, &frame);
+	gpu_frame_next(&frame, control_serve(swap->called_ns, call->real));
+	queries_resume(call->real);
+	return true;
+}
+
+void hook_glXSwapBuffers(void *display, xid drawable)
+{
+	ENTER(hook_glXSwapBuffers);
+	struct swap swap = before_swap(&call, SWAP_GLX, drawable);
 
 	real(display, drawable);
-	swap_end(&swap, true);
+	after_swap(&call, &swap, true);
 }
 
-static unsigned int egl_swap(egl_swap_fn *real, void *display, void *surface)
+int64_t hook_glXSwapBuffersMscOML(void *display, xid drawable, int64_t target, int64_t divisor,
+				  int64_t remainder)
 {
-	struct swap swap = swap_begin(SWAP_EGL, (uintptr_t)surface);
-	unsigned int succeeded = real(display, surface);
+	ENTER(hook_glXSwapBuffersMscOML);
+	struct swap swap = before_swap(&call, SWAP_GLX_MSC, drawable);
+	int64_t result = real(display, drawable, target, divisor, remainder);
 
-	swap_end(&swap, succeeded);
+	after_swap(&call, &swap, result >= 0);
+	return result;
+}
+
+unsigned int hook_eglSwapBuffers(void *display, void *surface)
+{
+	ENTER(hook_eglSwapBuffers);
+	struct swap swap = before_swap(&call, SWAP_EGL, (uintptr_t)surface);
+
+	return after_swap(&call, &swap, real(display, surface));
+}
+
+static unsigned int swap_with_damage(enum swap_call which, void *display, void *surface,
+				     const int *rects, int count)
+{
+	ENTER(hook_eglSwapBuffersWithDamageKHR);
+	struct swap swap = before_swap(&call, which, (uintptr_t)surface);
+
+	return after_swap(&call, &swap, real(display, surface, rects, count));
+}
+
+unsigned int hook_eglSwapBuffersWithDamageKHR(void *display, void *surface, const int *rects,
+					      int count)
+{
+	return swap_with_damage(SWAP_EGL_DAMAGE_KHR, display, surface, rects, count);
+}
+
+unsigned int hook_eglSwapBuffersWithDamageEXT(void *display, void *surface, const int *rects,
+					      int count)
+{
+	return swap_with_damage(SWAP_EGL_DAMAGE_EXT, display, surface, rects, count);
+}
+
+void hook_glXDestroyWindow(void *display, xid window)
+{
+	ENTER(hook_glXDestroyWindow);
+
+	surface_forget(window);
+	real(display, window);
+}
+
+unsigned int hook_eglDestroySurface(void *display, void *surface)
+{
+	ENTER(hook_eglDestroySurface);
+
+	surface_forget((uintptr_t)surface);
+	return real(display, surface);
+}
+
+static void before_switch(const struct hooked *call)
+{
+	if (call->is_outermost)
+		queries_pause();
+}
+
+static bool after_switch(const struct hooked *call, enum window_system system, void *display,
+			 void *context, bool succeeded)
+{
+	if (call->is_outermost && succeeded) {
+		context_made_current(system, display, context);
+		queries_resume(call->real);
+	} else if (call->is_outermost) {
+		queries_spoil_frame();
+	}
 	return succeeded;
 }
 
-static unsigned int egl_damage(egl_damage_fn *real, enum swap_call call, void *display,
-			       void *surface, const int *rects, int count)
+int hook_glXMakeCurrent(void *display, xid drawable, void *context)
 {
-	struct swap swap = swap_begin(call, (uintptr_t)surface);
-	unsigned int succeeded = real(display, surface, rects, count);
+	ENTER(hook_glXMakeCurrent);
 
-	swap_end(&swap, succeeded);
-	return succeeded;
+	before_switch(&call);
+	return after_switch(&call, SYSTEM_GLX, display, context, real(display, drawable, context));
 }
 
-static void *get_proc(get_proc_fn *real, const char *name)
+int hook_glXMakeContextCurrent(void *display, xid draw, xid read, void *context)
 {
-	void *function = real(name);
-	struct hook *hook = function && name ? hook_find(name) : NULL;
+	ENTER(hook_glXMakeContextCurrent);
 
-	return hook ? hook_wrap(hook, function) : function;
+	before_switch(&call);
+	return after_switch(&call, SYSTEM_GLX, display, context,
+			    real(display, draw, read, context));
 }
 
-/* clang-format off */
-#define GLX_SWAP(function, real) \
-	void function(void *display, unsigned long drawable) \
-	{ glx_swap(real, display, drawable); }
-#define EGL_SWAP(function, real) \
-	unsigned int function(void *display, void *surface) \
-	{ return egl_swap(real, display, surface); }
-#define EGL_DAMAGE(function, real, call) \
-	unsigned int function(void *display, void *surface, const int *rects, int count) \
-	{ return egl_damage(real, call, display, surface, rects, count); }
-#define EGL_DAMAGE_KHR(function, real) EGL_DAMAGE(function, real, SWAP_EGL_DAMAGE_KHR)
-#define EGL_DAMAGE_EXT(function, real) EGL_DAMAGE(function, real, SWAP_EGL_DAMAGE_EXT)
-#define GET_PROC(function, real) \
-	void *function(const char *name) /* NOLINT(bugprone-macro-parentheses) */ \
-	{ return get_proc(real, name); }
-
-#define WRAPPER(fn, SHAPE, i) static SHAPE(fn##_##i, fn##_hook.wrapped[i])
-#define HOOK(fn, SHAPE) \
-	static struct hook fn##_hook; \
-	WRAPPER(fn, SHAPE, 0) WRAPPER(fn, SHAPE, 1) WRAPPER(fn, SHAPE, 2) WRAPPER(fn, SHAPE, 3) \
-	WRAPPER(fn, SHAPE, 4) WRAPPER(fn, SHAPE, 5) WRAPPER(fn, SHAPE, 6) WRAPPER(fn, SHAPE, 7) \
-	static struct hook fn##_hook = { .name = #fn, .wrappers = (void *const[WRAPPERS]){ \
-		fn##_0, fn##_1, fn##_2, fn##_3, fn##_4, fn##_5, fn##_6, fn##_7 } }
-
-HOOK(glXSwapBuffers, GLX_SWAP);
-HOOK(glXGetProcAddress, GET_PROC);
-HOOK(glXGetProcAddressARB, GET_PROC);
-HOOK(eglSwapBuffers, EGL_SWAP);
-HOOK(eglSwapBuffersWithDamageKHR, EGL_DAMAGE_KHR);
-HOOK(eglSwapBuffersWithDamageEXT, EGL_DAMAGE_EXT);
-HOOK(eglGetProcAddress, GET_PROC);
-
-static struct hook *const hooks[] = {
-	&glXSwapBuffers_hook,
-	&glXGetProcAddress_hook,
-	&glXGetProcAddressARB_hook,
-	&eglSwapBuffers_hook,
-	&eglSwapBuffersWithDamageKHR_hook,
-	&eglSwapBuffersWithDamageEXT_hook,
-	&eglGetProcAddress_hook,
-	NULL,
-};
-/* clang-format on */
-
-struct hook *hook_find(const char *name)
+unsigned int hook_eglMakeCurrent(void *display, void *draw, void *read, void *context)
 {
-	for (struct hook *const *hook = hooks; *hook; hook++)
-		if (strcmp((*hook)->name, name) == 0)
-			return *hook;
-	return NULL;
+	ENTER(hook_eglMakeCurrent);
+
+	before_switch(&call);
+	return after_switch(&call, SYSTEM_EGL, display, context,
+			    real(display, draw, read, context));
 }
 
-void *hook_wrap(struct hook *hook, void *real)
+unsigned int hook_eglReleaseThread(void)
 {
-	if (loader_is_shim(real))
-		return real;
-	for (size_t i = 0; i < WRAPPERS; i++) {
-		void *held = NULL;
+	ENTER(hook_eglReleaseThread);
 
-		if (atomic_compare_exchange_strong(&hook->wrapped[i], &held, real) || held == real)
-			return hook->wrappers[i];
-	}
-	return real;
+	before_switch(&call);
+	return after_switch(&call, SYSTEM_EGL, NULL, NULL, real());
 }
 
-/* Call sites beyond the table's size share its last entry. */
-static struct call_site *call_site(struct hook *hook, const void *caller)
+static void *created(const struct hooked *call, enum window_system system, void *display,
+		     void *share, void *context)
 {
-	struct call_site *site = hook->sites;
-
-	for (; site < hook->sites + CALL_SITES - 1; site++) {
-		const void *held = site->caller;
-
-		if ((!held && atomic_compare_exchange_strong(&site->caller, &held, caller)) ||
-		    held == caller)
-			break;
-	}
-	return site;
+	if (call->is_outermost)
+		context_created(system, display, context, share);
+	return context;
 }
 
-/* NULL when a weak reference found the shim's export with no GL library behind it. */
-static void *linked(struct hook *hook, const void *caller)
+void *hook_glXCreateContext(void *display, void *visual, void *share, int direct)
 {
-	struct call_site *site = call_site(hook, caller);
+	ENTER(hook_glXCreateContext);
 
-	if (!site->real) {
-		int saved_errno = errno;
-
-		site->real = loader_find_anywhere(hook->name, caller);
-		errno = saved_errno;
-	}
-	return site->real;
+	return created(&call, SYSTEM_GLX, display, share, real(display, visual, share, direct));
 }
 
-#define LINKED(fn) linked(&fn##_hook, __builtin_return_address(0))
-
-SHIM_EXPORT glx_swap_fn glXSwapBuffers;
-SHIM_EXPORT egl_swap_fn eglSwapBuffers;
-SHIM_EXPORT get_proc_fn glXGetProcAddress, glXGetProcAddressARB, eglGetProcAddress;
-
-void glXSwapBuffers(void *display, unsigned long drawable)
+void *hook_glXCreateNewContext(void *display, void *config, int type, void *share, int direct)
 {
-	glx_swap_fn *real = LINKED(glXSwapBuffers);
+	ENTER(hook_glXCreateNewContext);
 
-	if (real)
-		glx_swap(real, display, drawable);
+	return created(&call, SYSTEM_GLX, display, share,
+		       real(display, config, type, share, direct));
 }
 
-unsigned int eglSwapBuffers(void *display, void *surface)
+void *hook_glXCreateContextAttribsARB(void *display, void *config, void *share, int direct,
+				      const int *attributes)
 {
-	egl_swap_fn *real = LINKED(eglSwapBuffers);
+	ENTER(hook_glXCreateContextAttribsARB);
 
-	return real ? egl_swap(real, display, surface) : 0;
+	return created(&call, SYSTEM_GLX, display, share,
+		       real(display, config, share, direct, attributes));
 }
 
-void *glXGetProcAddress(const char *name)
+void *hook_eglCreateContext(void *display, void *config, void *share, const int *attributes)
 {
-	get_proc_fn *real = LINKED(glXGetProcAddress);
+	ENTER(hook_eglCreateContext);
 
-	return real ? get_proc(real, name) : NULL;
+	return created(&call, SYSTEM_EGL, display, share, real(display, config, share, attributes));
 }
 
-void *glXGetProcAddressARB(const char *name)
+/* Forgotten first: once it is gone, another thread's new context can have the same handle. */
+void hook_glXDestroyContext(void *display, void *context)
 {
-	get_proc_fn *real = LINKED(glXGetProcAddressARB);
+	ENTER(hook_glXDestroyContext);
 
-	return real ? get_proc(real, name) : NULL;
+	context_destroyed(context);
+	real(display, context);
 }
 
-void *eglGetProcAddress(const char *name)
+unsigned int hook_eglDestroyContext(void *display, void *context)
 {
-	get_proc_fn *real = LINKED(eglGetProcAddress);
+	ENTER(hook_eglDestroyContext);
 
-	return real ? get_proc(real, name) : NULL;
+	context_destroyed(context);
+	return real(display, context);
+}
+
+unsigned int hook_eglTerminate(void *display)
+{
+	ENTER(hook_eglTerminate);
+
+	contexts_destroyed_with(display);
+	return real(display);
 }

@@ -4,76 +4,81 @@
 #include <sys/mman.h>
 
 #include "common/clock.h"
+#include "common/control-protocol.h"
+#include "common/fd-passing.h"
 #include "common/socket-path.h"
 #include "gl-shim/backlog.h"
+#include "gl-shim/own-socket.h"
+#include "gl-shim/renderers.h"
 #include "gl-shim/shim.h"
 
 #define CHECK_GAP_NS (250 * NS_PER_MS)
 #define REFUSED_GAP_NS (10 * NS_PER_S)
 #define RING_SLOTS_MAX (1U << 16)
 
+#ifdef VULKAN_LAYER
+#define HELLO_FLAGS 0
+#else
+#define HELLO_FLAGS SHIM_TAKES_CLIENTS
+#endif
+
 /* Whoever sets this owns everything below. A thread that finds it set leaves its frame behind. */
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 
 static struct link {
-	bool connected;
-	int fd;
-	ino_t inode; /* of the socket: the program may have closed it and reused the number */
+	struct own_socket socket;
 	struct shim_control *ring;
 	uint32_t slots, written, seen_read;
+	uint32_t renderers_sent, clients_seen;
 	uint64_t cursor;  /* in the backlog */
 	uint64_t next_ns; /* no system calls until then */
 } current;
 
-static uint64_t instance;
+static _Atomic uint64_t instance;
+static _Atomic bool client_waits;
+static uint64_t run;
 
-static bool socket_is_ours(void)
+/* Now, because the program may clear its environment. */
+__attribute__((constructor)) static void note_run(void)
 {
-	struct stat st;
+	KEEP_ERRNO_IN_SCOPE;
+	const char *text = secure_getenv(RUN_VARIABLE);
 
-	return fstat(current.fd, &st) == 0 && S_ISSOCK(st.st_mode) && st.st_ino == current.inode;
+	run = text ? strtoull(text, NULL, 16) : 0;
 }
 
 static void disconnect(uint64_t next_ns)
 {
-	if (current.connected && socket_is_ours())
-		close(current.fd);
+	own_socket_close(&current.socket);
 	if (current.ring)
 		munmap(current.ring, shim_ring_size(current.slots, sizeof(struct shim_frame)));
 	current = (struct link){ .next_ns = next_ns };
 }
 
-/* A program that closed its standard output must not end up printing to the daemon. */
-static int connect_above_stdio(void)
-{
-	char path[SOCKET_PATH_SIZE];
-	_cleanup_close_ int fd = daemon_connect(SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET, path);
-
-	return fd < 0 || fd > STDERR_FILENO ? take_fd(&fd)
-					    : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-}
-
 static void say_hello(void)
 {
-	_cleanup_close_ int fd = connect_above_stdio();
+	char path[SOCKET_PATH_SIZE];
 	int buffer_bytes = 2 * sizeof(struct shim_frame) * BACKLOG_FRAMES;
+	struct own_socket socket =
+		own_socket_adopt(daemon_connect(SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET, path));
 	struct shim_hello hello = {
 		.magic = SHIM_MAGIC,
 		.version = SHIM_VERSION,
 		.frame_size = sizeof(struct shim_frame),
+		.flags = HELLO_FLAGS,
 		.instance = instance,
 		.boottime_ns = clock_ns(CLOCK_BOOTTIME),
+		.run = run,
 	};
-	struct stat st;
 
-	if (fd < 0 || fstat(fd, &st) < 0)
+	if (!socket.fd)
 		return;
 	/* Room for the whole backlog, so that a program about to exit can hand it all over. */
-	setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof(buffer_bytes));
+	setsockopt(socket.fd, SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof(buffer_bytes));
 	snprintf(hello.name, sizeof(hello.name), "%s", program_invocation_short_name);
 	/* A daemon that refuses at once can make this fail. Its answer is still there to read. */
-	send(fd, &hello, sizeof(hello), MSG_DONTWAIT | MSG_NOSIGNAL);
-	current = (struct link){ .connected = true, .fd = take_fd(&fd), .inode = st.st_ino };
+	send_with_fd(socket.fd, &hello, sizeof(hello), -1);
+	current = (struct link){ .socket = socket };
 }
 
 /* A file that could shrink would let the daemon kill the program with SIGBUS. */
@@ -97,34 +102,34 @@ static bool map_ring(int fd, uint32_t slots)
 
 static void receive_welcome(uint64_t now_ns)
 {
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 	struct shim_welcome welcome = { 0 };
-	struct iovec data = { &welcome, sizeof(welcome) };
-	struct msghdr message = {
-		.msg_iov = &data,
-		.msg_iovlen = 1,
-		.msg_control = control,
-		.msg_controllen = CMSG_LEN(sizeof(int)),
-	};
 	_cleanup_close_ int fd = -1;
-	const struct cmsghdr *header;
-	ssize_t length = recvmsg(current.fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+	ssize_t length = receive_with_fd(current.socket.fd, &welcome, sizeof(welcome), &fd);
 
-	/* A daemon that hangs up on unread frames is reported before the answer that it left. */
-	if (length < 0 && errno == ECONNRESET)
-		length = recvmsg(current.fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-	if (length < 0 && errno == EAGAIN)
+	if (length == -EAGAIN)
 		return;
 	if (length <= 0) {
 		disconnect(now_ns + CHECK_GAP_NS);
 		return;
 	}
-	header = CMSG_FIRSTHDR(&message);
-	if (header && header->cmsg_type == SCM_RIGHTS && header->cmsg_len == CMSG_LEN(sizeof(fd)))
-		memcpy(&fd, CMSG_DATA(header), sizeof(fd));
 	if (welcome.magic != SHIM_MAGIC || welcome.status != SHIM_ACCEPTED ||
 	    !map_ring(fd, welcome.slots))
 		disconnect(now_ns + REFUSED_GAP_NS);
+}
+
+/* One that finds no room is not tried again: that would be a system call in every frame. */
+static void send_renderers(void)
+{
+	struct {
+		struct shim_message header;
+		struct shim_renderer renderer;
+	} message;
+
+	while (renderers_get(current.renderers_sent + 1, &message.renderer)) {
+		message.header =
+			(struct shim_message){ SHIM_MESSAGE_RENDERER, ++current.renderers_sent };
+		send_with_fd(current.socket.fd, &message, sizeof(message), -1);
+	}
 }
 
 static void send_by_socket(uint64_t now_ns)
@@ -143,8 +148,8 @@ static void send_by_socket(uint64_t now_ns)
 		if (count == 0)
 			return;
 		batch.header = (struct shim_message){ SHIM_MESSAGE_FRAMES, count };
-		if (send(current.fd, &batch, sizeof(batch.header) + count * sizeof(*batch.frames),
-			 MSG_DONTWAIT | MSG_NOSIGNAL) < 0) {
+		if (send_with_fd(current.socket.fd, &batch,
+				 sizeof(batch.header) + count * sizeof(*batch.frames), -1) < 0) {
 			current.next_ns = now_ns + CHECK_GAP_NS;
 			return;
 		}
@@ -176,42 +181,91 @@ static bool daemon_has_read_on(void)
 static bool daemon_has_hung_up(void)
 {
 	char byte;
-	ssize_t length = recv(current.fd, &byte, 1, MSG_PEEK | MSG_DONTWAIT);
+	ssize_t length = recv(current.socket.fd, &byte, 1, MSG_PEEK | MSG_DONTWAIT);
 
 	return length == 0 || (length < 0 && errno != EAGAIN);
 }
 
-/* All of the link's system calls. */
+/* The system calls that keep the link up. */
 static void maintain(uint64_t now_ns)
 {
 	NO_CANCELLATION_IN_SCOPE;
 
-	if (current.connected && (!socket_is_ours() || (current.ring && daemon_has_hung_up())))
+	if (current.socket.fd &&
+	    (!own_socket_is_intact(&current.socket) || (current.ring && daemon_has_hung_up())))
 		disconnect(now_ns);
-	if (!current.connected)
+	if (!current.socket.fd)
 		say_hello();
-	if (!current.connected || current.ring) {
+	if (current.socket.fd)
+		send_renderers();
+	if (!current.socket.fd || current.ring) {
 		current.next_ns = now_ns + CHECK_GAP_NS;
 		return;
 	}
 	receive_welcome(now_ns);
-	if (current.connected && !current.ring)
+	if (current.socket.fd && !current.ring)
 		send_by_socket(now_ns);
 }
 
 static void step(uint64_t now_ns, bool last_chance)
 {
-	if (atomic_flag_test_and_set_explicit(&busy, memory_order_acquire))
+	if (!try_claim(&busy))
 		return;
 	if (!instance)
 		instance = now_ns;
 	if (current.ring && now_ns >= current.next_ns && daemon_has_read_on())
 		current.next_ns = now_ns + CHECK_GAP_NS;
-	if (now_ns >= current.next_ns || last_chance)
+	if (now_ns >= current.next_ns || last_chance ||
+	    (current.ring && renderers_get(current.renderers_sent + 1, NULL)))
 		maintain(now_ns);
-	if (current.ring)
+	if (current.ring) {
 		send_by_ring();
-	atomic_flag_clear_explicit(&busy, memory_order_release);
+		if (current.ring->clients != current.clients_seen)
+			client_waits = true;
+	}
+	unclaim(&busy);
+}
+
+void link_start(void)
+{
+	if (!instance)
+		step(monotonic_ns(), false);
+}
+
+static int receive_client(void)
+{
+	NO_CANCELLATION_IN_SCOPE;
+	struct shim_message message = { 0 };
+	_cleanup_close_ int fd = -1;
+	uint32_t sent;
+
+	if (!current.ring)
+		return -1;
+	sent = current.ring->clients;
+	if (!own_socket_is_intact(&current.socket) ||
+	    receive_with_fd(current.socket.fd, &message, sizeof(message), &fd) <= 0) {
+		current.clients_seen = sent;
+		return -1;
+	}
+	current.clients_seen++;
+	return message.type == SHIM_MESSAGE_CLIENT ? take_fd(&fd) : -1;
+}
+
+bool link_has_client(void)
+{
+	return client_waits;
+}
+
+int link_take_client(void)
+{
+	int fd;
+
+	if (!client_waits || !try_claim(&busy))
+		return -1;
+	client_waits = false;
+	fd = receive_client();
+	unclaim(&busy);
+	return fd;
 }
 
 void link_send(uint64_t now_ns)
@@ -229,9 +283,10 @@ __attribute__((destructor)) static void send_at_exit(void)
 void link_forget(void)
 {
 	/* If another thread was in the middle of a step, what it held is not safe to release. */
-	if (!atomic_flag_test_and_set(&busy))
+	if (try_claim(&busy))
 		disconnect(0);
 	current = (struct link){ 0 };
 	instance = 0;
-	atomic_flag_clear(&busy);
+	client_waits = false;
+	unclaim(&busy);
 }

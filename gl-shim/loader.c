@@ -8,14 +8,77 @@
 
 #include "common/macros.h"
 
-/* Plain dlsym would be ours, but one with a version is libc's. */
-static dlsym_fn *libc_dlsym(void)
-{
-	static dlsym_fn *_Atomic found;
+/* The linker's names for the two ends of this library. */
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char _end[] __attribute__((visibility("hidden")));
 
-	if (!found)
-		found = (dlsym_fn *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
-	return found;
+struct search {
+	uintptr_t address;
+	bool has_passed_shim;
+	struct object *found;
+};
+
+static int check_object(struct dl_phdr_info *info, size_t size, void *userdata)
+{
+	struct search *search = userdata;
+	uintptr_t start = UINTPTR_MAX, end = 0;
+	bool is_code = false;
+
+	for (size_t i = 0; i < info->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+		uintptr_t from = info->dlpi_addr + segment->p_vaddr;
+
+		if (segment->p_type != PT_LOAD)
+			continue;
+		start = MIN(start, from);
+		end = MAX(end, from + segment->p_memsz);
+		is_code |= search->address - from < segment->p_memsz && segment->p_flags & PF_X;
+	}
+	search->has_passed_shim |= start == (uintptr_t)__ehdr_start;
+	if (search->address < start || search->address >= end)
+		return 0;
+	*search->found = (struct object){ info->dlpi_name, start, end - start,
+					  .precedes_shim = !search->has_passed_shim, is_code };
+	return 1;
+}
+
+/* Not dladdr(), which also searches all of the object's symbols. */
+bool loader_object_at(const void *address, struct object *ret)
+{
+	return dl_iterate_phdr(check_object, &(struct search){ (uintptr_t)address, .found = ret });
+}
+
+bool loader_is_shim(const void *address)
+{
+	return (uintptr_t)address >= (uintptr_t)__ehdr_start &&
+	       (uintptr_t)address < (uintptr_t)_end;
+}
+
+/* Plain dlsym is ours and plain dlopen can be a tracer's, but those with a version are libc's. */
+static void *from_libc(void *_Atomic *found, const char *name)
+{
+	if (!*found)
+		*found = dlvsym(RTLD_NEXT, name, "GLIBC_2.34");
+	return *found;
+}
+
+static void *lookup(void *handle, const char *name)
+{
+	static void *_Atomic libc_dlsym;
+	void *symbol = ((dlsym_fn *)from_libc(&libc_dlsym, "dlsym"))(handle, name);
+
+	dlerror();
+	return loader_is_shim(symbol) ? NULL : symbol;
+}
+
+static void *open_loaded(const char *library)
+{
+	static void *_Atomic libc_dlopen;
+	void *handle = ((__typeof__(dlopen) *)from_libc(&libc_dlopen, "dlopen"))(
+		library, RTLD_LAZY | RTLD_NOLOAD);
+
+	dlerror();
+	return handle;
 }
 
 dlsym_fn *loader_next_dlsym(void)
@@ -23,91 +86,73 @@ dlsym_fn *loader_next_dlsym(void)
 	static dlsym_fn *_Atomic found;
 
 	if (!found)
-		found = (dlsym_fn *)libc_dlsym()(RTLD_NEXT, "dlsym");
+		found = (dlsym_fn *)loader_find_behind("dlsym");
 	return found;
 }
 
-bool loader_is_shim(const void *address)
+void *loader_find_first(const char *name)
 {
-	Dl_info theirs, ours;
-
-	return dladdr(address, &theirs) && dladdr((void *)loader_is_shim, &ours) &&
-	       theirs.dli_fbase == ours.dli_fbase;
+	return lookup(RTLD_DEFAULT, name);
 }
 
-/* A handle on a library that is loaded already. Finding none is no error for dlerror(). */
-static void *open_loaded(const char *library)
+void *loader_find_behind(const char *name)
 {
-	void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
-
-	dlerror();
-	return handle;
+	return lookup(RTLD_NEXT, name);
 }
 
-static void *find_in(const char *library, const char *name)
+void *loader_find_in(const char *library, const char *name)
 {
-	void *handle = open_loaded(library);
-	void *symbol = handle ? libc_dlsym()(handle, name) : NULL;
+	/* The program's own handle stands for the global scope. */
+	void *handle = *library ? open_loaded(library) : NULL;
+	void *symbol = handle ? lookup(handle, name) : NULL;
 
 	if (handle)
 		dlclose(handle);
-	return symbol && !loader_is_shim(symbol) ? symbol : NULL;
-}
-
-void *loader_find_behind(const char *name, const void *caller)
-{
-	void *symbol = libc_dlsym()(RTLD_NEXT, name);
-	Dl_info info;
-
-	/* A plug-in opened with RTLD_LOCAL also sees the libraries that it is linked with. */
-	if (!symbol && dladdr(caller, &info))
-		symbol = find_in(info.dli_fname, name);
 	return symbol;
 }
 
 struct nth_library {
 	size_t skip;
+	bool has_passed_shim;
 	char path[PATH_MAX];
 };
 
+/* A library in front of the shim may be the one that is calling it. */
 static int copy_nth_library(struct dl_phdr_info *info, size_t size, void *userdata)
 {
 	struct nth_library *nth = userdata;
 
-	if (nth->skip-- > 0)
+	nth->has_passed_shim |= info->dlpi_addr == (uintptr_t)__ehdr_start;
+	if (!nth->has_passed_shim || nth->skip-- > 0)
 		return 0;
 	snprintf(nth->path, sizeof(nth->path), "%s", info->dlpi_name);
 	return 1;
 }
 
-/* One library at a time, because dlopen must not be called while the loader's list is locked. */
-static void *find_in_any_library(const char *name)
+void *loader_find_anywhere(const char *name)
 {
+	static const char *const usual[] = { "libGL.so.1",  "libOpenGL.so.0", "libGLX.so.0",
+					     "libEGL.so.1", "libGLESv2.so.2", "libGLESv1_CM.so.1" };
 	struct nth_library nth;
 	void *symbol = NULL;
 
+	for (size_t i = 0; !symbol && i < ARRAY_SIZE(usual); i++)
+		symbol = loader_find_in(usual[i], name);
+	/* One at a time, because dlopen must not be called while the loader's list is locked. */
 	for (size_t i = 1; !symbol; i++) {
 		nth.skip = i;
+		nth.has_passed_shim = false;
 		if (!dl_iterate_phdr(copy_nth_library, &nth))
 			break;
-		symbol = find_in(nth.path, name);
+		symbol = loader_find_in(nth.path, name);
 	}
 	return symbol;
 }
 
-void *loader_find_anywhere(const char *name, const void *caller)
+void loader_pin(const void *address)
 {
-	static const char *const libraries[] = { "libGL.so.1", "libGLX.so.0", "libEGL.so.1" };
-	void *symbol = loader_find_behind(name, caller);
-	Dl_info info;
+	struct object object;
 
-	/* After a tail call, the return address does not lie in the library that made the call. */
-	for (size_t i = 0; !symbol && i < ARRAY_SIZE(libraries); i++)
-		symbol = find_in(libraries[i], name);
-	if (!symbol)
-		symbol = find_in_any_library(name);
-	if (symbol && dladdr(symbol, &info))
-		open_loaded(info.dli_fname);
-	dlerror();
-	return symbol;
+	if (loader_object_at(address, &object))
+		open_loaded(object.path);
 }

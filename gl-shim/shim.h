@@ -3,11 +3,17 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 
 #define SHIM_EXPORT __attribute__((visibility("default")))
 
+#ifdef VULKAN_LAYER
+#define SHIM_THREAD_LOCAL _Thread_local
+#else
 /* A preloaded library can use the fastest kind, which also never allocates. */
 #define SHIM_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
+#endif
 
 /* System calls are cancellation points, and a thread must not be cancelled inside the shim. */
 static inline int cancellation_off(void)
@@ -26,3 +32,29 @@ static inline void cancellation_restore(const int *state)
 #define NO_CANCELLATION_IN_SCOPE \
 	__attribute__((cleanup(cancellation_restore), unused)) const int cancel_state_ = \
 		cancellation_off()
+
+static inline void errno_restore(const int *saved)
+{
+	errno = *saved;
+}
+
+#define KEEP_ERRNO_IN_SCOPE \
+	__attribute__((cleanup(errno_restore), unused)) const int saved_errno_ = errno
+
+/* For a flag that guards something. Whoever finds it taken does without, and never waits. */
+static inline bool try_claim(atomic_flag *busy)
+{
+	return !atomic_flag_test_and_set_explicit(busy, memory_order_acquire);
+}
+
+static inline void unclaim(atomic_flag *busy)
+{
+	atomic_flag_clear_explicit(busy, memory_order_release);
+}
+
+/* Runs a function in the child of each fork. */
+#define AFTER_FORK(function) \
+	__attribute__((constructor)) static void watch_for_fork(void) \
+	{ \
+		pthread_atfork(NULL, NULL, function); \
+	}

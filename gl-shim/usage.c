@@ -92,20 +92,15 @@ void usage_renew(enum usage_point point, uint64_t now_ns)
 	renew_cpu_wait(point, SUB_OR_ZERO(now_ns - before.time_ns, latest->cpu_ns - before.cpu_ns));
 }
 
-static uint32_t growth(uint64_t from, uint64_t to, uint64_t unit)
-{
-	return (uint32_t)MIN(SUB_OR_ZERO(to, from) / unit, THREAD_WAIT_UNKNOWN - 1);
-}
-
 struct thread_usage usage_between(const struct usage_reading *from, const struct usage_reading *to)
 {
 	return (struct thread_usage){
-		.span_us = growth(from->time_ns, to->time_ns, NS_PER_US),
-		.cpu_us = growth(from->cpu_ns, to->cpu_ns, NS_PER_US),
+		.span_us = usage_growth(from->time_ns, to->time_ns, NS_PER_US),
+		.cpu_us = usage_growth(from->cpu_ns, to->cpu_ns, NS_PER_US),
 		.cpu_wait_us = from->has_cpu_wait && to->has_cpu_wait
-				       ? growth(from->cpu_wait_ns, to->cpu_wait_ns, NS_PER_US)
+				       ? usage_growth(from->cpu_wait_ns, to->cpu_wait_ns, NS_PER_US)
 				       : THREAD_WAIT_UNKNOWN,
-		.disk_reads = growth(from->disk_reads, to->disk_reads, 1),
+		.disk_reads = usage_growth(from->disk_reads, to->disk_reads, 1),
 	};
 }
 

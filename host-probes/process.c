@@ -9,6 +9,7 @@
 /* Numbered as in proc(5). */
 enum stat_field {
 	STAT_FIRST_NUMBER = 4,
+	STAT_PARENT = 4,
 	STAT_UTIME = 14,
 	STAT_STIME = 15,
 	STAT_THREADS = 20,
@@ -39,6 +40,7 @@ int process_read(const struct rootfs *root, pid_t pid, struct process_reading *r
 
 	*ret = (struct process_reading){
 		.id = { pid, fields[STAT_START] },
+		.parent = (pid_t)fields[STAT_PARENT],
 		.start_boottime_ns = fields[STAT_START] * ns_per_tick(),
 		.cpu_ns = (fields[STAT_UTIME] + fields[STAT_STIME]) * ns_per_tick(),
 		.rss_bytes = fields[STAT_RSS] * (uint64_t)sysconf(_SC_PAGESIZE),

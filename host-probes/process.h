@@ -6,6 +6,7 @@
 
 struct process_reading {
 	struct process_id id;
+	pid_t parent;
 	char name[PROCESS_NAME_SIZE];
 	uint64_t start_boottime_ns; /* rounded down to a clock tick */
 	uint64_t cpu_ns;            /* user and system time so far */

@@ -5,14 +5,17 @@ import sys
 from pathlib import Path
 
 PROBES = ["bpf/", "drm-probes/", "host-probes/"]
+HEADER_ONLY = [f"common/{name}.h" for name in (
+    "call-tally", "clock", "control-protocol", "fd-passing", "frame-counts", "macros",
+    "shim-protocol", "socket-path")]
 # Beside its own folder. A file's own entry replaces its folder's.
 ALLOWED: dict[str, list[str]] = {
     "common": [],
     "bpf": ["common/"],
     "drm-probes": ["common/"],
     "host-probes": ["common/"],
-    "gl-shim": ["common/shim-protocol.h", "common/clock.h", "common/macros.h",
-                "common/socket-path.h"],
+    "gl-shim": HEADER_ONLY,
+    "vk-layer": [*HEADER_ONLY, "gl-shim/frames.h", "gl-shim/renderers.h", "gl-shim/shim.h"],
     "analysis": ["common/"],
     "daemon": ["common/", "analysis/", *PROBES],
     "daemon/main.c": ["common/", "api/"],

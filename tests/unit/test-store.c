@@ -1,5 +1,6 @@
 #include "api/logs.h"
 #include "daemon/frame-log.h"
+#include "daemon/frame-summary.h"
 #include "daemon/join.h"
 #include "daemon/process-monitor.h"
 #include "tests/unit/unit.h"
@@ -127,7 +128,7 @@ static void frames_stay_within_their_budget(void **state)
 	assert_true(store->frame_slots <= ALL_FRAMES_MAX);
 }
 
-static void figures_describe_the_busiest_window(void **state)
+static void figures_describe_the_frame_sample.window(void **state)
 {
 	struct shim_frame slow = { .window = 1 }, fast = { .window = 2 };
 	struct process *process = watch(42, 1);
@@ -137,16 +138,16 @@ static void figures_describe_the_busiest_window(void **state)
 		draw(process, &fast, MS(30));
 		draw(process, &slow, MS(40));
 	}
-	frame_log_sample(store, process, fast.end_ns);
-	assert_near(process->frame_values[FRAME_FPS], 50, 1e-9);
-	assert_near(process->frame_values[FRAME_COUNT], 100, 0);
-	assert_near(process->frame_values[FRAME_ALL_WINDOWS], 150, 0);
-	assert_near(process->frame_values[FRAME_LOW_1], 1000 / 30.0, 1e-9);
+	frames_sample(store, process, fast.end_ns);
+	assert_near(process->frame_sample.values[FRAME_FPS], 50, 1e-9);
+	assert_near(process->frame_sample.values[FRAME_COUNT], 100, 0);
+	assert_near(process->frame_sample.values[FRAME_ALL_WINDOWS], 150, 0);
+	assert_near(process->frame_sample.values[FRAME_LOW_1], 1000 / 30.0, 1e-9);
 
-	frame_log_sample(store, process, fast.end_ns + MS(20000));
-	assert_near(process->frame_values[FRAME_FPS], 0, 0);
-	assert_unknown(process->frame_values[FRAME_TIME]);
-	assert_unknown(process->frame_values[FRAME_LOW_1]);
+	frames_sample(store, process, fast.end_ns + MS(20000));
+	assert_near(process->frame_sample.values[FRAME_FPS], 0, 0);
+	assert_unknown(process->frame_sample.values[FRAME_TIME]);
+	assert_unknown(process->frame_sample.values[FRAME_LOW_1]);
 }
 
 static void repeats_are_dropped_and_gaps_are_counted(void **state)
@@ -250,7 +251,7 @@ int main(void)
 		store_test(a_process_first_seen_dead_gets_its_start_time_later),
 		store_test(a_full_table_evicts_the_exited_and_refuses_the_rest),
 		store_test(frames_stay_within_their_budget),
-		store_test(figures_describe_the_busiest_window),
+		store_test(figures_describe_the_frame_sample.window),
 		store_test(repeats_are_dropped_and_gaps_are_counted),
 		store_test(random_records_never_give_a_frame_that_runs_backwards),
 		store_test(a_hitch_gets_its_own_stalls_early_or_late),

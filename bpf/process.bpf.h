@@ -1,0 +1,64 @@
+/* Who the current task is. Programs can be linked into one object, so the variable is weak. */
+#pragma once
+
+#include <linux/bpf.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#include "bpf/drm-ioctl-shared.h"
+#include "bpf/kernel-types.bpf.h"
+
+#define PID_NAMESPACE_DEPTH 32
+
+const volatile __u32 daemon_pid_namespace __weak; /* NOLINT(misc-definitions-in-headers) */
+
+static __always_inline struct upid *id_at_level(struct pid *pid, __u64 level)
+{
+	return (void *)pid + bpf_core_field_offset(struct pid, numbers) +
+	       level * bpf_core_type_size(struct upid);
+}
+
+static __always_inline __u32 number_at_level(struct pid *pid, __u64 level)
+{
+	struct upid *id = id_at_level(pid, level);
+
+	return BPF_CORE_READ(id, nr);
+}
+
+/* 0 for a task outside the daemon's PID namespace. */
+static __always_inline __u32 number_for_daemon(struct pid *pid)
+{
+	__u32 depth = BPF_CORE_READ(pid, level);
+
+	for (__u32 level = 0; level <= PID_NAMESPACE_DEPTH && level <= depth; level++) {
+		struct upid *id = id_at_level(pid, level);
+
+		if (BPF_CORE_READ(id, ns, ns.inum) == daemon_pid_namespace)
+			return BPF_CORE_READ(id, nr);
+	}
+	return 0;
+}
+
+static __always_inline __u32 process_for_daemon(struct task_struct *task)
+{
+	return number_for_daemon(BPF_CORE_READ(task, group_leader, thread_pid));
+}
+
+/* The thread's id in its own PID namespace. */
+static __always_inline __u32 own_number(struct task_struct *task)
+{
+	struct pid *own = BPF_CORE_READ(task, thread_pid);
+
+	return number_at_level(own, BPF_CORE_READ(own, level));
+}
+
+static __always_inline void describe_caller(struct ioctl_caller *caller)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	*caller = (struct ioctl_caller){ .uid = (__u32)bpf_get_current_uid_gid() };
+	BPF_CORE_READ_STR_INTO(&caller->name, task, group_leader, comm);
+}

@@ -1,0 +1,219 @@
+#include <getopt.h>
+#include <string.h>
+
+#include "cli/connect.h"
+#include "cli/format.h"
+#include "cli/gpactl.h"
+#include "cli/schedule.h"
+#include "client/api.h"
+#include "client/control.h"
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/text.h"
+
+#define PATIENCE_NS NS_PER_S
+#define ANSWER_TIMEOUT_NS (10 * NS_PER_S)
+#define FIRST_RESULT_TIMEOUT_NS (5 * NS_PER_S)
+#define FIRST_RESULT_POLL_NS (50 * NS_PER_MS)
+
+static const char usage[] =
+	"Usage: gpactl measure [OPTION...] PID [INTERVAL [COUNT]]\n"
+	"\n"
+	"Have a running OpenGL program measure its work on the GPU, and show that every\n"
+	"INTERVAL seconds (1): COUNT times, or until interrupted. For as long as this\n"
+	"runs, 'gpastat --gl' and the API have the figures too.\n"
+	"\n"
+	"Options:\n"
+	"      --gpu-time  only the GPU time of each frame\n"
+	"      --pipeline  only vertices, primitives and shader invocations\n"
+	"      --json      print the process's frame figures as JSON, a line each time\n"
+	"  -h, --help      show this help\n"
+	"\n"
+	"See gpactl(1) for more.\n";
+
+static const struct field {
+	const char *heading, *key;
+	enum metric_unit unit;
+	uint32_t needs; /* enum gpu_measure */
+} fields[] = {
+	{ "    FPS", "fps", UNIT_FPS, 0 },
+	{ "   FRAME", "frame_time_ms", UNIT_MS, 0 },
+	{ "GPU-TIME", "gpu_time_ms", UNIT_MS, MEASURE_TIME },
+	{ " VERTICES/S", "vertices_per_s", UNIT_PER_S, MEASURE_PIPELINE },
+	{ "    PRIMS/S", "primitives_per_s", UNIT_PER_S, MEASURE_PIPELINE },
+	{ "V/PRIM", "vertices_per_primitive", UNIT_MEAN, MEASURE_PIPELINE },
+	{ "  VS/FRAME", "per_frame.vertex_shader_invocations", UNIT_MEAN, MEASURE_PIPELINE },
+	{ "  FS/FRAME", "per_frame.fragment_shader_invocations", UNIT_MEAN, MEASURE_PIPELINE },
+};
+
+struct measuring {
+	uint32_t measures;
+	bool json;
+	struct schedule schedule;
+	struct daemon_address daemon;
+	struct channel channel;
+	struct client_error error;
+};
+
+/* Says what cannot be had, and goes on with the rest if there is any. */
+static int take_answer(struct measuring *self, const struct client_reply *reply)
+{
+	static const char *const names[] = {
+		[MEASURE_TIME] = "GPU time",
+		[MEASURE_PIPELINE] = "pipeline statistics",
+	};
+
+	for (uint32_t measure = MEASURE_TIME; measure <= MEASURE_PIPELINE; measure <<= 1) {
+		if (self->measures & measure & reply->unsupported)
+			log_message("no %s: the GL context of %s has no queries for that",
+				    names[measure], self->channel.name);
+		if (self->measures & measure & reply->in_use)
+			log_message("no %s: %s uses those queries itself", names[measure],
+				    self->channel.name);
+	}
+	self->measures &= ~(reply->unsupported | reply->in_use);
+	return self->measures ? 0 : client_fail(&self->error, -EOPNOTSUPP, "nothing to measure");
+}
+
+static int switch_on(struct measuring *self, pid_t pid)
+{
+	struct client_reply reply;
+	int r = connect_daemon(&self->daemon, &self->error);
+
+	if (r >= 0)
+		r = channel_open(self->daemon.socket, pid, &self->channel, &self->error);
+	if (r >= 0)
+		r = channel_ask_measures(&self->channel, self->measures, &self->error);
+	if (r < 0)
+		return r;
+	if (channel_lasts_until(&self->channel, monotonic_ns() + PATIENCE_NS))
+		log_message("waiting for %s to draw a frame", self->channel.name);
+	r = channel_await_answer(&self->channel, monotonic_ns() + ANSWER_TIMEOUT_NS, &reply,
+				 &self->error);
+	return r < 0 ? r : take_answer(self, &reply);
+}
+
+static int fetch(struct measuring *self, json_t **ret)
+{
+	json_auto_t *reply = NULL;
+	char path[64];
+	int r;
+
+	snprintf(path, sizeof(path), "/v1/processes/%d", self->channel.pid);
+	r = api_get(&(struct api_endpoint){ .socket = self->daemon.socket }, path, &reply,
+		    &self->error);
+	*ret = json_deep_copy(api_lookup(reply, "process.frames"));
+	return r;
+}
+
+static bool has_results(const struct measuring *self, const json_t *frames)
+{
+	return !isnan(api_number(frames,
+				 self->measures & MEASURE_TIME ? "gpu_time_ms" : "vertices_per_s"));
+}
+
+/* The GPU answers some frames late, and the daemon shows that at its next sample. */
+static int fetch_first(struct measuring *self, json_t **ret)
+{
+	uint64_t deadline_ns = monotonic_ns() + FIRST_RESULT_TIMEOUT_NS;
+	int r;
+
+	while ((r = fetch(self, ret)) == 0 && !has_results(self, *ret) &&
+	       monotonic_ns() < deadline_ns &&
+	       channel_lasts_until(&self->channel, monotonic_ns() + FIRST_RESULT_POLL_NS))
+		json_decref(take_ptr(*ret));
+	return r;
+}
+
+/* With NULL, the headings. */
+static void print_line(const struct measuring *self, const json_t *frames)
+{
+	for (const struct field *f = fields; f < fields + ARRAY_SIZE(fields); f++) {
+		struct cell cell = format_metric(f->unit, api_number(frames, f->key));
+
+		if (!(f->needs & ~self->measures))
+			printf("%s%*s", f == fields ? "" : " ", (int)strlen(f->heading),
+			       frames ? cell.text : f->heading);
+	}
+	putchar('\n');
+}
+
+static void introduce(const struct measuring *self, const json_t *frames)
+{
+	if (self->measures & MEASURE_TIME && json_is_true(api_lookup(frames, "software")))
+		log_message("%s is a software renderer, whose timers miss part of its work",
+			    api_text(frames, "renderer", "this"));
+	if (!self->json)
+		print_line(self, NULL);
+}
+
+static int report(struct measuring *self)
+{
+	for (uint64_t i = 0; !self->schedule.count || i < self->schedule.count; i++) {
+		json_auto_t *frames = NULL;
+		int r;
+
+		if (i > 0 && !channel_lasts_until(&self->channel,
+						  monotonic_ns() + self->schedule.interval_ns)) {
+			log_message("%s has ended, or closed its descriptors", self->channel.name);
+			break;
+		}
+		r = i == 0 ? fetch_first(self, &frames) : fetch(self, &frames);
+		if (r < 0)
+			return r;
+		if (i == 0)
+			introduce(self, frames);
+		if (self->json)
+			print_json(frames);
+		else
+			print_line(self, frames);
+		if (fflush(stdout) != 0)
+			return client_fail(&self->error, -EIO, "cannot write the output: %s",
+					   strerror(errno));
+	}
+	return 0;
+}
+
+int command_measure(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "gpu-time", no_argument, NULL, MEASURE_TIME },
+		{ "pipeline", no_argument, NULL, MEASURE_PIPELINE },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct measuring self = { .schedule.interval_ns = NS_PER_S, .channel.fd = -1 };
+	uint64_t pid;
+	int option, r;
+
+	while ((option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (option == 'j')
+			self.json = true;
+		else if (option == MEASURE_TIME || option == MEASURE_PIPELINE)
+			self.measures |= (uint32_t)option;
+		else
+			return log_bad_option(option, argv);
+	}
+	if (optind == argc)
+		return log_usage("measure needs the pid of a program under 'gpactl run'");
+	if (parse_uint(argv[optind], 1, INT32_MAX, &pid) < 0)
+		return log_usage("PID must be a whole number from 1 to %d, not '%s'", INT32_MAX,
+				 argv[optind]);
+	if (schedule_parse(argc - optind - 1, argv + optind + 1, &self.schedule) != 0)
+		return EXIT_USAGE;
+	if (!self.measures)
+		self.measures = MEASURE_TIME | MEASURE_PIPELINE;
+
+	r = switch_on(&self, (pid_t)pid);
+	if (r >= 0)
+		r = report(&self);
+	channel_close(&self.channel);
+	if (r < 0)
+		log_message("%s", self.error.message);
+	return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}

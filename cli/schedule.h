@@ -1,0 +1,12 @@
+/* The INTERVAL and COUNT that a repeating report takes, in the manner of iostat. */
+#pragma once
+
+#include <stdint.h>
+
+struct schedule {
+	uint64_t interval_ns; /* 0: none was given */
+	uint64_t count;       /* 0: without end */
+};
+
+/* Sets what the arguments give. Returns 0, or EXIT_USAGE once it has said what is wrong. */
+int schedule_parse(int argc, char **argv, struct schedule *schedule);

@@ -1,0 +1,123 @@
+#include "client/child.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "common/macros.h"
+
+static _Noreturn void become_program(char *const *argv, pid_t parent, const sigset_t *mask,
+				     const struct sigaction *on_child, int report)
+{
+	/* SIGKILL cannot be passed on, so the kernel has to do it. */
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent)
+		raise(SIGKILL);
+	sigaction(SIGCHLD, on_child, NULL);
+	sigprocmask(SIG_SETMASK, mask, NULL);
+	execvp(argv[0], argv);
+	_exit(write(report, &errno, sizeof(errno)) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+/* Whoever reads from the program must see the end when the program closes its side. */
+static void close_inherited(void)
+{
+	_cleanup_closedir_ DIR *directory = opendir("/proc/self/fd");
+	const struct dirent *entry;
+
+	while (directory && (entry = readdir(directory))) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+
+		if (entry->d_name[0] != '.' && fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+			close(fd);
+	}
+}
+
+pid_t child_start(char *const *argv)
+{
+	struct sigaction on_child;
+	pid_t parent = getpid(), child;
+	sigset_t all, mask;
+	int report[2], cause = 0;
+
+	if (pipe2(report, O_CLOEXEC) < 0)
+		return negative_errno();
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &mask);
+	/* While it is ignored, a child leaves no status. */
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &on_child);
+	child = fork();
+	if (child == 0)
+		become_program(argv, parent, &mask, &on_child, report[1]);
+	if (child < 0)
+		cause = errno;
+	close(report[1]);
+	if (child > 0 && read(report[0], &cause, sizeof(cause)) > 0)
+		waitpid(child, NULL, 0);
+	close(report[0]);
+	close_inherited();
+	return cause ? -cause : child;
+}
+
+static bool is_job_stop(int number)
+{
+	return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+/* A terminal signals the whole group, except that it tells only the session's leader of a hang-up.
+ */
+static bool child_has_it_too(const siginfo_t *info, pid_t child)
+{
+	int number = info->si_signo;
+
+	if (info->si_code != SI_KERNEL)
+		return info->si_pid == child;
+	if (number == SIGHUP || number == SIGCONT)
+		return getsid(0) != getpid();
+	return getpgid(child) == getpgrp() &&
+	       (number == SIGINT || number == SIGQUIT || number == SIGWINCH || is_job_stop(number));
+}
+
+int child_wait(pid_t child)
+{
+	bool was_told_to_stop = false;
+	siginfo_t info;
+	sigset_t all;
+	int status;
+
+	sigfillset(&all);
+	for (;;) {
+		if (sigwaitinfo(&all, &info) < 0)
+			continue;
+		if (info.si_signo != SIGCHLD) {
+			was_told_to_stop |= is_job_stop(info.si_signo);
+			if (!child_has_it_too(&info, child))
+				kill(child, info.si_signo);
+		} else if (waitpid(child, &status, WNOHANG | WUNTRACED) == child) {
+			if (!WIFSTOPPED(status))
+				return status;
+			/* The shell waits for us. Whoever sent SIGSTOP would not wake us, though.
+			 */
+			if (was_told_to_stop || is_job_stop(WSTOPSIG(status)))
+				raise(SIGSTOP);
+			was_told_to_stop = false;
+		}
+	}
+}
+
+int child_imitate_end(int status)
+{
+	sigset_t one;
+
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status);
+	/* A core of ours would overwrite the program's. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(WTERMSIG(status), SIG_DFL);
+	sigemptyset(&one);
+	sigaddset(&one, WTERMSIG(status));
+	raise(WTERMSIG(status));
+	sigprocmask(SIG_UNBLOCK, &one, NULL);
+	return 128 + WTERMSIG(status);
+}

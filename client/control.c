@@ -1,0 +1,167 @@
+#include "client/control.h"
+
+#include <poll.h>
+#include <signal.h>
+
+#include "common/clock.h"
+#include "common/fd-passing.h"
+#include "common/socket-path.h"
+#include "common/text.h"
+
+#define DAEMON_TIMEOUT_S 2
+
+static bool await_input(int fd, uint64_t deadline_ns)
+{
+	int r;
+
+	do {
+		uint64_t now_ns = monotonic_ns();
+		struct timespec left = ns_to_timespec(SUB_OR_ZERO(deadline_ns, now_ns));
+
+		r = ppoll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, &left, NULL);
+	} while (r < 0 && errno == EINTR);
+	return r > 0;
+}
+
+/* Takes over `fd`, which is a new connection or the reason why there is none. */
+static int ask(int fd, const char *socket, struct control_request request,
+	       struct control_reply *ret, int *ret_fd, struct client_error *error)
+{
+	_cleanup_close_ int connection = fd;
+
+	if (fd < 0)
+		return client_fail(error, fd, "no daemon that takes shims is at %s: %s", socket,
+				   strerror(-fd));
+	request.magic = CONTROL_MAGIC;
+	request.version = CONTROL_VERSION;
+	*ret = (struct control_reply){ 0 };
+	send_with_fd(connection, &request, sizeof(request), -1);
+	if (!await_input(connection, monotonic_ns() + DAEMON_TIMEOUT_S * NS_PER_S))
+		return client_fail(error, -ETIMEDOUT,
+				   "the daemon at %s did not answer within %d s: is it stopped?",
+				   socket, DAEMON_TIMEOUT_S);
+	if (receive_with_fd(connection, ret, sizeof(*ret), ret_fd) != sizeof(*ret) ||
+	    ret->magic != CONTROL_MAGIC || ret->status == CONTROL_BAD_REQUEST)
+		return client_fail(error, -EPROTO,
+				   "the daemon at %s refused the request: it is older than gpactl, "
+				   "or has too many shims",
+				   socket);
+	for (size_t i = 0; i < CONTROL_PROCESSES_MAX; i++)
+		ret->processes[i].name[sizeof(ret->processes[i].name) - 1] = '\0';
+	return 0;
+}
+
+int control_list_run(uint64_t run, struct control_reply *ret, struct client_error *error)
+{
+	_cleanup_close_ int unused = -1;
+	char socket[SOCKET_PATH_SIZE];
+	int fd = daemon_connect(SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET, socket);
+
+	return ask(fd, socket, (struct control_request){ .type = CONTROL_RUN, .subject = run }, ret,
+		   &unused, error);
+}
+
+static int fail_with_choice(pid_t pid, const struct control_reply *reply,
+			    struct client_error *error)
+{
+	char list[512] = "", item[48];
+
+	for (size_t i = 0; i < MIN(reply->count, CONTROL_PROCESSES_MAX); i++) {
+		snprintf(item, sizeof(item), "%u (%s)", reply->processes[i].pid,
+			 reply->processes[i].name);
+		text_append(list, sizeof(list), ", ", item);
+	}
+	return client_fail(error, -EINVAL, "process %d started several GL programs: name one of %s",
+			   pid, list);
+}
+
+static int explain_refusal(pid_t pid, const struct control_reply *reply, struct client_error *error)
+{
+	switch (reply->status) {
+	case CONTROL_NO_SHIM:
+		if (kill(pid, 0) < 0 && errno == ESRCH)
+			return client_fail(error, -ESRCH, "there is no process %d", pid);
+		return client_fail(error, -ESRCH,
+				   "process %d has no shim, or has drawn no frame yet: start it "
+				   "with 'gpactl run'",
+				   pid);
+	case CONTROL_NOT_OWNER:
+		return client_fail(
+			error, -EPERM,
+			"process %d is another user's: only its owner and root may act on it", pid);
+	case CONTROL_NOT_GL:
+		return client_fail(
+			error, -EOPNOTSUPP,
+			"process %d draws with Vulkan, or under an older shim: this needs "
+			"OpenGL and the current one",
+			pid);
+	case CONTROL_AMBIGUOUS:
+		return fail_with_choice(pid, reply, error);
+	default:
+		return client_fail(error, -EBUSY,
+				   "process %d has not answered earlier requests: is it drawing?",
+				   pid);
+	}
+}
+
+int channel_open(const char *socket, pid_t pid, struct channel *ret, struct client_error *error)
+{
+	struct control_request request = { .type = CONTROL_OPEN, .subject = (uint64_t)pid };
+	struct control_reply reply = { 0 };
+	_cleanup_close_ int fd = -1;
+	int r = ask(socket_connect(socket, SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET), socket, request,
+		    &reply, &fd, error);
+
+	if (r < 0)
+		return r;
+	if (reply.status != CONTROL_OK || fd < 0)
+		return explain_refusal(pid, &reply, error);
+	*ret = (struct channel){ .fd = take_fd(&fd), .pid = (pid_t)reply.processes[0].pid };
+	text_copy(ret->name, sizeof(ret->name), reply.processes[0].name);
+	return 0;
+}
+
+void channel_close(struct channel *channel)
+{
+	closep(&channel->fd);
+}
+
+int channel_ask_measures(const struct channel *channel, uint32_t measures,
+			 struct client_error *error)
+{
+	struct client_request request = { CLIENT_MEASURE, measures };
+	int r = (int)send_with_fd(channel->fd, &request, sizeof(request), -1);
+
+	/* A shim that has turned us away has left its reason to be read. */
+	if (r >= 0 || r == -EPIPE || r == -ECONNRESET)
+		return 0;
+	return client_fail(error, r, "cannot write to process %d: %s", channel->pid, strerror(-r));
+}
+
+int channel_await_answer(const struct channel *channel, uint64_t deadline_ns,
+			 struct client_reply *ret, struct client_error *error)
+{
+	_cleanup_close_ int unused = -1;
+
+	if (!await_input(channel->fd, deadline_ns))
+		return client_fail(
+			error, -ETIMEDOUT,
+			"process %d did not answer: it does so only when it draws a frame",
+			channel->pid);
+	if (receive_with_fd(channel->fd, ret, sizeof(*ret), &unused) != sizeof(*ret))
+		return client_fail(error, -ESRCH, "process %d ended before it answered",
+				   channel->pid);
+	if (ret->status == CLIENT_BUSY)
+		return client_fail(error, -EBUSY, "process %d already has %u clients", channel->pid,
+				   SHIM_CLIENTS_MAX);
+	if (ret->status != CLIENT_OK)
+		return client_fail(error, -EPROTO,
+				   "the shim of process %d does not know this request",
+				   channel->pid);
+	return 0;
+}
+
+bool channel_lasts_until(const struct channel *channel, uint64_t time_ns)
+{
+	return !await_input(channel->fd, time_ns);
+}

@@ -1,0 +1,32 @@
+/* A client's end of the control channel. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "client/error.h"
+#include "common/control-protocol.h"
+
+/* What a client starts over a channel ends when the channel is closed. */
+struct channel {
+	int fd;
+	pid_t pid; /* the one asked for, or the one program with a shim that it started */
+	char name[16];
+};
+
+int channel_open(const char *socket, pid_t pid, struct channel *ret, struct client_error *error);
+void channel_close(struct channel *channel);
+
+/* Asks for these enum gpu_measure. The shim answers at its next swap. */
+int channel_ask_measures(const struct channel *channel, uint32_t measures,
+			 struct client_error *error);
+
+/* -ETIMEDOUT: it has not answered yet. */
+int channel_await_answer(const struct channel *channel, uint64_t deadline_ns,
+			 struct client_reply *ret, struct client_error *error);
+
+/* Waits until that time. False as soon as the program has let go of its end. */
+bool channel_lasts_until(const struct channel *channel, uint64_t time_ns);
+
+/* The processes that drew in a run, with their figures as of now. */
+int control_list_run(uint64_t run, struct control_reply *ret, struct client_error *error);

@@ -1,0 +1,84 @@
+/*
+ * The control channel: what a client asks of the daemon on the shims' socket, and what it then
+ * says to a shim over the socket pair that it was given. Fields are only ever appended.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#define CONTROL_MAGIC 0x43415047U /* "GPAC" */
+#define CONTROL_VERSION 1U
+
+/* Names a run. A run inside another keeps the upper half, and the outermost has 0 below. */
+#define RUN_VARIABLE "GPAD_RUN"
+#define RUN_INNER_MASK UINT64_C(0xFFFFFFFF)
+
+enum control_type {
+	CONTROL_OPEN = 1, /* the subject is a pid; the reply carries a socket to its shim */
+	CONTROL_RUN,      /* the subject is a run; the reply lists the processes that drew */
+};
+
+struct control_request {
+	uint32_t magic;
+	uint32_t version;
+	uint32_t type;
+	uint32_t reserved;
+	uint64_t subject;
+};
+
+enum control_status {
+	CONTROL_OK,
+	CONTROL_BAD_REQUEST,
+	CONTROL_NO_SHIM,
+	CONTROL_NOT_OWNER,
+	CONTROL_NOT_GL,    /* its shim takes no clients: it is the Vulkan layer, or too old */
+	CONTROL_AMBIGUOUS, /* it has no shim, but started several processes that do */
+	CONTROL_BUSY,
+};
+
+#define CONTROL_PROCESSES_MAX 16U
+
+/* Over the process's whole life and all its windows. */
+struct control_process {
+	uint32_t pid;
+	uint32_t windows;
+	char name[16];
+	uint64_t frames, hitches;
+	uint64_t timed_frames, time_ns;
+	uint64_t low_1_ns, low_0_1_ns, max_ns;
+};
+
+struct control_reply {
+	uint32_t magic;
+	uint32_t status;
+	uint32_t count; /* of all processes that matched; those with most frames are listed */
+	uint32_t reserved;
+	struct control_process processes[CONTROL_PROCESSES_MAX];
+};
+
+#define SHIM_CLIENTS_MAX 4U
+
+enum client_message_type {
+	CLIENT_MEASURE = 1,
+};
+
+/* From a client to a shim. It holds until the next one, or until the socket closes. */
+struct client_request {
+	uint32_t type;
+	uint32_t measures; /* enum gpu_measure */
+};
+
+enum client_status {
+	CLIENT_OK,
+	CLIENT_BAD_REQUEST,
+	CLIENT_BUSY,
+};
+
+struct client_reply {
+	uint32_t status;
+	uint32_t unsupported; /* enum gpu_measure: what the context lacks */
+	uint32_t in_use;      /* and what the program needs for itself */
+};
+
+_Static_assert(sizeof(struct control_request) == 24, "the request's layout is fixed");
+_Static_assert(sizeof(struct control_process) == 80, "the summary's layout is fixed");

@@ -1,0 +1,75 @@
+/* What a frame asked of GL, and what the GPU did for it. Header only, so the shim may use it. */
+#pragma once
+
+#include <stdint.h>
+
+/* docs/counters.md defines each. They are part of the shim's protocol, so the order is fixed. */
+enum gl_counter {
+	COUNT_CALLS,
+	COUNT_DRAWS,
+	COUNT_INDEXED_DRAWS,
+	COUNT_UNSIZED_DRAWS,
+	COUNT_CLEARS,
+	COUNT_ERROR_GETS,
+	COUNT_STATE_CHANGES,
+	COUNT_BIND_TEXTURES,
+	COUNT_BIND_BUFFERS,
+	COUNT_USE_PROGRAMS,
+	COUNT_BUFFER_CREATIONS,
+	COUNT_COMPILES,
+	COUNT_LINKS,
+	COUNT_DISPATCHES,
+	NARROW_COUNTERS, /* those after this can pass 2^32 in one frame */
+	COUNT_VERTICES = NARROW_COUNTERS,
+	COUNT_INDEXED_VERTICES,
+	COUNT_UPLOAD_BYTES,
+	GL_COUNTERS
+};
+
+/* The swap is a call itself, so a frame with no calls is one that was not counted. */
+struct gl_counts {
+	uint32_t narrow[NARROW_COUNTERS];
+	uint64_t wide[GL_COUNTERS - NARROW_COUNTERS];
+};
+
+static inline uint64_t gl_count(const struct gl_counts *counts, enum gl_counter counter)
+{
+	return counter < NARROW_COUNTERS ? counts->narrow[counter]
+					 : counts->wide[counter - NARROW_COUNTERS];
+}
+
+static inline void gl_count_set(struct gl_counts *counts, enum gl_counter counter, uint64_t value)
+{
+	if (counter < NARROW_COUNTERS)
+		counts->narrow[counter] = value < UINT32_MAX ? (uint32_t)value : UINT32_MAX;
+	else
+		counts->wide[counter - NARROW_COUNTERS] = value;
+}
+
+/* Bits for what a client can have measured. */
+enum gpu_measure {
+	MEASURE_TIME = 1 << 0,
+	MEASURE_PIPELINE = 1 << 1,
+};
+
+enum pipeline_counter {
+	PIPELINE_VERTICES,
+	PIPELINE_PRIMITIVES,
+	PIPELINE_VERTEX_SHADERS,
+	PIPELINE_FRAGMENT_SHADERS,
+	PIPELINE_COUNTERS
+};
+
+struct gpu_counts {
+	uint32_t measured; /* enum gpu_measure: which of the rest are known */
+	uint32_t reserved;
+	uint64_t time_ns;
+	uint64_t pipeline[PIPELINE_COUNTERS];
+};
+
+/* Vulkan pipelines that were created during a frame. */
+struct pipeline_builds {
+	uint32_t count;
+	uint32_t time_us;     /* summed over all threads */
+	uint32_t own_time_us; /* on the thread that presented the frame */
+};

@@ -1,0 +1,120 @@
+#include "daemon/control.h"
+
+#include "common/fd-passing.h"
+#include "daemon/frame-summary.h"
+#include "host-probes/process.h"
+
+#define ANCESTORS_MAX 32
+
+static void list(struct control_reply *reply, const struct process *process)
+{
+	struct control_process entry = frames_lifetime(process), *listed = reply->processes;
+	size_t i = MIN(reply->count, CONTROL_PROCESSES_MAX);
+
+	reply->count++;
+	for (; i > 0 && listed[i - 1].frames < entry.frames; i--)
+		if (i < CONTROL_PROCESSES_MAX)
+			listed[i] = listed[i - 1];
+	if (i < CONTROL_PROCESSES_MAX)
+		listed[i] = entry;
+}
+
+static enum control_status list_run(const struct store *store, uint64_t run,
+				    struct control_reply *reply)
+{
+	uint64_t ignored = run & RUN_INNER_MASK ? 0 : RUN_INNER_MASK;
+
+	for (size_t i = 0; run && i < store->process_count; i++) {
+		const struct process *process = store->processes[i];
+
+		if ((process->run & ~ignored) == run && frames_lifetime(process).frames > 0)
+			list(reply, process);
+	}
+	return CONTROL_OK;
+}
+
+/* Both when it connected and now, since a program can gain a user or drop one. */
+static bool may_act_on(const struct shim_session *client, const struct shim_session *shim)
+{
+	struct process_status status;
+
+	return client->uid == 0 ||
+	       (client->uid == shim->uid &&
+		process_read_status(shim->context->root, shim->process.pid, &status) == 0 &&
+		status.uid == client->uid);
+}
+
+static bool descends_from(const struct shim_session *shim, pid_t ancestor)
+{
+	struct process_reading reading = { .parent = shim->process.pid };
+
+	for (int i = 0; i < ANCESTORS_MAX && reading.parent != ancestor; i++)
+		if (process_read(shim->context->root, reading.parent, &reading) < 0)
+			return false;
+	return reading.parent == ancestor;
+}
+
+/* The pid that a user has at hand is often that of 'gpactl run', or of a launcher. */
+static enum control_status find_shim(const struct shim_session *client,
+				     struct shim_session *const *sessions, size_t count,
+				     struct control_reply *reply, struct shim_session **ret)
+{
+	enum control_status status = CONTROL_NO_SHIM;
+	pid_t pid = (pid_t)client->request.subject;
+
+	for (int pass = 0; pass < 2 && status == CONTROL_NO_SHIM; pass++) {
+		for (size_t i = 0; i < count; i++) {
+			struct shim_session *shim = sessions[i];
+			const struct process *process =
+				store_find_process(shim->context->store, shim->process);
+
+			if (!process ||
+			    (pass == 0 ? shim->process.pid != pid : !descends_from(shim, pid)))
+				continue;
+			if (!may_act_on(client, shim)) {
+				status = CONTROL_NOT_OWNER;
+			} else if (!shim->takes_clients) {
+				status = CONTROL_NOT_GL;
+			} else if (!*ret || !process_id_equal((*ret)->process, shim->process)) {
+				list(reply, process);
+				*ret = shim;
+			}
+		}
+		if (reply->count > 0)
+			status = reply->count == 1 ? CONTROL_OK : CONTROL_AMBIGUOUS;
+	}
+	return status;
+}
+
+static enum control_status open_channel(const struct shim_session *client,
+					struct shim_session *const *sessions, size_t count,
+					struct control_reply *reply, int *ret_fd)
+{
+	struct shim_session *shim = NULL;
+	enum control_status status = find_shim(client, sessions, count, reply, &shim);
+	int ends[2];
+
+	if (status != CONTROL_OK || !shim)
+		return status;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return CONTROL_BUSY;
+	status = shim_session_send_client(shim, ends[0]) ? CONTROL_OK : CONTROL_BUSY;
+	close(ends[0]);
+	*ret_fd = ends[1];
+	return status;
+}
+
+void control_answer(const struct shim_session *client, struct shim_session *const *sessions,
+		    size_t session_count)
+{
+	const struct control_request *request = &client->request;
+	struct control_reply reply = { .magic = CONTROL_MAGIC, .status = CONTROL_BAD_REQUEST };
+	uint32_t type = request->version == CONTROL_VERSION ? request->type : 0;
+	_cleanup_close_ int fd = -1;
+
+	if (type == CONTROL_RUN)
+		reply.status = list_run(client->context->store, request->subject, &reply);
+	else if (type == CONTROL_OPEN && request->subject >= 1 && request->subject <= INT32_MAX)
+		reply.status = open_channel(client, sessions, session_count, &reply, &fd);
+	send_with_fd(client->fd, &reply, sizeof(reply), reply.status == CONTROL_OK ? fd : -1);
+}

@@ -1,0 +1,11 @@
+/* What a process's frames come to. */
+#pragma once
+
+#include "common/control-protocol.h"
+#include "daemon/store.h"
+
+/* Works out the process's frame metrics for a sample. Its GPUs and ioctls must be in. */
+void frames_sample(const struct store *store, struct process *process, uint64_t now_ns);
+
+/* Over its whole life, as of now. */
+struct control_process frames_lifetime(const struct process *process);

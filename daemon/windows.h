@@ -1,0 +1,40 @@
+/* A process's windows and renderers, for the files that take in its frames and sum them up. */
+#pragma once
+
+#include "analysis/frame-histogram.h"
+#include "analysis/hitch-detect.h"
+#include "daemon/store.h"
+
+/* A shim numbers its windows and renderers. A probe's window is its surface, with number 0. */
+struct shim_name {
+	uint64_t instance;
+	uint32_t number;
+};
+
+static inline bool shim_name_equal(struct shim_name a, struct shim_name b)
+{
+	return a.instance == b.instance && a.number == b.number;
+}
+
+struct window {
+	struct shim_name name;
+	uint32_t id; /* unique within the process; 0 while the entry is free */
+	uint32_t renderer;
+	enum swap_call call;
+	uint64_t number, end_ns;
+	struct hitch_detector detector;
+	struct probed_swap last_probed;
+};
+
+struct windows {
+	struct window entries[SHIM_WINDOWS_MAX];
+	uint32_t last_id;
+	uint64_t swaps, hitches;
+	struct frame_histogram lifetime;
+
+	struct named_renderer {
+		struct shim_name name;
+		struct shim_renderer about;
+	} renderers[SHIM_RENDERERS_MAX];
+	size_t next_renderer; /* the oldest makes room */
+};

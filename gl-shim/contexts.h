@@ -1,0 +1,38 @@
+/* The program's GL contexts, and which one each thread has made current. */
+#pragma once
+
+#include <stddef.h>
+
+#include "gl-shim/driver.h"
+#include "gl-shim/shim.h"
+
+#define CONTEXTS_MAX 256
+
+/* A context is current on one thread at a time, and that thread owns all but the atomic part. */
+struct context {
+	_Atomic unsigned int users; /* the program until it destroys it, and that thread */
+	void *_Atomic handle;       /* NULL once it is destroyed */
+	void *display;
+	enum window_system system;
+	uint32_t serial; /* tells it from earlier contexts in the same place */
+	uint32_t share_group;
+	unsigned int unpack_buffer;
+	uint32_t renderer; /* its number, once it has been described */
+	bool is_described;
+};
+
+extern SHIM_THREAD_LOCAL struct context *current_context __attribute__((visibility("hidden")));
+/* The first stands for any that the shim does not know, such as OSMesa's. It has serial 0. */
+extern struct context contexts[CONTEXTS_MAX] __attribute__((visibility("hidden")));
+
+static inline struct context *context_current(void)
+{
+	return current_context ? current_context : contexts;
+}
+
+void context_created(enum window_system system, void *display, void *handle, void *shares_with);
+void context_destroyed(void *handle);
+void contexts_destroyed_with(void *display);
+
+/* A NULL handle releases the thread's context, if that belongs to this window system. */
+void context_made_current(enum window_system system, void *display, void *handle);

@@ -1,0 +1,105 @@
+#include "gl-shim/control.h"
+
+#include "common/clock.h"
+#include "common/control-protocol.h"
+#include "common/fd-passing.h"
+#include "gl-shim/link.h"
+#include "gl-shim/own-socket.h"
+#include "gl-shim/queries.h"
+#include "gl-shim/shim.h"
+
+#define POLL_GAP_NS (50 * NS_PER_MS)
+
+/* Whoever sets this owns the clients. */
+static atomic_flag busy = ATOMIC_FLAG_INIT;
+
+static struct client {
+	struct own_socket socket;
+	uint32_t measures;
+} clients[SHIM_CLIENTS_MAX];
+
+static _Atomic uint64_t poll_ns = UINT64_MAX;
+static _Atomic uint32_t wanted;
+
+static void drop(struct client *client)
+{
+	own_socket_close(&client->socket);
+	client->measures = 0;
+}
+
+static void listen_to(struct client *client, const void *near)
+{
+	struct client_request request = { 0 };
+	struct client_reply reply = { .status = CLIENT_BAD_REQUEST };
+	ssize_t length = 0;
+
+	if (own_socket_is_intact(&client->socket))
+		length = recv(client->socket.fd, &request, sizeof(request), MSG_DONTWAIT);
+	if (length == 0 || (length < 0 && errno != EAGAIN))
+		drop(client);
+	if (length <= 0)
+		return;
+	if (length == sizeof(request) && request.type == CLIENT_MEASURE &&
+	    !(request.measures & ~(uint32_t)(MEASURE_TIME | MEASURE_PIPELINE))) {
+		client->measures = request.measures;
+		reply = queries_offer(near);
+	}
+	send_with_fd(client->socket.fd, &reply, sizeof(reply), -1);
+}
+
+static void admit(int fd)
+{
+	struct client *client = clients;
+
+	while (client < clients + SHIM_CLIENTS_MAX && client->socket.fd)
+		client++;
+	if (client < clients + SHIM_CLIENTS_MAX) {
+		client->socket = own_socket_adopt(fd);
+		return;
+	}
+	send_with_fd(fd, &(struct client_reply){ .status = CLIENT_BUSY },
+		     sizeof(struct client_reply), -1);
+	close(fd);
+}
+
+static void serve(int newcomer, uint64_t now_ns, const void *near)
+{
+	NO_CANCELLATION_IN_SCOPE;
+	uint32_t measures = 0;
+	bool has_client = newcomer >= 0;
+
+	for (struct client *client = clients; client < clients + SHIM_CLIENTS_MAX; client++) {
+		listen_to(client, near);
+		measures |= client->measures;
+		has_client |= client->socket.fd != 0;
+	}
+	wanted = measures;
+	poll_ns = has_client ? now_ns + POLL_GAP_NS : UINT64_MAX;
+	if (newcomer >= 0) {
+		admit(newcomer);
+		poll_ns = 0;
+	}
+}
+
+uint32_t control_serve(uint64_t now_ns, const void *near)
+{
+	if ((link_has_client() || now_ns >= poll_ns) && queries_can_call() && try_claim(&busy)) {
+		serve(link_take_client(), now_ns, near);
+		unclaim(&busy);
+	}
+	return wanted;
+}
+
+/* A client is the parent's, and must see the socket close when the parent ends. */
+static void forget_parent(void)
+{
+	KEEP_ERRNO_IN_SCOPE;
+
+	for (struct client *client = clients; client < clients + SHIM_CLIENTS_MAX; client++)
+		drop(client);
+	wanted = 0;
+	poll_ns = UINT64_MAX;
+	unclaim(&busy);
+}
+
+AFTER_FORK(forget_parent)

@@ -1,0 +1,136 @@
+#include "gl-shim/counters.h"
+
+#include "common/clock.h"
+#include "common/macros.h"
+
+#define THREADS_MAX 256
+/* A thread that has not swapped for this long is taken to be working for the others. */
+#define HELPER_AFTER_NS (2 * NS_PER_S)
+
+/* Not in the thread's own storage, because a loader thread's counts must outlive it. */
+static struct block {
+	_Alignas(64) struct thread_counts counts;
+	_Atomic uint64_t swap_ns;
+	atomic_flag has_thread;
+	atomic_flag busy; /* whoever sets it owns `taken` */
+	uint64_t taken[THREAD_COUNTERS];
+} blocks[THREADS_MAX];
+
+static _Atomic unsigned int blocks_used;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+SHIM_THREAD_LOCAL struct shim_thread shim_thread;
+static SHIM_THREAD_LOCAL struct block *own;
+static SHIM_THREAD_LOCAL struct thread_counts sink;
+
+static void detach(void *unused)
+{
+	shim_thread.counts = NULL;
+	own->swap_ns = 0;
+	unclaim(&take_ptr(own)->has_thread);
+}
+
+static void create_exit_key(void)
+{
+	has_exit_key = pthread_key_create(&exit_key, detach) == 0;
+}
+
+/* Threads beyond the limit share the last block, where they can lose each other's counts. */
+void counts_attach(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	unsigned int i = 0, used = blocks_used;
+
+	while (i < THREADS_MAX - 1 && !try_claim(&blocks[i].has_thread))
+		i++;
+	while (used <= i && !atomic_compare_exchange_weak(&blocks_used, &used, i + 1))
+		;
+	own = &blocks[i];
+	shim_thread.counts = &own->counts;
+	pthread_once(&once, create_exit_key);
+	if (has_exit_key)
+		pthread_setspecific(exit_key, own);
+}
+
+struct thread_counts *counts_mute(void)
+{
+	struct thread_counts *before = shim_thread.counts;
+
+	shim_thread.counts = &sink;
+	return before;
+}
+
+bool counts_are_muted(void)
+{
+	return shim_thread.counts == &sink;
+}
+
+static void take_from(struct block *block, uint64_t sums[static THREAD_COUNTERS])
+{
+	for (size_t i = 0; i < THREAD_COUNTERS; i++) {
+		uint64_t count = atomic_load_explicit(&block->counts.of[i], memory_order_relaxed);
+
+		/* On i386, a count that another thread is carrying over can read too low. */
+		if (count > block->taken[i]) {
+			sums[i] += count - block->taken[i];
+			block->taken[i] = count;
+		}
+	}
+}
+
+static void derive(const uint64_t n[static THREAD_COUNTERS], struct gl_counts *ret)
+{
+	uint64_t counts[GL_COUNTERS] = {
+		[COUNT_DRAWS] = n[ARRAY_DRAWS] + n[INDEXED_DRAWS],
+		[COUNT_INDEXED_DRAWS] = n[INDEXED_DRAWS],
+		[COUNT_UNSIZED_DRAWS] = n[UNSIZED_DRAWS],
+		[COUNT_CLEARS] = n[CALL_CLEAR],
+		[COUNT_ERROR_GETS] = n[CALL_ERROR_GET],
+		[COUNT_STATE_CHANGES] = n[CALL_STATE] + n[CALL_BIND_TEXTURE] + n[CALL_BIND_BUFFER] +
+					n[CALL_USE_PROGRAM],
+		[COUNT_BIND_TEXTURES] = n[CALL_BIND_TEXTURE],
+		[COUNT_BIND_BUFFERS] = n[CALL_BIND_BUFFER],
+		[COUNT_USE_PROGRAMS] = n[CALL_USE_PROGRAM],
+		[COUNT_BUFFER_CREATIONS] = n[NEW_BUFFERS],
+		[COUNT_COMPILES] = n[CALL_COMPILE],
+		[COUNT_LINKS] = n[CALL_LINK] + n[EXTRA_LINKS],
+		[COUNT_DISPATCHES] = n[CALL_DISPATCH],
+		[COUNT_VERTICES] = n[ARRAY_VERTICES] + n[INDEXED_VERTICES] + n[CALL_VERTEX],
+		[COUNT_INDEXED_VERTICES] = n[INDEXED_VERTICES],
+		[COUNT_UPLOAD_BYTES] = n[UPLOAD_BYTES],
+	};
+
+	for (size_t kind = 0; kind < CALL_KINDS; kind++)
+		counts[COUNT_CALLS] += n[kind];
+	for (enum gl_counter counter = 0; counter < GL_COUNTERS; counter++)
+		gl_count_set(ret, counter, counts[counter]);
+}
+
+void counts_take(uint64_t now_ns, struct gl_counts *ret)
+{
+	uint64_t sums[THREAD_COUNTERS] = { 0 };
+
+	atomic_store_explicit(&own->swap_ns, now_ns, memory_order_relaxed);
+	for (struct block *block = blocks, *end = blocks + blocks_used; block < end; block++) {
+		uint64_t swap_ns = atomic_load_explicit(&block->swap_ns, memory_order_relaxed);
+
+		if ((block != own && swap_ns && swap_ns + HELPER_AFTER_NS > now_ns) ||
+		    !try_claim(&block->busy))
+			continue;
+		take_from(block, sums);
+		unclaim(&block->busy);
+	}
+	derive(sums, ret);
+}
+
+/* The parent's calls are the parent's to report, and its other threads are gone. */
+static void forget_parent(void)
+{
+	for (struct block *block = blocks; block < blocks + blocks_used; block++)
+		*block = (struct block){ 0 };
+	if (own)
+		try_claim(&own->has_thread);
+}
+
+AFTER_FORK(forget_parent)

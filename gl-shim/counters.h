@@ -1,0 +1,66 @@
+/* Each thread's running counts, which a swap turns into a frame's. */
+#pragma once
+
+#include "common/frame-counts.h"
+#include "gl-shim/shim.h"
+
+enum thread_counter {
+	/* Every call is of one of these kinds, and entry.S counts it as that. */
+	CALL_OTHER,
+	CALL_STATE,
+	CALL_BIND_TEXTURE,
+	CALL_BIND_BUFFER,
+	CALL_USE_PROGRAM,
+	CALL_ERROR_GET,
+	CALL_CLEAR,
+	CALL_COMPILE,
+	CALL_LINK,
+	CALL_DISPATCH,
+	CALL_VERTEX,
+	CALL_KINDS,
+
+	/* These come from the arguments. No draw or vertex is in two of them. */
+	ARRAY_DRAWS = CALL_KINDS,
+	ARRAY_VERTICES,
+	INDEXED_DRAWS,
+	INDEXED_VERTICES,
+	UNSIZED_DRAWS, /* these are in one of the others too */
+	NEW_BUFFERS,
+	EXTRA_LINKS,
+	UPLOAD_BYTES,
+	THREAD_COUNTERS
+};
+
+/* Its thread alone writes it, so no count needs a locked instruction. */
+struct thread_counts {
+	_Atomic uint64_t of[THREAD_COUNTERS];
+};
+
+struct shim_thread {
+	struct thread_counts *counts; /* where calls go now; NULL before the thread's first */
+	void *real;                   /* for a wrapper, which must read it before any other call */
+	bool in_begin;                /* between glBegin and glEnd */
+};
+
+extern SHIM_THREAD_LOCAL struct shim_thread shim_thread __attribute__((visibility("hidden")));
+
+static inline void count_add(enum thread_counter counter, uint64_t amount)
+{
+	_Atomic uint64_t *count = &shim_thread.counts->of[counter];
+
+	atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + amount,
+			      memory_order_relaxed);
+}
+
+/* Gives the thread its counts, before its first call. */
+void counts_attach(void);
+
+/*
+ * Calls that an overlay or a driver makes inside a swap are not the program's. From here on they
+ * are not counted, until the result is put back in shim_thread.counts.
+ */
+struct thread_counts *counts_mute(void);
+bool counts_are_muted(void);
+
+/* What is new on this thread, and on threads that draw no frames of their own. */
+void counts_take(uint64_t now_ns, struct gl_counts *ret);

@@ -1,0 +1,119 @@
+#include "gl-shim/display-lists.h"
+
+#include "common/macros.h"
+#include "gl-shim/contexts.h"
+#include "gl-shim/draws.h"
+
+#define LISTS_MAX 16384U
+#define PROBES_MAX 16U
+#define VERTICES_UNKNOWN UINT32_MAX
+
+/* Names mostly count up from 1, and so do the places, which keeps most of this untouched. */
+static struct entry {
+	_Atomic uint64_t key; /* 0: free */
+	_Atomic uint32_t vertices;
+} entries[LISTS_MAX];
+
+static SHIM_THREAD_LOCAL struct open_list {
+	struct thread_counts *outside; /* NULL: no list is open */
+	struct thread_counts inside;
+	uint64_t key;
+	bool executes;
+} open_list;
+
+static uint64_t key_of(GLuint list)
+{
+	return (uint64_t)context_current()->share_group << 32 | list;
+}
+
+static struct entry *nth_place(uint64_t key, unsigned int n)
+{
+	return &entries[(key + (key >> 32) * 1021 + (uint64_t)n * n) % LISTS_MAX];
+}
+
+static struct entry *find(uint64_t key)
+{
+	for (unsigned int n = 0; key && n < PROBES_MAX; n++)
+		if (nth_place(key, n)->key == key)
+			return nth_place(key, n);
+	return NULL;
+}
+
+/* With no room, the list's calls are draws of unknown size. */
+static void remember(uint64_t key, uint32_t vertices)
+{
+	struct entry *entry = find(key);
+
+	for (unsigned int n = 0; !entry && n < PROBES_MAX; n++)
+		if (atomic_compare_exchange_strong(&nth_place(key, n)->key, &(uint64_t){ 0 }, key))
+			entry = nth_place(key, n);
+	if (entry)
+		entry->vertices = vertices;
+}
+
+bool list_is_open(void)
+{
+	return open_list.outside;
+}
+
+void list_begin(GLuint list, GLenum mode)
+{
+	if (list == 0 || (mode != GL_COMPILE && mode != GL_COMPILE_AND_EXECUTE) || list_is_open() ||
+	    shim_thread.in_begin || counts_are_muted())
+		return;
+	open_list = (struct open_list){
+		.outside = shim_thread.counts,
+		.key = key_of(list),
+		.executes = mode == GL_COMPILE_AND_EXECUTE,
+	};
+	shim_thread.counts = &open_list.inside;
+}
+
+static bool is_work(enum thread_counter counter)
+{
+	return counter == CALL_CLEAR || (counter >= CALL_VERTEX && counter <= UNSIZED_DRAWS);
+}
+
+void list_end(void)
+{
+	const _Atomic uint64_t *n = open_list.inside.of;
+	uint64_t vertices = n[CALL_VERTEX] + n[ARRAY_VERTICES] + n[INDEXED_VERTICES];
+
+	if (!list_is_open() || counts_are_muted())
+		return;
+	remember(open_list.key,
+		 n[UNSIZED_DRAWS] ? VERTICES_UNKNOWN : (uint32_t)MIN(vertices, VERTICES_UNKNOWN));
+	shim_thread.counts = take_ptr(open_list.outside);
+	/* A list may hold a glBegin and leave the glEnd to another. */
+	shim_thread.in_begin &= open_list.executes;
+	/* What was only compiled was called all the same, but drew nothing. */
+	for (enum thread_counter counter = 0; counter < THREAD_COUNTERS; counter++)
+		if (open_list.executes || !is_work(counter))
+			count_add(counter, n[counter]);
+		else if (counter < CALL_KINDS)
+			count_add(CALL_OTHER, n[counter]);
+}
+
+void list_call(GLuint list)
+{
+	/* A list that calls another gets whatever that holds at the time. */
+	const struct entry *entry = list_is_open() ? NULL : find(key_of(list));
+
+	if (entry && entry->vertices != VERTICES_UNKNOWN)
+		count_draw(false, entry->vertices);
+	else
+		count_unsized_draw(false);
+}
+
+void list_delete(GLuint first, GLsizei range)
+{
+	uint64_t key = key_of(first), count = MIN(not_negative(range), UINT32_MAX - first + 1ULL);
+	bool by_name = count < LISTS_MAX / PROBES_MAX;
+
+	for (uint64_t i = 0; i < (by_name ? count : LISTS_MAX); i++) {
+		struct entry *entry = by_name ? find(key + i) : &entries[i];
+
+		if (entry && entry->key && entry->key - key < count)
+			entry->key = 0;
+	}
+}

@@ -1,0 +1,63 @@
+/* For entry.S. No GL function takes variable arguments, so %rax is free, like %r10 and %r11. */
+#include <cet.h>
+
+	.macro stub index
+	endbr64
+	lea	shim_slots + (\index) * SLOT_SIZE(%rip), %r11
+	jmp	shim_enter
+	.endm
+
+	.p2align 6
+function shim_enter
+	mov	(%rsp), %rax
+	sub	SLOT_CALLERS(%r11), %rax
+	cmp	SLOT_FAST_SPAN(%r11), %rax
+	jae	1f
+	mov	shim_thread@gottpoff(%rip), %r10
+	mov	%fs:THREAD_COUNTS(%r10), %rax
+	test	%rax, %rax
+	jz	1f
+	add	SLOT_COUNTER(%r11), %rax
+	incq	(%rax)
+	mov	SLOT_REAL(%r11), %rax
+	mov	%rax, %fs:THREAD_REAL(%r10)
+	jmp	*SLOT_TARGET(%r11)
+
+1:	.irp r, rdi, rsi, rdx, rcx, r8, r9
+	push	%\r
+	.cfi_adjust_cfa_offset 8
+	.endr
+	sub	$72, %rsp
+	.cfi_adjust_cfa_offset 72
+	.irp n, 0, 1, 2, 3, 4, 5, 6, 7
+	movsd	%xmm\n, 8 * \n(%rsp)
+	.endr
+	mov	%r11, %rdi
+	mov	120(%rsp), %rsi
+	call	shim_enter_slowly
+	.irp n, 0, 1, 2, 3, 4, 5, 6, 7
+	movsd	8 * \n(%rsp), %xmm\n
+	.endr
+	add	$72, %rsp
+	.cfi_adjust_cfa_offset -72
+	.irp r, r9, r8, rcx, rdx, rsi, rdi
+	pop	%\r
+	.cfi_adjust_cfa_offset -8
+	.endr
+	jmp	*%rax
+end shim_enter
+
+function dlsym
+	endbr64
+	mov	(%rsp), %rdx
+	sub	$24, %rsp
+	.cfi_adjust_cfa_offset 24
+	mov	%rdi, (%rsp)
+	mov	%rsi, 8(%rsp)
+	call	shim_route_dlsym
+	mov	(%rsp), %rdi
+	mov	8(%rsp), %rsi
+	add	$24, %rsp
+	.cfi_adjust_cfa_offset -24
+	jmp	*%rax
+end dlsym

@@ -1,0 +1,25 @@
+/* The registry's functions, in the order of strcmp(). generate-wrappers.py writes the tables. */
+#pragma once
+
+#include <stdint.h>
+
+#include "gl-shim/function-count.h"
+
+/* Offsets and not pointers, so that loading the shim relocates and dirties nothing here. */
+struct function {
+	uint32_t name;    /* in function_names */
+	uint16_t core;    /* the function that it is counted as */
+	uint16_t wrapper; /* in function_wrappers, where the first is NULL */
+	uint8_t kind;     /* enum thread_counter */
+};
+
+extern const struct function functions[FUNCTIONS];
+extern const char function_names[];
+extern void *const function_wrappers[];
+/* This many wrappers come first and are hooks, which cope with being called one inside another. */
+extern const unsigned int function_hook_count;
+
+static inline const char *function_name(unsigned int function)
+{
+	return function_names + functions[function].name;
+}

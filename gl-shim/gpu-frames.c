@@ -1,0 +1,81 @@
+#include "gl-shim/gpu-frames.h"
+
+#include "gl-shim/backlog.h"
+#include "gl-shim/shim.h"
+
+#define WAITING_MAX 8
+
+static SHIM_THREAD_LOCAL struct waiting_frame {
+	gpu_frame_id id;
+	uint64_t number; /* 0 while it is being drawn */
+	uint32_t window, stretches;
+	struct gpu_counts sums;
+} waiting[WAITING_MAX], *drawing;
+
+static SHIM_THREAD_LOCAL unsigned int next_place;
+static _Atomic gpu_frame_id last_id;
+
+static void send_if_whole(struct waiting_frame *frame)
+{
+	if (!frame->number || frame->stretches > 0)
+		return;
+	if (frame->sums.measured)
+		backlog_add(&(struct shim_frame){ .kind = RECORD_GPU,
+						  .number = frame->number,
+						  .window = frame->window,
+						  .gpu = frame->sums });
+	frame->id = 0;
+}
+
+void gpu_frame_next(const struct shim_frame *ended, uint32_t measures)
+{
+	if (drawing) {
+		drawing->number = ended->number;
+		drawing->window = ended->window;
+		send_if_whole(drawing);
+	}
+	drawing = measures ? &waiting[next_place++ % WAITING_MAX] : NULL;
+	if (drawing)
+		*drawing = (struct waiting_frame){ .id = ++last_id, .sums.measured = measures };
+}
+
+uint32_t gpu_frame_measures(void)
+{
+	return drawing ? drawing->sums.measured : 0;
+}
+
+void gpu_frame_spoil(uint32_t measures)
+{
+	if (drawing)
+		drawing->sums.measured &= ~measures;
+}
+
+gpu_frame_id gpu_frame_add_stretch(void)
+{
+	drawing->stretches++;
+	return drawing->id;
+}
+
+void gpu_frame_finish_stretch(gpu_frame_id id, const struct gpu_counts *counts)
+{
+	for (struct waiting_frame *frame = waiting; frame < waiting + WAITING_MAX; frame++) {
+		if (frame->id != id)
+			continue;
+		frame->sums.measured &= counts->measured;
+		frame->sums.time_ns += counts->time_ns;
+		for (enum pipeline_counter i = 0; i < PIPELINE_COUNTERS; i++)
+			frame->sums.pipeline[i] += counts->pipeline[i];
+		frame->stretches--;
+		send_if_whole(frame);
+	}
+}
+
+/* The child numbers its frames anew. */
+static void forget_parent(void)
+{
+	for (struct waiting_frame *frame = waiting; frame < waiting + WAITING_MAX; frame++)
+		frame->id = 0;
+	drawing = NULL;
+}
+
+AFTER_FORK(forget_parent)

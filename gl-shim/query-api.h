@@ -1,0 +1,22 @@
+/* The query functions of one context, and what can be measured with them. */
+#pragma once
+
+#include "gl-shim/driver.h"
+
+struct query_api {
+	struct driver driver;
+	uint32_t supported; /* enum gpu_measure */
+	bool has_query_buffer;
+	__typeof__(glGenQueries) *generate;
+	__typeof__(glDeleteQueries) *delete;
+	__typeof__(glBeginQuery) *begin;
+	__typeof__(glEndQuery) *end;
+	__typeof__(glQueryCounter) *stamp;
+	__typeof__(glGetQueryiv) *get_target;
+	__typeof__(glGetQueryObjectui64v) *get_result;
+	__typeof__(glGetIntegerv) *get_integer;
+	__typeof__(glBindBuffer) *bind_buffer;
+};
+
+/* For the current context. The arguments are as for driver_open(). */
+void query_api_open(enum window_system system, const void *near, struct query_api *ret);

@@ -1,0 +1,43 @@
+"""Reads the functions of GL, GLES, GLX and EGL from the Khronos registry."""
+
+import re
+import xml.etree.ElementTree as ElementTree
+from dataclasses import dataclass
+
+
+@dataclass
+class Function:
+    name: str
+    result: str
+    parameters: dict[str, str]  # each name's C declaration
+    core: str  # the function that it is counted as
+
+
+def read_function(command: ElementTree.Element) -> Function:
+    name = command.findtext("proto/name", "")
+    alias = command.find("alias")
+    return Function(
+        name=name,
+        result="".join(command.findall("proto")[0].itertext()).removesuffix(name).strip(),
+        parameters={parameter.findtext("name", ""): "".join(parameter.itertext())
+                    for parameter in command.findall("param")},
+        core=name if alias is None else alias.attrib["name"])
+
+
+def find_core(function: Function, functions: dict[str, Function]) -> str:
+    """The registry omits an alias that differs in a detail, such as glBindFramebufferEXT."""
+    for name in function.core, re.sub("(ARB|EXT|OES)$", "", function.name):
+        other = functions.get(name, function)
+        if other is not function and len(other.parameters) == len(function.parameters):
+            return find_core(other, functions)
+    return function.name
+
+
+def read_registry(paths: list[str]) -> dict[str, Function]:
+    """In the order of strcmp()."""
+    found = [read_function(command) for path in paths
+             for command in ElementTree.parse(path).iterfind("commands/command")]
+    functions = {function.name: function for function in sorted(found, key=lambda f: f.name)}
+    for name, core in [(f.name, find_core(f, functions)) for f in found]:
+        functions[name].core = core
+    return functions

@@ -1,0 +1,99 @@
+"""What each GL function is counted as. A pattern is matched against the core function's name."""
+
+VENDOR = "([A-Z]{2,})?"
+TYPE = "I?(u?[bsi]|[fdxh])?v?" + VENDOR
+
+# docs/counters.md sums these up.
+STATE = [
+    "(Enable|Disable)(i|ClientState.*|VertexAttribArray|VertexArray.*)?",
+    "Bind(Buffers?(Base|Range|Offset)|Framebuffer|Renderbuffer|Samplers?|Program|ProgramPipeline"
+    "|(Image|Multi)?Textures?|TextureUnit|TransformFeedback|VertexArray|VertexBuffers?)",
+    "(Client)?ActiveTexture", "UseProgramStages", "Pop(Client)?Attrib",
+    "Blend(Color|(Equation|Func)(Separate)?)", "AlphaFunc", "LogicOp", "(Color|Index)Mask",
+    "Depth(Func|Mask|Bounds|Range(Array|Indexed)?)", "Stencil(Func|Mask|Op)(Separate)?",
+    "Clear(Color|Depth|Stencil|Accum|Index)", "Sample(Coverage|Mask)", "MinSampleShading",
+    "(Cull|Front)Face", "Polygon(Mode|Offset|OffsetClamp|Stipple)", "Line(Width|Stipple)",
+    "Point(Size|Parameter)", "PatchParameter", "ProvokingVertex", "PrimitiveRestartIndex",
+    "(Viewport|Scissor)(Array|Indexed)?", "Clip(Control|Plane)", "ClampColor", "Hint",
+    "(NamedFramebuffer|Framebuffer)?(DrawBuffers?|ReadBuffer)", "PixelStore",
+    "(Named)?Framebuffer(Texture([123]D|Layer)?|Renderbuffer)",
+    "(Tex|Texture|MultiTex|Sampler)Parameter", "(Multi)?Tex(Env|Gen)",
+    "ShadeModel", "Light(Model)?", "(Color)?Material", "Fog",
+    "(Vertex|Normal|Color|SecondaryColor|(Multi)?TexCoord|FogCoord|Index|EdgeFlag|PointSize)"
+    "Pointer", "InterleavedArrays",
+    "VertexAttrib[IL]?(Pointer|Format|Binding|Divisor)", "VertexBindingDivisor",
+    "VertexArray(Attrib[IL]?Format|AttribBinding|BindingDivisor|ElementBuffer|VertexBuffers?)",
+]
+
+# What the entry code counts by itself. The first match wins; all else is CALL_OTHER.
+KINDS = {
+    "glBindTexture": "CALL_BIND_TEXTURE",
+    "glBindBuffer": "CALL_BIND_BUFFER",
+    "glUseProgram": "CALL_USE_PROGRAM",
+    "glGetError": "CALL_ERROR_GET",
+    "glClear((Buffer|NamedFramebuffer)(fi|fv|iv|uiv))?": "CALL_CLEAR",
+    f"gl(CompileShader(Include)?|SpecializeShader|(Named)?ProgramString){VENDOR}": "CALL_COMPILE",
+    f"glCreateShaderProgramv?{VENDOR}": "CALL_COMPILE",
+    "gl(LinkProgram|ProgramBinary)": "CALL_LINK",
+    "glDispatchCompute.*": "CALL_DISPATCH",
+    f"gl(VertexP?[234]{TYPE}|.*Vertex[234]fv?SUN|ArrayElement|Eval(Coord|Point).*)": "CALL_VERTEX",
+    f"gl({'|'.join(STATE)}){TYPE}": "CALL_STATE",
+}
+
+# C that runs before the real function, with the registry's names for the arguments.
+BEFORE = {
+    "glDrawArrays": "count_arrays(count, 1)",
+    "glDrawArraysInstanced.*": "count_arrays(count, instancecount)",
+    "glDraw(Range)?Elements(BaseVertex)?": "count_elements(count, 1)",
+    "glDrawElementsInstanced.*": "count_elements(count, instancecount)",
+    "glDraw(Range)?ElementArray(APPLE|ATI)": "count_elements(count, 1)",
+    "glMultiDrawArrays": "count_multi_draw(false, count, drawcount)",
+    "glMultiDrawElements(BaseVertex)?": "count_multi_draw(true, count, drawcount)",
+    "glMultiModeDrawArraysIBM": "count_multi_draw(false, count, primcount)",
+    "glMulti(ModeDrawElementsIBM|Draw.*ArrayAPPLE)": "count_multi_draw(true, count, primcount)",
+    "gl(Multi)?DrawElementsIndirect.*": "count_unsized_draw(true)",
+    "gl(Multi)?Draw(ArraysIndirect|TransformFeedback|Mesh|Commands).*": "count_unsized_draw(false)",
+    "gl(CallLists|CallCommandListNV|EvalMesh[12])": "count_unsized_draw(false)",
+    f"gl(Rect|DrawTex){TYPE}|glDraw(Texture|VkImage)NV": "count_arrays(4, 1)",
+    "glBegin": "count_begin()",
+    "glEnd": "count_end()",
+    f"glVertexAttrib[IPL]?[1-4]N?{TYPE}": "count_attribute(index)",
+    "glCallList": "list_call(list)",
+    "glNewList": "list_begin(list, mode)",
+    "glEndList": "list_end()",
+    "glDeleteLists": "list_delete(list, range)",
+
+    "gl(Gen|Create)Buffers": "count_new_buffers(n)",
+    f"glCreateShaderProgramv?{VENDOR}": "count_add(EXTRA_LINKS, 1)",
+    "glBindBuffer": "note_buffer_binding(target, buffer)",
+    "glDeleteBuffers": "note_buffer_deletion(n, buffers)",
+    "gl(Named)?Buffer(Data|SubData|Storage)": "count_buffer_data(size, data)",
+    "glMap(Named)?BufferRange": "count_mapping(length, access)",
+    "glFlushMapped(Named)?BufferRange": "count_upload(length)",
+    "glCompressed.*Image[123]D": "count_compressed(imageSize, data)",
+    "glCompressed.*Image[123]DEXT": "count_compressed(imageSize, bits)",
+    "gl(Multi)?Tex(ture)?(Sub)?Image1D(EXT)?": "count_pixels(width, 1, 1, format, type, pixels)",
+    "gl(Multi)?Tex(ture)?(Sub)?Image2D(EXT)?|glDrawPixels":
+        "count_pixels(width, height, 1, format, type, pixels)",
+    "gl(Multi)?Tex(ture)?(Sub)?Image3D(EXT)?":
+        "count_pixels(width, height, depth, format, type, pixels)",
+
+    "glBeginQuery(Indexed)?": "queries_yield(target, 1, &id)",
+    "gl(EndQuery(Indexed)?|GetQuery(Indexed)?iv)": "queries_yield(target, 0, NULL)",
+    "gl(QueryCounter|IsQuery|GetQuery(Buffer)?Object.*|BeginConditionalRender)":
+        "queries_yield(0, 1, &id)",
+    "glDeleteQueries": "queries_yield(0, n, ids)",
+}
+
+# Written by hand, in hooks.c.
+HOOKS = [
+    "glXGetProcAddress", "eglGetProcAddress",
+    "glXSwapBuffers", "glXSwapBuffersMscOML",
+    "eglSwapBuffers", "eglSwapBuffersWithDamageKHR", "eglSwapBuffersWithDamageEXT",
+    "glXDestroyWindow", "eglDestroySurface",
+    "glXMakeCurrent", "glXMakeContextCurrent", "glXMakeCurrentReadSGI",
+    "eglMakeCurrent", "eglReleaseThread",
+    "glXCreateContext", "glXCreateNewContext", "glXCreateContextWithConfigSGIX",
+    "glXCreateContextAttribsARB", "eglCreateContext",
+    "glXDestroyContext", "eglDestroyContext", "eglTerminate",
+]

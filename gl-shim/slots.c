@@ -1,0 +1,183 @@
+#include "gl-shim/slots.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#include "gl-shim/counters.h"
+#include "gl-shim/entry.h"
+#include "gl-shim/functions.h"
+#include "gl-shim/loader.h"
+#include "gl-shim/tally.h"
+
+#define ALL_CALLERS UINTPTR_MAX
+
+/* Whoever sets `real` fills in the rest, and `span` says that it is whole. */
+struct slot {
+	_Alignas(SLOT_SIZE) void *target; /* a wrapper, or else the real function */
+	void *_Atomic real;
+	uintptr_t counter;           /* an offset in struct thread_counts */
+	uintptr_t callers;           /* it serves the code from here on, */
+	_Atomic uintptr_t fast_span; /* this far without the slow way, */
+	_Atomic uintptr_t span;      /* and this far at all */
+	uint16_t function;
+	_Atomic uint16_t next; /* from an export through its function's other slots; 0 at the end */
+};
+
+_Static_assert(offsetof(struct slot, target) == SLOT_TARGET &&
+		       offsetof(struct slot, real) == SLOT_REAL &&
+		       offsetof(struct slot, counter) == (size_t)SLOT_COUNTER &&
+		       offsetof(struct slot, callers) == (size_t)SLOT_CALLERS &&
+		       offsetof(struct slot, fast_span) == (size_t)SLOT_FAST_SPAN &&
+		       sizeof(struct slot) == (size_t)SLOT_SIZE &&
+		       offsetof(struct shim_thread, counts) == THREAD_COUNTS &&
+		       offsetof(struct shim_thread, real) == THREAD_REAL && SLOTS <= UINT16_MAX,
+	       "entry.S relies on these");
+
+/* Shared with entry.S. */
+struct slot shim_slots[SLOTS];
+extern char shim_stubs[][STUB_SIZE] __attribute__((visibility("hidden")));
+void *shim_enter_slowly(struct slot *slot, const void *caller);
+
+static _Atomic unsigned int slots_used = FUNCTIONS;
+
+int function_find(const char *name)
+{
+	unsigned int low = 0, high = name[0] == 'g' || name[0] == 'e' ? FUNCTIONS : 0;
+
+	while (low < high) {
+		unsigned int middle = (low + high) / 2;
+		int order = strcmp(name, function_name(middle));
+
+		if (order == 0)
+			return (int)middle;
+		if (order < 0)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return -1;
+}
+
+static void *target_for(unsigned int function, void *real)
+{
+	void *wrapper = function_wrappers[functions[function].wrapper];
+
+	return wrapper ? wrapper : real;
+}
+
+static bool fill(struct slot *slot, unsigned int function, void *real, const struct object *callers)
+{
+	if (!atomic_compare_exchange_strong(&slot->real, &(void *){ NULL }, real))
+		return false;
+	slot->target = target_for(function, real);
+	slot->counter = functions[function].kind * sizeof(uint64_t);
+	slot->function = (uint16_t)function;
+	slot->callers = callers ? callers->start : 0;
+	slot->span = callers ? callers->size : ALL_CALLERS;
+	slot->fast_span = tally_is_on() ? 0 : slot->span;
+	return true;
+}
+
+/* Returns its index, or 0 if none is left. */
+static unsigned int add_slot(unsigned int function, void *real, const struct object *callers)
+{
+	unsigned int index = slots_used < SLOTS ? slots_used++ : SLOTS;
+	uint16_t first = shim_slots[function].next;
+
+	if (index >= SLOTS)
+		return 0;
+	fill(&shim_slots[index], function, real, callers);
+	do
+		shim_slots[index].next = first;
+	while (!atomic_compare_exchange_weak(&shim_slots[function].next, &first, (uint16_t)index));
+	return index;
+}
+
+void *slot_wrap(unsigned int function, void *real)
+{
+	unsigned int index = shim_slots[function].next;
+
+	while (index && (shim_slots[index].real != real || shim_slots[index].span != ALL_CALLERS))
+		index = shim_slots[index].next;
+	if (!index)
+		index = add_slot(function, real, NULL);
+	return index ? shim_stubs[index] : real;
+}
+
+static bool serves(const struct slot *slot, const void *caller)
+{
+	uintptr_t span = slot->span;
+
+	return span && (uintptr_t)caller - slot->callers < span;
+}
+
+/* A weak reference finds the shim's export even for an extension that no library exports. */
+static void *find_extension(const char *name)
+{
+	void *(*get_proc)(const char *) =
+		loader_find_behind(name[0] == 'e' ? "eglGetProcAddress" : "glXGetProcAddressARB");
+	void *real;
+
+	if (!get_proc)
+		get_proc = loader_find_behind("eglGetProcAddress");
+	real = get_proc ? get_proc(name) : NULL;
+	return loader_is_shim(real) ? NULL : real;
+}
+
+/* Finds what the caller would have been linked with. */
+static void *bind_export(unsigned int function, const void *caller)
+{
+	KEEP_ERRNO_IN_SCOPE;
+	const char *name = function_name(function);
+	void *real = loader_find_behind(name);
+	struct object object, *callers = NULL;
+
+	/* Plug-ins opened with RTLD_LOCAL see their own libraries, which need not be the same. */
+	if (!real && loader_object_at(caller, &object)) {
+		callers = &object;
+		real = loader_find_in(object.path, name);
+	}
+	/* After a tail call, the return address does not lie in the library that made the call. */
+	if (!real)
+		real = loader_find_anywhere(name);
+	if (!real)
+		real = find_extension(name);
+	if (!real)
+		return NULL;
+	loader_pin(real);
+	if (!fill(&shim_slots[function], function, real, callers))
+		add_slot(function, real,
+			 callers ? callers : &(struct object){ .size = ALL_CALLERS - 1 });
+	return real;
+}
+
+static void *real_of_export(unsigned int function, const void *caller)
+{
+	for (unsigned int i = shim_slots[function].next; i; i = shim_slots[i].next)
+		if (shim_slots[i].span != ALL_CALLERS && serves(&shim_slots[i], caller))
+			return shim_slots[i].real;
+	return bind_export(function, caller);
+}
+
+static intptr_t do_nothing(void)
+{
+	return 0;
+}
+
+/* For a thread's first call, a function's first, a second plug-in's, and all that are tallied. */
+void *shim_enter_slowly(struct slot *slot, const void *caller)
+{
+	unsigned int index = (unsigned int)(slot - shim_slots);
+	unsigned int function = index < FUNCTIONS ? index : slot->function;
+	void *real = serves(slot, caller) ? slot->real : real_of_export(function, caller);
+
+	if (!real)
+		return do_nothing;
+	if (!shim_thread.counts)
+		counts_attach();
+	count_add(functions[function].kind, 1);
+	if (!counts_are_muted())
+		tally_add(functions[function].core);
+	shim_thread.real = real;
+	return target_for(function, real);
+}

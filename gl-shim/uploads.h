@@ -1,0 +1,41 @@
+/* Counts new buffers, and the bytes that a program hands to GL from its own memory. */
+#pragma once
+
+#include "gl-shim/contexts.h"
+#include "gl-shim/draws.h"
+
+static inline void count_new_buffers(GLsizei count)
+{
+	count_add(NEW_BUFFERS, not_negative(count));
+}
+
+static inline void count_upload(int64_t bytes)
+{
+	count_add(UPLOAD_BYTES, not_negative(bytes));
+}
+
+static inline void count_buffer_data(GLsizeiptr size, const void *data)
+{
+	count_upload(data ? size : 0);
+}
+
+/* A persistent mapping's writes cannot be seen, and an explicit flush is counted by itself. */
+static inline void count_mapping(GLsizeiptr length, GLbitfield access)
+{
+	GLbitfield relevant = GL_MAP_WRITE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT | GL_MAP_PERSISTENT_BIT;
+
+	count_upload((access & relevant) == GL_MAP_WRITE_BIT ? length : 0);
+}
+
+static inline void note_buffer_binding(GLenum target, GLuint buffer)
+{
+	if (target == GL_PIXEL_UNPACK_BUFFER)
+		context_current()->unpack_buffer = buffer;
+}
+
+void note_buffer_deletion(GLsizei count, const GLuint *buffers);
+
+/* Pixels that come from a buffer were counted when they went into it. */
+void count_compressed(GLsizei size, const void *data);
+void count_pixels(GLsizei width, GLsizei height, GLsizei depth, GLenum format, GLenum type,
+		  const void *pixels);

@@ -1,0 +1,75 @@
+#include "vk-layer/pipelines.h"
+
+#include "common/clock.h"
+#include "common/macros.h"
+#include "gl-shim/shim.h"
+
+static _Atomic uint32_t built;
+static _Atomic uint64_t all_ns;
+static SHIM_THREAD_LOCAL uint64_t own_ns;
+
+static VkResult note(uint64_t start_ns, uint32_t count, VkResult result)
+{
+	uint64_t spent_ns = monotonic_ns() - start_ns;
+
+	own_ns += spent_ns;
+	all_ns += spent_ns;
+	built += count;
+	return result;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL create_graphics_pipelines(VkDevice device, VkPipelineCache cache,
+							 uint32_t count,
+							 const VkGraphicsPipelineCreateInfo *infos,
+							 const VkAllocationCallbacks *allocator,
+							 VkPipeline *ret)
+{
+	const struct device *next = &record_of(device)->device;
+	uint64_t start_ns = monotonic_ns();
+
+	return note(start_ns, count,
+		    next->create_graphics(device, cache, count, infos, allocator, ret));
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL create_compute_pipelines(VkDevice device, VkPipelineCache cache,
+							uint32_t count,
+							const VkComputePipelineCreateInfo *infos,
+							const VkAllocationCallbacks *allocator,
+							VkPipeline *ret)
+{
+	const struct device *next = &record_of(device)->device;
+	uint64_t start_ns = monotonic_ns();
+
+	return note(start_ns, count,
+		    next->create_compute(device, cache, count, infos, allocator, ret));
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL create_ray_tracing_pipelines(
+	VkDevice device, VkDeferredOperationKHR deferred, VkPipelineCache cache, uint32_t count,
+	const VkRayTracingPipelineCreateInfoKHR *infos, const VkAllocationCallbacks *allocator,
+	VkPipeline *ret)
+{
+	const struct device *next = &record_of(device)->device;
+	uint64_t start_ns = monotonic_ns();
+
+	return note(
+		start_ns, count,
+		next->create_ray_tracing(device, deferred, cache, count, infos, allocator, ret));
+}
+
+static uint32_t to_us(uint64_t ns)
+{
+	return (uint32_t)MIN(ns / NS_PER_US, UINT32_MAX);
+}
+
+struct pipeline_builds pipelines_take(void)
+{
+	struct pipeline_builds builds = {
+		.count = atomic_exchange(&built, 0),
+		.time_us = to_us(atomic_exchange(&all_ns, 0)),
+		.own_time_us = to_us(own_ns),
+	};
+
+	own_ns = 0;
+	return builds;
+}

@@ -1,0 +1,75 @@
+#include "vk-layer/presents.h"
+
+#include "gl-shim/frames.h"
+#include "vk-layer/describe.h"
+#include "vk-layer/pipelines.h"
+
+#define SWAPCHAINS_MAX 64
+
+static struct entry {
+	_Atomic uint64_t swapchain; /* 0: free */
+	_Atomic uint64_t surface;
+} entries[SWAPCHAINS_MAX];
+
+/* Changes the first entry that has `from`. */
+static struct entry *exchange(uint64_t from, uint64_t to)
+{
+	for (struct entry *entry = entries; entry < entries + SWAPCHAINS_MAX; entry++)
+		if (atomic_compare_exchange_strong(&entry->swapchain, &(uint64_t){ from }, to))
+			return entry;
+	return NULL;
+}
+
+/* One that found no room is a window by itself. */
+static uint64_t surface_of(VkSwapchainKHR swapchain)
+{
+	for (const struct entry *entry = entries; entry < entries + SWAPCHAINS_MAX; entry++)
+		if (entry->swapchain == (uint64_t)swapchain)
+			return entry->surface;
+	return (uint64_t)swapchain;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL create_swapchain(VkDevice handle,
+						const VkSwapchainCreateInfoKHR *info,
+						const VkAllocationCallbacks *allocator,
+						VkSwapchainKHR *ret)
+{
+	struct device *device = &record_of(handle)->device;
+	VkResult result = device->create_swapchain(handle, info, allocator, ret);
+	struct entry *entry = result == VK_SUCCESS ? exchange(0, (uint64_t)*ret) : NULL;
+
+	if (entry)
+		entry->surface = (uint64_t)info->surface;
+	if (result == VK_SUCCESS && !device->renderer)
+		device->renderer = describe_device(device);
+	return result;
+}
+
+VKAPI_ATTR void VKAPI_CALL destroy_swapchain(VkDevice handle, VkSwapchainKHR swapchain,
+					     const VkAllocationCallbacks *allocator)
+{
+	exchange((uint64_t)swapchain, 0);
+	record_of(handle)->device.destroy_swapchain(handle, swapchain, allocator);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL queue_present(VkQueue queue, const VkPresentInfoKHR *info)
+{
+	const struct device *device = &record_of(queue)->device;
+	struct swap swap;
+	VkResult result;
+
+	if (device->instance->serves_gl)
+		return device->present(queue, info);
+	swap = swap_begin(SWAP_VULKAN, 0);
+	result = device->present(queue, info);
+	for (uint32_t i = 0; i < info->swapchainCount; i++) {
+		VkResult own = info->pResults ? info->pResults[i] : result;
+
+		if (own != VK_SUCCESS && own != VK_SUBOPTIMAL_KHR)
+			continue;
+		swap.surface = surface_of(info->pSwapchains[i]);
+		swap_end(&swap, &(struct shim_frame){ .renderer = device->renderer,
+						      .builds = pipelines_take() });
+	}
+	return result;
+}
