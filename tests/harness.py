@@ -45,6 +45,11 @@ def run(*command: str | Path, **changes: object) -> subprocess.CompletedProcess[
                           stdin=subprocess.DEVNULL, timeout=TIMEOUT_S)
 
 
+def drawn_in(summary: str) -> dict[int, int]:
+    """Each process's frames, by the summary of 'gpactl run'."""
+    return {int(pid): int(count) for pid, count in re.findall(r"pid (\d+)\) drew (\d+)", summary)}
+
+
 class UnixConnection(http.client.HTTPConnection):
     def __init__(self, path: Path) -> None:
         super().__init__("localhost")
@@ -57,7 +62,10 @@ class UnixConnection(http.client.HTTPConnection):
 
 
 class Daemon:
-    """A gpad on a socket of its own, which can be started again after it has ended."""
+    """A gpad on a socket of its own, which can be started again after it has ended.
+
+    Its uprobes are off unless asked for, since they see every GL program on the machine.
+    """
 
     def __init__(self, directory: Path) -> None:
         self.socket = directory / "gpad.sock"
@@ -69,7 +77,8 @@ class Daemon:
         with self.log.open("wb") as log:
             process = self.process = subprocess.Popen(
                 [*wrapper, BUILD / "gpad", "--socket", self.socket, "--listen", "none",
-                 "--interval", "100", *options], stderr=log, env=environment(**changes))
+                 "--interval", "100", "--uprobes", "off", *options],
+                stderr=log, env=environment(**changes))
         wait_for(lambda: "serving on" in self.log.read_text() or process.poll() is not None,
                  "the daemon to start")
         assert process.poll() is None, self.log.read_text()
@@ -195,8 +204,8 @@ class Daemon:
         return self.await_process(
             pid, lambda process: (process["frames"] or {}).get("all_windows_count", 0) >= count)
 
-    def frames(self, pid: int) -> list[Any]:
-        return self.get_all(f"/v1/processes/{pid}/frames", "frames")
+    def frames(self, pid: int, counters: bool = False) -> list[Any]:
+        return self.get_all(f"/v1/processes/{pid}/frames{'?counters=1' * counters}", "frames")
 
     def hitches(self, pid: int) -> dict[int, Any]:
         return {h["frame"]: h for h in self.get_all(f"/v1/hitches?pid={pid}", "hitches")}
@@ -209,10 +218,13 @@ class Daemon:
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout
 
+    def gpactl(self, *arguments: str | Path, **changes: object) -> subprocess.CompletedProcess[str]:
+        return run(BUILD / "gpactl", *arguments, GPAD_SOCKET=self.socket, **changes)
+
     def run_program(self, *command: str | Path, **changes: object) -> tuple[int, str]:
         """Runs it to its end under gpactl, and returns its pid and output."""
         env = environment(GPAD_SOCKET=self.socket, **changes)
-        with subprocess.Popen([BUILD / "gpactl", "run", "--", *command], env=env, text=True,
+        with subprocess.Popen([BUILD / "gpactl", "run", "-q", *command], env=env, text=True,
                               stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as program:
             try:
                 output = program.communicate(timeout=TIMEOUT_S)[0]

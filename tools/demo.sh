@@ -57,7 +57,7 @@ has_frame_rate() {
 
 start_program() {
 	printf '\n$ gpactl run -- %s\n' "$*"
-	./gpactl run -- "$@" >"$scratch/program.log" 2>&1 &
+	./gpactl run --quiet -- "$@" >"$scratch/program.log" 2>&1 &
 	started+=($!)
 	await $! "$scratch/program.log" has_frame_rate
 }
@@ -73,6 +73,7 @@ gears)
 	start_display
 	start_program glxgears
 	show 1 5
+	show --gl
 	;;
 driver-stalls)
 	start_program tests/programs/scene --api gbm --frames 250 --pace 20 \

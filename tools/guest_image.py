@@ -51,14 +51,19 @@ def copy_modules(tree: Path, target: Path) -> None:
             lzma.decompress(data) if path.endswith(".xz") else data)
 
 
+def cache_directory() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gpad"
+    cache.mkdir(parents=True, exist_ok=True)
+    return cache
+
+
 def fetch(series: str) -> Path:
     """Returns a cached directory with vmlinuz, busybox and modules/."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gpad"
+    cache = cache_directory()
     kept = cache / f"linux-{series}-{zlib.crc32(' '.join(MODULES).encode()):08x}"
     if kept.is_dir():
         return kept
     print(f"guest: fetching Linux {series} into {kept}", file=sys.stderr)
-    cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache) as scratch:
         tree, parts = unpack_packages(series, Path(scratch)), Path(scratch, "parts")
         parts.mkdir()

@@ -6,26 +6,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+sys.path[:0] = [str(Path(__file__).resolve().parents[2] / name) for name in ("tests", "tools")]
 
 import sampling  # noqa: E402
+import shim  # noqa: E402
 from harness import BUILD, PROGRAMS, SOURCE, Daemon, UnixConnection, environment  # noqa: E402
 from measure import ROUNDS, cpu_ns, daemon_cost, measure, report  # noqa: E402
 
 SHIM = BUILD / "libgpa-shim.so"
-
-
-def shim_cost(daemon: Daemon) -> None:
-    cases = {"frame in a tight loop": ["3000000"], "frame at 60 fps": ["150", "8", "8"]}
-    for what, arguments in cases.items():
-        bare, shimmed = [], []
-        for _ in range(ROUNDS):
-            bare.append(measure(PROGRAMS / "swap-loop", *arguments))
-            shimmed.append(measure(PROGRAMS / "swap-loop", *arguments, LD_PRELOAD=SHIM,
-                                   GPAD_SOCKET=daemon.socket))
-        scale, unit = (1, "ns") if len(arguments) == 1 else (1000, "µs")
-        report(f"empty {what}", statistics.median(shimmed) / scale,
-               statistics.median(bare) / scale, unit, "without the shim")
 
 
 def request_cost(daemon: Daemon, path: str) -> float:
@@ -49,7 +37,6 @@ def on_host(daemon: Daemon) -> None:
                    request_cost(daemon, "/v1/stalls"), "µs", "for an empty page")
         finally:
             program.kill()
-    shim_cost(daemon)
 
 
 def in_guest(daemon: Daemon) -> None:
@@ -78,7 +65,8 @@ def run_part(part: str) -> None:
             if part == "sampling":
                 sampling.in_namespace(daemon, Path(scratch))
             else:
-                {"shim": on_host, "probes": in_guest, "clients": sampling.in_guest}[part](daemon)
+                {"shim": shim.beside_mangohud, "daemon": on_host, "probes": in_guest,
+                 "clients": sampling.in_guest}[part](daemon)
         finally:
             daemon.stop()
 
@@ -86,7 +74,7 @@ def run_part(part: str) -> None:
 def main() -> int:
     guest: list[str | Path] = [sys.executable, SOURCE / "tools/guest.py", "--timeout", "900", "--"]
     places: dict[str, list[str | Path]] = {
-        "shim": [], "sampling": ["unshare", "--map-root-user", "--mount"],
+        "shim": [], "daemon": [], "sampling": ["unshare", "--map-root-user", "--mount"],
         "probes": guest, "clients": guest}
     if sys.argv[1:2] == ["--here"]:
         run_part(sys.argv[2])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, Daemon, run
+from harness import BUILD, PROGRAMS, Daemon, drawn_in, run
 
 pytestmark = pytest.mark.systemd
 
@@ -30,8 +30,9 @@ def test_the_service_serves_everyone_and_stops_cleanly():
 
     done = run("gpactl", "run", "--", "sh", "-c", 'echo $$; exec "$@" >/dev/null', "sh",
                PROGRAMS / "scene", "--api", "gbm", "--pace", "10", "20:driver:80")
-    assert done.returncode == 0 and "gpactl" not in done.stderr
     daemon, pid = Daemon(Path("/run/gpad")), int(done.stdout)
+    assert (done.returncode, drawn_in(done.stderr)) == (0, {pid: 30})
+    assert daemon.get("/v1/snapshot")["sources"]["uprobe"]["state"] == "ok"
     daemon.await_exit(pid)
     assert daemon.hitches(pid)[20]["cause"] == "drm_ioctl"
     as_nobody = run("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups", "gpastat",

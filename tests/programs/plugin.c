@@ -6,6 +6,7 @@
 
 unsigned int plugin_swap(void *surface);
 int plugin_can_see(const char *name);
+double plugin_draw(int count);
 
 unsigned int plugin_swap(void *surface)
 {
@@ -15,4 +16,10 @@ unsigned int plugin_swap(void *surface)
 int plugin_can_see(const char *name)
 {
 	return dlsym(RTLD_DEFAULT, name) != NULL;
+}
+
+double plugin_draw(int count)
+{
+	glDrawArrays(0, 0, count);
+	return fake_sum;
 }

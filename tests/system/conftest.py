@@ -1,5 +1,6 @@
 import json
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,33 @@ def puppet(gpad, spawn):
         return Puppet(spawn(sys.executable, Path(__file__).with_name("puppet.py"),
                             LD_PRELOAD=preload, FAKE_EGL=PROGRAMS / "libfake-egl.so", **changes))
     return start
+
+
+class GlPuppet(Puppet):
+    """Runs statements on a real GL context; see gl_puppet.py."""
+
+    def __call__(self, code):
+        return super().__call__(json.dumps(textwrap.dedent(code)))
+
+
+@pytest.fixture
+def gl_puppet(gpad, spawn, display):
+    def start(*wrapper, shim=True, **changes):
+        return GlPuppet(spawn(*wrapper, sys.executable, Path(__file__).with_name("gl_puppet.py"),
+                              LD_PRELOAD=BUILD / "libgpa-shim.so" if shim else None,
+                              GPAD_SOCKET=gpad.socket, DISPLAY=display, LIBGL_ALWAYS_SOFTWARE=1,
+                              **changes))
+    return start
+
+
+@pytest.fixture
+def desktop(display, scratch):
+    """The environment in which real programs run unattended."""
+    return {"DISPLAY": display, "HOME": scratch, "XDG_RUNTIME_DIR": scratch,
+            "XDG_CONFIG_HOME": None, "XDG_DATA_HOME": None, "WAYLAND_DISPLAY": None,
+            "MESA_SHADER_CACHE_DIR": BUILD / "shader-cache", "SDL_AUDIODRIVER": "dummy",
+            "NO_AT_BRIDGE": 1, "GTK_A11Y": "none", "GSETTINGS_BACKEND": "memory",
+            "GDK_BACKEND": "x11", "GSK_RENDERER": "gl", "LIBGL_ALWAYS_SOFTWARE": 1}
 
 
 class Nvml:

@@ -45,6 +45,12 @@ def swap_with_damage(name):
     return [result, *(ctypes.c_int * 2).in_dll(library(), "fake_damage")]
 
 
+def plugin_draw(path, count):
+    function = library(path).plugin_draw
+    function.restype = ctypes.c_double
+    return function(count)
+
+
 def swap_in_threads(threads, count):
     library()
     workers = [threading.Thread(target=swap, args=(count, 1 + i)) for i in range(threads)]

@@ -1,34 +1,140 @@
 import os
+import pty
+import re
+import select
 import shutil
 import signal
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, environment, run
+from harness import BUILD, PROGRAMS, TIMEOUT_S, drawn_in, environment, run, wait_for
 
 GPACTL = BUILD / "gpactl"
+# Counts its interrupts, and on SIGTERM exits with 10 more than that.
+COUNTING = """
+import os, signal, sys
+wanted, count = {signal.SIGINT, signal.SIGTERM}, 0
+signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+print("pid", os.getpid())
+while signal.sigwait(wanted) == signal.SIGINT:
+    print(count := count + 1)
+sys.exit(10 + count)
+"""
 
 
 def test_input_output_and_status_pass_through(daemon):
     done = subprocess.run([GPACTL, "run", "--", "sh", "-c", 'cat; echo "$1" >&2; exit 7', "sh",
                            "--help"], input="in", capture_output=True, text=True,
                           env=environment(GPAD_SOCKET=daemon.socket))
-    assert (done.returncode, done.stdout, done.stderr) == (7, "in", "--help\n")
+    assert (done.returncode, done.stdout) == (7, "in")
+    assert done.stderr.startswith("--help\ngpactl: sh drew no frame that gpad could see")
 
 
-def test_signals_reach_the_program(daemon, spawn):
-    program = spawn(GPACTL, "run", "sh", "-c", "echo; exec sleep 60", GPAD_SOCKET=daemon.socket)
-    program.stdout.readline()
-    program.terminate()
-    assert program.wait() == -signal.SIGTERM
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT, signal.SIGSEGV, signal.SIGKILL],
+                         ids=lambda how: how.name)
+def test_a_signal_ends_the_program_and_gpactl_alike(daemon, spawn, how):
+    launcher = spawn(GPACTL, "run", "sh", "-c", "ulimit -c 0; echo $$; exec sleep 60",
+                     GPAD_SOCKET=daemon.socket)
+    launcher.stdout.readline()
+    launcher.send_signal(how)
+    assert (launcher.wait(TIMEOUT_S), launcher.stdout.read()) == (-how, "")
+
+
+def test_a_signal_that_the_program_handles_is_its_own_affair(daemon, spawn):
+    launcher = spawn(GPACTL, "run", sys.executable, "-uc", COUNTING, GPAD_SOCKET=daemon.socket)
+    launcher.stdout.readline()
+    launcher.send_signal(signal.SIGINT)
+    assert launcher.stdout.readline() == "1\n"
+    launcher.terminate()
+    assert launcher.wait(TIMEOUT_S) == 11
+
+
+def state_of(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+
+
+def test_the_terminals_keys_work_once_each(daemon, scratch):
+    (scratch / "program.py").write_text(COUNTING)
+    main, terminal = pty.openpty()
+    with subprocess.Popen(["setsid", "--ctty", "bash", "--norc", "-i"], stdin=terminal,
+                          stdout=terminal, stderr=terminal,
+                          env=environment(GPAD_SOCKET=daemon.socket, HISTFILE="")) as shell:
+        def enter(keys, pattern):
+            os.write(main, keys.encode())
+            text = ""
+            while not (found := re.search(pattern, text)):
+                assert select.select([main], [], [], TIMEOUT_S)[0], text
+                text += os.read(main, 4096).decode()
+            return found
+        try:
+            pid = int(enter(f"'{GPACTL}' run {sys.executable} -u {scratch}/program.py\n",
+                            r"pid (\d+)\r")[1])
+            enter("\x03", r"1\r")
+            enter("\x1a", "Stopped")
+            assert state_of(pid) == "T"
+            enter("fg; echo status $?\n", "program.py")
+            wait_for(lambda: state_of(pid) != "T", "the program to go on")
+            os.kill(pid, signal.SIGTERM)
+            enter("", r"(?s)drew no frame.*status 11")
+        finally:
+            shell.send_signal(signal.SIGHUP)
+            os.close(main)
+            os.close(terminal)
+
+
+def test_the_program_inherits_what_it_would_have(daemon, spawn):
+    def inherited(*wrapper):
+        return run("env", "--ignore-signal=CHLD,HUP", "--block-signal=USR1", *wrapper, "grep",
+                   "^Sig[BI]", "/proc/self/status", GPAD_SOCKET=daemon.socket)
+    assert (inherited(GPACTL, "run").returncode, inherited(GPACTL, "run").stdout) == (
+        0, inherited().stdout)
+    launcher = spawn(GPACTL, "run", "sh", "-c", "ls /proc/$$/fd; exec >&-; read x",
+                     GPAD_SOCKET=daemon.socket)
+    assert launcher.stdout.read().split() == ["0", "1", "2"] and launcher.poll() is None
+
+
+def test_the_summary_has_the_frames_of_the_whole_run(daemon):
+    done = daemon.gpactl("run", "sh", "-c", '"$0" 7; "$0" 25 5 0; "$1" run "$0" 3',
+                         PROGRAMS / "swap-loop", GPACTL)
+    assert re.findall(r"drew (\d+)", done.stderr) == ["3", "25", "7", "3"]
+    assert daemon.gpactl("run", "-q", PROGRAMS / "swap-loop", "7").stderr == ""
+
+
+def test_the_summarys_figures_are_those_of_the_frames(daemon, display):
+    done = daemon.gpactl("run", PROGRAMS / "scene", "--frames", "220", "--pace", "1",
+                         "50:sleep:150", "99:sleep:100", DISPLAY=display)
+    [pid] = drawn_in(done.stderr)
+    times = sorted(frame["frame_time_ms"] for frame in daemon.frames(pid)[1:])
+    figures = re.search(r"average (\S+) fps, 1% low (\S+), 0.1% low (\S+), longest frame (\S+)ms"
+                        r"\s+gpactl: +(\d+) hitches", done.stderr)
+    assert list(map(float, figures.groups())) == pytest.approx(
+        [219000 / sum(times), 1000 / times[-2], 1000 / times[-1], times[-1],
+         len(daemon.hitches(pid))], rel=0.01, abs=0.11)
+    assert {50, 99} <= set(daemon.hitches(pid))
+
+
+def test_calls_are_whole_after_a_kill_and_a_bad_path_comes_first(daemon, scratch):
+    calls = scratch / "calls.csv"
+    calls.write_text("kept" * 100)
+    assert daemon.gpactl("run", "--calls", calls, "/no/such").returncode == 127
+    assert calls.read_text() == "kept" * 100
+    done = daemon.gpactl("run", "--calls", calls, "sh", "-c", '"$0" 4; "$0" 5; kill -9 $$',
+                         PROGRAMS / "swap-loop")
+    assert (done.returncode, calls.read_text()) == (-9, "function,calls\neglSwapBuffers,9\n")
+    for path, output in (scratch / "no/file", ""), ("/dev/full", "ran\n"):
+        done = daemon.gpactl("run", "--calls", path, "echo", "ran")
+        assert (done.returncode, done.stdout) == (125, output)
+        assert f"cannot write {path}" in done.stderr
 
 
 @pytest.mark.once
 def test_the_shim_goes_before_other_preloads_and_only_once(daemon):
     other = PROGRAMS / "libfake-egl.so"
     _, output = daemon.run_program(GPACTL, "run", "printenv", "LD_PRELOAD", LD_PRELOAD=other)
-    assert output == f"{BUILD / 'libgpa-shim.so'}:{other}\n"
+    assert output == f"{BUILD}/platform/$PLATFORM/libgpa-shim.so:{other}\n"
 
 
 @pytest.mark.parametrize("arguments, status, cause", [
@@ -52,7 +158,9 @@ def test_the_program_runs_although_the_named_daemon_is_absent(scratch):
 
 def test_the_program_runs_although_the_daemon_is_stopped(daemon):
     daemon.pause()
-    assert float(daemon.run_program(PROGRAMS / "swap-loop", "100")[1]) > 0
+    done = daemon.gpactl("run", PROGRAMS / "swap-loop", "100")
+    assert done.returncode == 0 and float(done.stdout) > 0
+    assert "no summary" in done.stderr and "is it stopped?" in done.stderr
 
 
 def test_a_directory_with_a_space_and_a_relative_socket(daemon, scratch):
@@ -61,7 +169,7 @@ def test_a_directory_with_a_space_and_a_relative_socket(daemon, scratch):
     for name in "gpactl", "libgpa-shim.so":
         shutil.copy(BUILD / name, home)
     program = subprocess.Popen(
-        [home / "gpactl", "run", "sh", "-c", 'cd / && exec "$0" 5', PROGRAMS / "swap-loop"],
+        [home / "gpactl", "run", "-q", "sh", "-c", 'cd / && exec "$0" 5', PROGRAMS / "swap-loop"],
         cwd=scratch, env=environment(GPAD_SOCKET=os.path.relpath(daemon.socket, scratch)))
     assert program.wait() == 0
     assert daemon.await_exit(program.pid)["frames"]["count"] == 5

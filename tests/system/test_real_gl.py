@@ -49,7 +49,7 @@ def test_planted_delays_become_hitches_with_their_causes(daemon, display):
 
 
 def test_glxgears_outlives_its_daemon(daemon, display, spawn):
-    gears = spawn(BUILD / "gpactl", "run", "--", "glxgears", DISPLAY=display,
+    gears = spawn(BUILD / "gpactl", "run", "-q", "glxgears", DISPLAY=display,
                   GPAD_SOCKET=daemon.socket)
     before = daemon.await_frames(gears.pid, 50)["frames"]["count"]
     daemon.stop(signal.SIGKILL)

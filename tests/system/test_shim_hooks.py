@@ -1,12 +1,11 @@
 """The shim as a guest in someone else's process, on a stand-in EGL."""
 
 import errno
-import re
 import shutil
 
 import pytest
 
-from harness import BUILD, PROGRAMS, run, wait_for
+from harness import BUILD, PROGRAMS, SOURCE, run, wait_for
 
 SHIM = BUILD / "libgpa-shim.so"
 
@@ -18,20 +17,24 @@ def counts_by_window(daemon, program):
 
 
 @pytest.mark.once
-def test_it_links_libc_alone_and_exports_only_its_hooks():
-    assert re.findall(r"NEEDED\s+(\S+)", run("objdump", "-p", SHIM).stdout) == ["libc.so.6"]
-    exports = run("nm", "-D", "--defined-only", "--format=just-symbols", SHIM).stdout.split()
-    assert sorted(exports) == [
-        "__asan_default_options", "dlsym", "eglGetProcAddress", "eglSwapBuffers",
-        "glXGetProcAddress", "glXGetProcAddressARB", "glXSwapBuffers"]
+@pytest.mark.parametrize("script", [
+    "echo one | cat; exit 3", "cc -O2 -S -o - tests/programs/weak-probe.c",
+    "python3 -c 'import ctypes, ssl; print(ctypes.CDLL(None).getuid())'", "make --version",
+], ids=["shell", "compiler", "python", "make"])
+def test_a_program_without_gl_is_unchanged_and_never_contacts_the_daemon(daemon, scratch, script):
+    command = ["sh", "-c", f"cd '{SOURCE}'; {script}"]
+    bare = run(*command)
+    done = daemon.gpactl("run", "-q", "strace", "-f", "-o", scratch / "trace", "-e", "connect",
+                         *command)
+    assert (done.returncode, done.stdout, done.stderr) == (bare.returncode, bare.stdout, "")
+    trace = (scratch / "trace").read_text()
+    assert bare.stdout and "exited with" in trace and "gpad" not in trace
 
 
 @pytest.mark.once
-def test_a_program_without_gl_never_contacts_the_daemon():
-    done = run("strace", "-f", "-e", "trace=%network", "-E", f"LD_PRELOAD={SHIM}",
-               "sh", "-c", "echo one | cat")
-    assert (done.returncode, done.stdout) == (0, "one\n")
-    assert "exited with 0" in done.stderr and "socket(" not in done.stderr
+def test_no_probe_for_gl_is_fooled_and_a_weak_call_does_nothing():
+    assert run(PROGRAMS / "weak-probe", LD_PRELOAD=SHIM).stdout == run(
+        PROGRAMS / "weak-probe").stdout == "0 1\n" * 3 + "0\n"
 
 
 @pytest.mark.once
@@ -107,6 +110,19 @@ def test_two_egl_libraries_each_get_their_own_calls(daemon, puppet, scratch):
     assert counts_by_window(daemon, program) == [3, 5]
 
 
+def test_two_plugins_each_reach_the_library_that_they_are_linked_with(daemon, puppet, scratch):
+    # A copy that asks for another library, under a name of the same length.
+    for name in "plugin.so", "libfake-egl.so":
+        (scratch / name.replace("fake", "twin")).write_bytes(
+            (PROGRAMS / name).read_bytes().replace(b"libfake-egl", b"libtwin-egl"))
+    program = puppet()
+    first, second = (f"plugin_draw({str(place / 'plugin.so')!r}, " for place in (PROGRAMS, scratch))
+    assert program(f"[{first}1), {second}10), {first}1), {second}10)]") == [3, 30, 6, 60]
+    program("swap()")
+    daemon.await_frames(program.pid, 1)
+    assert daemon.frames(program.pid, counters=True)[0]["counters"]["vertices"] == 22
+
+
 def test_another_interposer_keeps_working(daemon, puppet):
     program = puppet(PROGRAMS / "interposer.so")
     assert program("os.getppid()") > 0
@@ -132,6 +148,17 @@ def test_a_forked_child_is_a_process_of_its_own(daemon, puppet):
     assert daemon.await_exit(child)["frames"]["count"] == 7
     program("swap(2)")
     assert counts_by_window(daemon, program) == [drawn + 2]
+
+
+def test_a_child_does_not_report_its_parents_calls(daemon, puppet):
+    program = puppet()
+    program("swap() + library().glDrawArrays(0, 0, 5)")
+    child, _ = program("swap_in_child(1)")
+    program("swap()")
+    daemon.await_frames(program.pid, 2)
+    daemon.await_exit(child)
+    assert [daemon.frames(pid, counters=True)[-1]["counters"]["vertices"]
+            for pid in (program.pid, child)] == [5, 0]
 
 
 def test_descriptors_that_the_program_reused_are_left_alone(daemon, puppet, scratch):

@@ -50,7 +50,7 @@ def connect(daemon):
 def welcome(peer):
     data, fds, _, _ = socket.recv_fds(peer, 64, 1)
     magic, version, status, slots = struct.unpack("=IIII", data)
-    assert (magic, version) == (MAGIC, 1)
+    assert (magic, version) == (MAGIC, 2)
     return status, slots, open(fds[0], "r+b") if fds else None
 
 
@@ -67,6 +67,28 @@ def test_frames_arrive_by_socket_and_then_by_ring(daemon, connect):
     assert process["name"] != "claimed" and process["uid"] == os.getuid()
     assert daemon.frames(os.getpid())[3] == {
         "frame": 4, "window": 1, "end_monotonic_us": 40000, "frame_time_ms": 10, "swap_time_ms": 1}
+
+
+def test_version_2_adds_counts_a_renderer_and_late_gpu_results(daemon, connect):
+    def record(number, kind, body):
+        return (frame(number)[:44] + struct.pack("=I16xI12x", kind, 1) + body).ljust(160, b"\0")
+    counts = struct.pack("=14I3Q", *range(1, 15), 2**40, 16, 17)
+    peer = connect(hello(version=2, frame_size=160) + bytes(8))
+    peer.send(struct.pack("=II24x64s128s128s", 2, 1, b"v" * 64, b"\xffGPU", b"4.6"))
+    peer.send(batch(record(1, 0, counts), record(2, 0, counts),
+                    record(1, 1, struct.pack("=I4x5Q", 1, 2500000, 1, 2, 3, 4)), record(9, 1, b"")))
+    summary = daemon.await_frames(os.getpid(), 2)["frames"]
+    assert (summary["vendor"], summary["renderer"]) == ("v" * 63, "?GPU")
+    first, second = daemon.frames(os.getpid(), counters=True)
+    assert list(first["counters"].values()) == [*range(1, 15), 2**40, 16, 17, *[None] * 6]
+    assert (first["gpu_time_ms"], second["gpu_time_ms"]) == (2.5, None)
+
+
+def test_version_1_has_no_counts_and_takes_no_client(daemon, connect):
+    connect(hello()).send(batch(frame(1), frame(2)))
+    daemon.await_frames(os.getpid(), 2)
+    assert set(daemon.frames(os.getpid(), counters=True)[1]["counters"].values()) == {None}
+    assert "older shim" in daemon.gpactl("measure", str(os.getpid())).stderr
 
 
 def test_the_ring_is_sealed(connect):
@@ -93,7 +115,7 @@ def test_a_hello_older_than_the_process_is_not_given_to_it(daemon, connect):
 
 
 @pytest.mark.parametrize("message", [
-    hello(magic=1), hello(version=0), hello(version=2), hello(frame_size=8),
+    hello(magic=1), hello(version=0), hello(version=3), hello(frame_size=8),
     hello(frame_size=2**31), hello()[:20], b"GET / HTTP/1.1\r\n\r\n" * 4000, None,
 ], ids=["magic", "version 0", "newer", "small frames", "huge frames", "short", "http", "silence"])
 def test_a_bad_hello_is_refused(daemon, connect, message):
@@ -104,8 +126,8 @@ def test_a_bad_hello_is_refused(daemon, connect, message):
 
 @pytest.mark.parametrize("message", [
     b"x", batch(frame(1))[:-1], struct.pack("=II", 1, 2**26) + frame(1), batch(),
-    struct.pack("=II", 9, 1) + frame(1),
-], ids=["short", "cut", "count", "empty", "type"])
+    struct.pack("=II", 9, 1) + frame(1), struct.pack("=II", 2, 1), struct.pack("=II344x", 2, 9),
+], ids=["short", "cut", "count", "empty", "type", "short renderer", "renderer 9"])
 def test_a_bad_message_ends_the_session(connect, message):
     peer = connect(hello())
     welcome(peer)[2].close()

@@ -1,0 +1,87 @@
+"""What the shim costs a program, beside no shim and beside MangoHud."""
+
+import re
+import statistics
+import subprocess
+from pathlib import Path
+
+from harness import BUILD, PROGRAMS, Daemon, environment
+from measure import ROUNDS, report
+from xvfb import xvfb
+
+Variants = dict[str, dict[str, object]]
+
+
+def medians(variants: Variants, *arguments: str, names: str = "") -> dict[str, float]:
+    """The variants take turns, so that a busy spell falls on all of them."""
+    figures: dict[str, list[float]] = {name: [] for name in variants}
+    for _ in range(ROUNDS):
+        for name, changes in variants.items():
+            done = subprocess.run([PROGRAMS / "call-loop", *arguments], env=environment(**changes),
+                                  input=names, capture_output=True, text=True, check=True)
+            figures[name].append(float(done.stdout))
+    return {name: statistics.median(values) for name, values in figures.items()}
+
+
+def judge(what: str, added: float, target: float, unit: str) -> None:
+    print(f"{'  ' + what:<52} {added:>9.2f} {unit:<3} {'target':<22} {target:>9.2f} {unit:<3} "
+          f"{'met' if added <= target else 'MISSED'}", flush=True)
+
+
+def calls(variants: Variants) -> None:
+    for kind, function, count in ("state", "glDepthMask", 10**8), ("draw", "glDrawArrays", 10**7):
+        ns = medians(variants, kind, str(count))
+        report(f"{function}, under the shim", ns["shim"], ns["bare"], "ns", "direct")
+        judge("so a counted call adds", ns["shim"] - ns["bare"], 3, "ns")
+
+
+def frames(variants: Variants, mangohud: dict[str, object], logs: Path) -> None:
+    ns = medians(variants | {"mangohud": mangohud}, "swap", "10000")
+    rows = [len(log.read_text(encoding="utf-8").splitlines()) for log in logs.glob("*[0-9].csv")]
+    assert len(rows) == ROUNDS and min(rows) > 10000, "MangoHud did not log every frame"
+    added, theirs = (ns["shim"] - ns["bare"]) / 1000, (ns["mangohud"] - ns["bare"]) / 1000
+    report("added to a frame in a tight loop", added, theirs, "µs", "by MangoHud")
+    judge("against 1/20 of that", added, theirs / 20, "µs")
+
+    ns = medians(variants, "paced", "240")
+    report("frame at 60 fps, under the shim", ns["shim"] / 1000, ns["bare"] / 1000, "µs",
+           "without it")
+    judge("so the shim adds", (ns["shim"] - ns["bare"]) / 1000, 20, "µs")
+
+
+def memory(variants: Variants, mangohud: dict[str, object]) -> None:
+    names = re.findall(r"export (\w+)", (BUILD / "gl-shim/exports.inc").read_text(encoding="utf-8"))
+    kib = medians(variants | {"mangohud": mangohud}, "memory", "10000", names=" ".join(names))
+    added = (kib["shim"] - kib["bare"]) / 1024
+    report("memory added, with the ring", added, (kib["mangohud"] - kib["bare"]) / 1024, "MiB",
+           "by MangoHud")
+    judge("against the limit", added, 2, "MiB")
+
+
+def uprobe(daemon: Daemon, bare: dict[str, object]) -> None:
+    before = medians({"bare": bare}, "swap", "10000")["bare"]
+    source = daemon.start("--uprobes", "on").get("/v1/snapshot")["sources"]["uprobe"]
+    if source["state"] != "ok":
+        print(f"no figure for uprobes: {source['reason']}")
+        return
+    report("frame in a tight loop, under a uprobe",
+           medians({"bare": bare}, "swap", "10000")["bare"] / 1000, before / 1000, "µs",
+           "without it")
+
+
+def beside_mangohud(daemon: Daemon) -> None:
+    logs = daemon.socket.parent
+    daemon.start("--interval", "1000")
+    with xvfb() as display:
+        bare: dict[str, object] = {"DISPLAY": display, "LIBGL_ALWAYS_SOFTWARE": 1}
+        variants = {"bare": bare, "shim": bare | {"LD_PRELOAD": BUILD / "libgpa-shim.so",
+                                                  "GPAD_SOCKET": daemon.socket}}
+        mangohud = bare | {
+            "LD_PRELOAD": next(Path("/usr/lib").glob("*/mangohud/libMangoHud.so")), "HOME": logs,
+            "MANGOHUD_CONFIG": "no_display,autostart_log=1,log_duration=2,log_interval=0,"
+                               f"output_folder={logs}"}
+        calls(variants)
+        frames(variants, mangohud, logs)
+        memory(variants, mangohud)
+        daemon.stop()
+        uprobe(daemon, bare)

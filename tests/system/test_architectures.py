@@ -1,0 +1,85 @@
+"""The shim's exports and entry code on x86-64, i386 and aarch64."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, PROGRAMS, drawn_in, run
+from i386_root import fetch
+
+pytestmark = pytest.mark.once
+
+SHIMS = {"x86_64": BUILD / "libgpa-shim.so", "i686": BUILD / "platform/i686/libgpa-shim.so",
+         "aarch64": BUILD / "platform/aarch64/libgpa-shim.so"}
+
+
+def command_for(architecture, shim):
+    program = PROGRAMS / architecture.replace("x86_64", ".") / "conventions"
+    if architecture == "aarch64":
+        return ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-E", f"LD_PRELOAD={shim}", program]
+    loader = ["/usr/i686-linux-gnu/lib/ld-linux.so.2", "--library-path", "/usr/i686-linux-gnu/lib"]
+    return ["env", f"LD_PRELOAD={shim}", *loader * (architecture == "i686"), program]
+
+
+@pytest.mark.parametrize("architecture", SHIMS)
+def test_it_links_libc_alone_and_exports_the_registry(architecture):
+    registry = re.findall(r"^(?:GLX?|EGL)_XML = (.*)", (BUILD / "Makefile").read_text(), re.M)
+    wanted = {name for path in registry for name in re.findall(
+        r"<name>(\w+)</name></proto>", Path(path).read_text(encoding="utf-8"))}
+    assert len(wanted) > 3500 and {"glBegin", "glTexImage3DOES", "glXWaitX", "eglWaitGL"} < wanted
+    listing = run("readelf", "--wide", "--dynamic", "--dyn-syms", SHIMS[architecture]).stdout
+    assert set(re.findall(r"NEEDED.*\[(?!ld-linux)(.*)\]", listing)) == {"libc.so.6"}
+    assert set(re.findall(r"(?:GLOBAL|WEAK) +\w+ +\d+ (\w+)", listing)) == wanted | {
+        "dlsym", "__asan_default_options"}
+    assert "TEXTREL" not in listing
+
+
+@pytest.mark.parametrize("tally", [False, True], ids=["fast", "tallied"])
+@pytest.mark.parametrize("architecture", SHIMS)
+def test_arguments_arrive_and_are_counted(daemon, scratch, architecture, tally):
+    bare = run(*command_for(architecture, "")).stdout.split()
+    done = daemon.gpactl("run", *["--calls", scratch / "calls"] * tally, "--",
+                         *command_for(architecture, SHIMS[architecture]))
+    assert bare[0] == "bare" and len(bare) == 4
+    assert done.stdout.split() == ["shim", *bare[1:]]
+    [pid] = drawn_in(done.stderr)
+    assert [[frame["counters"][key] for key in ("calls", "draw_calls", "vertices")]
+            for frame in daemon.frames(pid, counters=True)] == [[8, 3, 19], [7, 3, 19], [7, 3, 19]]
+    if tally:
+        assert (scratch / "calls").read_text().split() == [
+            "function,calls", "glDrawArrays,6", "glFrustum,6", "eglSwapBuffers,3",
+            "glCopyImageSubData,3", "glDrawTextureNV,3", "eglGetProcAddress,1"]
+
+
+@pytest.fixture
+def i386(desktop, scratch):
+    """Starts one of Debian's 32-bit programs from a 64-bit script, as Steam does."""
+    root = fetch()
+    libraries = root / "usr/lib/i386-linux-gnu"
+    (scratch / "icd.json").write_text(json.dumps({"file_format_version": "1.0.0", "ICD": {
+        "api_version": "1.1.0", "library_path": str(libraries / "libvulkan_lvp.so")}}))
+    desktop |= {"LIBGL_DRIVERS_PATH": libraries / "dri", "VK_ICD_FILENAMES": scratch / "icd.json",
+                "NODEVICE_SELECT": 1}
+
+    def command(program, *arguments):
+        return ["sh", "-c", 'exec "$@"', "launcher", root / "lib/i386-linux-gnu/ld-linux.so.2",
+                "--library-path", f"{root}/lib/i386-linux-gnu:{libraries}",
+                root / "usr/bin" / program, *arguments]
+    return command
+
+
+def test_a_32_bit_gl_program_gives_frames_and_can_be_measured(daemon, desktop, spawn, i386):
+    program = spawn(BUILD / "gpactl", "run", "-q", *i386("glxgears.i386-linux-gnu"),
+                    GPAD_SOCKET=daemon.socket, **desktop)
+    frames = daemon.await_frames(program.pid, 20)["frames"]
+    assert Path(f"/proc/{program.pid}/exe").read_bytes()[4] == 1
+    assert (frames["per_frame"]["draw_calls"], frames["software"]) == (3, True)
+    measured = json.loads(daemon.gpactl("measure", "--json", str(program.pid), "1", "1").stdout)
+    assert measured["per_frame"]["submitted_vertices"] >= frames["per_frame"]["vertices"] > 1000
+
+
+def test_a_32_bit_vulkan_program_gives_frames(daemon, desktop, i386):
+    done = daemon.gpactl("run", *i386("vkcube", "--c", "20"), **desktop)
+    assert list(drawn_in(done.stderr).values()) == [20] and "preload" not in done.stderr

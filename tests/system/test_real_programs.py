@@ -1,0 +1,162 @@
+"""Real programs, with apitrace or MangoHud stacked in the same run."""
+
+import csv
+import functools
+import re
+import signal
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, TIMEOUT_S, drawn_in, environment, run, wait_for
+
+pytestmark = pytest.mark.once
+
+GLMARK = ["-s", "320x240", "-b", "build:duration=0.3", "-b", "buffer:duration=0.3"]
+MPV = ["mpv", "--no-config", "--really-quiet", "--vo=gpu", "--gpu-sw=yes", "--gpu-context=x11egl",
+       "--ao=null", "--framedrop=no", "av://lavfi:testsrc=size=320x240:rate=30:duration=1"]
+# The API, the command, and how to make it leave by its own exit, which completes its trace.
+PROGRAMS = {
+    "glxgears": ("glx", ["glxgears"], "Escape"),
+    "glmark2": ("glx", ["glmark2", *GLMARK], None),
+    "mpv": ("egl", MPV, None),
+    "neverball": ("glx", ["/usr/games/neverball"], signal.SIGTERM),
+    "gtk4-demo": ("glx", ["gtk4-demo", "--run=gears", "--autoquit"], None),
+    "weston-simple-egl": ("egl", ["weston-simple-egl"], signal.SIGINT),
+    "glmark2-es2-wayland": ("egl", ["glmark2-es2-wayland", *GLMARK], None),
+}
+SWAP = re.compile("(glX|egl)SwapBuffers")
+DRAW = re.compile("gl(Draw(Arrays|(Range)?Elements).*|CallList|Begin)$")
+
+
+def library(pattern):
+    return next(Path("/usr/lib").glob(f"*/{pattern}"))
+
+
+@pytest.fixture
+def wayland(desktop, spawn):
+    def start():
+        spawn("weston", "--backend=headless-backend.so", "--no-config", "--use-pixman",
+              "--socket=wayland", "--shell=kiosk-shell.so", "--log=/dev/null", **desktop)
+        wait_for((desktop["XDG_RUNTIME_DIR"] / "wayland").exists, "weston")
+        desktop["WAYLAND_DISPLAY"] = "wayland"
+    return start
+
+
+@functools.cache
+def core_name(name):
+    """By spelling alone, so that it does not share the generator's reading of the registry."""
+    known = {"glUseProgramObjectARB": "glUseProgram", "glAttachObjectARB": "glAttachShader"}
+    stem = re.sub("(ARB|EXT|OES|KHR)$", "", name)
+    return known.get(name, stem)
+
+
+def traced_calls(trace):
+    """Each call's thread and name. apitrace marks those that it made up."""
+    dump = subprocess.run(["apitrace", "dump", "--verbose", "--multiline=false", "--thread-ids",
+                           trace], capture_output=True, text=True, errors="replace", check=True)
+    return [core_name(name) for name, rest in re.findall(r"^\d+ @\d+ (\w+)\((.*)", dump.stdout, re.M)
+            if "// fake" not in rest]
+
+
+def run_to_its_end(daemon, desktop, command, ending, *options, **changes):
+    """Returns its pid and what it wrote to standard error."""
+    log = daemon.socket.with_name("stderr")
+    with log.open("w") as errors, subprocess.Popen(
+            [BUILD / "gpactl", "run", *options, "--", *command], stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL, stderr=errors,
+            env=environment(GPAD_SOCKET=daemon.socket, **desktop, **changes)) as launcher:
+        try:
+            if ending:
+                daemon.await_snapshot(lambda snapshot: any(
+                    (process["frames"] or {}).get("count", 0) >= 10
+                    for process in snapshot["processes"]))
+            if ending == "Escape":
+                run("xdotool", "search", "--name", "glxgears", "keydown", "--window", "%1", ending,
+                    **desktop)
+            elif ending:
+                launcher.send_signal(ending)
+            assert launcher.wait(TIMEOUT_S) == 0
+        finally:
+            launcher.kill()
+    text = log.read_text(errors="replace")
+    [pid] = drawn_in(text)
+    return pid, text
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_frames_and_calls_equal_apitraces(daemon, desktop, wayland, scratch, name, record_property):
+    api, command, ending = PROGRAMS[name]
+    if "we" in name[:2] or "wayland" in name:
+        wayland()
+    pid, errors = run_to_its_end(
+        daemon, desktop, command, ending, "--calls", scratch / "calls.csv",
+        LD_PRELOAD=library(f"apitrace/wrappers/{api}trace.so"), TRACE_FILE=scratch / "trace")
+    calls = traced_calls(scratch / "trace")
+    ours = Counter()
+    for row in csv.DictReader((scratch / "calls.csv").read_text().splitlines()):
+        ours[core_name(row["function"])] += int(row["calls"])
+
+    # apitrace leaves out these calls, and says so. Each of its tracers knows one window system.
+    unseen = set(re.findall(r"warning: (\w+): call will be faked", errors))
+    unseen |= {name for name in ours if name.startswith("egl" if api == "glx" else "glX")}
+    assert {name: count for name, count in ours.items() if name not in unseen} == Counter(
+        name for name in calls if name not in unseen)
+
+    theirs, frame, in_list = [], Counter(), False
+    for call in calls:
+        in_list = call == "glNewList" or (in_list and call != "glEndList")
+        frame["draw_calls"] += bool(DRAW.match(call)) and not in_list
+        frame[{"glGetError": "error_gets", "glBindTexture": "bind_texture_calls",
+               "glBindBuffer": "bind_buffer_calls", "glUseProgram": "use_program_calls",
+               "glCompileShader": "shader_compiles", "glClear": "clears"}.get(call)] += 1
+        if SWAP.match(call):
+            theirs.append(frame)
+            frame = Counter()
+    keys = set().union(*theirs) - {None}
+    assert drawn_in(errors) == {pid: len(theirs)}
+    assert [{key: frame["counters"][key] for key in keys}
+            for frame in daemon.frames(pid, counters=True)] == [
+        {key: frame[key] for key in keys} for frame in theirs]
+    record_property("equal", f"{len(theirs)} frames, {len(calls)} calls of {len(set(calls))} "
+                             f"functions; apitrace omits {sorted(unseen)}")
+
+
+def test_behind_apitrace_frames_and_draws_are_still_counted_once(daemon, desktop, scratch):
+    pid, errors = run_to_its_end(
+        daemon, desktop, ["apitrace", "trace", "-o", scratch / "trace", "glmark2", *GLMARK], None)
+    calls = traced_calls(scratch / "trace")
+    frames = daemon.frames(pid, counters=True)
+    assert len(frames) == calls.count("glXSwapBuffers")
+    assert sum(frame["counters"]["draw_calls"] for frame in frames) == calls.count("glDrawArrays")
+
+
+def test_glxgears_has_three_draws_with_its_lists_vertices(daemon, desktop, scratch):
+    pid, _ = run_to_its_end(daemon, desktop, ["glxgears"], "Escape", "--calls", scratch / "calls")
+    compiled = dict(csv.reader((scratch / "calls").read_text().splitlines()))["glVertex3f"]
+    assert {(frame["counters"]["draw_calls"], frame["counters"]["vertices"])
+            for frame in daemon.frames(pid, counters=True)} == {(3, int(compiled))}
+
+
+@pytest.mark.parametrize("command", [["glxgears"], ["--dlsym", "glmark2", "-s", "320x240", "-b",
+                                                    "build:duration=100"]], ids=["linked", "dlsym"])
+def test_mangohud_keeps_working_and_its_calls_are_not_the_programs(daemon, desktop, spawn, scratch,
+                                                                   command):
+    usual = []
+    for stack in ["mangohud", *command], command[command[0] == "--dlsym":]:
+        program = spawn(BUILD / "gpactl", "run", "-q", *stack, GPAD_SOCKET=daemon.socket, **desktop,
+                        MANGOHUD_CONFIG="autostart_log=1,log_duration=1,log_interval=0,"
+                                        f"output_folder={scratch}")
+        # It writes its log at the end, and then the summary.
+        wait_for(lambda: list(scratch.glob("*_summary.csv")), "MangoHud's log")
+        daemon.await_frames(program.pid, 20)
+        program.kill()
+        frames = daemon.frames(program.pid, counters=True)
+        usual.append(Counter((frame["counters"]["calls"], frame["counters"]["draw_calls"])
+                             for frame in frames).most_common(1)[0][0])
+        if len(usual) == 1:
+            [log] = scratch.glob("*[0-9].csv")
+            assert 3 < len(log.read_text().splitlines()) < len(frames)
+    assert usual[0] == usual[1]
