@@ -82,8 +82,8 @@ static void take_from(struct block *block, uint64_t sums[static THREAD_COUNTERS]
 static void derive(const uint64_t n[static THREAD_COUNTERS], struct gl_counts *ret)
 {
 	uint64_t counts[GL_COUNTERS] = {
-		[COUNT_DRAWS] = n[ARRAY_DRAWS] + n[INDEXED_DRAWS],
-		[COUNT_INDEXED_DRAWS] = n[INDEXED_DRAWS],
+		[COUNT_DRAWS] = n[CALL_DRAW] + n[CALL_INDEXED_DRAW],
+		[COUNT_INDEXED_DRAWS] = n[CALL_INDEXED_DRAW],
 		[COUNT_UNSIZED_DRAWS] = n[UNSIZED_DRAWS],
 		[COUNT_CLEARS] = n[CALL_CLEAR],
 		[COUNT_ERROR_GETS] = n[CALL_ERROR_GET],

@@ -16,15 +16,15 @@ enum thread_counter {
 	CALL_COMPILE,
 	CALL_LINK,
 	CALL_DISPATCH,
+	CALL_DRAW, /* but for the indexed ones */
+	CALL_INDEXED_DRAW,
 	CALL_VERTEX,
 	CALL_KINDS,
 
-	/* These come from the arguments. No draw or vertex is in two of them. */
-	ARRAY_DRAWS = CALL_KINDS,
-	ARRAY_VERTICES,
-	INDEXED_DRAWS,
+	/* These come from the arguments. */
+	ARRAY_VERTICES = CALL_KINDS,
 	INDEXED_VERTICES,
-	UNSIZED_DRAWS, /* these are in one of the others too */
+	UNSIZED_DRAWS,
 	NEW_BUFFERS,
 	EXTRA_LINKS,
 	UPLOAD_BYTES,

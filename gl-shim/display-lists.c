@@ -71,7 +71,7 @@ void list_begin(GLuint list, GLenum mode)
 
 static bool is_work(enum thread_counter counter)
 {
-	return counter == CALL_CLEAR || (counter >= CALL_VERTEX && counter <= UNSIZED_DRAWS);
+	return counter == CALL_CLEAR || (counter >= CALL_DRAW && counter <= UNSIZED_DRAWS);
 }
 
 void list_end(void)
@@ -100,9 +100,9 @@ void list_call(GLuint list)
 	const struct entry *entry = list_is_open() ? NULL : find(key_of(list));
 
 	if (entry && entry->vertices != VERTICES_UNKNOWN)
-		count_draw(false, entry->vertices);
+		count_add(ARRAY_VERTICES, entry->vertices);
 	else
-		count_unsized_draw(false);
+		count_unsized_draw();
 }
 
 void list_delete(GLuint first, GLsizei range)

@@ -1,6 +1,6 @@
 /* For entry.S. x9 to x17 are free, and a jump through x17 may land on a BTI call target. */
 
-	.macro stub index
+	.macro stub index, is_export, is_wrapped
 	mov	w9, #\index
 	b	shim_enter
 	.endm

@@ -1,7 +1,7 @@
 /* For entry.S. Arguments are on the stack, and %eax, %ecx and %edx are free. */
 #include <cet.h>
 
-	.macro stub index
+	.macro stub index, is_export, is_wrapped
 	_CET_ENDBR
 	mov	$(\index) * SLOT_SIZE, %eax
 	jmp	shim_enter

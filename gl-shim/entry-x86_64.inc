@@ -1,29 +1,38 @@
 /* For entry.S. No GL function takes variable arguments, so %rax is free, like %r10 and %r11. */
 #include <cet.h>
 
-	.macro stub index
+	/*
+	 * Each stub has the fast way to itself. One jump shared by all functions is predicted so
+	 * badly that a call costs 5 to 18 ns more, in place of 1 or 2.
+	 */
+	.macro stub index, is_export, is_wrapped
 	endbr64
 	lea	shim_slots + (\index) * SLOT_SIZE(%rip), %r11
-	jmp	shim_enter
-	.endm
-
-	.p2align 6
-function shim_enter
+	.if \is_export
 	mov	(%rsp), %rax
 	sub	SLOT_CALLERS(%r11), %rax
 	cmp	SLOT_FAST_SPAN(%r11), %rax
 	jae	1f
+	.else
+	cmpq	$0, SLOT_FAST_SPAN(%r11)
+	je	1f
+	.endif
 	mov	shim_thread@gottpoff(%rip), %r10
 	mov	%fs:THREAD_COUNTS(%r10), %rax
 	test	%rax, %rax
 	jz	1f
 	add	SLOT_COUNTER(%r11), %rax
 	incq	(%rax)
+	.if \is_wrapped
 	mov	SLOT_REAL(%r11), %rax
 	mov	%rax, %fs:THREAD_REAL(%r10)
+	.endif
 	jmp	*SLOT_TARGET(%r11)
+1:	jmp	shim_enter
+	.endm
 
-1:	.irp r, rdi, rsi, rdx, rcx, r8, r9
+function shim_enter
+	.irp r, rdi, rsi, rdx, rcx, r8, r9
 	push	%\r
 	.cfi_adjust_cfa_offset 8
 	.endr

@@ -1,7 +1,7 @@
 /*
- * The entry points. A stub only names its slot. The code that it jumps to counts the call and
- * jumps on to the slot's target, so arguments, results and the return address are never touched
- * and one piece of code serves every signature. In C:
+ * The entry points. Each stub has a slot. It counts the call and jumps on to the slot's target, so
+ * arguments, results and the return address are never touched, and the same code serves every
+ * signature. In C:
  *
  *	if (return_address - slot->callers >= slot->fast_span || !shim_thread.counts)
  *		goto *shim_enter_slowly(slot, return_address);
@@ -41,25 +41,35 @@
 
 	.globl dlsym
 
-	.macro export name, index
+	.macro entry name, index, is_wrapped
+	.balign STUB_SIZE
 	.globl \name
 	.type \name, %function
 \name:
-	stub \index
+	stub \index, 1, \is_wrapped
 	.size \name, . - \name
-	.p2align 4
 	.endm
 
-	.globl shim_stubs
-	.hidden shim_stubs
-function shim_stubs
+	/* For a function whose export is written in C, and comes here when it cannot be fast. */
+	.macro fallback name, index
+	.hidden stub_\name
+	entry stub_\name, \index, 1
+	.endm
+
+function shim_exports
 #include "gl-shim/exports.inc"
+	.cfi_endproc
+
+	.balign STUB_SIZE
+	.globl shim_spare_stubs
+	.hidden shim_spare_stubs
+function shim_spare_stubs
 	.set .Lindex, FUNCTIONS
 	.rept SLOTS - FUNCTIONS
-	stub .Lindex
-	.p2align 4
+	stub .Lindex, 0, 1
 	.set .Lindex, .Lindex + 1
+	.org shim_spare_stubs + (.Lindex - FUNCTIONS) * STUB_SIZE
 	.endr
-	.cfi_endproc
+end shim_spare_stubs
 
 	.section .note.GNU-stack, "", %progbits

@@ -4,8 +4,12 @@
 #include "gl-shim/function-count.h"
 
 /* The exports come first. The rest are handed out for functions that are looked up. */
-#define SLOTS (FUNCTIONS + 12288)
+#define SLOTS (FUNCTIONS + 8192)
+#ifdef __x86_64__
+#define STUB_SIZE 64
+#else
 #define STUB_SIZE 16
+#endif
 
 #define WORD __SIZEOF_POINTER__
 #define SLOT_TARGET 0

@@ -10,12 +10,15 @@ struct function {
 	uint32_t name;    /* in function_names */
 	uint16_t core;    /* the function that it is counted as */
 	uint16_t wrapper; /* in function_wrappers, where the first is NULL */
+	uint16_t direct;  /* in direct_entries, from 1; or 0 */
 	uint8_t kind;     /* enum thread_counter */
 };
 
 extern const struct function functions[FUNCTIONS];
 extern const char function_names[];
 extern void *const function_wrappers[];
+/* Entry points that are their own wrapper, each for the first lookup of its function. */
+extern void *const direct_entries[DIRECT_ENTRIES];
 /* This many wrappers come first and are hooks, which cope with being called one inside another. */
 extern const unsigned int function_hook_count;
 

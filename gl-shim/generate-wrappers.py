@@ -1,7 +1,7 @@
 """Writes the shim's wrappers: generate-wrappers.py DIRECTORY REGISTRY.xml...
 
 exports.inc names the entry points for entry.S. functions.c has the table that describes them, and
-a C wrapper for each function whose arguments have to be looked at.
+C for each function whose arguments have to be looked at.
 """
 
 import itertools
@@ -14,70 +14,117 @@ import rules
 from registry import Function, read_registry
 
 NOTICE = "/* Written by generate-wrappers.py from the Khronos registry. */"
-HEADERS = ["display-lists", "draws", "functions", "hooks", "queries", "uploads"]
+HEADERS = ["display-lists", "draws", "functions", "hooks", "queries", "slots", "uploads"]
+
+# What a stub jumps to.
+WRAPPER = """
+typedef {result} {name}_fn({declared});
+
+static {result} wrap_{name}({declared})
+{{
+	{name}_fn *real = shim_thread.real;
+
+	{before};
+	return real({arguments});
+}}"""
+
+# Stub and wrapper in one. A second jump can be mispredicted, and so can one that shares its line.
+DIRECT = """
+__attribute__((aligned(64))) {linkage} {result} {symbol}({declared})
+{{
+	const struct slot *slot = &shim_slots[{slot}];
+
+	if (!slot_count_fast(slot, {is_export}, __builtin_return_address(0), {kind}))
+		return (({core}_fn *){stub})({arguments});
+	{before};
+	return (({core}_fn *)slot->real)({arguments});
+}}"""
+
+EXPORT = """
+SHIM_EXPORT {core}_fn export_{name} __asm__("{name}");
+extern char stub_{name}[] __attribute__((visibility("hidden")));"""
 
 
 def rule_for(table: dict[str, str], name: str) -> str | None:
     return next((rule for pattern, rule in table.items() if re.fullmatch(pattern, name)), None)
 
 
-def check_rules(cores: list[str]) -> None:
-    """A rule that matches nothing has a typo, or the registry has changed under it."""
-    states = [f"gl{pattern}{rules.TYPE}" for pattern in rules.STATE]
-    for pattern in *rules.KINDS, *states, *rules.BEFORE, *rules.HOOKS:
-        if not any(map(re.compile(pattern).fullmatch, cores)):
-            sys.exit(f"generate-wrappers: no function in the registry matches {pattern}")
+class Generator:
+    def __init__(self, functions: dict[str, Function]) -> None:
+        self.functions = functions
+        self.places = {name: place for place, name in enumerate(functions)}
+        self.cores = [name for name, function in functions.items() if function.core == name]
+        self.wrapped = [name for name in self.cores if rule_for(rules.BEFORE, name)]
+        self.direct = [name for name, function in functions.items()
+                       if re.fullmatch(rules.FREQUENT, function.core)]
 
+    def check_rules(self) -> None:
+        """A rule that matches nothing has a typo, or the registry has changed under it."""
+        states = [f"gl{pattern}{rules.TYPE}" for pattern in rules.STATE]
+        for pattern in *rules.KINDS, *states, *rules.BEFORE, *rules.HOOKS:
+            if not any(map(re.compile(pattern).fullmatch, self.cores)):
+                sys.exit(f"generate-wrappers: no function in the registry matches {pattern}")
 
-def wrapper(function: Function, before: str) -> str:
-    declared = ", ".join(function.parameters.values()) or "void"
-    return f"""
-static {function.result} wrap_{function.name}({declared})
-{{
-\t{function.result} (*real)({declared}) = shim_thread.real;
+    def kind(self, name: str) -> str:
+        return rule_for(rules.KINDS, self.functions[name].core) or "CALL_OTHER"
 
-\t{before};
-\t{"" if function.result == "void" else "return "}real({", ".join(function.parameters)});
-}}"""
+    def fill(self, template: str, name: str, **more: object) -> str:
+        core = self.functions[self.functions[name].core]
+        return template.format(
+            name=name, core=core.name, result=core.result, kind=self.kind(name),
+            declared=", ".join(core.parameters.values()) or "void",
+            arguments=", ".join(core.parameters), before=rule_for(rules.BEFORE, core.name), **more)
 
+    def function_count_h(self) -> Iterator[str]:
+        yield f"#define FUNCTIONS {len(self.functions)}"
+        yield f"#define DIRECT_ENTRIES {len(self.direct)}"
 
-def functions_c(functions: dict[str, Function]) -> Iterator[str]:
-    cores = [name for name, function in functions.items() if function.core == name]
-    check_rules(cores)
-    yield NOTICE
-    yield from (f'#include "gl-shim/{header}.h"' for header in HEADERS)
+    def exports_inc(self) -> Iterator[str]:
+        for name, place in self.places.items():
+            is_wrapped = self.functions[name].core in rules.HOOKS + self.wrapped
+            yield (f"\tfallback {name}, {place}" if name in self.direct else
+                   f"\tentry {name}, {place}, {is_wrapped:d}")
 
-    wrappers = {name: f"hook_{name}" for name in rules.HOOKS}
-    for name in cores:
-        if before := rule_for(rules.BEFORE, name):
-            wrappers[name] = f"wrap_{name}"
-            yield wrapper(functions[name], before)
-    yield "\nvoid *const function_wrappers[] = {\n\tNULL,"
-    yield from (f"\t{symbol}," for symbol in wrappers.values())
-    yield f"}};\nconst unsigned int function_hook_count = {len(rules.HOOKS)};"
+    def code(self) -> Iterator[str]:
+        yield from (self.fill(WRAPPER, name) for name in self.wrapped)
+        for spare, name in enumerate(self.direct):
+            yield self.fill(EXPORT, name)
+            yield self.fill(DIRECT, name, linkage="extern", symbol=f"export_{name}", is_export=1,
+                            slot=self.places[name], stub=f"stub_{name}")
+            yield self.fill(DIRECT, name, linkage="static", symbol=f"found_{name}", is_export=0,
+                            slot=f"FUNCTIONS + {spare}", stub=f"shim_spare_stubs[{spare}]")
 
-    yield "\nconst char function_names[] ="
-    yield from (f'\t"{name}\\0"' for name in functions)
-    yield ";\n\nconst struct function functions[FUNCTIONS] = {"
-    places = {name: place for place, name in enumerate(functions)}
-    wrapper_places = {name: place for place, name in enumerate(wrappers, 1)}
-    offsets = itertools.accumulate((len(name) + 1 for name in functions), initial=0)
-    for function, offset in zip(functions.values(), offsets):
-        kind = rule_for(rules.KINDS, function.core) or "CALL_OTHER"
-        yield (f"\t{{ {offset}, {places[function.core]}, {wrapper_places.get(function.core, 0)}, "
-               f"{kind} }}, /* {function.name} */")
-    yield "};"
+    def tables(self) -> Iterator[str]:
+        yield "\nvoid *const function_wrappers[] = {\n\tNULL,"
+        yield from (f"\thook_{name}," for name in rules.HOOKS)
+        yield from (f"\twrap_{name}," for name in self.wrapped)
+        yield f"}};\nconst unsigned int function_hook_count = {len(rules.HOOKS)};"
+        yield "\nvoid *const direct_entries[DIRECT_ENTRIES] = {"
+        yield from (f"\tfound_{name}," for name in self.direct)
+        yield "};\n\nconst char function_names[] ="
+        yield from (f'\t"{name}\\0"' for name in self.functions)
+        yield ";\n\nconst struct function functions[FUNCTIONS] = {"
+        wrappers = {name: place for place, name in enumerate(rules.HOOKS + self.wrapped, 1)}
+        direct = {name: place for place, name in enumerate(self.direct, 1)}
+        offsets = itertools.accumulate((len(name) + 1 for name in self.functions), initial=0)
+        for (name, function), offset in zip(self.functions.items(), offsets):
+            yield (f"\t{{ {offset}, {self.places[function.core]}, {wrappers.get(function.core, 0)},"
+                   f" {direct.get(name, 0)}, {self.kind(name)} }}, /* {name} */")
+        yield "};"
+
+    def functions_c(self) -> Iterator[str]:
+        yield from (f'#include "gl-shim/{header}.h"' for header in HEADERS)
+        yield from self.code()
+        yield from self.tables()
 
 
 def main() -> None:
-    functions = read_registry(sys.argv[2:])
-    files = {
-        "function-count.h": [NOTICE, f"#define FUNCTIONS {len(functions)}"],
-        "exports.inc": [NOTICE, *(f"\texport {name}, {i}" for i, name in enumerate(functions))],
-        "functions.c": list(functions_c(functions)),
-    }
-    for name, lines in files.items():
-        (Path(sys.argv[1]) / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+    generator = Generator(read_registry(sys.argv[2:]))
+    generator.check_rules()
+    for name, lines in (("function-count.h", generator.function_count_h()),
+                        ("exports.inc", generator.exports_inc()),
+                        ("functions.c", generator.functions_c())):
+        Path(sys.argv[1], name).write_text("\n".join([NOTICE, *lines, ""]), encoding="utf-8")
 
 
 if __name__ == "__main__":

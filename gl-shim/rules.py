@@ -36,6 +36,9 @@ KINDS = {
     f"glCreateShaderProgramv?{VENDOR}": "CALL_COMPILE",
     "gl(LinkProgram|ProgramBinary)": "CALL_LINK",
     "glDispatchCompute.*": "CALL_DISPATCH",
+    "gl(Multi(Mode)?)?Draw(Range)?Element.*": "CALL_INDEXED_DRAW",
+    "gl(Multi(Mode)?)?Draw(Arrays|TransformFeedback|Mesh|Commands|Tex|VkImage).*": "CALL_DRAW",
+    f"gl(Begin|CallLists?|CallCommandListNV|EvalMesh[12]|Rect{TYPE})": "CALL_DRAW",
     f"gl(VertexP?[234]{TYPE}|.*Vertex[234]fv?SUN|ArrayElement|Eval(Coord|Point).*)": "CALL_VERTEX",
     f"gl({'|'.join(STATE)}){TYPE}": "CALL_STATE",
 }
@@ -47,16 +50,16 @@ BEFORE = {
     "glDraw(Range)?Elements(BaseVertex)?": "count_elements(count, 1)",
     "glDrawElementsInstanced.*": "count_elements(count, instancecount)",
     "glDraw(Range)?ElementArray(APPLE|ATI)": "count_elements(count, 1)",
-    "glMultiDrawArrays": "count_multi_draw(false, count, drawcount)",
-    "glMultiDrawElements(BaseVertex)?": "count_multi_draw(true, count, drawcount)",
-    "glMultiModeDrawArraysIBM": "count_multi_draw(false, count, primcount)",
-    "glMulti(ModeDrawElementsIBM|Draw.*ArrayAPPLE)": "count_multi_draw(true, count, primcount)",
-    "gl(Multi)?DrawElementsIndirect.*": "count_unsized_draw(true)",
-    "gl(Multi)?Draw(ArraysIndirect|TransformFeedback|Mesh|Commands).*": "count_unsized_draw(false)",
-    "gl(CallLists|CallCommandListNV|EvalMesh[12])": "count_unsized_draw(false)",
+    "glMultiDrawArrays": "count_multi_draw(ARRAY_VERTICES, count, drawcount)",
+    "glMultiDrawElements(BaseVertex)?": "count_multi_draw(INDEXED_VERTICES, count, drawcount)",
+    "glMultiModeDrawArraysIBM": "count_multi_draw(ARRAY_VERTICES, count, primcount)",
+    "glMulti(ModeDrawElementsIBM|Draw.*ArrayAPPLE)":
+        "count_multi_draw(INDEXED_VERTICES, count, primcount)",
+    "gl(Multi)?Draw((Arrays|Elements)Indirect|TransformFeedback|Mesh|Commands).*"
+    "|gl(CallLists|CallCommandListNV|EvalMesh[12])": "count_unsized_draw()",
     f"gl(Rect|DrawTex){TYPE}|glDraw(Texture|VkImage)NV": "count_arrays(4, 1)",
-    "glBegin": "count_begin()",
-    "glEnd": "count_end()",
+    "glBegin": "shim_thread.in_begin = true",
+    "glEnd": "shim_thread.in_begin = false",
     f"glVertexAttrib[IPL]?[1-4]N?{TYPE}": "count_attribute(index)",
     "glCallList": "list_call(list)",
     "glNewList": "list_begin(list, mode)",
@@ -84,6 +87,10 @@ BEFORE = {
         "queries_yield(0, 1, &id)",
     "glDeleteQueries": "queries_yield(0, n, ids)",
 }
+
+# Those of the above that a program calls thousands of times in a frame.
+FREQUENT = ("glBindBuffer|gl(Named)?BufferSubData|glBegin|glEnd"
+            "|glDraw(Range)?(Arrays|Elements)(Instanced|BaseVertex|BaseInstance)*")
 
 # Written by hand, in hooks.c.
 HOOKS = [

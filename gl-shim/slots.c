@@ -3,25 +3,11 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "gl-shim/counters.h"
-#include "gl-shim/entry.h"
 #include "gl-shim/functions.h"
 #include "gl-shim/loader.h"
 #include "gl-shim/tally.h"
 
 #define ALL_CALLERS UINTPTR_MAX
-
-/* Whoever sets `real` fills in the rest, and `span` says that it is whole. */
-struct slot {
-	_Alignas(SLOT_SIZE) void *target; /* a wrapper, or else the real function */
-	void *_Atomic real;
-	uintptr_t counter;           /* an offset in struct thread_counts */
-	uintptr_t callers;           /* it serves the code from here on, */
-	_Atomic uintptr_t fast_span; /* this far without the slow way, */
-	_Atomic uintptr_t span;      /* and this far at all */
-	uint16_t function;
-	_Atomic uint16_t next; /* from an export through its function's other slots; 0 at the end */
-};
 
 _Static_assert(offsetof(struct slot, target) == SLOT_TARGET &&
 		       offsetof(struct slot, real) == SLOT_REAL &&
@@ -33,12 +19,11 @@ _Static_assert(offsetof(struct slot, target) == SLOT_TARGET &&
 		       offsetof(struct shim_thread, real) == THREAD_REAL && SLOTS <= UINT16_MAX,
 	       "entry.S relies on these");
 
-/* Shared with entry.S. */
 struct slot shim_slots[SLOTS];
-extern char shim_stubs[][STUB_SIZE] __attribute__((visibility("hidden")));
 void *shim_enter_slowly(struct slot *slot, const void *caller);
 
-static _Atomic unsigned int slots_used = FUNCTIONS;
+/* The first spare slots are set aside, one for each direct entry. */
+static _Atomic unsigned int slots_used = FUNCTIONS + DIRECT_ENTRIES;
 
 int function_find(const char *name)
 {
@@ -95,13 +80,16 @@ static unsigned int add_slot(unsigned int function, void *real, const struct obj
 
 void *slot_wrap(unsigned int function, void *real)
 {
-	unsigned int index = shim_slots[function].next;
+	unsigned int direct = functions[function].direct, index = shim_slots[function].next;
+	struct slot *reserved = &shim_slots[FUNCTIONS + direct - 1];
 
+	if (direct && (fill(reserved, function, real, NULL) || (reserved->span && reserved->real == real)))
+		return direct_entries[direct - 1];
 	while (index && (shim_slots[index].real != real || shim_slots[index].span != ALL_CALLERS))
 		index = shim_slots[index].next;
 	if (!index)
 		index = add_slot(function, real, NULL);
-	return index ? shim_stubs[index] : real;
+	return index ? shim_spare_stubs[index - FUNCTIONS] : real;
 }
 
 static bool serves(const struct slot *slot, const void *caller)

@@ -5,6 +5,37 @@
  */
 #pragma once
 
+#include "gl-shim/counters.h"
+#include "gl-shim/entry.h"
+
+/* Whoever sets `real` fills in the rest, and `span` says that it is whole. */
+struct slot {
+	_Alignas(SLOT_SIZE) void *target; /* a wrapper, or else the real function */
+	void *_Atomic real;
+	uintptr_t counter;           /* an offset in struct thread_counts */
+	uintptr_t callers;           /* it serves the code from here on, */
+	_Atomic uintptr_t fast_span; /* this far without the slow way, */
+	_Atomic uintptr_t span;      /* and this far at all */
+	uint16_t function;
+	_Atomic uint16_t next; /* from an export through its function's other slots; 0 at the end */
+};
+
+/* Shared with entry.S. */
+extern struct slot shim_slots[SLOTS] __attribute__((visibility("hidden")));
+extern char shim_spare_stubs[][STUB_SIZE] __attribute__((visibility("hidden")));
+
+/* The fast way of entry.S, for the entry points that are written in C. */
+static inline bool slot_count_fast(const struct slot *slot, bool is_export, const void *caller, enum thread_counter kind)
+{
+	uintptr_t span = atomic_load_explicit(&slot->fast_span, memory_order_acquire);
+
+	if (__builtin_expect((is_export ? (uintptr_t)caller - slot->callers : 0) >= span ||
+				     !shim_thread.counts, 0))
+		return false;
+	count_add(kind, 1);
+	return true;
+}
+
 /* Its place in the table of functions, or -1 for a name that the registry lacks. */
 int function_find(const char *name);
 

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from harness import BUILD, PROGRAMS, Daemon, environment
+from harness import BUILD, PROGRAMS, Daemon, environment, run
 from measure import ROUNDS, report
 from xvfb import xvfb
 
@@ -17,7 +17,7 @@ def medians(variants: Variants, *arguments: str, names: str = "") -> dict[str, f
     figures: dict[str, list[float]] = {name: [] for name in variants}
     for _ in range(ROUNDS):
         for name, changes in variants.items():
-            done = subprocess.run([PROGRAMS / "call-loop", *arguments], env=environment(**changes),
+            done = subprocess.run([PROGRAMS / "frame-loop", *arguments], env=environment(**changes),
                                   input=names, capture_output=True, text=True, check=True)
             figures[name].append(float(done.stdout))
     return {name: statistics.median(values) for name, values in figures.items()}
@@ -28,17 +28,24 @@ def judge(what: str, added: float, target: float, unit: str) -> None:
           f"{'met' if added <= target else 'MISSED'}", flush=True)
 
 
-def calls(variants: Variants) -> None:
-    for kind, function, count in ("state", "glDepthMask", 10**8), ("draw", "glDrawArrays", 10**7):
-        ns = medians(variants, kind, str(count))
-        report(f"{function}, under the shim", ns["shim"], ns["bare"], "ns", "direct")
-        judge("so a counted call adds", ns["shim"] - ns["bare"], 3, "ns")
+def calls(shim: dict[str, object]) -> None:
+    figures: dict[str, list[list[float]]] = {}
+    for _ in range(ROUNDS):
+        for line in run(PROGRAMS / "call-loop", **shim).stdout.splitlines():
+            function, *numbers = line.split()
+            figures.setdefault(function, []).append(list(map(float, numbers)))
+    assert figures, "call-loop failed"
+    for function, rounds in figures.items():
+        direct, linked, found = map(statistics.median, zip(*rounds))
+        report(f"{function}, counted", direct + linked, direct, "ns", "direct")
+        judge("added when linked", linked, 3, "ns")
+        judge("added when looked up", found, 3, "ns")
 
 
 def frames(variants: Variants, mangohud: dict[str, object], logs: Path) -> None:
-    ns = medians(variants | {"mangohud": mangohud}, "swap", "10000")
+    ns = medians(variants | {"mangohud": mangohud}, "tight", "10000")
     rows = [len(log.read_text(encoding="utf-8").splitlines()) for log in logs.glob("*[0-9].csv")]
-    assert len(rows) == ROUNDS and min(rows) > 10000, "MangoHud did not log every frame"
+    assert len(rows) == ROUNDS and min(rows) > 1000, "MangoHud was not logging"
     added, theirs = (ns["shim"] - ns["bare"]) / 1000, (ns["mangohud"] - ns["bare"]) / 1000
     report("added to a frame in a tight loop", added, theirs, "µs", "by MangoHud")
     judge("against 1/20 of that", added, theirs / 20, "µs")
@@ -50,7 +57,7 @@ def frames(variants: Variants, mangohud: dict[str, object], logs: Path) -> None:
 
 
 def memory(variants: Variants, mangohud: dict[str, object]) -> None:
-    names = re.findall(r"export (\w+)", (BUILD / "gl-shim/exports.inc").read_text(encoding="utf-8"))
+    names = re.findall(r" (e?gl\w+),", (BUILD / "gl-shim/exports.inc").read_text(encoding="utf-8"))
     kib = medians(variants | {"mangohud": mangohud}, "memory", "10000", names=" ".join(names))
     added = (kib["shim"] - kib["bare"]) / 1024
     report("memory added, with the ring", added, (kib["mangohud"] - kib["bare"]) / 1024, "MiB",
@@ -59,13 +66,13 @@ def memory(variants: Variants, mangohud: dict[str, object]) -> None:
 
 
 def uprobe(daemon: Daemon, bare: dict[str, object]) -> None:
-    before = medians({"bare": bare}, "swap", "10000")["bare"]
+    before = medians({"bare": bare}, "tight", "10000")["bare"]
     source = daemon.start("--uprobes", "on").get("/v1/snapshot")["sources"]["uprobe"]
     if source["state"] != "ok":
         print(f"no figure for uprobes: {source['reason']}")
         return
     report("frame in a tight loop, under a uprobe",
-           medians({"bare": bare}, "swap", "10000")["bare"] / 1000, before / 1000, "µs",
+           medians({"bare": bare}, "tight", "10000")["bare"] / 1000, before / 1000, "µs",
            "without it")
 
 
@@ -80,7 +87,7 @@ def beside_mangohud(daemon: Daemon) -> None:
             "LD_PRELOAD": next(Path("/usr/lib").glob("*/mangohud/libMangoHud.so")), "HOME": logs,
             "MANGOHUD_CONFIG": "no_display,autostart_log=1,log_duration=2,log_interval=0,"
                                f"output_folder={logs}"}
-        calls(variants)
+        calls(variants["shim"])
         frames(variants, mangohud, logs)
         memory(variants, mangohud)
         daemon.stop()

@@ -73,7 +73,7 @@ def test_a_shim_that_connects_late_takes_over(probing, display, spawn, scratch):
 
 @pytest.mark.once
 def test_swaps_that_are_lost_are_counted(probing, display, spawn):
-    program = spawn(PROGRAMS / "call-loop", "memory", "12000", DISPLAY=display)
+    program = spawn(PROGRAMS / "frame-loop", "memory", "12000", DISPLAY=display)
     probing.pause()
     program.communicate("")
     probing.resume()
