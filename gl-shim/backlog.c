@@ -14,6 +14,12 @@ static uint64_t whole(uint64_t position)
 	return 2 * position + 2;
 }
 
+void backlog_prepare(void)
+{
+	for (struct slot *slot = slots; slot < slots + BACKLOG_FRAMES; slot++)
+		atomic_fetch_add_explicit(&slot->passed_over, 0, memory_order_relaxed);
+}
+
 /* A thread can be held up for a whole lap. Others then pass over its slot, and never wait. */
 void backlog_add(const struct shim_frame *frame)
 {

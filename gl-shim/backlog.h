@@ -10,6 +10,9 @@
 
 #define BACKLOG_FRAMES 2048U
 
+/* Takes its page faults now, and not one in every few frames. */
+void backlog_prepare(void);
+
 /* For any number of threads at once. */
 void backlog_add(const struct shim_frame *frame);
 

@@ -92,7 +92,8 @@ static bool map_ring(int fd, uint32_t slots)
 	if (slots == 0 || slots > RING_SLOTS_MAX || (slots & (slots - 1)) || seals < 0 ||
 	    !(seals & F_SEAL_SHRINK) || fstat(fd, &st) < 0 || (uint64_t)st.st_size < size)
 		return false;
-	ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	/* All at once, which costs far less than a page fault in every 25th frame. */
+	ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
 	if (ring == MAP_FAILED)
 		return false;
 	current.ring = ring;
@@ -228,8 +229,10 @@ static void step(uint64_t now_ns, bool last_chance)
 
 void link_start(void)
 {
-	if (!instance)
-		step(monotonic_ns(), false);
+	if (instance)
+		return;
+	backlog_prepare();
+	step(monotonic_ns(), false);
 }
 
 static int receive_client(void)
