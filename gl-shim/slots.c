@@ -83,7 +83,8 @@ void *slot_wrap(unsigned int function, void *real)
 	unsigned int direct = functions[function].direct, index = shim_slots[function].next;
 	struct slot *reserved = &shim_slots[FUNCTIONS + direct - 1];
 
-	if (direct && (fill(reserved, function, real, NULL) || (reserved->span && reserved->real == real)))
+	if (direct &&
+	    (fill(reserved, function, real, NULL) || (reserved->span && reserved->real == real)))
 		return direct_entries[direct - 1];
 	while (index && (shim_slots[index].real != real || shim_slots[index].span != ALL_CALLERS))
 		index = shim_slots[index].next;

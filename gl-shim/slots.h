@@ -25,12 +25,14 @@ extern struct slot shim_slots[SLOTS] __attribute__((visibility("hidden")));
 extern char shim_spare_stubs[][STUB_SIZE] __attribute__((visibility("hidden")));
 
 /* The fast way of entry.S, for the entry points that are written in C. */
-static inline bool slot_count_fast(const struct slot *slot, bool is_export, const void *caller, enum thread_counter kind)
+static inline bool slot_count_fast(const struct slot *slot, bool is_export, const void *caller,
+				   enum thread_counter kind)
 {
 	uintptr_t span = atomic_load_explicit(&slot->fast_span, memory_order_acquire);
 
 	if (__builtin_expect((is_export ? (uintptr_t)caller - slot->callers : 0) >= span ||
-				     !shim_thread.counts, 0))
+				     !shim_thread.counts,
+			     0))
 		return false;
 	count_add(kind, 1);
 	return true;

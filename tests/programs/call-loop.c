@@ -51,7 +51,8 @@ static void *past_shim(const char *name)
 			ns[1][round] = TIME(linked, arguments) - ns[0][round]; \
 			ns[2][round] = TIME(found, arguments) - ns[0][round]; \
 		} \
-		printf(#function " %.2f %.2f %.2f\n", median(ns[0]), median(ns[1]), median(ns[2])); \
+		printf(#function " %.2f %.2f %.2f\n", median(ns[0]), median(ns[1]), \
+		       median(ns[2])); \
 	} while (0)
 
 int main(void)

@@ -40,7 +40,8 @@ static VkResult create_swapchain(void *owner, const void *info, const void *allo
 
 static void get_properties(void *physical, VkPhysicalDeviceProperties *ret)
 {
-	*ret = (VkPhysicalDeviceProperties){ VK_API_VERSION_1_2, .deviceName = "Fake \x1b[31m\xff" };
+	*ret = (VkPhysicalDeviceProperties){ VK_API_VERSION_1_2,
+					     .deviceName = "Fake \x1b[31m\xff" };
 }
 
 static VkResult build(void *owner, void *cache, uint32_t count, const void *infos,
@@ -84,11 +85,13 @@ static void open_device(const char *path, const char *engine)
 	VkNegotiateLayerInterface layer = { .loaderLayerInterfaceVersion = 7 };
 	VkLayerInstanceCreateInfo instance_link = {
 		VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO,
-		.u.pLayerInfo = &(VkLayerInstanceLink){ .pfnNextGetInstanceProcAddr = (void *)driver_proc },
+		.u.pLayerInfo =
+			&(VkLayerInstanceLink){ .pfnNextGetInstanceProcAddr = (void *)driver_proc },
 	};
 	VkLayerDeviceCreateInfo device_link = {
 		VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO,
-		.u.pLayerInfo = &(VkLayerDeviceLink){ NULL, (void *)driver_proc, (void *)driver_proc },
+		.u.pLayerInfo =
+			&(VkLayerDeviceLink){ NULL, (void *)driver_proc, (void *)driver_proc },
 	};
 	VkInstanceCreateInfo info = {
 		.pNext = &instance_link,
@@ -116,7 +119,9 @@ int main(int argc, char **argv)
 {
 	VkSwapchainKHR swapchains[2];
 	VkResult results[2];
-	VkPresentInfoKHR info = { .swapchainCount = 2, .pSwapchains = swapchains, .pResults = results };
+	VkPresentInfoKHR info = { .swapchainCount = 2,
+				  .pSwapchains = swapchains,
+				  .pResults = results };
 	pthread_t thread;
 
 	REQUIRE(argc == 3);
@@ -130,7 +135,8 @@ int main(int argc, char **argv)
 		}
 		sleep_ns(6 * NS_PER_MS);
 		if (n == 20)
-			REQUIRE(LAYER(vkCreateGraphicsPipelines)(device, NULL, 2, NULL, NULL, NULL) ==
+			REQUIRE(LAYER(vkCreateGraphicsPipelines)(device, NULL, 2, NULL, NULL,
+								 NULL) ==
 				VK_PIPELINE_COMPILE_REQUIRED);
 		if (n == 25)
 			REQUIRE(pthread_create(&thread, NULL, build_elsewhere, NULL) == 0 &&

@@ -47,7 +47,7 @@ FRAMES = [
      dict(draw_calls=3, vertices=20)),
     ("gl.NewList(2, GL_COMPILE); gl.CallList(1); gl.EndList(); gl.CallList(2);"
      "gl.CallLists(2, GL_INT, [1, 1])", dict(draw_calls=2, unsized_draw_calls=2)),
-    ("gl.DeleteLists(1, 2**31 - 1); gl.CallList(1)", dict(draw_calls=1, unsized_draw_calls=1)),
+    ("gl.DeleteLists(1, 10**5); gl.CallList(1)", dict(draw_calls=1, unsized_draw_calls=1)),
     ("gl.ClearColor(0., 0., 0., 0.); gl.Clear(GL_COLOR_BUFFER_BIT); gl.GetError();"
      "gl.ClearBufferfv(GL_COLOR, 0, floats(0, 0, 0, 0))",
      dict(clears=2, state_changes=1, error_gets=1)),

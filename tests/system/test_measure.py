@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, TIMEOUT_S, environment, run, wait_for
+from harness import BUILD, PROGRAMS, TIMEOUT_S, environment, run, wait_for
 
 TIME, PIPELINE = 1, 2
 SCENE = """
@@ -38,7 +38,7 @@ def exchange(program, channel, request):
         program("frame()")
         try:
             return channel.recv(64, socket.MSG_DONTWAIT)
-        except BlockingIOError:
+        except (BlockingIOError, ConnectionResetError):
             return None
     channel.send(request)
     return struct.unpack("=III", wait_for(answer, "the shim's answer"))
@@ -112,6 +112,29 @@ def test_gpu_time_follows_a_planted_load(daemon, scene, measure):
     assert all(0 < frame["gpu_time_ms"] <= frame["frame_time_ms"] for frame in heavy)
     assert statistics.median(frame["gpu_time_ms"] for frame in heavy) > 10 * statistics.median(
         frame["gpu_time_ms"] for frame in light)
+
+
+@pytest.mark.parametrize("lag", [1, 4, 10**6], ids=["near", "behind", "hung"])
+def test_gpu_time_is_exact_and_never_waited_for(daemon, puppet, lag):
+    driver = f"library({str(PROGRAMS / 'fake-timers.so')!r})"
+    program = puppet()
+    program(f"[setattr(ctypes.c_int.in_dll({driver}, 'fake_lag'), 'value', {lag}), "
+            f"{driver}.eglMakeCurrent(1, 1, 1, 1)]")
+
+    def frame(vertices=0):
+        program(f"[{driver}.glDrawArrays(0, 0, {vertices}), swap(source={driver})]")
+    frame()
+    daemon.await_frames(program.pid, 1)
+    with ask(daemon, program.pid)[1] as channel:
+        assert exchange(lambda _: frame(), channel, struct.pack("=II", 1, TIME)) == (0, PIPELINE, 0)
+        for vertices in range(1, 61):
+            frame(1000 * vertices)
+        assert program(f"counter('fake_waits', {driver})") == 0
+    program.finish()
+    daemon.await_exit(program.pid)
+    known = max(60 - lag, 0)
+    times = [frame["gpu_time_ms"] for frame in daemon.frames(program.pid, counters=True)[-60:]]
+    assert times[:known] == list(range(1, known + 1)) and set(times[known + 1:]) <= {None}
 
 
 def test_a_frame_that_is_drawn_in_two_contexts(daemon, scene, measure):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, TIMEOUT_S, drawn_in, environment, run, wait_for
+from xvfb import xvfb
 
 pytestmark = pytest.mark.once
 
@@ -22,7 +23,7 @@ PROGRAMS = {
     "glxgears": ("glx", ["glxgears"], "Escape"),
     "glmark2": ("glx", ["glmark2", *GLMARK], None),
     "mpv": ("egl", MPV, None),
-    "neverball": ("glx", ["/usr/games/neverball"], signal.SIGTERM),
+    "neverball": ("glx", ["/usr/games/neverball"], "Escape"),
     "gtk4-demo": ("glx", ["gtk4-demo", "--run=gears", "--autoquit"], None),
     "weston-simple-egl": ("egl", ["weston-simple-egl"], signal.SIGINT),
     "glmark2-es2-wayland": ("egl", ["glmark2-es2-wayland", *GLMARK], None),
@@ -36,10 +37,17 @@ def library(pattern):
 
 
 @pytest.fixture
+def display():
+    """A new one for each test, since a program leaves the keyboard's focus as it likes."""
+    with xvfb() as name:
+        yield name
+
+
+@pytest.fixture
 def wayland(desktop, spawn):
     def start():
         spawn("weston", "--backend=headless-backend.so", "--no-config", "--use-pixman",
-              "--socket=wayland", "--shell=kiosk-shell.so", "--log=/dev/null", **desktop)
+              "--socket=wayland", "--log=/dev/null", **desktop)
         wait_for((desktop["XDG_RUNTIME_DIR"] / "wayland").exists, "weston")
         desktop["WAYLAND_DISPLAY"] = "wayland"
     return start
@@ -74,8 +82,8 @@ def run_to_its_end(daemon, desktop, command, ending, *options, **changes):
                     (process["frames"] or {}).get("count", 0) >= 10
                     for process in snapshot["processes"]))
             if ending == "Escape":
-                run("xdotool", "search", "--name", "glxgears", "keydown", "--window", "%1", ending,
-                    **desktop)
+                # With no window manager, keys go to the window under the pointer.
+                run("xdotool", "mousemove", "100", "100", "key", ending, **desktop)
             elif ending:
                 launcher.send_signal(ending)
             assert launcher.wait(TIMEOUT_S) == 0
@@ -89,7 +97,7 @@ def run_to_its_end(daemon, desktop, command, ending, *options, **changes):
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_frames_and_calls_equal_apitraces(daemon, desktop, wayland, scratch, name, record_property):
     api, command, ending = PROGRAMS[name]
-    if "we" in name[:2] or "wayland" in name:
+    if name in ("weston-simple-egl", "glmark2-es2-wayland"):
         wayland()
     pid, errors = run_to_its_end(
         daemon, desktop, command, ending, "--calls", scratch / "calls.csv",
@@ -153,6 +161,7 @@ def test_mangohud_keeps_working_and_its_calls_are_not_the_programs(daemon, deskt
         wait_for(lambda: list(scratch.glob("*_summary.csv")), "MangoHud's log")
         daemon.await_frames(program.pid, 20)
         program.kill()
+        daemon.await_exit(program.pid)
         frames = daemon.frames(program.pid, counters=True)
         usual.append(Counter((frame["counters"]["calls"], frame["counters"]["draw_calls"])
                              for frame in frames).most_common(1)[0][0])

@@ -2,18 +2,18 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
 from harness import BUILD, PROGRAMS
 
 SCENE = PROGRAMS / "scene"
+pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="needs root; the guest has its own test")
 
 
 @pytest.fixture
 def probing(gpad):
-    if os.geteuid() != 0:
-        pytest.skip("uprobes need root; the guest tests them without")
     gpad.start("--uprobes", "on")
     assert gpad.get("/v1/snapshot")["sources"]["uprobe"] == {"state": "ok", "reason": None}
     return gpad
@@ -79,6 +79,21 @@ def test_swaps_that_are_lost_are_counted(probing, display, spawn):
     probing.resume()
     lost = probing.fresh_snapshot()["losses"]["probed_swap_count"]
     assert lost > 0 and len(probing.frames(program.pid)) == 12000 - lost
+
+
+@pytest.mark.once
+def test_a_32_bit_library(gpad, spawn, scratch):
+    """In a mount namespace, where the daemon takes the stand-in for one of the system's."""
+    shutil.copytree("/usr/lib64", scratch / "lib", symlinks=True)
+    shutil.copy(PROGRAMS / "i686/libfake-egl.so", scratch / "lib/libEGL.so.1")
+    (scratch / "lib/libfake-egl.so").symlink_to("libEGL.so.1")
+    gpad.start("--uprobes", "on", wrapper=["unshare", "--mount", "sh", "-c",
+                                           'mount --bind "$0" /usr/lib64 && exec "$@"',
+                                           scratch / "lib"])
+    program = spawn("/usr/i686-linux-gnu/lib/ld-linux.so.2", "--library-path",
+                    f"{scratch}/lib:/usr/i686-linux-gnu/lib", PROGRAMS / "i686/conventions")
+    assert program.wait() == 0
+    assert gpad.await_exit(program.pid)["frames"]["count"] == 3
 
 
 def test_they_can_be_turned_off(gpad, display, spawn):

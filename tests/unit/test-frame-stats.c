@@ -1,3 +1,4 @@
+#include "analysis/frame-histogram.h"
 #include "analysis/frame-stats.h"
 #include "analysis/hitch-detect.h"
 #include "tests/unit/unit.h"
@@ -79,12 +80,34 @@ static void a_lasting_slowdown_becomes_the_new_median(void **state)
 	assert_int_equal(hitches, 31);
 }
 
+static void the_histograms_lows_are_within_1_percent_of_the_exact_ones(void **state)
+{
+	static uint64_t times_ns[5000];
+
+	for (int round = 0; round < 50; round++) {
+		struct frame_histogram histogram = { 0 };
+		size_t count = 1 + random_below(ARRAY_SIZE(times_ns));
+		struct frame_stats exact;
+
+		for (size_t i = 0; i < count; i++) {
+			times_ns[i] = MS(0.01) + random_below(MS(0.01) << round % 20);
+			frame_histogram_add(&histogram, times_ns[i]);
+		}
+		exact = frame_stats_compute(times_ns, count);
+		assert_near(frame_rate(1, frame_histogram_low_ns(&histogram, 100)), exact.low_1_fps,
+			    exact.low_1_fps / 100);
+		assert_near(frame_rate(1, frame_histogram_low_ns(&histogram, 1000)),
+			    exact.low_0_1_fps, exact.low_0_1_fps / 100);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(rate_is_frames_over_time),
 		cmocka_unit_test(lows_and_percentiles_of_1_to_1000_ms),
 		cmocka_unit_test(few_frames_give_the_slowest_as_their_low),
+		cmocka_unit_test(the_histograms_lows_are_within_1_percent_of_the_exact_ones),
 		cmocka_unit_test(a_hitch_is_over_twice_the_median),
 		cmocka_unit_test(a_hitch_is_at_least_10_ms_above_the_median),
 		cmocka_unit_test(the_first_frames_are_not_judged),

@@ -128,7 +128,7 @@ static void frames_stay_within_their_budget(void **state)
 	assert_true(store->frame_slots <= ALL_FRAMES_MAX);
 }
 
-static void figures_describe_the_frame_sample.window(void **state)
+static void figures_describe_the_busiest_window(void **state)
 {
 	struct shim_frame slow = { .window = 1 }, fast = { .window = 2 };
 	struct process *process = watch(42, 1);
@@ -241,6 +241,41 @@ static void a_cursor_that_fell_behind_learns_what_it_missed(void **state)
 	assert_int_equal(missed_with_cursor(store->stalls.end + 1), 0);
 }
 
+static void a_probed_frame_after_a_lost_swap_has_no_time(void **state)
+{
+	struct probed_swap swap = { .surface = 7 };
+	struct process *process = watch(42, 100);
+
+	for (int n = 1; n <= 30; n++) {
+		swap.time_ns += n == 20 || n == 25 ? MS(500) : MS(10);
+		swap.lost_before = n >= 20;
+		frame_log_add_probed(store, process, &rule, &swap);
+	}
+	assert_int_equal(frames_lifetime(process).timed_frames, 28);
+	assert_int_equal(store->hitches.end - store->hitches.begin, 1);
+	assert_int_equal(
+		((struct hitch *)ring_at(&store->hitches, store->hitches.begin))->frame.number, 25);
+}
+
+static void counters_are_kept_for_the_latest_frames(void **state)
+{
+	struct process *process = watch(42, 100);
+	const struct ring *frames = &process->frames;
+	struct shim_frame last = { .window = 1 };
+
+	for (uint64_t n = 1; n <= PROCESS_WORK_MAX + 100; n++) {
+		gl_count_set(&last.counts, COUNT_CALLS, n);
+		draw(process, &last, MS(1));
+	}
+	for (uint64_t at = frames->begin; at < frames->end; at++) {
+		const struct frame *frame = ring_at(frames, at);
+		const struct frame_work *work = frame_work(process, frame);
+
+		assert_int_equal(work ? gl_count(&work->gl, COUNT_CALLS) : 0,
+				 frame->number > 100 ? frame->number : 0);
+	}
+}
+
 #define store_test(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 int main(void)
@@ -251,9 +286,11 @@ int main(void)
 		store_test(a_process_first_seen_dead_gets_its_start_time_later),
 		store_test(a_full_table_evicts_the_exited_and_refuses_the_rest),
 		store_test(frames_stay_within_their_budget),
-		store_test(figures_describe_the_frame_sample.window),
+		store_test(figures_describe_the_busiest_window),
 		store_test(repeats_are_dropped_and_gaps_are_counted),
 		store_test(random_records_never_give_a_frame_that_runs_backwards),
+		store_test(a_probed_frame_after_a_lost_swap_has_no_time),
+		store_test(counters_are_kept_for_the_latest_frames),
 		store_test(a_hitch_gets_its_own_stalls_early_or_late),
 		store_test(a_cursor_that_fell_behind_learns_what_it_missed),
 	};

@@ -1,0 +1,28 @@
+"""Frames on a real DRM driver: which GPU, and programs with no shim."""
+
+import json
+
+from harness import PROGRAMS, run
+
+SCENE = [PROGRAMS / "scene", "--api", "gbm", "--pace", "10"]
+
+
+def test_the_gpu_that_draws_is_told_from_one_that_is_only_open(daemon):
+    pid, _ = daemon.run_program(*SCENE, "--frames", "40")
+    process = daemon.await_exit(pid)
+    drivers = {gpu["id"]: gpu["driver"] for gpu in daemon.get("/v1/snapshot")["gpus"]}
+    assert {drivers[gpu["id"]] for gpu in process["gpus"]} == {"virtio_gpu", "vgem"}
+    frames = process["frames"]
+    assert (drivers[frames["gpu"]], frames["software"]) == ("virtio_gpu", False)
+    assert frames["renderer"].startswith("virgl") and frames["per_frame"]["clears"] == 1
+
+
+def test_a_program_that_was_started_normally_has_its_stall_blamed(gpad):
+    gpad.start("--interval", "300", "--uprobes", "on")
+    assert gpad.get("/v1/snapshot")["sources"]["uprobe"] == {"state": "ok", "reason": None}
+    done = run("unshare", "--pid", "--fork", *SCENE, "--frames", "40", "20:driver:80",
+               "30:sleep:80")
+    [pid] = {hitch["pid"] for hitch in gpad.fresh_snapshot() and gpad.get("/v1/hitches")["hitches"]}
+    frames, hitches = gpad.await_exit(pid)["frames"], gpad.hitches(pid)
+    assert (frames["source"], frames["count"]) == ("uprobe", len(json.loads(done.stdout)["frames"]))
+    assert (hitches[20]["detail"], hitches[30]["cause"]) == ("DRM_IOCTL_VIRTGPU_WAIT", "sleep")
