@@ -1,5 +1,5 @@
 /*
- * What the shim and the daemon say to each other; docs/shim.md tells the sequence.
+ * What the shim and the daemon say to each other; docs/protocol.md tells the sequence.
  *
  * A running program's shim outlives an upgrade of the daemon, so fields are only ever appended.
  * Every field is naturally aligned with no padding, which makes i386 and x86-64 agree.

@@ -22,22 +22,22 @@ typedef {result} {name}_fn({declared});
 
 static {result} wrap_{name}({declared})
 {{
-	{name}_fn *real = shim_thread.real;
+    {name}_fn *real = shim_thread.real;
 
-	{before};
-	return real({arguments});
+    {before};
+    return real({arguments});
 }}"""
 
 # Stub and wrapper in one. A second jump can be mispredicted, and so can one that shares its line.
 DIRECT = """
 __attribute__((aligned(64))) {linkage} {result} {symbol}({declared})
 {{
-	const struct slot *slot = &shim_slots[{slot}];
+    const struct slot *slot = &shim_slots[{slot}];
 
-	if (!slot_count_fast(slot, {is_export}, __builtin_return_address(0), {kind}))
-		return (({core}_fn *){stub})({arguments});
-	{before};
-	return (({core}_fn *)slot->real)({arguments});
+    if (!slot_count_fast(slot, {is_export}, __builtin_return_address(0), {kind}))
+        return (({core}_fn *){stub})({arguments});
+    {before};
+    return (({core}_fn *)slot->real)({arguments});
 }}"""
 
 EXPORT = """

@@ -28,8 +28,8 @@ static const GLenum targets[PIPELINE_COUNTERS] = {
 
 /* One for each place in `contexts`. */
 static struct queries {
-	uint32_t serial; /* of the context that this is about */
 	struct query_api api;
+	uint32_t serial;     /* of the context that this is about */
 	bool program_counts; /* it has begun pipeline statistics of its own */
 	bool has_names, is_running;
 	unsigned int first, count; /* the stretches with no result yet, the running one last */

@@ -36,7 +36,7 @@ def calls(shim: dict[str, object]) -> None:
             figures.setdefault(function, []).append(list(map(float, numbers)))
     assert figures, "call-loop failed"
     for function, rounds in figures.items():
-        direct, linked, found = map(statistics.median, zip(*rounds))
+        direct, linked, found = (statistics.median(row[i] for row in rounds) for i in range(3))
         report(f"{function}, counted", direct + linked, direct, "ns", "direct")
         judge("added when linked", linked, 3, "ns")
         judge("added when looked up", found, 3, "ns")

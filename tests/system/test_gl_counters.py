@@ -247,10 +247,9 @@ def test_a_launcher_a_pid_namespace_and_closed_descriptors(daemon, gl_puppet):
         "processes"]
     assert process["pid"] > 1
     program("""
-        for fd in map(int, os.listdir("/proc/self/fd")):
-            if fd > 2 and os.path.exists(f"/proc/self/fd/{fd}") and os.readlink(
-                    f"/proc/self/fd/{fd}").startswith("socket") and fd != x11.XConnectionNumber(server):
-                os.close(fd)
+        display_fd = x11.XConnectionNumber(server)
+        os.closerange(3, display_fd)
+        os.closerange(display_fd + 1, 1024)
         [w.swap() for _ in range(5)]
     """)
     program.finish()

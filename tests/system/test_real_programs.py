@@ -62,11 +62,11 @@ def core_name(name):
 
 
 def traced_calls(trace):
-    """Each call's thread and name. apitrace marks those that it made up."""
+    """The calls' names, in order. apitrace marks those that it made up."""
     dump = subprocess.run(["apitrace", "dump", "--verbose", "--multiline=false", "--thread-ids",
                            trace], capture_output=True, text=True, errors="replace", check=True)
-    return [core_name(name) for name, rest in re.findall(r"^\d+ @\d+ (\w+)\((.*)", dump.stdout, re.M)
-            if "// fake" not in rest]
+    calls = re.findall(r"^\d+ @\d+ (\w+)\((.*)", dump.stdout, re.MULTILINE)
+    return [core_name(name) for name, rest in calls if "// fake" not in rest]
 
 
 def run_to_its_end(daemon, desktop, command, ending, *options, **changes):

@@ -1,4 +1,4 @@
-"""The daemon's end of the shim protocol, spoken from the layout in docs/shim.md."""
+"""The daemon's end of the shim protocol, spoken from the layout in common/shim-protocol.h."""
 
 import mmap
 import os

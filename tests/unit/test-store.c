@@ -110,7 +110,7 @@ static void a_full_table_evicts_the_exited_and_refuses_the_rest(void **state)
 static void fill_frames(struct process *process, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		store_add_frame(store, process, &(struct frame){ .number = i });
+		store_add_frame(store, process, &(struct frame){ .number = i }, NULL);
 }
 
 static void frames_stay_within_their_budget(void **state)
