@@ -21,7 +21,7 @@ static const char usage[] =
 	"\n"
 	"Have a running OpenGL program measure its work on the GPU, and show that every\n"
 	"INTERVAL seconds (1): COUNT times, or until interrupted. For as long as this\n"
-	"runs, 'gpastat --gl' and the API have the figures too.\n"
+	"runs, the API and gpastat's GL view have the figures too.\n"
 	"\n"
 	"Options:\n"
 	"      --gpu-time  only the GPU time of each frame\n"

@@ -45,7 +45,7 @@ void print_run_summary(uint64_t run, const char *program)
 		return;
 	}
 	if (reply.count == 0)
-		log_message("%s drew no frame that gpad could see; gpactl(1) says what it cannot",
+		log_message("%s drew no frame that the shim could see; gpactl(1) has its limits",
 			    program);
 	for (size_t i = 0; i < MIN(reply.count, CONTROL_PROCESSES_MAX); i++)
 		print_process(&reply.processes[i]);

@@ -134,8 +134,7 @@ static int start_sources(struct daemon *daemon)
 		return start_live_sources(daemon);
 	source_set(&daemon->store->sources[SOURCE_BPF], SOURCE_UNAVAILABLE, replay);
 	source_set(&daemon->store->sources[SOURCE_SHIM], SOURCE_UNAVAILABLE, replay);
-	source_set(&daemon->store->sources[SOURCE_UPROBE], SOURCE_OFF,
-		   "off while replaying a capture");
+	source_set(&daemon->store->sources[SOURCE_UPROBE], SOURCE_UNAVAILABLE, replay);
 	return 0;
 }
 

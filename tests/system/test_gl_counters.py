@@ -102,6 +102,7 @@ def test_each_counter_against_a_known_frame(daemon, gl_puppet):
         assert found == expected, code
 
 
+@pytest.mark.once
 def test_a_draw_that_gl_refuses_has_no_vertices(daemon, gl_puppet):
     program = gl_puppet()
     program("w = Window(); gl.DrawArraysInstanced; gl.GetError; w.swap()")
@@ -185,6 +186,7 @@ def test_each_threads_window_has_its_own_times_and_counts(daemon, gl_puppet):
     assert sorted(found.values()) == [[2] * 40, [7] * 5]
 
 
+@pytest.mark.once
 def test_two_windows_on_one_thread_and_a_surface_that_is_replaced(daemon, gl_puppet):
     program = gl_puppet()
     program("""
@@ -204,6 +206,7 @@ def test_two_windows_on_one_thread_and_a_surface_that_is_replaced(daemon, gl_pup
         (1, 1, 1), (2, 1, 4), (1, 2, 1), (2, 2, 4), (1, 3, 1), (2, 3, 4), (3, 1, 0)]
 
 
+@pytest.mark.once
 def test_the_work_of_loader_threads_is_in_the_next_frame(daemon, gl_puppet):
     program = gl_puppet()
     program("""
@@ -225,6 +228,7 @@ def test_the_work_of_loader_threads_is_in_the_next_frame(daemon, gl_puppet):
             for frame in counters(daemon, program)[1:]] == [(3000, 300), (None, None)]
 
 
+@pytest.mark.once
 def test_display_lists_belong_to_their_share_group(daemon, gl_puppet):
     program = gl_puppet()
     program(f"""

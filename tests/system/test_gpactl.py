@@ -30,7 +30,7 @@ def test_input_output_and_status_pass_through(daemon):
                            "--help"], input="in", capture_output=True, text=True,
                           env=environment(GPAD_SOCKET=daemon.socket))
     assert (done.returncode, done.stdout) == (7, "in")
-    assert done.stderr.startswith("--help\ngpactl: sh drew no frame that gpad could see")
+    assert done.stderr.startswith("--help\ngpactl: sh drew no frame that the shim could see")
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT, signal.SIGSEGV, signal.SIGKILL],

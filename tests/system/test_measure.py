@@ -83,6 +83,7 @@ def statistics_of(frames):
         for frame in frames}
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("kind", ["compatibility", "core"])
 def test_pipeline_statistics_equal_the_programs_own(daemon, scene, measure, kind):
     bare = scene(kind, shim=False)
@@ -102,6 +103,7 @@ def test_pipeline_statistics_equal_the_programs_own(daemon, scene, measure, kind
     assert {frame["counters"]["calls"] for frame in frames} == {2}
 
 
+@pytest.mark.once
 def test_gpu_time_follows_a_planted_load(daemon, scene, measure):
     program = scene()
     measure(program, TIME)
@@ -137,6 +139,7 @@ def test_gpu_time_is_exact_and_never_waited_for(daemon, puppet, lag):
     assert times[:known] == list(range(1, known + 1)) and set(times[known + 1:]) <= {None}
 
 
+@pytest.mark.once
 def test_a_frame_that_is_drawn_in_two_contexts(daemon, scene, measure):
     program = scene()
     program("""
@@ -155,6 +158,7 @@ def test_a_frame_that_is_drawn_in_two_contexts(daemon, scene, measure):
     assert statistics_of(next_frames(daemon, program)) == {(15, 5, 15)}
 
 
+@pytest.mark.once
 def test_es_has_time_but_no_statistics(daemon, scene, measure):
     program = scene("es")
     has_timer = program("b'disjoint_timer' in ctypes.string_at(gl.GetString(GL_EXTENSIONS))")
@@ -164,6 +168,7 @@ def test_es_has_time_but_no_statistics(daemon, scene, measure):
     assert program("gl.GetError()") == 0
 
 
+@pytest.mark.once
 def test_it_ends_with_its_last_client_and_leaves_no_query(daemon, scene, measure):
     program = scene()
     first, second = measure(program, TIME), measure(program, PIPELINE)
@@ -220,6 +225,7 @@ HABITS = {
 }
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("habit", HABITS)
 def test_pixels_errors_and_queries_are_the_same_with_and_without(scene, measure, daemon, habit):
     results = []
@@ -238,6 +244,7 @@ def test_pixels_errors_and_queries_are_the_same_with_and_without(scene, measure,
     assert all(frame["gpu_time_ms"] is not None for frame in next_frames(daemon, program, 3))
 
 
+@pytest.mark.once
 def test_statistics_that_the_program_runs_are_left_to_it(scene, measure):
     program = scene()
     program("q = new(gl.GenQueries); gl.BeginQuery(GL_PRIMITIVES_SUBMITTED, q)")

@@ -31,7 +31,9 @@ def test_the_metrics_page_is_current():
 def test_the_demonstration_shows_a_frame_rate_and_cleans_up(scratch):
     done = run(SOURCE / "tools/demo.sh", "gears", DISPLAY=None, TMPDIR=scratch)
     assert done.returncode == 0, done.stderr
-    rows = [line.split() for line in done.stdout.splitlines() if re.match(r" *\d+ ", line)]
+    usual, counters = done.stdout.split("$ gpastat --gl")
+    rows = [line.split() for line in usual.splitlines() if re.match(r" *\d+ ", line)]
+    assert re.search(r"PID DRAWS .*\n *\d+ +3 ", counters)
     assert [row[-1] for row in rows] == ["glxgears"] * 5
     assert all(float(row[9]) > 0 for row in rows)
     assert not Path(f"/proc/{rows[0][0]}").exists() and list(scratch.iterdir()) == []
