@@ -168,7 +168,7 @@ void layout_list_columns(void)
 		for (const struct column *c = table.columns; c < table.columns + table.count; c++) {
 			bool is_usual = usual < table.chosen_count && table.chosen[usual] == c;
 
-			printf("  %-10s %-28s %s\n", is_usual ? c->heading : "", c->key, c->help);
+			printf("  %-10s %-37s %s\n", is_usual ? c->heading : "", c->key, c->help);
 			usual += is_usual;
 		}
 	}

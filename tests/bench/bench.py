@@ -26,7 +26,7 @@ def request_cost(daemon: Daemon, path: str) -> float:
 
 
 def on_host(daemon: Daemon) -> None:
-    daemon.start("--interval", "1000")
+    daemon.start("--interval", "1000", "--uprobes", "on")
     daemon_cost(daemon, "alone")
     env = environment(LD_PRELOAD=SHIM, GPAD_SOCKET=daemon.socket)
     with subprocess.Popen([PROGRAMS / "swap-loop", "100000", "8", "8"], env=env) as program:

@@ -2,6 +2,7 @@
 
 import csv
 import functools
+import os
 import re
 import signal
 import subprocess
@@ -148,13 +149,16 @@ def test_glxgears_has_three_draws_with_its_lists_vertices(daemon, desktop, scrat
             for frame in daemon.frames(pid, counters=True)} == {(3, int(compiled))}
 
 
-@pytest.mark.parametrize("command", [["glxgears"], ["--dlsym", "glmark2", "-s", "320x240", "-b",
-                                                    "build:duration=100"]], ids=["linked", "dlsym"])
+@pytest.mark.parametrize("words", [
+    "gpactl mangohud glxgears", "mangohud gpactl glxgears",
+    "gpactl mangohud --dlsym glmark2 -s 320x240 -b build:duration=100",
+], ids=["inside", "outside", "dlsym"])
 def test_mangohud_keeps_working_and_its_calls_are_not_the_programs(daemon, desktop, spawn, scratch,
-                                                                   command):
+                                                                   words):
     usual = []
-    for stack in ["mangohud", *command], command[command[0] == "--dlsym":]:
-        program = spawn(BUILD / "gpactl", "run", "-q", *stack, GPAD_SOCKET=daemon.socket, **desktop,
+    for stack in words, re.sub("mangohud (--dlsym )?", "", words):
+        program = spawn(*stack.replace("gpactl", "gpactl run -q").split(), **desktop,
+                        PATH=f"{BUILD}:{os.environ['PATH']}", GPAD_SOCKET=daemon.socket,
                         MANGOHUD_CONFIG="autostart_log=1,log_duration=1,log_interval=0,"
                                         f"output_folder={scratch}")
         # It writes its log at the end, and then the summary.
@@ -167,5 +171,6 @@ def test_mangohud_keeps_working_and_its_calls_are_not_the_programs(daemon, deskt
                              for frame in frames).most_common(1)[0][0])
         if len(usual) == 1:
             [log] = scratch.glob("*[0-9].csv")
-            assert 3 < len(log.read_text().splitlines()) < len(frames)
+            # The kill can fall between its row and the end of that swap.
+            assert 0 < len(log.read_text().splitlines()[3:]) <= len(frames) + 1
     assert usual[0] == usual[1]

@@ -150,6 +150,13 @@ def test_a_forked_child_is_a_process_of_its_own(daemon, puppet):
     assert counts_by_window(daemon, program) == [drawn + 2]
 
 
+def test_a_program_that_draws_and_then_becomes_another(daemon, puppet):
+    program = puppet()
+    program("swap(4)")
+    program(f"os.execv({str(PROGRAMS / 'swap-loop')!r}, ['swap-loop', '9'])")
+    assert counts_by_window(daemon, program) == [4, 9]
+
+
 def test_a_child_does_not_report_its_parents_calls(daemon, puppet):
     program = puppet()
     program("swap() + library().glDrawArrays(0, 0, 5)")
