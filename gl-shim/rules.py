@@ -89,7 +89,7 @@ BEFORE = {
 }
 
 # Those of the above that a program calls thousands of times in a frame.
-FREQUENT = ("glBindBuffer|gl(Named)?BufferSubData|glBegin|glEnd"
+FREQUENT = ("glBindBuffer|gl(Named)?BufferSubData|glBegin|glEnd|glCallList|glVertexAttrib[1-4]fv?"
             "|glDraw(Range)?(Arrays|Elements)(Instanced|BaseVertex|BaseInstance)*")
 
 # Written by hand, in hooks.c.

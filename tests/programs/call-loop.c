@@ -61,6 +61,7 @@ int main(void)
 	COMPARE(glGetError, ());
 	COMPARE(glDepthMask, (GL_TRUE));
 	COMPARE(glBindBuffer, (GL_ARRAY_BUFFER, 0));
+	COMPARE(glVertexAttrib4f, (1, 0, 0, 0, 1));
 	COMPARE(glDrawArrays, (GL_POINTS, 0, 0));
 	COMPARE(glDrawElements, (GL_POINTS, 0, GL_UNSIGNED_BYTE, NULL));
 	return EXIT_SUCCESS;
