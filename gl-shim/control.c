@@ -4,7 +4,7 @@
 #include "common/control-protocol.h"
 #include "common/fd-passing.h"
 #include "gl-shim/link.h"
-#include "gl-shim/own-socket.h"
+#include "gl-shim/own-fd.h"
 #include "gl-shim/queries.h"
 #include "gl-shim/shim.h"
 
@@ -14,7 +14,7 @@
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 
 static struct client {
-	struct own_socket socket;
+	struct own_fd socket;
 	uint32_t measures;
 } clients[SHIM_CLIENTS_MAX];
 
@@ -23,7 +23,7 @@ static _Atomic uint32_t wanted;
 
 static void drop(struct client *client)
 {
-	own_socket_close(&client->socket);
+	own_fd_close(&client->socket);
 	client->measures = 0;
 }
 
@@ -33,7 +33,7 @@ static void listen_to(struct client *client, const void *near)
 	struct client_reply reply = { .status = CLIENT_BAD_REQUEST };
 	ssize_t length = 0;
 
-	if (own_socket_is_intact(&client->socket))
+	if (own_fd_is_intact(&client->socket))
 		length = recv(client->socket.fd, &request, sizeof(request), MSG_DONTWAIT);
 	if (length == 0 || (length < 0 && errno != EAGAIN))
 		drop(client);
@@ -54,7 +54,7 @@ static void admit(int fd)
 	while (client < clients + SHIM_CLIENTS_MAX && client->socket.fd)
 		client++;
 	if (client < clients + SHIM_CLIENTS_MAX) {
-		client->socket = own_socket_adopt(fd);
+		client->socket = own_fd_adopt(fd);
 		return;
 	}
 	send_with_fd(fd, &(struct client_reply){ .status = CLIENT_BUSY },

@@ -8,7 +8,7 @@
 #include "common/fd-passing.h"
 #include "common/socket-path.h"
 #include "gl-shim/backlog.h"
-#include "gl-shim/own-socket.h"
+#include "gl-shim/own-fd.h"
 #include "gl-shim/renderers.h"
 #include "gl-shim/shim.h"
 
@@ -26,7 +26,7 @@
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 
 static struct link {
-	struct own_socket socket;
+	struct own_fd socket;
 	struct shim_control *ring;
 	uint32_t slots, written, seen_read;
 	uint32_t renderers_sent, clients_seen;
@@ -49,7 +49,7 @@ __attribute__((constructor)) static void note_run(void)
 
 static void disconnect(uint64_t next_ns)
 {
-	own_socket_close(&current.socket);
+	own_fd_close(&current.socket);
 	if (current.ring)
 		munmap(current.ring, shim_ring_size(current.slots, sizeof(struct shim_frame)));
 	current = (struct link){ .next_ns = next_ns };
@@ -59,8 +59,8 @@ static void say_hello(void)
 {
 	char path[SOCKET_PATH_SIZE];
 	int buffer_bytes = 2 * sizeof(struct shim_frame) * BACKLOG_FRAMES;
-	struct own_socket socket =
-		own_socket_adopt(daemon_connect(SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET, path));
+	struct own_fd socket =
+		own_fd_adopt(daemon_connect(SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET, path));
 	struct shim_hello hello = {
 		.magic = SHIM_MAGIC,
 		.version = SHIM_VERSION,
@@ -193,7 +193,7 @@ static void maintain(uint64_t now_ns)
 	NO_CANCELLATION_IN_SCOPE;
 
 	if (current.socket.fd &&
-	    (!own_socket_is_intact(&current.socket) || (current.ring && daemon_has_hung_up())))
+	    (!own_fd_is_intact(&current.socket) || (current.ring && daemon_has_hung_up())))
 		disconnect(now_ns);
 	if (!current.socket.fd)
 		say_hello();
@@ -245,7 +245,7 @@ static int receive_client(void)
 	if (!current.ring)
 		return -1;
 	sent = current.ring->clients;
-	if (!own_socket_is_intact(&current.socket) ||
+	if (!own_fd_is_intact(&current.socket) ||
 	    receive_with_fd(current.socket.fd, &message, sizeof(message), &fd) <= 0) {
 		current.clients_seen = sent;
 		return -1;

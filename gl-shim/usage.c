@@ -1,10 +1,10 @@
 #include "gl-shim/usage.h"
 
-#include <fcntl.h>
 #include <sys/resource.h>
 
 #include "common/clock.h"
 #include "common/macros.h"
+#include "gl-shim/own-fd.h"
 #include "gl-shim/shim.h"
 
 #define READING_GAP_NS (5 * NS_PER_MS)
@@ -20,15 +20,42 @@ static SHIM_THREAD_LOCAL struct thread {
 	uint64_t off_cpu_ns[USAGE_POINTS];  /* before the last reading at each point */
 	uint64_t period_ns, period_wait_ns; /* the time and the delay as this period began */
 	bool contended;
+	struct own_fd schedstat;
 } thread;
 
-/* Opened each time: a descriptor that we kept could be closed, or replaced, by the program. */
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static void close_schedstat(void *unused)
+{
+	own_fd_close(&thread.schedstat);
+}
+
+static void create_exit_key(void)
+{
+	has_exit_key = pthread_key_create(&exit_key, close_schedstat) == 0;
+}
+
+/* Kept open, because with cold caches the path costs twice as much as the read. */
+static int schedstat_fd(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	if (own_fd_is_intact(&thread.schedstat))
+		return thread.schedstat.fd;
+	thread.schedstat.fd = 0;
+	pthread_once(&once, create_exit_key);
+	if (has_exit_key && pthread_setspecific(exit_key, &thread) == 0)
+		thread.schedstat =
+			own_fd_adopt(open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC));
+	return thread.schedstat.fd ? thread.schedstat.fd : -1;
+}
+
 static bool read_cpu_wait(uint64_t *ret)
 {
 	NO_CANCELLATION_IN_SCOPE;
-	_cleanup_close_ int fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
 	char text[96];
-	ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof(text)), i = 0;
+	ssize_t length = pread(schedstat_fd(), text, sizeof(text), 0), i = 0;
 
 	/* "cpu wait slices", or "0 0 0" from a kernel that does not count. */
 	if (length <= 0 || text[0] == '0')
@@ -42,7 +69,7 @@ static bool read_cpu_wait(uint64_t *ret)
 }
 
 /*
- * With cold caches, that file costs several times the rest of a reading. So it is read for each
+ * With cold caches, that file costs twice the rest of a reading. So it is read for each
  * frame only while the thread is short of CPU. Otherwise the delay is next to nothing for as long
  * as the thread's time off the CPU keeps its pattern.
  */
@@ -106,5 +133,6 @@ struct thread_usage usage_between(const struct usage_reading *from, const struct
 
 void usage_forget(void)
 {
+	close_schedstat(NULL);
 	thread = (struct thread){ 0 };
 }

@@ -138,6 +138,13 @@ def test_threads_draw_their_own_windows(daemon, puppet):
     assert len(daemon.frames(program.pid)) == 1600
 
 
+def test_threads_that_have_ended_leave_no_descriptor(daemon, puppet):
+    program = puppet()
+    before = program("swap() and len(os.listdir('/proc/self/fd'))")
+    program("swap_in_threads(20, 1)")
+    wait_for(lambda: program("len(os.listdir('/proc/self/fd'))") == before, "them to be closed")
+
+
 def test_a_forked_child_is_a_process_of_its_own(daemon, puppet):
     program = puppet()
     drawn = 0
