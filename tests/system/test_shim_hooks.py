@@ -32,6 +32,14 @@ def test_a_program_without_gl_is_unchanged_and_never_contacts_the_daemon(daemon,
 
 
 @pytest.mark.once
+def test_a_program_without_gl_opens_no_socket():
+    done = run("strace", "-f", "-e", "trace=%network", "-E", f"LD_PRELOAD={SHIM}",
+               "sh", "-c", "echo one | cat")
+    assert (done.returncode, done.stdout) == (0, "one\n")
+    assert "exited with 0" in done.stderr and "socket(" not in done.stderr
+
+
+@pytest.mark.once
 def test_no_probe_for_gl_is_fooled_and_a_weak_call_does_nothing():
     assert run(PROGRAMS / "weak-probe", LD_PRELOAD=SHIM).stdout == run(
         PROGRAMS / "weak-probe").stdout == "0 1\n" * 3 + "0\n"
@@ -45,6 +53,7 @@ def test_frames_go_through_the_ring_without_system_calls(daemon, scratch):
     assert done.returncode == 0
     after_welcome = (scratch / "trace").read_text().split("SCM_RIGHTS")[1]
     assert "sendto" not in after_welcome and after_welcome.count("recvfrom") < 20
+    assert "sendmsg" not in after_welcome
 
 
 def test_time_inside_the_swap_is_measured_and_blamed(daemon, puppet):
