@@ -49,12 +49,14 @@ static int on_event(void *userdata, void *data, size_t size)
 		.process = process_of(event->pid, event->start_boottime_ns, &event->caller),
 		.call = event->cookie & ~SWAP_COOKIE_32_BIT,
 		.surface = event->surface,
-		.time_ns = event->time_ns,
 		.own_tid = (pid_t)event->own_tid,
-		.cpu_ns = event->cpu_ns,
-		.cpu_wait_ns = event->cpu_wait_ns,
-		.has_cpu_wait = event->cpu_wait_ns != SWAP_WAIT_UNKNOWN,
-		.disk_reads = event->disk_reads,
+		.at = {
+			.time_ns = event->time_ns,
+			.cpu_ns = event->cpu_ns,
+			.cpu_wait_ns = event->cpu_wait_ns,
+			.has_cpu_wait = event->cpu_wait_ns != SWAP_WAIT_UNKNOWN,
+			.disk_reads = event->disk_reads,
+		},
 		.lost_before = event->lost_before,
 	};
 	probe->on_swap(&swap, probe->userdata);

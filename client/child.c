@@ -65,8 +65,7 @@ static bool is_job_stop(int number)
 	return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
 }
 
-/* A terminal signals the whole group, except that it tells only the session's leader of a hang-up.
- */
+/* A terminal signals the whole group, but tells only the session's leader of a hang-up. */
 static bool child_has_it_too(const siginfo_t *info, pid_t child)
 {
 	int number = info->si_signo;
@@ -97,8 +96,7 @@ int child_wait(pid_t child)
 		} else if (waitpid(child, &status, WNOHANG | WUNTRACED) == child) {
 			if (!WIFSTOPPED(status))
 				return status;
-			/* The shell waits for us. Whoever sent SIGSTOP would not wake us, though.
-			 */
+			/* The shell waits for us, but a sender of SIGSTOP would not wake us. */
 			if (was_told_to_stop || is_job_stop(WSTOPSIG(status)))
 				raise(SIGSTOP);
 			was_told_to_stop = false;

@@ -4,6 +4,7 @@
 #include "common/latency.h"
 #include "common/samples.h"
 #include "common/shim-protocol.h"
+#include "common/thread-usage.h"
 
 /* Both strings live as long as the daemon, so equal pointers mean the same ioctl. */
 struct ioctl_label {
@@ -36,10 +37,9 @@ struct probed_swap {
 	struct process_info process;
 	enum swap_call call;
 	pid_t own_tid;
-	uint64_t surface, time_ns;
-	uint64_t cpu_ns, cpu_wait_ns, disk_reads; /* the thread's totals */
-	bool has_cpu_wait;
-	uint64_t lost_before; /* swaps of any process that were dropped before it */
+	uint64_t surface;
+	struct usage_reading at; /* when it was called, and the thread's totals then */
+	uint64_t lost_before;    /* swaps of any process that were dropped before it */
 };
 
 /* A uprobe does not see a swap return, so its frames end when the swap is called. */

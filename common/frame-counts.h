@@ -50,6 +50,7 @@ static inline void gl_count_set(struct gl_counts *counts, enum gl_counter counte
 enum gpu_measure {
 	MEASURE_TIME = 1 << 0,
 	MEASURE_PIPELINE = 1 << 1,
+	ALL_MEASURES = MEASURE_TIME | MEASURE_PIPELINE,
 };
 
 enum pipeline_counter {

@@ -95,14 +95,6 @@ struct thread_usage {
 	uint32_t disk_reads;  /* blocks read and major faults */
 };
 
-/* One of those figures, from a total at the two ends of the span. */
-static inline uint32_t usage_growth(uint64_t from, uint64_t to, uint64_t unit)
-{
-	uint64_t growth = to > from ? (to - from) / unit : 0;
-
-	return growth < THREAD_WAIT_UNKNOWN ? (uint32_t)growth : THREAD_WAIT_UNKNOWN - 1;
-}
-
 enum record_kind {
 	RECORD_FRAME,
 	RECORD_GPU, /* comes some frames later, and has only `number`, `window` and `gpu` */

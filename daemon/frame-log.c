@@ -85,13 +85,14 @@ static bool makes_sense(const struct shim_frame *record, uint64_t now_ns)
 	       record->call < SWAP_CALLS;
 }
 
-static void add_gpu_result(struct process *process, const struct window *window,
+static void add_gpu_result(struct process *process, struct shim_name name,
 			   const struct shim_frame *record)
 {
+	const struct window *window = process->windows ? find_window(process->windows, name) : NULL;
 	const struct ring *frames = &process->frames;
 	uint64_t stop = MAX(frames->begin, SUB_OR_ZERO(frames->end, GPU_SEARCH_FRAMES));
 
-	for (uint64_t at = frames->end; at > stop; at--) {
+	for (uint64_t at = frames->end; window && at > stop; at--) {
 		const struct frame *frame = ring_at(frames, at - 1);
 
 		if (frame->window != window->id || frame->number > record->number)
@@ -106,7 +107,7 @@ void frame_log_add(struct store *store, struct process *process, const struct hi
 		   uint64_t instance, const struct shim_frame *record, uint64_t now_ns)
 {
 	struct shim_name name = { instance, record->window };
-	struct window *window = process->windows ? find_window(process->windows, name) : NULL;
+	struct window *window;
 	struct frame frame = {
 		.number = record->number,
 		.start_ns = record->start_ns,
@@ -119,20 +120,23 @@ void frame_log_add(struct store *store, struct process *process, const struct hi
 	};
 
 	if (record->kind == RECORD_GPU) {
-		if (window)
-			add_gpu_result(process, window, record);
+		add_gpu_result(process, name, record);
 		return;
 	}
-	/* A shim that connects again sends its whole backlog again. */
-	if (makes_sense(record, now_ns) && window && record->number <= window->number)
-		return;
-	if (!makes_sense(record, now_ns) || (window && record->start_ns < window->end_ns)) {
+	if (!makes_sense(record, now_ns)) {
 		store->losses[LOSS_INVALID_FRAMES]++;
 		return;
 	}
 	if (!windows_of(process))
 		return;
 	window = window_for(process->windows, name);
+	/* A shim that connects again sends its whole backlog again. */
+	if (record->number <= window->number)
+		return;
+	if (record->start_ns < window->end_ns) {
+		store->losses[LOSS_INVALID_FRAMES]++;
+		return;
+	}
 	window->renderer = record->renderer;
 	store->losses[LOSS_FRAMES] += record->number - window->number - 1;
 	append(store, process, rule, window, &frame,
@@ -159,19 +163,6 @@ void frame_log_add_renderer(struct process *process, uint64_t instance, uint32_t
 	text_copy(entry->about.version, sizeof(about->version), about->version);
 }
 
-static struct thread_usage probed_usage(const struct probed_swap *from,
-					const struct probed_swap *to)
-{
-	return (struct thread_usage){
-		.span_us = usage_growth(from->time_ns, to->time_ns, NS_PER_US),
-		.cpu_us = usage_growth(from->cpu_ns, to->cpu_ns, NS_PER_US),
-		.cpu_wait_us = to->has_cpu_wait
-				       ? usage_growth(from->cpu_wait_ns, to->cpu_wait_ns, NS_PER_US)
-				       : THREAD_WAIT_UNKNOWN,
-		.disk_reads = usage_growth(from->disk_reads, to->disk_reads, 1),
-	};
-}
-
 void frame_log_add_probed(struct store *store, struct process *process,
 			  const struct hitch_rule *rule, const struct probed_swap *swap)
 {
@@ -185,8 +176,8 @@ void frame_log_add_probed(struct store *store, struct process *process,
 	last = &window->last_probed;
 	frame = (struct frame){
 		.number = window->number + 1,
-		.swap_ns = MAX(swap->time_ns, window->end_ns),
-		.end_ns = MAX(swap->time_ns, window->end_ns),
+		.swap_ns = MAX(swap->at.time_ns, window->end_ns),
+		.end_ns = MAX(swap->at.time_ns, window->end_ns),
 		.own_tid = swap->own_tid,
 		.call = swap->call,
 		.is_probed = true,
@@ -195,7 +186,7 @@ void frame_log_add_probed(struct store *store, struct process *process,
 	if (window->number > 0 && swap->lost_before == last->lost_before)
 		frame.start_ns = window->end_ns;
 	if (frame.start_ns && swap->own_tid == last->own_tid)
-		frame.usage = probed_usage(last, swap);
+		frame.usage = usage_between(&last->at, &swap->at);
 	window->last_probed = *swap;
 	append(store, process, rule, window, &frame, NULL);
 }

@@ -9,7 +9,7 @@ struct swap_monitor {
 	struct shim_server *shims;
 	struct swap_probe *probe;
 	sd_event_source *source;
-	uint64_t caught_up_ns;
+	uint64_t shims_read_ns, stalls_read_ns;
 };
 
 DEFINE_CLEANUP(struct swap_monitor *, swap_monitor_free)
@@ -19,15 +19,20 @@ static void on_swap(const struct probed_swap *swap, void *userdata)
 	struct swap_monitor *monitor = userdata;
 	const struct shim_context *context = &monitor->context;
 	struct process *process = store_find_process(context->store, swap->process.id);
+	uint64_t time_ns = swap->at.time_ns;
+	bool has_shim = process && process->has_shim;
 
-	/* A shim says hello before its first swap. Its stalls come before a frame too. */
-	if (swap->time_ns >= monitor->caught_up_ns && (!process || !process->has_shim)) {
-		monitor->caught_up_ns = monotonic_ns();
-		if (!process || !process->windows)
-			shim_server_catch_up(monitor->shims);
+	/* A shim says hello before its first swap. */
+	if (time_ns >= monitor->shims_read_ns && !has_shim && !(process && process->windows)) {
+		monitor->shims_read_ns = monotonic_ns();
+		shim_server_catch_up(monitor->shims);
+	}
+	/* A frame's stalls come before it too. */
+	if (time_ns >= monitor->stalls_read_ns && !has_shim) {
+		monitor->stalls_read_ns = monotonic_ns();
 		ioctl_monitor_read_stalls(context->ioctls);
 	}
-	process = store_watch_process(context->store, &swap->process, swap->time_ns);
+	process = store_watch_process(context->store, &swap->process, time_ns);
 	if (process)
 		frame_log_add_probed(context->store, process, &context->rule, swap);
 }

@@ -40,7 +40,7 @@ static void listen_to(struct client *client, const void *near)
 	if (length <= 0)
 		return;
 	if (length == sizeof(request) && request.type == CLIENT_MEASURE &&
-	    !(request.measures & ~(uint32_t)(MEASURE_TIME | MEASURE_PIPELINE))) {
+	    !(request.measures & ~(uint32_t)ALL_MEASURES)) {
 		client->measures = request.measures;
 		reply = queries_offer(near);
 	}
@@ -66,7 +66,7 @@ static void serve(int newcomer, uint64_t now_ns, const void *near)
 {
 	NO_CANCELLATION_IN_SCOPE;
 	uint32_t measures = 0;
-	bool has_client = newcomer >= 0;
+	bool has_client = false;
 
 	for (struct client *client = clients; client < clients + SHIM_CLIENTS_MAX; client++) {
 		listen_to(client, near);

@@ -17,8 +17,6 @@ static struct block {
 } blocks[THREADS_MAX];
 
 static _Atomic unsigned int blocks_used;
-static pthread_key_t exit_key;
-static bool has_exit_key;
 
 SHIM_THREAD_LOCAL struct shim_thread shim_thread;
 static SHIM_THREAD_LOCAL struct block *own;
@@ -31,15 +29,11 @@ static void detach(void *unused)
 	unclaim(&take_ptr(own)->has_thread);
 }
 
-static void create_exit_key(void)
-{
-	has_exit_key = pthread_key_create(&exit_key, detach) == 0;
-}
+AT_THREAD_EXIT(detach)
 
 /* Threads beyond the limit share the last block, where they can lose each other's counts. */
 void counts_attach(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	unsigned int i = 0, used = blocks_used;
 
 	while (i < THREADS_MAX - 1 && !try_claim(&blocks[i].has_thread))
@@ -48,9 +42,7 @@ void counts_attach(void)
 		;
 	own = &blocks[i];
 	shim_thread.counts = &own->counts;
-	pthread_once(&once, create_exit_key);
-	if (has_exit_key)
-		pthread_setspecific(exit_key, own);
+	call_at_thread_exit();
 }
 
 struct thread_counts *counts_mute(void)

@@ -15,7 +15,6 @@
 #define GLX_RENDERER_DEVICE_ID_MESA 0x8184
 
 #define PCI_VENDOR_NVIDIA 0x10DE
-#define PCI_ID_MAX 0xFFFFU
 
 static bool offers(const char *extensions, const char *name)
 {

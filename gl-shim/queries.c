@@ -10,7 +10,6 @@
 #include "gl-shim/query-api.h"
 
 #define STRETCHES_MAX 32U
-#define ALL_MEASURES (MEASURE_TIME | MEASURE_PIPELINE)
 
 /* A stretch's queries: one for each pipeline counter, and these. */
 enum {

@@ -5,6 +5,9 @@
 
 #include "common/shim-protocol.h"
 
+/* Drivers give higher numbers for a device that is not on PCI. */
+#define PCI_ID_MAX 0xFFFFU
+
 /* Returns its number, from 1, or 0 if there are too many. Unused bytes must be 0. */
 uint32_t renderers_add(const struct shim_renderer *renderer);
 

@@ -58,3 +58,18 @@ static inline void unclaim(atomic_flag *busy)
 	{ \
 		pthread_atfork(NULL, NULL, function); \
 	}
+
+/* Defines call_at_thread_exit(), which says whether the function will run as the thread ends. */
+#define AT_THREAD_EXIT(function) \
+	static pthread_key_t exit_key; \
+	static bool has_exit_key; \
+	static void create_exit_key(void) \
+	{ \
+		has_exit_key = pthread_key_create(&exit_key, function) == 0; \
+	} \
+	static bool call_at_thread_exit(void) \
+	{ \
+		static pthread_once_t once = PTHREAD_ONCE_INIT; \
+		pthread_once(&once, create_exit_key); \
+		return has_exit_key && pthread_setspecific(exit_key, &exit_key) == 0; \
+	}

@@ -23,29 +23,20 @@ static SHIM_THREAD_LOCAL struct thread {
 	struct own_fd schedstat;
 } thread;
 
-static pthread_key_t exit_key;
-static bool has_exit_key;
-
 static void close_schedstat(void *unused)
 {
 	own_fd_close(&thread.schedstat);
 }
 
-static void create_exit_key(void)
-{
-	has_exit_key = pthread_key_create(&exit_key, close_schedstat) == 0;
-}
+AT_THREAD_EXIT(close_schedstat)
 
 /* Kept open, because with cold caches the path costs twice as much as the read. */
 static int schedstat_fd(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
 	if (own_fd_is_intact(&thread.schedstat))
 		return thread.schedstat.fd;
 	thread.schedstat.fd = 0;
-	pthread_once(&once, create_exit_key);
-	if (has_exit_key && pthread_setspecific(exit_key, &thread) == 0)
+	if (call_at_thread_exit())
 		thread.schedstat =
 			own_fd_adopt(open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC));
 	return thread.schedstat.fd ? thread.schedstat.fd : -1;
@@ -117,18 +108,6 @@ void usage_renew(enum usage_point point, uint64_t now_ns)
 	if (getrusage(RUSAGE_THREAD, &usage) == 0)
 		latest->disk_reads = (uint64_t)usage.ru_inblock + (uint64_t)usage.ru_majflt;
 	renew_cpu_wait(point, SUB_OR_ZERO(now_ns - before.time_ns, latest->cpu_ns - before.cpu_ns));
-}
-
-struct thread_usage usage_between(const struct usage_reading *from, const struct usage_reading *to)
-{
-	return (struct thread_usage){
-		.span_us = usage_growth(from->time_ns, to->time_ns, NS_PER_US),
-		.cpu_us = usage_growth(from->cpu_ns, to->cpu_ns, NS_PER_US),
-		.cpu_wait_us = from->has_cpu_wait && to->has_cpu_wait
-				       ? usage_growth(from->cpu_wait_ns, to->cpu_wait_ns, NS_PER_US)
-				       : THREAD_WAIT_UNKNOWN,
-		.disk_reads = usage_growth(from->disk_reads, to->disk_reads, 1),
-	};
 }
 
 void usage_forget(void)

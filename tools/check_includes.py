@@ -7,7 +7,7 @@ from pathlib import Path
 PROBES = ["bpf/", "drm-probes/", "host-probes/"]
 HEADER_ONLY = [f"common/{name}.h" for name in (
     "call-tally", "clock", "control-protocol", "fd-passing", "frame-counts", "macros",
-    "shim-protocol", "socket-path")]
+    "shim-protocol", "socket-path", "thread-usage")]
 # Beside its own folder. A file's own entry replaces its folder's.
 ALLOWED: dict[str, list[str]] = {
     "common": [],

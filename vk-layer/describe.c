@@ -5,9 +5,6 @@
 #include "common/macros.h"
 #include "gl-shim/renderers.h"
 
-/* Vendors with no PCI id have higher numbers. */
-#define PCI_ID_MAX 0xFFFFU
-
 static bool offers(const struct device *device, const char *extension)
 {
 	_cleanup_free_ VkExtensionProperties *list = NULL;

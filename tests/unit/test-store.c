@@ -247,7 +247,7 @@ static void a_probed_frame_after_a_lost_swap_has_no_time(void **state)
 	struct process *process = watch(42, 100);
 
 	for (int n = 1; n <= 30; n++) {
-		swap.time_ns += n == 20 || n == 25 ? MS(500) : MS(10);
+		swap.at.time_ns += n == 20 || n == 25 ? MS(500) : MS(10);
 		swap.lost_before = n >= 20;
 		frame_log_add_probed(store, process, &rule, &swap);
 	}
