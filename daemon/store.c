@@ -216,14 +216,14 @@ void store_add_frame(struct store *store, struct process *process, struct frame 
 	if (!process->last_sample && (frames->end - frames->origin) % RECLAIM_GAP_FRAMES == 0)
 		reclaim_frames(store, frames);
 	capacity = frames->capacity;
-	/* It grows no further than the frames do, so their limit bounds it too. */
-	if (work) {
+	if (work)
 		frame->work = process->work.end;
-		ring_push(&process->work, work, process->work.capacity < MAX(capacity, 1));
-	}
 	if (!ring_push(frames, frame, has_room_to_grow(store, frames)))
 		store->losses[LOSS_EVICTED_FRAMES]++;
 	store->frame_slots += frames->capacity - capacity;
+	/* It grows no further than the frames do, so their limit bounds it too. */
+	if (work)
+		ring_push(&process->work, work, process->work.capacity < frames->capacity);
 }
 
 void store_add_stall(struct store *store, const struct stall *stall)

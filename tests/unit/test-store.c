@@ -266,6 +266,9 @@ static void counters_are_kept_for_the_latest_frames(void **state)
 	for (uint64_t n = 1; n <= PROCESS_WORK_MAX + 100; n++) {
 		gl_count_set(&last.counts, COUNT_CALLS, n);
 		draw(process, &last, MS(1));
+		/* None is lost while the rings grow. */
+		assert_int_equal(frame_work(process, ring_at(frames, frames->begin)) != NULL,
+				 n <= PROCESS_WORK_MAX);
 	}
 	for (uint64_t at = frames->begin; at < frames->end; at++) {
 		const struct frame *frame = ring_at(frames, at);
