@@ -36,8 +36,9 @@ def test_input_output_and_status_pass_through(daemon):
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT, signal.SIGSEGV, signal.SIGKILL],
                          ids=lambda how: how.name)
 def test_a_signal_ends_the_program_and_gpactl_alike(daemon, spawn, how):
-    launcher = spawn(GPACTL, "run", "sh", "-c", "ulimit -c 0; echo $$; exec sleep 60",
-                     GPAD_SOCKET=daemon.socket)
+    # A script's background job starts with SIGINT ignored, and the tests may be one.
+    launcher = spawn("env", "--default-signal", GPACTL, "run", "sh", "-c",
+                     "ulimit -c 0; echo $$; exec sleep 60", GPAD_SOCKET=daemon.socket)
     launcher.stdout.readline()
     launcher.send_signal(how)
     assert (launcher.wait(TIMEOUT_S), launcher.stdout.read()) == (-how, "")
