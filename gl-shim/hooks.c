@@ -7,6 +7,7 @@
 #include "gl-shim/gpu-frames.h"
 #include "gl-shim/lookups.h"
 #include "gl-shim/queries.h"
+#include "gl-shim/sandbox.h"
 
 /* One call can pass through several layers and be seen in each. Only the outermost matters. */
 struct hooked {
@@ -41,7 +42,7 @@ void *hook_get_proc(const char *name)
 
 static struct swap before_swap(const struct hooked *call, enum swap_call which, uint64_t surface)
 {
-	if (!call->is_outermost)
+	if (!call->is_outermost || sandbox_is_on())
 		return (struct swap){ 0 };
 	if (current_context && !current_context->is_described && !shim_thread.in_begin)
 		describe_context(current_context, call->real);

@@ -10,6 +10,7 @@
 #include "gl-shim/backlog.h"
 #include "gl-shim/own-fd.h"
 #include "gl-shim/renderers.h"
+#include "gl-shim/sandbox.h"
 #include "gl-shim/shim.h"
 
 #define CHECK_GAP_NS (250 * NS_PER_MS)
@@ -279,7 +280,7 @@ void link_send(uint64_t now_ns)
 /* A daemon may have started since the last look. A program that never drew stays silent. */
 __attribute__((destructor)) static void send_at_exit(void)
 {
-	if (instance)
+	if (instance && !sandbox_is_on())
 		step(monotonic_ns(), true);
 }
 

@@ -1,6 +1,7 @@
 #include "vk-layer/presents.h"
 
 #include "gl-shim/frames.h"
+#include "gl-shim/sandbox.h"
 #include "vk-layer/describe.h"
 #include "vk-layer/pipelines.h"
 
@@ -58,7 +59,7 @@ VKAPI_ATTR VkResult VKAPI_CALL queue_present(VkQueue queue, const VkPresentInfoK
 	struct swap swap;
 	VkResult result;
 
-	if (device->instance->serves_gl)
+	if (device->instance->serves_gl || sandbox_is_on())
 		return device->present(queue, info);
 	swap = swap_begin(SWAP_VULKAN, 0);
 	result = device->present(queue, info);

@@ -2,11 +2,16 @@
  * fake-vulkan LAYER ENGINE: plays the loader above the layer and the driver below it, so that
  * delays and failures can be planted. It presents 30 times to two windows at once. The second
  * fails in present 5. Before present 20 this thread builds two pipelines, and before present 25
- * another thread builds one, each call in 150 ms.
+ * another thread builds one, each call in 150 ms. The engine "sandboxed" first sets up a seccomp
+ * filter that kills for getrusage().
  */
 #include <dlfcn.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <vulkan/vk_layer.h>
 
 #include "tests/programs/program.h"
@@ -115,6 +120,20 @@ static void *build_elsewhere(void *unused)
 	return NULL;
 }
 
+static void enter_sandbox(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getrusage, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { sizeof(code) / sizeof(*code), code };
+
+	REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+		prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+}
+
 int main(int argc, char **argv)
 {
 	VkSwapchainKHR swapchains[2];
@@ -126,6 +145,8 @@ int main(int argc, char **argv)
 
 	REQUIRE(argc == 3);
 	open_device(argv[1], argv[2]);
+	if (strcmp(argv[2], "sandboxed") == 0)
+		enter_sandbox();
 	for (int n = 1; n <= 30; n++) {
 		/* New swapchains for the same surfaces, as after a resize. */
 		for (uintptr_t i = 0; n % 10 == 1 && i < 2; i++) {

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -60,9 +61,10 @@ def swap_in_threads(threads, count):
         worker.join()
 
 
-def swap_in_child(count):
+def swap_in_child(count, first=lambda: None):
     child = os.fork()
     if child == 0:
+        first()
         swap(count)
         os._exit(0)
     return [child, os.waitpid(child, 0)[1]]
@@ -94,6 +96,27 @@ def rename(name):
 def replace_descriptors(path):
     os.closerange(3, 64)
     return [os.open(path, os.O_WRONLY | os.O_CREAT) for _ in range(8)]
+
+
+def without_descriptors(action):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
+    result = action()
+    resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    return result
+
+
+def forbid(calls, error=0):
+    """From here on those system calls fail with the error, or else kill the process."""
+    allow, fail, kill = map(ctypes.c_uint32, (0x7FFF0000, 0x00050000 | error, 0x80000000))
+    seccomp = library("libseccomp.so.2")
+    seccomp.seccomp_init.restype = ctypes.c_void_p
+    rules = ctypes.c_void_p(seccomp.seccomp_init(allow))
+    for name in calls:
+        number = seccomp.seccomp_syscall_resolve_name(name.encode())
+        assert seccomp.seccomp_rule_add(rules, fail if error else kill, number, 0) == 0
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    assert seccomp.seccomp_load(rules) == 0
 
 
 def uses_ring():

@@ -66,8 +66,9 @@ def test_a_vulkan_program_cannot_be_measured(daemon, lavapipe, spawn):
 
 
 @pytest.mark.once
-def test_zinks_presents_are_left_to_the_gl_shim(daemon):
-    done = daemon.gpactl("run", PROGRAMS / "fake-vulkan", LAYER, "mesa zink")
+@pytest.mark.parametrize("engine", ["mesa zink", "sandboxed"])
+def test_the_presents_of_zink_and_of_a_sandboxed_program_are_left_alone(daemon, engine):
+    done = daemon.gpactl("run", PROGRAMS / "fake-vulkan", LAYER, engine)
     assert done.returncode == 0 and "drew no frame" in done.stderr
 
 
