@@ -11,15 +11,27 @@ from xvfb import xvfb
 
 Variants = dict[str, dict[str, object]]
 
+MANGOHUD_TRIES = 5
+
+
+def one_figure(name: str, changes: dict[str, object], arguments: tuple[str, ...],
+               names: str) -> float:
+    """MangoHud 0.6.8 sometimes crashes while it logs. No other variant gets a second try."""
+    for _ in range(MANGOHUD_TRIES if name == "mangohud" else 1):
+        done = subprocess.run([PROGRAMS / "frame-loop", *arguments], env=environment(**changes),
+                              input=names, capture_output=True, text=True)
+        if done.returncode == 0:
+            return float(done.stdout)
+        print(f"a round of the variant '{name}' ended with status {done.returncode}", flush=True)
+    raise RuntimeError(f"frame-loop failed in the variant '{name}': {done.stderr}")
+
 
 def medians(variants: Variants, *arguments: str, names: str = "") -> dict[str, float]:
     """The variants take turns, so that a busy spell falls on all of them."""
     figures: dict[str, list[float]] = {name: [] for name in variants}
     for _ in range(ROUNDS):
         for name, changes in variants.items():
-            done = subprocess.run([PROGRAMS / "frame-loop", *arguments], env=environment(**changes),
-                                  input=names, capture_output=True, text=True, check=True)
-            figures[name].append(float(done.stdout))
+            figures[name].append(one_figure(name, changes, arguments, names))
     return {name: statistics.median(values) for name, values in figures.items()}
 
 
@@ -45,7 +57,7 @@ def calls(shim: dict[str, object]) -> None:
 def frames(variants: Variants, mangohud: dict[str, object], logs: Path) -> None:
     ns = medians(variants | {"mangohud": mangohud}, "tight", "10000")
     rows = [len(log.read_text(encoding="utf-8").splitlines()) for log in logs.glob("*[0-9].csv")]
-    assert len(rows) == ROUNDS and min(rows) > 1000, "MangoHud was not logging"
+    assert sum(count > 1000 for count in rows) >= ROUNDS, "MangoHud was not logging"
     added, theirs = (ns["shim"] - ns["bare"]) / 1000, (ns["mangohud"] - ns["bare"]) / 1000
     report("added to a frame in a tight loop", added, theirs, "µs", "by MangoHud")
     judge("against 1/20 of that", added, theirs / 20, "µs")
