@@ -14,15 +14,23 @@ Variants = dict[str, dict[str, object]]
 MANGOHUD_TRIES = 5
 
 
+def logs_of(changes: dict[str, object]) -> set[Path]:
+    folder = re.search("output_folder=(.*)", str(changes.get("MANGOHUD_CONFIG", "")))
+    return set(Path(folder[1]).glob("*.csv")) if folder else set()
+
+
 def one_figure(name: str, changes: dict[str, object], arguments: tuple[str, ...],
                names: str) -> float:
     """MangoHud 0.6.8 sometimes crashes while it logs. No other variant gets a second try."""
+    earlier = logs_of(changes)
     for _ in range(MANGOHUD_TRIES if name == "mangohud" else 1):
         done = subprocess.run([PROGRAMS / "frame-loop", *arguments], env=environment(**changes),
                               input=names, capture_output=True, text=True)
         if done.returncode == 0:
             return float(done.stdout)
         print(f"a round of the variant '{name}' ended with status {done.returncode}", flush=True)
+        for log in logs_of(changes) - earlier:
+            log.unlink()
     raise RuntimeError(f"frame-loop failed in the variant '{name}': {done.stderr}")
 
 
@@ -57,7 +65,7 @@ def calls(shim: dict[str, object]) -> None:
 def frames(variants: Variants, mangohud: dict[str, object], logs: Path) -> None:
     ns = medians(variants | {"mangohud": mangohud}, "tight", "10000")
     rows = [len(log.read_text(encoding="utf-8").splitlines()) for log in logs.glob("*[0-9].csv")]
-    assert sum(count > 1000 for count in rows) >= ROUNDS, "MangoHud was not logging"
+    assert len(rows) == ROUNDS and min(rows) > 1000, "MangoHud was not logging"
     added, theirs = (ns["shim"] - ns["bare"]) / 1000, (ns["mangohud"] - ns["bare"]) / 1000
     report("added to a frame in a tight loop", added, theirs, "µs", "by MangoHud")
     judge("against 1/20 of that", added, theirs / 20, "µs")
