@@ -14,7 +14,8 @@ noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = CONTRIBUTING.md LICENSE README.md dev docs pytest.ini \
-	tests/bench tests/conftest.py tests/guest tests/harness.py tests/machine.py tests/system
+	tests/bench tests/conftest.py tests/guest tests/harness.py tests/machine.py \
+	tests/planting.py tests/system
 
 include common/Makemodule.am
 include bpf/Makemodule.am

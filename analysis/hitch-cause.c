@@ -3,112 +3,48 @@
 #include <assert.h>
 #include <string.h>
 
+#include "analysis/awaited.h"
+#include "analysis/frame-parts.h"
 #include "analysis/frame-stats.h"
-#include "common/clock.h"
-#include "common/macros.h"
+#include "common/text.h"
 
-/* How much of an amount, taken as spread evenly over a stall, falls between two times. */
-static uint64_t share(const struct stall *stall, uint64_t amount, uint64_t from_ns, uint64_t to_ns)
+static bool is_blamed(const struct hitch_ioctl *entry)
 {
-	uint64_t start = MAX(stall->start_ns, from_ns), end = MIN(stall->end_ns, to_ns);
-	uint64_t length = stall->end_ns - stall->start_ns;
-
-	if (end <= start)
-		return 0;
-	if (end - start == length)
-		return amount;
-	return (uint64_t)((double)amount * (double)(end - start) / (double)length);
-}
-
-/* Moves time from the unknown part to a cause. */
-static void assign(uint64_t parts_ns[static CAUSES], enum cause cause, uint64_t ns)
-{
-	ns = MIN(ns, parts_ns[CAUSE_UNKNOWN]);
-	parts_ns[cause] += ns;
-	parts_ns[CAUSE_UNKNOWN] -= ns;
-}
-
-/*
- * The thread's counters also cover its ioctls, its compiling and a little time before the frame.
- * Each state is reduced by all of that which could have been in it, so what remains certainly
- * belongs here.
- */
-static void assign_thread_states(const struct frame *frame, uint64_t ioctl_ns,
-				 uint64_t ioctl_cpu_ns, uint64_t parts_ns[static CAUSES])
-{
-	const struct thread_usage *usage = &frame->usage;
-	uint64_t span = usage->span_us * NS_PER_US;
-	uint64_t cpu = usage->cpu_us * NS_PER_US;
-	uint64_t wait = usage->cpu_wait_us * NS_PER_US;
-	uint64_t either = SUB_OR_ZERO(span, frame->swap_ns - frame->start_ns) +
-			  parts_ns[CAUSE_SHADER_COMPILE];
-	uint64_t off_cpu_elsewhere = either + SUB_OR_ZERO(ioctl_ns, ioctl_cpu_ns);
-
-	if (span == 0)
-		return;
-	assign(parts_ns, CAUSE_CPU, SUB_OR_ZERO(cpu, either + ioctl_cpu_ns));
-	if (usage->cpu_wait_us == THREAD_WAIT_UNKNOWN)
-		return;
-	assign(parts_ns, CAUSE_CPU_WAIT, SUB_OR_ZERO(wait, off_cpu_elsewhere));
-	assign(parts_ns, usage->disk_reads ? CAUSE_DISK_IO : CAUSE_SLEEP,
-	       SUB_OR_ZERO(span, cpu + wait + off_cpu_elsewhere));
-}
-
-void frame_split(const struct frame *frame, const struct stall *stalls, size_t stall_count,
-		 uint64_t parts_ns[static CAUSES])
-{
-	uint64_t before_swap = 0, before_swap_cpu = 0, in_swap = 0;
-
-	memset(parts_ns, 0, CAUSES * sizeof(*parts_ns));
-	parts_ns[CAUSE_UNKNOWN] = frame_time_ns(frame);
-	for (const struct stall *s = stalls; s < stalls + stall_count; s++) {
-		/* Nothing shows that the frame waited for another thread's call. */
-		if (s->own_tid != frame->own_tid)
-			continue;
-		before_swap += share(s, s->busy_ns, frame->start_ns, frame->swap_ns);
-		before_swap_cpu += share(s, s->cpu_ns, frame->start_ns, frame->swap_ns);
-		in_swap += share(s, s->busy_ns, frame->swap_ns, frame->end_ns);
-	}
-	assign(parts_ns, CAUSE_DRM_IOCTL, before_swap + in_swap);
-	assign(parts_ns, CAUSE_SHADER_COMPILE,
-	       SUB_OR_ZERO(frame->builds.own_time_us * NS_PER_US, before_swap));
-	assign(parts_ns, CAUSE_PRESENT, SUB_OR_ZERO(frame->end_ns - frame->swap_ns, in_swap));
-	assign_thread_states(frame, before_swap, before_swap_cpu, parts_ns);
+	return entry->render_thread || entry->is_awaited;
 }
 
 static bool ranks_above(const struct hitch_ioctl *a, const struct hitch_ioctl *b)
 {
-	if (a->render_thread != b->render_thread)
-		return a->render_thread;
+	if (is_blamed(a) != is_blamed(b))
+		return is_blamed(a);
 	return a->overlap_ns > b->overlap_ns;
 }
 
 static bool is_same_ioctl(const struct hitch_ioctl *a, const struct hitch_ioctl *b)
 {
-	return a->tid == b->tid && a->ioctl.name == b->ioctl.name && a->ioctl.gpu == b->ioctl.gpu;
+	return a->tid == b->tid && a->ioctl.name == b->ioctl.name && a->ioctl.gpu == b->ioctl.gpu &&
+	       a->is_awaited == b->is_awaited;
 }
 
-void hitch_list_stall(struct hitch *hitch, const struct stall *stall)
+static void list_stall(struct hitch *hitch, const struct stall *stall, bool is_awaited)
 {
-	const struct frame *frame = &hitch->frame;
 	struct hitch_ioctl *list = hitch->ioctls;
 	struct hitch_ioctl entry = {
 		.ioctl = stall->ioctl,
-		.overlap_ns = share(stall, stall->busy_ns, frame->start_ns, frame->end_ns),
-		.in_swap_ns = share(stall, stall->busy_ns, frame->swap_ns, frame->end_ns),
+		.overlap_ns = stall_between(stall, hitch->frame.start_ns, hitch->frame.end_ns),
 		.calls = stall->calls,
 		.tid = stall->tid,
-		.render_thread = stall->own_tid == frame->own_tid,
+		.render_thread = stall->own_tid == hitch->frame.own_tid,
+		.is_awaited = is_awaited,
 	};
 	size_t i = 0;
 
-	if (entry.overlap_ns == 0)
+	if (entry.overlap_ns == 0 || stall->is_fence)
 		return;
 	while (i < hitch->ioctl_count && !is_same_ioctl(&list[i], &entry))
 		i++;
 	if (i < hitch->ioctl_count) {
 		entry.overlap_ns += list[i].overlap_ns;
-		entry.in_swap_ns += list[i].in_swap_ns;
 		entry.calls += list[i].calls;
 	} else if (i < HITCH_IOCTLS_MAX) {
 		hitch->ioctl_count++;
@@ -120,6 +56,11 @@ void hitch_list_stall(struct hitch *hitch, const struct stall *stall)
 	list[i] = entry;
 }
 
+void hitch_list_stall(struct hitch *hitch, const struct stall *stall)
+{
+	list_stall(hitch, stall, false);
+}
+
 static enum cause part_that_grew_most(const uint64_t parts_ns[static CAUSES],
 				      const struct hitch_evidence *evidence)
 {
@@ -128,11 +69,11 @@ static enum cause part_that_grew_most(const uint64_t parts_ns[static CAUSES],
 
 	assert(evidence->usual_count <= USUAL_FRAMES_MAX);
 	for (size_t i = 0; i < evidence->usual_count; i++) {
-		uint64_t parts[CAUSES];
+		struct frame_parts parts;
 
-		frame_split(&evidence->usual[i], evidence->stalls, evidence->stall_count, parts);
+		frame_split(&evidence->usual[i], evidence, &parts);
 		for (enum cause cause = 0; cause < CAUSES; cause++)
-			usual[cause][i] = parts[cause];
+			usual[cause][i] = parts.ns[cause];
 	}
 	for (enum cause cause = 0; cause < CAUSES; cause++) {
 		uint64_t base =
@@ -146,20 +87,79 @@ static enum cause part_that_grew_most(const uint64_t parts_ns[static CAUSES],
 	return found;
 }
 
+static bool is_stall(enum cause cause)
+{
+	return cause == CAUSE_DRM_IOCTL || cause == CAUSE_FENCE_WAIT;
+}
+
+/* The function that holds most of a cause's time. For a stall, that must be over half. */
+static const char *function_of(const struct frame_parts *parts, enum cause cause)
+{
+	const struct call_part *calls = parts->calls, *end = calls + parts->call_count;
+	uint64_t most_ns = 0;
+	const char *found = NULL;
+
+	if (is_stall(cause))
+		most_ns = (parts->ns[CAUSE_DRM_IOCTL] + parts->ns[CAUSE_FENCE_WAIT]) / 2;
+	for (const struct call_part *a = calls; a < end; a++) {
+		uint64_t ns = 0;
+
+		for (const struct call_part *b = a; a->function && b < end; b++)
+			if (b->function && strcmp(a->function, b->function) == 0)
+				ns += is_stall(cause)    ? b->stalled_ns
+				      : b->cause == cause ? b->own_ns
+							  : 0;
+		if (ns > most_ns) {
+			most_ns = ns;
+			found = a->function;
+		}
+	}
+	return found;
+}
+
+/* Names the call, and takes the stack from the longest of its stalls. */
+static void blame_stall(struct hitch *hitch, const struct hitch_evidence *evidence, pid_t awaited)
+{
+	const struct frame *frame = &hitch->frame;
+	bool is_fence = hitch->cause == CAUSE_FENCE_WAIT;
+	const struct stall *longest = NULL;
+	uint64_t most_ns = 0;
+
+	for (size_t i = 0; i < evidence->stall_count; i++) {
+		const struct stall *stall = &evidence->stalls[i];
+		uint64_t ns = stall_between(stall, frame->start_ns, frame->end_ns);
+
+		if (ns <= most_ns || stall->is_fence != is_fence ||
+		    (!is_fence && stall->ioctl.name != hitch->ioctls[0].ioctl.name) ||
+		    (stall->own_tid != frame->own_tid && !stall_is_awaited(stall, frame, awaited)))
+			continue;
+		most_ns = ns;
+		longest = stall;
+	}
+	if (!longest)
+		return;
+	hitch->stall_name = longest->ioctl.name;
+	hitch->stack = longest->stack;
+	if (longest->own_tid != frame->own_tid) {
+		hitch->awaited_tid = longest->tid;
+		memcpy(hitch->awaited_name, longest->thread_name, sizeof(hitch->awaited_name));
+	}
+}
+
 void hitch_explain(struct hitch *hitch, const struct hitch_evidence *evidence)
 {
-	const char *swap = swap_call_name(hitch->frame.call);
-	const struct hitch_ioctl *longest = &hitch->ioctls[0];
+	const struct stall *stalls = evidence->stalls;
+	struct frame_parts parts;
+	const char *function;
 
-	frame_split(&hitch->frame, evidence->stalls, evidence->stall_count, hitch->parts_ns);
-	for (size_t i = 0; i < evidence->stall_count; i++)
-		hitch_list_stall(hitch, &evidence->stalls[i]);
+	frame_split(&hitch->frame, evidence, &parts);
+	memcpy(hitch->parts_ns, parts.ns, sizeof(parts.ns));
+	for (const struct stall *s = stalls; s < stalls + evidence->stall_count; s++)
+		list_stall(hitch, s, stall_is_awaited(s, &hitch->frame, parts.awaited));
 
 	hitch->cause = part_that_grew_most(hitch->parts_ns, evidence);
-	if (hitch->cause == CAUSE_DRM_IOCTL) {
-		hitch->detail = longest->ioctl.name;
-		hitch->gl_function = longest->in_swap_ns > longest->overlap_ns / 2 ? swap : NULL;
-	} else if (hitch->cause == CAUSE_PRESENT) {
-		hitch->detail = hitch->gl_function = swap;
-	}
+	function = function_of(&parts, hitch->cause);
+	text_copy(hitch->gl_function, sizeof(hitch->gl_function), function ? function : "");
+	if (is_stall(hitch->cause))
+		blame_stall(hitch, evidence, parts.awaited);
 }

@@ -1,18 +1,14 @@
 #include "api/logs.h"
 
+#include "api/hitch.h"
 #include "api/reply.h"
 
 struct log_format {
 	const char *key;
-	bool (*is_wanted)(const void *item, pid_t pid); /* NULL: all are. Pid 0 is any */
+	bool (*is_wanted)(const void *item, const struct page *page);
 	json_t *(*to_json)(const void *item);
 	const struct process *with_counters; /* for its frames, or NULL */
 };
-
-static json_t *value_us(uint64_t ns)
-{
-	return value_count(ns / NS_PER_US);
-}
 
 /* clang-format off */
 static json_t *frame_json(const void *item)
@@ -27,63 +23,50 @@ static json_t *frame_json(const void *item)
 		"swap_time_ms", frame->is_probed ? json_null()
 						  : value_ms(frame->end_ns - frame->swap_ns));
 }
-
-static json_t *stall_json(const void *item)
-{
-	const struct stall *stall = item;
-
-	return json_pack("{si ss si ss so so so so so so}",
-		"pid", stall->process.id.pid,
-		"process", stall->process.name,
-		"tid", stall->tid,
-		"name", stall->ioctl.name,
-		"gpu", value_text(stall->ioctl.gpu),
-		"duration_ms", value_ms(stall->busy_ns),
-		"count", value_count(stall->calls),
-		"time_unix_ms", value_count(unix_ms_at(stall->end_ns)),
-		"start_monotonic_us", value_us(stall->start_ns),
-		"end_monotonic_us", value_us(stall->end_ns));
-}
-
-static json_t *hitch_ioctl_json(const struct hitch_ioctl *entry)
-{
-	return json_pack("{ss so so so si sb}",
-		"name", entry->ioctl.name,
-		"gpu", value_text(entry->ioctl.gpu),
-		"duration_ms", value_ms(entry->overlap_ns),
-		"count", value_count(entry->calls),
-		"tid", entry->tid,
-		"render_thread", entry->render_thread);
-}
-
-static json_t *hitch_json(const void *item)
-{
-	const struct hitch *hitch = item;
-	json_t *parts = json_object(), *ioctls = json_array();
-
-	for (enum cause cause = 0; cause < CAUSES; cause++)
-		if (hitch->parts_ns[cause] >= NS_PER_US)
-			json_object_set_new(parts, cause_name(cause),
-					    value_ms(hitch->parts_ns[cause]));
-	for (size_t i = 0; i < hitch->ioctl_count; i++)
-		json_array_append_new(ioctls, hitch_ioctl_json(&hitch->ioctls[i]));
-
-	return json_pack("{si ss so so so so ss so so so so so so}",
-		"pid", hitch->process.id.pid,
-		"process", hitch->process.name,
-		"window", value_count(hitch->frame.window),
-		"frame", value_count(hitch->frame.number),
-		"frame_time_ms", value_ms(frame_time_ns(&hitch->frame)),
-		"median_ms", value_ms(hitch->median_ns),
-		"cause", cause_name(hitch->cause),
-		"detail", value_text(hitch->detail),
-		"gl_function", value_text(hitch->gl_function),
-		"parts_ms", parts,
-		"ioctls", ioctls,
-		"time_unix_ms", value_count(unix_ms_at(hitch->frame.end_ns)),
-		"end_monotonic_us", value_us(hitch->frame.end_ns));
-}
 /* clang-format on */
+
+static json_t *stall_item(const void *item)
+{
+	return stall_json(item);
+}
+
+static json_t *hitch_item(const void *item)
+{
+	return hitch_json(item);
+}
+
+/* In the place and shape that it has in a snapshot. */
+static json_t *sample_json(const void *item)
+{
+	static const struct {
+		const struct metric_group *group;
+		const char *parent, *list, *id_key;
+	} places[] = {
+		[ROW_HOST] = { &host_metrics, "host" },
+		[ROW_GPU] = { &gpu_metrics, NULL, "gpus", "id" },
+		[ROW_RAPL] = { &rapl_metrics, "host", "rapl", "name" },
+		[ROW_BATTERY] = { &battery_metrics, "host", "batteries", "name" },
+		[ROW_PROCESS] = { &process_metrics, NULL, "processes", "pid" },
+	};
+	const struct sample_row *row = item;
+	json_t *object = json_object();
+	double values[ARRAY_SIZE(row->values)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+		values[i] = row->values[i];
+	if (places[row->of].id_key)
+		json_object_set_new(object, places[row->of].id_key,
+				    row->pid ? json_integer(row->pid) : json_string(row->id));
+	add_metrics(object, places[row->of].group, values);
+	if (row->of == ROW_GPU)
+		json_object_set_new(object, "throttle", value_throttle(row->throttle));
+	if (places[row->of].list)
+		object = json_pack("{s[o]}", places[row->of].list, object);
+	if (places[row->of].parent)
+		object = json_pack("{so}", places[row->of].parent, object);
+	json_object_set_new(object, "time_monotonic_us", value_us(row->time_ns));
+	return object;
+}
 
 static void add_counters(json_t *object, const struct process *process, const struct frame *frame)
 {
@@ -97,16 +80,37 @@ static void add_counters(json_t *object, const struct process *process, const st
 	json_object_set_new(object, "counters", counters);
 }
 
-static bool stall_is_of(const void *item, pid_t pid)
+static bool is_asked_for(const struct page *page, pid_t pid, uint64_t time_ns)
 {
-	return !pid || ((const struct stall *)item)->process.id.pid == pid;
+	return (!page->pid || !pid || pid == page->pid) && time_ns / NS_PER_US >= page->since_us;
 }
 
-static bool hitch_is_of(const void *item, pid_t pid)
+static bool wants_frame(const void *item, const struct page *page)
+{
+	return is_asked_for(page, 0, ((const struct frame *)item)->end_ns);
+}
+
+static bool wants_stall(const void *item, const struct page *page)
+{
+	const struct stall *stall = item;
+
+	return (page->all || !stall->is_fence) &&
+	       is_asked_for(page, stall->process.id.pid, stall->end_ns);
+}
+
+static bool wants_hitch(const void *item, const struct page *page)
 {
 	const struct hitch *hitch = item;
 
-	return !hitch->is_withdrawn && (!pid || hitch->process.id.pid == pid);
+	return !hitch->is_withdrawn && (page->all || !hitch->is_folded) &&
+	       is_asked_for(page, hitch->process.id.pid, hitch->frame.end_ns);
+}
+
+static bool wants_sample(const void *item, const struct page *page)
+{
+	const struct sample_row *row = item;
+
+	return is_asked_for(page, row->pid, row->time_ns);
 }
 
 static json_t *page_json(const struct ring *ring, const struct log_format *format,
@@ -122,7 +126,7 @@ static json_t *page_json(const struct ring *ring, const struct log_format *forma
 		const void *item = ring_at(ring, at);
 		json_t *object;
 
-		if (format->is_wanted && !format->is_wanted(item, page->pid))
+		if (!format->is_wanted(item, page))
 			continue;
 		if (json_array_size(items) == page->limit)
 			break;
@@ -138,21 +142,28 @@ static json_t *page_json(const struct ring *ring, const struct log_format *forma
 
 json_t *hitches_json(const struct store *store, const struct page *page)
 {
-	static const struct log_format format = { "hitches", hitch_is_of, hitch_json, NULL };
+	static const struct log_format format = { "hitches", wants_hitch, hitch_item, NULL };
 
 	return page_json(&store->hitches, &format, page);
 }
 
 json_t *stalls_json(const struct store *store, const struct page *page)
 {
-	static const struct log_format format = { "stalls", stall_is_of, stall_json, NULL };
+	static const struct log_format format = { "stalls", wants_stall, stall_item, NULL };
 
 	return page_json(&store->stalls, &format, page);
 }
 
+json_t *samples_json(const struct store *store, const struct page *page)
+{
+	static const struct log_format format = { "samples", wants_sample, sample_json, NULL };
+
+	return page_json(&store->samples, &format, page);
+}
+
 json_t *frames_json(const struct process *process, const struct page *page, bool with_counters)
 {
-	const struct log_format format = { "frames", NULL, frame_json,
+	const struct log_format format = { "frames", wants_frame, frame_json,
 					   with_counters ? process : NULL };
 	json_t *object = page_json(&process->frames, &format, page);
 

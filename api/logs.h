@@ -12,8 +12,11 @@ struct page {
 	pid_t pid;       /* 0: all processes */
 	uint64_t cursor; /* from the page before; 0: from the oldest item */
 	uint64_t limit;
+	uint64_t since_us; /* items that ended before this are left out */
+	bool all;          /* with folded hitches, or with fence waits */
 };
 
 json_t *hitches_json(const struct store *store, const struct page *page);
 json_t *stalls_json(const struct store *store, const struct page *page);
+json_t *samples_json(const struct store *store, const struct page *page);
 json_t *frames_json(const struct process *process, const struct page *page, bool with_counters);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/samples.h"
 #include "common/text.h"
 
 struct reply reply_error(unsigned int status, const char *format, ...)
@@ -44,6 +45,11 @@ json_t *value_ms(uint64_t ns)
 	return value_number(ns_to_ms(ns));
 }
 
+json_t *value_us(uint64_t ns)
+{
+	return value_count(ns / NS_PER_US);
+}
+
 json_t *value_count(uint64_t count)
 {
 	return json_integer((json_int_t)MIN(count, INT64_MAX));
@@ -62,6 +68,16 @@ json_t *value_named(const struct named_values *values)
 		json_object_set_new(object, values->items[i].name,
 				    value_number(values->items[i].value));
 	return object;
+}
+
+json_t *value_throttle(unsigned int throttle)
+{
+	json_t *list = throttle & THROTTLE_KNOWN ? json_array() : json_null();
+
+	for (size_t bit = 0; bit < THROTTLE_REASONS; bit++)
+		if (throttle & 1U << bit)
+			json_array_append_new(list, json_string(throttle_name(bit)));
+	return list;
 }
 
 void add_metrics(json_t *object, const struct metric_group *group, const double *values)

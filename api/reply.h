@@ -23,6 +23,7 @@ char *reply_dump(struct reply reply);
 /* Rounded to three decimals; null for NAN. */
 json_t *value_number(double number);
 json_t *value_ms(uint64_t ns);
+json_t *value_us(uint64_t ns);
 json_t *value_count(uint64_t count);
 
 /* null for NULL or an empty string. */
@@ -30,6 +31,9 @@ json_t *value_text(const char *text);
 
 /* An object with a key for each name; null if there is none. */
 json_t *value_named(const struct named_values *values);
+
+/* A list of reasons, or null; see enum throttle. */
+json_t *value_throttle(unsigned int throttle);
 
 /* Adds each of the group's keys to an object. */
 void add_metrics(json_t *object, const struct metric_group *group, const double *values);

@@ -16,6 +16,8 @@ enum parameter {
 	CURSOR,
 	LIMIT,
 	COUNTERS,
+	SINCE,
+	ALL,
 	PARAMETERS
 };
 
@@ -27,6 +29,8 @@ static const struct {
 	[CURSOR] = { "cursor", 0, INT64_MAX },
 	[LIMIT] = { "limit", 1, PAGE_ITEMS_MAX },
 	[COUNTERS] = { "counters", 0, 1 },
+	[SINCE] = { "since_monotonic_us", 0, INT64_MAX },
+	[ALL] = { "all", 0, 1 },
 };
 
 /* What the path and the query came to. The process is set for a path with a pid. */
@@ -52,6 +56,11 @@ static json_t *get_stalls(const struct query *query)
 	return stalls_json(query->store, &query->page);
 }
 
+static json_t *get_samples(const struct query *query)
+{
+	return samples_json(query->store, &query->page);
+}
+
 static json_t *get_process(const struct query *query)
 {
 	return process_detail_json(query->store, query->process);
@@ -62,6 +71,8 @@ static json_t *get_frames(const struct query *query)
 	return frames_json(query->process, &query->page, query->with_counters);
 }
 
+#define PAGED [CURSOR] = true, [LIMIT] = true, [SINCE] = true
+
 static const struct route {
 	const char *path;
 	const char *after_pid; /* NULL if no pid follows the path */
@@ -69,13 +80,11 @@ static const struct route {
 	json_t *(*get)(const struct query *query);
 } routes[] = {
 	{ SNAPSHOT_PATH, NULL, { false }, get_snapshot },
-	{ "/v1/hitches", NULL, { [PID] = true, [CURSOR] = true, [LIMIT] = true }, get_hitches },
-	{ "/v1/stalls", NULL, { [PID] = true, [CURSOR] = true, [LIMIT] = true }, get_stalls },
+	{ "/v1/hitches", NULL, { PAGED, [PID] = true, [ALL] = true }, get_hitches },
+	{ "/v1/stalls", NULL, { PAGED, [PID] = true, [ALL] = true }, get_stalls },
+	{ "/v1/samples", NULL, { PAGED, [PID] = true }, get_samples },
 	{ "/v1/processes/", "", { false }, get_process },
-	{ "/v1/processes/",
-	  "/frames",
-	  { [CURSOR] = true, [LIMIT] = true, [COUNTERS] = true },
-	  get_frames },
+	{ "/v1/processes/", "/frames", { PAGED, [COUNTERS] = true }, get_frames },
 };
 
 static const struct route *find_route(const char *path, char *pid, size_t pid_size)
@@ -149,7 +158,8 @@ struct reply route_request(const struct store *store, const struct request *requ
 	if (!route)
 		return reply_error(MHD_HTTP_NOT_FOUND,
 				   "no route '%.80s'; there are " SNAPSHOT_PATH ", /v1/hitches, "
-				   "/v1/stalls, /v1/processes/PID and /v1/processes/PID/frames",
+				   "/v1/stalls, /v1/samples, /v1/processes/PID and "
+				   "/v1/processes/PID/frames",
 				   request->path);
 	if (!parse_arguments(route, request, values, &error))
 		return error;
@@ -163,7 +173,8 @@ struct reply route_request(const struct store *store, const struct request *requ
 					   "forgotten it since it exited",
 					   pid);
 	}
-	query.page = (struct page){ (pid_t)values[PID], values[CURSOR], values[LIMIT] };
+	query.page = (struct page){ (pid_t)values[PID], values[CURSOR], values[LIMIT],
+				    values[SINCE], values[ALL] };
 	query.with_counters = values[COUNTERS];
 	return (struct reply){ MHD_HTTP_OK, route->get(&query) };
 }

@@ -63,17 +63,6 @@ static json_t *host_json(const struct host_sample *sample, const struct supply_s
 	return host;
 }
 
-static json_t *throttle_json(unsigned int throttle)
-{
-	static const char *const reasons[] = { "power", "thermal", "current", "other" };
-	json_t *list = throttle & THROTTLE_KNOWN ? json_array() : json_null();
-
-	for (size_t bit = 0; bit < ARRAY_SIZE(reasons); bit++)
-		if (throttle & 1U << bit)
-			json_array_append_new(list, json_string(reasons[bit]));
-	return list;
-}
-
 static json_t *gpu_json(const struct gpu *gpu, uint64_t sample_ns)
 {
 	static const char *const states[] = {
@@ -105,7 +94,7 @@ static json_t *gpu_json(const struct gpu *gpu, uint64_t sample_ns)
 	add_metrics(object, &gpu_metrics, sample->values);
 	json_object_set_new(object, "busy_source", value_text(busy_sources[sample->busy_source]));
 	json_object_set_new(object, "engine_percent", value_named(&sample->engines));
-	json_object_set_new(object, "throttle", throttle_json(sample->throttle));
+	json_object_set_new(object, "throttle", value_throttle(sample->throttle));
 	return object;
 }
 
@@ -120,9 +109,10 @@ json_t *snapshot_json(const struct store *store)
 			json_array_append_new(processes,
 					      process_json(store, store->processes[i], false));
 	/* clang-format off */
-	return json_pack("{si so so so so so so so so}",
+	return json_pack("{si so so so so so so so so so}",
 			 "schema", API_SCHEMA,
 			 "time_unix_ms", value_count(unix_ms_at(store->sample_ns)),
+			 "time_monotonic_us", value_us(store->sample_ns),
 			 "interval_ms", value_count(store->interval_ms),
 			 "sample", value_count(store->sample),
 			 "sources", sources_json(store),

@@ -3,10 +3,14 @@
 
 #include <linux/types.h>
 
-#include "common/latency.h"
+#include "common/probe-limits.h"
 
 #define IOCTL_ENTRIES_MAX 8192
-#define STALL_BUFFER_BYTES (512U << 10)
+#define STALL_BUFFER_BYTES (1U << 20)
+#define SLEEPER_BUFFER_BYTES (64U << 10) /* the largest page size */
+#define DRAWING_PROCESSES_MAX 1024
+#define STACK_DEPTH 20
+#define SYMBOL_SIZE 96
 
 struct ioctl_key {
 	__u64 start_boottime_ns; /* of the process */
@@ -31,6 +35,26 @@ struct ioctl_value {
 	struct ioctl_caller caller;
 };
 
+struct thread_list {
+	__u32 own_tids[DRAWING_THREADS_MAX]; /* 0 where there is none */
+};
+
+struct stack_addresses {
+	__u64 frames[STACK_DEPTH]; /* innermost first, up to a 0 */
+};
+
+enum stall_origin {
+	STALL_IOCTL,
+	STALL_FENCE, /* the key has no device, and its number is an enum fence_wait */
+};
+
+enum fence_wait {
+	FENCE_WAIT,
+	FENCE_DMA_BUF_POLL,
+	FENCE_SYNC_FILE_POLL,
+	FENCE_WAITS
+};
+
 struct stall_event {
 	struct ioctl_key key;
 	struct ioctl_caller caller;
@@ -38,5 +62,8 @@ struct stall_event {
 	__u32 calls;
 	__u32 tid;     /* in the daemon's PID namespace */
 	__u32 own_tid; /* in the thread's own */
-	__u32 unused;
+	__u32 origin;
+	char thread_name[16];
+	struct thread_list waiters;
+	struct stack_addresses stack;
 };

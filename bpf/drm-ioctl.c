@@ -3,12 +3,17 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <malloc.h>
+#include <string.h>
 
 #include "bpf/drm-ioctl-shared.h"
 #include "bpf/loading.h"
 #include "bpf/probe-internal.h"
+#include "common/clock.h"
+#include "common/text.h"
 
 #define BATCH_ENTRIES 64
+/* What lies between two ioctls in a loop is 5 to 9 times the cheapest system call. */
+#define BACK_TO_BACK_SYSTEM_CALLS 16
 
 DEFINE_CLEANUP(struct ioctl_probe *, ioctl_probe_free)
 
@@ -19,7 +24,12 @@ static struct ioctl_target target_of(const struct ioctl_key *key)
 
 static int on_event(void *userdata, void *data, size_t size)
 {
-	const struct ioctl_probe *probe = userdata;
+	static const char *const fence_waits[FENCE_WAITS] = {
+		[FENCE_WAIT] = "dma_fence_wait",
+		[FENCE_DMA_BUF_POLL] = "dma_buf_poll",
+		[FENCE_SYNC_FILE_POLL] = "sync_file_poll",
+	};
+	struct ioctl_probe *probe = userdata;
 	const struct stall_event *event = data;
 	struct stall stall;
 
@@ -34,9 +44,40 @@ static int on_event(void *userdata, void *data, size_t size)
 		.calls = event->calls,
 		.tid = (pid_t)event->tid,
 		.own_tid = (pid_t)event->own_tid,
+		.is_fence = event->origin == STALL_FENCE,
+		.stack = stacks_name(probe, &event->stack),
 	};
+	text_copy(stall.thread_name, sizeof(stall.thread_name), event->thread_name);
+	memcpy(stall.waiters, event->waiters.own_tids, sizeof(stall.waiters));
+	if (stall.is_fence)
+		stall.ioctl.name = fence_waits[event->key.number % FENCE_WAITS];
 	probe->options.on_stall(&stall, target_of(&event->key), probe->options.userdata);
 	return 0;
+}
+
+static uint64_t cheapest_system_call_ns(void)
+{
+	const unsigned int rounds = 10, calls = 50;
+	uint64_t least_ns = UINT64_MAX;
+
+	for (unsigned int round = 0; round < rounds; round++) {
+		uint64_t start_ns = monotonic_ns(), spent_ns;
+
+		for (unsigned int i = 0; i < calls; i++)
+			getppid();
+		spent_ns = monotonic_ns() - start_ns;
+		least_ns = MIN(least_ns, spent_ns / calls);
+	}
+	return least_ns;
+}
+
+/* What a kernel was built without, no program can call. */
+static void skip_if_absent(struct bpf_program *program)
+{
+	const char *target = strchr(bpf_program__section_name(program), '/') + 1;
+
+	if (bpf_program__set_attach_target(program, 0, target) < 0)
+		bpf_program__set_autoload(program, false);
 }
 
 static int attach(struct ioctl_probe *probe, const struct rootfs *root)
@@ -47,10 +88,19 @@ static int attach(struct ioctl_probe *probe, const struct rootfs *root)
 	if (!skeleton)
 		return negative_errno();
 	skeleton->rodata->stall_threshold_ns = probe->options.stall_threshold_ns;
+	skeleton->rodata->back_to_back_ns = BACK_TO_BACK_SYSTEM_CALLS * cheapest_system_call_ns();
 	skeleton->rodata->daemon_pid_namespace = own_pid_namespace(root);
 	skeleton->rodata->daemon_pid = (__u32)getpid();
 	bpf_program__set_autoattach(skeleton->progs.list_gpu_files, false);
+	bpf_program__set_autoattach(skeleton->progs.save_stack, false);
+	bpf_program__set_autoattach(skeleton->progs.name_symbol, false);
+	skip_if_absent(skeleton->progs.compat_ioctl_enter);
+	skip_if_absent(skeleton->progs.compat_ioctl_exit);
+	skip_if_absent(skeleton->progs.dma_buf_polled);
+	skip_if_absent(skeleton->progs.sync_file_polled);
 	r = probes_bpf__load(skeleton);
+	if (r >= 0)
+		r = stacks_start(probe);
 	if (r < 0)
 		return r;
 	probe->stalls = ring_buffer__new(bpf_map__fd(skeleton->maps.stalls), on_event, probe, NULL);
@@ -99,6 +149,7 @@ void ioctl_probe_free(struct ioctl_probe *probe)
 	if (!probe)
 		return;
 	ring_buffer__free(probe->stalls);
+	stacks_free(probe->stacks);
 	probes_bpf__destroy(probe->skeleton);
 	free(probe);
 }
@@ -111,6 +162,12 @@ int ioctl_probe_fd(const struct ioctl_probe *probe)
 void ioctl_probe_read_stalls(struct ioctl_probe *probe)
 {
 	ring_buffer__consume(probe->stalls);
+}
+
+void ioctl_probe_set_drawing(struct ioctl_probe *probe, pid_t pid,
+			     const pid_t own_tids[static DRAWING_THREADS_MAX])
+{
+	bpf_map_update_elem(bpf_map__fd(probe->skeleton->maps.drawing), &pid, own_tids, BPF_ANY);
 }
 
 static bool report_totals(const struct ioctl_probe *probe, const struct ioctl_key *key,

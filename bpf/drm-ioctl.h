@@ -1,4 +1,4 @@
-/* Loads the kernel programs, which alone needs privileges, and reads the ioctls they time. */
+/* Loads the kernel programs, which alone needs privileges, and reads the waits that they time. */
 #pragma once
 
 #include "common/events.h"
@@ -13,7 +13,7 @@ struct ioctl_target {
 	uint8_t number;
 };
 
-/* The stall's label is left for the callee to fill in. */
+/* An ioctl's label is left for the callee to fill in. */
 typedef void ioctl_stall_fn(struct stall *stall, struct ioctl_target target, void *userdata);
 
 /* Returns whether the kernel should go on keeping this entry. */
@@ -39,6 +39,10 @@ void ioctl_probe_free(struct ioctl_probe *probe);
 
 /* Readable while stalls are waiting. */
 int ioctl_probe_fd(const struct ioctl_probe *probe);
+
+/* From here on, the process's stalls say which of these threads were waiting. */
+void ioctl_probe_set_drawing(struct ioctl_probe *probe, pid_t pid,
+			     const pid_t own_tids[static DRAWING_THREADS_MAX]);
 
 void ioctl_probe_read_stalls(struct ioctl_probe *probe);
 int ioctl_probe_read_totals(struct ioctl_probe *probe);

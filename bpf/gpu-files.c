@@ -32,15 +32,10 @@ bool gpu_files_read_changes(struct ioctl_probe *probe, gpu_files_changed_fn *on_
 	return complete;
 }
 
-static FILE *open_iterator(const struct ioctl_probe *probe, pid_t pid)
+static FILE *open_records(const struct ioctl_probe *probe, pid_t pid)
 {
 	union bpf_iter_link_info target = { .task.pid = (__u32)pid };
-	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &target,
-		    .iter_info_len = sizeof(target));
-	_cleanup_close_ int link =
-		bpf_link_create(bpf_program__fd(probe->skeleton->progs.list_gpu_files), 0,
-				BPF_TRACE_ITER, &options);
-	_cleanup_close_ int fd = link < 0 ? -1 : bpf_iter_create(link);
+	_cleanup_close_ int fd = open_iterator(probe->skeleton->progs.list_gpu_files, &target);
 	FILE *records = fd < 0 ? NULL : fdopen(fd, "r");
 
 	if (records)
@@ -62,7 +57,7 @@ static bool read_record(FILE *records, struct gpu_file *ret)
 int gpu_files_list(struct ioctl_probe *probe, pid_t pid, gpu_files_found_fn *on_found,
 		   void *userdata)
 {
-	_cleanup_fclose_ FILE *records = open_iterator(probe, pid);
+	_cleanup_fclose_ FILE *records = open_records(probe, pid);
 	struct gpu_fd fds[PROCESS_FDS_MAX];
 	struct gpu_file record;
 	size_t count = 0;

@@ -49,18 +49,36 @@ struct task_io_accounting {
 
 /* libbpf ignores what follows three underscores, so a kernel matches one of these. */
 struct pt_regs___x86 {
-	unsigned long si, sp;
+	unsigned long si, sp, orig_ax;
 };
 
 struct pt_regs___arm64 {
 	__u64 regs[31];
+	int syscallno;
+};
+
+struct list_head {
+	struct list_head *next;
+};
+
+struct signal_struct {
+	struct list_head thread_head;
+};
+
+struct poll_table_struct {
+	void *_qproc; /* NOLINT(bugprone-reserved-identifier) */
 };
 
 struct task_struct {
+	unsigned int __state; /* NOLINT(bugprone-reserved-identifier) */
+	unsigned int flags;
+	void *stack;
+	struct signal_struct *signal;
+	struct list_head thread_node;
 	struct sched_entity se;
 	struct sched_info sched_info;
 	struct task_io_accounting ioac;
-	unsigned long maj_flt;
+	unsigned long maj_flt, nvcsw;
 	int pid, tgid;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
@@ -70,6 +88,11 @@ struct task_struct {
 
 struct bpf_iter_meta {
 	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
 };
 
 struct bpf_iter__task_file {

@@ -207,7 +207,7 @@ int command_measure(int argc, char **argv)
 	if (schedule_parse(argc - optind - 1, argv + optind + 1, &self.schedule) != 0)
 		return EXIT_USAGE;
 	if (!self.measures)
-		self.measures = ALL_MEASURES;
+		self.measures = GPU_MEASURES;
 
 	r = switch_on(&self, (pid_t)pid);
 	if (r >= 0)

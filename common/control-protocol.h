@@ -13,6 +13,9 @@
 #define RUN_VARIABLE "GPAD_RUN"
 #define RUN_INNER_MASK UINT64_C(0xFFFFFFFF)
 
+/* If it is 1, shims time every call from the start. */
+#define TIME_CALLS_VARIABLE "GPAD_TIME_CALLS"
+
 enum control_type {
 	CONTROL_OPEN = 1, /* the subject is a pid; the reply carries a socket to its shim */
 	CONTROL_RUN,      /* the subject is a run; the reply lists the processes that drew */

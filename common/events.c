@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/macros.h"
+#include "common/text.h"
 
 uint64_t ioctl_percentile_ns(const struct ioctl_totals *totals, double share)
 {
@@ -38,13 +39,31 @@ void frame_work_values(const struct frame *frame, const struct frame_work *work,
 		values[FRAME_WORK_GPU_TIME] = ns_to_ms(work->gpu.time_ns);
 }
 
+struct gl_span swap_span(const struct frame *frame)
+{
+	uint64_t ns = frame->end_ns - frame->swap_ns;
+	struct gl_span span = { frame->swap_ns, frame->end_ns, ns, ns, SPAN_CPU_UNKNOWN,
+				.calls = 1, .own_tid = frame->own_tid, .cause = CAUSE_PRESENT };
+
+	text_copy(span.function, sizeof(span.function), swap_call_name(frame->call));
+	return span;
+}
+
 const char *cause_name(enum cause cause)
 {
 	static const char *const names[CAUSES] = {
-		[CAUSE_DRM_IOCTL] = "drm_ioctl", [CAUSE_SHADER_COMPILE] = "shader_compile",
-		[CAUSE_PRESENT] = "present",     [CAUSE_CPU] = "cpu",
-		[CAUSE_CPU_WAIT] = "cpu_wait",   [CAUSE_DISK_IO] = "disk_io",
-		[CAUSE_SLEEP] = "sleep",         [CAUSE_UNKNOWN] = "unknown",
+		[CAUSE_DRM_IOCTL] = "drm_ioctl",
+		[CAUSE_FENCE_WAIT] = "fence_wait",
+		[CAUSE_SHADER_COMPILE] = "shader_compile",
+		[CAUSE_UPLOAD] = "upload",
+		[CAUSE_GL_SYNC] = "gl_sync",
+		[CAUSE_PRESENT] = "present",
+		[CAUSE_GL_CALL] = "gl_call",
+		[CAUSE_CPU] = "cpu",
+		[CAUSE_CPU_WAIT] = "cpu_wait",
+		[CAUSE_DISK_IO] = "disk_io",
+		[CAUSE_SLEEP] = "sleep",
+		[CAUSE_UNKNOWN] = "unknown",
 	};
 
 	return names[cause];

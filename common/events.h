@@ -1,7 +1,7 @@
 /* Frames, driver stalls and the hitches that join them. Times are CLOCK_MONOTONIC. */
 #pragma once
 
-#include "common/latency.h"
+#include "common/probe-limits.h"
 #include "common/samples.h"
 #include "common/shim-protocol.h"
 #include "common/thread-usage.h"
@@ -20,7 +20,7 @@ struct ioctl_totals {
 /* The time that this share of the calls took at most, interpolated inside its bucket. */
 uint64_t ioctl_percentile_ns(const struct ioctl_totals *totals, double share);
 
-/* One long DRM ioctl, or a run of short ones on one thread. */
+/* One long DRM ioctl or wait for a fence, or a run of short ones on one thread. */
 struct stall {
 	struct process_info process;
 	struct ioctl_label ioctl; /* in a run, the one that dominated it */
@@ -30,6 +30,12 @@ struct stall {
 	uint32_t calls;
 	pid_t tid;     /* as the daemon sees it */
 	pid_t own_tid; /* as the thread's own PID namespace does */
+	char thread_name[PROCESS_NAME_SIZE];
+	bool is_fence; /* outside any DRM ioctl; the label then names the kind of wait */
+	/* The own ids of the drawing threads that were blocked on a lock as it ended, and 0s. */
+	pid_t waiters[DRAWING_THREADS_MAX];
+	/* Where it slept: kernel functions, innermost first, between blanks. NULL if unknown. */
+	const char *stack;
 };
 
 /* The call of a swap function, as a uprobe saw it. */
@@ -51,7 +57,7 @@ struct frame {
 	uint32_t window;   /* from 1, in its process */
 	pid_t own_tid;
 	enum swap_call call;
-	bool is_probed;
+	bool is_probed, all_calls_timed;
 	struct thread_usage usage;
 	struct pipeline_builds builds;
 	uint64_t work; /* the position of its frame_work, or 0 */
@@ -82,8 +88,12 @@ static inline uint64_t frame_time_ns(const struct frame *frame)
 /* In order of precedence: time goes to the first cause that covers it. */
 enum cause {
 	CAUSE_DRM_IOCTL,
+	CAUSE_FENCE_WAIT,
 	CAUSE_SHADER_COMPILE,
+	CAUSE_UPLOAD,
+	CAUSE_GL_SYNC,
 	CAUSE_PRESENT,
+	CAUSE_GL_CALL,
 	CAUSE_CPU,
 	CAUSE_CPU_WAIT,
 	CAUSE_DISK_IO,
@@ -92,17 +102,44 @@ enum cause {
 	CAUSES
 };
 
+#define SPAN_CPU_UNKNOWN UINT64_MAX
+
+/* One long GL call, or a frame's other timed calls of one kind with the gaps between them. */
+struct gl_span {
+	uint64_t start_ns, end_ns, busy_ns, longest_ns;
+	uint64_t cpu_ns; /* the part of busy_ns that was spent on a CPU, or SPAN_CPU_UNKNOWN */
+	uint32_t calls;
+	pid_t own_tid;
+	enum cause cause;
+	char function[GL_NAME_SIZE];
+};
+
+struct gl_span swap_span(const struct frame *frame);
+
 /* All stalls of one ioctl on one thread, as far as they lie inside a frame. */
 struct hitch_ioctl {
 	struct ioctl_label ioctl;
 	uint64_t overlap_ns;
-	uint64_t in_swap_ns; /* the part of overlap_ns during the swap */
 	uint32_t calls;
 	pid_t tid;
-	bool render_thread;
+	bool render_thread, is_awaited;
 };
 
 #define HITCH_IOCTLS_MAX 8
+#define HITCH_RIVALS_MAX 3
+
+/* The worst of the samples before and after a hitch. */
+struct gpu_context {
+	char id[GPU_ID_SIZE]; /* empty if there is no context */
+	double clock_mhz, usual_clock_mhz, busy_percent;
+	unsigned int throttle;
+	size_t rival_count;
+	struct gpu_rival {
+		pid_t pid;
+		char name[PROCESS_NAME_SIZE];
+		double busy_percent;
+	} rivals[HITCH_RIVALS_MAX]; /* other processes, busiest first */
+};
 
 struct hitch {
 	struct process_info process;
@@ -110,11 +147,17 @@ struct hitch {
 	uint64_t median_ns; /* of the frames before it */
 	uint64_t parts_ns[CAUSES];
 	enum cause cause;
-	const char *detail;      /* the ioctl or GL function to blame, or NULL */
-	const char *gl_function; /* the GL call that the time was spent in, or NULL */
-	bool is_withdrawn;       /* a uprobe saw it, and then a shim told the same frames */
+	const char *stall_name, *stack; /* of the stall to blame, or NULL */
+	char gl_function[GL_NAME_SIZE]; /* the call that the time was spent in, or empty */
+	pid_t awaited_tid;              /* the other thread whose stall it was, or 0 */
+	char awaited_name[PROCESS_NAME_SIZE];
+	bool is_folded;    /* part of a pause or a slow spell, so not in the list */
+	bool is_settled;   /* the sample after it is in its context */
+	bool is_withdrawn; /* a uprobe saw it, and then a shim told the same frames */
 	size_t ioctl_count;
-	struct hitch_ioctl ioctls[HITCH_IOCTLS_MAX]; /* render thread first, then longest first */
+	struct hitch_ioctl ioctls[HITCH_IOCTLS_MAX]; /* the blamed first, then longest first */
+	struct gl_counts counts, usual_counts;       /* with no calls if unknown */
+	struct gpu_context gpu;
 };
 
 const char *cause_name(enum cause cause);

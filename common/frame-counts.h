@@ -50,7 +50,9 @@ static inline void gl_count_set(struct gl_counts *counts, enum gl_counter counte
 enum gpu_measure {
 	MEASURE_TIME = 1 << 0,
 	MEASURE_PIPELINE = 1 << 1,
-	ALL_MEASURES = MEASURE_TIME | MEASURE_PIPELINE,
+	GPU_MEASURES = MEASURE_TIME | MEASURE_PIPELINE,
+	MEASURE_CALLS = 1 << 2, /* the time of every call */
+	ALL_MEASURES = GPU_MEASURES | MEASURE_CALLS,
 };
 
 enum pipeline_counter {

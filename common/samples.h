@@ -89,6 +89,15 @@ enum throttle {
 	THROTTLE_KNOWN = 1 << 4,
 };
 
+#define THROTTLE_REASONS 4
+
+static inline const char *throttle_name(size_t bit)
+{
+	static const char *const names[THROTTLE_REASONS] = { "power", "thermal", "current", "other" };
+
+	return names[bit];
+}
+
 struct gpu_sample {
 	enum gpu_state state;
 	uint64_t read_ns; /* when the values were read; 0 if there are none */

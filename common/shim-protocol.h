@@ -12,7 +12,7 @@
 #include "common/frame-counts.h"
 
 #define SHIM_MAGIC 0x44415047U /* "GPAD" */
-#define SHIM_VERSION 2U
+#define SHIM_VERSION 3U
 
 #define SHIM_FRAME_SIZE_MIN 64U /* the size in version 1 */
 #define SHIM_FRAME_SIZE_MAX 512U
@@ -97,7 +97,31 @@ struct thread_usage {
 
 enum record_kind {
 	RECORD_FRAME,
-	RECORD_GPU, /* comes some frames later, and has only `number`, `window` and `gpu` */
+	RECORD_GPU,   /* comes some frames later, and has only `number`, `window` and `gpu` */
+	RECORD_CALLS, /* comes before its frame, and has its own start and end */
+};
+
+enum frame_flag {
+	FRAME_ALL_CALLS_TIMED = 1 << 0,
+};
+
+enum call_class {
+	CLASS_COMPILE,
+	CLASS_UPLOAD,
+	CLASS_SYNC,
+	CLASS_OTHER,
+	CALL_CLASSES
+};
+
+#define GL_NAME_SIZE 64
+#define CALL_CPU_UNKNOWN UINT32_MAX
+
+/* One long call, or the sum of the other timed calls of one class in a frame. */
+struct timed_calls {
+	uint32_t busy_us, longest_us;
+	uint32_t cpu_us; /* the part of busy_us on a CPU, or CALL_CPU_UNKNOWN */
+	uint32_t count;
+	char function[GL_NAME_SIZE]; /* in a sum, the one that dominated it */
 };
 
 struct shim_frame {
@@ -107,14 +131,16 @@ struct shim_frame {
 	uint64_t end_ns;
 	uint32_t window;
 	uint32_t tid;
-	uint32_t call; /* enum swap_call */
-	uint32_t kind; /* enum record_kind */
+	uint32_t call;  /* enum swap_call; in RECORD_CALLS, enum call_class */
+	uint16_t kind;  /* enum record_kind */
+	uint16_t flags; /* enum frame_flag */
 	struct thread_usage usage;
 	uint32_t renderer; /* its number, or 0 */
 	struct pipeline_builds builds;
 	union {
 		struct gl_counts counts;
 		struct gpu_counts gpu;
+		struct timed_calls calls;
 	};
 };
 

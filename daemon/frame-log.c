@@ -1,6 +1,9 @@
 #include "daemon/frame-log.h"
 
+#include <string.h>
+
 #include "common/text.h"
+#include "daemon/hitch-context.h"
 #include "daemon/join.h"
 #include "daemon/windows.h"
 
@@ -8,6 +11,9 @@
 #define FRAME_NUMBER_MAX (UINT64_C(1) << 40)
 /* How far back the frame of a GPU result is looked for. */
 #define GPU_SEARCH_FRAMES 256
+/* A process may have this many hitches kept at once, and then one in each gap. */
+#define HITCH_BURST 512
+#define HITCH_GAP_NS (500 * NS_PER_MS)
 
 static struct windows *windows_of(struct process *process)
 {
@@ -37,6 +43,45 @@ static struct window *window_for(struct windows *windows, struct shim_name name)
 	return oldest;
 }
 
+/* So that one program cannot push all others' hitches out of the store. */
+static bool may_keep(uint64_t *due_ns, uint64_t now_ns)
+{
+	if (*due_ns >= now_ns + HITCH_BURST * HITCH_GAP_NS)
+		return false;
+	*due_ns = MAX(*due_ns, now_ns) + HITCH_GAP_NS;
+	return true;
+}
+
+static void add_hitch(struct store *store, struct process *process, struct window *window,
+		      const struct frame *frame, uint64_t median_ns)
+{
+	struct hitch hitch = { .process = process->info, .frame = *frame, .median_ns = median_ns };
+	struct windows *windows = process->windows;
+
+	join_hitch(store, process, &hitch);
+	hitch.is_folded = hitch_is_folded(&window->flood, frame, hitch.cause);
+	++*(hitch.is_folded ? &windows->folded_hitches : &windows->hitches);
+	if (!may_keep(hitch.is_folded ? &windows->folded_due_ns : &windows->hitches_due_ns,
+		      frame->end_ns)) {
+		store->losses[LOSS_REFUSED_HITCHES]++;
+		return;
+	}
+	hitch_context_add(store, process, &hitch);
+	store_add_hitch(store, &hitch);
+}
+
+static void note_drawing_thread(struct process *process, pid_t own_tid)
+{
+	pid_t *tids = process->drawing_tids;
+
+	for (size_t i = 0; i < DRAWING_THREADS_MAX; i++)
+		if (tids[i] == own_tid)
+			return;
+	memmove(tids + 1, tids, (DRAWING_THREADS_MAX - 1) * sizeof(*tids));
+	tids[0] = own_tid;
+	process->drawing_tids_changed = true;
+}
+
 static void append(struct store *store, struct process *process, const struct hitch_rule *rule,
 		   struct window *window, struct frame *frame, const struct frame_work *work)
 {
@@ -49,13 +94,12 @@ static void append(struct store *store, struct process *process, const struct hi
 	window->call = frame->call;
 	frame->window = window->id;
 	store_add_frame(store, process, frame, work);
+	note_drawing_thread(process, frame->own_tid);
 	if (!frame->start_ns)
 		return;
 	frame_histogram_add(&windows->lifetime, frame_time_ns(frame));
-	if (hitch_detect(&window->detector, rule, frame_time_ns(frame), &median)) {
-		windows->hitches++;
-		join_hitch(store, process, frame, median);
-	}
+	if (hitch_detect(&window->detector, rule, frame_time_ns(frame), &median))
+		add_hitch(store, process, window, frame, median);
 }
 
 void frame_log_meet_shim(struct store *store, struct process *process)
@@ -103,6 +147,46 @@ static void add_gpu_result(struct process *process, struct shim_name name,
 	}
 }
 
+static bool calls_make_sense(const struct shim_frame *record, uint64_t now_ns)
+{
+	const struct timed_calls *calls = &record->calls;
+
+	return record->start_ns <= record->end_ns && record->end_ns <= now_ns &&
+	       calls->busy_us * NS_PER_US <= record->end_ns - record->start_ns && calls->count > 0 &&
+	       record->tid <= INT32_MAX && record->call < CALL_CLASSES &&
+	       memchr(calls->function, '\0', sizeof(calls->function)) &&
+	       text_matches(calls->function, "?(e)gl+([A-Za-z0-9_])");
+}
+
+static void add_calls(struct process *process, struct shim_name name,
+		      const struct shim_frame *record)
+{
+	static const enum cause causes[CALL_CLASSES] = {
+		[CLASS_COMPILE] = CAUSE_SHADER_COMPILE,
+		[CLASS_UPLOAD] = CAUSE_UPLOAD,
+		[CLASS_SYNC] = CAUSE_GL_SYNC,
+		[CLASS_OTHER] = CAUSE_GL_CALL,
+	};
+	const struct window *window = process->windows ? find_window(process->windows, name) : NULL;
+	const struct timed_calls *calls = &record->calls;
+	struct gl_span span = {
+		.start_ns = record->start_ns,
+		.end_ns = record->end_ns,
+		.busy_ns = calls->busy_us * NS_PER_US,
+		.longest_ns = calls->longest_us * NS_PER_US,
+		.cpu_ns = calls->cpu_us == CALL_CPU_UNKNOWN ? SPAN_CPU_UNKNOWN
+							    : calls->cpu_us * NS_PER_US,
+		.calls = calls->count,
+		.own_tid = (pid_t)record->tid,
+		.cause = causes[record->call],
+	};
+
+	memcpy(span.function, calls->function, sizeof(span.function));
+	/* If its frame is known, so is this. */
+	if (!window || record->number > window->number)
+		ring_push(&process->spans, &span, true);
+}
+
 void frame_log_add(struct store *store, struct process *process, const struct hitch_rule *rule,
 		   uint64_t instance, const struct shim_frame *record, uint64_t now_ns)
 {
@@ -117,10 +201,15 @@ void frame_log_add(struct store *store, struct process *process, const struct hi
 		.call = record->call,
 		.usage = record->usage,
 		.builds = record->builds,
+		.all_calls_timed = record->flags & FRAME_ALL_CALLS_TIMED,
 	};
 
 	if (record->kind == RECORD_GPU) {
 		add_gpu_result(process, name, record);
+		return;
+	}
+	if (record->kind == RECORD_CALLS && calls_make_sense(record, now_ns)) {
+		add_calls(process, name, record);
 		return;
 	}
 	if (!makes_sense(record, now_ns)) {

@@ -177,6 +177,7 @@ void frames_sample(const struct store *store, struct process *process, uint64_t 
 					  : NAN;
 	values[FRAME_ALL_WINDOWS] = (double)windows->swaps;
 	values[FRAME_HITCHES] = (double)windows->hitches;
+	values[FRAME_FOLDED_HITCHES] = (double)windows->folded_hitches;
 	set_spread(process, SUB_OR_ZERO(now_ns, LOWS_SPAN_NS));
 	set_means(process, SUB_OR_ZERO(now_ns, span_ns));
 	set_renderer(store, process, &windows->entries[best]);

@@ -2,14 +2,17 @@
 
 #include <string.h>
 
+#include "bpf/stacks.h"
 #include "common/loop.h"
 #include "daemon/join.h"
+
+#define STACK_WAKE_UPS_PER_S 20
 
 struct ioctl_monitor {
 	struct store *store;
 	struct gpu_monitor *gpus;
 	struct ioctl_probe *probe;
-	sd_event_source *source;
+	sd_event_source *source, *stacks;
 	uint64_t dropped_calls; /* counted by the kernel, but with no room in the store */
 };
 
@@ -18,12 +21,15 @@ DEFINE_CLEANUP(struct ioctl_monitor *, ioctl_monitor_free)
 static void on_stall(struct stall *stall, struct ioctl_target target, void *userdata)
 {
 	struct ioctl_monitor *monitor = userdata;
-	struct process *process =
-		store_watch_process(monitor->store, &stall->process, monotonic_ns());
+	struct process *process;
 
-	if (process)
-		process->stall_count++;
-	stall->ioctl = gpu_monitor_label(monitor->gpus, target.device, target.number);
+	/* A camera has fences too, so such a wait does not make a process one of the GPU's. */
+	if (!stall->is_fence) {
+		process = store_watch_process(monitor->store, &stall->process, monotonic_ns());
+		if (process)
+			process->stall_count++;
+		stall->ioctl = gpu_monitor_label(monitor->gpus, target.device, target.number);
+	}
 	join_stall(monitor->store, stall);
 }
 
@@ -75,6 +81,12 @@ static int on_readable(sd_event_source *source, int fd, uint32_t events, void *u
 	return 0;
 }
 
+static int on_sleeper(sd_event_source *source, int fd, uint32_t events, void *userdata)
+{
+	stacks_fetch(userdata);
+	return 0;
+}
+
 int ioctl_monitor_new(sd_event *event, const struct rootfs *root, const struct settings *settings,
 		      struct store *store, struct gpu_monitor *gpus, struct ioctl_monitor **ret)
 {
@@ -96,6 +108,12 @@ int ioctl_monitor_new(sd_event *event, const struct rootfs *root, const struct s
 		return 0;
 	r = event_buffer_new(event, ioctl_probe_fd(monitor->probe), on_readable, monitor,
 			     &monitor->source);
+	if (r >= 0)
+		r = sd_event_add_io(event, &monitor->stacks, stacks_fd(monitor->probe), EPOLLIN,
+				    on_sleeper, monitor->probe);
+	if (r >= 0)
+		r = sd_event_source_set_ratelimit(monitor->stacks, NS_PER_S / NS_PER_US,
+						  STACK_WAKE_UPS_PER_S);
 	if (r < 0)
 		return r;
 	*ret = take_ptr(monitor);
@@ -107,6 +125,7 @@ void ioctl_monitor_free(struct ioctl_monitor *monitor)
 	if (!monitor)
 		return;
 	sd_event_source_disable_unref(monitor->source);
+	sd_event_source_disable_unref(monitor->stacks);
 	ioctl_probe_free(monitor->probe);
 	free(monitor);
 }
@@ -120,6 +139,13 @@ void ioctl_monitor_read_stalls(struct ioctl_monitor *monitor)
 {
 	if (monitor)
 		ioctl_probe_read_stalls(monitor->probe);
+}
+
+void ioctl_monitor_follow_drawing(struct ioctl_monitor *monitor, struct process *process)
+{
+	if (monitor && process->drawing_tids_changed)
+		ioctl_probe_set_drawing(monitor->probe, process->info.id.pid, process->drawing_tids);
+	process->drawing_tids_changed = false;
 }
 
 void ioctl_monitor_read_totals(struct ioctl_monitor *monitor)

@@ -1,5 +1,6 @@
 #include "daemon/join.h"
 
+#include "analysis/frame-stats.h"
 #include "analysis/hitch-cause.h"
 
 /*
@@ -9,6 +10,7 @@
 #define DISORDER_NS NS_PER_S
 #define SEARCH_FRAMES_MAX ((uint64_t)USUAL_FRAMES_MAX * SHIM_WINDOWS_MAX)
 #define SEARCH_HITCHES_MAX 256
+#define OTHER_SWAP_MIN_NS NS_PER_MS
 
 /* Newest first. */
 static size_t find_usual_frames(const struct ring *frames, const struct frame *hitch,
@@ -50,18 +52,70 @@ static struct stall *find_stalls(const struct ring *stalls, struct process_id id
 	return found;
 }
 
-void join_hitch(struct store *store, const struct process *process, const struct frame *frame,
-		uint64_t median_ns)
+/* The thread's timed calls, and its swaps of other windows. Newest first. */
+static size_t find_spans(const struct process *process, const struct frame *hitch, uint64_t from_ns,
+			 struct gl_span found[static PROCESS_SPANS_MAX])
 {
-	struct hitch hitch = { .process = process->info, .frame = *frame, .median_ns = median_ns };
-	struct frame usual[USUAL_FRAMES_MAX];
-	size_t usual_count = find_usual_frames(&process->frames, frame, usual), stall_count;
-	uint64_t from_ns = usual_count ? usual[usual_count - 1].start_ns : frame->start_ns;
-	_cleanup_free_ struct stall *stalls =
-		find_stalls(&store->stalls, process->info.id, from_ns, frame->end_ns, &stall_count);
+	const struct ring *spans = &process->spans, *frames = &process->frames;
+	uint64_t stop = MAX(frames->begin, SUB_OR_ZERO(frames->end, SEARCH_FRAMES_MAX));
+	size_t count = 0;
 
-	hitch_explain(&hitch, &(struct hitch_evidence){ usual, usual_count, stalls, stall_count });
-	store_add_hitch(store, &hitch);
+	for (uint64_t at = spans->end; at > spans->begin; at--) {
+		const struct gl_span *span = ring_at(spans, at - 1);
+
+		if (span->own_tid == hitch->own_tid && span->end_ns > from_ns)
+			found[count++] = *span;
+	}
+	for (uint64_t at = frames->end; at > stop && count < PROCESS_SPANS_MAX; at--) {
+		const struct frame *frame = ring_at(frames, at - 1);
+
+		if (frame->own_tid == hitch->own_tid && frame->window != hitch->window &&
+		    frame->end_ns > from_ns && frame->end_ns - frame->swap_ns >= OTHER_SWAP_MIN_NS)
+			found[count++] = swap_span(frame);
+	}
+	return count;
+}
+
+static void set_counts(struct hitch *hitch, const struct process *process,
+		       const struct hitch_evidence *evidence)
+{
+	const struct frame_work *own = frame_work(process, &hitch->frame);
+
+	for (enum gl_counter counter = 0; own && counter < GL_COUNTERS; counter++) {
+		uint64_t usual[USUAL_FRAMES_MAX];
+		size_t count = 0;
+
+		for (size_t i = 0; i < evidence->usual_count; i++) {
+			const struct frame_work *work = frame_work(process, &evidence->usual[i]);
+
+			if (work)
+				usual[count++] = gl_count(&work->gl, counter);
+		}
+		gl_count_set(&hitch->counts, counter, gl_count(&own->gl, counter));
+		gl_count_set(&hitch->usual_counts, counter, count ? median_ns(usual, count) : 0);
+	}
+}
+
+void join_hitch(const struct store *store, const struct process *process, struct hitch *hitch)
+{
+	static struct gl_span spans[PROCESS_SPANS_MAX];
+	const struct frame *frame = &hitch->frame;
+	struct frame usual[USUAL_FRAMES_MAX];
+	struct hitch_evidence evidence = {
+		.usual = usual,
+		.usual_count = find_usual_frames(&process->frames, frame, usual),
+		.median_ns = hitch->median_ns,
+		.spans = spans,
+	};
+	uint64_t from_ns =
+		evidence.usual_count ? usual[evidence.usual_count - 1].start_ns : frame->start_ns;
+	_cleanup_free_ struct stall *stalls = find_stalls(&store->stalls, process->info.id, from_ns,
+							  frame->end_ns, &evidence.stall_count);
+
+	evidence.stalls = stalls;
+	evidence.span_count = find_spans(process, frame, from_ns, spans);
+	hitch_explain(hitch, &evidence);
+	set_counts(hitch, process, &evidence);
 }
 
 /* Another thread's ioctl can outlast the frame, and is only reported when it returns. */

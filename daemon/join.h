@@ -1,11 +1,10 @@
-/* Brings a slow frame and the driver stalls of its process together, whichever comes first. */
+/* Brings a slow frame together with the stalls and GL calls of its process. */
 #pragma once
 
 #include "daemon/store.h"
 
-/* Explains and stores a hitch. Its frame must be the newest in the process's ring. */
-void join_hitch(struct store *store, const struct process *process, const struct frame *frame,
-		uint64_t median_ns);
+/* Explains a hitch, given its frame and median. The frame must be the process's newest. */
+void join_hitch(const struct store *store, const struct process *process, struct hitch *hitch);
 
 /* Stores a stall, and lists it in the known hitches that it overlaps. */
 void join_stall(struct store *store, const struct stall *stall);

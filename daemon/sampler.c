@@ -5,7 +5,9 @@
 #include "common/loop.h"
 #include "daemon/client-finder.h"
 #include "daemon/describer.h"
+#include "daemon/hitch-context.h"
 #include "daemon/process-monitor.h"
+#include "daemon/recent-samples.h"
 #include "daemon/supply-monitor.h"
 #include "host-probes/host.h"
 
@@ -53,6 +55,8 @@ static int finish_sample(struct sampler *sampler)
 	processes_finish(store, in->root, now_ns);
 	store->sample++;
 	store->sample_ns = now_ns;
+	recent_samples_add(store);
+	hitch_contexts_settle(store);
 
 	sampler->waiting = false;
 	sd_event_source_set_enabled(sampler->deadline, SD_EVENT_OFF);

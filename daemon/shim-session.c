@@ -148,6 +148,7 @@ static enum shim_status take_message(struct shim_session *session, const char *m
 		frame_log_add(context->store, process, &context->rule, session->instance, &record,
 			      now_ns);
 	}
+	ioctl_monitor_follow_drawing(context->ioctls, process);
 	return SHIM_ACCEPTED;
 }
 
@@ -183,10 +184,13 @@ static bool read_ring(struct shim_session *session)
 	uint64_t now_ns = monotonic_ns();
 	struct shim_frame record;
 
-	while (process && shim_ring_next(&session->ring, &record))
+	if (!process)
+		return false;
+	while (shim_ring_next(&session->ring, &record))
 		frame_log_add(context->store, process, &context->rule, session->instance, &record,
 			      now_ns);
-	return process != NULL;
+	ioctl_monitor_follow_drawing(context->ioctls, process);
+	return true;
 }
 
 bool shim_session_read(struct shim_session *session, bool socket_is_readable)

@@ -22,6 +22,7 @@ int store_new(uint64_t interval_ms, uint64_t now_ns, struct store **ret)
 	store->interval_ms = interval_ms;
 	ring_init(&store->stalls, sizeof(struct stall), STALLS_MAX, origin_at(now_ns));
 	ring_init(&store->hitches, sizeof(struct hitch), HITCHES_MAX, origin_at(now_ns));
+	ring_init(&store->samples, sizeof(struct sample_row), SAMPLE_ROWS_MAX, origin_at(now_ns));
 	*ret = store;
 	return 0;
 }
@@ -31,6 +32,7 @@ void store_drop_frames(struct store *store, struct process *process)
 	store->frame_slots -= process->frames.capacity;
 	ring_done(&process->frames);
 	ring_done(&process->work);
+	ring_done(&process->spans);
 }
 
 static void forget(struct store *store, size_t index)
@@ -56,6 +58,7 @@ void store_free(struct store *store)
 		forget(store, store->process_count - 1);
 	ring_done(&store->stalls);
 	ring_done(&store->hitches);
+	ring_done(&store->samples);
 	free(store);
 }
 
@@ -154,6 +157,7 @@ struct process *store_add_process(struct store *store, const struct process_info
 	metrics_set_unknown(process->values, PROCESS_METRICS);
 	ring_init(&process->frames, sizeof(struct frame), PROCESS_FRAMES_MAX, origin_at(now_ns));
 	ring_init(&process->work, sizeof(struct frame_work), PROCESS_WORK_MAX, 1);
+	ring_init(&process->spans, sizeof(struct gl_span), PROCESS_SPANS_MAX, 1);
 
 	index = index_after(store, info->id.pid);
 	memmove(&store->processes[index + 1], &store->processes[index],

@@ -13,6 +13,8 @@
 #define PROCESS_FRAMES_MAX 32768
 #define PROCESS_WORK_MAX 8192
 #define ALL_FRAMES_MAX (16 * (size_t)PROCESS_FRAMES_MAX)
+#define PROCESS_SPANS_MAX 512
+#define SAMPLE_ROWS_MAX 4096
 #define STALLS_MAX 8192
 #define HITCHES_MAX 4096
 #define EXITED_RETENTION_NS (300 * NS_PER_S)
@@ -90,8 +92,11 @@ struct process {
 	uint64_t run;            /* the 'gpactl run' that its shim named */
 	struct ring frames;      /* struct frame, of all its windows */
 	struct ring work;        /* struct frame_work, of the latest of them */
+	struct ring spans;       /* struct gl_span, of all its drawing threads */
 	struct windows *windows; /* see windows.h; in one allocation */
 	struct frame_sample frame_sample;
+	pid_t drawing_tids[DRAWING_THREADS_MAX]; /* their own ids, the newest first */
+	bool drawing_tids_changed;
 };
 
 struct gpu {
@@ -99,6 +104,16 @@ struct gpu {
 	struct gpu_sample sample;
 	dev_t nodes[GPU_NODES_MAX];
 	size_t node_count;
+};
+
+/* One part of a past sample. Its values are those of that part's group of metrics. */
+struct sample_row {
+	uint64_t time_ns;
+	enum { ROW_HOST, ROW_GPU, ROW_RAPL, ROW_BATTERY, ROW_PROCESS } of;
+	pid_t pid;
+	unsigned int throttle;
+	char id[GPU_ID_SIZE];
+	float values[GPU_METRICS];
 };
 
 struct store {
@@ -117,7 +132,8 @@ struct store {
 	size_t process_count;
 	size_t frame_slots; /* in all processes' rings */
 
-	struct ring stalls, hitches;
+	struct ring stalls, hitches, samples;
+	uint64_t unsettled_hitch; /* the position of the first that may be */
 };
 
 int store_new(uint64_t interval_ms, uint64_t now_ns, struct store **ret);

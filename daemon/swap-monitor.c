@@ -33,8 +33,10 @@ static void on_swap(const struct probed_swap *swap, void *userdata)
 		ioctl_monitor_read_stalls(context->ioctls);
 	}
 	process = store_watch_process(context->store, &swap->process, time_ns);
-	if (process)
-		frame_log_add_probed(context->store, process, &context->rule, swap);
+	if (!process)
+		return;
+	frame_log_add_probed(context->store, process, &context->rule, swap);
+	ioctl_monitor_follow_drawing(context->ioctls, process);
 }
 
 void swap_monitor_read(struct swap_monitor *monitor)

@@ -3,6 +3,7 @@
 
 #include "analysis/frame-histogram.h"
 #include "analysis/hitch-detect.h"
+#include "analysis/hitch-flood.h"
 #include "daemon/store.h"
 
 /* A shim numbers its windows and renderers. A probe's window is its surface, with number 0. */
@@ -23,13 +24,15 @@ struct window {
 	enum swap_call call;
 	uint64_t number, end_ns;
 	struct hitch_detector detector;
+	struct hitch_flood flood;
 	struct probed_swap last_probed;
 };
 
 struct windows {
 	struct window entries[SHIM_WINDOWS_MAX];
 	uint32_t last_id;
-	uint64_t swaps, hitches;
+	uint64_t swaps, hitches, folded_hitches;
+	uint64_t hitches_due_ns, folded_due_ns; /* see may_keep() */
 	struct frame_histogram lifetime;
 
 	struct named_renderer {

@@ -24,7 +24,7 @@ static SHIM_THREAD_LOCAL struct thread_counts sink;
 
 static void detach(void *unused)
 {
-	shim_thread.counts = NULL;
+	counts_use(NULL);
 	own->swap_ns = 0;
 	unclaim(&take_ptr(own)->has_thread);
 }
@@ -41,7 +41,7 @@ void counts_attach(void)
 	while (used <= i && !atomic_compare_exchange_weak(&blocks_used, &used, i + 1))
 		;
 	own = &blocks[i];
-	shim_thread.counts = &own->counts;
+	counts_use(&own->counts);
 	call_at_thread_exit();
 }
 
@@ -49,7 +49,7 @@ struct thread_counts *counts_mute(void)
 {
 	struct thread_counts *before = shim_thread.counts;
 
-	shim_thread.counts = &sink;
+	counts_use(&sink);
 	return before;
 }
 

@@ -37,8 +37,11 @@ struct thread_counts {
 };
 
 struct shim_thread {
-	struct thread_counts *counts; /* where calls go now; NULL before the thread's first */
+	struct thread_counts *fast_counts; /* `counts`, or NULL to send calls the slow way */
 	void *real;                   /* for a wrapper, which must read it before any other call */
+	struct thread_counts *counts; /* where calls go now; NULL before the thread's first */
+	uint32_t calls_to_time;       /* of the next ones, whatever they are */
+	uint32_t program;             /* the last that was put to use */
 	bool in_begin;                /* between glBegin and glEnd */
 };
 
@@ -52,12 +55,18 @@ static inline void count_add(enum thread_counter counter, uint64_t amount)
 			      memory_order_relaxed);
 }
 
+static inline void counts_use(struct thread_counts *counts)
+{
+	shim_thread.counts = counts;
+	shim_thread.fast_counts = shim_thread.calls_to_time ? NULL : counts;
+}
+
 /* Gives the thread its counts, before its first call. */
 void counts_attach(void);
 
 /*
  * Calls that an overlay or a driver makes inside a swap are not the program's. From here on they
- * are not counted, until the result is put back in shim_thread.counts.
+ * are not counted, until the result is given to counts_use().
  */
 struct thread_counts *counts_mute(void);
 bool counts_are_muted(void);

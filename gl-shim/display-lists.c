@@ -66,7 +66,7 @@ void list_begin(GLuint list, GLenum mode)
 		.key = key_of(list),
 		.executes = mode == GL_COMPILE_AND_EXECUTE,
 	};
-	shim_thread.counts = &open_list.inside;
+	counts_use(&open_list.inside);
 }
 
 static bool is_work(enum thread_counter counter)
@@ -83,7 +83,7 @@ void list_end(void)
 		return;
 	remember(open_list.key,
 		 n[UNSIZED_DRAWS] ? VERTICES_UNKNOWN : (uint32_t)MIN(vertices, VERTICES_UNKNOWN));
-	shim_thread.counts = take_ptr(open_list.outside);
+	counts_use(take_ptr(open_list.outside));
 	/* A list may hold a glBegin and leave the glEnd to another. */
 	shim_thread.in_begin &= open_list.executes;
 	/* What was only compiled was called all the same, but drew nothing. */

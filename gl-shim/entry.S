@@ -3,9 +3,9 @@
  * arguments, results and the return address are never touched, and the same code serves every
  * signature. In C:
  *
- *	if (return_address - slot->callers >= slot->fast_span || !shim_thread.counts)
+ *	if (return_address - slot->callers >= slot->fast_span || !shim_thread.fast_counts)
  *		goto *shim_enter_slowly(slot, return_address);
- *	shim_thread.counts[slot->counter]++;
+ *	shim_thread.fast_counts[slot->counter]++;
  *	shim_thread.real = slot->real;
  *	goto *slot->target;
  *

@@ -73,7 +73,8 @@ static struct window *claim_window(uint64_t surface, uint64_t now_ns)
 	return NULL;
 }
 
-static bool record(const struct swap *swap, uint64_t end_ns, struct shim_frame *frame)
+static bool record(const struct swap *swap, uint64_t end_ns, struct shim_frame *frame,
+		   before_frame_fn *before)
 {
 	const struct usage_reading *usage = usage_latest();
 	struct window *window = claim_window(swap->surface, end_ns);
@@ -98,6 +99,8 @@ static bool record(const struct swap *swap, uint64_t end_ns, struct shim_frame *
 	window->usage = *usage;
 	window->tid = own_tid;
 	atomic_store_explicit(&window->end_ns, frame->end_ns, memory_order_relaxed);
+	if (before)
+		before(frame);
 	backlog_add(frame);
 	unclaim(&window->busy);
 	return true;
@@ -114,14 +117,14 @@ struct swap swap_begin(enum swap_call call, uint64_t surface)
 	return swap;
 }
 
-void swap_end(const struct swap *swap, struct shim_frame *frame)
+void swap_end(const struct swap *swap, struct shim_frame *frame, before_frame_fn *before)
 {
 	KEEP_ERRNO_IN_SCOPE;
 	uint64_t now_ns = monotonic_ns();
 
 	if (!own_tid)
 		own_tid = (uint32_t)gettid();
-	if (swap->surface && record(swap, now_ns, frame))
+	if (swap->surface && record(swap, now_ns, frame, before))
 		link_send(now_ns);
 }
 

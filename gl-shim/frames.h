@@ -11,11 +11,14 @@ struct swap {
 
 struct swap swap_begin(enum swap_call call, uint64_t surface);
 
+typedef void before_frame_fn(const struct shim_frame *frame);
+
 /*
  * For a swap that succeeded. It completes the caller's record with the window, number and times,
- * and sends it. The number stays 0 if it could not be recorded.
+ * and sends it. The number stays 0 if it could not be recorded. `before`, unless it is NULL,
+ * adds the records that go ahead of the frame.
  */
-void swap_end(const struct swap *swap, struct shim_frame *frame);
+void swap_end(const struct swap *swap, struct shim_frame *frame, before_frame_fn *before);
 
 /* Once a surface is destroyed, another that gets its handle is a new window. */
 void surface_forget(uint64_t surface);

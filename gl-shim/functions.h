@@ -3,7 +3,14 @@
 
 #include <stdint.h>
 
+#include "common/shim-protocol.h"
 #include "gl-shim/function-count.h"
+
+enum timing {
+	TIMED_ON_REQUEST,
+	TIMED_ALWAYS,
+	TIMED_NEVER,
+};
 
 /* Offsets and not pointers, so that loading the shim relocates and dirties nothing here. */
 struct function {
@@ -11,12 +18,17 @@ struct function {
 	uint16_t core;    /* the function that it is counted as */
 	uint16_t wrapper; /* in function_wrappers, where the first is NULL */
 	uint16_t direct;  /* in direct_entries, from 1; or 0 */
+	uint16_t timer;   /* in function_timers */
 	uint8_t kind;     /* enum thread_counter */
+	uint8_t timing;   /* enum timing */
+	uint8_t call_class; /* enum call_class */
 };
 
 extern const struct function functions[FUNCTIONS];
 extern const char function_names[];
 extern void *const function_wrappers[];
+/* One for each way of passing arguments. It times a call; see timing.h. */
+extern void *const function_timers[];
 /* Entry points that are their own wrapper, each for the first lookup of its function. */
 extern void *const direct_entries[DIRECT_ENTRIES];
 /* This many wrappers come first and are hooks, which cope with being called one inside another. */

@@ -1,7 +1,7 @@
 """Writes the shim's wrappers: generate-wrappers.py DIRECTORY REGISTRY.xml...
 
 exports.inc names the entry points for entry.S. functions.c has the table that describes them, and
-C for each function whose arguments have to be looked at.
+C for each function whose arguments have to be looked at, and for timing any function.
 """
 
 import itertools
@@ -14,7 +14,8 @@ import rules
 from registry import Function, read_registry
 
 NOTICE = "/* Written by generate-wrappers.py from the Khronos registry. */"
-HEADERS = ["display-lists", "draws", "functions", "hooks", "queries", "slots", "uploads"]
+HEADERS = ["display-lists", "draws", "functions", "hooks", "queries", "slots", "timing",
+           "uploads"]
 
 # What a stub jumps to.
 WRAPPER = """
@@ -25,6 +26,8 @@ static {result} wrap_{name}({declared})
     {name}_fn *real = shim_thread.real;
 
     {before};
+    if ({is_large})
+        real = timing_around({place}, real);
     return real({arguments});
 }}"""
 
@@ -34,10 +37,23 @@ __attribute__((aligned(64))) {linkage} {result} {symbol}({declared})
 {{
     const struct slot *slot = &shim_slots[{slot}];
 
-    if (!slot_count_fast(slot, {is_export}, __builtin_return_address(0), {kind}))
+    if (__builtin_expect({is_large}, 0) ||
+        !slot_count_fast(slot, {is_export}, __builtin_return_address(0), {kind}))
         return (({core}_fn *){stub})({arguments});
     {before};
     return (({core}_fn *)slot->real)({arguments});
+}}"""
+
+# A function that returns less than the timer does leaves garbage, which its caller ignores.
+TIMER = """
+static {result} timer_{number}({declared})
+{{
+    struct timer timer;
+    {result} (*target)({declared}) = timer_begin(&timer);
+    {result} result = target({arguments});
+
+    timer_end(&timer);
+    return result;
 }}"""
 
 EXPORT = """
@@ -57,21 +73,32 @@ class Generator:
         self.wrapped = [name for name in self.cores if rule_for(rules.BEFORE, name)]
         self.direct = [name for name, function in functions.items()
                        if re.fullmatch(rules.FREQUENT, function.core)]
+        self.signatures = sorted({function.signature() for function in functions.values()})
 
     def check_rules(self) -> None:
         """A rule that matches nothing has a typo, or the registry has changed under it."""
         states = [f"gl{pattern}{rules.TYPE}" for pattern in rules.STATE]
-        for pattern in *rules.KINDS, *states, *rules.BEFORE, *rules.HOOKS:
+        for pattern in *rules.KINDS, *states, *rules.BEFORE, *rules.HOOKS, *rules.TIMED_IF, *rules.SLOW:
             if not any(map(re.compile(pattern).fullmatch, self.cores)):
                 sys.exit(f"generate-wrappers: no function in the registry matches {pattern}")
 
     def kind(self, name: str) -> str:
         return rule_for(rules.KINDS, self.functions[name].core) or "CALL_OTHER"
 
+    def timing(self, name: str) -> str:
+        """Its fields in the table of functions."""
+        core = self.functions[name].core
+        slow = rule_for(rules.SLOW, core)
+        when = ("NEVER" if re.fullmatch(rules.NEVER_TIMED, core) else
+                "ALWAYS" if slow and not rule_for(rules.TIMED_IF, core) else "ON_REQUEST")
+        timer = self.signatures.index(self.functions[name].signature())
+        return f".timer = {timer}, .timing = TIMED_{when}, .call_class = {slow or 'CLASS_OTHER'}"
+
     def fill(self, template: str, name: str, **more: object) -> str:
         core = self.functions[self.functions[name].core]
         return template.format(
             name=name, core=core.name, result=core.result, kind=self.kind(name),
+            place=self.places[core.name], is_large=rule_for(rules.TIMED_IF, core.name) or "false",
             declared=", ".join(core.parameters.values()) or "void",
             arguments=", ".join(core.parameters), before=rule_for(rules.BEFORE, core.name), **more)
 
@@ -87,6 +114,11 @@ class Generator:
 
     def code(self) -> Iterator[str]:
         yield from (self.fill(WRAPPER, name) for name in self.wrapped)
+        for number, (result, *types) in enumerate(self.signatures):
+            yield TIMER.format(
+                number=number, result=result,
+                declared=", ".join(f"{kind} a{i}" for i, kind in enumerate(types)) or "void",
+                arguments=", ".join(f"a{i}" for i in range(len(types))))
         for spare, name in enumerate(self.direct):
             yield self.fill(EXPORT, name)
             yield self.fill(DIRECT, name, linkage="extern", symbol=f"export_{name}", is_export=1,
@@ -99,7 +131,9 @@ class Generator:
         yield from (f"\thook_{name}," for name in rules.HOOKS)
         yield from (f"\twrap_{name}," for name in self.wrapped)
         yield f"}};\nconst unsigned int function_hook_count = {len(rules.HOOKS)};"
-        yield "\nvoid *const direct_entries[DIRECT_ENTRIES] = {"
+        yield "\nvoid *const function_timers[] = {"
+        yield from (f"\ttimer_{number}," for number in range(len(self.signatures)))
+        yield "};\n\nvoid *const direct_entries[DIRECT_ENTRIES] = {"
         yield from (f"\tfound_{name}," for name in self.direct)
         yield "};\n\nconst char function_names[] ="
         yield from (f'\t"{name}\\0"' for name in self.functions)
@@ -109,7 +143,8 @@ class Generator:
         offsets = itertools.accumulate((len(name) + 1 for name in self.functions), initial=0)
         for (name, function), offset in zip(self.functions.items(), offsets):
             yield (f"\t{{ {offset}, {self.places[function.core]}, {wrappers.get(function.core, 0)},"
-                   f" {direct.get(name, 0)}, {self.kind(name)} }}, /* {name} */")
+                   f" {direct.get(name, 0)}, .kind = {self.kind(name)}, {self.timing(name)} }},"
+                   f" /* {name} */")
         yield "};"
 
     def functions_c(self) -> Iterator[str]:

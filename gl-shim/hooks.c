@@ -1,5 +1,6 @@
 #include "gl-shim/hooks.h"
 
+#include "gl-shim/call-log.h"
 #include "gl-shim/control.h"
 #include "gl-shim/counters.h"
 #include "gl-shim/describe.h"
@@ -8,6 +9,7 @@
 #include "gl-shim/lookups.h"
 #include "gl-shim/queries.h"
 #include "gl-shim/sandbox.h"
+#include "gl-shim/timing.h"
 
 /* One call can pass through several layers and be seen in each. Only the outermost matters. */
 struct hooked {
@@ -25,7 +27,7 @@ static struct hooked hook_enter(void)
 
 static void hook_leave(const struct hooked *call)
 {
-	shim_thread.counts = call->counts;
+	counts_use(call->counts);
 }
 
 /* Declares `call`, and `real` with the type of the hook. */
@@ -54,6 +56,7 @@ static bool after_swap(const struct hooked *call, const struct swap *swap, bool 
 {
 	KEEP_ERRNO_IN_SCOPE;
 	struct shim_frame frame = { .renderer = context_current()->renderer };
+	uint32_t measures;
 
 	if (!call->is_outermost)
 		return succeeded;
@@ -63,8 +66,11 @@ static bool after_swap(const struct hooked *call, const struct swap *swap, bool 
 		return succeeded;
 	}
 	counts_take(swap->called_ns, &frame.counts);
-	swap_end(swap, &frame);
-	gpu_frame_next(&frame, control_serve(swap->called_ns, call->real));
+	frame.flags = timing_covered_frame() ? FRAME_ALL_CALLS_TIMED : 0;
+	swap_end(swap, &frame, call_log_send);
+	measures = control_serve(swap->called_ns, call->real);
+	timing_next_frame(measures & MEASURE_CALLS);
+	gpu_frame_next(&frame, measures & GPU_MEASURES);
 	queries_resume(call->real);
 	return true;
 }

@@ -87,7 +87,7 @@ static uint32_t available(struct queries *queries)
 	for (size_t i = 0; !queries->has_names && !current && i < PIPELINE_COUNTERS; i++)
 		queries->api.get_target(targets[i], GL_CURRENT_QUERY, &current);
 	queries->program_counts = current != 0;
-	return queries->api.supported & (current ? MEASURE_TIME : ALL_MEASURES);
+	return queries->api.supported & (current ? MEASURE_TIME : GPU_MEASURES);
 }
 
 struct client_reply queries_offer(const void *near)
@@ -96,7 +96,7 @@ struct client_reply queries_offer(const void *near)
 	uint32_t supported = queries && is_usable(queries) ? queries->api.supported : 0;
 
 	return (struct client_reply){
-		.unsupported = ALL_MEASURES & ~supported,
+		.unsupported = GPU_MEASURES & ~supported,
 		.in_use = supported ? supported & ~available(queries) : 0,
 	};
 }
@@ -219,14 +219,14 @@ void queries_resume(const void *near)
 		release(queries);
 	if (queries->count > 0)
 		read_results(queries);
-	gpu_frame_spoil(queries->count < STRETCHES_MAX ? ~available(queries) : ALL_MEASURES);
+	gpu_frame_spoil(queries->count < STRETCHES_MAX ? ~available(queries) : GPU_MEASURES);
 	if (gpu_frame_measures())
 		start_stretch(queries, gpu_frame_measures());
 }
 
 void queries_spoil_frame(void)
 {
-	gpu_frame_spoil(ALL_MEASURES);
+	gpu_frame_spoil(GPU_MEASURES);
 }
 
 static bool is_our_target(GLenum target)

@@ -12,6 +12,21 @@ class Function:
     parameters: dict[str, str]  # each name's C declaration
     core: str  # the function that it is counted as
 
+    def signature(self) -> tuple[str, ...]:
+        """The result and the parameters, as far as the calling conventions tell types apart."""
+        result = passed_as(self.result)
+        return ("uint64_t" if result == "uintptr_t" else result,
+                *(passed_as(text.removesuffix(name).strip())
+                  for name, text in self.parameters.items()))
+
+
+def passed_as(declared: str) -> str:
+    """On all three architectures, a smaller integer takes the place of a whole word."""
+    kinds = {r".*[*\[].*": "uintptr_t", "GLclampf|(GL)?float": "float",
+             "GL(clampd|double)": "double", ".*int64.*|EGLTime.*|EGLnsecs.*": "uint64_t"}
+    return next((kind for pattern, kind in kinds.items() if re.fullmatch(pattern, declared)),
+                "uintptr_t")
+
 
 def read_function(command: ElementTree.Element) -> Function:
     name = command.findtext("proto/name", "")

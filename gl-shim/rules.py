@@ -1,4 +1,4 @@
-"""What each GL function is counted as. A pattern is matched against the core function's name."""
+"""How each GL function is counted and timed. A pattern is matched against the core name."""
 
 VENDOR = "([A-Z]{2,})?"
 TYPE = "I?(u?[bsi]|[fdxh])?v?" + VENDOR
@@ -66,6 +66,8 @@ BEFORE = {
     "glEndList": "list_end()",
     "glDeleteLists": "list_delete(list, range)",
 
+    "glUseProgram": "note_program_use(program)",
+    "gl(LinkProgram|ProgramBinary)": "note_program_link(program)",
     "gl(Gen|Create)Buffers": "count_new_buffers(n)",
     f"glCreateShaderProgramv?{VENDOR}": "count_add(EXTRA_LINKS, 1)",
     "glBindBuffer": "note_buffer_binding(target, buffer)",
@@ -90,7 +92,39 @@ BEFORE = {
 
 # Those of the above that a program calls thousands of times in a frame.
 FREQUENT = ("glBindBuffer|gl(Named)?BufferSubData|glBegin|glEnd|glCallList|glVertexAttrib[1-4]fv?"
-            "|glDraw(Range)?(Arrays|Elements)(Instanced|BaseVertex|BaseInstance)*")
+            "|glDraw(Range)?(Arrays|Elements)(Instanced|BaseVertex|BaseInstance)*|glUseProgram")
+
+# Known to be slow, so timed always, as these causes of a hitch. docs/hitches.md sums them up.
+SLOW_BY_CLASS = {
+    "CLASS_COMPILE": [
+        "gl(CompileShader|SpecializeShader|(Named)?ProgramString|CreateShaderProgram).*",
+        "gl(Link|Validate)Program", "gl(Get)?ProgramBinary", "glShaderBinary",
+        "glGet(Shader|Program)(iv|InfoLog)", "glGet(ObjectParameteriv|InfoLog)ARB"],
+    "CLASS_UPLOAD": [
+        "gl(Compressed)?(Multi)?Tex(ture)?((Sub)?Image|Storage)[123]D.*", "glDrawPixels",
+        "gl(Named)?Buffer(Data|SubData|Storage)", "glUnmap(Named)?Buffer"],
+    "CLASS_SYNC": [
+        "glFinish.*", "glReadn?Pixels", "glMap(Named)?Buffer(Range)?", "e?glClientWaitSync.*",
+        "glGetn?(Compressed)?(Multi)?Tex(ture)?(Sub)?Image.*", "glGet(Named)?BufferSubData",
+        "glGetQueryObject.*", "glXWait.*", "eglWait(Client|GL|Native)"],
+    "CLASS_OTHER": [
+        "glClear", "glFlush", "glGenerate.*Mipmap.*", "glBlit(Named)?Framebuffer.*", "glEndList",
+        "glCopy(Pixels|.*Image.*|.*BufferSubData)", "gl(Named)?RenderbufferStorage.*",
+        "glCheck(Named)?FramebufferStatus", "glDispatchCompute.*", "glEGLImageTarget.*",
+        "glDelete(Textures|Buffers|Framebuffers|Renderbuffers|Program)", "glXBindTexImageEXT",
+        "glXQueryDrawable", "eglQuerySurface", "(glX|egl)(Make.*Current|Create|Destroy).*"],
+}
+SLOW = {pattern: name for name, patterns in SLOW_BY_CLASS.items() for pattern in patterns}
+
+# Too frequent to be timed always, so timed only when their arguments say that they are large.
+TIMED_IF = {
+    "gl(Named)?BufferSubData": "size >= TIMED_BYTES",
+    "glDrawArrays|glDraw(Range)?Elements(BaseVertex)?": "count >= TIMED_VERTICES",
+    "glDraw(Arrays|Elements)Instanced.*": "(int64_t)count * instancecount >= TIMED_VERTICES",
+}
+
+# Swaps have their own timing, and a lookup needs its caller's return address.
+NEVER_TIMED = "(glX|egl)(GetProcAddress|SwapBuffers(MscOML|WithDamage...)?)"
 
 # Written by hand, in hooks.c.
 HOOKS = [

@@ -6,6 +6,7 @@
 #include "gl-shim/functions.h"
 #include "gl-shim/loader.h"
 #include "gl-shim/tally.h"
+#include "gl-shim/timing.h"
 
 #define ALL_CALLERS UINTPTR_MAX
 
@@ -15,7 +16,7 @@ _Static_assert(offsetof(struct slot, target) == SLOT_TARGET &&
 		       offsetof(struct slot, callers) == (size_t)SLOT_CALLERS &&
 		       offsetof(struct slot, fast_span) == (size_t)SLOT_FAST_SPAN &&
 		       sizeof(struct slot) == (size_t)SLOT_SIZE &&
-		       offsetof(struct shim_thread, counts) == THREAD_COUNTS &&
+		       offsetof(struct shim_thread, fast_counts) == THREAD_COUNTS &&
 		       offsetof(struct shim_thread, real) == THREAD_REAL && SLOTS <= UINT16_MAX,
 	       "entry.S relies on these");
 
@@ -59,7 +60,7 @@ static bool fill(struct slot *slot, unsigned int function, void *real, const str
 	slot->function = (uint16_t)function;
 	slot->callers = callers ? callers->start : 0;
 	slot->span = callers ? callers->size : ALL_CALLERS;
-	slot->fast_span = tally_is_on() ? 0 : slot->span;
+	slot->fast_span = tally_is_on() || functions[function].timing == TIMED_ALWAYS ? 0 : slot->span;
 	return true;
 }
 
@@ -153,7 +154,7 @@ static intptr_t do_nothing(void)
 	return 0;
 }
 
-/* For a thread's first call, a function's first, a second plug-in's, and all that are tallied. */
+/* For a thread's first call, a function's first, a second plug-in's, and any tallied or timed. */
 void *shim_enter_slowly(struct slot *slot, const void *caller)
 {
 	unsigned int index = (unsigned int)(slot - shim_slots);
@@ -168,5 +169,5 @@ void *shim_enter_slowly(struct slot *slot, const void *caller)
 	if (!counts_are_muted())
 		tally_add(functions[function].core);
 	shim_thread.real = real;
-	return target_for(function, real);
+	return timing_if_due(function, target_for(function, real));
 }

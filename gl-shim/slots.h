@@ -31,7 +31,7 @@ static inline bool slot_count_fast(const struct slot *slot, bool is_export, cons
 	uintptr_t span = atomic_load_explicit(&slot->fast_span, memory_order_acquire);
 
 	if (__builtin_expect((is_export ? (uintptr_t)caller - slot->callers : 0) >= span ||
-				     !shim_thread.counts,
+				     !shim_thread.fast_counts,
 			     0))
 		return false;
 	count_add(kind, 1);

@@ -2,8 +2,8 @@
 
 card0 is virtio-gpu with virgl, and card1 is vgem. A third display has no driver until
 /run/bochs.ko is loaded. The guest sees this machine's files, but its
-changes are lost, except for those under $GUEST_OUT. Its disk keeps nothing, and its network card
-is connected to nothing.
+changes are lost, except for those under $GUEST_OUT. Its two disks keep nothing, and the second takes
+20 ms for each request. Its network card is connected to nothing.
 """
 
 import argparse
@@ -20,6 +20,7 @@ import guest_image
 from xvfb import xvfb
 
 EXIT_GUEST_FAILED = 125
+SLOW_DISK_LATENCY_NS = 20_000_000
 
 # The second serial port is the job's, so that kernel messages never mix with its output.
 JOB = """\
@@ -52,6 +53,8 @@ def qemu_command(kernel: Path, scratch: Path, systemd: bool) -> list[str]:
         "-device", "virtio-gpu-gl-pci,xres=640,yres=480", "-display", "sdl,gl=on",
         "-blockdev", "null-co,node-name=nothing,read-zeroes=on",
         "-device", "virtio-blk-pci,drive=nothing",
+        "-blockdev", f"null-co,node-name=slow,read-zeroes=on,latency-ns={SLOW_DISK_LATENCY_NS}",
+        "-device", "virtio-blk-pci,drive=slow",
         "-device", "virtio-net-pci,romfile=",
         "-device", "bochs-display,addr=0x10,romfile=",
     ]

@@ -70,7 +70,7 @@ VKAPI_ATTR VkResult VKAPI_CALL queue_present(VkQueue queue, const VkPresentInfoK
 			continue;
 		swap.surface = surface_of(info->pSwapchains[i]);
 		swap_end(&swap, &(struct shim_frame){ .renderer = device->renderer,
-						      .builds = pipelines_take() });
+						      .builds = pipelines_take() }, NULL);
 	}
 	return result;
 }

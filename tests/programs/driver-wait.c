@@ -2,6 +2,8 @@
 #include "tests/programs/driver-wait.h"
 
 #include <fcntl.h>
+#include <linux/dma-buf.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
 
@@ -22,7 +24,7 @@ struct fence_signal {
 #define VGEM_FENCE_SIGNAL DRM_IOW(DRM_COMMAND_BASE + 2, struct fence_signal)
 #define VGEM_FENCE_WRITE 1
 
-static int virtio, vgem;
+static int virtio, vgem, dma_buf;
 static uint32_t virtio_buffer, vgem_buffer;
 
 struct release {
@@ -43,6 +45,7 @@ void driver_wait_prepare(void)
 	REQUIRE(ioctl(virtio, DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime) == 0);
 	REQUIRE(ioctl(vgem, DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime) == 0);
 	vgem_buffer = prime.handle;
+	dma_buf = prime.fd;
 }
 
 static void *release_later(void *userdata)
@@ -55,10 +58,33 @@ static void *release_later(void *userdata)
 	return NULL;
 }
 
-uint64_t driver_wait(uint64_t ns)
+static void wait_in(enum wait_place place)
+{
+	struct drm_virtgpu_3d_wait wait = { .handle = virtio_buffer };
+	struct dma_buf_sync sync = { DMA_BUF_SYNC_START | DMA_BUF_SYNC_READ };
+	struct dma_buf_export_sync_file file = { .flags = DMA_BUF_SYNC_READ };
+
+	if (place == WAIT_IN_VIRTGPU_WAIT) {
+		REQUIRE(ioctl(virtio, DRM_IOCTL_VIRTGPU_WAIT, &wait) == 0);
+	} else if (place == WAIT_IN_DMA_BUF_SYNC) {
+		REQUIRE(ioctl(dma_buf, DMA_BUF_IOCTL_SYNC, &sync) == 0);
+	} else if (place == WAIT_IN_DMA_BUF_POLL) {
+		REQUIRE(poll(&(struct pollfd){ dma_buf, POLLIN, 0 }, 1, -1) == 1);
+	} else {
+		REQUIRE(ioctl(dma_buf, DMA_BUF_IOCTL_EXPORT_SYNC_FILE, &file) == 0);
+		REQUIRE(poll(&(struct pollfd){ file.fd, POLLIN, 0 }, 1, -1) == 1);
+		close(file.fd);
+	}
+}
+
+void driver_short_call(void)
+{
+	REQUIRE(ioctl(vgem, DRM_IOCTL_GET_CAP, &(struct drm_get_cap){ DRM_CAP_PRIME, 0 }) == 0);
+}
+
+uint64_t driver_wait_in(enum wait_place place, uint64_t ns)
 {
 	struct fence_attach attach = { .handle = vgem_buffer, .flags = VGEM_FENCE_WRITE };
-	struct drm_virtgpu_3d_wait wait = { .handle = virtio_buffer };
 	struct release release = { .after_ns = ns };
 	uint64_t start_ns, end_ns;
 	pthread_t thread;
@@ -67,7 +93,7 @@ uint64_t driver_wait(uint64_t ns)
 	release.fence = attach.fence;
 	REQUIRE(pthread_create(&thread, NULL, release_later, &release) == 0);
 	start_ns = monotonic_ns();
-	REQUIRE(ioctl(virtio, DRM_IOCTL_VIRTGPU_WAIT, &wait) == 0);
+	wait_in(place);
 	end_ns = monotonic_ns();
 	pthread_join(thread, NULL);
 	return end_ns - start_ns;

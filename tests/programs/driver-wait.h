@@ -1,9 +1,24 @@
-/* A stall of a chosen length inside DRM_IOCTL_VIRTGPU_WAIT. It needs the guest's two cards. */
+/* A wait of a chosen length for a real fence. It needs the guest's two cards. */
 #pragma once
 
 #include <stdint.h>
 
 void driver_wait_prepare(void);
 
-/* Returns how long the ioctl took by the caller's own clock. */
-uint64_t driver_wait(uint64_t ns);
+enum wait_place {
+	WAIT_IN_VIRTGPU_WAIT,
+	WAIT_IN_DMA_BUF_SYNC,
+	WAIT_IN_DMA_BUF_POLL,
+	WAIT_IN_SYNC_FILE_POLL,
+};
+
+/* Returns how long the call took by the caller's own clock. */
+uint64_t driver_wait_in(enum wait_place place, uint64_t ns);
+
+static inline uint64_t driver_wait(uint64_t ns)
+{
+	return driver_wait_in(WAIT_IN_VIRTGPU_WAIT, ns);
+}
+
+/* DRM_IOCTL_GET_CAP, which waits for nothing. */
+void driver_short_call(void);

@@ -80,8 +80,9 @@ static void open_egl(EGLenum platform, void *native, void *native_window, EGLint
 
 void surface_open(const char *api, bool getproc)
 {
-	if (strcmp(api, "gbm") == 0) {
-		struct gbm_device *device = gbm_create_device(open("/dev/dri/card0", O_RDWR));
+	if (strcmp(api, "gbm") == 0 || strcmp(api, "vgem") == 0) {
+		const char *node = api[0] == 'g' ? "/dev/dri/card0" : "/dev/dri/card1";
+		struct gbm_device *device = gbm_create_device(open(node, O_RDWR));
 
 		REQUIRE(device);
 		gbm = gbm_surface_create(device, SIZE, SIZE, GBM_FORMAT_XRGB8888,

@@ -1,0 +1,52 @@
+#include "analysis/hitch-flood.h"
+
+#include "common/clock.h"
+#include "common/macros.h"
+
+/* Of the FLOOD_FRAMES before a hitch, this many make it part of a slow spell. */
+#define SAME_CAUSE_MIN 4
+#define ANY_CAUSE_MIN 7
+#define SPELL_GAP_FRAMES 4
+
+/* A little under a second, which is the pace to which X holds a window that is not shown. */
+#define PAUSE_NS (900 * NS_PER_MS)
+#define PAUSE_MEMORY_NS (60 * NS_PER_S)
+
+static bool is_in_spell(const struct hitch_flood *flood, uint64_t number, enum cause cause)
+{
+	unsigned int same = 0, any = 0;
+
+	if (flood->folded_number && number - flood->folded_number <= SPELL_GAP_FRAMES)
+		return true;
+	for (size_t i = 0; i < MIN(flood->seen, FLOOD_FRAMES); i++) {
+		if (number - flood->recent[i].number > FLOOD_FRAMES)
+			continue;
+		any++;
+		same += flood->recent[i].cause == cause;
+	}
+	return same >= SAME_CAUSE_MIN || any >= ANY_CAUSE_MIN;
+}
+
+/* The first pause is listed, since a freeze on a lock looks the same. */
+static bool is_another_pause(struct hitch_flood *flood, const struct frame *frame, enum cause cause)
+{
+	uint64_t before_ns = flood->pause_ns;
+
+	if (frame_time_ns(frame) < PAUSE_NS ||
+	    (cause != CAUSE_SLEEP && cause != CAUSE_PRESENT && cause != CAUSE_UNKNOWN))
+		return false;
+	flood->pause_ns = frame->end_ns;
+	return before_ns && frame->start_ns < before_ns + PAUSE_MEMORY_NS;
+}
+
+bool hitch_is_folded(struct hitch_flood *flood, const struct frame *frame, enum cause cause)
+{
+	bool in_spell = is_in_spell(flood, frame->number, cause);
+	size_t place = flood->seen++ % FLOOD_FRAMES;
+
+	flood->recent[place].number = frame->number;
+	flood->recent[place].cause = cause;
+	if (in_spell)
+		flood->folded_number = frame->number;
+	return is_another_pause(flood, frame, cause) || in_spell;
+}

@@ -1,0 +1,138 @@
+#include "api/hitch.h"
+
+#include <string.h>
+
+#include "api/reply.h"
+#include "common/clock.h"
+
+/* Under this share of the usual clock, a GPU has slowed down. Boost alone varies by less. */
+#define CLOCK_DROP_SHARE 0.85
+
+static json_t *stack_json(const char *names)
+{
+	json_t *list = names ? json_array() : json_null();
+
+	for (size_t length; names && *names; names += length + (names[length] == ' ')) {
+		length = strcspn(names, " ");
+		json_array_append_new(list, json_stringn(names, length));
+	}
+	return list;
+}
+
+static json_t *counters_json(const struct hitch *hitch)
+{
+	json_t *object;
+
+	if (!gl_count(&hitch->counts, COUNT_CALLS) || !gl_count(&hitch->usual_counts, COUNT_CALLS))
+		return json_null();
+	object = json_object();
+	for (enum gl_counter i = 0; i < GL_COUNTERS; i++) {
+		uint64_t count = gl_count(&hitch->counts, i);
+		uint64_t usual = gl_count(&hitch->usual_counts, i);
+
+		if (count || usual)
+			json_object_set_new(object, per_frame_metrics.metrics[i].key,
+					    json_pack("{so so}", "frame", value_count(count),
+						      "usual", value_count(usual)));
+	}
+	return object;
+}
+
+/* clang-format off */
+json_t *stall_json(const struct stall *stall)
+{
+	return json_pack("{si ss si ss ss ss so so so so so so so}",
+		"pid", stall->process.id.pid,
+		"process", stall->process.name,
+		"tid", stall->tid,
+		"thread", stall->thread_name,
+		"kind", cause_name(stall->is_fence ? CAUSE_FENCE_WAIT : CAUSE_DRM_IOCTL),
+		"name", stall->ioctl.name,
+		"gpu", value_text(stall->ioctl.gpu),
+		"duration_ms", value_ms(stall->busy_ns),
+		"count", value_count(stall->calls),
+		"kernel_stack", stack_json(stall->stack),
+		"time_unix_ms", value_count(unix_ms_at(stall->end_ns)),
+		"start_monotonic_us", value_us(stall->start_ns),
+		"end_monotonic_us", value_us(stall->end_ns));
+}
+
+static json_t *ioctl_json(const struct hitch_ioctl *entry)
+{
+	return json_pack("{ss so so so si sb sb}",
+		"name", entry->ioctl.name,
+		"gpu", value_text(entry->ioctl.gpu),
+		"duration_ms", value_ms(entry->overlap_ns),
+		"count", value_count(entry->calls),
+		"tid", entry->tid,
+		"render_thread", entry->render_thread,
+		"waited_for", entry->is_awaited);
+}
+
+static json_t *gpu_json(const struct gpu_context *gpu)
+{
+	bool has_clocks = !isnan(gpu->clock_mhz) && !isnan(gpu->usual_clock_mhz);
+	json_t *rivals;
+
+	if (!*gpu->id)
+		return json_null();
+	rivals = json_array();
+	for (const struct gpu_rival *r = gpu->rivals; r < gpu->rivals + gpu->rival_count; r++)
+		json_array_append_new(rivals, json_pack("{si ss so}",
+			"pid", r->pid,
+			"name", r->name,
+			"busy_percent", value_number(r->busy_percent)));
+	return json_pack("{ss so so so so so so}",
+		"id", gpu->id,
+		"busy_percent", value_number(gpu->busy_percent),
+		"clock_mhz", value_number(gpu->clock_mhz),
+		"usual_clock_mhz", value_number(gpu->usual_clock_mhz),
+		"clock_dropped", has_clocks
+			? json_boolean(gpu->clock_mhz < CLOCK_DROP_SHARE * gpu->usual_clock_mhz)
+			: json_null(),
+		"throttle", value_throttle(gpu->throttle),
+		"other_processes", rivals);
+}
+
+static json_t *context_json(const struct hitch *hitch)
+{
+	return json_pack("{so so so so sb sb}",
+		"gpu", gpu_json(&hitch->gpu),
+		"counters", counters_json(hitch),
+		"kernel_stack", stack_json(hitch->stack),
+		"waited_for_thread", hitch->awaited_tid
+			? json_pack("{si ss}", "tid", hitch->awaited_tid, "name", hitch->awaited_name)
+			: json_null(),
+		"all_calls_timed", hitch->frame.all_calls_timed,
+		"settled", hitch->is_settled);
+}
+
+json_t *hitch_json(const struct hitch *hitch)
+{
+	json_t *parts = json_object(), *ioctls = json_array();
+
+	for (enum cause cause = 0; cause < CAUSES; cause++)
+		if (hitch->parts_ns[cause] >= NS_PER_US)
+			json_object_set_new(parts, cause_name(cause),
+					    value_ms(hitch->parts_ns[cause]));
+	for (size_t i = 0; i < hitch->ioctl_count; i++)
+		json_array_append_new(ioctls, ioctl_json(&hitch->ioctls[i]));
+
+	return json_pack("{si ss so so so so ss so so so so so sb so so}",
+		"pid", hitch->process.id.pid,
+		"process", hitch->process.name,
+		"window", value_count(hitch->frame.window),
+		"frame", value_count(hitch->frame.number),
+		"frame_time_ms", value_ms(frame_time_ns(&hitch->frame)),
+		"median_ms", value_ms(hitch->median_ns),
+		"cause", cause_name(hitch->cause),
+		"detail", value_text(hitch->stall_name ? hitch->stall_name : hitch->gl_function),
+		"gl_function", value_text(hitch->gl_function),
+		"parts_ms", parts,
+		"ioctls", ioctls,
+		"context", context_json(hitch),
+		"folded", hitch->is_folded,
+		"time_unix_ms", value_count(unix_ms_at(hitch->frame.end_ns)),
+		"end_monotonic_us", value_us(hitch->frame.end_ns));
+}
+/* clang-format on */

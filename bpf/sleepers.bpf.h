@@ -1,0 +1,91 @@
+/*
+ * Tells the daemon of a thread that has been in one ioctl for long, so that it can fetch the stack
+ * while the thread still sleeps. A probe on context switches would cost every program.
+ */
+#pragma once
+
+#include "bpf/stalls.bpf.h"
+
+#define WATCH_SLOTS 128
+#define WATCH_PERIOD_NS 8000000
+/* Longer than a wait for the refresh of a 60 Hz display. */
+#define WATCH_LONG_NS 17000000
+#define CLOCK_MONOTONIC 1
+
+/* By thread id. Two threads that share a slot can cost each other a stack, and no more. */
+static struct watched {
+	__u64 entered_ns; /* 0: nothing to watch */
+	__u32 tid;
+} __attribute__((aligned(64))) watched[WATCH_SLOTS];
+
+static bool is_watching;
+
+struct watch {
+	struct bpf_timer timer;
+};
+
+/* NOLINTBEGIN(misc-definitions-in-headers) */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct watch);
+} watch SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, SLEEPER_BUFFER_BYTES);
+} sleepers SEC(".maps");
+/* NOLINTEND(misc-definitions-in-headers) */
+
+static long look_at_slot(__u32 index, const __u64 *now_ns)
+{
+	struct watched *slot = &watched[index % WATCH_SLOTS];
+	__u64 entered_ns = slot->entered_ns;
+
+	if (entered_ns && entered_ns + WATCH_LONG_NS > *now_ns) {
+		is_watching = true;
+	} else if (entered_ns) {
+		slot->entered_ns = 0;
+		bpf_ringbuf_output(&sleepers, &slot->tid, sizeof(slot->tid), 0);
+	}
+	return 0;
+}
+
+/* It runs only while some ioctl is under way, so an idle machine stays asleep. */
+static int on_watch_timer(void *map, __u32 *key, struct watch *value)
+{
+	__u64 now_ns = bpf_ktime_get_ns();
+
+	is_watching = false;
+	bpf_loop(WATCH_SLOTS, look_at_slot, &now_ns, 0);
+	if (is_watching)
+		bpf_timer_start(&value->timer, WATCH_PERIOD_NS, 0);
+	return 0;
+}
+
+static __always_inline void watch_entry(const struct thread *thread)
+{
+	struct watched *slot = &watched[thread->tid % WATCH_SLOTS];
+	struct watch *value;
+	__u32 key = 0;
+
+	slot->tid = thread->tid;
+	slot->entered_ns = thread->entered_ns;
+	value = is_watching ? NULL : bpf_map_lookup_elem(&watch, &key);
+	if (!value)
+		return;
+	is_watching = true;
+	bpf_timer_init(&value->timer, &watch, CLOCK_MONOTONIC);
+	bpf_timer_set_callback(&value->timer, on_watch_timer);
+	if (bpf_timer_start(&value->timer, WATCH_LONG_NS, 0) != 0)
+		is_watching = false;
+}
+
+static __always_inline void watch_exit(const struct thread *thread)
+{
+	struct watched *slot = &watched[thread->tid % WATCH_SLOTS];
+
+	if (slot->tid == thread->tid)
+		slot->entered_ns = 0;
+}

@@ -1,0 +1,151 @@
+/* What is kept for each thread, and how its waits become stall events. */
+#pragma once
+
+#include "bpf/common.bpf.h"
+#include "bpf/waiters.bpf.h"
+
+#define RECENT_FILES 4
+/* Short calls are a stall only while they fill this fraction of the thread's time: 1 in 10. */
+#define RUN_DILUTION_MAX 10
+
+/* One call, or several that are reported together. */
+struct calls {
+	__u64 start_ns, end_ns, busy_ns, cpu_ns;
+	__u64 lead_ns; /* by how much the call named here outweighs the others */
+	__u32 count, device, number;
+};
+
+struct thread {
+	__u64 entered_ns, entered_cpu_ns; /* of the ioctl that it is in, or 0 */
+	__u64 start_boottime_ns;
+	int global_tid; /* for which the ids below were worked out; exec can change it */
+	__u32 pid, tid, own_tid;
+	struct calls ioctls, fence_waits; /* the current run of each */
+	__u64 recent_files[RECENT_FILES];
+
+	__u64 fence_ns;                      /* when it began to wait for a fence, or 0 */
+	__u64 poll_ns, poll_table, poll_sleeps; /* the same for a poll() of one */
+	__u64 stack_start_ns, stack_wait_ns; /* the call that `stack` is of, and that wait's length */
+	struct stack_addresses stack;
+};
+
+/* NOLINTBEGIN(misc-definitions-in-headers) */
+const volatile __u64 stall_threshold_ns __weak;
+/* A gap this short between two calls is the way out of the kernel and back in, probes and all. */
+const volatile __u64 back_to_back_ns __weak;
+
+__u64 lost_stalls __weak;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct thread);
+} threads __weak SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, STALL_BUFFER_BYTES);
+} stalls __weak SEC(".maps");
+/* NOLINTEND(misc-definitions-in-headers) */
+
+/* Its pid stays 0 for a task outside the daemon's PID namespace. */
+static __always_inline struct thread *meet_thread(struct task_struct *task)
+{
+	struct thread *thread =
+		bpf_task_storage_get(&threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+	if (!thread || thread->global_tid == task->pid)
+		return thread;
+	thread->global_tid = task->pid;
+	thread->start_boottime_ns = BPF_CORE_READ(task, group_leader, start_boottime);
+	thread->own_tid = own_number(task);
+	thread->tid = number_for_daemon(BPF_CORE_READ(task, thread_pid));
+	thread->pid = process_for_daemon(task);
+	return thread;
+}
+
+static __always_inline struct ioctl_key key_of(const struct thread *thread,
+					       const struct calls *calls)
+{
+	return (struct ioctl_key){
+		.start_boottime_ns = thread->start_boottime_ns,
+		.pid = thread->pid,
+		.device = calls->device,
+		.number = calls->number,
+	};
+}
+
+static __always_inline void report_stall(const struct thread *thread, const struct calls *calls,
+					 enum stall_origin origin)
+{
+	struct stall_event *event = bpf_ringbuf_reserve(&stalls, sizeof(*event), 0);
+
+	if (!event) {
+		__sync_fetch_and_add(&lost_stalls, 1);
+		return;
+	}
+	event->key = key_of(thread, calls);
+	describe_caller(&event->caller);
+	event->start_ns = calls->start_ns;
+	event->end_ns = calls->end_ns;
+	event->busy_ns = calls->busy_ns;
+	event->cpu_ns = calls->cpu_ns;
+	event->calls = calls->count;
+	event->tid = thread->tid;
+	event->own_tid = thread->own_tid;
+	event->origin = origin;
+	bpf_get_current_comm(event->thread_name, sizeof(event->thread_name));
+	event->waiters = find_waiters(thread->pid, thread->own_tid);
+	if (thread->stack_start_ns >= calls->start_ns)
+		event->stack = thread->stack;
+	else
+		event->stack.frames[0] = 0;
+	bpf_ringbuf_submit(event, 0);
+}
+
+/* A long call begins a run of its own, so that it is never blurred with short ones. */
+static __always_inline bool continues(const struct calls *run, const struct calls *call)
+{
+	return run->count > 0 && call->busy_ns <= stall_threshold_ns &&
+	       call->start_ns - run->end_ns <= stall_threshold_ns &&
+	       call->start_ns - run->start_ns <= RUN_DILUTION_MAX * stall_threshold_ns;
+}
+
+static __always_inline void extend(struct calls *run, const struct calls *call)
+{
+	__u64 gap_ns = call->start_ns - run->end_ns;
+
+	if (gap_ns > back_to_back_ns)
+		gap_ns = gap_ns > 2 * back_to_back_ns ? 0 : back_to_back_ns;
+	run->end_ns = call->end_ns;
+	run->busy_ns += call->busy_ns + gap_ns;
+	run->cpu_ns += call->cpu_ns + gap_ns;
+	run->count++;
+
+	/* A majority vote by time: a call that fills over half the run ends up naming it. */
+	if (run->device == call->device && run->number == call->number) {
+		run->lead_ns += call->busy_ns;
+	} else if (run->lead_ns >= call->busy_ns) {
+		run->lead_ns -= call->busy_ns;
+	} else {
+		run->lead_ns = call->busy_ns - run->lead_ns;
+		run->device = call->device;
+		run->number = call->number;
+	}
+}
+
+static __always_inline void add_to_run(struct thread *thread, const struct calls *call,
+				       enum stall_origin origin)
+{
+	struct calls *run = origin == STALL_IOCTL ? &thread->ioctls : &thread->fence_waits;
+
+	if (continues(run, call))
+		extend(run, call);
+	else
+		*run = *call;
+	if (run->busy_ns > stall_threshold_ns) {
+		report_stall(thread, run, origin);
+		run->count = 0;
+	}
+}

@@ -1,0 +1,8 @@
+/* Sizes that the kernel programs share with the rest. No includes, for their sake. */
+#pragma once
+
+/* Bucket 0 holds calls under 1 µs, bucket n those under 2^n µs, and the last all the rest. */
+#define LATENCY_BUCKETS 24
+
+/* Of one process, for which it is known whether they wait for a thread that stalls. */
+#define DRAWING_THREADS_MAX 4

@@ -1,0 +1,88 @@
+"""Has tests/programs/planter make frames slow, and holds gpad's hitches against what it did."""
+
+import random
+import statistics
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from harness import PROGRAMS, Daemon
+
+# Each way's cause, and the detail where only one is right.
+WAYS: dict[str, tuple[str, str | None]] = {
+    "long_ioctl": ("drm_ioctl", "DRM_IOCTL_VIRTGPU_WAIT"),
+    "short_ioctls": ("drm_ioctl", "DRM_IOCTL_GET_CAP"),
+    "thread_ioctl": ("drm_ioctl", "DRM_IOCTL_VIRTGPU_WAIT"),
+    "thread_short_ioctls": ("drm_ioctl", "DRM_IOCTL_GET_CAP"),
+    "fence_sync": ("fence_wait", "dma_fence_wait"),
+    "fence_poll": ("fence_wait", "dma_buf_poll"),
+    "sync_file_poll": ("fence_wait", "sync_file_poll"),
+    "compile": ("shader_compile", None),
+    "texture": ("upload", "glTexImage2D"),
+    "buffer": ("upload", "glBufferSubData"),
+    "finish": ("gl_sync", "glFinish"),
+    "read_pixels": ("gl_sync", "glReadPixels"),
+    "swap": ("present", "eglSwapBuffers"),
+    "mipmaps": ("gl_call", "glGenerateMipmap"),
+    "large_draw": ("gl_call", "glDrawArrays"),
+    "spin": ("cpu", None),
+    "rival": ("cpu_wait", None),
+    "disk_read": ("disk_io", None),
+    "major_faults": ("disk_io", None),
+    "sleep": ("sleep", None),
+    "poll": ("sleep", None),
+    "lock": ("sleep", None),
+    "sleep_beside_ioctl": ("sleep", None),
+}
+CAUSES = list(dict.fromkeys(cause for cause, _ in WAYS.values()))
+FIRST_FRAME = 20
+
+
+@dataclass
+class Planted:
+    pid: int
+    ways: dict[int, str]
+    own_ms: dict[int, float]
+    hitches: dict[int, Any]
+
+    def outcomes(self) -> Counter[tuple[str, str]]:
+        """By the planted cause and the one that was found."""
+        return Counter((WAYS[way][0], self.hitches.get(frame, {}).get("cause", "missed"))
+                       for frame, way in self.ways.items())
+
+    def wrong(self) -> list[tuple[str, Any]]:
+        def is_right(way: str, hitch: Any) -> bool:
+            cause, detail = WAYS[way]
+            return bool(hitch) and hitch["cause"] == cause and detail in (None, hitch["detail"])
+        return [(way, self.hitches.get(frame)) for frame, way in self.ways.items()
+                if not is_right(way, self.hitches.get(frame))]
+
+    def unfounded(self) -> list[Any]:
+        """Hitches that were not planted, and that the program's own clock does not bear out."""
+        def was_slow(frame: int) -> bool:
+            # Its clock is read just after the shim's, and a delay can fall in between.
+            usual = statistics.median(self.own_ms[n] for n in range(max(2, frame - 61), frame))
+            return max(self.own_ms[frame], self.own_ms[frame - 1]) > max(1.8 * usual, usual + 8)
+        return [hitch for frame, hitch in self.hitches.items()
+                if frame not in self.ways and not was_slow(frame)]
+
+
+def each_cause(times: int) -> list[str]:
+    """Each cause that often, by its ways in turn."""
+    ways = [[way for way in WAYS if WAYS[way][0] == cause] for cause in CAUSES]
+    return [choice[i % len(choice)] for choice in ways for i in range(times)]
+
+
+def plant(daemon: Daemon, api: str, ways: list[str], seed: int, delay_ms: int = 80,
+          **changes: object) -> Planted:
+    chance, frame = random.Random(seed), FIRST_FRAME
+    plan = {frame: way for way in chance.sample(ways, len(ways))
+            if (frame := frame + chance.randint(3, 9))}
+    pid, output = daemon.run_program(
+        PROGRAMS / "planter", api, str(frame + 3), str(delay_ms),
+        *(f"{at}:{way}" for at, way in plan.items()),
+        LIBGL_ALWAYS_SOFTWARE=1, LP_NUM_THREADS=2, LP_NATIVE_VECTOR_WIDTH=128, **changes)
+    daemon.await_exit(pid)
+    ends = list(map(float, output.split()))
+    own_ms = {number: b - a for number, (a, b) in enumerate(zip(ends, ends[1:]), 2)}
+    return Planted(pid, plan, own_ms, daemon.hitches(pid))
