@@ -49,7 +49,8 @@ static bool is_its_habit(pid_t tid, uint64_t longest_ns, const struct hitch_evid
 		for (size_t i = 0; i < evidence->stall_count; i++)
 			if (stalls[i].own_tid == tid)
 				add(&usual, &stalls[i], f);
-		frames += 2 * usual.total_ns > frame_time_ns(f) && 2 * usual.longest_ns > longest_ns;
+		frames +=
+			2 * usual.total_ns > frame_time_ns(f) && 2 * usual.longest_ns > longest_ns;
 	}
 	return 2 * frames > evidence->usual_count;
 }

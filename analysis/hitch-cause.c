@@ -106,7 +106,7 @@ static const char *function_of(const struct frame_parts *parts, enum cause cause
 
 		for (const struct call_part *b = a; a->function && b < end; b++)
 			if (b->function && strcmp(a->function, b->function) == 0)
-				ns += is_stall(cause)    ? b->stalled_ns
+				ns += is_stall(cause)     ? b->stalled_ns
 				      : b->cause == cause ? b->own_ns
 							  : 0;
 		if (ns > most_ns) {

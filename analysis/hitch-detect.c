@@ -3,7 +3,10 @@
 #include <string.h>
 
 #include "analysis/frame-stats.h"
+#include "common/clock.h"
 #include "common/macros.h"
+
+const struct hitch_rule default_hitch_rule = { .factor = 2, .excess_ns = 10 * NS_PER_MS };
 
 bool hitch_detect(struct hitch_detector *detector, const struct hitch_rule *rule, uint64_t time_ns,
 		  uint64_t *ret_median_ns)

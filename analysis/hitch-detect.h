@@ -14,6 +14,8 @@ struct hitch_rule {
 	uint64_t excess_ns;
 };
 
+extern const struct hitch_rule default_hitch_rule;
+
 /* Starts zeroed. */
 struct hitch_detector {
 	uint64_t recent_ns[HITCH_HISTORY];

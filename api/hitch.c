@@ -94,6 +94,12 @@ static json_t *gpu_json(const struct gpu_context *gpu)
 		"other_processes", rivals);
 }
 
+/* No later sample can add to its context. */
+static bool is_settled(const struct hitch *hitch)
+{
+	return hitch->is_settled || monotonic_ns() > hitch->frame.end_ns + CONTEXT_DISTANCE_NS;
+}
+
 static json_t *context_json(const struct hitch *hitch)
 {
 	return json_pack("{so so so so sb sb}",
@@ -104,7 +110,7 @@ static json_t *context_json(const struct hitch *hitch)
 			? json_pack("{si ss}", "tid", hitch->awaited_tid, "name", hitch->awaited_name)
 			: json_null(),
 		"all_calls_timed", hitch->frame.all_calls_timed,
-		"settled", hitch->is_settled);
+		"settled", is_settled(hitch));
 }
 
 json_t *hitch_json(const struct hitch *hitch)

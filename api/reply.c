@@ -30,16 +30,6 @@ char *reply_dump(struct reply reply)
 	return text;
 }
 
-json_t *value_number(double number)
-{
-	if (!isfinite(number))
-		return json_null();
-	if (number != trunc(number))
-		number = round(number * 1000) / 1000;
-	return number == trunc(number) && fabs(number) < 0x1p53 ? json_integer((json_int_t)number)
-								: json_real(number);
-}
-
 json_t *value_ms(uint64_t ns)
 {
 	return value_number(ns_to_ms(ns));

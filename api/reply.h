@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "common/json-number.h"
 #include "common/macros.h"
 #include "common/metrics.h"
 #include "common/named.h"
@@ -20,8 +21,6 @@ struct reply reply_error(unsigned int status, const char *format, ...) _printf_(
 /* Frees the body. The caller frees the text, which is NULL if memory ran out. */
 char *reply_dump(struct reply reply);
 
-/* Rounded to three decimals; null for NAN. */
-json_t *value_number(double number);
 json_t *value_ms(uint64_t ns);
 json_t *value_us(uint64_t ns);
 json_t *value_count(uint64_t count);

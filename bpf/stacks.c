@@ -15,7 +15,7 @@ struct stacks {
 	struct known_stack {
 		struct stack_addresses addresses;
 		char *names;
-	} *known[STACKS_MAX];
+	} * known[STACKS_MAX];
 };
 
 static int on_sleeper(void *userdata, void *data, size_t size)

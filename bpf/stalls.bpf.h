@@ -23,9 +23,10 @@ struct thread {
 	struct calls ioctls, fence_waits; /* the current run of each */
 	__u64 recent_files[RECENT_FILES];
 
-	__u64 fence_ns;                      /* when it began to wait for a fence, or 0 */
+	__u64 fence_ns;                         /* when it began to wait for a fence, or 0 */
 	__u64 poll_ns, poll_table, poll_sleeps; /* the same for a poll() of one */
-	__u64 stack_start_ns, stack_wait_ns; /* the call that `stack` is of, and that wait's length */
+	__u64 stack_start_ns,
+		stack_wait_ns; /* the call that `stack` is of, and that wait's length */
 	struct stack_addresses stack;
 };
 

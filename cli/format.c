@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "common/json-number.h"
 #include "common/text.h"
 
 static struct cell format_bytes(double value, const char *suffix)
@@ -109,7 +110,6 @@ struct cell format_time(double unix_ms)
 
 void print_json(const json_t *value)
 {
-	json_dumpf(value, stdout,
-		   JSON_ENCODE_ANY | JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+	json_dumpf(value, stdout, JSON_ONE_LINE);
 	putchar('\n');
 }

@@ -23,5 +23,4 @@ struct cell format_json(const json_t *value, enum metric_unit unit);
 /* Local time of day. */
 struct cell format_time(double unix_ms);
 
-/* One line of ASCII, since a name can hold control characters that JSON would leave alone. */
 void print_json(const json_t *value);

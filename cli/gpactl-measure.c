@@ -24,10 +24,11 @@ static const char usage[] =
 	"runs, the API and gpastat's GL view have the figures too.\n"
 	"\n"
 	"Options:\n"
-	"      --gpu-time  only the GPU time of each frame\n"
-	"      --pipeline  only vertices, primitives and shader invocations\n"
-	"      --json      print the process's frame figures as JSON, a line each time\n"
-	"  -h, --help      show this help\n"
+	"      --gpu-time    only the GPU time of each frame\n"
+	"      --pipeline    only vertices, primitives and shader invocations\n"
+	"      --time-calls  only time every GL call, so that a hitch can name any\n"
+	"      --json        print the process's frame figures as JSON, a line each time\n"
+	"  -h, --help        show this help\n"
 	"\n"
 	"See gpactl(1) for more.\n";
 
@@ -38,6 +39,7 @@ static const struct field {
 } fields[] = {
 	{ "    FPS", "fps", UNIT_FPS, 0 },
 	{ "   FRAME", "frame_time_ms", UNIT_MS, 0 },
+	{ "HITCHES", "hitch_count", UNIT_COUNT, MEASURE_CALLS },
 	{ "GPU-TIME", "gpu_time_ms", UNIT_MS, MEASURE_TIME },
 	{ " VERTICES/S", "vertices_per_s", UNIT_PER_S, MEASURE_PIPELINE },
 	{ "    PRIMS/S", "primitives_per_s", UNIT_PER_S, MEASURE_PIPELINE },
@@ -108,6 +110,8 @@ static int fetch(struct measuring *self, json_t **ret)
 
 static bool has_results(const struct measuring *self, const json_t *frames)
 {
+	if (!(self->measures & GPU_MEASURES))
+		return json_is_object(frames);
 	return !isnan(api_number(frames,
 				 self->measures & MEASURE_TIME ? "gpu_time_ms" : "vertices_per_s"));
 }
@@ -179,6 +183,7 @@ int command_measure(int argc, char **argv)
 	static const struct option options[] = {
 		{ "gpu-time", no_argument, NULL, MEASURE_TIME },
 		{ "pipeline", no_argument, NULL, MEASURE_PIPELINE },
+		{ "time-calls", no_argument, NULL, MEASURE_CALLS },
 		{ "json", no_argument, NULL, 'j' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
@@ -194,7 +199,8 @@ int command_measure(int argc, char **argv)
 		}
 		if (option == 'j')
 			self.json = true;
-		else if (option == MEASURE_TIME || option == MEASURE_PIPELINE)
+		else if (option == MEASURE_TIME || option == MEASURE_PIPELINE ||
+			 option == MEASURE_CALLS)
 			self.measures |= (uint32_t)option;
 		else
 			return log_bad_option(option, argv);

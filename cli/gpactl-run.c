@@ -2,16 +2,12 @@
 
 #include "cli/connect.h"
 #include "cli/gpactl.h"
+#include "cli/launch.h"
 #include "cli/run-summary.h"
 #include "client/calls.h"
 #include "client/child.h"
 #include "client/preload.h"
 #include "common/log.h"
-
-/* As env and the shells have them. */
-#define EXIT_OWN_FAILURE 125
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND 127
 
 static const char usage[] =
 	"Usage: gpactl run [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
@@ -22,41 +18,30 @@ static const char usage[] =
 	"Options:\n"
 	"  -q, --quiet       print no summary; without --calls, become the program\n"
 	"      --calls FILE  save how often each GL function was called, as CSV\n"
+	"      --time-calls  time every GL call, so that a hitch can name any\n"
 	"  -h, --help        show this help\n"
 	"\n"
 	"See gpactl(1) for more.\n";
-
-static int fail_to_run(const char *program, int r)
-{
-	log_errno(r, "cannot run %s", program);
-	return r == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-}
-
-static int fail(const struct client_error *error)
-{
-	log_message("%s", error->message);
-	return EXIT_OWN_FAILURE;
-}
 
 static int run_as_child(char *const *argv, bool quiet, const char *calls_path)
 {
 	_cleanup_(calls_done) struct calls calls = { .file = -1, .memory = -1 };
 	uint64_t run = preload_new_run();
 	struct client_error error;
-	pid_t child;
-	int status;
+	struct child child = { 0 };
+	int r;
 
 	if (calls_path && calls_start(&calls, calls_path, &error) < 0)
-		return fail(&error);
-	child = child_start(argv);
-	if (child < 0)
-		return fail_to_run(argv[0], child);
-	status = child_wait(child);
+		return fail_on_own(&error);
+	r = child_start(&child, argv);
+	if (r < 0)
+		return fail_to_run(argv[0], r);
+	child_wait_until(&child, UINT64_MAX);
 	if (!quiet)
 		print_run_summary(run, argv[0]);
 	if (calls_path && calls_save(&calls, &error) < 0)
-		return fail(&error);
-	return child_imitate_end(status);
+		return fail_on_own(&error);
+	return child_imitate_end(child.status);
 }
 
 int command_run(int argc, char **argv)
@@ -64,13 +49,14 @@ int command_run(int argc, char **argv)
 	static const struct option options[] = {
 		{ "quiet", no_argument, NULL, 'q' },
 		{ "calls", required_argument, NULL, 'c' },
+		{ "time-calls", no_argument, NULL, 't' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
 	struct daemon_address daemon;
 	struct client_error error;
 	const char *calls_path = NULL;
-	bool quiet = false;
+	bool quiet = false, time_calls = false;
 	int option;
 
 	while ((option = getopt_long(argc, argv, "+:qh", options, NULL)) != -1) {
@@ -80,6 +66,8 @@ int command_run(int argc, char **argv)
 		}
 		if (option == 'q')
 			quiet = true;
+		else if (option == 't')
+			time_calls = true;
 		else if (option == 'c')
 			calls_path = optarg;
 		else
@@ -91,8 +79,8 @@ int command_run(int argc, char **argv)
 	/* The program matters more than its measurement, and the shim keeps looking. */
 	if (connect_daemon(&daemon, &error) < 0)
 		log_message("%s; frames will show once one runs", error.message);
-	if (preload_shim(&error) < 0)
-		return fail(&error);
+	if (preload_shim(time_calls, &error) < 0)
+		return fail_on_own(&error);
 	if (!quiet || calls_path)
 		return run_as_child(argv + optind, quiet, calls_path);
 	execvp(argv[optind], argv + optind);

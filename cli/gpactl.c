@@ -13,6 +13,11 @@ static const struct command {
 	{ "run", "run a program so that gpad sees its frames and GL calls", command_run },
 	{ "measure", "switch on GPU time and pipeline statistics in a running program",
 	  command_measure },
+	{ "record", "save a program's frames, hitches, stalls and metrics", command_record },
+	{ "report", "sum up a recording, or a MangoHud or PresentMon log", command_report },
+	{ "compare", "compare two runs, with limits for use in CI", command_compare },
+	{ "export", "write a run for Perfetto, or as a PresentMon or MangoHud log",
+	  command_export },
 	{ "doctor", "say which sources work and how to fix the others, or save a capture",
 	  command_doctor },
 };
@@ -21,7 +26,7 @@ static void print_usage(void)
 {
 	fputs("Usage: gpactl [OPTION...] COMMAND [ARGUMENT...]\n"
 	      "\n"
-	      "Act on the programs that gpad watches, and check its set-up.\n"
+	      "Act on the programs that gpad watches, record them, and check its set-up.\n"
 	      "\n"
 	      "Commands:\n",
 	      stdout);

@@ -3,4 +3,8 @@
 
 int command_run(int argc, char **argv);
 int command_measure(int argc, char **argv);
+int command_record(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_compare(int argc, char **argv);
+int command_export(int argc, char **argv);
 int command_doctor(int argc, char **argv);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/gpastat.h"
+#include "client/csv.h"
 #include "common/text.h"
 
 #define TIME_KEY "time_unix_ms"
@@ -18,26 +19,6 @@ static void add_key(struct sheet *sheet, const char *key)
 			return;
 	if (strcmp(key, TIME_KEY) != 0)
 		sheet->keys[sheet->key_count++] = key;
-}
-
-/* A spreadsheet would run a cell that begins like a formula, even behind blanks. */
-static void print_text(char *text)
-{
-	const char *first;
-	bool quoted;
-
-	text_make_printable(text);
-	first = text + strspn(text, " ");
-	quoted = strpbrk(text, ",;\"");
-	fputs(quoted ? "\"" : "", stdout);
-	if (*first && strchr("=+-@", *first))
-		putchar('\'');
-	for (; *text; text++) {
-		if (*text == '"')
-			putchar('"');
-		putchar(*text);
-	}
-	fputs(quoted ? "\"" : "", stdout);
 }
 
 static void print_value(const json_t *value)
@@ -63,7 +44,7 @@ static void print_value(const json_t *value)
 		if (json_is_number(item))
 			text_append(text, sizeof(text), " ", part);
 	}
-	print_text(text);
+	csv_write_text(stdout, text);
 }
 
 static bool is_chosen(const struct table *table, const char *key)

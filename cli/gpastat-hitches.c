@@ -1,8 +1,8 @@
 /* Fixed widths and no table library: each line is printed as its hitch arrives. */
 #include <stdio.h>
 
-#include "cli/format.h"
 #include "cli/gpastat.h"
+#include "cli/hitch-text.h"
 #include "client/api.h"
 
 #define COLUMNS "%-8s %7s %-15s %7s %9s %8s  "
@@ -19,17 +19,12 @@ static struct cell format_key(enum metric_unit unit, const json_t *object, const
 
 void print_hitch(const json_t *hitch)
 {
-	const char *cause = api_text(hitch, "cause", "unknown");
-	const char *detail = api_text(hitch, "detail", NULL);
-
-	printf(COLUMNS "%s %s", format_time(api_number(hitch, "time_unix_ms")).text,
+	printf(COLUMNS "%s", format_time(api_number(hitch, "time_unix_ms")).text,
 	       format_key(UNIT_COUNT, hitch, "pid").text,
 	       format_text(api_text(hitch, "process", NULL)).text,
 	       format_key(UNIT_COUNT, hitch, "frame").text,
 	       format_key(UNIT_MS, hitch, "frame_time_ms").text,
-	       format_key(UNIT_MS, hitch, "median_ms").text, format_text(cause).text,
-	       format_key(UNIT_MS, api_lookup(hitch, "parts_ms"), cause).text);
-	if (detail)
-		printf(" in %s", format_text(detail).text);
+	       format_key(UNIT_MS, hitch, "median_ms").text, hitch_cause_text(hitch).text);
+	print_hitch_context(hitch, "; ");
 	putchar('\n');
 }

@@ -1,8 +1,8 @@
 #include "cli/gpastat.h"
 
-#include <inttypes.h>
 #include <locale.h>
 
+#include "client/pages.h"
 #include "common/clock.h"
 #include "common/log.h"
 
@@ -40,20 +40,19 @@ static int report_snapshot(struct gpastat *self)
 }
 
 /* Returns 1 if there is another page. */
-static int report_hitch_page(struct gpastat *self)
+static int report_hitch_page(struct gpastat *self, bool is_last)
 {
 	json_auto_t *page = NULL;
 	const json_t *hitch;
-	char path[64];
 	size_t i;
 	int r;
 
-	snprintf(path, sizeof(path), "/v1/hitches?cursor=%" PRIu64, self->cursor);
-	r = api_get(&self->endpoint, path, &page, &self->error);
+	r = page_get(&self->endpoint, "/v1/hitches?", !is_last, &self->cursor, &page, &self->error);
 	if (r < 0)
 		return r;
-	if (self->cursor == 0 && self->output != OUTPUT_JSON)
+	if (!self->has_heading && self->output != OUTPUT_JSON)
 		print_hitch_heading();
+	self->has_heading = true;
 	if (api_number(page, "missed_count") > 0)
 		log_message("%.0f hitches were dropped before they could be read",
 			    api_number(page, "missed_count"));
@@ -61,11 +60,10 @@ static int report_hitch_page(struct gpastat *self)
 		if (selection_has_pid(&self->selection,
 				      json_integer_value(api_lookup(hitch, "pid"))))
 			(self->output == OUTPUT_JSON ? print_json : print_hitch)(hitch);
-	self->cursor = (uint64_t)json_integer_value(api_lookup(page, "cursor"));
 	return json_is_true(api_lookup(page, "more"));
 }
 
-static int report(struct gpastat *self)
+static int report(struct gpastat *self, bool is_last)
 {
 	int r = gpastat_connect(self, false);
 
@@ -73,7 +71,7 @@ static int report(struct gpastat *self)
 		return r;
 	if (!self->hitches)
 		return report_snapshot(self);
-	while ((r = report_hitch_page(self)) > 0)
+	while ((r = report_hitch_page(self, is_last)) > 0)
 		;
 	return r;
 }
@@ -89,7 +87,7 @@ static int run_reports(struct gpastat *self)
 		bool was_failing = r < 0;
 
 		sleep_until(due_ns);
-		r = report(self);
+		r = report(self, i + 1 == self->schedule.count);
 		if (fflush(stdout) != 0 || ferror(stdout)) {
 			log_errno(-errno, "cannot write the output");
 			return EXIT_FAILURE;

@@ -32,6 +32,7 @@ struct gpastat {
 	struct api_endpoint endpoint;
 	struct client_error error;
 	uint64_t reports, cursor;
+	bool has_heading; /* of the hitches */
 };
 
 /* Returns GPASTAT_RUN, or an exit status. */

@@ -28,8 +28,8 @@ static void print_process(const struct control_process *process)
 		    format_rate(process->timed_frames, process->time_ns).text,
 		    format_rate(1, process->low_1_ns).text,
 		    format_rate(1, process->low_0_1_ns).text,
-		    format_metric(UNIT_MS, ns_to_ms(process->max_ns)).text,
-		    process->timed_frames, process->timed_frames == 1 ? "" : "s");
+		    format_metric(UNIT_MS, ns_to_ms(process->max_ns)).text, process->timed_frames,
+		    process->timed_frames == 1 ? "" : "s");
 	if (process->hitches == 0)
 		log_message("  0 hitches");
 	else

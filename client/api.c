@@ -109,8 +109,9 @@ int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret,
 				   "the server at %s is not a gpad that speaks schema %d", place,
 				   SCHEMA);
 	if (status != 200)
-		return client_fail(error, -EPROTO, "the daemon at %s answered %ld: %s", place,
-				   status, api_text(body, "error.message", "no reason given"));
+		return client_fail(error, status == 404 ? -ENOENT : -EPROTO,
+				   "the daemon at %s answered %ld: %s", place, status,
+				   api_text(body, "error.message", "no reason given"));
 	*ret = take_ptr(body);
 	return 0;
 }

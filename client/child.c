@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "common/clock.h"
 #include "common/macros.h"
 
 static _Noreturn void become_program(char *const *argv, pid_t parent, const sigset_t *mask,
@@ -34,7 +34,7 @@ static void close_inherited(void)
 	}
 }
 
-pid_t child_start(char *const *argv)
+int child_start(struct child *ret, char *const *argv)
 {
 	struct sigaction on_child;
 	pid_t parent = getpid(), child;
@@ -57,7 +57,8 @@ pid_t child_start(char *const *argv)
 		waitpid(child, NULL, 0);
 	close(report[0]);
 	close_inherited();
-	return cause ? -cause : child;
+	ret->pid = child;
+	return -cause;
 }
 
 static bool is_job_stop(int number)
@@ -78,30 +79,45 @@ static bool child_has_it_too(const siginfo_t *info, pid_t child)
 	       (number == SIGINT || number == SIGQUIT || number == SIGWINCH || is_job_stop(number));
 }
 
-int child_wait(pid_t child)
+static void look_at(struct child *child)
 {
-	bool was_told_to_stop = false;
+	if (waitpid(child->pid, &child->status, WNOHANG | WUNTRACED) != child->pid)
+		return;
+	child->has_ended = !WIFSTOPPED(child->status);
+	/* The shell waits for us, but a sender of SIGSTOP would not wake us. */
+	if (!child->has_ended && (child->was_told_to_stop || is_job_stop(WSTOPSIG(child->status))))
+		raise(SIGSTOP);
+	child->was_told_to_stop = false;
+}
+
+/* The kernel sends these in our own name, for a write of ours that failed. */
+static bool is_our_own(const siginfo_t *info)
+{
+	return info->si_pid == getpid() && (info->si_signo == SIGPIPE || info->si_signo == SIGXFSZ);
+}
+
+bool child_wait_until(struct child *child, uint64_t time_ns)
+{
 	siginfo_t info;
 	sigset_t all;
-	int status;
 
 	sigfillset(&all);
-	for (;;) {
-		if (sigwaitinfo(&all, &info) < 0)
-			continue;
-		if (info.si_signo != SIGCHLD) {
-			was_told_to_stop |= is_job_stop(info.si_signo);
-			if (!child_has_it_too(&info, child))
-				kill(child, info.si_signo);
-		} else if (waitpid(child, &status, WNOHANG | WUNTRACED) == child) {
-			if (!WIFSTOPPED(status))
-				return status;
-			/* The shell waits for us, but a sender of SIGSTOP would not wake us. */
-			if (was_told_to_stop || is_job_stop(WSTOPSIG(status)))
-				raise(SIGSTOP);
-			was_told_to_stop = false;
+	while (!child->has_ended) {
+		uint64_t now_ns = monotonic_ns();
+		struct timespec left = ns_to_timespec(SUB_OR_ZERO(time_ns, now_ns));
+
+		if (sigtimedwait(&all, &info, time_ns == UINT64_MAX ? NULL : &left) < 0) {
+			if (errno == EAGAIN)
+				break;
+		} else if (info.si_signo == SIGCHLD) {
+			look_at(child);
+		} else if (!is_our_own(&info)) {
+			child->was_told_to_stop |= is_job_stop(info.si_signo);
+			if (!child_has_it_too(&info, child->pid))
+				kill(child->pid, info.si_signo);
 		}
 	}
+	return child->has_ended;
 }
 
 int child_imitate_end(int status)

@@ -1,16 +1,25 @@
 /* Runs a program as a child, and stands in for it: signals go on to it, and its end is ours. */
 #pragma once
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
+
+/* Starts zeroed. */
+struct child {
+	pid_t pid;
+	bool has_ended, was_told_to_stop;
+	int status; /* as from waitpid() */
+};
 
 /*
  * From here on this process blocks all signals, and holds none of the files that it inherited but
  * standard error. A negative errno says why the program did not start.
  */
-pid_t child_start(char *const *argv);
+int child_start(struct child *ret, char *const *argv);
 
-/* Passes signals on until it ends. Returns its status, as from waitpid(). */
-int child_wait(pid_t child);
+/* Passes signals on until it ends, or until that time. Returns whether it has ended. */
+bool child_wait_until(struct child *child, uint64_t time_ns);
 
 /* Dies of the signal that the child died of, or else returns its exit status. */
 int child_imitate_end(int status);

@@ -70,7 +70,7 @@ static int add_layer(const char *directory)
 	return prepend("XDG_DATA_DIRS", path) < 0 ? -1 : setenv("GPAD_VULKAN", "1", true);
 }
 
-int preload_shim(struct client_error *error)
+int preload_shim(bool time_calls, struct client_error *error)
 {
 	char path[PATH_MAX];
 	const char *directory;
@@ -83,7 +83,8 @@ int preload_shim(struct client_error *error)
 				   "cannot preload %s: the loader would split it at ':' or ';'",
 				   path);
 	directory = dirname(path);
-	if (add_shim(directory) < 0 || add_layer(directory) < 0 || make_socket_absolute() < 0)
+	if (add_shim(directory) < 0 || add_layer(directory) < 0 || make_socket_absolute() < 0 ||
+	    (time_calls && setenv(TIME_CALLS_VARIABLE, "1", true) < 0))
 		return client_fail(error, -ENOMEM, "cannot change the environment: %s",
 				   strerror(errno));
 	return 0;

@@ -42,8 +42,14 @@ void frame_work_values(const struct frame *frame, const struct frame_work *work,
 struct gl_span swap_span(const struct frame *frame)
 {
 	uint64_t ns = frame->end_ns - frame->swap_ns;
-	struct gl_span span = { frame->swap_ns, frame->end_ns, ns, ns, SPAN_CPU_UNKNOWN,
-				.calls = 1, .own_tid = frame->own_tid, .cause = CAUSE_PRESENT };
+	struct gl_span span = { frame->swap_ns,
+				frame->end_ns,
+				ns,
+				ns,
+				SPAN_CPU_UNKNOWN,
+				.calls = 1,
+				.own_tid = frame->own_tid,
+				.cause = CAUSE_PRESENT };
 
 	text_copy(span.function, sizeof(span.function), swap_call_name(frame->call));
 	return span;

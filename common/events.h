@@ -127,6 +127,8 @@ struct hitch_ioctl {
 
 #define HITCH_IOCTLS_MAX 8
 #define HITCH_RIVALS_MAX 3
+/* A sample that is further from a frame than this says nothing about it. */
+#define CONTEXT_DISTANCE_NS (3 * NS_PER_S)
 
 /* The worst of the samples before and after a hitch. */
 struct gpu_context {

@@ -93,7 +93,8 @@ enum throttle {
 
 static inline const char *throttle_name(size_t bit)
 {
-	static const char *const names[THROTTLE_REASONS] = { "power", "thermal", "current", "other" };
+	static const char *const names[THROTTLE_REASONS] = { "power", "thermal", "current",
+							     "other" };
 
 	return names[bit];
 }

@@ -152,8 +152,8 @@ static bool calls_make_sense(const struct shim_frame *record, uint64_t now_ns)
 	const struct timed_calls *calls = &record->calls;
 
 	return record->start_ns <= record->end_ns && record->end_ns <= now_ns &&
-	       calls->busy_us * NS_PER_US <= record->end_ns - record->start_ns && calls->count > 0 &&
-	       record->tid <= INT32_MAX && record->call < CALL_CLASSES &&
+	       calls->busy_us * NS_PER_US <= record->end_ns - record->start_ns &&
+	       calls->count > 0 && record->tid <= INT32_MAX && record->call < CALL_CLASSES &&
 	       memchr(calls->function, '\0', sizeof(calls->function)) &&
 	       text_matches(calls->function, "?(e)gl+([A-Za-z0-9_])");
 }

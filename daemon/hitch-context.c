@@ -6,8 +6,6 @@
 #include "daemon/recent-samples.h"
 
 #define RIVAL_BUSY_MIN_PERCENT 5
-/* A sample that is further from the frame than this says nothing about it. */
-#define SAMPLE_DISTANCE_NS (3 * NS_PER_S)
 
 static const struct gpu *gpu_named(const struct store *store, const char *id)
 {
@@ -74,8 +72,9 @@ void hitch_context_add(const struct store *store, const struct process *process,
 	const struct gpu *gpu = gpu_of(store, process);
 	struct gpu_context *context = &hitch->gpu;
 
-	if (!gpu || store->sample_ns + SAMPLE_DISTANCE_NS < hitch->frame.start_ns ||
-	    store->sample_ns > hitch->frame.end_ns + SAMPLE_DISTANCE_NS)
+	hitch->is_settled |= store->gpu_count == 0;
+	if (!gpu || store->sample_ns + CONTEXT_DISTANCE_NS < hitch->frame.start_ns ||
+	    store->sample_ns > hitch->frame.end_ns + CONTEXT_DISTANCE_NS)
 		return;
 	if (strcmp(context->id, gpu->info.id) != 0) {
 		*context = (struct gpu_context){

@@ -144,7 +144,8 @@ void ioctl_monitor_read_stalls(struct ioctl_monitor *monitor)
 void ioctl_monitor_follow_drawing(struct ioctl_monitor *monitor, struct process *process)
 {
 	if (monitor && process->drawing_tids_changed)
-		ioctl_probe_set_drawing(monitor->probe, process->info.id.pid, process->drawing_tids);
+		ioctl_probe_set_drawing(monitor->probe, process->info.id.pid,
+					process->drawing_tids);
 	process->drawing_tids_changed = false;
 }
 

@@ -39,19 +39,22 @@ void recent_samples_add(struct store *store)
 
 		if (has_drawn_lately(store, process))
 			add_row(store,
-				(struct sample_row){ .of = ROW_PROCESS, .pid = process->info.id.pid },
+				(struct sample_row){ .of = ROW_PROCESS,
+						     .pid = process->info.id.pid },
 				"", process->values, PROCESS_METRICS);
 	}
 	if (store->samples.end == before)
 		return;
 	add_row(store, (struct sample_row){ .of = ROW_HOST }, "", store->host.values, HOST_METRICS);
 	for (const struct gpu *gpu = store->gpus; gpu < store->gpus + store->gpu_count; gpu++)
-		add_row(store, (struct sample_row){ .of = ROW_GPU, .throttle = gpu->sample.throttle },
+		add_row(store,
+			(struct sample_row){ .of = ROW_GPU, .throttle = gpu->sample.throttle },
 			gpu->info.id, gpu->sample.values, GPU_METRICS);
 	for (size_t i = 0; i < store->host.zone_count; i++)
 		if (text_after(store->host.zones[i].name, "package"))
 			add_row(store, (struct sample_row){ .of = ROW_RAPL },
-				store->host.zones[i].name, store->host.zones[i].values, RAPL_METRICS);
+				store->host.zones[i].name, store->host.zones[i].values,
+				RAPL_METRICS);
 	for (size_t i = 0; i < store->supplies.battery_count; i++)
 		add_row(store, (struct sample_row){ .of = ROW_BATTERY },
 			store->supplies.batteries[i].name, store->supplies.batteries[i].values,

@@ -118,7 +118,7 @@ void settings_init(struct settings *settings)
 		.interval_ms = 1000,
 		.uprobes = true,
 		.stall_threshold_ns = NS_PER_MS,
-		.hitch_rule = { .factor = 2, .excess_ns = 10 * NS_PER_MS },
+		.hitch_rule = default_hitch_rule,
 	};
 	parse_listen("127.0.0.1:7472", settings);
 }

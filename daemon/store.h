@@ -109,7 +109,13 @@ struct gpu {
 /* One part of a past sample. Its values are those of that part's group of metrics. */
 struct sample_row {
 	uint64_t time_ns;
-	enum { ROW_HOST, ROW_GPU, ROW_RAPL, ROW_BATTERY, ROW_PROCESS } of;
+	enum {
+		ROW_HOST,
+		ROW_GPU,
+		ROW_RAPL,
+		ROW_BATTERY,
+		ROW_PROCESS
+	} of;
 	pid_t pid;
 	unsigned int throttle;
 	char id[GPU_ID_SIZE];

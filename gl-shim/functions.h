@@ -14,13 +14,13 @@ enum timing {
 
 /* Offsets and not pointers, so that loading the shim relocates and dirties nothing here. */
 struct function {
-	uint32_t name;    /* in function_names */
-	uint16_t core;    /* the function that it is counted as */
-	uint16_t wrapper; /* in function_wrappers, where the first is NULL */
-	uint16_t direct;  /* in direct_entries, from 1; or 0 */
-	uint16_t timer;   /* in function_timers */
-	uint8_t kind;     /* enum thread_counter */
-	uint8_t timing;   /* enum timing */
+	uint32_t name;      /* in function_names */
+	uint16_t core;      /* the function that it is counted as */
+	uint16_t wrapper;   /* in function_wrappers, where the first is NULL */
+	uint16_t direct;    /* in direct_entries, from 1; or 0 */
+	uint16_t timer;     /* in function_timers */
+	uint8_t kind;       /* enum thread_counter */
+	uint8_t timing;     /* enum timing */
 	uint8_t call_class; /* enum call_class */
 };
 

@@ -60,7 +60,8 @@ static bool fill(struct slot *slot, unsigned int function, void *real, const str
 	slot->function = (uint16_t)function;
 	slot->callers = callers ? callers->start : 0;
 	slot->span = callers ? callers->size : ALL_CALLERS;
-	slot->fast_span = tally_is_on() || functions[function].timing == TIMED_ALWAYS ? 0 : slot->span;
+	slot->fast_span =
+		tally_is_on() || functions[function].timing == TIMED_ALWAYS ? 0 : slot->span;
 	return true;
 }
 

@@ -69,8 +69,10 @@ VKAPI_ATTR VkResult VKAPI_CALL queue_present(VkQueue queue, const VkPresentInfoK
 		if (own != VK_SUCCESS && own != VK_SUBOPTIMAL_KHR)
 			continue;
 		swap.surface = surface_of(info->pSwapchains[i]);
-		swap_end(&swap, &(struct shim_frame){ .renderer = device->renderer,
-						      .builds = pipelines_take() }, NULL);
+		swap_end(&swap,
+			 &(struct shim_frame){ .renderer = device->renderer,
+					       .builds = pipelines_take() },
+			 NULL);
 	}
 	return result;
 }

@@ -13,17 +13,40 @@
 #include "tests/programs/surface.h"
 
 #define PACE_NS (8 * NS_PER_MS)
-#define WAY(name) { #name, plant_##name }
+#define WAY(name) \
+	{ \
+#name, plant_##name \
+	}
 
 static const struct {
 	const char *name;
 	plant_fn *plant;
 } ways[] = {
-	WAY(compile), WAY(texture), WAY(buffer), WAY(finish), WAY(read_pixels), WAY(swap),
-	WAY(mipmaps), WAY(large_draw), WAY(small_draws), WAY(first_draw), WAY(spin), WAY(sleep),
-	WAY(poll), WAY(lock), WAY(long_ioctl), WAY(short_ioctls), WAY(thread_ioctl),
-	WAY(thread_short_ioctls), WAY(fence_sync), WAY(fence_poll), WAY(sync_file_poll), WAY(rival),
-	WAY(disk_read), WAY(major_faults), WAY(sleep_beside_ioctl),
+	WAY(compile),
+	WAY(texture),
+	WAY(buffer),
+	WAY(finish),
+	WAY(read_pixels),
+	WAY(swap),
+	WAY(mipmaps),
+	WAY(large_draw),
+	WAY(small_draws),
+	WAY(first_draw),
+	WAY(spin),
+	WAY(sleep),
+	WAY(poll),
+	WAY(lock),
+	WAY(long_ioctl),
+	WAY(short_ioctls),
+	WAY(thread_ioctl),
+	WAY(thread_short_ioctls),
+	WAY(fence_sync),
+	WAY(fence_poll),
+	WAY(sync_file_poll),
+	WAY(rival),
+	WAY(disk_read),
+	WAY(major_faults),
+	WAY(sleep_beside_ioctl),
 };
 
 struct frame {

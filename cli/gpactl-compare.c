@@ -1,0 +1,154 @@
+#include <getopt.h>
+#include <string.h>
+
+#include "cli/format.h"
+#include "cli/gpactl.h"
+#include "cli/report-text.h"
+#include "client/api.h"
+#include "client/compare.h"
+#include "client/report.h"
+#include "common/log.h"
+#include "common/text.h"
+
+/* As diff has them, so that CI can tell a slower run from a missing one. */
+#define EXIT_REGRESSED 1
+#define EXIT_TROUBLE 2
+#define FIRST_LIMIT_OPTION 256
+#define LIMIT_MAX 1000000
+#define ROW "%-18s %10s %10s"
+
+static const char usage[] =
+	"Usage: gpactl compare [OPTION...] A B\n"
+	"\n"
+	"Compare run B with run A. Each is a recording, or a MangoHud or PresentMon log.\n"
+	"Exits with 0 if B is within the limits, 1 if not, and 2 if it cannot tell.\n"
+	"\n"
+	"Options (a limit can also be 'off'):\n"
+	"      --max-fps-drop PERCENT  of the average frame rate (5)\n"
+	"      --max-low-drop PERCENT  of the 1% low (10)\n"
+	"      --max-p99-rise PERCENT  of the 99th percentile frame time (off)\n"
+	"      --max-hitch-rise COUNT  in hitches a minute (off)\n"
+	"  -p, --process NAME|PID      this process, not the one with most frames\n"
+	"      --json                  print the comparison and both reports as JSON\n"
+	"  -h, --help                  show this help\n"
+	"\n"
+	"See gpactl(1) for more.\n";
+
+static bool parse_limit(const char *text, double *ret)
+{
+	char number[32];
+
+	*ret = NAN;
+	snprintf(number, sizeof(number), "%.*s", (int)strcspn(text, "%"), text);
+	return strcmp(text, "off") == 0 || (text_matches(text + strlen(number), "?(%)") &&
+					    parse_decimal(number, 0, LIMIT_MAX, ret) == 0);
+}
+
+static void print_figure(const struct compared_figure *figure, const json_t *row)
+{
+	double a = api_number(row, "a"), b = api_number(row, "b"), limit = api_number(row, "limit");
+	double change = api_number(row, "change_percent");
+	bool is_rate = figure->threshold == THRESHOLD_HITCH_RISE;
+	char text[48] = UNKNOWN_TEXT;
+
+	if (isnan(a) && isnan(b))
+		return;
+	if (!isnan(is_rate ? b - a : change))
+		snprintf(text, sizeof(text), is_rate ? "%+.1f" : "%+.1f%%",
+			 is_rate ? b - a : change);
+	printf(ROW " %9s", figure->label, format_metric(figure->unit, a).text,
+	       format_metric(figure->unit, b).text, text);
+	if (!isnan(limit)) {
+		snprintf(text, sizeof(text), "%c%g%s",
+			 figure->threshold < THRESHOLD_P99_RISE ? '-' : '+', limit,
+			 is_rate ? "" : "%");
+		printf(" %7s  %s", text,
+		       json_is_true(api_lookup(row, "regressed")) ? "WORSE" : "ok");
+	}
+	putchar('\n');
+}
+
+static void print_comparison(const json_t *comparison)
+{
+	const json_t *row;
+	const char *cause;
+	size_t i;
+
+	printf("A: %s\nB: %s\n\n", format_text(api_text(comparison, "a.file", "")).text,
+	       format_text(api_text(comparison, "b.file", "")).text);
+	printf(ROW " %9s %7s\n", "", "A", "B", "CHANGE", "LIMIT");
+	json_array_foreach(api_lookup(comparison, "figures"), i, row)
+		print_figure(&compared_figures[i], row);
+	if (json_object_size(api_lookup(comparison, "hitch_causes")) > 0)
+		printf("\n" ROW "\n", "HITCHES BY CAUSE", "A", "B");
+	json_object_foreach((json_t *)api_lookup(comparison, "hitch_causes"), cause, row)
+		printf(ROW "\n", format_text(cause).text,
+		       format_metric(UNIT_COUNT, api_number(row, "a")).text,
+		       format_metric(UNIT_COUNT, api_number(row, "b")).text);
+	puts(json_is_true(api_lookup(comparison, "regressed"))
+		     ? "\nB is worse than the limits allow."
+		     : "\nB is within the limits.");
+}
+
+static int compare(char *const *paths, const char *process, const double *limits, bool json)
+{
+	json_auto_t *a = NULL, *b = NULL, *comparison = NULL;
+	struct client_error error;
+
+	if (report_file(paths[0], process, &a, &error) < 0 ||
+	    report_file(paths[1], process, &b, &error) < 0 ||
+	    compare_reports(a, b, limits, &comparison, &error) < 0) {
+		log_message("%s", error.message);
+		return EXIT_TROUBLE;
+	}
+	(json ? print_json : print_comparison)(comparison);
+	log_notes(paths[0], api_lookup(a, "notes"));
+	log_notes(paths[1], api_lookup(b, "notes"));
+	if (!output_is_whole())
+		return EXIT_TROUBLE;
+	return json_is_true(api_lookup(comparison, "regressed")) ? EXIT_REGRESSED : EXIT_SUCCESS;
+}
+
+int command_compare(int argc, char **argv)
+{
+	/* The limits come first, in the order of enum threshold. */
+	static const struct option options[] = {
+		{ "max-fps-drop", required_argument, NULL,
+		  FIRST_LIMIT_OPTION + THRESHOLD_FPS_DROP },
+		{ "max-low-drop", required_argument, NULL,
+		  FIRST_LIMIT_OPTION + THRESHOLD_LOW_DROP },
+		{ "max-p99-rise", required_argument, NULL,
+		  FIRST_LIMIT_OPTION + THRESHOLD_P99_RISE },
+		{ "max-hitch-rise", required_argument, NULL,
+		  FIRST_LIMIT_OPTION + THRESHOLD_HITCH_RISE },
+		{ "process", required_argument, NULL, 'p' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	double limits[THRESHOLDS] = { 5, 10, NAN, NAN };
+	const char *process = NULL;
+	bool json = false;
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":p:h", options, NULL)) != -1) {
+		int limit = option - FIRST_LIMIT_OPTION;
+
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (option == 'p')
+			process = optarg;
+		else if (option == 'j')
+			json = true;
+		else if (limit < 0 || limit >= THRESHOLDS)
+			return log_bad_option(option, argv);
+		else if (!parse_limit(optarg, &limits[limit]))
+			return log_usage("--%s must be 'off' or a number from 0 to %d, not '%s'",
+					 options[limit].name, LIMIT_MAX, optarg);
+	}
+	if (argc - optind != 2)
+		return log_usage("compare takes two files: the baseline, and then the new run");
+	return compare(argv + optind, process, limits, json);
+}

@@ -1,0 +1,92 @@
+#include <getopt.h>
+#include <signal.h>
+#include <string.h>
+
+#include "cli/gpactl.h"
+#include "cli/report-text.h"
+#include "client/export.h"
+#include "client/output-file.h"
+#include "common/log.h"
+#include "common/text.h"
+
+#define FORMAT_NAMES "perfetto, presentmon or mangohud"
+
+static const char usage[] =
+	"Usage: gpactl export [OPTION...] FILE\n"
+	"\n"
+	"Write a recording, or a MangoHud or PresentMon log, for another tool.\n"
+	"\n"
+	"Options:\n"
+	"  -f, --format NAME       " FORMAT_NAMES "; not needed\n"
+	"                          for an output that ends in .json, which is perfetto\n"
+	"  -o, --output FILE       where to write it, in place of standard output\n"
+	"  -p, --process NAME|PID  only this process\n"
+	"  -h, --help              show this help\n"
+	"\n"
+	"See gpactl(1) for more.\n";
+
+static const struct {
+	const char *name;
+	export_fn *write;
+} formats[] = {
+	{ "perfetto", export_perfetto },
+	{ "presentmon", export_presentmon },
+	{ "mangohud", export_mangohud },
+};
+
+static int convert(const char *path, const char *process, export_fn *write, const char *output,
+		   struct client_error *error)
+{
+	_cleanup_(run_tally_freep) struct run_tally *tally = NULL;
+	_cleanup_(output_file_close) struct output_file file = { 0 };
+	int r = run_tally_new(path, process, &tally, error);
+
+	if (r >= 0)
+		r = output_file_open(&file, output, path, error);
+	if (r >= 0)
+		r = write(tally, process != NULL, file.stream, error);
+	if (r >= 0)
+		r = output_file_commit(&file, error);
+	if (r >= 0)
+		log_notes(path, tally->file.notes);
+	return r;
+}
+
+int command_export(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "format", required_argument, NULL, 'f' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "process", required_argument, NULL, 'p' },
+		{ "pid", required_argument, NULL, 'p' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	const char *format = NULL, *output = "-", *process = NULL;
+	struct client_error error;
+	size_t i = 0;
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":f:o:p:h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (option != 'f' && option != 'o' && option != 'p')
+			return log_bad_option(option, argv);
+		*(option == 'f' ? &format : option == 'o' ? &output : &process) = optarg;
+	}
+	if (argc - optind != 1)
+		return log_usage("export takes one file to read; name the one to write with -o");
+	if (!format && !text_matches(output, "*.json"))
+		return log_usage("export needs --format " FORMAT_NAMES);
+	while (format && i < ARRAY_SIZE(formats) && strcasecmp(formats[i].name, format) != 0)
+		i++;
+	if (i == ARRAY_SIZE(formats))
+		return log_usage("--format must be " FORMAT_NAMES ", not '%s'", format);
+	signal(SIGXFSZ, SIG_IGN);
+	if (convert(argv[optind], process, formats[i].write, output, &error) == 0)
+		return EXIT_SUCCESS;
+	log_message("%s", error.message);
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,107 @@
+#include "cli/hitch-text.h"
+
+#include <string.h>
+
+#include "client/api.h"
+#include "common/macros.h"
+#include "common/text.h"
+
+#define STACK_NAMES_SHOWN 3
+#define COUNTERS_SHOWN 3
+
+static void append(struct cell *cell, const char *separator, const char *text)
+{
+	text_append(cell->text, sizeof(cell->text), separator, format_text(text).text);
+}
+
+struct cell hitch_cause_text(const json_t *hitch)
+{
+	const char *cause = api_text(hitch, "cause", "unknown");
+	const char *detail = api_text(hitch, "detail", NULL);
+	const char *function = api_text(hitch, "gl_function", NULL);
+	const char *thread = api_text(hitch, "context.waited_for_thread.name", NULL);
+	double part_ms = api_number(api_lookup(hitch, "parts_ms"), cause);
+	struct cell cell = format_text(cause);
+
+	if (!isnan(part_ms))
+		append(&cell, " ", format_metric(UNIT_MS, part_ms).text);
+	if (detail)
+		append(&cell, " in ", detail);
+	if (thread)
+		append(&cell, " on thread ", thread);
+	if (function && (!detail || strcmp(function, detail) != 0))
+		append(&cell, ", during ", function);
+	return cell;
+}
+
+static struct cell gpu_text(const json_t *gpu)
+{
+	struct cell cell = { "" };
+	const json_t *other;
+	char part[2 * sizeof(cell.text)];
+	size_t i;
+
+	if (json_is_true(api_lookup(gpu, "clock_dropped"))) {
+		snprintf(part, sizeof(part), "clock %.0f MHz (usually %.0f)",
+			 api_number(gpu, "clock_mhz"), api_number(gpu, "usual_clock_mhz"));
+		append(&cell, ", ", part);
+	}
+	if (json_array_size(api_lookup(gpu, "throttle")) > 0) {
+		snprintf(part, sizeof(part), "throttled (%s)",
+			 format_json(api_lookup(gpu, "throttle"), UNIT_COUNT).text);
+		append(&cell, ", ", part);
+	}
+	json_array_foreach(api_lookup(gpu, "other_processes"), i, other) {
+		snprintf(part, sizeof(part), "%.0f%% used by %.40s (pid %.0f)",
+			 api_number(other, "busy_percent"), api_text(other, "name", "?"),
+			 api_number(other, "pid"));
+		append(&cell, ", ", part);
+	}
+	return cell;
+}
+
+/* Those that doubled, the rarest kinds first: they are the likeliest to matter. */
+static struct cell counters_text(const json_t *counters)
+{
+	static const enum gl_counter order[] = {
+		COUNT_COMPILES,   COUNT_LINKS, COUNT_UPLOAD_BYTES, COUNT_BUFFER_CREATIONS,
+		COUNT_DISPATCHES, COUNT_DRAWS, COUNT_VERTICES,     COUNT_CALLS,
+	};
+	struct cell cell = { "" };
+	char part[128];
+
+	for (size_t i = 0, shown = 0; i < ARRAY_SIZE(order) && shown < COUNTERS_SHOWN; i++) {
+		const struct metric *metric = &per_frame_metrics.metrics[order[i]];
+		const json_t *pair = api_lookup(counters, metric->key);
+		double count = api_number(pair, "frame"), usual = api_number(pair, "usual");
+
+		if (!(count > 0 && count >= 2 * usual) || (order[i] == COUNT_CALLS && shown > 0))
+			continue;
+		snprintf(part, sizeof(part), "%s %.32s (usually %.32s)", metric->key,
+			 format_metric(metric->unit, count).text,
+			 format_metric(metric->unit, usual).text);
+		append(&cell, ", ", part);
+		shown++;
+	}
+	return cell;
+}
+
+void print_hitch_context(const json_t *hitch, const char *separator)
+{
+	const json_t *stack = api_lookup(hitch, "context.kernel_stack");
+	struct cell gpu = gpu_text(api_lookup(hitch, "context.gpu"));
+	struct cell counters = counters_text(api_lookup(hitch, "context.counters"));
+	struct cell names = { "" };
+
+	for (size_t i = 0; i < MIN(json_array_size(stack), STACK_NAMES_SHOWN); i++)
+		append(&names, " < ", json_string_value(json_array_get(stack, i)));
+	if (*names.text)
+		printf("%sslept in %s", separator, names.text);
+	if (*counters.text)
+		printf("%s%s", separator, counters.text);
+	if (*counters.text && strcmp(api_text(hitch, "cause", ""), "cpu") == 0 &&
+	    json_is_false(api_lookup(hitch, "context.all_calls_timed")))
+		printf("%s--time-calls would show GL's share", separator);
+	if (*gpu.text)
+		printf("%sGPU %s", separator, gpu.text);
+}

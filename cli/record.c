@@ -1,0 +1,313 @@
+#include "cli/record.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#include "cli/connect.h"
+#include "cli/launch.h"
+#include "client/child.h"
+#include "client/control.h"
+#include "client/machine.h"
+#include "client/preload.h"
+#include "client/recorder.h"
+#include "common/clock.h"
+#include "common/frame-counts.h"
+#include "common/log.h"
+
+#define POLL_MIN_NS (50 * NS_PER_MS)
+#define POLL_MAX_NS (250 * NS_PER_MS)
+#define LAST_SAMPLE_PATIENCE_NS (2 * NS_PER_S)
+#define ANSWER_PATIENCE_NS (10 * NS_PER_S)
+#define DAEMON_TIMEOUT_S 5
+
+struct session {
+	const struct record_options *options;
+	struct daemon_address daemon;
+	struct recording recording;
+	struct recorder recorder;
+	json_t *about;
+	struct client_error error;
+	uint64_t start_ns;
+	bool shows_progress, daemon_is_away, daemon_was_away;
+};
+
+static void session_done(struct session *self)
+{
+	recorder_done(&self->recorder);
+	recording_close(&self->recording);
+	json_decref(self->about);
+}
+
+static int prepare(struct session *self)
+{
+	int r = connect_daemon(&self->daemon, &self->error);
+
+	self->start_ns = monotonic_ns();
+	self->recorder = (struct recorder){
+		.endpoint = { .socket = self->daemon.socket, .timeout_s = DAEMON_TIMEOUT_S },
+		.recording = &self->recording,
+		.pid = self->options->pid,
+		.since_us = SUB_OR_ZERO(self->start_ns, self->options->last_ns) / NS_PER_US,
+	};
+	if (r >= 0)
+		r = recorder_prepare(&self->recorder, &self->about, &self->error);
+	return r < 0 ? r : recording_open(&self->recording, self->options->path, &self->error);
+}
+
+static void begin(struct session *self)
+{
+	if (self->recorder.pid)
+		json_object_set_new(self->about, "pid", json_integer(self->recorder.pid));
+	recording_begin(&self->recording, self->about);
+}
+
+static void clear_progress(struct session *self)
+{
+	if (self->shows_progress)
+		fputs("\033[K", stderr);
+	self->shows_progress = false;
+}
+
+/* The cursor goes back to the start, so that the program's own output replaces the line. */
+static void show_progress(struct session *self)
+{
+	if (self->options->quiet || tcgetpgrp(STDERR_FILENO) != getpgrp())
+		return;
+	fprintf(stderr, "recording: %" PRIu64 " s, %" PRIu64 " frames, %" PRIu64 " hitches\033[K\r",
+		(monotonic_ns() - self->start_ns) / NS_PER_S, self->recorder.frames,
+		self->recorder.hitches);
+	self->shows_progress = true;
+}
+
+/* A daemon that does not answer may come back. Only a file that cannot be written is the end. */
+static int take_news(struct session *self, bool is_last)
+{
+	bool is_away = recorder_poll(&self->recorder, is_last, &self->error) < 0;
+
+	if (is_away && !self->daemon_is_away) {
+		clear_progress(self);
+		log_message("%s%s", self->error.message, is_last ? "" : "; trying again");
+	}
+	self->daemon_is_away = is_away;
+	self->daemon_was_away |= is_away;
+	return recording_flush(&self->recording, &self->error);
+}
+
+static uint64_t deadline_of(const struct session *self)
+{
+	return self->options->duration_ns ? self->start_ns + self->options->duration_ns
+					  : UINT64_MAX;
+}
+
+static uint64_t next_poll_ns(const struct session *self)
+{
+	uint64_t gap_ns = MIN(self->recorder.interval_ms * NS_PER_MS / 2, POLL_MAX_NS);
+
+	return MIN(monotonic_ns() + MAX(gap_ns, POLL_MIN_NS), deadline_of(self));
+}
+
+static json_t *ending_of(const struct session *self)
+{
+	json_t *notes = json_array();
+
+	if (self->daemon_was_away)
+		json_array_append_new(notes, json_string("the daemon was away for part of the run, "
+							 "whose samples and stalls are missing"));
+	if (self->recorder.missed_events)
+		json_array_append_new(notes,
+				      json_string("the daemon dropped some stalls or hitches "
+						  "before they were recorded"));
+	if (self->recorder.lacks_room)
+		json_array_append_new(notes,
+				      json_sprintf("only the first %d processes were recorded",
+						   RECORDED_PROCESSES_MAX));
+	if (self->recording.refused_values)
+		json_array_append_new(notes, json_string("some metrics found no room"));
+	return json_pack("{sI so}", "end_monotonic_us", (json_int_t)(monotonic_ns() / NS_PER_US),
+			 "notes", notes);
+}
+
+static int end(struct session *self)
+{
+	const struct recorder *recorder = &self->recorder;
+	json_auto_t *ending = ending_of(self);
+	int r;
+
+	/* Its last frames are missing, so the file must not claim to be whole. */
+	if (self->daemon_is_away)
+		return client_fail(&self->error, -EIO, "%s ends where the daemon went away",
+				   self->options->path);
+	r = recording_end(&self->recording, ending, &self->error);
+	if (r >= 0 && recorder->frames == 0)
+		log_message("%s has no frames: gpactl(1) says which programs gpad cannot see",
+			    self->options->path);
+	else if (r >= 0 && !self->options->quiet)
+		log_message("recorded %" PRIu64 " frame%s and %" PRIu64
+			    " hitch%s; 'gpactl report %s' sums them up",
+			    recorder->frames, recorder->frames == 1 ? "" : "s", recorder->hitches,
+			    recorder->hitches == 1 ? "" : "es", self->options->path);
+	return r;
+}
+
+/* The daemon's next sample completes the last hitches, and describes a program that was brief. */
+static int finish(struct session *self)
+{
+	uint64_t deadline_ns = monotonic_ns() + LAST_SAMPLE_PATIENCE_NS;
+	struct timespec gap = ns_to_timespec(POLL_MIN_NS);
+	int r;
+
+	self->recorder.until_us = monotonic_ns() / NS_PER_US;
+	clear_progress(self);
+	while ((r = take_news(self, false)) >= 0 && self->recorder.awaits_sample &&
+	       !self->daemon_is_away && monotonic_ns() < deadline_ns)
+		nanosleep(&gap, NULL);
+	if (r >= 0 && !self->daemon_is_away)
+		r = take_news(self, true);
+	return r < 0 ? r : end(self);
+}
+
+int record_command(const struct record_options *options, char *const *argv)
+{
+	_cleanup_(session_done) struct session self = { .options = options };
+	struct child child = { 0 };
+	int r;
+
+	if (prepare(&self) < 0 || preload_shim(options->time_calls, &self.error) < 0)
+		return fail_on_own(&self.error);
+	self.recorder.run = preload_new_run();
+	r = child_start(&child, argv);
+	if (r < 0)
+		return fail_to_run(argv[0], r);
+	self.recorder.pid = child.pid;
+	begin(&self);
+	while ((r = take_news(&self, false)) >= 0 && monotonic_ns() < deadline_of(&self)) {
+		show_progress(&self);
+		if (child_wait_until(&child, next_poll_ns(&self)))
+			break;
+	}
+	if (r >= 0)
+		r = finish(&self);
+	clear_progress(&self);
+	/* The program matters more than its recording. */
+	if (r < 0)
+		log_message("%s; what came before can be read", self.error.message);
+	child_wait_until(&child, UINT64_MAX);
+	return r < 0 ? EXIT_OWN_FAILURE : child_imitate_end(child.status);
+}
+
+/* True if a signal to stop came first. */
+static bool is_interrupted_before(uint64_t time_ns)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
+	uint64_t now_ns = monotonic_ns();
+	struct timespec left = ns_to_timespec(SUB_OR_ZERO(time_ns, now_ns));
+	struct sigaction inherited;
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		if (signals[i] != SIGHUP ||
+		    (sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN))
+			sigaddset(&set, signals[i]);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return sigtimedwait(&set, NULL, &left) > 0;
+}
+
+static int ask_to_time_calls(struct session *self, struct channel *channel)
+{
+	struct client_reply reply;
+	int r = channel_open(self->daemon.socket, self->options->pid, channel, &self->error);
+
+	if (r >= 0)
+		r = channel_ask_measures(channel, MEASURE_CALLS, &self->error);
+	return r < 0 ? r
+		     : channel_await_answer(channel, monotonic_ns() + ANSWER_PATIENCE_NS, &reply,
+					    &self->error);
+}
+
+static int follow_process(struct session *self)
+{
+	_cleanup_(channel_close) struct channel channel = { .fd = -1 };
+	pid_t pid = self->options->pid;
+	int r;
+
+	if (!process_is_running(pid))
+		return client_fail(
+			&self->error, -ESRCH,
+			"there is no process %d; if it has just ended, --last can save it", pid);
+	r = prepare(self);
+	if (r >= 0 && self->options->time_calls)
+		r = ask_to_time_calls(self, &channel);
+	if (r >= 0)
+		r = recorder_find_subjects(&self->recorder, false, &self->error);
+	if (r < 0)
+		return r;
+	if (r == 0 && !self->options->quiet)
+		log_message("process %d has not used a GPU or drawn a frame yet; waiting for it",
+			    pid);
+	if (is_interrupted_before(0))
+		return client_fail(&self->error, -EINTR, "interrupted before it began");
+	begin(self);
+	while ((r = take_news(self, false)) >= 0 && monotonic_ns() < deadline_of(self) &&
+	       (process_is_running(pid) || recorder_has_running_subject(&self->recorder))) {
+		show_progress(self);
+		if (is_interrupted_before(next_poll_ns(self)))
+			break;
+	}
+	/* It may have come and gone between two samples. */
+	if (r >= 0 && self->recorder.subject_count == 0)
+		recorder_find_subjects(&self->recorder, true, &self->error);
+	return r < 0 ? r : finish(self);
+}
+
+static int save_past(struct session *self)
+{
+	int r = prepare(self);
+
+	if (r >= 0)
+		r = recorder_find_subjects(&self->recorder, true, &self->error);
+	if (r == 0 && self->options->pid)
+		return client_fail(
+			&self->error, -ESRCH,
+			"the daemon holds nothing of process %d: it saw it use no GPU, or "
+			"has forgotten it since it exited",
+			self->options->pid);
+	if (r == 0)
+		return client_fail(&self->error, -ESRCH,
+				   "no process is drawing; name one that has ended with --pid");
+	if (r < 0)
+		return r;
+	begin(self);
+	r = recorder_add_past_samples(&self->recorder, &self->error);
+	if (r >= 0)
+		r = finish(self);
+	if (r >= 0 && !self->options->quiet && self->recorder.lacks_older_frames)
+		log_message("the daemon held only the last %.1f s of frames",
+			    ns_to_s(self->start_ns - self->recorder.oldest_frame_us * NS_PER_US));
+	return r;
+}
+
+static int run_session(const struct record_options *options, int (*work)(struct session *self))
+{
+	_cleanup_(session_done) struct session self = { .options = options };
+	int r;
+
+	/* A limit on the file's size is one more way to run out of room. */
+	signal(SIGXFSZ, SIG_IGN);
+	r = work(&self);
+	clear_progress(&self);
+	if (r < 0)
+		log_message("%s%s", self.error.message,
+			    self.recording.has_begun ? "; what came before can be read" : "");
+	return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int record_process(const struct record_options *options)
+{
+	return run_session(options, follow_process);
+}
+
+int record_past(const struct record_options *options)
+{
+	return run_session(options, save_past);
+}

@@ -1,0 +1,259 @@
+#include "cli/report-text.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "cli/hitch-text.h"
+#include "client/api.h"
+#include "common/log.h"
+#include "common/text.h"
+
+#define LABEL "%-11s"
+#define BAR_WIDTH 40
+#define WORST_SHOWN 3
+#define OTHERS_SHOWN 3
+
+static struct cell figure(const json_t *object, const char *key, enum metric_unit unit)
+{
+	return format_metric(unit, api_number(object, key));
+}
+
+static struct cell format_span(double ms)
+{
+	struct cell cell;
+
+	if (!(ms >= 1000))
+		return format_metric(UNIT_MS, ms);
+	if (ms < 600000)
+		snprintf(cell.text, sizeof(cell.text), "%.1fs", ms / 1000);
+	else
+		snprintf(cell.text, sizeof(cell.text), "%.0fmin", ms / 60000);
+	return cell;
+}
+
+static void print_title(const json_t *report)
+{
+	const char *format = api_text(report, "format", "");
+	const char *renderer =
+		api_text(report, "process.renderer", api_text(report, "gpu.name", NULL));
+	double start_ms = api_number(report, "start_unix_ms");
+	time_t seconds = start_ms >= 0 && start_ms < 1e14 ? (time_t)(start_ms / 1000) : -1;
+	struct tm local;
+	char date[48];
+
+	fputs(format_text(api_text(report, "process.name", api_text(report, "file", ""))).text,
+	      stdout);
+	if (api_number(report, "process.pid") > 0)
+		printf(" (pid %s)", figure(report, "process.pid", UNIT_COUNT).text);
+	if (renderer)
+		printf(" on %s", format_text(renderer).text);
+	printf("\n%s", format_span(1000 * api_number(report, "duration_s")).text);
+	if (seconds >= 0 && localtime_r(&seconds, &local) &&
+	    strftime(date, sizeof(date), "%F %T", &local))
+		printf(" from %s", date);
+	if (strcmp(format, "gpad") != 0)
+		printf(", logged by %s",
+		       strcmp(format, "mangohud") == 0 ? "MangoHud" : "PresentMon");
+	puts(json_is_true(api_lookup(report, "complete")) ? "\n" : ", incomplete\n");
+}
+
+static void print_histogram(const json_t *buckets, double frames)
+{
+	const json_t *bucket;
+	double most = 1;
+	size_t i;
+
+	json_array_foreach(buckets, i, bucket)
+		most = fmax(most, api_number(bucket, "count"));
+	json_array_foreach(buckets, i, bucket) {
+		double count = api_number(bucket, "count"), below = api_number(bucket, "below_ms");
+		char range[48], bar[BAR_WIDTH + 1] = "";
+
+		if (isnan(below))
+			snprintf(range, sizeof(range), "over %gms", api_number(bucket, "from_ms"));
+		else
+			snprintf(range, sizeof(range), "%g-%gms", api_number(bucket, "from_ms"),
+				 below);
+		/* A few slow frames among thousands are what matters, so they always show. */
+		memset(bar, '#', (size_t)ceil(count / most * BAR_WIDTH));
+		printf("%13s  %-*s %8.0f", range, BAR_WIDTH, bar, count);
+		if (count > 0)
+			printf(" %5.1f%%", 100 * count / frames);
+		putchar('\n');
+	}
+}
+
+static void print_frames(const json_t *frames)
+{
+	double count = api_number(frames, "sample_count");
+
+	printf(LABEL "%s fps, over %.0f frames\n", "Average", figure(frames, "fps", UNIT_FPS).text,
+	       count);
+	printf(LABEL "1%%: %s fps (the slowest %.0f), 0.1%%: %s fps (the slowest %.0f)\n", "Lows",
+	       figure(frames, "low_1_fps", UNIT_FPS).text, fmax(floor(count / 100), 1),
+	       figure(frames, "low_0_1_fps", UNIT_FPS).text, fmax(floor(count / 1000), 1));
+	printf(LABEL "median %s, 95%% %s, 99%% %s, longest %s\n\n", "Frame time",
+	       figure(frames, "frame_time_p50_ms", UNIT_MS).text,
+	       figure(frames, "frame_time_p95_ms", UNIT_MS).text,
+	       figure(frames, "frame_time_p99_ms", UNIT_MS).text,
+	       format_span(api_number(frames, "frame_time_max_ms")).text);
+	print_histogram(api_lookup(frames, "histogram"), count);
+	putchar('\n');
+}
+
+static void print_causes(const json_t *causes)
+{
+	const json_t *row;
+	size_t i;
+
+	printf("  %-14s %6s %9s %9s  %s\n", "CAUSE", "COUNT", "LOST", "LONGEST", "MOSTLY IN");
+	json_array_foreach(causes, i, row)
+		printf("  %-14s %6.0f %9s %9s  %s\n", format_text(api_text(row, "cause", "")).text,
+		       api_number(row, "count"), format_span(api_number(row, "lost_ms")).text,
+		       format_span(api_number(row, "longest_ms")).text,
+		       format_text(api_text(row, "detail", NULL)).text);
+}
+
+static void print_hitches(const json_t *hitches, bool has_causes)
+{
+	const json_t *worst = api_lookup(hitches, "worst");
+	const json_t *folded = json_array_get(api_lookup(hitches, "folded.causes"), 0);
+
+	if (api_number(hitches, "count") == 0)
+		printf(LABEL "none\n", "Hitches");
+	else
+		printf(LABEL "%.0f (%s a minute), which lost %s%s\n", "Hitches",
+		       api_number(hitches, "count"), figure(hitches, "per_minute", UNIT_MEAN).text,
+		       format_span(api_number(hitches, "lost_ms")).text,
+		       has_causes ? "" : "; this log has no causes");
+	if (has_causes && api_number(hitches, "count") > 0)
+		print_causes(api_lookup(hitches, "causes"));
+	if (folded)
+		printf("  and %.0f more in pauses or slow spells, which lost %s%s%s\n",
+		       api_number(hitches, "folded.count"),
+		       format_span(api_number(hitches, "folded.lost_ms")).text,
+		       has_causes ? ", mostly to " : "",
+		       has_causes ? format_text(api_text(folded, "cause", "")).text : "");
+	for (size_t i = 0; i < MIN(json_array_size(worst), WORST_SHOWN); i++) {
+		const json_t *hitch = json_array_get(worst, i);
+
+		printf("%s" LABEL "frame %s took %s%s%s", i == 0 && has_causes ? "\n" : "",
+		       i == 0 ? "Worst" : "", figure(hitch, "frame", UNIT_COUNT).text,
+		       format_span(api_number(hitch, "frame_time_ms")).text, has_causes ? ": " : "",
+		       has_causes ? hitch_cause_text(hitch).text : "");
+		print_hitch_context(hitch, "\n             ");
+		putchar('\n');
+	}
+	putchar('\n');
+}
+
+struct phrase {
+	const char *key, *before, *after;
+	enum metric_unit unit;
+};
+
+static struct cell join_phrases(const json_t *object, const struct phrase *phrases)
+{
+	struct cell cell = { "" };
+	char text[128];
+
+	for (const struct phrase *p = phrases; p->key; p++) {
+		if (isnan(api_number(object, p->key)))
+			continue;
+		snprintf(text, sizeof(text), "%s%.32s%s", p->before,
+			 figure(object, p->key, p->unit).text, p->after);
+		text_append(cell.text, sizeof(cell.text), ", ", text);
+	}
+	return cell;
+}
+
+static void print_machine(const json_t *report)
+{
+	static const struct phrase cpu[] = {
+		{ "process_percent.mean", "the program used ", "% of a core", UNIT_PERCENT },
+		{ "busy_percent.mean", "the machine was ", "% busy", UNIT_PERCENT },
+		{ 0 },
+	};
+	static const struct phrase gpu[] = {
+		{ "busy_percent.mean", "", "% busy", UNIT_PERCENT },
+		{ "process_percent.mean", "", "% by the program", UNIT_PERCENT },
+		{ "clock_mhz.mean", "", " MHz", UNIT_MHZ },
+		{ "temperature_c.max", "up to ", "", UNIT_CELSIUS },
+		{ "vram_used_bytes.max", "", " of VRAM", UNIT_BYTES },
+		{ 0 },
+	};
+	static const struct phrase power[] = {
+		{ "gpu_w", "GPU ", "", UNIT_WATTS },
+		{ "cpu_w", "CPU ", "", UNIT_WATTS },
+		{ "battery_w", "from the battery ", "", UNIT_WATTS },
+		{ "gpu_j_per_frame", "", " J of the GPU's for a frame", UNIT_MEAN },
+		{ 0 },
+	};
+	const struct {
+		const char *label;
+		struct cell text;
+	} lines[] = {
+		{ "CPU", join_phrases(api_lookup(report, "cpu"), cpu) },
+		{ "GPU", join_phrases(api_lookup(report, "gpu"), gpu) },
+		{ "Power", join_phrases(api_lookup(report, "power"), power) },
+	};
+	const char *reason;
+	json_t *share;
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
+		printf(LABEL "%s\n", lines[i].label,
+		       *lines[i].text.text ? lines[i].text.text : "not measured");
+	json_object_foreach((json_t *)api_lookup(report, "gpu.throttled_percent"), reason, share)
+		printf(LABEL "%s, in %.0f%% of the samples\n", "Throttled", reason,
+		       json_number_value(share));
+}
+
+static void print_others(const json_t *others)
+{
+	size_t count = json_array_size(others);
+
+	for (size_t i = 0; i < MIN(count, OTHERS_SHOWN); i++) {
+		const json_t *other = json_array_get(others, i);
+
+		printf("%s" LABEL "a window of %s (pid %.0f) with %.0f frames, at %s fps\n",
+		       i == 0 ? "\n" : "", i == 0 ? "Left out" : "",
+		       format_text(api_text(other, "name", NULL)).text, api_number(other, "pid"),
+		       api_number(other, "frame_count"), figure(other, "fps", UNIT_FPS).text);
+	}
+	if (count > OTHERS_SHOWN)
+		printf(LABEL "and %zu more; --process picks another program\n", "",
+		       count - OTHERS_SHOWN);
+}
+
+void print_report(const json_t *report)
+{
+	print_title(report);
+	if (api_number(report, "frames.sample_count") > 0) {
+		print_frames(api_lookup(report, "frames"));
+		if (json_is_object(api_lookup(report, "hitches")))
+			print_hitches(api_lookup(report, "hitches"),
+				      strcmp(api_text(report, "format", ""), "gpad") == 0);
+	} else {
+		printf(LABEL "none\n", "Frames");
+	}
+	print_machine(report);
+	print_others(api_lookup(report, "other_windows"));
+}
+
+void log_notes(const char *path, const json_t *notes)
+{
+	const json_t *note;
+	size_t i;
+
+	fflush(stdout);
+	json_array_foreach(notes, i, note)
+		log_message("%s: %s", path, json_string_value(note));
+}
+
+bool output_is_whole(void)
+{
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return true;
+	log_errno(negative_errno(), "cannot write the output");
+	return false;
+}

@@ -1,0 +1,13 @@
+/* A run's report, for a person. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+void print_report(const json_t *report);
+
+/* On standard error, each behind the file's name. */
+void log_notes(const char *path, const json_t *notes);
+
+/* Says whether standard output took everything, and if not, why. */
+bool output_is_whole(void);

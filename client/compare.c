@@ -1,0 +1,95 @@
+#include "client/compare.h"
+
+#include <string.h>
+
+#include "client/api.h"
+#include "common/json-number.h"
+
+#define COMPARISON_SCHEMA 1
+/* So that a change of exactly the limit passes, however it was rounded. */
+#define TOLERANCE 1e-9
+
+const struct compared_figure compared_figures[] = {
+	{ "frames.sample_count", "Frames", UNIT_COUNT, NO_THRESHOLD },
+	{ "frames.fps", "Average fps", UNIT_FPS, THRESHOLD_FPS_DROP },
+	{ "frames.low_1_fps", "1% low", UNIT_FPS, THRESHOLD_LOW_DROP },
+	{ "frames.low_0_1_fps", "0.1% low", UNIT_FPS, NO_THRESHOLD },
+	{ "frames.frame_time_p50_ms", "Median frame", UNIT_MS, NO_THRESHOLD },
+	{ "frames.frame_time_p99_ms", "99th percentile", UNIT_MS, THRESHOLD_P99_RISE },
+	{ "frames.frame_time_max_ms", "Longest frame", UNIT_MS, NO_THRESHOLD },
+	{ "hitches.per_minute", "Hitches a minute", UNIT_MEAN, THRESHOLD_HITCH_RISE },
+	{ "cpu.process_percent.mean", "Program's CPU%", UNIT_PERCENT, NO_THRESHOLD },
+	{ "cpu.busy_percent.mean", "Machine's CPU%", UNIT_PERCENT, NO_THRESHOLD },
+	{ "gpu.busy_percent.mean", "GPU busy%", UNIT_PERCENT, NO_THRESHOLD },
+	{ "power.gpu_w", "GPU power", UNIT_WATTS, NO_THRESHOLD },
+	{ "power.cpu_w", "CPU power", UNIT_WATTS, NO_THRESHOLD },
+	{ 0 },
+};
+
+/* By how much the second is worse, in the unit of the threshold's limit. */
+static double worsening(enum threshold threshold, double a, double b)
+{
+	if (threshold == THRESHOLD_HITCH_RISE)
+		return b - a;
+	return (threshold == THRESHOLD_P99_RISE ? b - a : a - b) * 100 / a;
+}
+
+static void add_causes(json_t *causes, const json_t *report, const char *side)
+{
+	const json_t *row;
+	size_t i;
+
+	json_array_foreach(api_lookup(report, "hitches.causes"), i, row) {
+		const char *cause = api_text(row, "cause", "");
+
+		if (!json_object_get(causes, cause))
+			json_object_set_new(causes, cause, json_pack("{si si}", "a", 0, "b", 0));
+		json_object_set(json_object_get(causes, cause), side,
+				json_object_get(row, "count"));
+	}
+}
+
+static bool knows_causes(const json_t *report)
+{
+	return strcmp(api_text(report, "format", ""), "gpad") == 0;
+}
+
+int compare_reports(json_t *a, json_t *b, const double limits[static THRESHOLDS], json_t **ret,
+		    struct client_error *error)
+{
+	json_auto_t *figures = json_array(), *causes = json_null();
+	bool regressed = false;
+
+	for (const struct compared_figure *figure = compared_figures; figure->key; figure++) {
+		double before = api_number(a, figure->key), after = api_number(b, figure->key);
+		double limit = figure->threshold == NO_THRESHOLD ? NAN : limits[figure->threshold];
+		bool is_worse = worsening(figure->threshold, before, after) > limit + TOLERANCE;
+		bool is_needed = !isnan(limit) || figure->threshold == THRESHOLD_FPS_DROP;
+
+		/* A check that cannot be made must not pass. */
+		if (is_needed && (isnan(before) || isnan(after)))
+			return client_fail(error, -ENODATA, "cannot compare %s: %s has %s",
+					   figure->key, api_text(isnan(before) ? a : b, "file", ""),
+					   figure->threshold == THRESHOLD_HITCH_RISE
+						   ? "only a sample of its frames"
+						   : "no frames");
+		regressed |= is_worse;
+		/* clang-format off */
+		json_array_append_new(figures, json_pack("{ss so so so so sb}",
+			"key", figure->key,
+			"a", value_number(before),
+			"b", value_number(after),
+			"change_percent", value_number((after - before) * 100 / before),
+			"limit", value_number(limit),
+			"regressed", is_worse));
+		/* clang-format on */
+	}
+	if (knows_causes(a) && knows_causes(b)) {
+		causes = json_object();
+		add_causes(causes, a, "a");
+		add_causes(causes, b, "b");
+	}
+	*ret = json_pack("{si sb sO sO sO sO}", "schema", COMPARISON_SCHEMA, "regressed", regressed,
+			 "figures", figures, "hitch_causes", causes, "a", a, "b", b);
+	return 0;
+}

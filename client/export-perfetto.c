@@ -1,0 +1,270 @@
+/* Chrome's trace JSON, which Perfetto opens. Times are CLOCK_MONOTONIC in microseconds. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "client/api.h"
+#include "client/export.h"
+#include "common/clock.h"
+#include "common/json-number.h"
+#include "common/text.h"
+
+/* Above any real pid or tid. Slices on one track must nest, so a window has two of its own. */
+#define MACHINE_PID 0x40000000
+#define UNNAMED_PID (MACHINE_PID + 1)
+#define FIRST_TRACK (MACHINE_PID + 2)
+#define THREADS_MAX 65536
+
+struct exporter {
+	const struct run_tally *tally;
+	FILE *out;
+	bool only_pid;
+	json_t *threads; /* where each one's last slice ended, by tid */
+	json_t *metrics; /* each one's pid and name, by tag */
+	struct track {
+		uint64_t frame_end_us, hitch_end_us;
+		bool has_hitches;
+		double *counters; /* as last written */
+	} tracks[RUN_WINDOWS_MAX];
+};
+
+static int64_t trace_pid(int64_t pid)
+{
+	return pid > 0 && pid < MACHINE_PID ? pid : UNNAMED_PID;
+}
+
+static bool is_wanted(const struct exporter *exporter, int64_t pid)
+{
+	return !exporter->only_pid || pid == exporter->tally->pid;
+}
+
+/* Takes the event over. */
+static void write_event(const struct exporter *exporter, json_t *event)
+{
+	if (event) {
+		fputs(",\n", exporter->out);
+		json_dumpf(event, exporter->out, JSON_ONE_LINE);
+	}
+	json_decref(event);
+}
+
+static void write_name(const struct exporter *exporter, int64_t pid, int64_t tid, const char *name)
+{
+	write_event(exporter,
+		    json_pack("{ss ss sI sI s{ss}}", "ph", "M", "name",
+			      tid ? "thread_name" : "process_name", "pid", (json_int_t)pid, "tid",
+			      (json_int_t)tid, "args", "name", name));
+}
+
+static void name_track(const struct exporter *exporter, size_t place, bool of_hitches)
+{
+	const struct run_window *window = &exporter->tally->file.windows[place];
+	char name[64];
+
+	snprintf(name, sizeof(name), "%s of window %" PRIu64, of_hitches ? "Hitches" : "Frames",
+		 window->id);
+	write_name(exporter, trace_pid(window->pid),
+		   (int64_t)(FIRST_TRACK + 2 * place + of_hitches), name);
+}
+
+/* `name` is a JSON string. */
+static void write_counter(const struct exporter *exporter, int64_t pid, const json_t *name,
+			  uint64_t time_us, double value)
+{
+	fprintf(exporter->out,
+		",\n{\"ph\":\"C\",\"pid\":%" PRId64 ",\"ts\":%" PRIu64 ",\"name\":", pid, time_us);
+	json_dumpf(name, exporter->out, JSON_ONE_LINE);
+	fprintf(exporter->out, ",\"args\":{\"value\":%.15g}}", value);
+}
+
+static void write_frame_counters(struct exporter *exporter, const struct run_frame *frame,
+				 int64_t pid, uint64_t start_us)
+{
+	const json_t *names = api_lookup(exporter->tally->file.about, "counters");
+	double **last = &exporter->tracks[frame->window].counters;
+
+	if (!*last && (*last = calloc(RUN_COUNTERS_MAX, sizeof(**last))) == NULL)
+		return;
+	for (size_t i = 0; i < MIN(json_array_size(names), RUN_COUNTERS_MAX); i++) {
+		const json_t *name = json_array_get(names, i);
+
+		/* A counter holds its value until the next, and one that stays 0 needs no track. */
+		if (isnan(frame->counters[i]) || frame->counters[i] == (*last)[i] ||
+		    !json_is_string(name))
+			continue;
+		(*last)[i] = frame->counters[i];
+		write_counter(exporter, pid, name, start_us, frame->counters[i]);
+	}
+}
+
+static int on_frame(void *userdata, const struct run_frame *frame)
+{
+	struct exporter *exporter = userdata;
+	const struct run_window *window = &exporter->tally->file.windows[frame->window];
+	uint64_t *last_us = &exporter->tracks[frame->window].frame_end_us;
+	uint64_t end_us = MAX(frame->end_ns / NS_PER_US, *last_us), start_us, swap_us;
+	int64_t pid = trace_pid(window->pid);
+	char place[96];
+
+	if (!is_wanted(exporter, window->pid) || frame->time_ns == RUN_TIME_UNKNOWN)
+		return 0;
+	/* Rounding must not make two frames overlap. */
+	start_us = MAX((frame->end_ns - frame->time_ns) / NS_PER_US, *last_us);
+	*last_us = end_us;
+	snprintf(place, sizeof(place),
+		 ",\n{\"ph\":\"X\",\"cat\":\"frame\",\"pid\":%" PRId64 ",\"tid\":%zu", pid,
+		 FIRST_TRACK + 2 * frame->window);
+	fprintf(exporter->out,
+		"%s,\"name\":\"frame\",\"ts\":%" PRIu64 ",\"dur\":%" PRIu64
+		",\"args\":{\"frame\":%" PRIu64 "}}",
+		place, start_us, end_us - start_us, frame->number);
+	swap_us = MIN(frame->swap_ns / NS_PER_US, end_us - start_us);
+	if (frame->swap_ns != RUN_TIME_UNKNOWN && swap_us > 0)
+		fprintf(exporter->out,
+			"%s,\"name\":\"swap\",\"ts\":%" PRIu64 ",\"dur\":%" PRIu64 "}", place,
+			end_us - swap_us, swap_us);
+	fprintf(exporter->out,
+		",\n{\"ph\":\"C\",\"pid\":%" PRId64 ",\"ts\":%" PRIu64
+		",\"name\":\"frame_time_ms\",\"args\":{\"window %" PRIu64 "\":%.4f}}",
+		pid, start_us, window->id, ns_to_ms(frame->time_ns));
+	if (frame->counters)
+		write_frame_counters(exporter, frame, pid, start_us);
+	return 0;
+}
+
+/* A slice that begins no sooner than the one before it on its track ended. */
+static void write_slice(const struct exporter *exporter, json_t *event, double start_us,
+			double end_us, uint64_t *last_us)
+{
+	uint64_t from_us = MAX((uint64_t)fmax(start_us, 0), *last_us);
+
+	*last_us = MAX((uint64_t)end_us, from_us);
+	json_object_set_new(event, "ph", json_string("X"));
+	json_object_set_new(event, "ts", json_integer((json_int_t)from_us));
+	json_object_set_new(event, "dur", json_integer((json_int_t)(*last_us - from_us)));
+	write_event(exporter, event);
+}
+
+static void on_hitch(void *userdata, size_t place, json_t *hitch)
+{
+	struct exporter *exporter = userdata;
+	struct track *track = &exporter->tracks[place];
+	int64_t pid = exporter->tally->file.windows[place].pid;
+	double end_us = api_number(hitch, "end_monotonic_us");
+	const char *detail = api_text(hitch, "detail", "");
+
+	if (!is_wanted(exporter, pid))
+		return;
+	if (!track->has_hitches)
+		name_track(exporter, place, true);
+	track->has_hitches = true;
+	/* clang-format off */
+	write_slice(exporter, json_pack("{ss ss++ sI sI sO}",
+			"cat", "hitch",
+			"name", api_text(hitch, "cause", "unknown"), *detail ? " in " : "", detail,
+			"pid", (json_int_t)trace_pid(pid),
+			"tid", (json_int_t)(FIRST_TRACK + 2 * place + 1),
+			"args", hitch),
+		    end_us - round(1000 * api_number(hitch, "frame_time_ms")), end_us,
+		    &track->hitch_end_us);
+	/* clang-format on */
+}
+
+static void on_stall(void *userdata, const json_t *stall)
+{
+	struct exporter *exporter = userdata;
+	json_int_t pid = json_integer_value(api_lookup(stall, "pid"));
+	json_int_t tid = json_integer_value(api_lookup(stall, "tid"));
+	const json_t *last;
+	uint64_t last_us;
+	char key[24];
+
+	if (!is_wanted(exporter, pid))
+		return;
+	snprintf(key, sizeof(key), "%lld", tid);
+	last = json_object_get(exporter->threads, key);
+	last_us = (uint64_t)json_integer_value(last);
+	if (!last && tid)
+		write_name(exporter, trace_pid(pid), tid, api_text(stall, "thread", ""));
+	/* clang-format off */
+	write_slice(exporter, json_pack("{ss ss sI sI s{sO* sO* sO* sO*}}",
+			"cat", api_text(stall, "kind", "drm_ioctl"),
+			"name", api_text(stall, "name", ""),
+			"pid", (json_int_t)trace_pid(pid),
+			"tid", tid,
+			"args",
+				"count", api_lookup(stall, "count"),
+				"duration_ms", api_lookup(stall, "duration_ms"),
+				"gpu", api_lookup(stall, "gpu"),
+				"kernel_stack", api_lookup(stall, "kernel_stack")),
+		    api_number(stall, "start_monotonic_us"), api_number(stall, "end_monotonic_us"),
+		    &last_us);
+	/* clang-format on */
+	if (last || json_object_size(exporter->threads) < THREADS_MAX)
+		json_object_set_new(exporter->threads, key, json_integer((json_int_t)last_us));
+}
+
+/* A process's metrics go under that process. */
+static int on_metric(void *userdata, const char *path)
+{
+	struct exporter *exporter = userdata;
+	const char *own = text_after(path, "processes["), *key = own ? strstr(own, "].") : NULL;
+	int64_t pid = key ? strtoll(own, NULL, 10) : 0;
+	size_t tag = json_array_size(exporter->metrics);
+
+	if (key && !is_wanted(exporter, pid))
+		return -1;
+	return json_array_append_new(exporter->metrics,
+				     json_pack("[I s]",
+					       (json_int_t)(key ? trace_pid(pid) : MACHINE_PID),
+					       key ? key + 2 : path)) < 0
+		       ? -1
+		       : (int)tag;
+}
+
+static void on_value(void *userdata, int tag, uint64_t time_ns, double value)
+{
+	const struct exporter *exporter = userdata;
+	const json_t *metric = json_array_get(exporter->metrics, (size_t)tag);
+
+	if (isfinite(value))
+		write_counter(exporter, json_integer_value(json_array_get(metric, 0)),
+			      json_array_get(metric, 1), time_ns / NS_PER_US, value);
+}
+
+static void write_names(const struct exporter *exporter)
+{
+	const struct run_file *file = &exporter->tally->file;
+	const json_t *process;
+	const char *key;
+
+	fprintf(exporter->out,
+		"{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{\"ph\":\"M\",\"name\":"
+		"\"process_name\",\"pid\":%d,\"tid\":0,\"args\":{\"name\":\"Machine\"}}",
+		MACHINE_PID);
+	if (json_object_size(file->processes) == 0)
+		write_name(exporter, UNNAMED_PID, 0, "Program");
+	json_object_foreach(file->processes, key, process)
+		if (is_wanted(exporter, strtoll(key, NULL, 10)))
+			write_name(exporter, trace_pid(strtoll(key, NULL, 10)), 0,
+				   api_text(process, "name", ""));
+	for (size_t i = 0; i < file->window_count; i++)
+		if (is_wanted(exporter, file->windows[i].pid))
+			name_track(exporter, i, false);
+}
+
+int export_perfetto(struct run_tally *tally, bool only_pid, FILE *out, struct client_error *error)
+{
+	json_auto_t *threads = json_object(), *metrics = json_array();
+	struct exporter exporter = { tally, out, only_pid, threads, .metrics = metrics };
+	const struct run_visitor visitor = { &exporter, true,      on_frame, on_stall,
+					     on_hitch,  on_metric, on_value };
+	int r;
+
+	write_names(&exporter);
+	r = run_file_read(&tally->file, &visitor, error);
+	fputs("\n]}\n", out);
+	for (size_t i = 0; i < tally->file.window_count; i++)
+		free(exporter.tracks[i].counters);
+	return r;
+}

@@ -1,0 +1,107 @@
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "client/api.h"
+#include "client/csv.h"
+#include "client/export.h"
+#include "common/clock.h"
+
+static const char heading[] =
+	"Application,ProcessID,SwapChainAddress,PresentRuntime,SyncInterval,PresentFlags,"
+	"AllowsTearing,PresentMode,TimeInMs,MsBetweenSimulationStart,MsBetweenPresents,"
+	"MsBetweenDisplayChange,MsInPresentAPI,MsRenderPresentLatency,MsUntilDisplayed,"
+	"MsPCLatency,CPUStartTimeInMs,MsBetweenAppStart,MsCPUBusy,MsCPUWait,MsGPULatency,MsGPUTime,"
+	"MsGPUBusy,MsGPUWait,MsAnimationError,AnimationTime,MsAllInputToPhotonLatency,"
+	"MsClickToPhotonLatency\n";
+
+/* From TimeInMs on. */
+enum {
+	TIME,
+	BETWEEN_PRESENTS = 2,
+	IN_PRESENT = 4,
+	CPU_START = 8,
+	BETWEEN_STARTS,
+	CPU_BUSY,
+	CPU_WAIT,
+	GPU_TIME = 13,
+	TIME_COLUMNS = 20
+};
+
+struct exporter {
+	const struct run_tally *tally;
+	FILE *out;
+	bool only_pid;
+	uint64_t origin_ns;
+	size_t gpu_time_place; /* among the counters */
+	uint64_t last_swap_ns[RUN_WINDOWS_MAX];
+};
+
+static double known_ms(uint64_t ns)
+{
+	return ns == RUN_TIME_UNKNOWN ? NAN : ns_to_ms(ns);
+}
+
+static void write_row(const struct exporter *exporter, const struct run_window *window,
+		      const double ms[static TIME_COLUMNS])
+{
+	const json_t *about = run_file_process(&exporter->tally->file, window->pid);
+
+	csv_write_text(exporter->out, api_text(about, "name", "<unknown>"));
+	fprintf(exporter->out, ",%" PRId64 ",0x%016" PRIX64 ",Other,NA,NA,NA,NA", window->pid,
+		window->id);
+	for (size_t i = 0; i < TIME_COLUMNS; i++) {
+		if (isnan(ms[i]))
+			fputs(",NA", exporter->out);
+		else
+			fprintf(exporter->out, ",%.4f", ms[i]);
+	}
+	putc('\n', exporter->out);
+}
+
+/* Where the time in the swap is unknown, frames run from one call to the next. */
+static int on_frame(void *userdata, const struct run_frame *frame)
+{
+	struct exporter *exporter = userdata;
+	const struct run_window *window = &exporter->tally->file.windows[frame->window];
+	uint64_t *last_swap_ns = &exporter->last_swap_ns[frame->window];
+	bool follows = window->number && frame->number == window->number + 1;
+	double time = known_ms(frame->time_ns), swap = known_ms(frame->swap_ns);
+	double end = ns_to_ms(SUB_OR_ZERO(frame->end_ns, exporter->origin_ns));
+	double before = follows ? known_ms(*last_swap_ns) : NAN, ms[TIME_COLUMNS];
+
+	*last_swap_ns = frame->swap_ns;
+	if (isnan(time) || (exporter->only_pid && window->pid != exporter->tally->pid))
+		return 0;
+	for (size_t i = 0; i < TIME_COLUMNS; i++)
+		ms[i] = NAN;
+	ms[TIME] = isnan(swap) ? end : end - swap;
+	ms[BETWEEN_PRESENTS] = isnan(swap) ? time : time - swap + before;
+	if (!isnan(swap)) {
+		ms[IN_PRESENT] = ms[CPU_WAIT] = swap;
+		ms[CPU_START] = fmax(end - time, 0);
+		ms[BETWEEN_STARTS] = time;
+		ms[CPU_BUSY] = time - swap;
+	}
+	if (frame->counters && exporter->gpu_time_place < RUN_COUNTERS_MAX)
+		ms[GPU_TIME] = frame->counters[exporter->gpu_time_place];
+	write_row(exporter, window, ms);
+	return 0;
+}
+
+int export_presentmon(struct run_tally *tally, bool only_pid, FILE *out, struct client_error *error)
+{
+	struct exporter exporter = { tally, out, only_pid, UINT64_MAX, RUN_COUNTERS_MAX, { 0 } };
+	const json_t *name;
+	size_t i;
+
+	for (i = 0; i < tally->file.window_count; i++)
+		if (tally->windows[i].count > 0)
+			exporter.origin_ns = MIN(exporter.origin_ns, tally->windows[i].start_ns);
+	json_array_foreach(api_lookup(tally->file.about, "counters"), i, name)
+		if (json_is_string(name) && strcmp(json_string_value(name), "gpu_time_ms") == 0)
+			exporter.gpu_time_place = i;
+	fputs(heading, out);
+	return run_file_read(&tally->file,
+			     &(struct run_visitor){ &exporter, true, .frame = on_frame }, error);
+}

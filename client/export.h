@@ -1,0 +1,13 @@
+/* Writes a run in other tools' formats. Each reads the tallied file again. */
+#pragma once
+
+#include "client/run-tally.h"
+
+/* With `only_pid`, every process but the tally's is left out. */
+typedef int export_fn(struct run_tally *tally, bool only_pid, FILE *out,
+		      struct client_error *error);
+
+export_fn export_perfetto, export_presentmon;
+
+/* It has no column for a process, so this has only the windows that a report is about. */
+export_fn export_mangohud;

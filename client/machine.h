@@ -1,0 +1,14 @@
+/* What a recording says about the machine, and who started whom on it. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Adds "os", "kernel" and "cpu", as far as they are known. */
+void machine_describe(json_t *object);
+
+/* False for a zombie too. */
+bool process_is_running(pid_t pid);
+
+bool process_descends_from(pid_t pid, pid_t ancestor);

@@ -1,0 +1,50 @@
+#include "client/pages.h"
+
+#include <inttypes.h>
+
+#define PAGE_ITEMS 5000
+
+static int get(const struct api_endpoint *endpoint, const char *query, uint64_t cursor,
+	       size_t limit, json_t **ret, struct client_error *error)
+{
+	char path[256];
+
+	snprintf(path, sizeof(path), "%scursor=%" PRIu64 "&limit=%zu", query, cursor, limit);
+	return api_get(endpoint, path, ret, error);
+}
+
+static size_t count_settled(const json_t *hitches)
+{
+	size_t count = 0;
+
+	while (count < json_array_size(hitches) &&
+	       !json_is_false(api_lookup(json_array_get(hitches, count), "context.settled")))
+		count++;
+	return count;
+}
+
+int page_get(const struct api_endpoint *endpoint, const char *query, bool settled_only,
+	     uint64_t *cursor, json_t **ret, struct client_error *error)
+{
+	json_auto_t *page = NULL;
+	int r = get(endpoint, query, *cursor, PAGE_ITEMS, &page, error);
+	size_t settled = count_settled(api_lookup(page, "hitches"));
+
+	if (r < 0)
+		return r;
+	if (settled_only && settled < json_array_size(api_lookup(page, "hitches"))) {
+		/* Only the daemon knows the cursor that lies before an item. */
+		json_decref(take_ptr(page));
+		if (settled > 0)
+			r = get(endpoint, query, *cursor, settled, &page, error);
+		else
+			page = json_pack("{sI}", "cursor", (json_int_t)*cursor);
+		if (r < 0)
+			return r;
+		json_object_set_new(page, "more", json_false());
+		json_object_set_new(page, "waits", json_true());
+	}
+	*cursor = (uint64_t)json_integer_value(api_lookup(page, "cursor"));
+	*ret = take_ptr(page);
+	return 0;
+}

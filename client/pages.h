@@ -1,0 +1,13 @@
+/* Follows one of the daemon's logs. */
+#pragma once
+
+#include <stdint.h>
+
+#include "client/api.h"
+
+/*
+ * Gets the page at the cursor and moves that on. `query` is a path that ends in '?' or '&'. With
+ * `settled_only`, the page ends before a hitch that still lacks its context, and has "waits".
+ */
+int page_get(const struct api_endpoint *endpoint, const char *query, bool settled_only,
+	     uint64_t *cursor, json_t **ret, struct client_error *error);

@@ -1,0 +1,333 @@
+#include "client/recorder.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "client/control.h"
+#include "client/machine.h"
+#include "client/pages.h"
+#include "common/clock.h"
+#include "config.h"
+
+/* So that a program that draws faster than its frames can be read still lets us out. */
+#define PAGES_MAX 16
+
+void recorder_done(struct recorder *recorder)
+{
+	json_decref(take_ptr(recorder->described));
+	json_decref(take_ptr(recorder->last_ends));
+}
+
+static uint64_t integer_at(const json_t *object, const char *key)
+{
+	return (uint64_t)json_integer_value(api_lookup(object, key));
+}
+
+int recorder_prepare(struct recorder *recorder, json_t **ret_about, struct client_error *error)
+{
+	json_auto_t *snapshot = NULL;
+	int r = api_get(&recorder->endpoint, "/v1/snapshot", &snapshot, error);
+
+	if (r < 0)
+		return r;
+	if (!api_lookup(snapshot, "time_monotonic_us"))
+		return client_fail(error, -EPROTO,
+				   "the daemon at %s is older than gpactl: restart it",
+				   recorder->endpoint.socket);
+	recorder->described = json_object();
+	recorder->last_ends = json_object();
+	recorder->interval_ms = integer_at(snapshot, "interval_ms");
+	/* clang-format off */
+	*ret_about = json_pack("{ss sI sI sI sO*}",
+		"gpad", PACKAGE_VERSION,
+		"start_unix_ms", (json_int_t)unix_ms_at(recorder->since_us * NS_PER_US),
+		"start_monotonic_us", (json_int_t)recorder->since_us,
+		"interval_ms", (json_int_t)recorder->interval_ms,
+		"sources", api_lookup(snapshot, "sources"));
+	/* clang-format on */
+	machine_describe(*ret_about);
+	return 0;
+}
+
+static struct subject *find_subject(struct recorder *recorder, pid_t pid)
+{
+	for (size_t i = 0; i < recorder->subject_count; i++)
+		if (recorder->subjects[i].pid == pid)
+			return &recorder->subjects[i];
+	return NULL;
+}
+
+static void add_subject(struct recorder *recorder, pid_t pid)
+{
+	if (find_subject(recorder, pid))
+		return;
+	if (recorder->subject_count < RECORDED_PROCESSES_MAX)
+		recorder->subjects[recorder->subject_count++] = (struct subject){ .pid = pid };
+	else
+		recorder->lacks_room = true;
+}
+
+static void find_subjects(struct recorder *recorder, const json_t *snapshot)
+{
+	struct client_error ignored; /* the snapshot will have them too, if they live that long */
+	struct control_reply reply = { 0 };
+	const json_t *process;
+	size_t i;
+
+	/* This also has the daemon take in all frames up to now. */
+	if (control_list_run(recorder->run, &reply, &ignored) == 0)
+		for (i = 0; i < MIN(reply.count, CONTROL_PROCESSES_MAX); i++)
+			add_subject(recorder, (pid_t)reply.processes[i].pid);
+	json_array_foreach(api_lookup(snapshot, "processes"), i, process) {
+		pid_t pid = (pid_t)integer_at(process, "pid");
+
+		if (!find_subject(recorder, pid) &&
+		    (recorder->pid ? process_descends_from(pid, recorder->pid)
+				   : json_is_object(api_lookup(process, "frames"))))
+			add_subject(recorder, pid);
+	}
+}
+
+/* -ENOENT: the daemon does not know it. */
+static int get_process(struct recorder *recorder, pid_t pid, json_t **ret,
+		       struct client_error *error)
+{
+	char path[48];
+
+	snprintf(path, sizeof(path), "/v1/processes/%d", pid);
+	return api_get(&recorder->endpoint, path, ret, error);
+}
+
+int recorder_find_subjects(struct recorder *recorder, bool even_exited, struct client_error *error)
+{
+	json_auto_t *snapshot = NULL, *own = NULL;
+	int r = api_get(&recorder->endpoint, "/v1/snapshot", &snapshot, error);
+
+	if (r < 0)
+		return r;
+	find_subjects(recorder, snapshot);
+	r = recorder->pid ? get_process(recorder, recorder->pid, &own, error) : -ENOENT;
+	if (r == 0 && (even_exited || !json_is_true(api_lookup(own, "process.exited"))))
+		add_subject(recorder, recorder->pid);
+	return r < 0 && r != -ENOENT ? r : recorder->subject_count > 0;
+}
+
+/* Writes a line with these keys of the object, unless the last one about it said the same. */
+static void describe(struct recorder *recorder, const char *word, const json_t *object,
+		     const char *const *keys)
+{
+	json_auto_t *line = json_object();
+	char id[96];
+
+	snprintf(id, sizeof(id), "%" PRIu64 "%s", integer_at(object, "pid"),
+		 api_text(object, "id", ""));
+	json_object_update(line, json_object_get(recorder->described, id));
+	for (; *keys; keys++) {
+		json_t *value = (json_t *)api_lookup(object, *keys);
+		const char *dot = strchr(*keys, '.');
+
+		if (value && !json_is_null(value))
+			json_object_set(line, dot ? dot + 1 : *keys, value);
+	}
+	if (json_equal(line, json_object_get(recorder->described, id)))
+		return;
+	json_object_set(recorder->described, id, line);
+	recording_add(recorder->recording, word, line);
+}
+
+/* A recording gets passed around, so of other processes it keeps only their GPU use and names. */
+static void keep_subjects(struct recorder *recorder, json_t *snapshot)
+{
+	json_t *kept = json_array(), *process;
+	size_t i;
+
+	json_array_foreach(api_lookup(snapshot, "processes"), i, process) {
+		if (find_subject(recorder, (pid_t)integer_at(process, "pid"))) {
+			json_array_append(kept, process);
+		} else if (api_number(process, "gpu_percent") > 0) {
+			describe(recorder, "process", process,
+				 (const char *[]){ "pid", "name", NULL });
+			json_array_append_new(
+				kept, json_pack("{sO sO sO*}", "pid", api_lookup(process, "pid"),
+						"gpu_percent", api_lookup(process, "gpu_percent"),
+						"gpu_memory_bytes",
+						api_lookup(process, "gpu_memory_bytes")));
+		}
+	}
+	json_object_set_new(snapshot, "processes", kept);
+}
+
+static void add_sample(struct recorder *recorder, json_t *snapshot)
+{
+	uint64_t time_us = integer_at(snapshot, "time_monotonic_us");
+
+	/* A brief run has no sample but the one after its end. */
+	if (time_us < recorder->since_us || time_us < recorder->sample_us ||
+	    (recorder->until_us && recorder->sample_us && time_us > recorder->until_us))
+		return;
+	recorder->sample_us = time_us;
+	keep_subjects(recorder, snapshot);
+	recording_add_sample(recorder->recording, snapshot);
+}
+
+/* A daemon that has started again gives frames that it was told a second time. */
+static bool is_new(struct recorder *recorder, const char *log, pid_t pid, const json_t *item)
+{
+	uint64_t end_us = integer_at(item, "end_monotonic_us"), number = integer_at(item, "frame");
+	const json_t *last;
+	char key[64];
+
+	snprintf(key, sizeof(key), "%s %d %" PRIu64, log, pid, integer_at(item, "window"));
+	last = json_object_get(recorder->last_ends, key);
+	if (last && number <= integer_at(last, "frame") &&
+	    end_us <= integer_at(last, "end_monotonic_us"))
+		return false;
+	json_object_set(recorder->last_ends, key, (json_t *)item);
+	return true;
+}
+
+static void add_frame(struct recorder *recorder, pid_t pid, const json_t *frame)
+{
+	double end_us = api_number(frame, "end_monotonic_us");
+
+	/* Had the daemon kept all, the first would begin before the recording, or be a first. */
+	if (recorder->frames++ == 0) {
+		recorder->oldest_frame_us = integer_at(frame, "end_monotonic_us");
+		recorder->lacks_older_frames = end_us - 1000 * api_number(frame, "frame_time_ms") >
+					       (double)recorder->since_us + 2;
+	}
+	recording_add_frame(recorder->recording, pid, frame);
+}
+
+static void add_item(struct recorder *recorder, const char *log, pid_t pid, json_t *item)
+{
+	if (recorder->until_us && integer_at(item, "end_monotonic_us") > recorder->until_us)
+		return;
+	if (strcmp(log, "samples") == 0) {
+		add_sample(recorder, item);
+	} else if (strcmp(log, "stalls") == 0) {
+		json_object_del(item, "process");
+		json_object_del(item, "time_unix_ms");
+		recording_add(recorder->recording, "stall", item);
+	} else if (!is_new(recorder, log, pid, item)) {
+		return;
+	} else if (strcmp(log, "frames") == 0) {
+		add_frame(recorder, pid, item);
+	} else {
+		recording_add(recorder->recording, "hitch", item);
+		recorder->hitches += !json_is_true(api_lookup(item, "folded"));
+	}
+}
+
+/* Returns 1 if it stopped before the end of the log. */
+static int follow(struct recorder *recorder, const char *log, pid_t pid, bool settled_only,
+		  uint64_t *cursor, struct client_error *error)
+{
+	char query[128];
+	int length;
+
+	if (strcmp(log, "frames") == 0)
+		length = snprintf(query, sizeof(query), "/v1/processes/%d/frames?counters=1&", pid);
+	else if (pid)
+		length = snprintf(query, sizeof(query), "/v1/%s?pid=%d&all=1&", log, pid);
+	else
+		length = snprintf(query, sizeof(query), "/v1/%s?", log);
+	snprintf(query + length, sizeof(query) - (size_t)length, "since_monotonic_us=%" PRIu64 "&",
+		 recorder->since_us);
+	for (int i = 0; i < PAGES_MAX; i++) {
+		json_auto_t *page = NULL;
+		int r = page_get(&recorder->endpoint, query, settled_only, cursor, &page, error);
+		json_t *item;
+		size_t k;
+
+		if (r < 0)
+			return r;
+		json_array_foreach(api_lookup(page, log), k, item)
+			add_item(recorder, log, pid, item);
+		/* Frames have numbers, which show a gap by themselves. */
+		if (strcmp(log, "frames") != 0)
+			recorder->missed_events += integer_at(page, "missed_count");
+		if (!json_is_true(api_lookup(page, "more")))
+			return json_is_true(api_lookup(page, "waits"));
+	}
+	return 1;
+}
+
+int recorder_add_past_samples(struct recorder *recorder, struct client_error *error)
+{
+	int r = follow(recorder, "samples", 0, false, &(uint64_t){ 0 }, error);
+
+	recorder->is_past = true;
+	return MIN(r, 0);
+}
+
+static int poll_subject(struct recorder *recorder, struct subject *subject, bool is_last,
+			struct client_error *error)
+{
+	static const char *const keys[] = { "pid",
+					    "name",
+					    "command",
+					    "frames.api",
+					    "frames.renderer",
+					    "frames.version",
+					    "frames.gpu",
+					    "frames.source",
+					    NULL };
+	json_auto_t *reply = NULL;
+	int r = get_process(recorder, subject->pid, &reply, error), frames_left;
+	const json_t *process = api_lookup(reply, "process");
+
+	/* A daemon that has started again will hear of it. */
+	if (r == -ENOENT) {
+		subject->is_done = subject->has_exited = !process_is_running(subject->pid);
+		return 0;
+	}
+	if (r < 0)
+		return r;
+	describe(recorder, "process", process, keys);
+	subject->has_exited = json_is_true(api_lookup(process, "exited"));
+	r = frames_left =
+		follow(recorder, "frames", subject->pid, false, &subject->frame_cursor, error);
+	if (r >= 0)
+		r = follow(recorder, "stalls", subject->pid, false, &subject->stall_cursor, error);
+	if (r >= 0)
+		r = follow(recorder, "hitches", subject->pid, !is_last, &subject->hitch_cursor,
+			   error);
+	if (r < 0)
+		return r;
+	subject->is_done = subject->has_exited && !frames_left && !r;
+	recorder->awaits_sample |=
+		r || (!subject->has_exited && !json_is_object(api_lookup(process, "frames")));
+	return 0;
+}
+
+int recorder_poll(struct recorder *recorder, bool is_last, struct client_error *error)
+{
+	json_auto_t *snapshot = NULL;
+	int r = api_get(&recorder->endpoint, "/v1/snapshot", &snapshot, error);
+	const json_t *gpu;
+	size_t i;
+
+	if (r < 0)
+		return r;
+	find_subjects(recorder, snapshot);
+	json_array_foreach(api_lookup(snapshot, "gpus"), i, gpu)
+		describe(recorder, "gpu", gpu, (const char *[]){ "id", "name", "driver", NULL });
+	if (!recorder->is_past && integer_at(snapshot, "time_monotonic_us") > recorder->sample_us)
+		add_sample(recorder, snapshot);
+	recorder->awaits_sample = false;
+	for (i = 0; r >= 0 && i < recorder->subject_count; i++)
+		if (!recorder->subjects[i].is_done)
+			r = poll_subject(recorder, &recorder->subjects[i], is_last, error);
+	return r;
+}
+
+bool recorder_has_running_subject(const struct recorder *recorder)
+{
+	for (size_t i = 0; i < recorder->subject_count; i++)
+		if (!recorder->subjects[i].has_exited &&
+		    process_is_running(recorder->subjects[i].pid))
+			return true;
+	return false;
+}

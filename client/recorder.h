@@ -1,0 +1,52 @@
+/* Copies what a daemon knows of some processes into a recording. */
+#pragma once
+
+#include "client/api.h"
+#include "client/recording.h"
+
+#define RECORDED_PROCESSES_MAX 256
+
+struct recorder {
+	/* The caller sets these. */
+	struct api_endpoint endpoint;
+	struct recording *recording;
+	pid_t pid;         /* it and its descendants are recorded; 0 for all that draw */
+	uint64_t run;      /* and the processes of this 'gpactl run', unless it is 0 */
+	uint64_t since_us; /* what ended before this is left out */
+	uint64_t until_us; /* and what ended after this, unless it is 0 */
+
+	uint64_t frames, hitches; /* so far */
+	uint64_t interval_ms;     /* the daemon's */
+	uint64_t missed_events;   /* at most so many stalls and hitches were dropped unread */
+	uint64_t oldest_frame_us;
+	bool lacks_older_frames; /* the daemon had dropped some that ended after since_us */
+	bool lacks_room;         /* for a process */
+	bool awaits_sample;      /* something would be added by the daemon's next */
+
+	uint64_t sample_us;
+	bool is_past;      /* its samples are those that the daemon held */
+	json_t *described; /* the last line about each process and GPU */
+	json_t *last_ends; /* of what has been written, by process and window */
+	size_t subject_count;
+	struct subject {
+		pid_t pid;
+		uint64_t frame_cursor, stall_cursor, hitch_cursor;
+		bool has_exited, is_done;
+	} subjects[RECORDED_PROCESSES_MAX];
+};
+
+void recorder_done(struct recorder *recorder);
+
+/* Checks that the daemon will do, and returns the recording's first object. */
+int recorder_prepare(struct recorder *recorder, json_t **ret_about, struct client_error *error);
+
+/* Whether the daemon knows the process or one that descends from it. It is then recorded. */
+int recorder_find_subjects(struct recorder *recorder, bool even_exited, struct client_error *error);
+
+/* Adds the samples that the daemon still holds. */
+int recorder_add_past_samples(struct recorder *recorder, struct client_error *error);
+
+/* Adds what is new. Unless this is the last time, a hitch waits for its context. */
+int recorder_poll(struct recorder *recorder, bool is_last, struct client_error *error);
+
+bool recorder_has_running_subject(const struct recorder *recorder);

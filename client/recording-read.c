@@ -1,0 +1,254 @@
+/* Reads a recording, as far as it is whole. docs/recordings.md has the format. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "client/api.h"
+#include "client/recording.h"
+#include "client/run-file.h"
+#include "common/clock.h"
+#include "common/text.h"
+
+/* Besides 0 and a negative errno, which ends the reading. */
+#define LINE_IS_DAMAGED 1
+
+struct reader {
+	struct run_file *file;
+	const struct run_visitor *visitor;
+	struct client_error *error;
+	int tags[RUN_METRICS_MAX];
+	size_t metric_count, wanted_count; /* none after the first `wanted_count` is wanted */
+	bool has_ended;
+};
+
+/* Moves past a whole number and its comma. Faster than strtoull(), and this is the hot path. */
+static bool take_number(char **text, uint64_t *ret)
+{
+	char *c = *text;
+
+	*ret = *c == ',' || !*c ? RUN_TIME_UNKNOWN : 0;
+	for (; *c >= '0' && *c <= '9'; c++) {
+		*ret = *ret * 10 + (uint64_t)(*c - '0');
+		if (*ret > RUN_TIME_MAX_US)
+			return false;
+	}
+	*text = c + (*c == ',');
+	return *c == ',' || !*c;
+}
+
+static bool take_known(char **text, uint64_t *ret)
+{
+	return take_number(text, ret) && *ret != RUN_TIME_UNKNOWN;
+}
+
+/* NAN if it is empty, or no number. */
+static double take_value(char **text)
+{
+	char *field = *text, *end;
+	double value = *field == ',' ? NAN : strtod(field, &end);
+
+	*text = strchrnul(field, ',');
+	if (*field != ',' && (end != *text || end == field || !isfinite(value)))
+		value = NAN;
+	*text += **text == ',';
+	return value;
+}
+
+static uint64_t to_ns(uint64_t us)
+{
+	return us == RUN_TIME_UNKNOWN ? us : us * NS_PER_US;
+}
+
+static int read_frame(struct reader *reader, char *text)
+{
+	uint64_t pid, window, end_us, time_us, swap_us;
+	double counters[RUN_COUNTERS_MAX];
+	struct run_frame frame = { 0 };
+	int place;
+
+	if (!take_known(&text, &pid) || !take_known(&text, &window) ||
+	    !take_known(&text, &frame.number) || !take_known(&text, &end_us) ||
+	    !take_number(&text, &time_us) || !take_number(&text, &swap_us) ||
+	    (time_us != RUN_TIME_UNKNOWN && time_us > end_us))
+		return LINE_IS_DAMAGED;
+	place = run_file_window(reader->file, (int64_t)pid, window, reader->error);
+	if (place < 0)
+		return place;
+	if (reader->visitor->wants_counters) {
+		for (size_t i = 0; i < RUN_COUNTERS_MAX; i++)
+			counters[i] = *text ? take_value(&text) : NAN;
+		frame.counters = counters;
+	}
+	frame.window = (size_t)place;
+	frame.end_ns = to_ns(end_us);
+	frame.time_ns = to_ns(time_us);
+	frame.swap_ns = to_ns(swap_us);
+	return run_file_emit_frame(reader->file, reader->visitor, &frame, reader->error);
+}
+
+static int read_sample(struct reader *reader, char *text)
+{
+	uint64_t time_us;
+
+	if (!take_known(&text, &time_us))
+		return LINE_IS_DAMAGED;
+	for (size_t i = 0; i < reader->wanted_count && *text; i++) {
+		double value = NAN;
+
+		if (reader->tags[i] >= 0) {
+			value = take_value(&text);
+		} else {
+			text = strchrnul(text, ',');
+			text += *text == ',';
+		}
+		if (!isnan(value))
+			reader->visitor->value(reader->visitor->userdata, reader->tags[i],
+					       to_ns(time_us), value);
+	}
+	return 0;
+}
+
+/* It has a number of its own, so that losing one line does not shift all later columns. */
+static int read_metric(struct reader *reader, const json_t *object)
+{
+	const struct run_visitor *visitor = reader->visitor;
+	const char *path = api_text(object, "path", NULL);
+	double column = api_number(object, "column");
+	size_t place;
+
+	if (!path || !(column >= (double)reader->metric_count && column < RUN_METRICS_MAX))
+		return LINE_IS_DAMAGED;
+	place = (size_t)column;
+	while (reader->metric_count <= place)
+		reader->tags[reader->metric_count++] = -1;
+	reader->tags[place] = visitor->metric ? visitor->metric(visitor->userdata, path) : -1;
+	if (reader->tags[place] >= 0)
+		reader->wanted_count = place + 1;
+	return 0;
+}
+
+static bool is_time(const json_t *object, const char *key, double per_us)
+{
+	double value = api_number(object, key) / per_us;
+
+	return value >= 0 && value <= (double)RUN_TIME_MAX_US;
+}
+
+static int read_hitch(struct reader *reader, json_t *hitch)
+{
+	int place;
+
+	if (!is_time(hitch, "end_monotonic_us", 1) || !is_time(hitch, "frame_time_ms", 0.001) ||
+	    !is_time(hitch, "median_ms", 0.001))
+		return LINE_IS_DAMAGED;
+	place = run_file_window(reader->file, json_integer_value(api_lookup(hitch, "pid")),
+				(uint64_t)json_integer_value(api_lookup(hitch, "window")),
+				reader->error);
+	if (place >= 0)
+		reader->visitor->hitch(reader->visitor->userdata, (size_t)place, hitch);
+	return MIN(place, 0);
+}
+
+static void read_end(struct reader *reader, const json_t *end)
+{
+	const json_t *note;
+	size_t i;
+
+	reader->has_ended = true;
+	json_array_foreach(api_lookup(end, "notes"), i, note)
+		if (json_is_string(note))
+			run_file_note(reader->file, "%s", json_string_value(note));
+}
+
+static int read_object(struct reader *reader, const char *word, const char *text)
+{
+	json_auto_t *object = json_loads(text, 0, NULL);
+	struct run_file *file = reader->file;
+
+	if (!json_is_object(object))
+		return LINE_IS_DAMAGED;
+	if (strcmp(word, "hitch") == 0)
+		return read_hitch(reader, object);
+	if (strcmp(word, "metric") == 0)
+		return read_metric(reader, object);
+	if (strcmp(word, "stall") == 0) {
+		if (!is_time(object, "start_monotonic_us", 1) ||
+		    !is_time(object, "end_monotonic_us", 1))
+			return LINE_IS_DAMAGED;
+		reader->visitor->stall(reader->visitor->userdata, object);
+	} else if (strcmp(word, "process") == 0) {
+		run_file_describe_process(file, json_integer_value(api_lookup(object, "pid")),
+					  object);
+	} else if (strcmp(word, "gpu") == 0 && json_object_size(file->gpus) < RUN_PROCESSES_MAX) {
+		json_object_set(file->gpus, api_text(object, "id", ""), object);
+	} else if (strcmp(word, "about") == 0 && json_object_size(file->about) == 0) {
+		json_object_update(file->about, object);
+	} else if (strcmp(word, "end") == 0) {
+		read_end(reader, object);
+	}
+	return 0;
+}
+
+static int read_line(struct reader *reader, const struct lines *lines)
+{
+	char *word = lines->text, *rest = word + strspn(word, "abcdefghijklmnopqrstuvwxyz_");
+
+	if (lines->is_too_long || strlen(word) != lines->length || *rest != ' ')
+		return lines->length == 0 && !lines->is_too_long ? 0 : LINE_IS_DAMAGED;
+	*rest++ = '\0';
+	if (strcmp(word, "frame") == 0)
+		return read_frame(reader, rest);
+	if (strcmp(word, "sample") == 0)
+		return read_sample(reader, rest);
+	if ((strcmp(word, "stall") == 0 && !reader->visitor->stall) ||
+	    (strcmp(word, "hitch") == 0 && !reader->visitor->hitch))
+		return 0;
+	return read_object(reader, word, rest);
+}
+
+static int check_version(struct lines *lines, struct client_error *error)
+{
+	const char *text;
+	uint64_t version;
+	int r = lines_next(lines, error);
+
+	if (r < 0)
+		return r;
+	text = r > 0 ? text_after(lines->text, RECORDING_MAGIC) : NULL;
+	if (!text || parse_uint(text, 1, UINT32_MAX, &version) < 0)
+		return client_fail(error, -EBADMSG, "%s:1: the recording's version is damaged",
+				   lines->path);
+	if (version > RECORDING_VERSION)
+		return client_fail(error, -EPROTO,
+				   "%s is a recording of version %" PRIu64
+				   ", and this gpactl reads up to %d: use a newer one",
+				   lines->path, version, RECORDING_VERSION);
+	return 0;
+}
+
+int recording_read(struct run_file *file, const struct run_visitor *visitor,
+		   struct client_error *error)
+{
+	struct reader reader = { file, visitor, error, .metric_count = 0 };
+	struct lines *lines = &file->lines;
+	uint64_t damaged = 0, first_damaged = 0;
+	int r = check_version(lines, error);
+
+	file->format = "gpad";
+	/* A last line with no end can have lost digits, and still look whole. */
+	while (r >= 0 && (r = lines_next(lines, error)) > 0 && lines->is_ended) {
+		r = read_line(&reader, lines);
+		if (r == LINE_IS_DAMAGED && damaged++ == 0)
+			first_damaged = lines->number;
+	}
+	if (r < 0)
+		return r;
+	if (damaged)
+		run_file_note(file, "%" PRIu64 " damaged line%s left out, from line %" PRIu64 " on",
+			      damaged, damaged == 1 ? " is" : "s are", first_damaged);
+	if (!reader.has_ended)
+		run_file_note(file, "the recording was cut short, or is still being written: this "
+				    "is what came before the cut");
+	file->is_complete &= reader.has_ended && !damaged;
+	return 0;
+}

@@ -1,0 +1,244 @@
+#include "client/recording.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "client/api.h"
+#include "client/run-file.h"
+#include "common/json-number.h"
+#include "common/metrics.h"
+#include "common/samples.h"
+#include "common/text.h"
+
+#define PATH_SIZE 256
+#define DEPTH_MAX 8
+
+static int fail_to_write(const struct recording *recording, int cause, struct client_error *error)
+{
+	return client_fail(error, -EIO, "cannot write %s: %s", recording->path, strerror(cause));
+}
+
+/* After a write has failed, a later one that succeeded would leave a hole in a line. */
+static ssize_t write_until_failure(void *cookie, const char *data, size_t size)
+{
+	struct recording *recording = cookie;
+
+	for (size_t done = 0; done < size && !recording->failure;) {
+		ssize_t count = write(recording->fd, data + done, size - done);
+
+		if (count >= 0)
+			done += (size_t)count;
+		else if (errno != EINTR)
+			recording->failure = errno;
+	}
+	return (ssize_t)size;
+}
+
+int recording_open(struct recording *recording, const char *path, struct client_error *error)
+{
+	const int flags = O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC;
+
+	*recording = (struct recording){ path, .columns = json_object() };
+	recording->fd = open(path, flags | O_EXCL, 0666);
+	recording->was_created = recording->fd >= 0;
+	if (recording->fd < 0 && errno == EEXIST)
+		recording->fd = open(path, flags, 0666);
+	if (recording->fd >= 0)
+		recording->file = fopencookie(
+			recording, "w", (cookie_io_functions_t){ .write = write_until_failure });
+	return recording->file ? 0 : fail_to_write(recording, errno, error);
+}
+
+void recording_add(struct recording *recording, const char *word, const json_t *object)
+{
+	fprintf(recording->file, "%s ", word);
+	json_dumpf(object, recording->file, JSON_ONE_LINE);
+	putc('\n', recording->file);
+}
+
+void recording_begin(struct recording *recording, json_t *about)
+{
+	json_t *counters = json_pack("[s]", frame_metrics.metrics[FRAME_GPU_TIME].key);
+
+	for (size_t i = 0; i < per_frame_metrics.count; i++)
+		json_array_append_new(counters, json_string(per_frame_metrics.metrics[i].key));
+	json_object_set_new(about, "counters", counters);
+	recording->has_begun = true;
+	/* A pipe or a device has nothing to cut. */
+	if (ftruncate(recording->fd, 0) < 0 && errno != EINVAL)
+		recording->failure = errno;
+	fprintf(recording->file, RECORDING_MAGIC "%d\n", RECORDING_VERSION);
+	recording_add(recording, "about", about);
+}
+
+/* Each behind a comma. An unknown one is empty, or left out at the end. */
+static void write_values(FILE *file, const double *values, size_t count)
+{
+	while (count > 0 && isnan(values[count - 1]))
+		count--;
+	for (size_t i = 0; i < count; i++) {
+		putc(',', file);
+		if (values[i] == trunc(values[i]) && fabs(values[i]) < 0x1p53)
+			fprintf(file, "%" PRId64, (int64_t)values[i]);
+		else if (!isnan(values[i]))
+			fprintf(file, "%.15g", values[i]);
+	}
+	putc('\n', file);
+}
+
+void recording_add_frame(struct recording *recording, pid_t pid, const json_t *frame)
+{
+	const json_t *counters = json_object_get(frame, "counters");
+	double values[6 + PER_FRAME_METRICS] = {
+		api_number(frame, "window"),
+		api_number(frame, "frame"),
+		api_number(frame, "end_monotonic_us"),
+		round(api_number(frame, "frame_time_ms") * 1000),
+		round(api_number(frame, "swap_time_ms") * 1000),
+		api_number(frame, frame_metrics.metrics[FRAME_GPU_TIME].key),
+	};
+
+	for (size_t i = 0; i < PER_FRAME_METRICS; i++)
+		values[6 + i] = api_number(counters, per_frame_metrics.metrics[i].key);
+	fprintf(recording->file, "frame %d", pid);
+	write_values(recording->file, values, ARRAY_SIZE(values));
+}
+
+static void end_sample(struct recording *recording)
+{
+	if (recording->sample_us) {
+		fprintf(recording->file, "sample %" PRIu64, recording->sample_us);
+		write_values(recording->file, recording->values, recording->value_count);
+	}
+	recording->sample_us = 0;
+	metrics_set_unknown(recording->values, recording->value_count);
+}
+
+static void set_value(struct recording *recording, const char *path, double value)
+{
+	const json_t *column = json_object_get(recording->columns, path);
+	size_t count = recording->value_count;
+	json_auto_t *name = NULL;
+
+	if (column) {
+		FILL(recording->values[json_integer_value(column)], value);
+		return;
+	}
+	name = json_pack("{sI ss}", "column", (json_int_t)count, "path", path);
+	if (!name || count == RUN_METRICS_MAX ||
+	    ARRAY_GROW(recording->values, recording->value_capacity, count + 1) < 0) {
+		recording->refused_values++;
+		return;
+	}
+	json_object_set_new(recording->columns, path, json_integer((json_int_t)count));
+	recording->values[recording->value_count++] = value;
+	recording_add(recording, "metric", name);
+}
+
+/* What tells an item from the others in its list. Only a RAPL zone has both a name and an id. */
+static void name_item(const json_t *list, size_t place, char ret[static PATH_SIZE])
+{
+	static const char *const keys[] = { "pid", "window", "id", "name" };
+	const json_t *item = json_array_get(list, place), *id = NULL;
+	const json_t *zone = json_object_get(item, "driver") ? NULL : json_object_get(item, "name");
+
+	for (size_t i = 0; !id && i < ARRAY_SIZE(keys); i++)
+		id = json_object_get(item, keys[i]);
+	for (size_t i = 0; zone && i < place; i++)
+		if (json_equal(zone, json_object_get(json_array_get(list, i), "name")))
+			zone = NULL;
+	if (json_is_string(id) && json_is_string(zone))
+		id = zone;
+	if (json_is_string(id))
+		snprintf(ret, PATH_SIZE, "%s", json_string_value(id));
+	else
+		snprintf(ret, PATH_SIZE, "%lld", json_integer_value(id));
+}
+
+static void add_throttle(struct recording *recording, const char *path, const json_t *list)
+{
+	for (size_t bit = 0; bit < THROTTLE_REASONS; bit++) {
+		char inner[PATH_SIZE + 16];
+		const json_t *reason;
+		bool found = false;
+		size_t i;
+
+		json_array_foreach(list, i, reason)
+			found |= json_is_string(reason) &&
+				 strcmp(json_string_value(reason), throttle_name(bit)) == 0;
+		snprintf(inner, sizeof(inner), "%s.%s", path, throttle_name(bit));
+		set_value(recording, inner, found);
+	}
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): it ends at DEPTH_MAX */
+static void add_numbers(struct recording *recording, const char *path, json_t *value, int depth)
+{
+	char inner[3 * PATH_SIZE], name[PATH_SIZE];
+	const char *key;
+	json_t *item;
+	size_t i;
+
+	if (depth > DEPTH_MAX || strlen(path) >= PATH_SIZE)
+		return;
+	if (json_is_number(value) || json_is_boolean(value))
+		set_value(recording, path,
+			  json_is_number(value) ? json_number_value(value) : json_is_true(value));
+	if (json_is_array(value) && text_matches(path, "*.throttle")) {
+		add_throttle(recording, path, value);
+		return;
+	}
+	json_array_foreach(value, i, item) {
+		name_item(value, i, name);
+		snprintf(inner, sizeof(inner), "%s[%s]", path, name);
+		add_numbers(recording, inner, item, depth + 1);
+	}
+	json_object_foreach(value, key, item) {
+		/* At the top are only facts about the sample itself. */
+		if ((depth == 0 && json_is_number(item)) ||
+		    text_matches(key, "@(sources|pid|uid|id|window|exited|software)"))
+			continue;
+		snprintf(inner, sizeof(inner), "%s%s%.200s", path, depth ? "." : "", key);
+		add_numbers(recording, inner, item, depth + 1);
+	}
+}
+
+void recording_add_sample(struct recording *recording, json_t *snapshot)
+{
+	uint64_t time_us = (uint64_t)json_integer_value(api_lookup(snapshot, "time_monotonic_us"));
+
+	if (time_us != recording->sample_us)
+		end_sample(recording);
+	recording->sample_us = time_us;
+	add_numbers(recording, "", snapshot, 0);
+}
+
+int recording_flush(struct recording *recording, struct client_error *error)
+{
+	end_sample(recording);
+	fflush(recording->file);
+	return recording->failure ? fail_to_write(recording, recording->failure, error) : 0;
+}
+
+int recording_end(struct recording *recording, const json_t *about, struct client_error *error)
+{
+	end_sample(recording);
+	recording_add(recording, "end", about);
+	fflush(recording->file);
+	if (!recording->failure && fsync(recording->fd) < 0 && errno != EINVAL && errno != EROFS)
+		recording->failure = errno;
+	return recording_flush(recording, error);
+}
+
+void recording_close(struct recording *recording)
+{
+	if (recording->was_created && !recording->has_begun)
+		unlink(recording->path);
+	if (recording->file) {
+		fclose(take_ptr(recording->file));
+		closep(&recording->fd);
+	}
+	json_decref(take_ptr(recording->columns));
+	free(take_ptr(recording->values));
+}

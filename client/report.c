@@ -1,0 +1,329 @@
+#include "client/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/frame-stats.h"
+#include "client/api.h"
+#include "client/run-tally.h"
+#include "common/clock.h"
+#include "common/json-number.h"
+#include "common/samples.h"
+#include "common/text.h"
+
+#define REPORT_SCHEMA 1
+
+/* The periods of common displays lie well inside a bucket, so a steady run fills just one. */
+static const double bounds_ms[] = { 0.25, 0.5, 1,  2,  3,   5,   7.5, 10,   14,
+				    20,   28,  40, 60, 100, 200, 500, 1000, INFINITY };
+
+/* Moves the chosen windows into one. */
+static int gather(struct run_tally *tally, struct window_tally *all, uint64_t *ret_missing)
+{
+	for (size_t i = 0; i < tally->file.window_count; i++) {
+		struct window_tally *window = &tally->windows[i];
+		json_t *hitch;
+		size_t k;
+
+		if (!window->is_chosen)
+			continue;
+		if (all->count == 0) {
+			free(all->times_ns);
+			all->times_ns = take_ptr(window->times_ns);
+			all->capacity = window->capacity;
+		} else if (ARRAY_GROW(all->times_ns, all->capacity, all->count + window->count) <
+			   0) {
+			return -ENOMEM;
+		} else if (window->count > 0) {
+			memcpy(all->times_ns + all->count, window->times_ns,
+			       window->count * sizeof(*all->times_ns));
+		}
+		all->count += window->count;
+		all->swaps += window->swaps;
+		*ret_missing += tally->file.windows[i].missing;
+		for (k = 0; k < window->hitch_count; k++)
+			if (window_tally_add_hitches(all, window->hitches[k]) < 0)
+				return -ENOMEM;
+		json_array_foreach(window->worst, k, hitch)
+			window_tally_add_worst(all, hitch);
+	}
+	return 0;
+}
+
+/* From the first bucket with a frame to the last. The times are sorted. */
+static json_t *histogram_json(const struct window_tally *all)
+{
+	json_t *buckets = json_array();
+
+	for (size_t i = 0, at = 0; at < all->count; i++) {
+		size_t first = at;
+
+		while (at < all->count && ns_to_ms(all->times_ns[at]) < bounds_ms[i])
+			at++;
+		if (at > 0)
+			json_array_append_new(buckets,
+					      json_pack("{so so sI}", "from_ms",
+							value_number(i > 0 ? bounds_ms[i - 1] : 0),
+							"below_ms", value_number(bounds_ms[i]),
+							"count", (json_int_t)(at - first)));
+	}
+	return buckets;
+}
+
+static json_t *frames_json(struct window_tally *all, double total_ms, uint64_t missing)
+{
+	struct frame_stats stats = frame_stats_compute(all->times_ns, all->count);
+	const struct {
+		enum frame_metric metric;
+		double value;
+	} figures[] = {
+		{ FRAME_COUNT, (double)all->swaps },
+		{ FRAME_SAMPLES, (double)all->count },
+		{ FRAME_FPS, 1000 * (double)all->count / total_ms },
+		{ FRAME_LOW_1, stats.low_1_fps },
+		{ FRAME_LOW_0_1, stats.low_0_1_fps },
+		{ FRAME_TIME, total_ms / (double)all->count },
+		{ FRAME_P50, stats.p50_ms },
+		{ FRAME_P95, stats.p95_ms },
+		{ FRAME_P99, stats.p99_ms },
+		{ FRAME_MAX, stats.max_ms },
+	};
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
+		json_object_set_new(object, frame_metrics.metrics[figures[i].metric].key,
+				    value_number(figures[i].value));
+	json_object_set_new(object, "missing_count", value_number((double)missing));
+	json_object_set_new(object, "histogram", histogram_json(all));
+	return object;
+}
+
+static int most_lost_first(const void *left, const void *right)
+{
+	const struct hitch_tally *a = left, *b = right;
+
+	return a->lost_ms != b->lost_ms ? (a->lost_ms < b->lost_ms) - (a->lost_ms > b->lost_ms)
+					: strcmp(a->cause, b->cause);
+}
+
+/* A row for each cause, with the detail that lost most. The tallies are sorted. */
+static json_t *causes_json(const struct window_tally *all, bool folded, struct hitch_tally *total)
+{
+	_cleanup_free_ struct hitch_tally *rows = calloc(all->hitch_count + 1, sizeof(*rows));
+	json_t *list = json_array();
+	size_t count = 0;
+
+	for (size_t i = 0; rows && i < all->hitch_count; i++) {
+		const struct hitch_tally *kind = &all->hitches[i];
+		size_t k = 0;
+
+		if (kind->is_folded != folded)
+			continue;
+		total->count += kind->count;
+		total->lost_ms += kind->lost_ms;
+		while (k < count && strcmp(rows[k].cause, kind->cause) != 0)
+			k++;
+		if (k == count) {
+			rows[count++] = *kind;
+			continue;
+		}
+		rows[k].count += kind->count;
+		rows[k].lost_ms += kind->lost_ms;
+		rows[k].longest_ms = fmax(rows[k].longest_ms, kind->longest_ms);
+	}
+	if (count > 0)
+		qsort(rows, count, sizeof(*rows), most_lost_first);
+	/* clang-format off */
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(list, json_pack("{ss sI so so ss?}",
+			"cause", rows[i].cause,
+			"count", (json_int_t)rows[i].count,
+			"lost_ms", value_number(rows[i].lost_ms),
+			"longest_ms", value_number(rows[i].longest_ms),
+			"detail", *rows[i].detail ? rows[i].detail : NULL));
+	/* clang-format on */
+	return list;
+}
+
+static json_t *hitches_json(struct window_tally *all, double total_ms)
+{
+	struct hitch_tally listed = { 0 }, folded = { 0 };
+	json_t *causes, *folded_causes;
+
+	if (all->hitch_count > 0)
+		qsort(all->hitches, all->hitch_count, sizeof(*all->hitches), most_lost_first);
+	causes = causes_json(all, false, &listed);
+	folded_causes = causes_json(all, true, &folded);
+	/* clang-format off */
+	return json_pack("{sI so so so so s{sI so so}}",
+		"count", (json_int_t)listed.count,
+		"per_minute", value_number((double)listed.count * 60000 / total_ms),
+		"lost_ms", value_number(listed.lost_ms),
+		"causes", causes,
+		"worst", all->worst ? json_incref(all->worst) : json_array(),
+		"folded",
+			"count", (json_int_t)folded.count,
+			"lost_ms", value_number(folded.lost_ms),
+			"causes", folded_causes);
+	/* clang-format on */
+}
+
+static double mean_of(const struct metric_tally *metric)
+{
+	return metric && metric->count ? metric->sum / (double)metric->count : NAN;
+}
+
+static json_t *spread_json(const struct metric_tally *metric)
+{
+	if (!metric)
+		return json_null();
+	return json_pack("{so so so}", "mean", value_number(mean_of(metric)), "min",
+			 value_number(metric->least), "max", value_number(metric->most));
+}
+
+static json_t *of_process(const struct run_tally *tally, const char *key)
+{
+	return spread_json(run_tally_metric(tally, "processes[%" PRId64 "].%s", tally->pid, key));
+}
+
+static json_t *gpu_json(const struct run_tally *tally)
+{
+	static const char *const keys[] = { "busy_percent", "clock_mhz", "temperature_c",
+					    "vram_used_bytes" };
+	const json_t *about = json_object_get(tally->file.gpus, *tally->gpu ? tally->gpu : "0");
+	json_t *object = json_pack("{ss? ss?}", "id", api_text(about, "id", NULL), "name",
+				   api_text(about, "name", NULL));
+	json_t *throttled = json_null();
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		json_object_set_new(
+			object, keys[i],
+			spread_json(run_tally_metric(tally, "gpus[%s].%s", tally->gpu, keys[i])));
+	json_object_set_new(object, "process_percent", of_process(tally, "gpu_percent"));
+	json_object_set_new(object, "process_memory_bytes", of_process(tally, "gpu_memory_bytes"));
+	for (size_t bit = 0; bit < THROTTLE_REASONS; bit++) {
+		double share = mean_of(run_tally_metric(tally, "gpus[%s].throttle.%s", tally->gpu,
+							throttle_name(bit)));
+
+		if (!isnan(share) && json_is_null(throttled))
+			throttled = json_object();
+		if (share > 0)
+			json_object_set_new(throttled, throttle_name(bit),
+					    value_number(100 * share));
+	}
+	json_object_set_new(object, "throttled_percent", throttled);
+	return object;
+}
+
+static double sum_of_means(const struct run_tally *tally, const char *pattern)
+{
+	double sum = NAN;
+
+	for (size_t i = 0; i < tally->metric_count; i++)
+		if (text_matches(tally->metrics[i].path, pattern))
+			sum = add_known(sum, mean_of(&tally->metrics[i]));
+	return sum;
+}
+
+/* A battery's power is the machine's only while nothing else feeds it. */
+static json_t *power_json(const struct run_tally *tally, double fps)
+{
+	double gpu_w = mean_of(run_tally_metric(tally, "gpus[%s].power_w", tally->gpu));
+	bool on_battery = mean_of(run_tally_metric(tally, "host.on_mains")) == 0;
+
+	/* clang-format off */
+	return json_pack("{so so so so}",
+		"gpu_w", value_number(gpu_w),
+		"cpu_w", value_number(sum_of_means(tally, "host.rapl\\[package*")),
+		"battery_w", value_number(on_battery ? sum_of_means(tally, "host.batteries*") : NAN),
+		"gpu_j_per_frame", value_number(gpu_w / fps));
+	/* clang-format on */
+}
+
+static json_t *process_json(const struct run_tally *tally, int64_t pid)
+{
+	json_t *object = json_pack("{so sn}", "pid", pid ? json_integer(pid) : json_null(), "name");
+
+	json_object_update(object, run_file_process(&tally->file, pid));
+	return object;
+}
+
+/* The windows that are not in the figures. */
+static json_t *others_json(const struct run_tally *tally)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < tally->file.window_count; i++) {
+		const struct window_tally *window = &tally->windows[i];
+		int64_t pid = tally->file.windows[i].pid;
+
+		if (window->is_chosen || window->swaps == 0)
+			continue;
+		/* clang-format off */
+		json_array_append_new(list, json_pack("{sI ss? sI so}",
+			"pid", (json_int_t)pid,
+			"name", api_text(run_file_process(&tally->file, pid), "name", NULL),
+			"frame_count", (json_int_t)window->swaps,
+			"fps", value_number(frame_rate(window->count,
+						    SUB_OR_ZERO(window->end_ns, window->start_ns)))));
+		/* clang-format on */
+	}
+	return list;
+}
+
+static double duration_s(const struct run_tally *tally, double total_ms)
+{
+	if (tally->file.is_sampled)
+		return api_number(tally->file.about, "duration_s");
+	return total_ms > 0 ? total_ms / 1000
+			    : ns_to_s(SUB_OR_ZERO(tally->last_value_ns, tally->first_value_ns));
+}
+
+static json_t *report_json(struct run_tally *tally, struct window_tally *all, uint64_t missing)
+{
+	struct run_file *file = &tally->file;
+	double total_ms = 0;
+	char path[4096];
+
+	for (size_t i = 0; i < all->count; i++)
+		total_ms += ns_to_ms(all->times_ns[i]);
+	text_copy(path, sizeof(path), file->lines.path);
+	if (missing)
+		json_array_append_new(file->notes,
+				      json_sprintf("%" PRIu64 " frames were lost before they were "
+						   "recorded, and are not in the figures",
+						   missing));
+	/* clang-format off */
+	return json_pack("{si ss ss sb sO so so so so so s{so so so} so so so}",
+		"schema", REPORT_SCHEMA,
+		"file", path,
+		"format", file->format,
+		"complete", file->is_complete,
+		"notes", file->notes,
+		"start_unix_ms", value_number(api_number(file->about, "start_unix_ms")),
+		"duration_s", value_number(duration_s(tally, total_ms)),
+		"process", process_json(tally, tally->pid),
+		"frames", frames_json(all, total_ms, missing),
+		"hitches", file->is_sampled ? json_null() : hitches_json(all, total_ms),
+		"cpu",
+			"busy_percent", spread_json(run_tally_metric(tally, "host.cpu.busy_percent")),
+			"process_percent", of_process(tally, "cpu_percent"),
+			"process_rss_bytes", of_process(tally, "rss_bytes"),
+		"gpu", gpu_json(tally),
+		"power", power_json(tally, 1000 * (double)all->count / total_ms),
+		"other_windows", others_json(tally));
+	/* clang-format on */
+}
+
+int report_file(const char *path, const char *process, json_t **ret, struct client_error *error)
+{
+	_cleanup_(run_tally_freep) struct run_tally *tally = NULL;
+	_cleanup_(window_tally_done) struct window_tally all = { 0 };
+	uint64_t missing = 0;
+	int r = run_tally_new(path, process, &tally, error);
+
+	if (r < 0)
+		return r;
+	*ret = gather(tally, &all, &missing) < 0 ? NULL : report_json(tally, &all, missing);
+	return *ret ? 0 : client_fail(error, -ENOMEM, "%s does not fit in memory", path);
+}

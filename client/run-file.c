@@ -1,0 +1,123 @@
+#include "client/run-file.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "client/recording.h"
+#include "common/text.h"
+
+#define NOTES_MAX 16
+
+int run_file_open(struct run_file *file, const char *path, struct client_error *error)
+{
+	*file = (struct run_file){
+		.about = json_object(),
+		.processes = json_object(),
+		.gpus = json_object(),
+		.notes = json_array(),
+		.is_complete = true,
+	};
+	return lines_open(&file->lines, path, error);
+}
+
+void run_file_close(struct run_file *file)
+{
+	lines_close(&file->lines);
+	json_decref(file->about);
+	json_decref(file->processes);
+	json_decref(file->gpus);
+	json_decref(file->notes);
+	free(file->windows);
+}
+
+int run_file_read(struct run_file *file, const struct run_visitor *visitor,
+		  struct client_error *error)
+{
+	struct lines *lines = &file->lines;
+	bool is_recording;
+	int r;
+
+	lines_rewind(lines);
+	r = lines_next(lines, error);
+	if (r <= 0)
+		return r < 0 ? r : client_fail(error, -ENODATA, "%s is empty", lines->path);
+	if (!lines->is_ended && lines->length > 0 &&
+	    strncmp(lines->text, RECORDING_MAGIC, MIN(lines->length, strlen(RECORDING_MAGIC))) == 0)
+		return client_fail(error, -ENODATA, "%s was cut short in its first line",
+				   lines->path);
+	is_recording = text_after(lines->text, RECORDING_MAGIC);
+	lines_rewind(lines);
+	for (struct run_window *w = file->windows; w < file->windows + file->window_count; w++)
+		*w = (struct run_window){ .pid = w->pid, .id = w->id };
+	r = (is_recording ? recording_read : frame_csv_read)(file, visitor, error);
+	file->readings++;
+	return r;
+}
+
+json_t *run_file_process(const struct run_file *file, int64_t pid)
+{
+	char key[24];
+
+	snprintf(key, sizeof(key), "%" PRId64, pid);
+	return json_object_get(file->processes, key);
+}
+
+void run_file_describe_process(struct run_file *file, int64_t pid, json_t *about)
+{
+	char key[24];
+
+	snprintf(key, sizeof(key), "%" PRId64, pid);
+	if (file->readings == 0 &&
+	    (json_object_size(file->processes) < RUN_PROCESSES_MAX || run_file_process(file, pid)))
+		json_object_set(file->processes, key, about);
+}
+
+void run_file_note(struct run_file *file, const char *format, ...)
+{
+	char text[512];
+	va_list args;
+
+	if (file->readings > 0 || json_array_size(file->notes) >= NOTES_MAX)
+		return;
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	text_make_printable(text);
+	json_array_append_new(file->notes, json_string(text));
+}
+
+int run_file_window(struct run_file *file, int64_t pid, uint64_t id, struct client_error *error)
+{
+	size_t count = file->window_count;
+
+	for (size_t i = 0; i < count; i++) {
+		size_t place = (file->last_window + i) % count;
+
+		if (file->windows[place].pid == pid && file->windows[place].id == id)
+			return (int)(file->last_window = place);
+	}
+	if (count == RUN_WINDOWS_MAX)
+		return client_fail(error, -E2BIG, "%s has over %d windows", file->lines.path,
+				   RUN_WINDOWS_MAX);
+	if (ARRAY_GROW(file->windows, file->window_capacity, count + 1) < 0)
+		return client_fail(error, -ENOMEM, "%s does not fit in memory", file->lines.path);
+	file->windows[file->window_count++] = (struct run_window){ .pid = pid, .id = id };
+	return (int)count;
+}
+
+int run_file_emit_frame(struct run_file *file, const struct run_visitor *visitor,
+			const struct run_frame *frame, struct client_error *error)
+{
+	struct run_window *window = &file->windows[frame->window];
+	int r = visitor->frame ? visitor->frame(visitor->userdata, frame) : 0;
+
+	if (r < 0)
+		return client_fail(error, r, "%s has too many frames for %s", file->lines.path,
+				   r == -ENOMEM ? "the memory that is free" : "gpactl");
+	if (window->number && frame->number > window->number)
+		window->missing += frame->number - window->number - 1;
+	window->number = frame->number;
+	window->end_ns = frame->end_ns;
+	return 0;
+}

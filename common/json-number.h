@@ -1,0 +1,19 @@
+/* How a figure is written in JSON. Header only, so that only its users need jansson. */
+#pragma once
+
+#include <jansson.h>
+#include <math.h>
+
+/* Rounded to three decimals; null for NAN. */
+static inline json_t *value_number(double number)
+{
+	if (!isfinite(number))
+		return json_null();
+	if (number != trunc(number))
+		number = round(number * 1000) / 1000;
+	return number == trunc(number) && fabs(number) < 0x1p53 ? json_integer((json_int_t)number)
+								: json_real(number);
+}
+
+/* ASCII only, since a name can hold control characters that JSON would leave alone. */
+#define JSON_ONE_LINE (JSON_ENCODE_ANY | JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
