@@ -214,15 +214,21 @@ static size_t cells_in_use(const struct csv_row *row)
 	return count;
 }
 
+static bool has_number(const struct reader *reader)
+{
+	for (enum log_column column = 0; column < NUMBER_COLUMNS; column++)
+		if (!isnan(number_of(reader, column)))
+			return true;
+	return false;
+}
+
 /* Units above the frames and totals below them are harmless. Elsewhere it may have been one. */
 static void note_odd_row(struct reader *reader, const char *cell)
 {
 	if (reader->odd_line)
 		return;
 	reader->odd_line = reader->file->lines.number;
-	reader->odd_has_number = false;
-	for (enum log_column column = 0; column < NUMBER_COLUMNS; column++)
-		reader->odd_has_number |= !isnan(number_of(reader, column));
+	reader->odd_has_number = has_number(reader);
 	text_copy(reader->odd_cell, sizeof(reader->odd_cell), cell);
 }
 
@@ -241,7 +247,7 @@ static int read_row(struct reader *reader)
 	const char *odd;
 	double time_ns;
 
-	if (cells_in_use(row) == 0 || *row->cells[0] == '#')
+	if (cells_in_use(row) == 0 || (*row->cells[0] == '#' && !has_number(reader)))
 		return 0;
 	/* Two logs were joined, and what lay between them was the second one's preamble. */
 	if (log_row_is_heading(&reader->layout, row)) {

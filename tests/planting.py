@@ -25,6 +25,8 @@ WAYS: dict[str, tuple[str, str | None]] = {
     "swap": ("present", "eglSwapBuffers"),
     "mipmaps": ("gl_call", "glGenerateMipmap"),
     "large_draw": ("gl_call", "glDrawArrays"),
+    "first_draw": ("gl_call", "glDrawArrays"),
+    "small_draws": ("gl_call", "glDrawArrays"),
     "spin": ("cpu", None),
     "rival": ("cpu_wait", None),
     "disk_read": ("disk_io", None),
@@ -36,6 +38,8 @@ WAYS: dict[str, tuple[str, str | None]] = {
 }
 CAUSES = list(dict.fromkeys(cause for cause, _ in WAYS.values()))
 FIRST_FRAME = 20
+# One takes seconds under emulation, and the other is seen only when all calls are timed.
+NOT_IN_TURN = ["first_draw", "small_draws"]
 
 
 @dataclass
@@ -69,17 +73,18 @@ class Planted:
 
 def each_cause(times: int) -> list[str]:
     """Each cause that often, by its ways in turn."""
-    ways = [[way for way in WAYS if WAYS[way][0] == cause] for cause in CAUSES]
+    ways = [[way for way in WAYS if WAYS[way][0] == cause and way not in NOT_IN_TURN]
+            for cause in CAUSES]
     return [choice[i % len(choice)] for choice in ways for i in range(times)]
 
 
 def plant(daemon: Daemon, api: str, ways: list[str], seed: int, delay_ms: int = 80,
-          **changes: object) -> Planted:
+          *options: str, **changes: object) -> Planted:
     chance, frame = random.Random(seed), FIRST_FRAME
     plan = {frame: way for way in chance.sample(ways, len(ways))
             if (frame := frame + chance.randint(3, 9))}
     pid, output = daemon.run_program(
-        PROGRAMS / "planter", api, str(frame + 3), str(delay_ms),
+        *options, PROGRAMS / "planter", api, str(frame + 3), str(delay_ms),
         *(f"{at}:{way}" for at, way in plan.items()),
         LIBGL_ALWAYS_SOFTWARE=1, LP_NUM_THREADS=2, LP_NATIVE_VECTOR_WIDTH=128, **changes)
     daemon.await_exit(pid)

@@ -1,9 +1,11 @@
 """Every cause of a hitch, planted at random frames."""
 
+import json
 import re
 
 import pytest
 
+from harness import PROGRAMS
 from planting import each_cause, plant
 
 
@@ -27,3 +29,22 @@ def test_each_of_the_eleven_causes_is_told_from_the_others(daemon, record_proper
         assert all(re.fullmatch(r"[A-Za-z_]\w+", name) for stack in stacks for name in stack)
     assert "helper" in [(context["waited_for_thread"] or {}).get("name")
                         for context in contexts("thread_ioctl")]
+
+    kinds = [{stall["kind"] for stall in daemon.get_all(f"/v1/stalls?pid={planted.pid}{more}",
+                                                        "stalls")} for more in ("", "&all=1")]
+    assert kinds == [{"drm_ioctl"}, {"drm_ioctl", "fence_wait"}]
+
+
+def test_a_recorded_stall_lies_on_its_thread_inside_its_frame(daemon, scratch):
+    done = daemon.gpactl("record", "-o", scratch / "run", "--", PROGRAMS / "scene", "--api", "gbm",
+                         "--pace", "10", "--frames", "30", "20:driver:80")
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"frame 20 took .*: drm_ioctl .* in DRM_IOCTL_VIRTGPU_WAIT\n +slept in "
+                     r"dma_fence_wait_timeout < dma_resv_wait_timeout < virtio_gpu_wait_ioctl",
+                     daemon.gpactl("report", scratch / "run").stdout)
+    events = json.loads(daemon.gpactl("export", "-f", "perfetto", scratch / "run").stdout)
+    slices = [event for event in events["traceEvents"] if event["ph"] == "X"]
+    [frame] = [s for s in slices if s["name"] == "frame" and s["args"]["frame"] == 20]
+    [wait] = [s for s in slices if s["name"] == "DRM_IOCTL_VIRTGPU_WAIT" and s["dur"] > 70000]
+    assert wait["tid"] == wait["pid"] == frame["pid"] != frame["tid"]
+    assert frame["ts"] < wait["ts"] < wait["ts"] + wait["dur"] < frame["ts"] + frame["dur"]

@@ -15,8 +15,8 @@ VGEM = "/dev/dri/renderD129"
 GET_CAP, WAIT = "DRM_IOCTL_GET_CAP", "DRM_IOCTL_VIRTGPU_WAIT"
 
 
-def drm_calls(*arguments):
-    with subprocess.Popen([PROGRAMS / "drm-calls", *arguments], stdout=subprocess.PIPE) as program:
+def drm_calls(*arguments, folder=PROGRAMS):
+    with subprocess.Popen([folder / "drm-calls", *arguments], stdout=subprocess.PIPE) as program:
         return program.pid, int(program.stdout.read())
 
 
@@ -67,6 +67,25 @@ def test_a_wait_is_timed_named_and_sorted_into_its_bucket(daemon):
     assert (stall["duration_ms"], stall["count"], stall["tid"]) == (wait["max_ms"], 1, pid)
     assert (stall["gpu"], stall["process"]) == (gpus["virtio_gpu"], "drm-calls")
     assert (process["name"], process["uid"], process["frames"]) == ("drm-calls", 0, None)
+
+
+def test_a_32_bit_caller_is_counted_once_for_each_call(daemon):
+    calls = [("version", VGEM, "37"), ("burst", VGEM, "41"), ("wait", "80")]
+    converted, forwarded, waiting = (drm_calls(*call, folder=PROGRAMS / "i686")[0] for call in calls)
+    assert counts(daemon.await_exit(converted)["ioctls"]) == {"DRM_IOCTL_VERSION": 37}
+    assert counts(daemon.await_exit(forwarded)["ioctls"]) == {GET_CAP: 41}
+    daemon.await_exit(waiting)
+    [stall] = [stall for stall in daemon.stalls(waiting) if stall["name"] == WAIT]
+    assert stall["duration_ms"] > 70 and "virtio_gpu_wait_ioctl" in stall["kernel_stack"]
+    assert daemon.fresh_snapshot()["losses"]["ioctl_count"] == 0
+
+
+def test_a_sleep_that_is_no_fence_wait_has_its_stack(daemon):
+    pid, _ = drm_calls("fault", VGEM, "8")
+    daemon.await_exit(pid)
+    stacks = [stall["kernel_stack"] for stall in daemon.stalls(pid) if stall["kernel_stack"]]
+    assert stacks and all("drm_ioctl" in stack for stack in stacks)
+    assert any("filemap_fault" in stack for stack in stacks)
 
 
 def test_gpastat_shows_counts_and_percentiles(daemon, spawn):

@@ -36,11 +36,13 @@ def test_it_links_libc_alone_and_exports_the_registry(architecture):
     assert "TEXTREL" not in listing
 
 
-@pytest.mark.parametrize("tally", [False, True], ids=["fast", "tallied"])
+@pytest.mark.parametrize("way", ["fast", "tallied", "timed"])
 @pytest.mark.parametrize("architecture", SHIMS)
-def test_arguments_arrive_and_are_counted(daemon, scratch, architecture, tally):
+def test_arguments_arrive_and_are_counted(daemon, scratch, architecture, way):
+    tally = way == "tallied"
     bare = run(*command_for(architecture, "")).stdout.split()
-    done = daemon.gpactl("run", *["--calls", scratch / "calls"] * tally, "--",
+    done = daemon.gpactl("run", *["--calls", scratch / "calls"] * tally,
+                         *["--time-calls"] * (way == "timed"), "--",
                          *command_for(architecture, SHIMS[architecture]))
     assert bare[0] == "bare" and len(bare) == 4
     assert done.stdout.split() == ["shim", *bare[1:]]

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, TIMEOUT_S, drawn_in, environment, run, wait_for
+from harness import BUILD, PROGRAMS, TIMEOUT_S, drawn_in, environment, run, wait_for
+from run_files import report
 from xvfb import xvfb
 
 pytestmark = pytest.mark.once
@@ -174,3 +175,36 @@ def test_mangohud_keeps_working_and_its_calls_are_not_the_programs(daemon, deskt
             # The kill can fall between its row and the end of that swap.
             assert 0 < len(log.read_text().splitlines()[3:]) <= len(frames) + 1
     assert usual[0] == usual[1]
+
+
+def test_the_average_agrees_with_mangohuds_log_of_the_same_run(daemon, desktop, scratch,
+                                                               record_property):
+    # MangoHud 0.6.8 sometimes crashes while it logs, with or without the shim.
+    for _ in range(3):
+        for stale in scratch.glob("*.csv"):
+            stale.unlink()
+        done = daemon.gpactl(
+            "record", "-o", scratch / "run", "mangohud", PROGRAMS / "scene", "--pace", "4",
+            "--frames", "900", "300:sleep:90", **desktop,
+            MANGOHUD_CONFIG="no_display,autostart_log=1,log_duration=3,log_interval=0,"
+                            f"output_folder={scratch}")
+        if done.returncode != -signal.SIGSEGV:
+            break
+    [log] = scratch.glob("*[0-9].csv")
+    logged_us = [int(row.split(",")[1]) for row in log.read_text().splitlines()[3:]]
+
+    # Its log is a stretch of the run. The first row's frame began before it, at no known time.
+    lines = (scratch / "run").read_text().splitlines(keepends=True)
+    frames = [line for line in lines if line.startswith("frame ")][1:]
+    fields = [list(map(int, line.split(",")[4:6])) for line in frames]
+    between_us = [time - swap + before for (_, before), (time, swap) in zip(fields, fields[1:])]
+    start = min(range(len(between_us) - len(logged_us) + 2), key=lambda at: sum(
+        abs(a - b) for a, b in zip(between_us[at:], logged_us[1:])))
+    (scratch / "part").write_text(lines[0] + "".join(frames[start + 1:start + len(logged_us)]))
+    (scratch / "theirs").write_text("".join(
+        row for i, row in enumerate(log.read_text().splitlines(keepends=True)) if i != 3))
+    ours, theirs = report(scratch / "part")["frames"], report(scratch / "theirs")["frames"]
+    assert ours["sample_count"] == theirs["sample_count"] > 100
+    assert theirs["fps"] == pytest.approx(1e6 * len(logged_us[1:]) / sum(logged_us[1:]), rel=1e-4)
+    assert ours["fps"] == pytest.approx(theirs["fps"], rel=0.01)
+    record_property("fps", (ours["fps"], theirs["fps"]))

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "api/logs.h"
 #include "daemon/frame-log.h"
 #include "daemon/frame-summary.h"
@@ -199,6 +201,39 @@ static void stall_at(struct process_id id, pid_t tid, uint64_t start_ns, uint64_
 					   .own_tid = tid });
 }
 
+static void one_process_cannot_fill_the_list_of_hitches(void **state)
+{
+	struct process *process = watch(42, 1);
+	struct shim_frame last = { .window = 1 };
+
+	for (int i = 1; i <= 20000; i++)
+		draw(process, &last, MS(i % 10 ? 1 : 21));
+	/* 60 s, so 512 at once and then two a second. */
+	assert_in_range(store->hitches.end - store->hitches.begin, 630, 633);
+	assert_int_equal(store->hitches.end - store->hitches.begin +
+				 store->losses[LOSS_REFUSED_HITCHES],
+			 2000);
+}
+
+static void timed_calls_are_checked_before_they_are_believed(void **state)
+{
+	const struct shim_frame good = { 1, MS(10), .end_ns = MS(20), .kind = RECORD_CALLS,
+					 .calls = { 10000, 10000, 0, 1, "glFinish" } };
+	struct shim_frame bad[] = { good, good, good, good, good };
+	struct process *process = watch(42, 1);
+
+	bad[0].call = CALL_CLASSES;
+	bad[1].calls.busy_us++;
+	bad[2].end_ns = FAR_FUTURE_NS + 1;
+	bad[3].calls.function[4] = '\033';
+	memset(bad[4].calls.function + 2, 'x', GL_NAME_SIZE - 2);
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		frame_log_add(store, process, &rule, 1, &bad[i], FAR_FUTURE_NS);
+	frame_log_add(store, process, &rule, 1, &good, FAR_FUTURE_NS);
+	assert_int_equal(store->losses[LOSS_INVALID_FRAMES], ARRAY_SIZE(bad));
+	assert_int_equal(process->spans.end - process->spans.begin, 1);
+}
+
 static void a_hitch_gets_its_own_stalls_early_or_late(void **state)
 {
 	struct shim_frame last = { .window = 1, .tid = 1 };
@@ -294,6 +329,8 @@ int main(void)
 		store_test(random_records_never_give_a_frame_that_runs_backwards),
 		store_test(a_probed_frame_after_a_lost_swap_has_no_time),
 		store_test(counters_are_kept_for_the_latest_frames),
+		store_test(one_process_cannot_fill_the_list_of_hitches),
+		store_test(timed_calls_are_checked_before_they_are_believed),
 		store_test(a_hitch_gets_its_own_stalls_early_or_late),
 		store_test(a_cursor_that_fell_behind_learns_what_it_missed),
 	};

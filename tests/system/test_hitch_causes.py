@@ -1,0 +1,128 @@
+"""Causes that need no DRM, a hitch's context, and what keeps the list short."""
+
+import os
+import re
+import signal
+
+import pytest
+
+from harness import BUILD, PROGRAMS, wait_for
+from planting import plant
+
+GL_WAYS = ["compile", "texture", "buffer", "finish", "read_pixels", "swap", "mipmaps", "large_draw"]
+
+
+def by_way(planted):
+    return {way: planted.hitches[frame] for frame, way in planted.ways.items()}
+
+
+def test_slow_gl_calls_are_named_unasked(daemon, display):
+    planted = plant(daemon, "egl", [*GL_WAYS, "first_draw", "small_draws"], 2, 200, DISPLAY=display)
+    assert [way for way, _ in planted.wrong()] == ["small_draws"]
+    hitches = by_way(planted)
+    assert re.fullmatch("glCompileShader|glLinkProgram", hitches["compile"]["gl_function"])
+    assert hitches["small_draws"]["cause"] in ("cpu", "cpu_wait")
+    context = hitches["texture"]["context"]
+    assert context["counters"]["upload_bytes"]["usual"] == 0
+    assert context["counters"]["upload_bytes"]["frame"] == 512 * 512 * 3 * (
+        context["counters"]["calls"]["frame"] - context["counters"]["calls"]["usual"])
+    assert (context["all_calls_timed"], context["kernel_stack"]) == (False, None)
+    assert re.search(r"upload [\d.]+ms in glTexImage2D; upload_bytes [\d.]+[MG] \(usually 0B\)\n",
+                     daemon.gpastat("--hitches", "1", "1"))
+
+
+def test_any_call_is_named_on_request(daemon, display):
+    planted = plant(daemon, "glx", ["small_draws", "sleep"], 3, 150, "--time-calls", DISPLAY=display)
+    assert planted.wrong() == []
+    assert by_way(planted)["small_draws"]["context"]["all_calls_timed"]
+
+
+def test_a_running_program_times_all_calls_while_it_is_asked_to(daemon, display, spawn):
+    program = spawn(BUILD / "gpactl", "run", "-q", PROGRAMS / "planter", "egl", "9000", "80",
+                    *(f"{frame}:small_draws" for frame in range(20, 9000, 20)),
+                    GPAD_SOCKET=daemon.socket, DISPLAY=display)
+    daemon.await_frames(program.pid, 2)
+
+    def await_next(test):
+        seen = max(daemon.hitches(program.pid), default=0)
+        wait_for(lambda: any(frame > seen and frame % 20 == 0 and test(hitch)
+                             for frame, hitch in daemon.hitches(program.pid).items()), "a hitch")
+
+    client = spawn(BUILD / "gpactl", "measure", "--time-calls", str(program.pid),
+                   GPAD_SOCKET=daemon.socket)
+    assert client.stdout.readline().split() == ["FPS", "FRAME", "HITCHES"]
+    await_next(lambda hitch: hitch["detail"] == "glDrawArrays")
+    client.kill()
+    await_next(lambda hitch: hitch["cause"] == "cpu" and not hitch["context"]["all_calls_timed"])
+
+
+def test_a_wait_in_one_windows_swap_explains_the_others_frame(daemon, puppet):
+    program = puppet()
+    program("[swap(surface=1, before_ms=2) + swap(surface=2) for _ in range(15)]")
+    program("swap(surface=1, inside_ms=150) + swap(surface=2)")
+    daemon.await_frames(program.pid, 32)
+    hitches = daemon.get_all(f"/v1/hitches?pid={program.pid}", "hitches")
+    assert [(h["window"], h["cause"]) for h in hitches if h["frame"] == 16] == [
+        (1, "present"), (2, "present")]
+
+
+def test_a_minimised_and_then_paused_program_adds_few_hitches(daemon, puppet):
+    program = puppet()
+    program("swap(70, before_ms=2) + swap(20, before_ms=60) + swap(30, before_ms=2)")
+    program("[swap(before_ms=950) + swap(12, before_ms=2) for _ in range(2)]")
+    frames = daemon.await_frames(program.pid, 146)["frames"]
+    everything = daemon.get_all(f"/v1/hitches?pid={program.pid}&all=1", "hitches")
+    listed = daemon.hitches(program.pid)
+    assert {*range(71, 91), 121, 134} <= {hitch["frame"] for hitch in everything}
+    assert 1 <= len(listed.keys() & range(71, 91)) <= 7 and listed.keys() & {121, 134} == {121}
+    assert [hitch["frame"] for hitch in everything if not hitch["folded"]] == list(listed)
+    assert (frames["hitch_count"], frames["folded_hitch_count"]) == (
+        len(listed), len(everything) - len(listed))
+
+
+@pytest.fixture
+def beside_gpu(gpad, machine, nvml):
+    """A live daemon that sees a made-up NVIDIA card."""
+    machine.add_gpu("nvidia")
+    script = 'mount --bind "$0/sys" /sys && exec "$@"'
+    return gpad.start(wrapper=["unshare", "--map-root-user", "--mount", "sh", "-c", script,
+                               machine.root], **nvml.environment())
+
+
+def test_a_hitch_says_what_the_gpu_was_doing(beside_gpu, nvml, puppet, spawn, scratch):
+    program, rival = puppet(), spawn("sleep", "100")
+    program("swap(30, before_ms=2)")
+    wait_for(lambda: sum("gpus" in row for row in beside_gpu.get("/v1/samples")["samples"]) >= 12,
+             "the usual clock")
+    program("swap(15, before_ms=2) + swap(inside_ms=100)")
+    wait_for(lambda: beside_gpu.hitches(program.pid).get(46, {}).get("context", {}).get("settled"),
+             "the calm hitch's context")
+    nvml.set(clock=900, reasons=0x40, compute=f"{rival.pid} 500", samples=f"{rival.pid} 70 0 0 0")
+    beside_gpu.await_process(rival.pid, lambda process: process["gpu_percent"])
+    program("swap(15, before_ms=2) + swap(inside_ms=100)")
+    beside_gpu.await_frames(program.pid, 62)
+
+    calm, troubled = (beside_gpu.hitches(program.pid)[n]["context"]["gpu"] for n in (46, 62))
+    assert calm == {"id": calm["id"], "busy_percent": 55, "clock_mhz": 2505, "throttle": [],
+                    "usual_clock_mhz": 2505, "clock_dropped": False, "other_processes": []}
+    assert troubled == calm | {
+        "clock_mhz": 900, "clock_dropped": True, "throttle": ["thermal"],
+        "other_processes": [{"pid": rival.pid, "name": "sleep", "busy_percent": 70}]}
+    assert (f"GPU clock 900 MHz (usually 2505), throttled (thermal), 70% used by sleep "
+            f"(pid {rival.pid})") in beside_gpu.gpastat("--hitches", "1", "1")
+
+    beside_gpu.gpactl("record", "-o", scratch / "past", "--last", "60s", "--pid", str(program.pid))
+    report = beside_gpu.gpactl("report", scratch / "past").stdout
+    assert re.search(r"GPU +55.0% busy, \d+ MHz, up to 63C.*\nPower +GPU 215.5W", report)
+    assert "Throttled  thermal, in" in report
+
+    recorder = spawn(BUILD / "gpactl", "record", "-q", "-o", scratch / "live", "--pid",
+                     str(program.pid), GPAD_SOCKET=beside_gpu.socket)
+    wait_for(lambda: (scratch / "live").exists() and "\nsample" in (scratch / "live").read_text(),
+             "a sample")
+    os.kill(recorder.pid, signal.SIGINT)
+    assert recorder.wait() == 0
+    text = (scratch / "live").read_text()
+    assert f'"processes[{rival.pid}].gpu_percent"' in text and "sleep 100" not in text
+    assert f'"gpus[{calm["id"]}].fan_percent"' in text
+    assert "Throttled  thermal, in 100%" in beside_gpu.gpactl("report", scratch / "live").stdout
