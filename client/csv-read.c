@@ -35,6 +35,7 @@ struct reader {
 	struct client_error *error;
 	struct log_layout layout;
 	struct csv_row row;
+	double numbers[LOG_COLUMNS]; /* of that row */
 	int tags[NUMBER_COLUMNS];
 	struct finder {
 		struct hitch_detector detector;
@@ -66,9 +67,7 @@ static const char *cell_of(const struct reader *reader, enum log_column column)
 
 static double number_of(const struct reader *reader, enum log_column column)
 {
-	const char *cell = cell_of(reader, column);
-
-	return *cell ? csv_number(cell, reader->layout.decimal_mark) : NAN;
+	return reader->numbers[column];
 }
 
 static int fail_at(const struct reader *reader, uint64_t line, const char *cell, const char *why)
@@ -112,15 +111,17 @@ static int find_window(struct reader *reader)
 	double number = number_of(reader, COLUMN_PID);
 	int64_t pid = number >= 0 && number <= UINT32_MAX ? (int64_t)number : 0;
 	uint64_t id = strtoull(cell_of(reader, COLUMN_SWAP_CHAIN), NULL, 16);
+	size_t known = file->window_count;
+	int place = run_file_window(file, pid, id, reader->error);
+	json_auto_t *about = NULL;
 	char name[256];
 
-	text_copy(name, sizeof(name), cell_of(reader, COLUMN_APPLICATION));
-	if (file->readings == 0 && *name && !run_file_process(file, pid)) {
-		json_auto_t *about = json_pack("{ss}", "name", name);
-
+	if (file->window_count > known && *cell_of(reader, COLUMN_APPLICATION)) {
+		text_copy(name, sizeof(name), cell_of(reader, COLUMN_APPLICATION));
+		about = json_pack("{ss}", "name", name);
 		run_file_describe_process(file, pid, about);
 	}
-	return run_file_window(file, pid, id, reader->error);
+	return place;
 }
 
 /* Later frames follow from their own lengths, which a spreadsheet rounds less. */
@@ -247,6 +248,9 @@ static int read_row(struct reader *reader)
 	const char *odd;
 	double time_ns;
 
+	for (enum log_column column = 0; column < LOG_COLUMNS; column++)
+		reader->numbers[column] = reader->layout.places[column] >= 0 && (column < NUMBER_COLUMNS || column == COLUMN_PID)
+			? csv_number(cell_of(reader, column), reader->layout.decimal_mark) : NAN;
 	if (cells_in_use(row) == 0 || (*row->cells[0] == '#' && !has_number(reader)))
 		return 0;
 	/* Two logs were joined, and what lay between them was the second one's preamble. */

@@ -8,6 +8,7 @@
 
 #define DIGITS "0123456789"
 #define NUMBER_BYTES_MAX 64
+#define EXACT_DIGITS 15 /* in a double */
 
 struct splitter {
 	struct csv_row *row;
@@ -28,11 +29,15 @@ static size_t blank_at(const char *text)
 						  : *text == '\xA0';
 }
 
-static void end_cell(struct splitter *splitter)
+static bool may_be_blank(char byte)
 {
-	char **cell = &splitter->row->cells[splitter->row->count - 1], *last = NULL;
+	return (unsigned char)byte <= ' ' || byte & 0x80;
+}
 
-	*splitter->end++ = '\0';
+static void trim(char **cell)
+{
+	char *last = NULL;
+
 	while (blank_at(*cell))
 		*cell += blank_at(*cell);
 	for (char *c = *cell; *c;) {
@@ -46,6 +51,16 @@ static void end_cell(struct splitter *splitter)
 		*last = '\0';
 }
 
+/* `end` is where the row's last cell ends. */
+static void end_cell(struct csv_row *row, char *end)
+{
+	char **cell = &row->cells[row->count - 1];
+
+	*end = '\0';
+	if (end > *cell && (may_be_blank(**cell) || may_be_blank(end[-1])))
+		trim(cell);
+}
+
 static struct splitter start_row(struct csv_row *row, char separator)
 {
 	row->count = 1;
@@ -53,40 +68,43 @@ static struct splitter start_row(struct csv_row *row, char separator)
 	return (struct splitter){ row, separator, row->text, false };
 }
 
-static bool cell_is_blank(const struct splitter *splitter)
+static bool cell_is_blank(const struct csv_row *row, const char *end)
 {
-	const char *c = splitter->row->cells[splitter->row->count - 1];
+	const char *c = row->cells[row->count - 1];
 
 	/* A spreadsheet keeps ="text" as text. */
-	while (c < splitter->end && (*c == ' ' || *c == '='))
+	while (c < end && (*c == ' ' || *c == '='))
 		c++;
-	return c == splitter->end;
+	return c == end;
 }
 
 static bool add_line(struct splitter *splitter, const struct lines *lines)
 {
+	/* Copies, because each byte that is stored could otherwise have changed them. */
+	const char separator = splitter->separator, *stop = lines->text + lines->length;
 	struct csv_row *row = splitter->row;
+	char *end = splitter->end;
 
-	if (lines->is_too_long ||
-	    lines->length + 2 > (size_t)(row->text + sizeof(row->text) - splitter->end))
+	if (lines->is_too_long || lines->length + 2 > (size_t)(row->text + sizeof(row->text) - end))
 		return false;
-	for (const char *c = lines->text; c < lines->text + lines->length; c++) {
+	for (const char *c = lines->text; c < stop; c++) {
 		if (*c == '"' && splitter->in_quotes) {
 			splitter->in_quotes = c[1] == '"';
 			if (splitter->in_quotes)
-				*splitter->end++ = *c++;
-		} else if (*c == '"' && cell_is_blank(splitter)) {
+				*end++ = *c++;
+		} else if (*c == '"' && cell_is_blank(row, end)) {
 			splitter->in_quotes = true;
-			splitter->end = row->cells[row->count - 1];
-		} else if (*c != splitter->separator || splitter->in_quotes) {
-			*splitter->end++ = *c;
+			end = row->cells[row->count - 1];
+		} else if (*c != separator || splitter->in_quotes) {
+			*end++ = *c;
 		} else if (row->count == CSV_CELLS_MAX) {
 			return false;
 		} else {
-			end_cell(splitter);
-			row->cells[row->count++] = splitter->end;
+			end_cell(row, end++);
+			row->cells[row->count++] = end;
 		}
 	}
+	splitter->end = end;
 	return true;
 }
 
@@ -96,7 +114,7 @@ bool csv_split(const struct lines *lines, char separator, struct csv_row *ret)
 
 	if (!add_line(&splitter, lines))
 		return false;
-	end_cell(&splitter);
+	end_cell(ret, splitter.end);
 	return true;
 }
 
@@ -110,7 +128,7 @@ int csv_next(struct lines *lines, char separator, struct csv_row *ret, struct cl
 		return r;
 	while (r > 0 && add_line(&splitter, lines)) {
 		if (!splitter.in_quotes || !lines->is_ended) {
-			end_cell(&splitter);
+			end_cell(ret, splitter.end);
 			return 1;
 		}
 		*splitter.end++ = ' ';
@@ -166,7 +184,28 @@ static size_t grouping_at(const char *text, char mark)
 	return length && strspn(text + length, DIGITS) == 3 ? length : 0;
 }
 
-double csv_number(const char *cell, char mark)
+/* Nearly all cells are of this kind, and strtod() would take most of the time. NAN for others. */
+static double plain_number(const char *cell, char mark)
+{
+	uint64_t digits = 0, divisor = 1;
+	bool has_mark = false;
+	size_t count = 0;
+
+	for (; *cell && count < EXACT_DIGITS; cell++) {
+		if (*cell == mark && !has_mark) {
+			has_mark = true;
+			continue;
+		}
+		if (*cell < '0' || *cell > '9')
+			return NAN;
+		digits = digits * 10 + (uint64_t)(*cell - '0');
+		divisor *= has_mark ? 10 : 1;
+		count++;
+	}
+	return count > 0 && !*cell ? (double)digits / (double)divisor : NAN;
+}
+
+static double spelled_number(const char *cell, char mark)
 {
 	char plain[NUMBER_BYTES_MAX], *end;
 	bool is_whole_part = true;
@@ -192,6 +231,13 @@ double csv_number(const char *cell, char mark)
 	if (*cell && !text_matches(cell, "*( )%"))
 		return NAN;
 	return count > 0 && !*end && isfinite(value) ? value : NAN;
+}
+
+double csv_number(const char *cell, char mark)
+{
+	double value = plain_number(cell, mark);
+
+	return isnan(value) && *cell && *cell != 'N' ? spelled_number(cell, mark) : value;
 }
 
 /* A spreadsheet would run a cell that begins like a formula, even behind blanks. */

@@ -5,8 +5,8 @@
 #include "common/clock.h"
 #include "common/macros.h"
 #include "gl-shim/backlog.h"
+#include "gl-shim/counters.h"
 #include "gl-shim/functions.h"
-#include "gl-shim/shim.h"
 
 #define LONG_CALLS_MAX 16
 
@@ -47,6 +47,7 @@ void call_log_add(unsigned int function, uint64_t start_ns, uint64_t end_ns, uin
 	struct span call = { start_ns, end_ns, ns, ns, cpu_ns, ns, 1, functions[function].core };
 	struct span *sum = &calls.sums[functions[function].call_class];
 
+	shim_thread.has_calls_to_send = true;
 	if (ns >= LONG_CALL_NS && calls.single_count < LONG_CALLS_MAX)
 		calls.single[calls.single_count++] = call;
 	else if (sum->count)
@@ -84,6 +85,7 @@ void call_log_send(const struct shim_frame *frame)
 	for (unsigned int i = 0; i < calls.single_count; i++)
 		send_span(&calls.single[i], frame);
 	calls.single_count = 0;
+	shim_thread.has_calls_to_send = false;
 	for (struct span *sum = calls.sums; sum < calls.sums + CALL_CLASSES; sum++) {
 		if (sum->count && sum->busy_ns >= LONG_CALL_NS)
 			send_span(sum, frame);

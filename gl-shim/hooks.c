@@ -66,8 +66,8 @@ static bool after_swap(const struct hooked *call, const struct swap *swap, bool 
 		return succeeded;
 	}
 	counts_take(swap->called_ns, &frame.counts);
-	frame.flags = timing_covered_frame() ? FRAME_ALL_CALLS_TIMED : 0;
-	swap_end(swap, &frame, call_log_send);
+	frame.flags = timing_covers_all() ? FRAME_ALL_CALLS_TIMED : 0;
+	swap_end(swap, &frame, shim_thread.has_calls_to_send ? call_log_send : NULL);
 	measures = control_serve(swap->called_ns, call->real);
 	timing_next_frame(measures & MEASURE_CALLS);
 	gpu_frame_next(&frame, measures & GPU_MEASURES);

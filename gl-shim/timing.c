@@ -6,15 +6,10 @@
 #include "gl-shim/call-log.h"
 #include "gl-shim/functions.h"
 
-#define ALL_CALLS UINT32_MAX
-
 _Atomic uint8_t timing_new_programs[PROGRAM_NAMES];
-
-static bool all_from_start;
+bool timing_all_from_start;
 
 static SHIM_THREAD_LOCAL struct {
-	bool draws;     /* it has ended a frame, so no sandbox forbids its clocks */
-	bool is_inside; /* a timed call, whose inner calls are part of it */
 	unsigned int function;
 	void *target;
 	uint64_t were_long; /* a bit for each function, by its number modulo 64 */
@@ -25,40 +20,18 @@ __attribute__((constructor)) static void read_request(void)
 {
 	const char *text = secure_getenv(TIME_CALLS_VARIABLE);
 
-	all_from_start = text && text[0] == '1';
-}
-
-static void time_next(uint32_t calls)
-{
-	shim_thread.calls_to_time = calls;
-	counts_use(shim_thread.counts);
+	timing_all_from_start = text && text[0] == '1';
 }
 
 void note_program_link(GLuint program)
 {
 	timing_new_programs[program % PROGRAM_NAMES] = NEW_PROGRAM_USES;
-	time_next(shim_thread.calls_to_time | NEW_PROGRAM_CALLS);
-}
-
-bool timing_covered_frame(void)
-{
-	return shim_thread.calls_to_time == ALL_CALLS;
-}
-
-void timing_next_frame(bool all_are_wanted)
-{
-	thread.draws = true;
-	/* An X error handler can leave a call by longjmp(). */
-	thread.is_inside = false;
-	if (all_are_wanted || all_from_start)
-		time_next(ALL_CALLS);
-	else if (timing_covered_frame())
-		time_next(0);
+	timing_cover_next(shim_thread.calls_to_time | NEW_PROGRAM_CALLS);
 }
 
 void *timing_around(unsigned int function, void *target)
 {
-	if (!thread.draws || thread.is_inside || counts_are_muted())
+	if (!shim_thread.draws || shim_thread.in_timed_call || counts_are_muted())
 		return target;
 	thread.function = function;
 	thread.target = target;
@@ -75,7 +48,7 @@ void *timing_if_due(unsigned int function, void *target)
 		atomic_store_explicit(&timing_new_programs[shim_thread.program % PROGRAM_NAMES], 0,
 				      memory_order_relaxed);
 	if (left && left != ALL_CALLS)
-		time_next(draws ? 0 : left - 1);
+		timing_cover_next(draws ? 0 : left - 1);
 	if (functions[function].timing == TIMED_NEVER ||
 	    (functions[function].timing != TIMED_ALWAYS && !left))
 		return target;
@@ -94,7 +67,7 @@ void *timer_begin(struct timer *ret)
 	bool is_likely_long = thread.were_long & bit_of(thread.function) || kind == CALL_COMPILE ||
 			      kind == CALL_LINK;
 
-	thread.is_inside = true;
+	shim_thread.in_timed_call = true;
 	ret->function = thread.function;
 	ret->cpu_ns = is_likely_long ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : CALL_CPU_UNKNOWN_NS;
 	ret->start_ns = monotonic_ns();
@@ -105,7 +78,7 @@ void timer_end(const struct timer *timer)
 {
 	uint64_t end_ns = monotonic_ns(), cpu_ns = CALL_CPU_UNKNOWN_NS;
 
-	thread.is_inside = false;
+	shim_thread.in_timed_call = false;
 	if (end_ns - timer->start_ns >= LONG_CALL_NS) {
 		thread.were_long |= bit_of(timer->function);
 		if (timer->cpu_ns != CALL_CPU_UNKNOWN_NS)
@@ -119,7 +92,7 @@ void timer_end(const struct timer *timer)
 /* The child's sandbox is looked at anew. */
 static void forget_parent(void)
 {
-	thread.draws = false;
+	shim_thread.draws = false;
 }
 
 AFTER_FORK(forget_parent)

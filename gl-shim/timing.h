@@ -7,6 +7,7 @@
 #include "gl-shim/counters.h"
 #include "gl-shim/gl.h"
 
+#define ALL_CALLS UINT32_MAX
 #define PROGRAM_NAMES 4096
 /* A new program is watched for this many calls after each of this many uses, or until it draws. */
 #define NEW_PROGRAM_CALLS 256
@@ -18,6 +19,14 @@
 
 extern _Atomic uint8_t timing_new_programs[PROGRAM_NAMES] __attribute__((visibility("hidden")));
 
+extern bool timing_all_from_start __attribute__((visibility("hidden")));
+
+static inline void timing_cover_next(uint32_t calls)
+{
+	shim_thread.calls_to_time = calls;
+	counts_use(shim_thread.counts);
+}
+
 /* Drivers finish compiling a program at its first draw. */
 static inline void note_program_use(GLuint program)
 {
@@ -27,16 +36,27 @@ static inline void note_program_use(GLuint program)
 	shim_thread.program = program;
 	if (__builtin_expect(left != 0, 0)) {
 		atomic_store_explicit(uses, left - 1, memory_order_relaxed);
-		shim_thread.calls_to_time |= NEW_PROGRAM_CALLS;
-		shim_thread.fast_counts = NULL;
+		timing_cover_next(shim_thread.calls_to_time | NEW_PROGRAM_CALLS);
 	}
 }
 
 void note_program_link(GLuint program);
 
-/* At the end of a frame. Says whether all of its calls were timed. */
-bool timing_covered_frame(void);
-void timing_next_frame(bool all_are_wanted);
+/* These two are inline because each page of code that a swap touches is cold. */
+static inline bool timing_covers_all(void)
+{
+	return shim_thread.calls_to_time == ALL_CALLS;
+}
+
+static inline void timing_next_frame(bool all_are_wanted)
+{
+	shim_thread.draws = true;
+	/* An X error handler can leave a call by longjmp(). */
+	shim_thread.in_timed_call = false;
+	all_are_wanted |= timing_all_from_start;
+	if (all_are_wanted != timing_covers_all())
+		timing_cover_next(all_are_wanted ? ALL_CALLS : 0);
+}
 
 /* What to call in place of `target` to have it timed: a timer, or else `target` itself. */
 void *timing_around(unsigned int function, void *target);

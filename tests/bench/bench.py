@@ -1,6 +1,5 @@
 """What gpad costs. Each figure is set against a baseline that is measured in the same run."""
 
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -8,10 +7,12 @@ from pathlib import Path
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[2] / name) for name in ("tests", "tools")]
 
+import probes  # noqa: E402
+import reports  # noqa: E402
 import sampling  # noqa: E402
 import shim  # noqa: E402
 from harness import BUILD, PROGRAMS, SOURCE, Daemon, UnixConnection, environment  # noqa: E402
-from measure import ROUNDS, cpu_ns, daemon_cost, measure, report  # noqa: E402
+from measure import cpu_ns, daemon_cost, report  # noqa: E402
 
 SHIM = BUILD / "libgpa-shim.so"
 
@@ -39,25 +40,6 @@ def on_host(daemon: Daemon) -> None:
             program.kill()
 
 
-def in_guest(daemon: Daemon) -> None:
-    calls = {"cheapest DRM ioctl": ["burst", "/dev/dri/renderD129", "50000"],
-             "getppid": ["getppid", "1000000"]}
-    times: dict[tuple[str, bool], list[float]] = {}
-    for _ in range(ROUNDS):
-        for probed in False, True:
-            if probed:
-                assert daemon.start("--interval", "1000").get(
-                    "/v1/snapshot")["sources"]["bpf"]["state"] == "ok"
-            for what, arguments in calls.items():
-                times.setdefault((what, probed), []).append(
-                    measure(PROGRAMS / "drm-calls", *arguments) / 1000)
-            daemon.stop()
-    for what in calls:
-        report(f"{what}, in the guest", statistics.median(times[what, True]),
-               statistics.median(times[what, False]), "µs", "without the probes")
-    daemon_cost(daemon.start("--interval", "1000"), "probes, in the guest")
-
-
 def run_part(part: str) -> None:
     with tempfile.TemporaryDirectory(prefix="gpad-") as scratch:
         daemon = Daemon(Path(scratch))
@@ -65,8 +47,8 @@ def run_part(part: str) -> None:
             if part == "sampling":
                 sampling.in_namespace(daemon, Path(scratch))
             else:
-                {"shim": shim.beside_mangohud, "daemon": on_host, "probes": in_guest,
-                 "clients": sampling.in_guest}[part](daemon)
+                {"shim": shim.beside_mangohud, "daemon": on_host, "reports": reports.growth,
+                 "probes": probes.beside_bpftrace, "clients": sampling.in_guest}[part](daemon)
         finally:
             daemon.stop()
 
@@ -74,8 +56,8 @@ def run_part(part: str) -> None:
 def main() -> int:
     guest: list[str | Path] = [sys.executable, SOURCE / "tools/guest.py", "--timeout", "900", "--"]
     places: dict[str, list[str | Path]] = {
-        "shim": [], "daemon": [], "sampling": ["unshare", "--map-root-user", "--mount"],
-        "probes": guest, "clients": guest}
+        "shim": [], "daemon": [], "reports": [],
+        "sampling": ["unshare", "--map-root-user", "--mount"], "probes": guest, "clients": guest}
     if sys.argv[1:2] == ["--here"]:
         run_part(sys.argv[2])
         return 0

@@ -14,6 +14,11 @@ def report(what: str, figure: float, baseline: float, unit: str, against: str) -
           f"ratio {figure / baseline:.3g}", flush=True)
 
 
+def judge(what: str, added: float, target: float, unit: str) -> None:
+    print(f"{'  ' + what:<52} {added:>9.2f} {unit:<3} {'target':<22} {target:>9.2f} {unit:<3} "
+          f"{'met' if added <= target else 'MISSED'}", flush=True)
+
+
 def measure(*command: str | Path, **changes: object) -> float:
     done = run(*command, **changes)
     done.check_returncode()

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from harness import BUILD, PROGRAMS, Daemon, environment, run
-from measure import ROUNDS, report
+from measure import ROUNDS, judge, report
 from xvfb import xvfb
 
 Variants = dict[str, dict[str, object]]
@@ -43,11 +43,6 @@ def medians(variants: Variants, *arguments: str, names: str = "") -> dict[str, f
     return {name: statistics.median(values) for name, values in figures.items()}
 
 
-def judge(what: str, added: float, target: float, unit: str) -> None:
-    print(f"{'  ' + what:<52} {added:>9.2f} {unit:<3} {'target':<22} {target:>9.2f} {unit:<3} "
-          f"{'met' if added <= target else 'MISSED'}", flush=True)
-
-
 def calls(shim: dict[str, object]) -> None:
     figures: dict[str, list[list[float]]] = {}
     for _ in range(ROUNDS):
@@ -60,6 +55,12 @@ def calls(shim: dict[str, object]) -> None:
         report(f"{function}, counted", direct + linked, direct, "ns", "direct")
         judge("added when linked", linked, 3, "ns")
         judge("added when looked up", found, 3, "ns")
+    for what, function, changes in [("always timed", "glFlush", {}),
+                                    ("timed on request", "glDepthMask", {"GPAD_TIME_CALLS": 1})]:
+        rows = [run(PROGRAMS / "call-loop", function, **shim, **changes).stdout.split()
+                for _ in range(ROUNDS)]
+        direct, linked = (statistics.median(float(row[i]) for row in rows) for i in (1, 2))
+        report(f"{function}, {what}", direct + linked, direct, "ns", "direct")
 
 
 def frames(variants: Variants, mangohud: dict[str, object], logs: Path) -> None:

@@ -2,9 +2,11 @@
  * Run under the shim, it makes Mesa's cheapest calls in tight loops, in three ways by turns:
  * directly, through the shim's export, and through a pointer from eglGetProcAddress. For each
  * function it prints the median nanoseconds of a direct call, and of what the other ways add.
+ * Given glFlush or glDepthMask, it makes fewer calls of that alone, for when they are timed.
  */
 #include <dlfcn.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "tests/programs/pbuffer.h"
 
@@ -31,15 +33,15 @@ static void *past_shim(const char *name)
 }
 
 /* A macro, so that each way has a call site of its own, as it would in a program. */
-#define TIME(pointer, arguments) \
+#define TIME(pointer, arguments, calls) \
 	({ \
 		uint64_t start_ns = monotonic_ns(); \
-		for (int i = 0; i < CALLS; i++) \
+		for (int i = 0; i < (calls); i++) \
 			pointer arguments; \
-		(double)(monotonic_ns() - start_ns) / CALLS; \
+		(double)(monotonic_ns() - start_ns) / (calls); \
 	})
 
-#define COMPARE(function, arguments) \
+#define COMPARE(function, arguments, calls) \
 	do { \
 		__typeof__(function) *volatile direct = past_shim(#function); \
 		__typeof__(function) *volatile linked = function; \
@@ -47,22 +49,31 @@ static void *past_shim(const char *name)
 		double ns[3][ROUNDS]; \
 		REQUIRE(direct != linked); \
 		for (int round = 0; round < ROUNDS; round++) { \
-			ns[0][round] = TIME(direct, arguments); \
-			ns[1][round] = TIME(linked, arguments) - ns[0][round]; \
-			ns[2][round] = TIME(found, arguments) - ns[0][round]; \
+			ns[0][round] = TIME(direct, arguments, calls); \
+			ns[1][round] = TIME(linked, arguments, calls) - ns[0][round]; \
+			ns[2][round] = TIME(found, arguments, calls) - ns[0][round]; \
 		} \
 		printf(#function " %.2f %.2f %.2f\n", median(ns[0]), median(ns[1]), \
 		       median(ns[2])); \
 	} while (0)
 
-int main(void)
+int main(int argc, char **argv)
 {
 	pbuffer_open();
-	COMPARE(glGetError, ());
-	COMPARE(glDepthMask, (GL_TRUE));
-	COMPARE(glBindBuffer, (GL_ARRAY_BUFFER, 0));
-	COMPARE(glVertexAttrib4f, (1, 0, 0, 0, 1));
-	COMPARE(glDrawArrays, (GL_POINTS, 0, 0));
-	COMPARE(glDrawElements, (GL_POINTS, 0, GL_UNSIGNED_BYTE, NULL));
+	/* Only a thread that has drawn a frame has its calls timed. */
+	REQUIRE(eglSwapBuffers(eglGetCurrentDisplay(), eglGetCurrentSurface(EGL_DRAW)));
+	if (argc > 1 && strcmp(argv[1], "glFlush") == 0)
+		COMPARE(glFlush, (), 50);
+	else if (argc > 1)
+		COMPARE(glDepthMask, (GL_TRUE), 1000);
+	if (argc > 1)
+		return EXIT_SUCCESS;
+	COMPARE(glGetError, (), CALLS);
+	COMPARE(glDepthMask, (GL_TRUE), CALLS);
+	COMPARE(glBindBuffer, (GL_ARRAY_BUFFER, 0), CALLS);
+	COMPARE(glUseProgram, (0), CALLS);
+	COMPARE(glVertexAttrib4f, (1, 0, 0, 0, 1), CALLS);
+	COMPARE(glDrawArrays, (GL_POINTS, 0, 0), CALLS);
+	COMPARE(glDrawElements, (GL_POINTS, 0, GL_UNSIGNED_BYTE, NULL), CALLS);
 	return EXIT_SUCCESS;
 }

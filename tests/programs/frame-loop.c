@@ -49,6 +49,8 @@ static double paced(uint64_t count)
 	for (uint64_t i = 0; i < count; i++) {
 		sleep_ns(PACE_NS);
 		sum_ns -= monotonic_ns();
+		if (getenv("WITH_CLEAR"))
+			glClear(0);
 		REQUIRE(eglSwapBuffers(pbuffer.display, pbuffer.surface));
 		sum_ns += monotonic_ns();
 	}

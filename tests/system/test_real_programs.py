@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, TIMEOUT_S, drawn_in, environment, run, wait_for
+from harness import BUILD, TIMEOUT_S, drawn_in, environment, run, wait_for
 from run_files import report
 from xvfb import xvfb
 
@@ -184,8 +184,8 @@ def test_the_average_agrees_with_mangohuds_log_of_the_same_run(daemon, desktop, 
         for stale in scratch.glob("*.csv"):
             stale.unlink()
         done = daemon.gpactl(
-            "record", "-o", scratch / "run", "mangohud", PROGRAMS / "scene", "--pace", "4",
-            "--frames", "900", "300:sleep:90", **desktop,
+            "record", "-o", scratch / "run", "mangohud", BUILD / "tests/programs/scene",
+            "--pace", "4", "--frames", "900", "300:sleep:90", **desktop,
             MANGOHUD_CONFIG="no_display,autostart_log=1,log_duration=3,log_interval=0,"
                             f"output_folder={scratch}")
         if done.returncode != -signal.SIGSEGV:
