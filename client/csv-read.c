@@ -249,8 +249,11 @@ static int read_row(struct reader *reader)
 	double time_ns;
 
 	for (enum log_column column = 0; column < LOG_COLUMNS; column++)
-		reader->numbers[column] = reader->layout.places[column] >= 0 && (column < NUMBER_COLUMNS || column == COLUMN_PID)
-			? csv_number(cell_of(reader, column), reader->layout.decimal_mark) : NAN;
+		reader->numbers[column] =
+			reader->layout.places[column] >= 0 &&
+					(column < NUMBER_COLUMNS || column == COLUMN_PID)
+				? csv_number(cell_of(reader, column), reader->layout.decimal_mark)
+				: NAN;
 	if (cells_in_use(row) == 0 || (*row->cells[0] == '#' && !has_number(reader)))
 		return 0;
 	/* Two logs were joined, and what lay between them was the second one's preamble. */
@@ -269,8 +272,9 @@ static int read_row(struct reader *reader)
 		return 0;
 	}
 	if (reader->odd_line && (reader->frames > 0 || reader->odd_has_number))
-		return fail_at(reader, reader->odd_line, reader->odd_cell,
-			       "is not a number, in a row among the frames: mend or remove the row");
+		return fail_at(
+			reader, reader->odd_line, reader->odd_cell,
+			"is not a number, in a row among the frames: mend or remove the row");
 	leave_out_odd_rows(reader, "above");
 	if (cells_in_use(row) > reader->layout.cell_count)
 		return fail_at(

@@ -40,11 +40,12 @@ struct shim_thread {
 	struct thread_counts *fast_counts; /* `counts`, or NULL to send calls the slow way */
 	void *real;                   /* for a wrapper, which must read it before any other call */
 	struct thread_counts *counts; /* where calls go now; NULL before the thread's first */
+	uint64_t were_long;           /* a bit for each function, by its number modulo 64 */
 	uint32_t calls_to_time;       /* of the next ones, whatever they are */
 	uint32_t program;             /* the last that was put to use */
-	bool draws;  /* it has ended a frame, so no sandbox forbids its clocks */
-	bool in_timed_call; /* whose inner calls are part of it */
-	bool has_calls_to_send; /* in its log */
+	bool draws;                   /* it has ended a frame, so no sandbox forbids its clocks */
+	bool in_timed_call;           /* whose inner calls are part of it */
+	bool has_calls_to_send;       /* in its log */
 	bool in_begin;                /* between glBegin and glEnd */
 };
 

@@ -31,6 +31,20 @@ static {result} wrap_{name}({declared})
     return real({arguments});
 }}"""
 
+QUICKLY_TIMED = """
+static void wrap_{name}({declared})
+{{
+    void (*real)({declared}) = shim_thread.real;
+    uint64_t start_ns = 0;
+
+    if (was_long({place}))
+        real = timing_around({place}, real);
+    else
+        start_ns = quick_timer_begin();
+    real({arguments});
+    quick_timer_end({place}, start_ns);
+}}"""
+
 # Stub and wrapper in one. A second jump can be mispredicted, and so can one that shares its line.
 DIRECT = """
 __attribute__((aligned(64))) {linkage} {result} {symbol}({declared})
@@ -71,6 +85,8 @@ class Generator:
         self.places = {name: place for place, name in enumerate(functions)}
         self.cores = [name for name, function in functions.items() if function.core == name]
         self.wrapped = [name for name in self.cores if rule_for(rules.BEFORE, name)]
+        self.quick = [name for name in self.cores if re.fullmatch(rules.EVERY_FRAME, name)]
+        self.wrapped += self.quick
         self.direct = [name for name, function in functions.items()
                        if re.fullmatch(rules.FREQUENT, function.core)]
         self.signatures = sorted({function.signature() for function in functions.values()})
@@ -89,8 +105,9 @@ class Generator:
         """Its fields in the table of functions."""
         core = self.functions[name].core
         slow = rule_for(rules.SLOW, core)
+        by_wrapper = rule_for(rules.TIMED_IF, core) or core in self.quick
         when = ("NEVER" if re.fullmatch(rules.NEVER_TIMED, core) else
-                "ALWAYS" if slow and not rule_for(rules.TIMED_IF, core) else "ON_REQUEST")
+                "ALWAYS" if slow and not by_wrapper else "ON_REQUEST")
         timer = self.signatures.index(self.functions[name].signature())
         return f".timer = {timer}, .timing = TIMED_{when}, .call_class = {slow or 'CLASS_OTHER'}"
 
@@ -113,7 +130,8 @@ class Generator:
                    f"\tentry {name}, {place}, {is_wrapped:d}")
 
     def code(self) -> Iterator[str]:
-        yield from (self.fill(WRAPPER, name) for name in self.wrapped)
+        yield from (self.fill(QUICKLY_TIMED if name in self.quick else WRAPPER, name)
+                    for name in self.wrapped)
         for number, (result, *types) in enumerate(self.signatures):
             yield TIMER.format(
                 number=number, result=result,

@@ -123,6 +123,9 @@ TIMED_IF = {
     "glDraw(Arrays|Elements)Instanced.*": "(int64_t)count * instancecount >= TIMED_VERTICES",
 }
 
+# Slow ones that nearly every frame calls, and that return nothing; see quick_timer_begin().
+EVERY_FRAME = "glClear|glFlush"
+
 # Swaps have their own timing, and a lookup needs its caller's return address.
 NEVER_TIMED = "(glX|egl)(GetProcAddress|SwapBuffers(MscOML|WithDamage...)?)"
 

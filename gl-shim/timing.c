@@ -1,6 +1,5 @@
 #include "gl-shim/timing.h"
 
-#include "common/clock.h"
 #include "common/control-protocol.h"
 #include "common/macros.h"
 #include "gl-shim/call-log.h"
@@ -12,7 +11,6 @@ bool timing_all_from_start;
 static SHIM_THREAD_LOCAL struct {
 	unsigned int function;
 	void *target;
-	uint64_t were_long; /* a bit for each function, by its number modulo 64 */
 } thread;
 
 /* Now, because the program may clear its environment. */
@@ -55,17 +53,19 @@ void *timing_if_due(unsigned int function, void *target)
 	return timing_around(function, target);
 }
 
-static uint64_t bit_of(unsigned int function)
+void timing_note(unsigned int function, uint64_t start_ns, uint64_t end_ns)
 {
-	return UINT64_C(1) << function % 64;
+	if (end_ns - start_ns >= LONG_CALL_NS)
+		shim_thread.were_long |= bit_of(function);
+	call_log_add(function, start_ns, end_ns, CALL_CPU_UNKNOWN_NS);
 }
 
 /* The thread's CPU clock is a system call, so it is read only for what is likely to be long. */
 void *timer_begin(struct timer *ret)
 {
 	enum thread_counter kind = functions[thread.function].kind;
-	bool is_likely_long = thread.were_long & bit_of(thread.function) || kind == CALL_COMPILE ||
-			      kind == CALL_LINK;
+	bool is_likely_long =
+		was_long(thread.function) || kind == CALL_COMPILE || kind == CALL_LINK;
 
 	shim_thread.in_timed_call = true;
 	ret->function = thread.function;
@@ -80,11 +80,11 @@ void timer_end(const struct timer *timer)
 
 	shim_thread.in_timed_call = false;
 	if (end_ns - timer->start_ns >= LONG_CALL_NS) {
-		thread.were_long |= bit_of(timer->function);
+		shim_thread.were_long |= bit_of(timer->function);
 		if (timer->cpu_ns != CALL_CPU_UNKNOWN_NS)
 			cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - timer->cpu_ns;
 	} else if (timer->cpu_ns != CALL_CPU_UNKNOWN_NS) {
-		thread.were_long &= ~bit_of(timer->function);
+		shim_thread.were_long &= ~bit_of(timer->function);
 	}
 	call_log_add(timer->function, timer->start_ns, end_ns, cpu_ns);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/clock.h"
 #include "gl-shim/counters.h"
 #include "gl-shim/gl.h"
 
@@ -16,6 +17,7 @@
 /* From these sizes on, a call is long enough that timing it adds next to nothing. */
 #define TIMED_BYTES 16384
 #define TIMED_VERTICES 65536
+#define QUICK_CALL_NS (100 * NS_PER_US)
 
 extern _Atomic uint8_t timing_new_programs[PROGRAM_NAMES] __attribute__((visibility("hidden")));
 
@@ -63,6 +65,35 @@ void *timing_around(unsigned int function, void *target);
 
 /* The same for any call that takes the slow way, if it is one that is to be timed. */
 void *timing_if_due(unsigned int function, void *target);
+
+static inline uint64_t bit_of(unsigned int function)
+{
+	return UINT64_C(1) << function % 64;
+}
+
+static inline bool was_long(unsigned int function)
+{
+	return shim_thread.were_long & bit_of(function);
+}
+
+/*
+ * For what nearly every frame calls. With cold caches a timer costs 3 µs, so while such a call is
+ * quick it gets two readings of the clock and no more.
+ */
+void timing_note(unsigned int function, uint64_t start_ns, uint64_t end_ns);
+
+static inline uint64_t quick_timer_begin(void)
+{
+	return shim_thread.draws && !shim_thread.in_timed_call ? monotonic_ns() : 0;
+}
+
+static inline void quick_timer_end(unsigned int function, uint64_t start_ns)
+{
+	uint64_t end_ns = start_ns ? monotonic_ns() : 0;
+
+	if (end_ns - start_ns >= QUICK_CALL_NS)
+		timing_note(function, start_ns, end_ns);
+}
 
 /* For the generated timers, which call what timer_begin() returns. */
 struct timer {

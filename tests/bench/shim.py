@@ -55,7 +55,7 @@ def calls(shim: dict[str, object]) -> None:
         report(f"{function}, counted", direct + linked, direct, "ns", "direct")
         judge("added when linked", linked, 3, "ns")
         judge("added when looked up", found, 3, "ns")
-    for what, function, changes in [("always timed", "glFlush", {}),
+    for what, function, changes in [("always timed", "glFinish", {}),
                                     ("timed on request", "glDepthMask", {"GPAD_TIME_CALLS": 1})]:
         rows = [run(PROGRAMS / "call-loop", function, **shim, **changes).stdout.split()
                 for _ in range(ROUNDS)]
@@ -71,10 +71,11 @@ def frames(variants: Variants, mangohud: dict[str, object], logs: Path) -> None:
     report("added to a frame in a tight loop", added, theirs, "µs", "by MangoHud")
     judge("against 1/20 of that", added, theirs / 20, "µs")
 
-    ns = medians(variants, "paced", "240")
-    report("frame at 60 fps, under the shim", ns["shim"] / 1000, ns["bare"] / 1000, "µs",
-           "without it")
-    judge("so the shim adds", (ns["shim"] - ns["bare"]) / 1000, 20, "µs")
+    for mode, what in ("paced", "frame"), ("clearing", "frame with a timed glClear"):
+        ns = medians(variants, mode, "240")
+        report(f"{what} at 60 fps, under the shim", ns["shim"] / 1000, ns["bare"] / 1000, "µs",
+               "without it")
+        judge("so the shim adds", (ns["shim"] - ns["bare"]) / 1000, 20, "µs")
 
 
 def memory(variants: Variants, mangohud: dict[str, object]) -> None:

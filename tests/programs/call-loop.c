@@ -2,7 +2,7 @@
  * Run under the shim, it makes Mesa's cheapest calls in tight loops, in three ways by turns:
  * directly, through the shim's export, and through a pointer from eglGetProcAddress. For each
  * function it prints the median nanoseconds of a direct call, and of what the other ways add.
- * Given glFlush or glDepthMask, it makes fewer calls of that alone, for when they are timed.
+ * Given glFinish or glDepthMask, it makes fewer calls of that alone, for when they are timed.
  */
 #include <dlfcn.h>
 #include <stdio.h>
@@ -62,8 +62,8 @@ int main(int argc, char **argv)
 	pbuffer_open();
 	/* Only a thread that has drawn a frame has its calls timed. */
 	REQUIRE(eglSwapBuffers(eglGetCurrentDisplay(), eglGetCurrentSurface(EGL_DRAW)));
-	if (argc > 1 && strcmp(argv[1], "glFlush") == 0)
-		COMPARE(glFlush, (), 50);
+	if (argc > 1 && strcmp(argv[1], "glFinish") == 0)
+		COMPARE(glFinish, (), 50);
 	else if (argc > 1)
 		COMPARE(glDepthMask, (GL_TRUE), 1000);
 	if (argc > 1)

@@ -15,7 +15,7 @@ int main(void)
 	__typeof__(glDrawArrays) *alias = eglGetProcAddress("glDrawArraysEXT");
 	void *next = dlsym(RTLD_NEXT, "__asan_default_options");
 
-	REQUIRE(found && alias && dlsym(RTLD_DEFAULT, "fake_sum") && !dlsym(RTLD_NEXT, "glClear"));
+	REQUIRE(found && alias && dlsym(RTLD_DEFAULT, "fake_sum") && !dlsym(RTLD_NEXT, "glFlush"));
 	/* The shim has this symbol, so it is next only if dlsym knows who is asking. */
 	printf("%s\n", next ? "shim" : "bare");
 	for (int frame = 1; frame <= 3; frame++) {

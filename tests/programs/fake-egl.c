@@ -41,6 +41,11 @@ void glFrustum(double a, double b, double c, double d, double e, double f)
 	ADD_UP(a, b, c, d, e, f);
 }
 
+void glClear(unsigned int ms)
+{
+	sleep_ns(ms * NS_PER_MS);
+}
+
 static unsigned int swap(void *display, void *surface)
 {
 	if (display)

@@ -5,6 +5,9 @@
 unsigned int eglSwapBuffers(void *display, void *surface);
 void *eglGetProcAddress(const char *name);
 
+/* It sleeps for that long. */
+void glClear(unsigned int ms);
+
 /* These only add up what they are given, each argument with a weight of its own. */
 void glDrawArrays(unsigned int mode, int first, int count);
 void glCopyImageSubData(unsigned int a, unsigned int b, int c, int d, int e, int f, unsigned int g,

@@ -1,8 +1,9 @@
 /*
- * frame-loop tight|paced|memory COUNT: swaps that often on Mesa, at once or at 60 fps, and prints
- * the nanoseconds that a swap took. For `memory` it prints the KiB that
- * the process has dirtied or shares with the daemon.
+ * frame-loop tight|paced|clearing|memory COUNT: swaps that often on Mesa, at once or at 60 fps,
+ * and prints the nanoseconds that a swap took; `clearing` is paced, with a glClear. For `memory` it
+ * prints the KiB that the process has dirtied or shares with the daemon.
  */
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -14,6 +15,7 @@
 #define PACE_NS (NS_PER_S / 60)
 
 static struct pbuffer pbuffer;
+static bool clears;
 
 static double swap(uint64_t count, uint64_t pause_ns)
 {
@@ -49,7 +51,7 @@ static double paced(uint64_t count)
 	for (uint64_t i = 0; i < count; i++) {
 		sleep_ns(PACE_NS);
 		sum_ns -= monotonic_ns();
-		if (getenv("WITH_CLEAR"))
+		if (clears)
 			glClear(0);
 		REQUIRE(eglSwapBuffers(pbuffer.display, pbuffer.surface));
 		sum_ns += monotonic_ns();
@@ -81,6 +83,7 @@ int main(int argc, char **argv)
 	REQUIRE(argc == 3 && number(argv[2]) > 0);
 	if (strcmp(argv[1], "memory") != 0)
 		run = strcmp(argv[1], "tight") == 0 ? tight : paced;
+	clears = strcmp(argv[1], "clearing") == 0;
 	pbuffer = pbuffer_open();
 	printf("%.1f\n", run(number(argv[2])));
 	return EXIT_SUCCESS;

@@ -66,6 +66,19 @@ def test_a_wait_in_one_windows_swap_explains_the_others_frame(daemon, puppet):
         (1, "present"), (2, "present")]
 
 
+def test_a_call_that_always_blocks_hides_no_other_cause(daemon, puppet):
+    """As where a driver waits for the display in the first call that needs the back buffer."""
+    program = puppet()
+    program("swap(15, before_ms=2) + 0 * library().glClear(100) + swap()")
+    program("[0 * library().glClear(40) + swap() for _ in range(40)]")
+    program("0 * library().glClear(40) + swap(before_ms=70)")
+    daemon.await_frames(program.pid, 57)
+    hitches = daemon.hitches(program.pid)
+    assert (hitches[16]["cause"], hitches[16]["detail"]) == ("gl_call", "glClear")
+    assert hitches[57]["cause"] == "sleep" and hitches[57]["parts_ms"]["gl_call"] >= 40
+    assert hitches[57]["parts_ms"]["sleep"] > 50
+
+
 def test_a_minimised_and_then_paused_program_adds_few_hitches(daemon, puppet):
     program = puppet()
     program("swap(70, before_ms=2) + swap(20, before_ms=60) + swap(30, before_ms=2)")

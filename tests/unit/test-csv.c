@@ -30,7 +30,9 @@ static void numbers_are_read_by_the_files_decimal_mark(void **state)
 		{ "1.234,5", ',', ',', 1234.5 },
 		{ "1,234,567", '.', '.', 1234567 },
 		{ "1 234.5", '.', '.', 1234.5 },
-		{ "1\xC2\xA0" "234,5", ',', ',', 1234.5 },
+		{ "1\xC2\xA0"
+		  "234,5",
+		  ',', ',', 1234.5 },
 		{ "1'234.5", '.', '.', 1234.5 },
 		{ "1.234E+03", '.', '.', 1234 },
 		{ "45 %", '.', 0, 45 },
@@ -56,7 +58,8 @@ static void numbers_are_read_by_the_files_decimal_mark(void **state)
 
 static void quotes_keep_separators_and_line_breaks(void **state)
 {
-	static const char text[] = " a ,\"b,\"\"c\"\"\",27\" wide,\"d\r\ne\",\xC3\xA0\n\"never closed\n";
+	static const char text[] =
+		" a ,\"b,\"\"c\"\"\",27\" wide,\"d\r\ne\",\xC3\xA0\n\"never closed\n";
 	_cleanup_(lines_close) struct lines lines;
 	static struct csv_row row;
 

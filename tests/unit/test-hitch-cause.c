@@ -153,8 +153,8 @@ static void a_full_list_keeps_the_render_thread_and_the_longest(void **state)
 static struct gl_span span_of(enum cause cause, const char *function, int from_ms, int to_ms)
 {
 	uint64_t ns = MS(to_ms - from_ms);
-	struct gl_span span = { MS(from_ms), MS(to_ms), ns, ns, SPAN_CPU_UNKNOWN, 1, RENDER_TID,
-				.cause = cause };
+	struct gl_span span = { MS(from_ms),      MS(to_ms), ns,         ns,
+				SPAN_CPU_UNKNOWN, 1,         RENDER_TID, .cause = cause };
 
 	text_copy(span.function, sizeof(span.function), function);
 	return span;
@@ -181,11 +181,15 @@ static void a_stall_takes_its_time_from_the_call_around_it(void **state)
 	stalls[1].stack = "a b";
 	spans[0].cpu_ns = MS(10);
 	spans[1].cpu_ns = MS(4);
-	hitch = explain_with(frame_of(95, 1, 20), (struct hitch_evidence){ .stalls = stalls, 2, spans, 2 });
+	hitch = explain_with(frame_of(95, 1, 20),
+			     (struct hitch_evidence){ .stalls = stalls, 2, spans, 2 });
 	assert_memory_equal(hitch.parts_ns,
-			    ((uint64_t[CAUSES]){ [CAUSE_DRM_IOCTL] = MS(20), [CAUSE_FENCE_WAIT] = MS(40),
-						 [CAUSE_UPLOAD] = MS(10), [CAUSE_GL_SYNC] = MS(10),
-						 [CAUSE_PRESENT] = MS(1), [CAUSE_CPU] = MS(6),
+			    ((uint64_t[CAUSES]){ [CAUSE_DRM_IOCTL] = MS(20),
+						 [CAUSE_FENCE_WAIT] = MS(40),
+						 [CAUSE_UPLOAD] = MS(10),
+						 [CAUSE_GL_SYNC] = MS(10),
+						 [CAUSE_PRESENT] = MS(1),
+						 [CAUSE_CPU] = MS(6),
 						 [CAUSE_SLEEP] = MS(9) }),
 			    sizeof(hitch.parts_ns));
 	assert_int_equal(hitch.cause, CAUSE_FENCE_WAIT);
@@ -204,7 +208,8 @@ static void a_long_stall_is_not_taken_from_a_sum_of_short_calls(void **state)
 	sum.busy_ns = MS(50);
 	sum.longest_ns = MS(0.5);
 	sum.calls = 200;
-	hitch = explain_with(frame_of(90, 1, 60), (struct hitch_evidence){ .stalls = &stall, 1, &sum, 1 });
+	hitch = explain_with(frame_of(90, 1, 60),
+			     (struct hitch_evidence){ .stalls = &stall, 1, &sum, 1 });
 	assert_int_equal(hitch.parts_ns[CAUSE_UPLOAD], MS(50));
 	assert_int_equal(hitch.parts_ns[CAUSE_CPU], MS(10));
 	assert_string_equal(hitch.gl_function, "glBufferData");
@@ -237,8 +242,9 @@ static void another_thread_is_blamed_only_if_the_frame_waited_for_it(void **stat
 
 	assert_int_equal(cause_beside(frame_of(80, 1, 2), stall), CAUSE_DRM_IOCTL);
 	/* It was not blocked on a lock; it computed meanwhile; it slept on long afterwards. */
-	assert_int_equal(cause_beside(frame_of(80, 1, 2), stall_of(wait_name, OTHER_TID, 1002, 1078)),
-			 CAUSE_SLEEP);
+	assert_int_equal(
+		cause_beside(frame_of(80, 1, 2), stall_of(wait_name, OTHER_TID, 1002, 1078)),
+		CAUSE_SLEEP);
 	assert_int_equal(cause_beside(frame_of(80, 1, 70), stall), CAUSE_CPU);
 	assert_int_equal(cause_beside(frame_of(130, 1, 2), stall), CAUSE_SLEEP);
 }
@@ -270,7 +276,8 @@ static int listed_of(uint64_t gap, int causes, int length_ms)
 	int listed = 0;
 
 	for (int i = 0; i < 40; i++) {
-		struct frame frame = { 20 + gap * (uint64_t)i, .start_ns = MS(1000 + 2 * i * length_ms) };
+		struct frame frame = { 20 + gap * (uint64_t)i,
+				       .start_ns = MS(1000 + 2 * i * length_ms) };
 
 		frame.end_ns = frame.start_ns + MS(length_ms);
 		listed += !hitch_is_folded(&flood, &frame, (enum cause)(CAUSE_SLEEP - i % causes));
@@ -314,7 +321,8 @@ static void parts_add_up_whatever_the_input(void **state)
 					   from + (int)random_below(100));
 			spans[i].calls += random_below(2);
 		}
-		hitch = explain_with(frame, (struct hitch_evidence){ .stalls = stalls, 4, spans, 4 });
+		hitch = explain_with(frame,
+				     (struct hitch_evidence){ .stalls = stalls, 4, spans, 4 });
 		for (enum cause cause = 0; cause < CAUSES; cause++) {
 			assert_true(hitch.parts_ns[cause] <= frame_time_ns(&frame));
 			sum += hitch.parts_ns[cause];
