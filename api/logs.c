@@ -42,7 +42,7 @@ static json_t *sample_json(const void *item)
 		const struct metric_group *group;
 		const char *parent, *list, *id_key;
 	} places[] = {
-		[ROW_HOST] = { &host_metrics, "host" },
+		[ROW_HOST] = { &host_metrics, "host", NULL, NULL },
 		[ROW_GPU] = { &gpu_metrics, NULL, "gpus", "id" },
 		[ROW_RAPL] = { &rapl_metrics, "host", "rapl", "name" },
 		[ROW_BATTERY] = { &battery_metrics, "host", "batteries", "name" },

@@ -143,6 +143,11 @@ int csv_next(struct lines *lines, char separator, struct csv_row *ret, struct cl
 			   lines->path, first, CSV_CELLS_MAX, CSV_ROW_BYTES_MAX - 2);
 }
 
+static int other_mark(char mark)
+{
+	return mark == '.' ? ',' : '.';
+}
+
 char csv_decimal_mark(const char *cell)
 {
 	const char *first = strpbrk(cell, ".,"), *last = first;
@@ -153,7 +158,7 @@ char csv_decimal_mark(const char *cell)
 	for (const char *c = first; c; c = strpbrk(c + 1, ".,"))
 		last = c;
 	if (last != first)
-		return *last != *first ? *last : (char)('.' + ',' - *last);
+		return (char)(*last != *first ? *last : other_mark(*last));
 	before = (size_t)(first - cell);
 	if (strspn(first + 1, DIGITS) != 3 || before == 0 || before > 3 || *cell == '0' ||
 	    strpbrk(first, "eE"))
@@ -177,7 +182,7 @@ bool csv_is_missing(const char *cell)
 /* The length of what parts thousands here: that is, before exactly three digits. */
 static size_t grouping_at(const char *text, char mark)
 {
-	size_t length = *text == '\'' || *text == '.' + ',' - mark ? 1 : blank_at(text);
+	size_t length = *text == '\'' || *text == other_mark(mark) ? 1 : blank_at(text);
 
 	if (text_after(text, "\xE2\x80\x99"))
 		length = 3;

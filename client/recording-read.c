@@ -44,14 +44,14 @@ static bool take_known(char **text, uint64_t *ret)
 /* NAN if it is empty, or no number. */
 static double take_value(char **text)
 {
-	char *field = *text, *end;
-	double value = *field == ',' ? NAN : strtod(field, &end);
+	char *field = *text, *stop = strchrnul(field, ','), *end;
+	double value;
 
-	*text = strchrnul(field, ',');
-	if (*field != ',' && (end != *text || end == field || !isfinite(value)))
-		value = NAN;
-	*text += **text == ',';
-	return value;
+	*text = stop + (*stop == ',');
+	if (field == stop)
+		return NAN;
+	value = strtod(field, &end);
+	return end == stop && isfinite(value) ? value : NAN;
 }
 
 static uint64_t to_ns(uint64_t us)

@@ -73,7 +73,7 @@ static void send_span(const struct span *span, const struct shim_frame *frame)
 		.end_ns = span->end_ns,
 		.call = functions[span->function].call_class,
 		.calls = { to_us(span->busy_ns), to_us(span->longest_ns), to_us(span->cpu_ns),
-			   span->count },
+			   span->count, "" },
 	};
 
 	memcpy(record.calls.function, name, strnlen(name, GL_NAME_SIZE - 1));

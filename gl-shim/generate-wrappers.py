@@ -94,7 +94,8 @@ class Generator:
     def check_rules(self) -> None:
         """A rule that matches nothing has a typo, or the registry has changed under it."""
         states = [f"gl{pattern}{rules.TYPE}" for pattern in rules.STATE]
-        for pattern in *rules.KINDS, *states, *rules.BEFORE, *rules.HOOKS, *rules.TIMED_IF, *rules.SLOW:
+        for pattern in (*rules.KINDS, *states, *rules.BEFORE, *rules.HOOKS, *rules.TIMED_IF,
+                        *rules.SLOW):
             if not any(map(re.compile(pattern).fullmatch, self.cores)):
                 sys.exit(f"generate-wrappers: no function in the registry matches {pattern}")
 

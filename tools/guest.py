@@ -2,8 +2,8 @@
 
 card0 is virtio-gpu with virgl, and card1 is vgem. A third display has no driver until
 /run/bochs.ko is loaded. The guest sees this machine's files, but its
-changes are lost, except for those under $GUEST_OUT. Its two disks keep nothing, and the second takes
-20 ms for each request. Its network card is connected to nothing.
+changes are lost, except for those under $GUEST_OUT. Its two disks keep nothing, and the second
+takes 20 ms for each request. Its network card is connected to nothing.
 """
 
 import argparse

@@ -55,9 +55,9 @@ def calls(shim: dict[str, object]) -> None:
         report(f"{function}, counted", direct + linked, direct, "ns", "direct")
         judge("added when linked", linked, 3, "ns")
         judge("added when looked up", found, 3, "ns")
-    for what, function, changes in [("always timed", "glFinish", {}),
-                                    ("timed on request", "glDepthMask", {"GPAD_TIME_CALLS": 1})]:
-        rows = [run(PROGRAMS / "call-loop", function, **shim, **changes).stdout.split()
+    for what, function, asked in [("always timed", "glFinish", None),
+                                  ("timed on request", "glDepthMask", 1)]:
+        rows = [run(PROGRAMS / "call-loop", function, **shim, GPAD_TIME_CALLS=asked).stdout.split()
                 for _ in range(ROUNDS)]
         direct, linked = (statistics.median(float(row[i]) for row in rows) for i in (1, 2))
         report(f"{function}, {what}", direct + linked, direct, "ns", "direct")

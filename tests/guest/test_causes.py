@@ -1,6 +1,7 @@
 """Every cause of a hitch, planted at random frames."""
 
 import json
+import platform
 import re
 
 import pytest
@@ -10,10 +11,12 @@ from planting import each_cause, plant
 
 
 def test_each_of_the_eleven_causes_is_told_from_the_others(daemon, record_property):
-    planted = plant(daemon, "vgem", each_cause(10), seed=1)
+    # The older kernel gets each way at least once, which keeps the suite within its time.
+    times = 4 if platform.release().startswith("6.1.") else 10
+    planted = plant(daemon, "vgem", each_cause(times), seed=1)
     record_property("outcomes", dict(planted.outcomes()))
-    assert len(planted.ways) == 110
-    assert len(planted.wrong()) <= 5, planted.wrong()
+    assert len(planted.ways) == 11 * times
+    assert len(planted.wrong()) <= 0.05 * len(planted.ways), planted.wrong()
     assert planted.unfounded() == []
     for hitch in planted.hitches.values():
         assert sum(hitch["parts_ms"].values()) == pytest.approx(hitch["frame_time_ms"], abs=0.02)

@@ -71,7 +71,7 @@ def test_a_wait_is_timed_named_and_sorted_into_its_bucket(daemon):
 
 def test_a_32_bit_caller_is_counted_once_for_each_call(daemon):
     calls = [("version", VGEM, "37"), ("burst", VGEM, "41"), ("wait", "80")]
-    converted, forwarded, waiting = (drm_calls(*call, folder=PROGRAMS / "i686")[0] for call in calls)
+    converted, forwarded, waiting = (drm_calls(*c, folder=PROGRAMS / "i686")[0] for c in calls)
     assert counts(daemon.await_exit(converted)["ioctls"]) == {"DRM_IOCTL_VERSION": 37}
     assert counts(daemon.await_exit(forwarded)["ioctls"]) == {GET_CAP: 41}
     daemon.await_exit(waiting)

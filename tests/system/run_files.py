@@ -37,8 +37,8 @@ def presentmon(times, column="MsBetweenPresents", who="game.exe,42,0x00000ABC"):
 
 
 def frame_lines(times, pid=42, window=1, start_ms=1000):
-    return "".join(f"frame {pid},{window},{number},{(start_ms + end) * 1000:.0f},{ms * 1000:.0f},90\n"
-                   for number, (ms, end) in enumerate(ends(times), 2))
+    return "".join(f"frame {pid},{window},{n},{(start_ms + end) * 1000:.0f},{ms * 1000:.0f},90\n"
+                   for n, (ms, end) in enumerate(ends(times), 2))
 
 
 def recording(times, more="", name="game"):

@@ -31,12 +31,15 @@ def test_slow_gl_calls_are_named_unasked(daemon, display):
                      daemon.gpastat("--hitches", "1", "1"))
 
 
+@pytest.mark.once
 def test_any_call_is_named_on_request(daemon, display):
-    planted = plant(daemon, "glx", ["small_draws", "sleep"], 3, 150, "--time-calls", DISPLAY=display)
+    planted = plant(daemon, "glx", ["small_draws", "sleep"], 3, 150, "--time-calls",
+                    DISPLAY=display)
     assert planted.wrong() == []
     assert by_way(planted)["small_draws"]["context"]["all_calls_timed"]
 
 
+@pytest.mark.once
 def test_a_running_program_times_all_calls_while_it_is_asked_to(daemon, display, spawn):
     program = spawn(BUILD / "gpactl", "run", "-q", PROGRAMS / "planter", "egl", "9000", "80",
                     *(f"{frame}:small_draws" for frame in range(20, 9000, 20)),
@@ -66,6 +69,7 @@ def test_a_wait_in_one_windows_swap_explains_the_others_frame(daemon, puppet):
         (1, "present"), (2, "present")]
 
 
+@pytest.mark.once
 def test_a_call_that_always_blocks_hides_no_other_cause(daemon, puppet):
     """As where a driver waits for the display in the first call that needs the back buffer."""
     program = puppet()

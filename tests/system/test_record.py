@@ -29,8 +29,8 @@ def recorded(daemon, display, scratch):
 @pytest.fixture
 def start_recorder(gpad, spawn, scratch):
     def start(*options):
-        recorder = spawn(BUILD / "gpactl", "record", "-q", "-o", scratch / "run", *map(str, options),
-                         GPAD_SOCKET=gpad.socket)
+        recorder = spawn(BUILD / "gpactl", "record", "-q", "-o", scratch / "run",
+                         *map(str, options), GPAD_SOCKET=gpad.socket)
         wait_for(lambda: (scratch / "run").exists() and (scratch / "run").read_text(), "its start")
         return recorder
     return start

@@ -87,8 +87,8 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause(scratch, text, mes
 
 def test_what_is_left_out_of_a_log_is_said(scratch):
     whole = mangohud([8e6, *STEADY])
-    result = report(saved(scratch / "log", whole.replace("\n0.000125,8000000,25.5,80,0,120,8",
-                                                         "\n0.000125,8000000,25.5,80,0,120,")[:-20]))
+    first = "\n0.000125,8000000,25.5,80,0,120,"
+    result = report(saved(scratch / "log", whole.replace(first + "8", first)[:-20]))
     assert (result["frames"]["sample_count"], result["complete"]) == (19, False)
     assert ["cut short" in result["notes"][0], "no frame time" in result["notes"][1]] == [True] * 2
     assert (result["gpu"]["name"], result["gpu"]["temperature_c"]) == ("Some GPU", None)
@@ -114,7 +114,8 @@ def test_a_log_of_several_programs_is_about_the_game(scratch):
 
 def test_hitches_are_ranked_by_the_time_that_they_lost(scratch):
     more = "".join([
-        *(hitch_line(n, 30, "cpu") for n in (2, 3, 4)), hitch_line(5, 210, "upload", "glTexImage2D"),
+        *(hitch_line(n, 30, "cpu") for n in (2, 3, 4)),
+        hitch_line(5, 210, "upload", "glTexImage2D"),
         hitch_line(6, 50, "upload", "glBufferData"), hitch_line(7, 5000, "sleep", folded=True),
         frame_lines([10] * 50, window=2, start_ms=3000),
         'metric {"column":1,"path":"host.rapl[package-0].power_w"}\nsample 5,7,10\nsample 6,,20\n'])
