@@ -1,20 +1,23 @@
 #include "api/logs.h"
 
+#include <string.h>
+
 #include "api/hitch.h"
 #include "api/reply.h"
+#include "common/frame-columns.h"
 
 struct log_format {
 	const char *key;
 	bool (*is_wanted)(const void *item, const struct page *page);
 	json_t *(*to_json)(const void *item);
-	const struct process *with_counters; /* for its frames, or NULL */
+	/* For frames, in place of to_json. */
+	json_t *(*frame_to_json)(const struct process *process, const struct frame *frame);
+	const struct process *process;
 };
 
 /* clang-format off */
-static json_t *frame_json(const void *item)
+static json_t *frame_json(const struct process *process, const struct frame *frame)
 {
-	const struct frame *frame = item;
-
 	return json_pack("{so so so so so}",
 		"frame", value_count(frame->number),
 		"window", value_count(frame->window),
@@ -68,16 +71,41 @@ static json_t *sample_json(const void *item)
 	return object;
 }
 
-static void add_counters(json_t *object, const struct process *process, const struct frame *frame)
+static json_t *counted_frame_json(const struct process *process, const struct frame *frame)
 {
+	json_t *object = frame_json(process, frame), *counters = json_object();
 	double values[FRAME_WORK_VALUES];
-	json_t *counters = json_object();
 
 	frame_work_values(frame, frame_work(process, frame), values);
 	add_metrics(counters, &per_frame_metrics, values);
 	json_object_set_new(object, frame_metrics.metrics[FRAME_GPU_TIME].key,
 			    value_number(values[FRAME_WORK_GPU_TIME]));
 	json_object_set_new(object, "counters", counters);
+	return object;
+}
+
+static json_t *frame_row_json(const struct process *process, const struct frame *frame)
+{
+	double values[FRAME_COLUMNS], work[FRAME_WORK_VALUES];
+	size_t count = FRAME_COLUMNS;
+	json_t *row = json_array();
+
+	frame_work_values(frame, frame_work(process, frame), work);
+	values[FRAME_COLUMN_WINDOW] = frame->window;
+	values[FRAME_COLUMN_NUMBER] = (double)frame->number;
+	values[FRAME_COLUMN_END] = floor((double)frame->end_ns / NS_PER_US);
+	values[FRAME_COLUMN_TIME] =
+		frame->start_ns ? round((double)frame_time_ns(frame) / NS_PER_US) : NAN;
+	values[FRAME_COLUMN_SWAP] =
+		frame->is_probed ? NAN
+				 : round((double)(frame->end_ns - frame->swap_ns) / NS_PER_US);
+	values[FRAME_COLUMN_GPU_TIME] = work[FRAME_WORK_GPU_TIME];
+	memcpy(values + FRAME_COLUMN_COUNTERS, work, PER_FRAME_METRICS * sizeof(*work));
+	while (isnan(values[count - 1]))
+		count--;
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(row, value_number(values[i]));
+	return row;
 }
 
 static bool is_asked_for(const struct page *page, pid_t pid, uint64_t time_ns)
@@ -124,16 +152,14 @@ static json_t *page_json(const struct ring *ring, const struct log_format *forma
 
 	for (; at < ring->end; at++) {
 		const void *item = ring_at(ring, at);
-		json_t *object;
 
 		if (!format->is_wanted(item, page))
 			continue;
 		if (json_array_size(items) == page->limit)
 			break;
-		object = format->to_json(item);
-		if (format->with_counters)
-			add_counters(object, format->with_counters, item);
-		json_array_append_new(items, object);
+		json_array_append_new(items, format->process
+						     ? format->frame_to_json(format->process, item)
+						     : format->to_json(item));
 	}
 	return json_pack("{si so so sb so}", "schema", API_SCHEMA, format->key, items, "cursor",
 			 value_count(at), "more", at < ring->end, "missed_count",
@@ -142,31 +168,39 @@ static json_t *page_json(const struct ring *ring, const struct log_format *forma
 
 json_t *hitches_json(const struct store *store, const struct page *page)
 {
-	static const struct log_format format = { "hitches", wants_hitch, hitch_item, NULL };
+	static const struct log_format format = { "hitches", wants_hitch, .to_json = hitch_item };
 
 	return page_json(&store->hitches, &format, page);
 }
 
 json_t *stalls_json(const struct store *store, const struct page *page)
 {
-	static const struct log_format format = { "stalls", wants_stall, stall_item, NULL };
+	static const struct log_format format = { "stalls", wants_stall, .to_json = stall_item };
 
 	return page_json(&store->stalls, &format, page);
 }
 
 json_t *samples_json(const struct store *store, const struct page *page)
 {
-	static const struct log_format format = { "samples", wants_sample, sample_json, NULL };
+	static const struct log_format format = { "samples", wants_sample, .to_json = sample_json };
 
 	return page_json(&store->samples, &format, page);
 }
 
-json_t *frames_json(const struct process *process, const struct page *page, bool with_counters)
+json_t *frames_json(const struct process *process, const struct page *page, enum frame_form form)
 {
-	const struct log_format format = { "frames", wants_frame, frame_json,
-					   with_counters ? process : NULL };
+	static __typeof__(frame_json) *const forms[] = {
+		[FRAMES_PLAIN] = frame_json,
+		[FRAMES_WITH_COUNTERS] = counted_frame_json,
+		[FRAMES_AS_ROWS] = frame_row_json,
+	};
+	const struct log_format format = { "frames", wants_frame, NULL, forms[form], process };
 	json_t *object = page_json(&process->frames, &format, page);
+	json_t *columns = form == FRAMES_AS_ROWS ? json_array() : NULL;
 
 	json_object_set_new(object, "pid", json_integer(process->info.id.pid));
+	for (size_t i = 0; columns && i < FRAME_COLUMNS; i++)
+		json_array_append_new(columns, json_string(frame_column_name(i)));
+	json_object_set_new(object, "columns", columns);
 	return object;
 }

@@ -19,4 +19,11 @@ struct page {
 json_t *hitches_json(const struct store *store, const struct page *page);
 json_t *stalls_json(const struct store *store, const struct page *page);
 json_t *samples_json(const struct store *store, const struct page *page);
-json_t *frames_json(const struct process *process, const struct page *page, bool with_counters);
+
+enum frame_form {
+	FRAMES_PLAIN,
+	FRAMES_WITH_COUNTERS,
+	FRAMES_AS_ROWS, /* the same as arrays, which cost a fraction to write and to read */
+};
+
+json_t *frames_json(const struct process *process, const struct page *page, enum frame_form form);

@@ -16,6 +16,7 @@ enum parameter {
 	CURSOR,
 	LIMIT,
 	COUNTERS,
+	ROWS,
 	SINCE,
 	ALL,
 	PARAMETERS
@@ -29,6 +30,7 @@ static const struct {
 	[CURSOR] = { "cursor", 0, INT64_MAX },
 	[LIMIT] = { "limit", 1, PAGE_ITEMS_MAX },
 	[COUNTERS] = { "counters", 0, 1 },
+	[ROWS] = { "rows", 0, 1 },
 	[SINCE] = { "since_monotonic_us", 0, INT64_MAX },
 	[ALL] = { "all", 0, 1 },
 };
@@ -38,7 +40,7 @@ struct query {
 	const struct store *store;
 	const struct process *process;
 	struct page page;
-	bool with_counters;
+	enum frame_form form;
 };
 
 static json_t *get_snapshot(const struct query *query)
@@ -68,7 +70,7 @@ static json_t *get_process(const struct query *query)
 
 static json_t *get_frames(const struct query *query)
 {
-	return frames_json(query->process, &query->page, query->with_counters);
+	return frames_json(query->process, &query->page, query->form);
 }
 
 #define PAGED [CURSOR] = true, [LIMIT] = true, [SINCE] = true
@@ -84,7 +86,7 @@ static const struct route {
 	{ "/v1/stalls", NULL, { PAGED, [PID] = true, [ALL] = true }, get_stalls },
 	{ "/v1/samples", NULL, { PAGED, [PID] = true }, get_samples },
 	{ "/v1/processes/", "", { false }, get_process },
-	{ "/v1/processes/", "/frames", { PAGED, [COUNTERS] = true }, get_frames },
+	{ "/v1/processes/", "/frames", { PAGED, [COUNTERS] = true, [ROWS] = true }, get_frames },
 };
 
 static const struct route *find_route(const char *path, char *pid, size_t pid_size)
@@ -175,6 +177,8 @@ struct reply route_request(const struct store *store, const struct request *requ
 	}
 	query.page = (struct page){ (pid_t)values[PID], values[CURSOR], values[LIMIT],
 				    values[SINCE], values[ALL] };
-	query.with_counters = values[COUNTERS];
+	query.form = values[ROWS]       ? FRAMES_AS_ROWS
+		     : values[COUNTERS] ? FRAMES_WITH_COUNTERS
+					: FRAMES_PLAIN;
 	return (struct reply){ MHD_HTTP_OK, route->get(&query) };
 }

@@ -281,9 +281,9 @@ static int save_past(struct session *self)
 	r = recorder_add_past_samples(&self->recorder, &self->error);
 	if (r >= 0)
 		r = finish(self);
-	if (r >= 0 && !self->options->quiet && self->recorder.lacks_older_frames)
+	if (r >= 0 && !self->options->quiet && self->recorder.frames_begin_us > 0)
 		log_message("the daemon held only the last %.1f s of frames",
-			    ns_to_s(self->start_ns - self->recorder.oldest_frame_us * NS_PER_US));
+			    ns_to_s(self->start_ns) - self->recorder.frames_begin_us / 1e6);
 	return r;
 }
 

@@ -16,7 +16,6 @@
 void recorder_done(struct recorder *recorder)
 {
 	json_decref(take_ptr(recorder->described));
-	json_decref(take_ptr(recorder->last_ends));
 }
 
 static uint64_t integer_at(const json_t *object, const char *key)
@@ -36,7 +35,6 @@ int recorder_prepare(struct recorder *recorder, json_t **ret_about, struct clien
 				   "the daemon at %s is older than gpactl: restart it",
 				   recorder->endpoint.socket);
 	recorder->described = json_object();
-	recorder->last_ends = json_object();
 	recorder->interval_ms = integer_at(snapshot, "interval_ms");
 	/* clang-format off */
 	*ret_about = json_pack("{ss sI sI sI sO*}",
@@ -172,82 +170,129 @@ static void add_sample(struct recorder *recorder, json_t *snapshot)
 }
 
 /* A daemon that has started again gives frames that it was told a second time. */
-static bool is_new(struct recorder *recorder, const char *log, pid_t pid, const json_t *item)
+static bool is_due(const struct recorder *recorder, struct written *lasts, struct written item)
 {
-	uint64_t end_us = integer_at(item, "end_monotonic_us"), number = integer_at(item, "frame");
-	const json_t *last;
-	char key[64];
+	struct written *last;
 
-	snprintf(key, sizeof(key), "%s %d %" PRIu64, log, pid, integer_at(item, "window"));
-	last = json_object_get(recorder->last_ends, key);
-	if (last && number <= integer_at(last, "frame") &&
-	    end_us <= integer_at(last, "end_monotonic_us"))
+	if (!(item.window >= 0 && item.window <= UINT32_MAX) ||
+	    (recorder->until_us && item.end_us > (double)recorder->until_us))
 		return false;
-	json_object_set(recorder->last_ends, key, (json_t *)item);
+	last = &lasts[(size_t)item.window % RECORDER_WINDOWS];
+	if (item.window == last->window && item.number <= last->number &&
+	    item.end_us <= last->end_us)
+		return false;
+	*last = item;
 	return true;
 }
 
-static void add_frame(struct recorder *recorder, pid_t pid, const json_t *frame)
+static void add_frame(struct recorder *recorder, struct subject *subject,
+		      const double row[static FRAME_COLUMNS])
 {
-	double end_us = api_number(frame, "end_monotonic_us");
+	double end_us = row[FRAME_COLUMN_END];
 
+	if (!is_due(recorder, subject->last_frames,
+		    (struct written){ row[FRAME_COLUMN_WINDOW], row[FRAME_COLUMN_NUMBER], end_us }))
+		return;
 	/* Had the daemon kept all, the first would begin before the recording, or be a first. */
-	if (recorder->frames++ == 0) {
-		recorder->oldest_frame_us = integer_at(frame, "end_monotonic_us");
-		recorder->lacks_older_frames = end_us - 1000 * api_number(frame, "frame_time_ms") >
-					       (double)recorder->since_us + 2;
-	}
-	recording_add_frame(recorder->recording, pid, frame);
+	if (recorder->frames++ == 0 &&
+	    end_us - row[FRAME_COLUMN_TIME] > (double)recorder->since_us + 2)
+		recorder->frames_begin_us = end_us;
+	recording_add_frame(recorder->recording, subject->pid, row);
 }
 
-static void add_item(struct recorder *recorder, const char *log, pid_t pid, json_t *item)
+/* Another version of the daemon can have other columns. */
+static void add_frames(struct recorder *recorder, struct subject *subject, const json_t *page)
 {
-	if (recorder->until_us && integer_at(item, "end_monotonic_us") > recorder->until_us)
-		return;
-	if (strcmp(log, "samples") == 0) {
-		add_sample(recorder, item);
-	} else if (strcmp(log, "stalls") == 0) {
-		json_object_del(item, "process");
-		json_object_del(item, "time_unix_ms");
-		recording_add(recorder->recording, "stall", item);
-	} else if (!is_new(recorder, log, pid, item)) {
-		return;
-	} else if (strcmp(log, "frames") == 0) {
-		add_frame(recorder, pid, item);
-	} else {
-		recording_add(recorder->recording, "hitch", item);
-		recorder->hitches += !json_is_true(api_lookup(item, "folded"));
+	size_t places[FRAME_COLUMNS], i;
+	const json_t *item;
+
+	for (size_t column = 0; column < FRAME_COLUMNS; column++) {
+		json_array_foreach(api_lookup(page, "columns"), i, item)
+			if (json_is_string(item) &&
+			    strcmp(json_string_value(item), frame_column_name(column)) == 0)
+				break;
+		places[column] = i;
+	}
+	json_array_foreach(api_lookup(page, "frames"), i, item) {
+		double row[FRAME_COLUMNS];
+
+		for (size_t column = 0; column < FRAME_COLUMNS; column++) {
+			const json_t *value = json_array_get(item, places[column]);
+
+			row[column] = json_is_number(value) ? json_number_value(value) : NAN;
+		}
+		add_frame(recorder, subject, row);
 	}
 }
+
+static void add_hitches(struct recorder *recorder, struct subject *subject, const json_t *page)
+{
+	const json_t *hitch;
+	size_t i;
+
+	recorder->missed_events += integer_at(page, "missed_count");
+	json_array_foreach(api_lookup(page, "hitches"), i, hitch) {
+		struct written item = { api_number(hitch, "window"), api_number(hitch, "frame"),
+					api_number(hitch, "end_monotonic_us") };
+
+		if (!is_due(recorder, subject->last_hitches, item))
+			continue;
+		recording_add(recorder->recording, "hitch", hitch);
+		recorder->hitches += !json_is_true(api_lookup(hitch, "folded"));
+	}
+}
+
+static void add_stalls(struct recorder *recorder, struct subject *subject, const json_t *page)
+{
+	json_t *stall;
+	size_t i;
+
+	recorder->missed_events += integer_at(page, "missed_count");
+	json_array_foreach(api_lookup(page, "stalls"), i, stall) {
+		json_object_del(stall, "process");
+		json_object_del(stall, "time_unix_ms");
+		if (!recorder->until_us ||
+		    integer_at(stall, "end_monotonic_us") <= recorder->until_us)
+			recording_add(recorder->recording, "stall", stall);
+	}
+}
+
+static void add_samples(struct recorder *recorder, struct subject *subject, const json_t *page)
+{
+	json_t *part;
+	size_t i;
+
+	json_array_foreach(api_lookup(page, "samples"), i, part)
+		add_sample(recorder, part);
+}
+
+struct log {
+	const char *before_pid, *after_pid; /* of its query */
+	void (*add)(struct recorder *recorder, struct subject *subject, const json_t *page);
+};
+
+static const struct log frame_log = { "/v1/processes/", "/frames?rows=1&", add_frames };
+static const struct log hitch_log = { "/v1/hitches?pid=", "&all=1&", add_hitches };
+static const struct log stall_log = { "/v1/stalls?pid=", "&all=1&", add_stalls };
+static const struct log sample_log = { "/v1/samples?", "", add_samples };
 
 /* Returns 1 if it stopped before the end of the log. */
-static int follow(struct recorder *recorder, const char *log, pid_t pid, bool settled_only,
-		  uint64_t *cursor, struct client_error *error)
+static int follow(struct recorder *recorder, const struct log *log, struct subject *subject,
+		  bool settled_only, uint64_t *cursor, struct client_error *error)
 {
-	char query[128];
-	int length;
+	char query[128], pid[16] = "";
 
-	if (strcmp(log, "frames") == 0)
-		length = snprintf(query, sizeof(query), "/v1/processes/%d/frames?counters=1&", pid);
-	else if (pid)
-		length = snprintf(query, sizeof(query), "/v1/%s?pid=%d&all=1&", log, pid);
-	else
-		length = snprintf(query, sizeof(query), "/v1/%s?", log);
-	snprintf(query + length, sizeof(query) - (size_t)length, "since_monotonic_us=%" PRIu64 "&",
-		 recorder->since_us);
+	if (subject)
+		snprintf(pid, sizeof(pid), "%d", subject->pid);
+	snprintf(query, sizeof(query), "%s%s%ssince_monotonic_us=%" PRIu64 "&", log->before_pid,
+		 pid, log->after_pid, recorder->since_us);
 	for (int i = 0; i < PAGES_MAX; i++) {
 		json_auto_t *page = NULL;
 		int r = page_get(&recorder->endpoint, query, settled_only, cursor, &page, error);
-		json_t *item;
-		size_t k;
 
 		if (r < 0)
 			return r;
-		json_array_foreach(api_lookup(page, log), k, item)
-			add_item(recorder, log, pid, item);
-		/* Frames have numbers, which show a gap by themselves. */
-		if (strcmp(log, "frames") != 0)
-			recorder->missed_events += integer_at(page, "missed_count");
+		log->add(recorder, subject, page);
 		if (!json_is_true(api_lookup(page, "more")))
 			return json_is_true(api_lookup(page, "waits"));
 	}
@@ -256,7 +301,7 @@ static int follow(struct recorder *recorder, const char *log, pid_t pid, bool se
 
 int recorder_add_past_samples(struct recorder *recorder, struct client_error *error)
 {
-	int r = follow(recorder, "samples", 0, false, &(uint64_t){ 0 }, error);
+	int r = follow(recorder, &sample_log, NULL, false, &(uint64_t){ 0 }, error);
 
 	recorder->is_past = true;
 	return MIN(r, 0);
@@ -288,12 +333,11 @@ static int poll_subject(struct recorder *recorder, struct subject *subject, bool
 	describe(recorder, "process", process, keys);
 	subject->has_exited = json_is_true(api_lookup(process, "exited"));
 	r = frames_left =
-		follow(recorder, "frames", subject->pid, false, &subject->frame_cursor, error);
+		follow(recorder, &frame_log, subject, false, &subject->frame_cursor, error);
 	if (r >= 0)
-		r = follow(recorder, "stalls", subject->pid, false, &subject->stall_cursor, error);
+		r = follow(recorder, &stall_log, subject, false, &subject->stall_cursor, error);
 	if (r >= 0)
-		r = follow(recorder, "hitches", subject->pid, !is_last, &subject->hitch_cursor,
-			   error);
+		r = follow(recorder, &hitch_log, subject, !is_last, &subject->hitch_cursor, error);
 	if (r < 0)
 		return r;
 	subject->is_done = subject->has_exited && !frames_left && !r;

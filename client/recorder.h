@@ -5,6 +5,7 @@
 #include "client/recording.h"
 
 #define RECORDED_PROCESSES_MAX 256
+#define RECORDER_WINDOWS 8
 
 struct recorder {
 	/* The caller sets these. */
@@ -18,20 +19,23 @@ struct recorder {
 	uint64_t frames, hitches; /* so far */
 	uint64_t interval_ms;     /* the daemon's */
 	uint64_t missed_events;   /* at most so many stalls and hitches were dropped unread */
-	uint64_t oldest_frame_us;
-	bool lacks_older_frames; /* the daemon had dropped some that ended after since_us */
-	bool lacks_room;         /* for a process */
-	bool awaits_sample;      /* something would be added by the daemon's next */
+	double frames_begin_us;   /* 0, unless the daemon had dropped some after since_us */
+	bool lacks_room;          /* for a process */
+	bool awaits_sample;       /* something would be added by the daemon's next */
 
 	uint64_t sample_us;
 	bool is_past;      /* its samples are those that the daemon held */
 	json_t *described; /* the last line about each process and GPU */
-	json_t *last_ends; /* of what has been written, by process and window */
 	size_t subject_count;
 	struct subject {
 		pid_t pid;
 		uint64_t frame_cursor, stall_cursor, hitch_cursor;
 		bool has_exited, is_done;
+		/* The last that were written, by their window's number. */
+		struct written {
+			double window;
+			double number, end_us;
+		} last_frames[RECORDER_WINDOWS], last_hitches[RECORDER_WINDOWS];
 	} subjects[RECORDED_PROCESSES_MAX];
 };
 

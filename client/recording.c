@@ -7,7 +7,6 @@
 #include "client/api.h"
 #include "client/run-file.h"
 #include "common/json-number.h"
-#include "common/metrics.h"
 #include "common/samples.h"
 #include "common/text.h"
 
@@ -59,10 +58,10 @@ void recording_add(struct recording *recording, const char *word, const json_t *
 
 void recording_begin(struct recording *recording, json_t *about)
 {
-	json_t *counters = json_pack("[s]", frame_metrics.metrics[FRAME_GPU_TIME].key);
+	json_t *counters = json_array();
 
-	for (size_t i = 0; i < per_frame_metrics.count; i++)
-		json_array_append_new(counters, json_string(per_frame_metrics.metrics[i].key));
+	for (size_t i = FRAME_COLUMN_GPU_TIME; i < FRAME_COLUMNS; i++)
+		json_array_append_new(counters, json_string(frame_column_name(i)));
 	json_object_set_new(about, "counters", counters);
 	recording->has_begun = true;
 	/* A pipe or a device has nothing to cut. */
@@ -87,22 +86,11 @@ static void write_values(FILE *file, const double *values, size_t count)
 	putc('\n', file);
 }
 
-void recording_add_frame(struct recording *recording, pid_t pid, const json_t *frame)
+void recording_add_frame(struct recording *recording, pid_t pid,
+			 const double row[static FRAME_COLUMNS])
 {
-	const json_t *counters = json_object_get(frame, "counters");
-	double values[6 + PER_FRAME_METRICS] = {
-		api_number(frame, "window"),
-		api_number(frame, "frame"),
-		api_number(frame, "end_monotonic_us"),
-		round(api_number(frame, "frame_time_ms") * 1000),
-		round(api_number(frame, "swap_time_ms") * 1000),
-		api_number(frame, frame_metrics.metrics[FRAME_GPU_TIME].key),
-	};
-
-	for (size_t i = 0; i < PER_FRAME_METRICS; i++)
-		values[6 + i] = api_number(counters, per_frame_metrics.metrics[i].key);
 	fprintf(recording->file, "frame %d", pid);
-	write_values(recording->file, values, ARRAY_SIZE(values));
+	write_values(recording->file, row, FRAME_COLUMNS);
 }
 
 static void end_sample(struct recording *recording)

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "client/error.h"
+#include "common/frame-columns.h"
 
 #define RECORDING_MAGIC "gpad-recording "
 #define RECORDING_VERSION 1
@@ -31,8 +32,10 @@ void recording_begin(struct recording *recording, json_t *about);
 /* A line that begins with this word. */
 void recording_add(struct recording *recording, const char *word, const json_t *object);
 
-/* Both as the API gives them. Parts of a snapshot that have the same time make one sample. */
-void recording_add_frame(struct recording *recording, pid_t pid, const json_t *frame);
+void recording_add_frame(struct recording *recording, pid_t pid,
+			 const double row[static FRAME_COLUMNS]);
+
+/* Parts of a snapshot that have the same time make one sample. */
 void recording_add_sample(struct recording *recording, json_t *snapshot);
 
 /* Whether everything so far has reached the file. */

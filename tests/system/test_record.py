@@ -121,6 +121,20 @@ def test_a_running_process_is_recorded_from_now_until_the_end(daemon, puppet, st
     assert numbers == [frame["frame"] for frame in daemon.frames(program.pid)][30:]
 
 
+def test_rows_hold_what_the_objects_do(daemon, puppet):
+    program = puppet()
+    program("[library().glDrawArrays(4, 0, 9) + swap(inside_ms=3) for _ in range(3)]")
+    daemon.await_frames(program.pid, 3)
+    page = daemon.get(f"/v1/processes/{program.pid}/frames?rows=1")
+    for row, frame in zip(page["frames"], daemon.frames(program.pid, counters=True), strict=True):
+        frame |= frame.pop("counters")
+        for name in "frame_time", "swap_time":
+            ms = frame.pop(f"{name}_ms")
+            frame[f"{name}_us"] = ms and pytest.approx(1000 * ms, abs=1.1)
+        assert dict(itertools.zip_longest(page["columns"], row)) == frame
+        assert frame["vertices"] == 9
+
+
 def test_the_past_is_saved_after_the_program_has_gone(daemon, puppet, scratch):
     program = puppet()
     program("swap(20, before_ms=2) + swap(inside_ms=300) + swap(9, before_ms=2)")
