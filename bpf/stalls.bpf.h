@@ -7,6 +7,7 @@
 #define RECENT_FILES 4
 /* Short calls are a stall only while they fill this fraction of the thread's time: 1 in 10. */
 #define RUN_DILUTION_MAX 10
+#define GAP_TO_TINY_CALL 3
 
 /* One call, or several that are reported together. */
 struct calls {
@@ -113,12 +114,20 @@ static __always_inline bool continues(const struct calls *run, const struct call
 	       call->start_ns - run->start_ns <= RUN_DILUTION_MAX * stall_threshold_ns;
 }
 
+/* Where the machine has slowed down since it was measured, a tiny call's own length shows it. */
+static __always_inline __u64 overhead_in(__u64 gap_ns, const struct calls *call)
+{
+	__u64 limit_ns = back_to_back_ns;
+
+	if (call->busy_ns <= back_to_back_ns && GAP_TO_TINY_CALL * call->busy_ns > limit_ns)
+		limit_ns = GAP_TO_TINY_CALL * call->busy_ns;
+	return gap_ns <= limit_ns ? gap_ns : gap_ns <= 2 * limit_ns ? limit_ns : 0;
+}
+
 static __always_inline void extend(struct calls *run, const struct calls *call)
 {
-	__u64 gap_ns = call->start_ns - run->end_ns;
+	__u64 gap_ns = overhead_in(call->start_ns - run->end_ns, call);
 
-	if (gap_ns > back_to_back_ns)
-		gap_ns = gap_ns > 2 * back_to_back_ns ? 0 : back_to_back_ns;
 	run->end_ns = call->end_ns;
 	run->busy_ns += call->busy_ns + gap_ns;
 	run->cpu_ns += call->cpu_ns + gap_ns;

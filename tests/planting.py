@@ -37,7 +37,7 @@ WAYS: dict[str, tuple[str, str | None]] = {
     "sleep_beside_ioctl": ("sleep", None),
 }
 CAUSES = list(dict.fromkeys(cause for cause, _ in WAYS.values()))
-FIRST_FRAME = 20
+FIRST_FRAME, PACE_MS = 20, 8
 # One takes seconds under emulation, and the other is seen only when all calls are timed.
 NOT_IN_TURN = ["first_draw", "small_draws"]
 
@@ -64,9 +64,11 @@ class Planted:
     def unfounded(self) -> list[Any]:
         """Hitches that were not planted, and that the program's own clock does not bear out."""
         def was_slow(frame: int) -> bool:
-            # Its clock is read just after the shim's, and a delay can fall in between.
+            # Its clock is read just after the shim's. A delay in between goes to the frame before.
             usual = statistics.median(self.own_ms[n] for n in range(max(2, frame - 61), frame))
-            return max(self.own_ms[frame], self.own_ms[frame - 1]) > max(1.8 * usual, usual + 8)
+            before = self.hitches.get(frame - 1, {}).get("frame_time_ms", PACE_MS)
+            slipped = max(self.own_ms[frame - 1] - before, 0)
+            return self.own_ms[frame] + slipped > max(1.9 * usual, usual + 9)
         return [hitch for frame, hitch in self.hitches.items()
                 if frame not in self.ways and not was_slow(frame)]
 
