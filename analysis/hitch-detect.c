@@ -8,20 +8,27 @@
 
 const struct hitch_rule default_hitch_rule = { .factor = 2, .excess_ns = 10 * NS_PER_MS };
 
+static bool stands_out(const struct hitch_rule *rule, uint64_t time_ns, uint64_t usual_ns)
+{
+	return (double)time_ns > rule->factor * (double)usual_ns &&
+	       time_ns - rule->excess_ns >= usual_ns;
+}
+
 bool hitch_detect(struct hitch_detector *detector, const struct hitch_rule *rule, uint64_t time_ns,
 		  uint64_t *ret_median_ns)
 {
-	bool hitch = false;
+	size_t count = MIN(detector->seen, HITCH_HISTORY), outdone = 0;
+	uint64_t sorted[HITCH_HISTORY];
+	bool hitch;
 
-	/* A frame shorter than the excess cannot be a hitch, so fast programs cost no sorting. */
-	if (detector->seen >= HITCH_HISTORY_MIN && time_ns >= rule->excess_ns) {
-		uint64_t sorted[HITCH_HISTORY], median;
-
+	/* It stands out from the median if it does from half of them, so only a hitch is sorted. */
+	if (count >= HITCH_HISTORY_MIN && time_ns >= rule->excess_ns)
+		for (size_t i = 0; i < count; i++)
+			outdone += stands_out(rule, time_ns, detector->recent_ns[i]);
+	hitch = outdone > 0 && 2 * outdone >= count;
+	if (hitch) {
 		memcpy(sorted, detector->recent_ns, sizeof(sorted));
-		median = median_ns(sorted, MIN(detector->seen, HITCH_HISTORY));
-		hitch = (double)time_ns > rule->factor * (double)median &&
-			time_ns - rule->excess_ns >= median;
-		*ret_median_ns = median;
+		*ret_median_ns = median_ns(sorted, count);
 	}
 	detector->recent_ns[detector->seen++ % HITCH_HISTORY] = time_ns;
 	return hitch;

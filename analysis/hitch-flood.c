@@ -14,17 +14,16 @@
 
 static bool is_in_spell(const struct hitch_flood *flood, uint64_t number, enum cause cause)
 {
+	bool goes_on = flood->folded_number && number - flood->folded_number <= SPELL_GAP_FRAMES;
 	unsigned int same = 0, any = 0;
 
-	if (flood->folded_number && number - flood->folded_number <= SPELL_GAP_FRAMES)
-		return true;
 	for (size_t i = 0; i < MIN(flood->seen, FLOOD_FRAMES); i++) {
 		if (number - flood->recent[i].number > FLOOD_FRAMES)
 			continue;
 		any++;
 		same += flood->recent[i].cause == cause;
 	}
-	return same >= SAME_CAUSE_MIN || any >= ANY_CAUSE_MIN;
+	return same >= (goes_on ? 1 : SAME_CAUSE_MIN) || any >= ANY_CAUSE_MIN;
 }
 
 /* The first pause is listed, since a freeze on a lock looks the same. */

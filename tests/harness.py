@@ -221,13 +221,14 @@ class Daemon:
     def gpactl(self, *arguments: str | Path, **changes: object) -> subprocess.CompletedProcess[str]:
         return run(BUILD / "gpactl", *arguments, GPAD_SOCKET=self.socket, **changes)
 
-    def run_program(self, *command: str | Path, **changes: object) -> tuple[int, str]:
+    def run_program(self, *command: str | Path, timeout_s: int = TIMEOUT_S,
+                    **changes: object) -> tuple[int, str]:
         """Runs it to its end under gpactl, and returns its pid and output."""
         env = environment(GPAD_SOCKET=self.socket, **changes)
         with subprocess.Popen([BUILD / "gpactl", "run", "-q", *command], env=env, text=True,
                               stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as program:
             try:
-                output = program.communicate(timeout=TIMEOUT_S)[0]
+                output = program.communicate(timeout=timeout_s)[0]
             finally:
                 program.kill()
         assert program.returncode == 0

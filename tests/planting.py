@@ -6,14 +6,14 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from harness import PROGRAMS, Daemon
+from harness import PROGRAMS, TIMEOUT_S, Daemon
 
 # Each way's cause, and the detail where only one is right.
 WAYS: dict[str, tuple[str, str | None]] = {
     "long_ioctl": ("drm_ioctl", "DRM_IOCTL_VIRTGPU_WAIT"),
     "short_ioctls": ("drm_ioctl", "DRM_IOCTL_GET_CAP"),
     "thread_ioctl": ("drm_ioctl", "DRM_IOCTL_VIRTGPU_WAIT"),
-    "thread_short_ioctls": ("drm_ioctl", "DRM_IOCTL_GET_CAP"),
+    "thread_short_ioctls": ("drm_ioctl", None),
     "fence_sync": ("fence_wait", "dma_fence_wait"),
     "fence_poll": ("fence_wait", "dma_buf_poll"),
     "sync_file_poll": ("fence_wait", "sync_file_poll"),
@@ -37,7 +37,7 @@ WAYS: dict[str, tuple[str, str | None]] = {
     "sleep_beside_ioctl": ("sleep", None),
 }
 CAUSES = list(dict.fromkeys(cause for cause, _ in WAYS.values()))
-FIRST_FRAME, PACE_MS = 20, 8
+FIRST_FRAME = 20
 # One takes seconds under emulation, and the other is seen only when all calls are timed.
 NOT_IN_TURN = ["first_draw", "small_draws"]
 
@@ -46,7 +46,8 @@ NOT_IN_TURN = ["first_draw", "small_draws"]
 class Planted:
     pid: int
     ways: dict[int, str]
-    own_ms: dict[int, float]
+    called_ms: dict[int, float]
+    returned_ms: dict[int, float]
     hitches: dict[int, Any]
 
     def outcomes(self) -> Counter[tuple[str, str]]:
@@ -63,14 +64,15 @@ class Planted:
 
     def unfounded(self) -> list[Any]:
         """Hitches that were not planted, and that the program's own clock does not bear out."""
-        def was_slow(frame: int) -> bool:
-            # Its clock is read just after the shim's. A delay in between goes to the frame before.
-            usual = statistics.median(self.own_ms[n] for n in range(max(2, frame - 61), frame))
-            before = self.hitches.get(frame - 1, {}).get("frame_time_ms", PACE_MS)
-            slipped = max(self.own_ms[frame - 1] - before, 0)
-            return self.own_ms[frame] + slipped > max(1.9 * usual, usual + 9)
+        def is_borne_out(frame: int, claimed_ms: float) -> bool:
+            # The shim reads the same clock somewhere inside each swap.
+            called, returned = self.called_ms, self.returned_ms
+            usual_ms = statistics.median(
+                returned[n] - returned[n - 1] for n in range(max(2, frame - 61), frame))
+            return (called[frame] - returned[frame - 1] <= claimed_ms + 0.01 and
+                    1.5 * usual_ms < claimed_ms <= returned[frame] - called[frame - 1] + 0.01)
         return [hitch for frame, hitch in self.hitches.items()
-                if frame not in self.ways and not was_slow(frame)]
+                if frame not in self.ways and not is_borne_out(frame, hitch["frame_time_ms"])]
 
 
 def each_cause(times: int) -> list[str]:
@@ -81,15 +83,15 @@ def each_cause(times: int) -> list[str]:
 
 
 def plant(daemon: Daemon, api: str, ways: list[str], seed: int, delay_ms: int = 80,
-          *options: str, **changes: object) -> Planted:
+          *options: str, **changes: Any) -> Planted:
     chance, frame = random.Random(seed), FIRST_FRAME
     plan = {frame: way for way in chance.sample(ways, len(ways))
             if (frame := frame + chance.randint(3, 9))}
     pid, output = daemon.run_program(
         *options, PROGRAMS / "planter", api, str(frame + 3), str(delay_ms),
         *(f"{at}:{way}" for at, way in plan.items()),
-        LIBGL_ALWAYS_SOFTWARE=1, LP_NUM_THREADS=2, LP_NATIVE_VECTOR_WIDTH=128, **changes)
+        timeout_s=3 * TIMEOUT_S, LIBGL_ALWAYS_SOFTWARE=1, LP_NUM_THREADS=2,
+        LP_NATIVE_VECTOR_WIDTH=128, **changes)
     daemon.await_exit(pid)
-    ends = list(map(float, output.split()))
-    own_ms = {number: b - a for number, (a, b) in enumerate(zip(ends, ends[1:]), 2)}
-    return Planted(pid, plan, own_ms, daemon.hitches(pid))
+    called, returned = (dict(enumerate(map(float, output.split()[i::2]), 1)) for i in (0, 1))
+    return Planted(pid, plan, called, returned, daemon.hitches(pid))

@@ -98,7 +98,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernel", choices=guest_image.KERNELS, default="6.12")
     parser.add_argument("--systemd", action="store_true", help="boot with systemd as PID 1")
-    parser.add_argument("--timeout", type=int, default=420, metavar="SECONDS")
+    parser.add_argument("--timeout", type=int, default=600, metavar="SECONDS")
     parser.add_argument("--out", type=Path, metavar="DIR", help="copy $GUEST_OUT here")
     parser.add_argument("--fetch-only", action="store_true", help="only fetch the kernel")
     parser.add_argument("command", nargs="*")

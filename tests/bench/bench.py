@@ -7,6 +7,7 @@ from pathlib import Path
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[2] / name) for name in ("tests", "tools")]
 
+import causes  # noqa: E402
 import probes  # noqa: E402
 import reports  # noqa: E402
 import sampling  # noqa: E402
@@ -48,7 +49,8 @@ def run_part(part: str) -> None:
                 sampling.in_namespace(daemon, Path(scratch))
             else:
                 {"shim": shim.beside_mangohud, "daemon": on_host, "reports": reports.growth,
-                 "probes": probes.beside_bpftrace, "clients": sampling.in_guest}[part](daemon)
+                 "probes": probes.beside_bpftrace, "clients": sampling.in_guest,
+                 "causes": causes.confusion}[part](daemon)
         finally:
             daemon.stop()
 
@@ -57,7 +59,8 @@ def main() -> int:
     guest: list[str | Path] = [sys.executable, SOURCE / "tools/guest.py", "--timeout", "900", "--"]
     places: dict[str, list[str | Path]] = {
         "shim": [], "daemon": [], "reports": [],
-        "sampling": ["unshare", "--map-root-user", "--mount"], "probes": guest, "clients": guest}
+        "sampling": ["unshare", "--map-root-user", "--mount"], "probes": guest, "clients": guest,
+        "causes": guest}
     if sys.argv[1:2] == ["--here"]:
         run_part(sys.argv[2])
         return 0

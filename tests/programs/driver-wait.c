@@ -82,6 +82,14 @@ void driver_short_call(void)
 	REQUIRE(ioctl(vgem, DRM_IOCTL_GET_CAP, &(struct drm_get_cap){ DRM_CAP_PRIME, 0 }) == 0);
 }
 
+void driver_churn_buffer(void)
+{
+	struct drm_mode_create_dumb dumb = { .width = 64, .height = 64, .bpp = 32 };
+
+	REQUIRE(ioctl(vgem, DRM_IOCTL_MODE_CREATE_DUMB, &dumb) == 0);
+	REQUIRE(ioctl(vgem, DRM_IOCTL_GEM_CLOSE, &(struct drm_gem_close){ dumb.handle, 0 }) == 0);
+}
+
 uint64_t driver_wait_in(enum wait_place place, uint64_t ns)
 {
 	struct fence_attach attach = { .handle = vgem_buffer, .flags = VGEM_FENCE_WRITE };

@@ -22,3 +22,6 @@ static inline uint64_t driver_wait(uint64_t ns)
 
 /* DRM_IOCTL_GET_CAP, which waits for nothing. */
 void driver_short_call(void);
+
+/* Creates a small buffer and frees it, which waits for nothing either. */
+void driver_churn_buffer(void);

@@ -2,7 +2,7 @@
  * planter API FRAMES DELAY_MS [FRAME:WAY...]
  *
  * Draws frames at a steady pace, makes the given ones slow in the ways that plants.h has, and
- * prints when each frame ended. The API is as for surface_open().
+ * prints when each swap was called and when it returned. The API is as for surface_open().
  */
 #include <stdio.h>
 #include <string.h>
@@ -51,7 +51,7 @@ static const struct {
 
 struct frame {
 	plant_fn *plant;
-	uint64_t end_ns;
+	uint64_t swap_ns, end_ns;
 };
 
 static plant_fn *way_named(const char *name)
@@ -87,11 +87,12 @@ int main(int argc, char **argv)
 		sleep_ns(PACE_NS);
 		if (frames[i].plant)
 			frames[i].plant(number(argv[3]) * NS_PER_MS);
+		frames[i].swap_ns = monotonic_ns();
 		surface_swap();
 		frames[i].end_ns = monotonic_ns();
 	}
 	for (uint64_t i = 1; i <= count; i++)
-		printf("%.3f\n", ns_to_ms(frames[i].end_ns));
+		printf("%.3f %.3f\n", ns_to_ms(frames[i].swap_ns), ns_to_ms(frames[i].end_ns));
 	free(frames);
 	return EXIT_SUCCESS;
 }

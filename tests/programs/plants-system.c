@@ -99,9 +99,15 @@ void plant_thread_ioctl(uint64_t ns)
 	wait_for_job(plant_long_ioctl, ns);
 }
 
+static void churn_buffers(uint64_t ns)
+{
+	REPEAT_FOR(ns)
+		driver_churn_buffer();
+}
+
 void plant_thread_short_ioctls(uint64_t ns)
 {
-	wait_for_job(plant_short_ioctls, ns);
+	wait_for_job(churn_buffers, ns);
 }
 
 void plant_fence_sync(uint64_t ns)

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "analysis/frame-histogram.h"
 #include "analysis/frame-stats.h"
 #include "analysis/hitch-detect.h"
@@ -101,9 +103,31 @@ static void the_histograms_lows_are_within_1_percent_of_the_exact_ones(void **st
 	}
 }
 
+static void a_hitch_is_held_to_the_median_of_any_history(void **state)
+{
+	const struct hitch_rule any = { 1.5, MS(2) };
+	struct hitch_detector detector = { 0 };
+
+	for (int i = 0; i < 5000; i++) {
+		uint64_t time_ns = MS(1 + random_below(20)), sorted[HITCH_HISTORY], found = 0,
+			 median;
+		size_t count = MIN(detector.seen, HITCH_HISTORY);
+		bool is_hitch;
+
+		memcpy(sorted, detector.recent_ns, sizeof(sorted));
+		median = count >= HITCH_HISTORY_MIN ? median_ns(sorted, count) : MS(1000);
+		is_hitch = 2 * time_ns > 3 * median && time_ns >= median + MS(2);
+		assert_int_equal(hitch_detect(&detector, &any, time_ns, &found), is_hitch);
+		assert_int_equal(found, is_hitch ? median : 0);
+		if (i % 500 == 499)
+			detector.seen = 0;
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_hitch_is_held_to_the_median_of_any_history),
 		cmocka_unit_test(rate_is_frames_over_time),
 		cmocka_unit_test(lows_and_percentiles_of_1_to_1000_ms),
 		cmocka_unit_test(few_frames_give_the_slowest_as_their_low),

@@ -297,6 +297,18 @@ static void pauses_and_slow_spells_are_listed_only_as_they_begin(void **state)
 	assert_int_equal(listed_of(50, 2, 2000), 21);
 }
 
+static void a_new_cause_is_listed_even_in_a_slow_spell(void **state)
+{
+	struct hitch_flood flood = { 0 };
+
+	for (uint64_t number = 20; number < 25; number++)
+		assert_int_equal(
+			hitch_is_folded(&flood, &(struct frame){ .number = number }, CAUSE_CPU),
+			number == 24);
+	assert_false(hitch_is_folded(&flood, &(struct frame){ .number = 27 }, CAUSE_UPLOAD));
+	assert_true(hitch_is_folded(&flood, &(struct frame){ .number = 28 }, CAUSE_UPLOAD));
+}
+
 static void parts_add_up_whatever_the_input(void **state)
 {
 	for (int round = 0; round < 5000; round++) {
@@ -348,6 +360,7 @@ int main(void)
 		cmocka_unit_test(another_thread_is_blamed_only_if_the_frame_waited_for_it),
 		cmocka_unit_test(a_thread_that_is_always_in_the_driver_is_not_blamed),
 		cmocka_unit_test(pauses_and_slow_spells_are_listed_only_as_they_begin),
+		cmocka_unit_test(a_new_cause_is_listed_even_in_a_slow_spell),
 		cmocka_unit_test(parts_add_up_whatever_the_input),
 	};
 
