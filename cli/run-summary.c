@@ -23,13 +23,13 @@ static void print_process(const struct control_process *process)
 		    process->frames, process->frames == 1 ? "" : "s", windows);
 	if (!process->timed_frames)
 		return;
-	log_message("  average %s fps, 1%% low %s, 0.1%% low %s, longest frame %s, of %" PRIu64
-		    " frame time%s",
+	log_message("  of %" PRIu64 " frame time%s: average %s fps, 1%% low %s, 0.1%% low %s, "
+		    "longest frame %s",
+		    process->timed_frames, process->timed_frames == 1 ? "" : "s",
 		    format_rate(process->timed_frames, process->time_ns).text,
 		    format_rate(1, process->low_1_ns).text,
 		    format_rate(1, process->low_0_1_ns).text,
-		    format_metric(UNIT_MS, ns_to_ms(process->max_ns)).text, process->timed_frames,
-		    process->timed_frames == 1 ? "" : "s");
+		    format_metric(UNIT_MS, ns_to_ms(process->max_ns)).text);
 	if (process->hitches == 0)
 		log_message("  0 hitches");
 	else

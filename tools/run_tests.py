@@ -59,9 +59,8 @@ def in_guest(name: str, options: list[str], tests: list[str]) -> tuple[str, Tall
 
 
 def guest() -> Iterator[tuple[str, Tally]]:
-    for kernel in "6.1", "6.12":
-        yield in_guest(f"guest-{kernel}", ["--kernel", kernel],
-                       ["tests/guest", "-m", "not systemd"])
+    for kernel, choice in ("6.1", "not systemd and not once"), ("6.12", "not systemd"):
+        yield in_guest(f"guest-{kernel}", ["--kernel", kernel], ["tests/guest", "-m", choice])
     stage = BUILD / "stage"
     shutil.rmtree(stage, ignore_errors=True)
     subprocess.run(["make", "-C", BUILD, "install", f"DESTDIR={stage}"], check=True,

@@ -38,6 +38,7 @@ def test_each_of_the_eleven_causes_is_told_from_the_others(daemon, record_proper
     assert kinds == [{"drm_ioctl"}, {"drm_ioctl", "fence_wait"}]
 
 
+@pytest.mark.once
 def test_a_recorded_stall_lies_on_its_thread_inside_its_frame(daemon, scratch):
     done = daemon.gpactl("record", "-o", scratch / "run", "--", PROGRAMS / "scene", "--api", "gbm",
                          "--pace", "10", "--frames", "30", "20:driver:80")

@@ -45,6 +45,7 @@ def test_a_program_in_another_pid_namespace(daemon):
     assert hitch["pid"] == hitch["ioctls"][0]["tid"] > 1
 
 
+@pytest.mark.once
 def test_the_demonstration_blames_its_ioctl():
     done = run(SOURCE / "tools/demo.sh", "driver-stalls")
     assert done.returncode == 0, done.stderr

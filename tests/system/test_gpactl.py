@@ -114,7 +114,7 @@ def test_the_summarys_figures_are_those_of_the_frames(daemon, display):
     assert list(map(float, figures.groups())) == pytest.approx(
         [219000 / sum(times), 1000 / times[-2], 1000 / times[-1], times[-1],
          len(daemon.hitches(pid))], rel=0.01, abs=0.11)
-    assert {50, 99} <= set(daemon.hitches(pid))
+    assert {50, 99} <= set(daemon.hitches(pid)) and "of 219 frame times: " in done.stderr
 
 
 def test_calls_are_whole_after_a_kill_and_a_bad_path_comes_first(daemon, scratch):
