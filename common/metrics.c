@@ -88,7 +88,7 @@ static const struct metric gpu[GPU_METRICS] = {
 	[GPU_POWER_CAP] = GAUGE("power_cap_w", UNIT_WATTS, NULL,
 		"Power limit in force"),
 	[GPU_ENERGY] = TOTAL("energy_j", UNIT_JOULES, NULL,
-		"The driver's energy counter, which restarts with the driver"),
+		"The driver's energy counter; only /metrics carries it over a driver's restart"),
 	[GPU_VOLTAGE] = GAUGE("voltage_v", UNIT_VOLTS, NULL,
 		"Core voltage"),
 	[GPU_TEMPERATURE] = GAUGE("temperature_c", UNIT_CELSIUS, "TEMP",

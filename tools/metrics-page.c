@@ -1,4 +1,5 @@
 /* Prints docs/metrics.md, from the metric table and the table of drivers. */
+#include "common/prometheus-names.h"
 #include "drm-probes/driver.h"
 
 static const char introduction[] =
@@ -11,7 +12,21 @@ static const char introduction[] =
 	"ends in its unit, and `null` means unknown. A counter only rises, and a gauge can go "
 	"either\n"
 	"way. `gpastat` shows the columns that have a heading, and any other by its key, as in\n"
-	"`gpastat --columns +voltage_v`.\n";
+	"`gpastat --columns +voltage_v`.\n"
+	"\n"
+	"Where a value is also in `/metrics`, its name there ends in its base unit: 40 % is a "
+	"ratio of 0.4.\n"
+	"Those series have the labels `gpu`, `battery`, or for RAPL `zone` and `name`.\n";
+
+static const char families_introduction[] =
+	"\n"
+	"## Only in `/metrics`\n"
+	"\n"
+	"A label with no value is left out. [fleet.md](fleet.md) explains the labels and their "
+	"limits.\n"
+	"\n"
+	"| Name | Type | Labels | Meaning |\n"
+	"| --- | --- | --- | --- |\n";
 
 static const char support_introduction[] =
 	"\n"
@@ -26,12 +41,30 @@ static const char support_introduction[] =
 
 static void print_group(const struct metric_group *group)
 {
-	printf("\n## `%s`\n\n| Key | Kind | Column | Meaning |\n| --- | --- | --- | --- |\n",
-	       group->path);
-	for (const struct metric *m = group->metrics; m < group->metrics + group->count; m++)
-		printf("| `%s` | %s | %s | %s |\n", m->key,
+	char name[PROMETHEUS_NAME_SIZE];
+	bool is_exported = prometheus_name(group, group->metrics, name);
+
+	printf("\n## `%s`\n\n| Key | Kind | Column | Meaning |%s\n| --- | --- | --- | --- |%s\n",
+	       group->path, is_exported ? " In `/metrics` |" : "", is_exported ? " --- |" : "");
+	for (const struct metric *m = group->metrics; m < group->metrics + group->count; m++) {
+		printf("| `%s` | %s | %s | %s |", m->key,
 		       m->kind == METRIC_COUNTER ? "counter" : "gauge", m->column ? m->column : "",
 		       m->help);
+		if (prometheus_name(group, m, name))
+			printf(" `%s` |", name);
+		putchar('\n');
+	}
+}
+
+static void print_families(void)
+{
+	fputs(families_introduction, stdout);
+	for (enum family i = 0; i < FAMILIES; i++) {
+		const struct prometheus_family *family = &prometheus_families[i];
+
+		printf("| `%s` | %s | %s | %s |\n", family->name, family->type, family->labels,
+		       family->help);
+	}
 }
 
 /* The rows after the metrics'. */
@@ -72,6 +105,7 @@ int main(void)
 	fputs(introduction, stdout);
 	for (const struct metric_group *const *group = metric_groups; *group; group++)
 		print_group(*group);
+	print_families();
 	print_support();
 	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
