@@ -2,45 +2,72 @@
 
 #include <stdarg.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <syslog.h>
 
 #include "common/text.h"
 
-static _printf_(1, 0) void log_line(const char *format, va_list args, const char *cause)
+static bool to_journal;
+
+/* The variable is inherited, so it counts only if it names what standard error still is. */
+void log_detect_journal(void)
 {
+	const char *stream = getenv("JOURNAL_STREAM");
+	struct stat st;
+	char own[48];
+
+	if (!stream || fstat(STDERR_FILENO, &st) < 0)
+		return;
+	snprintf(own, sizeof(own), "%ju:%ju", (uintmax_t)st.st_dev, (uintmax_t)st.st_ino);
+	to_journal = strcmp(stream, own) == 0;
+}
+
+static _printf_(3, 0) void log_line(int priority, const char *cause, const char *format,
+				    va_list args)
+{
+	const char *colon = *cause ? ": " : "";
 	char line[1024];
 
 	vsnprintf(line, sizeof(line), format, args);
 	text_make_printable(line);
-	fprintf(stderr, "%s: %s%s%s\n", program_invocation_short_name, line, cause ? ": " : "",
-		cause ? cause : "");
+	if (to_journal)
+		fprintf(stderr, "<%d>%s%s%s\n", priority, line, colon, cause);
+	else
+		fprintf(stderr, "%s: %s%s%s\n", program_invocation_short_name, line, colon, cause);
+}
+
+#define LOG_VARARGS(priority, cause, format) \
+	do { \
+		va_list args_; \
+		va_start(args_, format); \
+		log_line(priority, cause, format, args_); \
+		va_end(args_); \
+	} while (0)
+
+void log_error(const char *format, ...)
+{
+	LOG_VARARGS(LOG_ERR, "", format);
 }
 
 void log_message(const char *format, ...)
 {
-	va_list args;
+	LOG_VARARGS(LOG_WARNING, "", format);
+}
 
-	va_start(args, format);
-	log_line(format, args, NULL);
-	va_end(args);
+void log_notice(const char *format, ...)
+{
+	LOG_VARARGS(LOG_NOTICE, "", format);
 }
 
 int log_errno(int r, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	log_line(format, args, strerror(-r));
-	va_end(args);
+	LOG_VARARGS(LOG_ERR, strerror(-r), format);
 	return r;
 }
 
 int log_usage(const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	log_line(format, args, NULL);
-	va_end(args);
+	LOG_VARARGS(LOG_ERR, "", format);
 	fprintf(stderr, "Try '%s --help'.\n", program_invocation_short_name);
 	return EXIT_USAGE;
 }

@@ -5,9 +5,15 @@
 
 #define EXIT_USAGE 2
 
-void log_message(const char *format, ...) _printf_(1, 2);
+/* From here on, if standard error is the journal, lines carry a priority in place of the name. */
+void log_detect_journal(void);
 
-/* Appends the text of the negative errno r, and returns r. */
+/* These differ only in the journal, where they are an error, a warning and a notice. */
+void log_error(const char *format, ...) _printf_(1, 2);
+void log_message(const char *format, ...) _printf_(1, 2);
+void log_notice(const char *format, ...) _printf_(1, 2);
+
+/* An error. Appends the text of the negative errno r, and returns r. */
 int log_errno(int r, const char *format, ...) _printf_(2, 3);
 
 /* Adds a pointer to --help, and returns EXIT_USAGE. */
