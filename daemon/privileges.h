@@ -1,3 +1,4 @@
+/* The process's capabilities. These act on one thread, so call them before there are more. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,9 +7,13 @@
 #define CAPABILITY(number) (UINT64_C(1) << (number))
 
 /*
- * Gives up every capability that is not in the mask, for good. It acts on one thread, so call it
- * before there are more.
+ * Puts the service's capabilities out of effect, and back. A file that can be read meanwhile can
+ * be read after the drop too. Root is left as it is.
  */
+void privileges_suspend(void);
+void privileges_resume(void);
+
+/* Gives up every capability that is not in the mask, for good. */
 int privileges_drop(uint64_t kept);
 
 bool privileges_have(int capability);

@@ -4,10 +4,13 @@
 #include <libgen.h>
 #include <netdb.h>
 #include <sys/file.h>
+#include <systemd/sd-daemon.h>
 
 #include "common/log.h"
 
 #define LOCK_SUFFIX ".lock"
+/* The name under which systemd holds our own TCP socket from one run to the next. */
+#define STORED_NAME "stored-listener"
 #ifndef SO_PASSRIGHTS
 #define SO_PASSRIGHTS 83
 #endif
@@ -63,7 +66,7 @@ static int take_lock(struct sockets *sockets)
 		if (flock(fd, LOCK_EX | LOCK_NB) < 0) {
 			if (errno != EWOULDBLOCK)
 				return log_errno(-errno, "cannot lock %s", name.path);
-			log_message("another gpad is already serving %s", sockets->path);
+			log_error("another gpad is already serving %s", sockets->path);
 			return -EADDRINUSE;
 		}
 		/* A daemon that was just leaving may have removed the file that we locked. */
@@ -84,13 +87,22 @@ static int remove_stale(const struct sockets *sockets, const char *suffix, int t
 	if (lstat(name.path, &st) < 0)
 		return 0;
 	if (!S_ISSOCK(st.st_mode)) {
-		log_message("%s exists and is not a socket", name.path);
+		log_error("%s exists and is not a socket", name.path);
 		return -ENOTSOCK;
 	}
 	peer = socket_connect(sockets->path, suffix, type);
 	if (peer == -ECONNREFUSED)
 		unlink(name.path);
-	return 0;
+	if (peer < 0)
+		return 0;
+	log_error("%s is in use, by another program or by gpad.socket", name.path);
+	return -EADDRINUSE;
+}
+
+/* Closing a descriptor that a peer passed can block. Newer kernels let us refuse them. */
+static void refuse_descriptors(int fd)
+{
+	setsockopt(fd, SOL_SOCKET, SO_PASSRIGHTS, &(int){ 0 }, sizeof(int));
 }
 
 static int listen_unix(const struct sockets *sockets, const char *suffix, int type, int *ret)
@@ -103,8 +115,7 @@ static int listen_unix(const struct sockets *sockets, const char *suffix, int ty
 	if (r < 0)
 		return r;
 	socket_address(sockets->path, suffix, &address);
-	/* Closing a descriptor that a peer passed can block. Newer kernels let us refuse them. */
-	setsockopt(fd, SOL_SOCKET, SO_PASSRIGHTS, &(int){ 0 }, sizeof(int));
+	refuse_descriptors(fd);
 	/* Open to all: the directory decides who can reach it. */
 	mask = umask(0111);
 	r = fd < 0 ? -1 : bind(fd, (struct sockaddr *)&address, sizeof(address));
@@ -126,41 +137,174 @@ static void set_url(struct sockets *sockets, const union ip_address *address)
 		 port);
 }
 
-static int listen_tcp(struct sockets *sockets, union ip_address address)
+static union ip_address address_of(int fd)
 {
-	socklen_t size = sizeof(address);
+	union ip_address address = { .v6 = { 0 } };
+
+	getsockname(fd, &address.any, &(socklen_t){ sizeof(address) });
+	return address;
+}
+
+static int bind_tcp(const struct sockets *sockets, const union ip_address *address)
+{
+	int fd = sockets->tcp, r = bind(fd, &address->any, sizeof(*address));
+
+	if (r == 0 || errno != EADDRNOTAVAIL || !sockets->http_was_passed)
+		return r;
+	/* At boot, the service can be up before the network is. */
+	log_message("%s is no address of this machine, and will answer once it is", sockets->url);
+	setsockopt(fd, IPPROTO_IP, IP_FREEBIND, &(int){ 1 }, sizeof(int));
+	return bind(fd, &address->any, sizeof(*address));
+}
+
+static int listen_tcp(struct sockets *sockets, const union ip_address *address)
+{
 	int fd;
 
-	if (address.any.sa_family == AF_UNSPEC)
+	if (address->any.sa_family == AF_UNSPEC)
 		return 0;
-	set_url(sockets, &address);
+	set_url(sockets, address);
 	fd = sockets->tcp =
-		socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+		socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0 ||
-	    bind(fd, &address.any, size) < 0 || listen(fd, SOMAXCONN) < 0 ||
-	    getsockname(fd, &address.any, &size) < 0) {
+	    bind_tcp(sockets, address) < 0 || listen(fd, SOMAXCONN) < 0) {
 		int r = negative_errno();
 
-		log_message("cannot listen on %s: %s; give --listen another port, or none",
-			    sockets->url, strerror(-r));
+		log_error("cannot listen on %s: %s; give --listen another port, or none",
+			  sockets->url, strerror(-r));
 		return r;
 	}
-	set_url(sockets, &address);
+	sd_pid_notify_with_fds(0, 0, "FDSTORE=1\nFDNAME=" STORED_NAME, &fd, 1);
 	return 0;
+}
+
+/* Port 0 asks for any. */
+static bool is_bound_to(int fd, const union ip_address *wanted)
+{
+	union ip_address bound = address_of(fd);
+
+	if (bound.any.sa_family != wanted->any.sa_family)
+		return false;
+	if (bound.any.sa_family == AF_INET)
+		return bound.v4.sin_addr.s_addr == wanted->v4.sin_addr.s_addr &&
+		       (!wanted->v4.sin_port || bound.v4.sin_port == wanted->v4.sin_port);
+	return IN6_ARE_ADDR_EQUAL(&bound.v6.sin6_addr, &wanted->v6.sin6_addr) &&
+	       (!wanted->v6.sin6_port || bound.v6.sin6_port == wanted->v6.sin6_port);
+}
+
+static int check_passed_tcp(struct sockets *sockets, const struct settings *settings)
+{
+	union ip_address address = address_of(sockets->tcp);
+
+	if (address.any.sa_family == AF_INET
+		    ? ntohl(address.v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET
+		    : IN6_IS_ADDR_LOOPBACK(&address.v6.sin6_addr))
+		return 0;
+	set_url(sockets, &address);
+	log_error("the socket unit listens on %s, which is beyond loopback: set token-file",
+		  sockets->url);
+	return -EPERM;
+}
+
+/* A socket unit's takes the place of the setting. */
+static int open_tcp(struct sockets *sockets, const struct settings *settings, int *stored)
+{
+	if (*stored >= 0 && sockets->tcp < 0 && is_bound_to(*stored, &settings->listen)) {
+		sockets->tcp = take_fd(stored);
+		return 0;
+	}
+	if (*stored >= 0) {
+		/* This frees the port at once, while systemd still has its copy. */
+		shutdown(*stored, SHUT_RDWR);
+		sd_notify(0, "FDSTOREREMOVE=1\nFDNAME=" STORED_NAME);
+	}
+	return sockets->tcp >= 0 ? check_passed_tcp(sockets, settings)
+				 : listen_tcp(sockets, &settings->listen);
+}
+
+static int *place_for(struct sockets *sockets, int fd)
+{
+	if (sd_is_socket_inet(fd, AF_UNSPEC, SOCK_STREAM, true, 0) > 0)
+		return &sockets->tcp;
+	if (sd_is_socket(fd, AF_UNIX, SOCK_STREAM, true) > 0)
+		return &sockets->http;
+	return sd_is_socket(fd, AF_UNIX, SOCK_SEQPACKET, true) > 0 ? &sockets->shim : NULL;
+}
+
+static int take_passed(struct sockets *sockets, int *stored)
+{
+	_cleanup_free_ char **names = NULL;
+	int count = sd_listen_fds_with_names(true, &names), r = 0;
+
+	if (count < 0)
+		return log_errno(count, "cannot take the sockets that LISTEN_FDS announces");
+	for (int i = 0; i < count; i++) {
+		_cleanup_free_ char *name = names[i];
+		int fd = SD_LISTEN_FDS_START + i;
+		int *place = strcmp(name, STORED_NAME) == 0 ? stored : place_for(sockets, fd);
+
+		if (place && *place < 0 && fcntl(fd, F_SETFL, O_NONBLOCK) == 0) {
+			*place = fd;
+			continue;
+		}
+		log_error("cannot use descriptor %d, from %s: gpad takes at most one listening "
+			  "socket of each kind: Unix stream, Unix seqpacket and TCP",
+			  fd, name);
+		r = -EINVAL;
+	}
+	sockets->http_was_passed = sockets->http >= 0;
+	sockets->shim_was_passed = sockets->shim >= 0;
+	if (sockets->http_was_passed)
+		refuse_descriptors(sockets->http);
+	if (sockets->shim_was_passed)
+		refuse_descriptors(sockets->shim);
+	return r;
+}
+
+static int adopt_path(struct sockets *sockets, const char *wanted)
+{
+	struct sockaddr_un address = { 0 };
+	size_t length;
+
+	getsockname(sockets->http, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) });
+	length = strnlen(address.sun_path, sizeof(address.sun_path));
+	if (length == 0 || length >= sizeof(sockets->path)) {
+		log_error("the socket unit's Unix socket needs a path, of at most %zu bytes",
+			  sizeof(sockets->path) - 1);
+		return -EINVAL;
+	}
+	memcpy(sockets->path, address.sun_path, length + 1);
+	if (*wanted && strcmp(wanted, sockets->path) != 0)
+		log_message("%s is not used, since the socket unit decides the path", wanted);
+	return 0;
+}
+
+static int claim_path(struct sockets *sockets, const char *wanted)
+{
+	int r = choose_path(sockets, wanted);
+
+	return r < 0 ? r : take_lock(sockets);
 }
 
 int sockets_open(struct sockets *sockets, const struct settings *settings, bool for_shims)
 {
-	int r = choose_path(sockets, settings->socket);
+	_cleanup_close_ int stored = -1;
+	int r = take_passed(sockets, &stored);
 
 	if (r >= 0)
-		r = take_lock(sockets);
+		r = sockets->http_was_passed ? adopt_path(sockets, settings->socket)
+					     : claim_path(sockets, settings->socket);
 	if (r >= 0)
-		r = listen_tcp(sockets, settings->listen);
+		r = open_tcp(sockets, settings, &stored);
+	if (r >= 0 && sockets->tcp >= 0) {
+		union ip_address address = address_of(sockets->tcp);
+
+		set_url(sockets, &address);
+	}
 	/* The shim's comes first: once a client can connect, so can the program that it runs. */
-	if (r >= 0 && for_shims)
+	if (r >= 0 && for_shims && !sockets->shim_was_passed)
 		r = listen_unix(sockets, SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET, &sockets->shim);
-	if (r >= 0)
+	if (r >= 0 && !sockets->http_was_passed)
 		r = listen_unix(sockets, "", SOCK_STREAM, &sockets->http);
 	return r;
 }
@@ -175,6 +319,10 @@ static void remove_and_close(const struct sockets *sockets, const char *suffix, 
 void sockets_close(struct sockets *sockets)
 {
 	closep(&sockets->tcp);
+	if (sockets->http_was_passed)
+		closep(&sockets->http);
+	if (sockets->shim_was_passed)
+		closep(&sockets->shim);
 	remove_and_close(sockets, "", &sockets->http);
 	remove_and_close(sockets, SHIM_SOCKET_SUFFIX, &sockets->shim);
 	remove_and_close(sockets, LOCK_SUFFIX, &sockets->lock);

@@ -1,4 +1,4 @@
-/* The listening sockets, and the lock that keeps a second daemon away from them. */
+/* The listening sockets, from systemd, or made here under a lock that keeps other daemons away. */
 #pragma once
 
 #include "daemon/settings.h"
@@ -7,6 +7,7 @@ struct sockets {
 	char path[SOCKET_PATH_SIZE];
 	char url[64]; /* of the TCP listener; empty if there is none */
 	int lock, http, shim, tcp;
+	bool http_was_passed, shim_was_passed; /* so they outlive this process */
 };
 
 extern const struct sockets no_sockets;
