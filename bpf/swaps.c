@@ -5,12 +5,13 @@
 #include <glob.h>
 #include <malloc.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "bpf/loading.h"
 #include "bpf/swaps-shared.h"
 #include "bpf/swaps.skel.h"
+#include "common/clock.h"
 
-#define LIBRARIES_MAX 16
 /* Every swap passes through one of libglvnd's two, whichever library the program called. */
 #define DIRECTORIES "usr/{lib,lib64,lib32,lib/*-linux-gnu}/"
 
@@ -31,7 +32,7 @@ struct swap_probe {
 		char *path; /* with no link in it, so that no file is probed twice */
 		enum swap_call call;
 		struct bpf_link *link;
-	} libraries[LIBRARIES_MAX];
+	} libraries[SWAP_LIBRARIES_MAX];
 	size_t count;
 };
 
@@ -70,7 +71,7 @@ static void add_library(struct swap_probe *probe, const char *name, enum swap_ca
 	for (size_t i = 0; path && i < probe->count; i++)
 		if (strcmp(probe->libraries[i].path, path) == 0)
 			return;
-	if (path && probe->count < LIBRARIES_MAX)
+	if (path && probe->count < SWAP_LIBRARIES_MAX)
 		probe->libraries[probe->count++] = (struct library){ take_ptr(path), call, NULL };
 }
 
@@ -83,6 +84,25 @@ static void find_libraries(struct swap_probe *probe)
 		for (size_t k = 0; k < found.gl_pathc; k++)
 			add_library(probe, found.gl_pathv[k], targets[i].call);
 		globfree(&found);
+	}
+}
+
+/* Not by the change time, which a user can move by making a hard link. */
+void swap_libraries_identify(struct swap_libraries *ret)
+{
+	struct swap_probe found = { 0 };
+
+	find_libraries(&found);
+	ret->count = 0;
+	for (size_t i = 0; i < found.count; i++) {
+		_cleanup_free_ char *path = found.libraries[i].path;
+		struct stat st;
+
+		if (stat(path, &st) == 0)
+			ret->ids[ret->count++] =
+				(st.st_ino * 1000003 + (uint64_t)st.st_size) * 1000003 +
+				(uint64_t)st.st_mtim.tv_sec * NS_PER_S +
+				(uint64_t)st.st_mtim.tv_nsec;
 	}
 }
 

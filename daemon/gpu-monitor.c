@@ -33,6 +33,7 @@ struct gpu_monitor {
 	uint64_t signature;
 	bool rescan_again;
 	int discovery_error;
+	uint64_t arrivals[SOURCES];
 	size_t count;
 	struct entry entries[GPUS_MAX];
 };
@@ -74,6 +75,7 @@ static void prepare_reading(struct gpu_monitor *monitor, struct entry *entry)
 	if (!job || gpu_probe_new(monitor->root, &entry->device, &job->probe) < 0)
 		return;
 	gpu_probe_result(job->probe, &entry->result);
+	monitor->arrivals[entry->result.source]++;
 	entry->job = job;
 	worker_new((struct worker_job){ take_ptr(job), run_job, free_job }, monitor->eventfd,
 		   &entry->worker);
@@ -174,6 +176,11 @@ bool gpu_monitor_needs_perfmon(const struct gpu_monitor *monitor)
 		if (e->result.source == SOURCE_PMU)
 			return true;
 	return false;
+}
+
+uint64_t gpu_monitor_arrivals(const struct gpu_monitor *monitor, enum source source)
+{
+	return monitor->arrivals[source];
 }
 
 uint64_t gpu_monitor_signature(const struct gpu_monitor *monitor)
