@@ -31,7 +31,9 @@ include daemon/Makemodule.am
 include client/Makemodule.am
 include cli/Makemodule.am
 include systemd/Makemodule.am
+include prometheus/Makemodule.am
 include man/Makemodule.am
 include tools/Makemodule.am
 include tests/programs/Makemodule.am
 include tests/unit/Makemodule.am
+include tests/fuzz/Makemodule.am

@@ -71,7 +71,8 @@ AC_MSG_RESULT([${I386_CC:-no}])
 AM_CONDITIONAL([I386], [test -n "$I386_CC"])
 
 PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.1])
-PKG_CHECK_MODULES([DAEMON], [libsystemd >= 248 libmicrohttpd >= 0.9.75 jansson >= 2.14 inih])
+PKG_CHECK_MODULES([DAEMON], [libsystemd >= 248 libmicrohttpd >= 0.9.75 jansson >= 2.14 inih
+	sqlite3 >= 3.40])
 PKG_CHECK_MODULES([CLIENT], [libcurl smartcols jansson >= 2.14])
 PKG_CHECK_MODULES([CURSES], [ncursesw])
 # Its other flags would change what the C library declares.
@@ -90,6 +91,11 @@ AC_ARG_ENABLE([sanitizers],
 	[AS_HELP_STRING([--enable-sanitizers], [build all but the shim with ASan and UBSan])])
 AS_IF([test "$enable_sanitizers" = yes],
 	[SANITIZERS="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"])
+AC_ARG_ENABLE([fuzzers],
+	[AS_HELP_STRING([--enable-fuzzers], [build for libFuzzer, with ASan and UBSan; needs clang])])
+AS_IF([test "$enable_fuzzers" = yes], [SANITIZERS="-fno-sanitize-recover=all \
+-fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow"])
+AM_CONDITIONAL([FUZZERS], [test "$enable_fuzzers" = yes])
 AC_SUBST([SANITIZERS])
 
 AC_ARG_WITH([systemdsystemunitdir],

@@ -69,7 +69,7 @@ static json_t *ioctl_json(const struct hitch_ioctl *entry)
 		"waited_for", entry->is_awaited);
 }
 
-static json_t *gpu_json(const struct gpu_context *gpu)
+static json_t *gpu_json(const struct gpu_context *gpu, const struct viewer *viewer)
 {
 	bool has_clocks = !isnan(gpu->clock_mhz) && !isnan(gpu->usual_clock_mhz);
 	json_t *rivals;
@@ -78,10 +78,11 @@ static json_t *gpu_json(const struct gpu_context *gpu)
 		return json_null();
 	rivals = json_array();
 	for (const struct gpu_rival *r = gpu->rivals; r < gpu->rivals + gpu->rival_count; r++)
-		json_array_append_new(rivals, json_pack("{si ss so}",
-			"pid", r->pid,
-			"name", r->name,
-			"busy_percent", value_number(r->busy_percent)));
+		if (access_may_see(viewer, r->uid))
+			json_array_append_new(rivals, json_pack("{si ss so}",
+				"pid", r->pid,
+				"name", r->name,
+				"busy_percent", value_number(r->busy_percent)));
 	return json_pack("{ss so so so so so so}",
 		"id", gpu->id,
 		"busy_percent", value_number(gpu->busy_percent),
@@ -100,10 +101,10 @@ static bool is_settled(const struct hitch *hitch)
 	return hitch->is_settled || monotonic_ns() > hitch->frame.end_ns + CONTEXT_DISTANCE_NS;
 }
 
-static json_t *context_json(const struct hitch *hitch)
+static json_t *context_json(const struct hitch *hitch, const struct viewer *viewer)
 {
 	return json_pack("{so so so so sb sb}",
-		"gpu", gpu_json(&hitch->gpu),
+		"gpu", gpu_json(&hitch->gpu, viewer),
 		"counters", counters_json(hitch),
 		"kernel_stack", stack_json(hitch->stack),
 		"waited_for_thread", hitch->awaited_tid
@@ -113,7 +114,7 @@ static json_t *context_json(const struct hitch *hitch)
 		"settled", is_settled(hitch));
 }
 
-json_t *hitch_json(const struct hitch *hitch)
+json_t *hitch_json(const struct hitch *hitch, const struct viewer *viewer)
 {
 	json_t *parts = json_object(), *ioctls = json_array();
 
@@ -136,7 +137,7 @@ json_t *hitch_json(const struct hitch *hitch)
 		"gl_function", value_text(hitch->gl_function),
 		"parts_ms", parts,
 		"ioctls", ioctls,
-		"context", context_json(hitch),
+		"context", context_json(hitch, viewer),
 		"folded", hitch->is_folded,
 		"time_unix_ms", value_count(unix_ms_at(hitch->frame.end_ns)),
 		"end_monotonic_us", value_us(hitch->frame.end_ns));

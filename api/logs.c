@@ -9,7 +9,7 @@
 struct log_format {
 	const char *key;
 	bool (*is_wanted)(const void *item, const struct page *page);
-	json_t *(*to_json)(const void *item);
+	json_t *(*to_json)(const void *item, const struct page *page);
 	/* For frames, in place of to_json. */
 	json_t *(*frame_to_json)(const struct process *process, const struct frame *frame);
 	const struct process *process;
@@ -28,18 +28,18 @@ static json_t *frame_json(const struct process *process, const struct frame *fra
 }
 /* clang-format on */
 
-static json_t *stall_item(const void *item)
+static json_t *stall_item(const void *item, const struct page *page)
 {
 	return stall_json(item);
 }
 
-static json_t *hitch_item(const void *item)
+static json_t *hitch_item(const void *item, const struct page *page)
 {
-	return hitch_json(item);
+	return hitch_json(item, &page->viewer);
 }
 
 /* In the place and shape that it has in a snapshot. */
-static json_t *sample_json(const void *item)
+static json_t *sample_json(const void *item, const struct page *page)
 {
 	static const struct {
 		const struct metric_group *group;
@@ -108,14 +108,17 @@ static json_t *frame_row_json(const struct process *process, const struct frame 
 	return row;
 }
 
-static bool is_asked_for(const struct page *page, pid_t pid, uint64_t time_ns)
+static bool is_asked_for(const struct page *page, pid_t pid, uid_t owner, uint64_t time_ns)
 {
-	return (!page->pid || !pid || pid == page->pid) && time_ns / NS_PER_US >= page->since_us;
+	/* What has no pid is the machine's, or of a process that has been looked up already. */
+	if (pid && ((page->pid && pid != page->pid) || !access_may_see(&page->viewer, owner)))
+		return false;
+	return time_ns / NS_PER_US >= page->since_us;
 }
 
 static bool wants_frame(const void *item, const struct page *page)
 {
-	return is_asked_for(page, 0, ((const struct frame *)item)->end_ns);
+	return is_asked_for(page, 0, UID_UNKNOWN, ((const struct frame *)item)->end_ns);
 }
 
 static bool wants_stall(const void *item, const struct page *page)
@@ -123,7 +126,7 @@ static bool wants_stall(const void *item, const struct page *page)
 	const struct stall *stall = item;
 
 	return (page->all || !stall->is_fence) &&
-	       is_asked_for(page, stall->process.id.pid, stall->end_ns);
+	       is_asked_for(page, stall->process.id.pid, stall->process.uid, stall->end_ns);
 }
 
 static bool wants_hitch(const void *item, const struct page *page)
@@ -131,14 +134,14 @@ static bool wants_hitch(const void *item, const struct page *page)
 	const struct hitch *hitch = item;
 
 	return !hitch->is_withdrawn && (page->all || !hitch->is_folded) &&
-	       is_asked_for(page, hitch->process.id.pid, hitch->frame.end_ns);
+	       is_asked_for(page, hitch->process.id.pid, hitch->process.uid, hitch->frame.end_ns);
 }
 
 static bool wants_sample(const void *item, const struct page *page)
 {
 	const struct sample_row *row = item;
 
-	return is_asked_for(page, row->pid, row->time_ns);
+	return is_asked_for(page, row->pid, row->uid, row->time_ns);
 }
 
 static json_t *page_json(const struct ring *ring, const struct log_format *format,
@@ -159,7 +162,7 @@ static json_t *page_json(const struct ring *ring, const struct log_format *forma
 			break;
 		json_array_append_new(items, format->process
 						     ? format->frame_to_json(format->process, item)
-						     : format->to_json(item));
+						     : format->to_json(item, page));
 	}
 	return json_pack("{si so so sb so}", "schema", API_SCHEMA, format->key, items, "cursor",
 			 value_count(at), "more", at < ring->end, "missed_count",

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "common/access.h"
 #include "daemon/store.h"
 
 #define PAGE_ITEMS_DEFAULT 1000
@@ -14,6 +15,7 @@ struct page {
 	uint64_t limit;
 	uint64_t since_us; /* items that ended before this are left out */
 	bool all;          /* with folded hitches, or with fence waits */
+	struct viewer viewer;
 };
 
 json_t *hitches_json(const struct store *store, const struct page *page);

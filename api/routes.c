@@ -1,184 +1,214 @@
 #include "api/routes.h"
 
-#include <inttypes.h>
 #include <microhttpd.h>
 #include <string.h>
 
+#include "api/catalogue.h"
+#include "api/health.h"
 #include "api/logs.h"
+#include "api/openapi.h"
 #include "api/process.h"
 #include "api/snapshot.h"
 #include "common/text.h"
 
-#define SNAPSHOT_PATH "/v1/snapshot"
+#define PARAMETERS_MAX 5
+#define PAGED "cursor", "limit", "since_monotonic_us"
 
-enum parameter {
-	PID,
-	CURSOR,
-	LIMIT,
-	COUNTERS,
-	ROWS,
-	SINCE,
-	ALL,
-	PARAMETERS
-};
-
-static const struct {
-	const char *name;
-	uint64_t min, max;
-} parameters[PARAMETERS] = {
-	[PID] = { "pid", 1, INT32_MAX },
-	[CURSOR] = { "cursor", 0, INT64_MAX },
-	[LIMIT] = { "limit", 1, PAGE_ITEMS_MAX },
-	[COUNTERS] = { "counters", 0, 1 },
-	[ROWS] = { "rows", 0, 1 },
-	[SINCE] = { "since_monotonic_us", 0, INT64_MAX },
-	[ALL] = { "all", 0, 1 },
-};
-
-/* What the path and the query came to. The process is set for a path with a pid. */
+/* What the path and the query came to. */
 struct query {
 	const struct store *store;
-	const struct process *process;
+	const char *name; /* the part of the path that varies */
 	struct page page;
 	enum frame_form form;
 };
 
-static json_t *get_snapshot(const struct query *query)
+static struct reply ok(json_t *body)
 {
-	return snapshot_json(query->store);
+	return (struct reply){ MHD_HTTP_OK, body };
 }
 
-static json_t *get_hitches(const struct query *query)
+static struct reply get_snapshot(const struct query *query)
 {
-	return hitches_json(query->store, &query->page);
+	return ok(snapshot_json(query->store, &query->page.viewer));
 }
 
-static json_t *get_stalls(const struct query *query)
+static struct reply get_gpus(const struct query *query)
 {
-	return stalls_json(query->store, &query->page);
+	return ok(gpus_json(query->store));
 }
 
-static json_t *get_samples(const struct query *query)
+static struct reply get_gpu(const struct query *query)
 {
-	return samples_json(query->store, &query->page);
+	const struct store *store = query->store;
+
+	for (const struct gpu *gpu = store->gpus; gpu < store->gpus + store->gpu_count; gpu++)
+		if (strcmp(gpu->info.id, query->name) == 0 ||
+		    strcmp(gpu->info.card, query->name) == 0)
+			return ok(gpu_detail_json(store, gpu));
+	return reply_error(MHD_HTTP_NOT_FOUND, "there is no GPU '%s'; /v1/gpus lists them",
+			   query->name);
 }
 
-static json_t *get_process(const struct query *query)
+static struct reply get_processes(const struct query *query)
 {
-	return process_detail_json(query->store, query->process);
+	return ok(processes_json(query->store, &query->page.viewer, query->page.all));
 }
 
-static json_t *get_frames(const struct query *query)
+static struct reply get_hitches(const struct query *query)
 {
-	return frames_json(query->process, &query->page, query->form);
+	return ok(hitches_json(query->store, &query->page));
 }
 
-#define PAGED [CURSOR] = true, [LIMIT] = true, [SINCE] = true
+static struct reply get_stalls(const struct query *query)
+{
+	return ok(stalls_json(query->store, &query->page));
+}
+
+static struct reply get_samples(const struct query *query)
+{
+	return ok(samples_json(query->store, &query->page));
+}
+
+/* One that the viewer may not see gets the same answer as one that is not there. */
+static const struct process *find_process(const struct query *query, struct reply *error)
+{
+	const struct viewer *viewer = &query->page.viewer;
+	const struct process *process;
+	uint64_t pid = 0;
+
+	if (!request_parse_number("pid", query->name, 1, INT32_MAX, &pid, error))
+		return NULL;
+	process = store_find_pid(query->store, (pid_t)pid);
+	if (process && access_may_see(viewer, process->info.uid))
+		return process;
+	*error = reply_error(MHD_HTTP_NOT_FOUND,
+			     "process %s is unknown: gpad saw it use no GPU, or has forgotten it "
+			     "since it exited%s",
+			     query->name,
+			     viewer->sees_all ? ""
+					      : ", or shows it only to its owner, on the socket");
+	return NULL;
+}
+
+static struct reply get_process(const struct query *query)
+{
+	struct reply error;
+	const struct process *process = find_process(query, &error);
+
+	return process ? ok(process_detail_json(query->store, process)) : error;
+}
+
+static struct reply get_frames(const struct query *query)
+{
+	struct reply error;
+	const struct process *process = find_process(query, &error);
+
+	return process ? ok(frames_json(process, &query->page, query->form)) : error;
+}
+
+static struct reply get_health(const struct query *query)
+{
+	return health_reply(query->store, monotonic_ns());
+}
+
+static struct reply get_catalogue(const struct query *query)
+{
+	return ok(catalogue_json());
+}
+
+static struct reply get_openapi(const struct query *query)
+{
+	return ok(openapi_json());
+}
 
 static const struct route {
-	const char *path;
-	const char *after_pid; /* NULL if no pid follows the path */
-	bool takes[PARAMETERS];
-	json_t *(*get)(const struct query *query);
+	const char *path; /* a star stands for a name */
+	enum route_kind kind;
+	struct reply (*get)(const struct query *query);
+	const char *takes[PARAMETERS_MAX + 1];
 } routes[] = {
-	{ SNAPSHOT_PATH, NULL, { false }, get_snapshot },
-	{ "/v1/hitches", NULL, { PAGED, [PID] = true, [ALL] = true }, get_hitches },
-	{ "/v1/stalls", NULL, { PAGED, [PID] = true, [ALL] = true }, get_stalls },
-	{ "/v1/samples", NULL, { PAGED, [PID] = true }, get_samples },
-	{ "/v1/processes/", "", { false }, get_process },
-	{ "/v1/processes/", "/frames", { PAGED, [COUNTERS] = true, [ROWS] = true }, get_frames },
+	{ SNAPSHOT_PATH, ROUTE_SAMPLE, get_snapshot, { NULL } },
+	{ "/v1/gpus", ROUTE_SAMPLE, get_gpus, { NULL } },
+	{ "/v1/gpus/*", ROUTE_PLAIN, get_gpu, { NULL } },
+	{ "/v1/processes", ROUTE_SAMPLE, get_processes, { "all" } },
+	{ "/v1/processes/*", ROUTE_PLAIN, get_process, { NULL } },
+	{ "/v1/processes/*/frames", ROUTE_PLAIN, get_frames, { PAGED, "counters", "rows" } },
+	{ "/v1/hitches", ROUTE_PLAIN, get_hitches, { PAGED, "pid", "all" } },
+	{ "/v1/stalls", ROUTE_PLAIN, get_stalls, { PAGED, "pid", "all" } },
+	{ "/v1/samples", ROUTE_PLAIN, get_samples, { PAGED, "pid" } },
+	{ "/v1/history", ROUTE_HISTORY, NULL, { NULL } },
+	{ "/v1/stream", ROUTE_STREAM, NULL, { NULL } },
+	{ "/v1/health", ROUTE_PLAIN, get_health, { NULL } },
+	{ "/v1/catalogue", ROUTE_PLAIN, get_catalogue, { NULL } },
+	{ "/v1/openapi.json", ROUTE_PLAIN, get_openapi, { NULL } },
+	{ "/metrics", ROUTE_METRICS, NULL, { NULL } },
 };
 
-static const struct route *find_route(const char *path, char *pid, size_t pid_size)
+static const struct route *find_route(const char *path, char name[static GPU_ID_SIZE])
 {
 	for (const struct route *route = routes; route < routes + ARRAY_SIZE(routes); route++) {
-		const char *rest = text_after(path, route->path);
-		size_t length = rest && route->after_pid ? strcspn(rest, "/") : 0;
+		size_t fixed = strcspn(route->path, "*"), length;
+		const char *tail = route->path + fixed;
 
-		if (!rest || (route->after_pid && length == 0) ||
-		    strcmp(rest + length, route->after_pid ? route->after_pid : "") != 0)
+		if (strncmp(path, route->path, fixed) != 0)
 			continue;
-		snprintf(pid, pid_size, "%.*s", (int)length, rest);
+		length = *tail ? strcspn(path + fixed, "/") : 0;
+		if ((*tail && length == 0) || strcmp(path + fixed + length, tail + !!*tail) != 0)
+			continue;
+		snprintf(name, GPU_ID_SIZE, "%.*s", (int)length, path + fixed);
 		return route;
 	}
 	return NULL;
 }
 
-static bool parse_parameter(enum parameter parameter, const char *text, uint64_t *values,
-			    struct reply *error)
+static struct reply no_route(const char *path)
 {
-	uint64_t min = parameters[parameter].min, max = parameters[parameter].max;
-
-	if (parse_uint(text, min, max, &values[parameter]) == 0)
-		return true;
-	*error = reply_error(MHD_HTTP_BAD_REQUEST,
-			     "%s must be a whole number from %" PRIu64 " to %" PRIu64
-			     ", not '%.40s'",
-			     parameters[parameter].name, min, max, text);
-	return false;
+	return reply_error(MHD_HTTP_NOT_FOUND,
+			   "no route '%.80s'; try " SNAPSHOT_PATH ", or /v1/openapi.json for all",
+			   path);
 }
 
-/* A misspelt filter must not quietly return everything. */
-static bool parse_arguments(const struct route *route, const struct request *request,
-			    uint64_t *values, struct reply *error)
+static bool parse_query(const struct request *request, struct query *query, struct reply *error)
 {
-	bool seen[PARAMETERS] = { false };
+	struct page *page = &query->page;
+	uint64_t pid = 0, all = 0, counters = 0, rows = 0;
 
-	for (size_t i = 0; i < request->argument_count; i++) {
-		const struct argument *argument = &request->arguments[i];
-		enum parameter p = 0;
-
-		while (p < PARAMETERS && strcmp(parameters[p].name, argument->name) != 0)
-			p++;
-		if (p == PARAMETERS || !route->takes[p] || seen[p]) {
-			*error = reply_error(MHD_HTTP_BAD_REQUEST, "the parameter '%.40s' is %s",
-					     argument->name,
-					     p < PARAMETERS && seen[p] ? "given twice"
-								       : "unknown to this route");
-			return false;
-		}
-		seen[p] = true;
-		if (!parse_parameter(p, argument->value ? argument->value : "", values, error))
-			return false;
-	}
+	*page = (struct page){ .limit = PAGE_ITEMS_DEFAULT, .viewer = request->viewer };
+	if (!request_number(request, "pid", 1, INT32_MAX, &pid, error) ||
+	    !request_number(request, "cursor", 0, INT64_MAX, &page->cursor, error) ||
+	    !request_number(request, "limit", 1, PAGE_ITEMS_MAX, &page->limit, error) ||
+	    !request_number(request, "since_monotonic_us", 0, INT64_MAX, &page->since_us, error) ||
+	    !request_number(request, "all", 0, 1, &all, error) ||
+	    !request_number(request, "counters", 0, 1, &counters, error) ||
+	    !request_number(request, "rows", 0, 1, &rows, error))
+		return false;
+	page->pid = (pid_t)pid;
+	page->all = all;
+	query->form = rows ? FRAMES_AS_ROWS : counters ? FRAMES_WITH_COUNTERS : FRAMES_PLAIN;
 	return true;
 }
 
-bool request_is_snapshot(const struct request *request)
+enum route_kind route_kind(const struct request *request)
 {
-	return strcmp(request->path, SNAPSHOT_PATH) == 0 && request->argument_count == 0;
+	char name[GPU_ID_SIZE];
+	const struct route *route = find_route(request->path, name);
+
+	if (!route || (route->kind <= ROUTE_METRICS && request->argument_count > 0))
+		return ROUTE_PLAIN;
+	return route->kind;
 }
 
 struct reply route_request(const struct store *store, const struct request *request)
 {
-	uint64_t values[PARAMETERS] = { [LIMIT] = PAGE_ITEMS_DEFAULT };
-	struct query query = { .store = store };
-	char pid[48];
-	const struct route *route = find_route(request->path, pid, sizeof(pid));
+	char name[GPU_ID_SIZE];
+	const struct route *route = find_route(request->path, name);
+	struct query query = { .store = store, .name = name };
 	struct reply error;
 
 	if (!route)
-		return reply_error(MHD_HTTP_NOT_FOUND,
-				   "no route '%.80s'; there are " SNAPSHOT_PATH ", /v1/hitches, "
-				   "/v1/stalls, /v1/samples, /v1/processes/PID and "
-				   "/v1/processes/PID/frames",
-				   request->path);
-	if (!parse_arguments(route, request, values, &error))
+		return no_route(request->path);
+	if (!request_takes_only(request, route->takes, &error) ||
+	    !parse_query(request, &query, &error))
 		return error;
-	if (route->after_pid) {
-		if (!parse_parameter(PID, pid, values, &error))
-			return error;
-		query.process = store_find_pid(store, (pid_t)values[PID]);
-		if (!query.process)
-			return reply_error(MHD_HTTP_NOT_FOUND,
-					   "process %s is unknown: gpad saw it use no GPU, or has "
-					   "forgotten it since it exited",
-					   pid);
-	}
-	query.page = (struct page){ (pid_t)values[PID], values[CURSOR], values[LIMIT],
-				    values[SINCE], values[ALL] };
-	query.form = values[ROWS]       ? FRAMES_AS_ROWS
-		     : values[COUNTERS] ? FRAMES_WITH_COUNTERS
-					: FRAMES_PLAIN;
-	return (struct reply){ MHD_HTTP_OK, route->get(&query) };
+	return route->get ? route->get(&query) : no_route(request->path);
 }

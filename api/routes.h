@@ -1,24 +1,20 @@
 /* From a path and its query to a reply. It knows nothing of connections. */
 #pragma once
 
-#include "api/reply.h"
+#include "api/request.h"
 #include "daemon/store.h"
 
-/* More than any route takes, so the last one that fits is already an error. */
-#define ARGUMENTS_MAX 8
+#define SNAPSHOT_PATH "/v1/snapshot"
 
-struct argument {
-	const char *name;
-	const char *value; /* NULL without an equals sign */
+enum route_kind {
+	ROUTE_PLAIN,   /* also any path that is no route */
+	ROUTE_SAMPLE,  /* the same for all who see the same, until the next sample */
+	ROUTE_METRICS, /* likewise, in Prometheus's format */
+	ROUTE_HISTORY,
+	ROUTE_STREAM,
 };
 
-struct request {
-	const char *path;
-	struct argument arguments[ARGUMENTS_MAX];
-	size_t argument_count;
-};
+enum route_kind route_kind(const struct request *request);
 
-/* Whether the reply is the snapshot, which stays the same until the next sample. */
-bool request_is_snapshot(const struct request *request);
-
+/* For the first two kinds. */
 struct reply route_request(const struct store *store, const struct request *request);

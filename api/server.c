@@ -1,167 +1,71 @@
 #include "api/server.h"
 
-#include <microhttpd.h>
+#include <malloc.h>
 #include <string.h>
 
-#include "api/routes.h"
+#include "api/handler.h"
+#include "api/queue.h"
+#include "api/stream.h"
 #include "common/loop.h"
 
 #define LISTENERS_MAX 2
-#define IDLE_TIMEOUT_S 10
-#define TARGET_BYTES_MAX 512
+#define SWEEP_GAP_NS NS_PER_S
+#define REFUSED_MAX 64
+#define CROWD 32
 
-/* Counted apart, so that a crowd on the TCP port cannot lock out the Unix socket. */
+#define FOR_EACH_CONNECTION(c, server) \
+	for ((c) = TAILQ_FIRST(&(server)->context.connections); (c); (c) = TAILQ_NEXT(c, link))
+
 struct listener {
 	struct api_server *server;
 	sd_event_source *source;
-	size_t connections;
+	enum channel channel;
 };
 
 struct api_server {
-	struct store *store;
-	sd_event *event;
+	struct api_context context;
+	struct queue queue;
 	struct MHD_Daemon *mhd;
-	sd_event_source *io, *timer;
+	sd_event_source *io, *sweep;
 	struct listener listeners[LISTENERS_MAX];
 	size_t listener_count;
-	struct listener *accepting; /* the one whose connection MHD is being given */
-	struct MHD_Response *snapshot;
-	uint64_t snapshot_sample;
-	uint64_t last_use_ns;
+	struct connection *accepted; /* the one that MHD is being given */
+	size_t connection_count, connection_peak;
+	bool wants_trim;
+	/* Left open a moment, or a client that is still sending would not get to read why. */
+	int refused[REFUSED_MAX];
+	size_t refused_count;
 };
 
 DEFINE_CLEANUP(struct api_server *, api_server_free)
 
-/* For a request that must not reach MHD's parser, or a connection that has no room in MHD. */
-static void refuse(int fd, unsigned int status, const char *message)
+static enum holding holding_of(enum channel channel)
 {
-	_cleanup_free_ char *body = reply_dump(reply_error(status, "%s", message));
-	char text[512];
-	int length = snprintf(text, sizeof(text),
-			      "HTTP/1.1 %u %s\r\nContent-Type: application/json\r\n"
-			      "Content-Length: %zu\r\nConnection: close\r\n\r\n%s",
-			      status, MHD_get_reason_phrase_for(status), body ? strlen(body) : 0,
-			      body ? body : "");
-
-	send(fd, text, MIN((size_t)length, sizeof(text) - 1), MSG_DONTWAIT | MSG_NOSIGNAL);
-	shutdown(fd, SHUT_RDWR);
+	return channel == CHANNEL_SOCKET ? HELD_ON_SOCKET : HELD_ON_PORT;
 }
 
-/* MHD never answers a target with hundreds of arguments, and cuts one short at a NUL. */
-static void *on_target(void *userdata, const char *target, struct MHD_Connection *connection)
+static void connection_free(struct api_server *server, struct connection *connection)
 {
-	int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-
-	if (target && strlen(target) > TARGET_BYTES_MAX)
-		refuse(fd, MHD_HTTP_URI_TOO_LONG, "the path and query are longer than 512 bytes");
-	else if (target && strstr(target, "%00"))
-		refuse(fd, MHD_HTTP_BAD_REQUEST, "the path or query holds a NUL byte");
-	return NULL;
+	stream_free(connection);
+	connection_end_request(connection);
+	TAILQ_REMOVE(&server->context.connections, connection, link);
+	server->connection_count--;
+	peer_give_back(&server->context.peers, connection->peer, holding_of(connection->channel),
+		       1);
+	free(connection);
 }
 
-static struct MHD_Response *response_new(struct reply reply)
-{
-	char *text = reply_dump(reply);
-	struct MHD_Response *response =
-		text ? MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE)
-		     : NULL;
-
-	if (!response) {
-		free(text);
-		return NULL;
-	}
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
-	MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-	if (reply.status == MHD_HTTP_METHOD_NOT_ALLOWED)
-		MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
-	return response;
-}
-
-static enum MHD_Result send_reply(struct MHD_Connection *connection, struct reply reply)
-{
-	struct MHD_Response *response = response_new(reply);
-	enum MHD_Result result;
-
-	if (!response)
-		return MHD_NO;
-	result = MHD_queue_response(connection, reply.status, response);
-	MHD_destroy_response(response);
-	return result;
-}
-
-/* However many clients ask, a sample is serialised once. */
-static enum MHD_Result send_snapshot(struct api_server *server, struct MHD_Connection *connection,
-				     const struct request *request)
-{
-	if (!server->snapshot || server->snapshot_sample != server->store->sample) {
-		MHD_destroy_response(server->snapshot);
-		server->snapshot = response_new(route_request(server->store, request));
-		server->snapshot_sample = server->store->sample;
-	}
-	return server->snapshot ? MHD_queue_response(connection, MHD_HTTP_OK, server->snapshot)
-				: MHD_NO;
-}
-
-static enum MHD_Result add_argument(void *userdata, enum MHD_ValueKind kind, const char *name,
-				    const char *value)
-{
-	struct request *request = userdata;
-
-	if (*name || value)
-		request->arguments[request->argument_count++] = (struct argument){ name, value };
-	return request->argument_count < ARGUMENTS_MAX ? MHD_YES : MHD_NO;
-}
-
-static bool has_body(struct MHD_Connection *connection)
-{
-	const char *length = MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
-							 MHD_HTTP_HEADER_CONTENT_LENGTH);
-
-	return (length && strcmp(length, "0") != 0) ||
-	       MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
-					   MHD_HTTP_HEADER_TRANSFER_ENCODING);
-}
-
-static enum MHD_Result on_request(void *userdata, struct MHD_Connection *connection,
-				  const char *path, const char *method, const char *version,
-				  const char *upload, size_t *upload_size, void **state)
-{
-	struct api_server *server = userdata;
-	struct request request = { .path = path };
-
-	/* A reply at the first call closes the connection, before any body is read. */
-	if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
-		return send_reply(connection, reply_error(MHD_HTTP_METHOD_NOT_ALLOWED,
-							  "the API only reads: use GET"));
-	if (has_body(connection))
-		return send_reply(connection, reply_error(MHD_HTTP_CONTENT_TOO_LARGE,
-							  "a request cannot have a body"));
-	if (!*state) {
-		*state = server;
-		return MHD_YES;
-	}
-
-	server->last_use_ns = monotonic_ns();
-	MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_argument, &request);
-	if (request_is_snapshot(&request))
-		return send_snapshot(server, connection, &request);
-	return send_reply(connection, route_request(server->store, &request));
-}
-
-static void on_connection(void *userdata, struct MHD_Connection *connection, void **context,
+static void on_connection(void *userdata, struct MHD_Connection *mhd, void **context,
 			  enum MHD_ConnectionNotificationCode code)
 {
 	struct api_server *server = userdata;
-	struct listener *listener;
 
-	if (code == MHD_CONNECTION_NOTIFY_STARTED)
-		*context = server->accepting;
-	listener = *context;
-	if (listener && code == MHD_CONNECTION_NOTIFY_STARTED)
-		listener->connections++;
-	else if (listener)
-		listener->connections--;
+	if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+		server->accepted->mhd = mhd;
+		*context = take_ptr(server->accepted);
+	} else if (*context) {
+		connection_free(server, *context);
+	}
 }
 
 static int run(struct api_server *server)
@@ -169,10 +73,10 @@ static int run(struct api_server *server)
 	MHD_UNSIGNED_LONG_LONG timeout_ms;
 
 	MHD_run(server->mhd);
+	/* Deadlines are ours, so all that MHD can ask for is to go on with what is left over. */
 	if (MHD_get_timeout(server->mhd, &timeout_ms) == MHD_NO)
-		return sd_event_source_set_enabled(server->timer, SD_EVENT_OFF);
-	/* With work left over the answer is 0, and a time in the past fires without a wait. */
-	return timer_start(server->timer, timeout_ms ? monotonic_ns() + timeout_ms * NS_PER_MS : 0);
+		return sd_event_source_set_enabled(server->context.pump, SD_EVENT_OFF);
+	return timer_start(server->context.pump, 0);
 }
 
 static int on_io(sd_event_source *source, int fd, uint32_t events, void *userdata)
@@ -180,62 +84,176 @@ static int on_io(sd_event_source *source, int fd, uint32_t events, void *userdat
 	return run(userdata);
 }
 
-static int on_timer(sd_event_source *source, uint64_t usec, void *userdata)
+static int on_pump(sd_event_source *source, uint64_t usec, void *userdata)
 {
 	return run(userdata);
+}
+
+static void meet_deadline(struct api_server *server, struct connection *connection)
+{
+	if (connection->state == CONNECTION_LISTENING) {
+		stream_wake(connection);
+		return;
+	}
+	if (connection->state == CONNECTION_WAITING) {
+		queue_give_up(&server->queue, connection,
+			      "the request waited 10 s for its turn: send fewer at once");
+		return;
+	}
+	if (connection->state == CONNECTION_READING)
+		socket_refuse(connection->fd,
+			      reply_error(MHD_HTTP_REQUEST_TIMEOUT,
+					  "a request must be complete within 10 s"));
+	server->context.store->losses[LOSS_LATE_CONNECTIONS] +=
+		connection->state != CONNECTION_IDLE;
+	connection_abort(connection);
+}
+
+static void close_refused(struct api_server *server)
+{
+	for (size_t i = 0; i < MIN(server->refused_count, REFUSED_MAX); i++)
+		close(server->refused[i]);
+	server->refused_count = 0;
+}
+
+/* The C library keeps what a crowd or a large reply needed. It goes back once that is over. */
+static void trim_heap(struct api_server *server)
+{
+	bool swollen = server->context.heap_has_swollen;
+
+	if (server->connection_count + CROWD <= server->connection_peak) {
+		server->connection_peak = server->connection_count;
+		swollen = true;
+	}
+	if (server->wants_trim && !swollen)
+		malloc_trim(0);
+	server->wants_trim = swollen;
+	server->context.heap_has_swollen = false;
+}
+
+static int on_sweep(sd_event_source *source, uint64_t usec, void *userdata)
+{
+	struct api_server *server = userdata;
+	uint64_t now_ns = monotonic_ns();
+	struct connection *connection;
+
+	/* After a pause of ours, what has arrived meanwhile is not late. */
+	run(server);
+	FOR_EACH_CONNECTION(connection, server)
+	if (now_ns >= connection->deadline_ns)
+		meet_deadline(server, connection);
+	close_refused(server);
+	trim_heap(server);
+	if (server->connection_count == 0 && !server->wants_trim)
+		return 0;
+	return timer_start(source, now_ns + SWEEP_GAP_NS);
+}
+
+static void refuse(struct api_server *server, int fd, struct peer *peer, enum holding holding)
+{
+	int *slot = &server->refused[server->refused_count % REFUSED_MAX];
+
+	server->context.store->losses[LOSS_REFUSED_CONNECTIONS]++;
+	socket_refuse(fd, reply_over_limit(peer, holding));
+	peer_give_back(&server->context.peers, peer, holding, 0);
+	if (server->refused_count++ >= REFUSED_MAX)
+		close(*slot);
+	*slot = fd;
 }
 
 static int on_connect(sd_event_source *source, int listening, uint32_t events, void *userdata)
 {
 	struct listener *listener = userdata;
 	struct api_server *server = listener->server;
-	struct sockaddr_storage peer;
-	socklen_t size = sizeof(peer);
+	struct peers *peers = &server->context.peers;
+	enum holding holding = holding_of(listener->channel);
+	union ip_address remote = { 0 };
+	socklen_t size = sizeof(remote);
 	_cleanup_close_ int fd =
-		accept4(listening, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+		accept4(listening, &remote.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	_cleanup_free_ struct connection *connection = calloc(1, sizeof(*connection));
+	struct peer *peer = fd >= 0 && connection ? peers_identify(peers, fd, remote) : NULL;
 
-	if (fd < 0)
+	if (!peer)
 		return 0;
-	if (listener->connections >= API_CONNECTIONS_MAX) {
-		server->store->losses[LOSS_REFUSED_CONNECTIONS]++;
-		refuse(fd, MHD_HTTP_SERVICE_UNAVAILABLE, "too many connections: the limit is 256");
+	if (sd_event_source_get_enabled(server->sweep, NULL) == 0)
+		timer_start(server->sweep, monotonic_ns() + SWEEP_GAP_NS);
+	if (!peer_may_take(peers, peer, holding)) {
+		refuse(server, take_fd(&fd), peer, holding);
 		return 0;
 	}
-	server->accepting = listener;
-	MHD_add_connection(server->mhd, take_fd(&fd), (struct sockaddr *)&peer, size);
+	*connection = (struct connection){
+		.context = &server->context, .fd = fd, .channel = listener->channel, .peer = peer
+	};
+	connection_enter(connection, CONNECTION_READING, REQUEST_DEADLINE_S);
+	peer_take(peers, peer, holding, 1);
+	TAILQ_INSERT_TAIL(&server->context.connections, connection, link);
+	server->connection_count++;
+	server->connection_peak = MAX(server->connection_peak, server->connection_count);
+	server->accepted = take_ptr(connection);
+	MHD_add_connection(server->mhd, take_fd(&fd), &remote.any, MIN(size, sizeof(remote)));
+	if (server->accepted)
+		connection_free(server, take_ptr(server->accepted));
 	return run(server);
 }
 
-int api_server_new(sd_event *event, struct store *store, struct api_server **ret)
+int api_server_new(sd_event *event, struct store *store, struct history *history,
+		   const struct access_policy *policy, struct api_server **ret)
 {
 	_cleanup_(api_server_freep) struct api_server *server = calloc(1, sizeof(*server));
+	size_t connections = holding_limit(HELD_ON_SOCKET) + holding_limit(HELD_ON_PORT);
 	int r;
 
 	if (!server)
 		return -ENOMEM;
-	server->store = store;
-	server->event = event;
-	server->last_use_ns = monotonic_ns();
+	server->context = (struct api_context){ .store = store,
+						.history = history,
+						.policy = *policy,
+						.peers.diagnostics = -1,
+						.last_use_ns = monotonic_ns() };
+	TAILQ_INIT(&server->context.connections);
 	/* clang-format off */
 	server->mhd = MHD_start_daemon(
-		MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET, 0, NULL, NULL, on_request, server,
-		MHD_OPTION_CONNECTION_TIMEOUT, (unsigned int)IDLE_TIMEOUT_S,
-		MHD_OPTION_URI_LOG_CALLBACK, on_target, NULL,
+		MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
+		handle_request, NULL,
+		MHD_OPTION_CONNECTION_LIMIT, (unsigned int)connections,
+		MHD_OPTION_URI_LOG_CALLBACK, handle_target, NULL,
+		MHD_OPTION_NOTIFY_COMPLETED, handle_completion, NULL,
 		MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
 		MHD_OPTION_END);
 	/* clang-format on */
 	if (!server->mhd)
 		return negative_errno();
-	r = timer_new(event, on_timer, server, &server->timer);
-	if (r < 0)
-		return r;
-	r = sd_event_add_io(event, &server->io,
-			    MHD_get_daemon_info(server->mhd, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
-			    EPOLLIN, on_io, server);
+	r = timer_new(event, on_pump, server, &server->context.pump);
+	if (r >= 0)
+		r = timer_new(event, on_sweep, server, &server->sweep);
+	if (r >= 0)
+		r = queue_init(&server->queue, event, &server->context);
+	if (r >= 0)
+		r = sd_event_add_io(
+			event, &server->io,
+			MHD_get_daemon_info(server->mhd, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
+			EPOLLIN, on_io, server);
 	if (r < 0)
 		return r;
 	*ret = take_ptr(server);
 	return 0;
+}
+
+/* MHD aborts if it is stopped with a connection suspended. */
+static void send_off(struct api_server *server)
+{
+	struct connection *connection;
+
+	FOR_EACH_CONNECTION(connection, server)
+	{
+		stream_finish(connection);
+		if (connection->state == CONNECTION_WAITING)
+			queue_give_up(&server->queue, connection, "gpad is stopping: try again");
+		else if (connection->state <= CONNECTION_READING)
+			connection_abort(connection);
+	}
+	MHD_run(server->mhd);
 }
 
 void api_server_free(struct api_server *server)
@@ -244,25 +262,57 @@ void api_server_free(struct api_server *server)
 		return;
 	for (size_t i = 0; i < server->listener_count; i++)
 		sd_event_source_disable_unref(server->listeners[i].source);
+	if (server->mhd) {
+		send_off(server);
+		MHD_stop_daemon(server->mhd);
+	}
 	sd_event_source_disable_unref(server->io);
-	sd_event_source_disable_unref(server->timer);
-	MHD_stop_daemon(server->mhd);
-	MHD_destroy_response(server->snapshot);
+	sd_event_source_disable_unref(server->sweep);
+	sd_event_source_disable_unref(server->context.pump);
+	queue_done(&server->queue);
+	close_refused(server);
+	cache_clear(&server->context.cache);
+	peers_done(&server->context.peers);
 	free(server);
 }
 
 int api_server_listen(struct api_server *server, int fd)
 {
+	union ip_address address = { 0 };
 	struct listener *listener;
 
 	if (server->listener_count == LISTENERS_MAX)
 		return -ENOSPC;
+	if (getsockname(fd, &address.any, &(socklen_t){ sizeof(address) }) < 0)
+		return negative_errno();
 	listener = &server->listeners[server->listener_count++];
-	listener->server = server;
-	return listener_new(server->event, fd, on_connect, listener, &listener->source);
+	*listener = (struct listener){ .server = server, .channel = address_channel(address) };
+	return listener_new(sd_event_source_get_event(server->io), fd, on_connect, listener,
+			    &listener->source);
+}
+
+void api_server_publish(struct api_server *server)
+{
+	struct connection *connection;
+
+	cache_clear(&server->context.cache);
+	FOR_EACH_CONNECTION(connection, server)
+	stream_wake(connection);
+}
+
+void api_server_set_policy(struct api_server *server, const struct access_policy *policy)
+{
+	struct connection *connection;
+
+	if (access_policy_equal(policy, &server->context.policy))
+		return;
+	server->context.policy = *policy;
+	FOR_EACH_CONNECTION(connection, server)
+	stream_finish(connection);
 }
 
 uint64_t api_server_last_use_ns(const struct api_server *server)
 {
-	return server->last_use_ns;
+	return server->context.peers.held[HELD_STREAMS] ? monotonic_ns()
+							: server->context.last_use_ns;
 }

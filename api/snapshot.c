@@ -98,27 +98,77 @@ static json_t *gpu_json(const struct gpu *gpu, uint64_t sample_ns)
 	return object;
 }
 
-json_t *snapshot_json(const struct store *store)
+/* What every reply about the latest sample begins with. */
+static json_t *stamp_json(const struct store *store)
 {
-	json_t *gpus = json_array(), *processes = json_array();
-
-	for (size_t i = 0; i < store->gpu_count; i++)
-		json_array_append_new(gpus, gpu_json(&store->gpus[i], store->sample_ns));
-	for (size_t i = 0; i < store->process_count; i++)
-		if (process_is_listed(store->processes[i], store->sample))
-			json_array_append_new(processes,
-					      process_json(store, store->processes[i], false));
 	/* clang-format off */
-	return json_pack("{si so so so so so so so so so}",
+	return json_pack("{si so so so so}",
 			 "schema", API_SCHEMA,
 			 "time_unix_ms", value_count(unix_ms_at(store->sample_ns)),
 			 "time_monotonic_us", value_us(store->sample_ns),
 			 "interval_ms", value_count(store->interval_ms),
-			 "sample", value_count(store->sample),
-			 "sources", sources_json(store),
-			 "host", host_json(&store->host, &store->supplies),
-			 "gpus", gpus,
-			 "processes", processes,
-			 "losses", losses_json(store));
+			 "sample", value_count(store->sample));
 	/* clang-format on */
+}
+
+static json_t *add_gpus(json_t *object, const struct store *store)
+{
+	json_t *gpus = json_array();
+
+	for (size_t i = 0; i < store->gpu_count; i++)
+		json_array_append_new(gpus, gpu_json(&store->gpus[i], store->sample_ns));
+	json_object_set_new(object, "gpus", gpus);
+	return object;
+}
+
+static json_t *add_processes(json_t *object, const struct store *store, const struct viewer *viewer,
+			     bool with_exited)
+{
+	json_t *processes = json_array();
+	size_t hidden = 0;
+
+	for (size_t i = 0; i < store->process_count; i++) {
+		const struct process *process = store->processes[i];
+
+		if (!process_is_listed(process, store->sample) &&
+		    !(with_exited && process->last_sample && process->is_watched))
+			continue;
+		if (access_may_see(viewer, process->info.uid))
+			json_array_append_new(processes, process_json(store, process, false));
+		else
+			hidden++;
+	}
+	json_object_set_new(object, "processes", processes);
+	json_object_set_new(object, "hidden_process_count", value_count(hidden));
+	return object;
+}
+
+json_t *snapshot_json(const struct store *store, const struct viewer *viewer)
+{
+	json_t *object = stamp_json(store);
+
+	json_object_set_new(object, "sources", sources_json(store));
+	json_object_set_new(object, "host", host_json(&store->host, &store->supplies));
+	add_gpus(object, store);
+	add_processes(object, store, viewer, false);
+	json_object_set_new(object, "losses", losses_json(store));
+	return object;
+}
+
+json_t *gpus_json(const struct store *store)
+{
+	return add_gpus(stamp_json(store), store);
+}
+
+json_t *gpu_detail_json(const struct store *store, const struct gpu *gpu)
+{
+	json_t *object = stamp_json(store);
+
+	json_object_set_new(object, "gpu", gpu_json(gpu, store->sample_ns));
+	return object;
+}
+
+json_t *processes_json(const struct store *store, const struct viewer *viewer, bool with_exited)
+{
+	return add_processes(stamp_json(store), store, viewer, with_exited);
 }

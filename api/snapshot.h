@@ -3,6 +3,12 @@
 
 #include <jansson.h>
 
+#include "common/access.h"
 #include "daemon/store.h"
 
-json_t *snapshot_json(const struct store *store);
+json_t *snapshot_json(const struct store *store, const struct viewer *viewer);
+
+/* Parts of it, each with the time of the sample. */
+json_t *gpus_json(const struct store *store);
+json_t *gpu_detail_json(const struct store *store, const struct gpu *gpu);
+json_t *processes_json(const struct store *store, const struct viewer *viewer, bool with_exited);

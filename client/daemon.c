@@ -32,13 +32,14 @@ static int open_beside(const char *socket, const char *suffix, int flags)
 /* It must hold on to nothing of the client's: no terminal, pipe, directory or signal mask. */
 static _Noreturn void become_daemon(const char *program, const char *socket, int log, int alive)
 {
-	const char *argv[] = { "gpad",        "--socket",         socket, "--listen", "none",
-			       "--exit-idle", USER_DAEMON_IDLE_S, NULL };
+	const char *argv[] = { "gpad",        "--socket",         socket,     "--listen", "none",
+			       "--exit-idle", USER_DAEMON_IDLE_S, "--config", "none",     NULL };
 	sigset_t none;
 
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	unsetenv("NOTIFY_SOCKET");
+	unsetenv("STATE_DIRECTORY");
 	log = fcntl(log, F_DUPFD, ALIVE_FD + 1);
 	alive = fcntl(alive, F_DUPFD, ALIVE_FD + 1);
 	if (dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) < 0 || dup2(log, STDOUT_FILENO) < 0 ||

@@ -138,6 +138,7 @@ struct gpu_context {
 	size_t rival_count;
 	struct gpu_rival {
 		pid_t pid;
+		uid_t uid;
 		char name[PROCESS_NAME_SIZE];
 		double busy_percent;
 	} rivals[HITCH_RIVALS_MAX]; /* other processes, busiest first */

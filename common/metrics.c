@@ -269,7 +269,7 @@ static const struct metric loss[LOSS_METRICS] = {
 	[LOSS_REFUSED_SHIMS] = COUNTER("refused_shim_count", NULL,
 		"Shim connections refused or dropped"),
 	[LOSS_REFUSED_PROCESSES] = COUNTER("refused_process_count", NULL,
-		"Times that the process table was full of running processes"),
+		"Times that a user's share of the process table was full of running processes"),
 	[LOSS_REFUSED_CLIENTS] = COUNTER("refused_client_count", NULL,
 		"Times that a GPU descriptor, or a process to search for them, found no room"),
 	[LOSS_REFUSED_CONNECTIONS] = COUNTER("refused_connection_count", NULL,
@@ -286,6 +286,16 @@ static const struct metric loss[LOSS_METRICS] = {
 		"Old hitches that made room for new ones"),
 	[LOSS_EVICTED_PROCESSES] = COUNTER("evicted_process_count", NULL,
 		"Exited processes forgotten early to make room"),
+	[LOSS_REFUSED_REQUESTS] = COUNTER("refused_request_count", NULL,
+		"HTTP requests over a limit: of size, subscribers, unread replies or waiting time"),
+	[LOSS_DENIED_REQUESTS] = COUNTER("denied_request_count", NULL,
+		"HTTP requests from a foreign host or origin, or without the token"),
+	[LOSS_LATE_CONNECTIONS] = COUNTER("late_connection_count", NULL,
+		"HTTP connections closed because a request came, or a reply was read, too slowly"),
+	[LOSS_STREAM_EVENTS] = COUNTER("stream_event_count", NULL,
+		"Events that a subscriber was too slow for"),
+	[LOSS_HISTORY_ROWS] = COUNTER("history_row_count", NULL,
+		"Rows of history that were dropped before they could be written"),
 };
 /* clang-format on */
 

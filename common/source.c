@@ -23,6 +23,7 @@ const char *source_name(enum source source)
 		[SOURCE_PRESSURE] = "pressure",
 		[SOURCE_BATTERIES] = "batteries",
 		[SOURCE_RAPL] = "rapl",
+		[SOURCE_HISTORY] = "history",
 	};
 
 	return names[source];

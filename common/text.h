@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define DIGITS "0123456789"
+
 /* Copies at most size - 1 bytes. Bytes that are not valid UTF-8 become '?'. */
 void text_copy(char *to, size_t size, const char *from);
 

@@ -13,7 +13,7 @@ struct parser {
 	FILE *file;
 	struct settings *settings;
 	int line;
-	int set_on_line[SETTING_COUNT];
+	int *set_on_line;
 	int error_line;
 	char error[512];
 };
@@ -92,6 +92,7 @@ static int apply(struct parser *parser, size_t index, const char *value)
 static int on_entry(void *userdata, const char *section, const char *name, const char *value)
 {
 	struct parser *parser = userdata;
+	size_t index = setting_find(name);
 
 	if (*section && strcasecmp(section, "gpad") != 0)
 		return fail(parser, "unknown section [%s]; the only one is [gpad]", section);
@@ -99,28 +100,29 @@ static int on_entry(void *userdata, const char *section, const char *name, const
 		return strcmp(value, FORMAT_VERSION) == 0 ||
 		       fail(parser, "the file has version '%s'; this gpad reads " FORMAT_VERSION,
 			    value);
-	for (size_t i = 0; i < SETTING_COUNT; i++)
-		if (strcasecmp(name, setting_table[i].name) == 0)
-			return apply(parser, i, value);
-	return fail(parser, "unknown setting '%s'; gpad --help lists them", name);
+	if (index < SETTING_COUNT)
+		return apply(parser, index, value);
+	return fail(parser, "unknown setting '%s'; gpad.conf(5) lists them", name);
 }
 
-int config_file_load(const char *path, struct settings *settings)
+int config_file_load(const char *path, struct settings *settings, struct config_lines *ret)
 {
 	_cleanup_fclose_ FILE *file = fopen(path, "re");
-	struct parser parser = { .file = file, .settings = settings };
+	struct parser parser = { .file = file,
+				 .settings = settings,
+				 .set_on_line = ret->of_setting };
 	int bad_line;
 
 	if (!file)
 		return log_errno(-errno, "cannot open the configuration file %s", path);
+	*ret = (struct config_lines){ 0 };
 	bad_line = ini_parse_stream(read_line, &parser, on_entry, &parser);
 	if (bad_line < 0)
 		return log_errno(-ENOMEM, "cannot read %s", path);
 	if (bad_line > 0 && bad_line != parser.error_line)
-		log_message("%s:%d: expected 'name = value', '[gpad]' or a comment", path,
-			    bad_line);
+		log_error("%s:%d: expected 'name = value', '[gpad]' or a comment", path, bad_line);
 	else if (parser.error_line)
-		log_message("%s:%d: %s", path, parser.error_line, parser.error);
+		log_error("%s:%d: %s", path, parser.error_line, parser.error);
 	else
 		return 0;
 	return -EINVAL;

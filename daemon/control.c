@@ -19,15 +19,24 @@ static void list(struct control_reply *reply, const struct process *process)
 		listed[i] = entry;
 }
 
-static enum control_status list_run(const struct store *store, uint64_t run,
+static bool may_see(const struct shim_session *client, const struct process *process)
+{
+	struct viewer viewer = access_viewer(client->context->access, CHANNEL_SOCKET, client->uid);
+
+	return process && access_may_see(&viewer, process->info.uid);
+}
+
+static enum control_status list_run(const struct shim_session *client, uint64_t run,
 				    struct control_reply *reply)
 {
+	const struct store *store = client->context->store;
 	uint64_t ignored = run & RUN_INNER_MASK ? 0 : RUN_INNER_MASK;
 
 	for (size_t i = 0; run && i < store->process_count; i++) {
 		const struct process *process = store->processes[i];
 
-		if ((process->run & ~ignored) == run && frames_lifetime(process).frames > 0)
+		if ((process->run & ~ignored) == run && may_see(client, process) &&
+		    frames_lifetime(process).frames > 0)
 			list(reply, process);
 	}
 	return CONTROL_OK;
@@ -38,10 +47,9 @@ static bool may_act_on(const struct shim_session *client, const struct shim_sess
 {
 	struct process_status status;
 
-	return client->uid == 0 ||
-	       (client->uid == shim->uid &&
-		process_read_status(shim->context->root, shim->process.pid, &status) == 0 &&
-		status.uid == client->uid);
+	if (process_read_status(shim->context->root, shim->process.pid, &status) < 0)
+		status.uid = UID_UNKNOWN;
+	return access_may_act(client->uid, shim->uid) && access_may_act(client->uid, status.uid);
 }
 
 static bool descends_from(const struct shim_session *shim, pid_t ancestor)
@@ -68,7 +76,7 @@ static enum control_status find_shim(const struct shim_session *client,
 			const struct process *process =
 				store_find_process(shim->context->store, shim->process);
 
-			if (!process ||
+			if (!may_see(client, process) ||
 			    (pass == 0 ? shim->process.pid != pid : !descends_from(shim, pid)))
 				continue;
 			if (!may_act_on(client, shim)) {
@@ -113,7 +121,7 @@ void control_answer(const struct shim_session *client, struct shim_session *cons
 	_cleanup_close_ int fd = -1;
 
 	if (type == CONTROL_RUN)
-		reply.status = list_run(client->context->store, request->subject, &reply);
+		reply.status = list_run(client, request->subject, &reply);
 	else if (type == CONTROL_OPEN && request->subject >= 1 && request->subject <= INT32_MAX)
 		reply.status = open_channel(client, sessions, session_count, &reply, &fd);
 	send_with_fd(client->fd, &reply, sizeof(reply), reply.status == CONTROL_OK ? fd : -1);

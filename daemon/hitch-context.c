@@ -46,7 +46,9 @@ static void add_rival(struct gpu_context *context, const struct process *process
 		return;
 	for (; i > 0 && busy > list[i - 1].busy_percent; i--)
 		list[i] = list[i - 1];
-	list[i] = (struct gpu_rival){ .pid = process->info.id.pid, .busy_percent = busy };
+	list[i] = (struct gpu_rival){ .pid = process->info.id.pid,
+				      .uid = process->info.uid,
+				      .busy_percent = busy };
 	text_copy(list[i].name, sizeof(list[i].name), process->info.name);
 }
 

@@ -11,12 +11,14 @@
 #include "common/log.h"
 #include "common/loop.h"
 #include "common/text.h"
+#include "daemon/history.h"
 #include "daemon/options.h"
 #include "daemon/privileges.h"
 #include "daemon/sampler.h"
 #include "daemon/sockets.h"
 
 struct daemon {
+	struct options options;
 	struct settings settings;
 	struct rootfs root;
 	struct sockets sockets;
@@ -27,6 +29,7 @@ struct daemon {
 	struct shim_server *shims;
 	struct swap_monitor *swaps;
 	struct sampler *sampler;
+	struct history *history;
 	struct api_server *api;
 	sd_event_source *idle_timer;
 };
@@ -81,23 +84,26 @@ static int open_root(struct rootfs *root, const char *directory)
 
 static int create_loop(struct daemon *daemon)
 {
-	static const int signals[] = { SIGTERM, SIGINT, SIGHUP };
 	int r = sd_event_new(&daemon->event);
+	sigset_t set;
 
-	for (size_t i = 0; r >= 0 && i < ARRAY_SIZE(signals); i++) {
-		struct sigaction inherited;
-		sigset_t set;
+	sigemptyset(&set);
+	sigaddset(&set, SIGTERM);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGHUP);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	if (r >= 0)
+		r = sd_event_add_signal(daemon->event, NULL, SIGTERM, NULL, NULL);
+	return r < 0 ? r : sd_event_add_signal(daemon->event, NULL, SIGINT, NULL, NULL);
+}
 
-		/* nohup ignores SIGHUP, and a signal that is blocked would get past that. */
-		if (signals[i] == SIGHUP && sigaction(SIGHUP, NULL, &inherited) == 0 &&
-		    inherited.sa_handler == SIG_IGN)
-			continue;
-		sigemptyset(&set);
-		sigaddset(&set, signals[i]);
-		sigprocmask(SIG_BLOCK, &set, NULL);
-		r = sd_event_add_signal(daemon->event, NULL, signals[i], NULL, NULL);
-	}
-	return r;
+static struct history_options history_options_of(const struct settings *settings)
+{
+	return (struct history_options){
+		.state_dir = settings->state_dir,
+		.size_max_bytes = settings->history_size_mib << 20,
+		.write_gap_ns = settings->history_interval_s * NS_PER_S,
+	};
 }
 
 static int start_live_sources(struct daemon *daemon)
@@ -105,7 +111,8 @@ static int start_live_sources(struct daemon *daemon)
 	struct shim_context context = {
 		.root = &daemon->root,
 		.store = daemon->store,
-		.rule = daemon->settings.hitch_rule,
+		.rule = &daemon->settings.hitch_rule,
+		.access = &daemon->settings.access,
 	};
 	int r = ioctl_monitor_new(daemon->event, &daemon->root, &daemon->settings, daemon->store,
 				  daemon->gpus, &daemon->ioctls);
@@ -159,12 +166,25 @@ static bool has_finished(const struct daemon *daemon)
 	return sd_event_get_state(daemon->event) == SD_EVENT_FINISHED;
 }
 
+static void on_sample(void *userdata)
+{
+	struct daemon *daemon = userdata;
+
+	history_add_sample(daemon->history);
+	if (daemon->api)
+		api_server_publish(daemon->api);
+}
+
 static int take_first_sample(struct daemon *daemon)
 {
 	const struct sampler_inputs inputs = { &daemon->root,  daemon->store, daemon->gpus,
-					       daemon->ioctls, daemon->shims, daemon->swaps };
-	int r = sampler_new(daemon->event, &inputs, &daemon->sampler);
+					       daemon->ioctls, daemon->shims, daemon->swaps,
+					       on_sample,      daemon };
+	const struct history_options history = history_options_of(&daemon->settings);
+	int r = history_new(daemon->event, daemon->store, &history, &daemon->history);
 
+	if (r >= 0)
+		r = sampler_new(daemon->event, &inputs, &daemon->sampler);
 	while (r >= 0 && daemon->store->sample == 0 && !has_finished(daemon))
 		r = sd_event_run(daemon->event, UINT64_MAX);
 	return r;
@@ -184,10 +204,31 @@ static int on_idle_timer(sd_event_source *source, uint64_t usec, void *userdata)
 	return sd_event_exit(daemon->event, 0);
 }
 
+static int on_reload(sd_event_source *source, const struct signalfd_siginfo *info, void *userdata)
+{
+	struct daemon *daemon = userdata;
+	struct history_options history;
+
+	if (options_reload(&daemon->options, &daemon->settings) < 0) {
+		log_error("not reloaded: the settings stay as they were");
+		return 0;
+	}
+	history = history_options_of(&daemon->settings);
+	history_configure(daemon->history, &history);
+	sampler_set_interval(daemon->sampler, daemon->settings.interval_ms);
+	api_server_set_policy(daemon->api, &daemon->settings.access);
+	log_notice("reloaded the settings");
+	return 0;
+}
+
 static int start_serving(struct daemon *daemon)
 {
-	int r = api_server_new(daemon->event, daemon->store, &daemon->api);
+	int r = api_server_new(daemon->event, daemon->store, daemon->history,
+			       &daemon->settings.access, &daemon->api);
 
+	/* A SIGHUP that came during the start has waited until now. */
+	if (r >= 0)
+		r = sd_event_add_signal(daemon->event, NULL, SIGHUP, on_reload, daemon);
 	if (r >= 0)
 		r = api_server_listen(daemon->api, daemon->sockets.http);
 	if (r >= 0 && daemon->sockets.tcp >= 0)
@@ -256,6 +297,7 @@ static void daemon_done(struct daemon *daemon)
 	sd_event_source_disable_unref(daemon->idle_timer);
 	api_server_free(daemon->api);
 	sampler_free(daemon->sampler);
+	history_free(daemon->history);
 	swap_monitor_free(daemon->swaps);
 	shim_server_free(daemon->shims);
 	ioctl_monitor_free(daemon->ioctls);
@@ -269,7 +311,7 @@ static void daemon_done(struct daemon *daemon)
 int main(int argc, char **argv)
 {
 	_cleanup_(daemon_done) struct daemon daemon = { .root.fd = -1, .sockets = no_sockets };
-	int status = options_parse(argc, argv, &daemon.settings);
+	int status = options_parse(argc, argv, &daemon.options, &daemon.settings);
 
 	if (status != OPTIONS_RUN)
 		return status;

@@ -4,5 +4,15 @@
 
 #define OPTIONS_RUN (-1)
 
-/* Reads the command line and the file that it names. Returns OPTIONS_RUN or an exit status. */
-int options_parse(int argc, char **argv, struct settings *settings);
+/* The command line, kept so that it still overrides the file after a reload. */
+struct options {
+	const char *config; /* NULL: the default file, if there is one */
+	const char *values[SETTING_COUNT];
+	bool verbose;
+};
+
+/* Reads the command line and the files. Returns OPTIONS_RUN or an exit status. */
+int options_parse(int argc, char **argv, struct options *options, struct settings *settings);
+
+/* Reads the files again. If one has a fault, that is logged and the settings stay as they were. */
+int options_reload(const struct options *options, struct settings *settings);

@@ -40,7 +40,8 @@ void recent_samples_add(struct store *store)
 		if (has_drawn_lately(store, process))
 			add_row(store,
 				(struct sample_row){ .of = ROW_PROCESS,
-						     .pid = process->info.id.pid },
+						     .pid = process->info.id.pid,
+						     .uid = process->info.uid },
 				"", process->values, PROCESS_METRICS);
 	}
 	if (store->samples.end == before)

@@ -57,6 +57,7 @@ static int finish_sample(struct sampler *sampler)
 	store->sample_ns = now_ns;
 	recent_samples_add(store);
 	hitch_contexts_settle(store);
+	in->on_sample(in->userdata);
 
 	sampler->waiting = false;
 	sd_event_source_set_enabled(sampler->deadline, SD_EVENT_OFF);
@@ -141,6 +142,18 @@ int sampler_new(sd_event *event, const struct sampler_inputs *inputs, struct sam
 		return r;
 	*ret = take_ptr(sampler);
 	return 0;
+}
+
+int sampler_set_interval(struct sampler *sampler, uint64_t interval_ms)
+{
+	struct store *store = sampler->in.store;
+	bool changed = interval_ms != store->interval_ms;
+
+	store->interval_ms = interval_ms;
+	if (!changed || sampler->waiting)
+		return 0;
+	sampler->due_ns = MAX(store->sample_ns + interval_ns(sampler), monotonic_ns());
+	return timer_start(sampler->tick, sampler->due_ns);
 }
 
 void sampler_free(struct sampler *sampler)

@@ -12,7 +12,11 @@ struct sampler_inputs {
 	struct ioctl_monitor *ioctls; /* NULL without eBPF */
 	struct shim_server *shims;    /* NULL in a replay */
 	struct swap_monitor *swaps;   /* NULL without uprobes */
+	void (*on_sample)(void *userdata);
+	void *userdata;
 };
 
 int sampler_new(sd_event *event, const struct sampler_inputs *inputs, struct sampler **ret);
 void sampler_free(struct sampler *sampler);
+
+int sampler_set_interval(struct sampler *sampler, uint64_t interval_ms);

@@ -1,12 +1,15 @@
 #include "daemon/settings.h"
 
 #include <arpa/inet.h>
+#include <ctype.h>
 
 #include "common/clock.h"
+#include "common/log.h"
 #include "common/text.h"
 
 static bool parse_path(const char *text, char *path, size_t size)
 {
+	memset(path, 0, size);
 	return *text && (size_t)snprintf(path, size, "%s", text) < size;
 }
 
@@ -35,32 +38,88 @@ static bool parse_state_dir(const char *text, struct settings *settings)
 	return parse_path(text, settings->state_dir, sizeof(settings->state_dir));
 }
 
-/* Loopback only: the API has no authentication, and it names every user's programs. */
+static bool parse_token_file(const char *text, struct settings *settings)
+{
+	return parse_path(text, settings->token_file, sizeof(settings->token_file));
+}
+
 static bool parse_listen(const char *text, struct settings *settings)
 {
 	union ip_address *address = &settings->listen;
 	const char *colon = strrchr(text, ':');
-	char host[INET_ADDRSTRLEN];
+	char host[INET6_ADDRSTRLEN + 2];
 	uint64_t port;
 
 	memset(address, 0, sizeof(*address));
-	if (strcmp(text, "none") == 0)
+	if (strcasecmp(text, "none") == 0)
 		return true;
 	if (!colon || colon - text >= (ssize_t)sizeof(host) ||
 	    parse_uint(colon + 1, 0, UINT16_MAX, &port) < 0)
 		return false;
 	snprintf(host, sizeof(host), "%.*s", (int)(colon - text), text);
-	if (strcmp(host, "[::1]") == 0) {
+	if (text_matches(host, "\\[*\\]")) {
+		host[strlen(host) - 1] = '\0';
 		address->v6.sin6_family = AF_INET6;
 		address->v6.sin6_port = htons((uint16_t)port);
-		address->v6.sin6_addr = in6addr_loopback;
-		return true;
+		return inet_pton(AF_INET6, host + 1, &address->v6.sin6_addr) == 1;
 	}
 	address->v4.sin_family = AF_INET;
 	address->v4.sin_port = htons((uint16_t)port);
-	return inet_aton(strcmp(host, "localhost") == 0 ? "127.0.0.1" : host,
-			 &address->v4.sin_addr) &&
-	       ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+	return inet_aton(strcasecmp(host, "localhost") == 0 ? "127.0.0.1" : host,
+			 &address->v4.sin_addr);
+}
+
+/* Brings it to the form that a browser sends: lower case, with no slash and no usual port. */
+static bool tidy_origin(char *origin)
+{
+	for (char *c = origin; *c; c++)
+		*c = (char)tolower((unsigned char)*c);
+	if (text_matches(origin, "*/"))
+		*strrchr(origin, '/') = '\0';
+	if (!text_matches(origin, "http?(s)://@([a-z0-9_]*([-a-z0-9._])|\\[+([0-9a-f:])\\])"
+				  "?(:[1-9]?([0-9])?([0-9])?([0-9])?([0-9]))"))
+		return false;
+	if (text_matches(origin, "@(http:*:80|https:*:443)"))
+		*strrchr(origin, ':') = '\0';
+	return true;
+}
+
+static bool parse_origins(const char *text, struct settings *settings)
+{
+	static const char separators[] = ", \t";
+	struct access_policy *access = &settings->access;
+
+	memset(access->origins, 0, sizeof(access->origins));
+	access->origin_count = 0;
+	if (strcasecmp(text, "none") == 0)
+		return true;
+	while (*(text += strspn(text, separators))) {
+		size_t length = strcspn(text, separators);
+
+		if (access->origin_count == ORIGINS_MAX || length >= ORIGIN_SIZE)
+			return false;
+		memcpy(access->origins[access->origin_count], text, length);
+		if (!tidy_origin(access->origins[access->origin_count++]))
+			return false;
+		text += length;
+	}
+	return true;
+}
+
+static bool parse_process_data(const char *text, struct settings *settings)
+{
+	settings->access.owner_only = strcasecmp(text, "owner") == 0;
+	return settings->access.owner_only || strcasecmp(text, "everyone") == 0;
+}
+
+static bool parse_history_size(const char *text, struct settings *settings)
+{
+	return parse_uint(text, 1, 65536, &settings->history_size_mib) == 0;
+}
+
+static bool parse_history_interval(const char *text, struct settings *settings)
+{
+	return parse_uint(text, 1, 3600, &settings->history_interval_s) == 0;
 }
 
 static bool parse_interval(const char *text, struct settings *settings)
@@ -90,18 +149,33 @@ static bool parse_exit_idle(const char *text, struct settings *settings)
 
 static bool parse_uprobes(const char *text, struct settings *settings)
 {
-	settings->uprobes = text_matches(text, "@(on|yes|true|1)");
-	return settings->uprobes || text_matches(text, "@(off|no|false|0)");
+	static const char *const words[] = { "off", "on", "no", "yes", "false", "true", "0", "1" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (strcasecmp(text, words[i]) == 0) {
+			settings->uprobes = i % 2;
+			return true;
+		}
+	}
+	return false;
 }
 
-_Static_assert(SOCKET_PATH_SIZE == 103, "the table below states this limit");
+_Static_assert(SOCKET_PATH_SIZE == 103 && ORIGINS_MAX == 8, "the table below states these limits");
 
 const struct setting setting_table[SETTING_COUNT] = {
 	{ "root", "a path of 1 to 4095 bytes", true, parse_root },
 	{ "socket", "a path of 1 to 102 bytes", true, parse_socket },
 	{ "state-dir", "a path of 1 to 4095 bytes", true, parse_state_dir },
-	{ "listen", "a loopback address and a port, such as 127.0.0.1:7472 or [::1]:7472, or none",
+	{ "listen", "an IP address and a port, such as 127.0.0.1:7472 or [::1]:7472, or none",
 	  false, parse_listen },
+	{ "token-file", "a path of 1 to 4095 bytes", true, parse_token_file },
+	{ "allow-origin",
+	  "up to 8 origins with no path or wildcard, such as https://grafana.example:3000, or none",
+	  false, parse_origins },
+	{ "process-data", "everyone or owner", false, parse_process_data },
+	{ "history-size", "a whole number of MiB from 1 to 65536", false, parse_history_size },
+	{ "history-interval", "a whole number of seconds from 1 to 3600", false,
+	  parse_history_interval },
 	{ "interval", "a whole number of milliseconds from 10 to 3600000", false, parse_interval },
 	{ "stall-threshold", "a number of milliseconds from 0.1 to 10000", false,
 	  parse_stall_threshold },
@@ -111,14 +185,50 @@ const struct setting setting_table[SETTING_COUNT] = {
 	{ "uprobes", "on or off", false, parse_uprobes },
 };
 
+size_t setting_find(const char *name)
+{
+	size_t i = 0;
+
+	while (i < SETTING_COUNT && strcasecmp(name, setting_table[i].name) != 0)
+		i++;
+	return i;
+}
+
 void settings_init(struct settings *settings)
 {
+	const char *state_dir = getenv("STATE_DIRECTORY");
+
 	*settings = (struct settings){
 		.root = "/",
 		.interval_ms = 1000,
+		.history_size_mib = 64,
+		.history_interval_s = 60,
 		.uprobes = true,
 		.stall_threshold_ns = NS_PER_MS,
 		.hitch_rule = default_hitch_rule,
 	};
 	parse_listen("127.0.0.1:7472", settings);
+	/* systemd sets it for a unit that has StateDirectory=. */
+	if (state_dir && state_dir[0] == '/' && !strchr(state_dir, ':'))
+		parse_state_dir(state_dir, settings);
+}
+
+static void keep(const char *name, void *fresh, const void *running, size_t size)
+{
+	if (memcmp(fresh, running, size) != 0)
+		log_message("%s has changed, but takes effect only when gpad is restarted", name);
+	memcpy(fresh, running, size);
+}
+
+void settings_keep_fixed(struct settings *fresh, const struct settings *running)
+{
+#define KEEP(name, field) keep(name, &fresh->field, &running->field, sizeof(fresh->field))
+	KEEP("root", root);
+	KEEP("socket", socket);
+	KEEP("state-dir", state_dir);
+	KEEP("listen", listen);
+	KEEP("stall-threshold", stall_threshold_ns);
+	KEEP("exit-idle", exit_idle_s);
+	KEEP("uprobes", uprobes);
+#undef KEEP
 }

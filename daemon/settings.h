@@ -2,22 +2,19 @@
 #pragma once
 
 #include <limits.h>
-#include <netinet/in.h>
 
 #include "analysis/hitch-detect.h"
+#include "common/address.h"
 #include "common/socket-path.h"
-
-union ip_address {
-	struct sockaddr any; /* AF_UNSPEC: none */
-	struct sockaddr_in v4;
-	struct sockaddr_in6 v6;
-};
 
 struct settings {
 	char root[PATH_MAX];
 	char socket[SOCKET_PATH_SIZE]; /* empty: the system's, or failing that the user's */
 	char state_dir[PATH_MAX];      /* empty: none */
+	char token_file[PATH_MAX];     /* empty: none */
 	union ip_address listen;
+	struct access_policy access;
+	uint64_t history_size_mib, history_interval_s;
 	uint64_t interval_ms;
 	uint64_t stall_threshold_ns;
 	struct hitch_rule hitch_rule;
@@ -32,7 +29,13 @@ struct setting {
 	bool (*parse)(const char *text, struct settings *settings);
 };
 
-#define SETTING_COUNT 10
+#define SETTING_COUNT 15
 extern const struct setting setting_table[SETTING_COUNT];
 
+/* The index in the table, or SETTING_COUNT. */
+size_t setting_find(const char *name);
+
 void settings_init(struct settings *settings);
+
+/* Puts back what only a restart can change, and logs each such change. */
+void settings_keep_fixed(struct settings *fresh, const struct settings *running);

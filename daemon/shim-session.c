@@ -145,7 +145,7 @@ static enum shim_status take_message(struct shim_session *session, const char *m
 
 		memcpy(&record, message + sizeof(header) + i * frame_size,
 		       MIN(sizeof(record), frame_size));
-		frame_log_add(context->store, process, &context->rule, session->instance, &record,
+		frame_log_add(context->store, process, context->rule, session->instance, &record,
 			      now_ns);
 	}
 	ioctl_monitor_follow_drawing(context->ioctls, process);
@@ -187,7 +187,7 @@ static bool read_ring(struct shim_session *session)
 	if (!process)
 		return false;
 	while (shim_ring_next(&session->ring, &record))
-		frame_log_add(context->store, process, &context->rule, session->instance, &record,
+		frame_log_add(context->store, process, context->rule, session->instance, &record,
 			      now_ns);
 	ioctl_monitor_follow_drawing(context->ioctls, process);
 	return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/hitch-detect.h"
+#include "common/access.h"
 #include "common/control-protocol.h"
 #include "common/rootfs.h"
 #include "daemon/ioctl-monitor.h"
@@ -12,7 +13,8 @@ struct shim_context {
 	const struct rootfs *root;
 	struct store *store;
 	struct ioctl_monitor *ioctls;
-	struct hitch_rule rule;
+	const struct hitch_rule *rule;
+	const struct access_policy *access;
 };
 
 /* Starts zeroed but for the first three. */

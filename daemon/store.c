@@ -20,6 +20,7 @@ int store_new(uint64_t interval_ms, uint64_t now_ns, struct store **ret)
 	if (!store)
 		return -ENOMEM;
 	store->interval_ms = interval_ms;
+	store->started_ns = now_ns;
 	ring_init(&store->stalls, sizeof(struct stall), STALLS_MAX, origin_at(now_ns));
 	ring_init(&store->hitches, sizeof(struct hitch), HITCHES_MAX, origin_at(now_ns));
 	ring_init(&store->samples, sizeof(struct sample_row), SAMPLE_ROWS_MAX, origin_at(now_ns));

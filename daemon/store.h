@@ -117,6 +117,7 @@ struct sample_row {
 		ROW_PROCESS
 	} of;
 	pid_t pid;
+	uid_t uid;
 	unsigned int throttle;
 	char id[GPU_ID_SIZE];
 	float values[GPU_METRICS];
@@ -124,7 +125,7 @@ struct sample_row {
 
 struct store {
 	uint64_t sample; /* how many have been taken */
-	uint64_t sample_ns;
+	uint64_t sample_ns, started_ns;
 	uint64_t interval_ms;
 	struct source_status sources[SOURCES];
 	uint64_t losses[LOSS_METRICS];

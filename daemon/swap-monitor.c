@@ -35,7 +35,7 @@ static void on_swap(const struct probed_swap *swap, void *userdata)
 	process = store_watch_process(context->store, &swap->process, time_ns);
 	if (!process)
 		return;
-	frame_log_add_probed(context->store, process, &context->rule, swap);
+	frame_log_add_probed(context->store, process, context->rule, swap);
 	ioctl_monitor_follow_drawing(context->ioctls, process);
 }
 

@@ -36,7 +36,8 @@ def wait_for(probe: Callable[[], T | None], what: str) -> T:
 def environment(**changes: object) -> dict[str, str]:
     """This process's environment with changes; None removes a variable."""
     merged: dict[str, object] = {
-        **os.environ, "GPAD_SOCKET": None, "NOTIFY_SOCKET": None, **changes}
+        **os.environ, "GPAD_SOCKET": None, "NOTIFY_SOCKET": None, "STATE_DIRECTORY": None,
+        **changes}
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 
@@ -77,7 +78,7 @@ class Daemon:
         with self.log.open("wb") as log:
             process = self.process = subprocess.Popen(
                 [*wrapper, BUILD / "gpad", "--socket", self.socket, "--listen", "none",
-                 "--interval", "100", "--uprobes", "off", *options],
+                 "--interval", "100", "--uprobes", "off", "--config", "none", *options],
                 stderr=log, env=environment(**changes))
         wait_for(lambda: "serving on" in self.log.read_text() or process.poll() is not None,
                  "the daemon to start")

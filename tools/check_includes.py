@@ -21,7 +21,7 @@ ALLOWED: dict[str, list[str]] = {
     "daemon": ["common/", "analysis/", *PROBES],
     "daemon/main.c": ["common/", "api/"],
     "daemon/store.h": ["common/"],
-    "api": ["common/", "daemon/store.h"],
+    "api": ["common/", "daemon/store.h", "daemon/history.h"],
     "client": ["common/", "analysis/"],
     "cli": ["common/", "analysis/", "client/"],
     "tools": ["common/", "drm-probes/"],

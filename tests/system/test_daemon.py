@@ -62,7 +62,7 @@ def test_another_programs_socket_is_kept(scratch):
     with socket.socket(socket.AF_UNIX) as other:
         other.bind(str(scratch / "gpad.sock"))
         other.listen()
-        assert "Address already in use" in start_fails(scratch)
+        assert "is in use" in start_fails(scratch)
     assert (scratch / "gpad.sock").is_socket()
 
 
@@ -76,7 +76,7 @@ def test_a_port_in_use_is_named(scratch):
     (["--interval", "0"], "--interval must be a whole number of milliseconds from 10"),
     (["--interval", "1s"], "not '1s'"),
     (["--interval"], "--interval needs a value"),
-    (["--listen", "7472"], "--listen must be a loopback address and a port"),
+    (["--listen", "7472"], "--listen must be an IP address and a port"),
     (["--listen", "127.0.0.1:70000"], "--listen must be"),
     (["--socket", "/" + "x" * 200], "a path of 1 to 102 bytes"),
     (["--root", "/no/such"], "cannot open the root /no/such: No such file"),
@@ -90,10 +90,10 @@ def test_bad_options_name_the_cause(scratch, options, cause):
     assert cause in start_fails(scratch, *options)
 
 
-def test_only_loopback_is_accepted(scratch):
+def test_listening_beyond_loopback_needs_a_token(scratch):
     # The root that does not exist would stop the daemon before it could bind anything.
     error = start_fails(scratch, "--root", scratch / "missing", "--listen", "0.0.0.0:0")
-    assert "--listen must be a loopback address" in error
+    assert "beyond loopback, which needs a token" in error
 
 
 def test_the_state_directory_is_made(gpad, scratch):

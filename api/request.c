@@ -1,0 +1,61 @@
+#include "api/request.h"
+
+#include <inttypes.h>
+#include <microhttpd.h>
+#include <string.h>
+
+#include "common/text.h"
+
+static size_t find_argument(const struct request *request, const char *name)
+{
+	size_t i = 0;
+
+	while (i < request->argument_count && strcmp(request->arguments[i].name, name) != 0)
+		i++;
+	return i;
+}
+
+bool request_takes_only(const struct request *request, const char *const *names,
+			struct reply *error)
+{
+	for (size_t i = 0; i < request->argument_count; i++) {
+		const char *name = request->arguments[i].name, *const *known = names;
+
+		while (*known && strcmp(*known, name) != 0)
+			known++;
+		if (!*known || find_argument(request, name) != i) {
+			*error =
+				reply_error(MHD_HTTP_BAD_REQUEST, "the parameter '%.40s' is %s",
+					    name, *known ? "given twice" : "unknown to this route");
+			return false;
+		}
+	}
+	return true;
+}
+
+const char *request_text(const struct request *request, const char *name)
+{
+	size_t i = find_argument(request, name);
+
+	if (i == request->argument_count)
+		return NULL;
+	return request->arguments[i].value ? request->arguments[i].value : "";
+}
+
+bool request_parse_number(const char *name, const char *text, uint64_t min, uint64_t max,
+			  uint64_t *ret, struct reply *error)
+{
+	if (!text || parse_uint(text, min, max, ret) == 0)
+		return true;
+	*error = reply_error(MHD_HTTP_BAD_REQUEST,
+			     "%s must be a whole number from %" PRIu64 " to %" PRIu64
+			     ", not '%.40s'",
+			     name, min, max, text);
+	return false;
+}
+
+bool request_number(const struct request *request, const char *name, uint64_t min, uint64_t max,
+		    uint64_t *ret, struct reply *error)
+{
+	return request_parse_number(name, request_text(request, name), min, max, ret, error);
+}

@@ -1,0 +1,40 @@
+/* A request once HTTP has been taken off it, and the reading of its query. */
+#pragma once
+
+#include "api/reply.h"
+#include "common/access.h"
+
+/* More than any route takes, so the last one that fits is already an error. */
+#define ARGUMENTS_MAX 16
+
+struct argument {
+	const char *name;
+	const char *value; /* NULL without an equals sign */
+};
+
+struct request {
+	const char *path;
+	struct argument arguments[ARGUMENTS_MAX];
+	size_t argument_count;
+	struct viewer viewer;
+};
+
+/* Takes a reply that was not ready at once. */
+typedef void reply_fn(void *userdata, struct reply reply);
+
+/* Each of these returns false, with a 400 in *error, for what it cannot accept. */
+
+/* The names end with NULL. Any other is refused: a misspelt filter must not return everything. */
+bool request_takes_only(const struct request *request, const char *const *names,
+			struct reply *error);
+
+/* Leaves *ret alone if the parameter is not there. */
+bool request_number(const struct request *request, const char *name, uint64_t min, uint64_t max,
+		    uint64_t *ret, struct reply *error);
+
+/* The same for text from elsewhere in the request. */
+bool request_parse_number(const char *name, const char *text, uint64_t min, uint64_t max,
+			  uint64_t *ret, struct reply *error);
+
+/* NULL if the parameter is not there. */
+const char *request_text(const struct request *request, const char *name);

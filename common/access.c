@@ -1,0 +1,141 @@
+#include "common/access.h"
+
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/samples.h"
+#include "common/text.h"
+
+#define HOST_SIZE 256
+
+bool access_policy_equal(const struct access_policy *a, const struct access_policy *b)
+{
+	for (size_t i = 0; i < a->origin_count; i++)
+		if (!access_names_origin(b, a->origins[i]))
+			return false;
+	return a->origin_count == b->origin_count && a->owner_only == b->owner_only &&
+	       strcmp(a->token, b->token) == 0;
+}
+
+/* Takes the port off. What is not a host and a port comes out empty. */
+static void host_of(const char *authority, char host[static HOST_SIZE])
+{
+	size_t length = *authority == '[' ? strcspn(authority, "]") : strcspn(authority, ":");
+	const char *port;
+
+	length += authority[length] == ']';
+	port = authority + length;
+	if (length >= HOST_SIZE || (*port && (*port != ':' || port[1 + strspn(port + 1, DIGITS)])))
+		length = 0;
+	snprintf(host, HOST_SIZE, "%.*s", (int)length, authority);
+}
+
+static const char *after_scheme(const char *origin)
+{
+	const char *mark = strstr(origin, "://");
+
+	return mark ? mark + 3 : "";
+}
+
+/* Nobody can point one of these at this machine after a page has been loaded from it. */
+static bool is_beyond_dns(const char *host)
+{
+	const char *dot = strrchr(host, '.');
+	struct in_addr unused;
+
+	return strcasecmp(dot ? dot + 1 : host, "localhost") == 0 ||
+	       inet_pton(AF_INET, host, &unused) == 1 || text_matches(host, "\\[*\\]");
+}
+
+static bool is_our_host(const struct access_policy *policy, const char *authority)
+{
+	char host[HOST_SIZE], named[HOST_SIZE];
+
+	host_of(authority, host);
+	for (size_t i = 0; *host && i < policy->origin_count; i++) {
+		host_of(after_scheme(policy->origins[i]), named);
+		if (strcasecmp(host, named) == 0)
+			return true;
+	}
+	return is_beyond_dns(host);
+}
+
+bool access_names_origin(const struct access_policy *policy, const char *origin)
+{
+	for (size_t i = 0; origin && i < policy->origin_count; i++)
+		if (strcmp(origin, policy->origins[i]) == 0)
+			return true;
+	return false;
+}
+
+static bool is_same_origin(const struct credentials *request)
+{
+	return request->host && *request->host &&
+	       strcasecmp(after_scheme(request->origin), request->host) == 0;
+}
+
+/* Its time depends on the length of the guess alone. */
+static bool is_token(const char *token, const char *guess)
+{
+	size_t length = strlen(guess);
+	volatile unsigned char difference = 0;
+
+	if (length > TOKEN_LENGTH_MAX)
+		return false;
+	for (size_t i = 0; i <= length; i++)
+		difference |= (unsigned char)(token[i] ^ guess[i]);
+	return difference == 0 && length > 0;
+}
+
+static enum verdict judge_token(const struct access_policy *policy, const char *authorization)
+{
+	static const char scheme[] = "Bearer ";
+	const char *guess;
+
+	if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
+		return ACCESS_NO_TOKEN;
+	guess = authorization + strlen(scheme);
+	return is_token(policy->token, guess + strspn(guess, " ")) ? ACCESS_GRANTED
+								   : ACCESS_WRONG_TOKEN;
+}
+
+enum verdict access_judge(const struct access_policy *policy, const struct credentials *request)
+{
+	if (request->origin && !access_names_origin(policy, request->origin) &&
+	    !is_same_origin(request))
+		return ACCESS_FOREIGN_ORIGIN;
+	/* No browser can reach the socket, and its clients make up any host name. */
+	if (request->channel == CHANNEL_SOCKET)
+		return ACCESS_GRANTED;
+	/* A page that has rebound its name does not know the token, so then any name will do. */
+	if (*policy->token || request->channel == CHANNEL_NETWORK)
+		return judge_token(policy, request->authorization);
+	return !request->host || is_our_host(policy, request->host) ? ACCESS_GRANTED
+								    : ACCESS_FOREIGN_HOST;
+}
+
+bool access_may_listen(const struct access_policy *policy, enum channel channel)
+{
+	return channel != CHANNEL_NETWORK || *policy->token;
+}
+
+struct viewer access_viewer(const struct access_policy *policy, enum channel channel, uid_t peer)
+{
+	/* On the port, the peer may be a proxy or a tunnel that passes on anyone's requests. */
+	uid_t uid = channel == CHANNEL_SOCKET ? peer : UID_UNKNOWN;
+
+	if (!policy->owner_only || uid == 0)
+		return (struct viewer){ .sees_all = true, .uid = UID_UNKNOWN };
+	return (struct viewer){ .uid = uid };
+}
+
+bool access_may_see(const struct viewer *viewer, uid_t owner)
+{
+	return viewer->sees_all || (owner != UID_UNKNOWN && owner == viewer->uid);
+}
+
+bool access_may_act(uid_t peer, uid_t owner)
+{
+	return peer == 0 || (owner != UID_UNKNOWN && owner == peer);
+}
