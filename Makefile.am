@@ -13,9 +13,12 @@ noinst_PROGRAMS =
 noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = CONTRIBUTING.md LICENSE README.md dev docs pytest.ini \
-	tests/bench tests/conftest.py tests/guest tests/harness.py tests/machine.py \
-	tests/planting.py tests/system
+EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore LICENSE dev docs pytest.ini setup.cfg \
+	tests/bench tests/guest tests/system $(wildcard $(srcdir)/*.md $(srcdir)/tests/*.py)
+
+dist-hook:
+	find $(distdir) -type d -exec chmod u+w {} +
+	find $(distdir) \( -name __pycache__ -o -name '*~' \) -prune -exec rm -rf {} +
 
 include common/Makemodule.am
 include bpf/Makemodule.am
@@ -33,6 +36,8 @@ include cli/Makemodule.am
 include systemd/Makemodule.am
 include prometheus/Makemodule.am
 include man/Makemodule.am
+include completions/Makemodule.am
+include debian/Makemodule.am
 include tools/Makemodule.am
 include tests/programs/Makemodule.am
 include tests/unit/Makemodule.am

@@ -24,11 +24,22 @@ def test_help_and_manual_name_the_same_options(manual, commands):
     assert set(re.findall(r"--[a-z-]+", shown)) == set(re.findall(r"--[a-z-]+", tags))
 
 
+@pytest.mark.parametrize("page", sorted(path.name for path in SOURCE.glob("man/*.[1-8]")))
+def test_a_manual_is_well_formed_and_refers_to_pages_that_exist(page):
+    done = run("man", "--warnings=w", "--local-file", SOURCE / "man" / page, MANWIDTH=80,
+               LC_ALL="C.UTF-8", MAN_KEEP_FORMATTING=None)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert {"NAME", "DESCRIPTION", "SEE ALSO"} < set(done.stdout.splitlines())
+    for name, section in re.findall(r"\b(gpa[a-z.]+)\((\d)\)", done.stdout):
+        assert (SOURCE / f"man/{name}.{section}").exists()
+
+
 def test_the_metrics_page_is_current():
     page = run(BUILD / "tools/metrics-page").stdout
     assert page == (SOURCE / "docs/metrics.md").read_text(), "run ./dev docs"
 
 
+@pytest.mark.alone
 def test_the_demonstration_shows_a_frame_rate_and_cleans_up(scratch):
     done = run(SOURCE / "tools/demo.sh", "gears", DISPLAY=None, TMPDIR=scratch)
     assert done.returncode == 0, done.stderr

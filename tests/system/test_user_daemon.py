@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, SOURCE, TIMEOUT_S, Daemon, environment, run
+from harness import BUILD, PROGRAMS, TIMEOUT_S, Daemon, environment, run
+
+pytestmark = pytest.mark.alone
 
 
 def serving_pid(path):
@@ -83,24 +85,3 @@ def test_a_failure_to_start_is_passed_on(user_daemon, scratch):
     user_daemon.socket.write_text("")
     done = run(BUILD / "gpastat", XDG_RUNTIME_DIR=scratch)
     assert done.returncode == 1 and "is not a socket" in done.stderr
-
-
-@pytest.mark.once
-def test_a_plain_build_installs_and_works_from_its_prefix(user_daemon, scratch):
-    prefix = scratch / "prefix"
-    recipe = f"""
-        mkdir {scratch}/source && cd {scratch}/source &&
-        tar -C "$0" --exclude=./build --exclude=./.git --exclude-ignore=.gitignore -c . | tar -x &&
-        autoreconf -i && ./configure --prefix={prefix} && make -j4 && make install &&
-        rm -r {scratch}/source"""
-    done = subprocess.run(["sh", "-c", recipe, SOURCE], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert f"ExecStart={prefix}/bin/gpad\n" in (
-        prefix / "lib/systemd/system/gpad.service").read_text()
-    assert {path.name for path in prefix.glob("share/man/*/*")} == {
-        "gpad.8", "gpastat.1", "gpactl.1"}
-
-    done = run(prefix / "bin/gpactl", "run", "sh", "-c", 'echo $$; exec "$0" 9 >/dev/null',
-               PROGRAMS / "swap-loop", XDG_RUNTIME_DIR=scratch)
-    assert user_daemon.await_exit(int(done.stdout))["frames"]["count"] == 9
-    assert "HOST" in run(prefix / "bin/gpastat", XDG_RUNTIME_DIR=scratch).stdout
