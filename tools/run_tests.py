@@ -1,21 +1,34 @@
-"""Runs the named suites of a finished build, and adds up their results in a last line."""
+"""Runs the named suites of a finished build, and adds up their results in a last line.
+
+The tests that are marked "alone" run first, one by one. The others mostly wait, so they run side
+by side. Meanwhile the packages are built and checked with the CPU time that is left over.
+"""
 
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 import xml.etree.ElementTree as ElementTree
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 BUILD = Path("build").resolve()
 RESULTS = BUILD / "test-results"
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-ra", "--color=no"]
 UNIT_TIMEOUT_S = 120
+# A guest keeps about one core busy, and so do this many system tests.
+WORKERS = int(os.environ.get("GPAD_TEST_WORKERS", 4))
+JOBS = int(os.environ.get("GPAD_TEST_JOBS", min(len(os.sched_getaffinity(0)), 4)))
+# Unlike a niced process, an idle one yields its core at once to any other.
+IDLE = ["chrt", "--idle", "0"]
 
 Tally = Counter[str]
+Job = Callable[[], Tally]
 
 
 def tally_of(report: Path, status: int) -> Tally:
@@ -30,62 +43,106 @@ def tally_of(report: Path, status: int) -> Tally:
     return tally
 
 
-def unit() -> Iterator[tuple[str, Tally]]:
-    tree = BUILD / "sanitize"
-    for program in (tree / "tests/unit/list").read_text(encoding="utf-8").split():
-        report = RESULTS / f"{Path(program).name}.xml"
-        env = {**os.environ, "CMOCKA_MESSAGE_OUTPUT": "xml", "CMOCKA_XML_FILE": str(report)}
-        status = subprocess.call(["timeout", str(UNIT_TIMEOUT_S), tree / program], env=env)
-        if status != 0 and report.exists():
-            print(report.read_text(encoding="utf-8", errors="replace"))
-        yield program, tally_of(report, status)
-
-
-def system() -> Iterator[tuple[str, Tally]]:
-    for name, tree in ("system", BUILD), ("system, with sanitizers", BUILD / "sanitize"):
-        report = RESULTS / f"system-{tree.name}.xml"
-        choice = [] if tree == BUILD else ["-m", "not once"]
-        status = subprocess.call([*PYTEST, "tests/system", f"--junitxml={report}", *choice],
-                                 env={**os.environ, "GPAD_BUILD": str(tree)})
-        yield name, tally_of(report, status)
-
-
-def in_guest(name: str, options: list[str], tests: list[str]) -> tuple[str, Tally]:
-    out = RESULTS / name
-    status = subprocess.call([
-        sys.executable, "tools/guest.py", *options, "--out", out, "--",
-        *PYTEST, *tests, "--basetemp=/run/pytest", "--junitxml=/run/job/out/report.xml"])
-    return name, tally_of(out / "report.xml", status)
-
-
-def guest() -> Iterator[tuple[str, Tally]]:
-    for kernel, choice in ("6.1", "not systemd and not once"), ("6.12", "not systemd"):
-        yield in_guest(f"guest-{kernel}", ["--kernel", kernel], ["tests/guest", "-m", choice])
-    stage = BUILD / "stage"
-    shutil.rmtree(stage, ignore_errors=True)
-    subprocess.run(["make", "-C", BUILD, "install", f"DESTDIR={stage}"], check=True,
-                   stdout=subprocess.DEVNULL)
-    yield in_guest("guest-systemd", ["--systemd"], ["tests/guest", "-m", "systemd"])
-
-
-SUITES: dict[str, Callable[[], Iterator[tuple[str, Tally]]]] = {
-    "unit": unit, "system": system, "guest": guest}
-
-
 def summary(tally: Tally) -> str:
     return ", ".join(f"{tally[outcome]} {outcome}" for outcome in ("passed", "failed", "skipped"))
+
+
+def execute(command: list[str], changes: dict[str, str]) -> tuple[int, str]:
+    """The output goes to a file, since a process that a test leaves behind would hold a pipe."""
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        status = subprocess.call(command, env={**os.environ, **changes}, stdin=subprocess.DEVNULL,
+                                 stdout=log, stderr=log)
+        log.seek(0)
+        return status, log.read()
+
+
+def run(name: str, command: list[str], report: Path, **changes: str) -> Tally:
+    """Prints all in one piece, so that jobs do not mix their lines."""
+    started = time.monotonic()
+    status, output = execute(command, changes)
+    tally = tally_of(report, status)
+    sys.stdout.write(f"{output}== {name} ({time.monotonic() - started:.0f} s): {summary(tally)}\n")
+    sys.stdout.flush()
+    return tally
+
+
+def unit() -> Tally:
+    tree, total = BUILD / "sanitize", Tally()
+    for program in (tree / "tests/unit/list").read_text(encoding="utf-8").split():
+        report = RESULTS / f"{Path(program).name}.xml"
+        tally = run(program, ["timeout", str(UNIT_TIMEOUT_S), str(tree / program)], report,
+                    CMOCKA_MESSAGE_OUTPUT="xml", CMOCKA_XML_FILE=str(report))
+        if tally["failed"] and report.exists():
+            print(report.read_text(encoding="utf-8", errors="replace"))
+        total += tally
+    return total
+
+
+def on_host(name: str, tree: Path, choice: str, *options: str) -> Tally:
+    report = RESULTS / f"{name}.xml"
+    return run(name, [*PYTEST, "tests/system", "-m", choice, f"--junitxml={report}", *options],
+               report, GPAD_BUILD=str(tree))
+
+
+def in_guest(name: str, choice: str, *options: str) -> Tally:
+    out = RESULTS / name
+    return run(name, [sys.executable, "tools/guest.py", *options, "--out", str(out), "--", *PYTEST,
+                      "-pno:xdist", "tests/guest", "-m", choice, "--basetemp=/run/pytest",
+                      "--junitxml=/run/job/out/report.xml"], out / "report.xml")
+
+
+def system_jobs(suffix: str, choice: str, *options: str) -> list[Job]:
+    choice += " and not builds"
+    return [partial(on_host, f"system{suffix}", BUILD, choice, *options),
+            partial(on_host, f"system-sanitized{suffix}", BUILD / "sanitize",
+                    f"{choice} and not once", *options)]
+
+
+def guest_jobs(suffix: str, choice: str) -> list[Job]:
+    return [partial(in_guest, f"guest-{kernel}{suffix}", f"{choice} and not systemd{more}",
+                    "--kernel", kernel)
+            for kernel, more in (("6.12", ""), ("6.1", " and not once"))]
+
+
+def build_package() -> Tally:
+    status, output = execute([*IDLE, "make", "-s", "-C", str(BUILD), "deb"], {})
+    if status != 0:
+        print(f"{output}== the Debian package could not be built", flush=True)
+    return Counter(failed=int(status != 0))
+
+
+def under_systemd(package: Future[Tally]) -> Tally:
+    package.result()
+    return in_guest("guest-systemd", "systemd", "--systemd")
 
 
 def main() -> int:
     shutil.rmtree(RESULTS, ignore_errors=True)
     RESULTS.mkdir()
-    total: Tally = Counter()
-    started = time.monotonic()
-    for suite in sys.argv[1:]:
-        for name, tally in SUITES[suite]():
-            print(f"== {name} ({time.monotonic() - started:.0f} s): {summary(tally)}", flush=True)
-            total += tally
-            started = time.monotonic()
+    suites = sys.argv[1:]
+    alone: list[Job] = [unit] if "unit" in suites else []
+    shared: list[Job] = []
+    pending: list[Future[Tally]] = []
+    with ThreadPoolExecutor(1) as background, ThreadPoolExecutor(JOBS) as pool:
+        try:
+            if "system" in suites or "guest" in suites:
+                pending.append(background.submit(build_package))
+            if "system" in suites:
+                pending.append(background.submit(on_host, "packaging", BUILD, "builds"))
+                alone += system_jobs("-alone", "alone")
+                shared += system_jobs("", "not alone", f"-n{WORKERS}", "--dist=loadfile")
+            if "guest" in suites:
+                alone += guest_jobs("-alone", "alone")
+                # The longest go first, so that the last ones end together.
+                newer, older = guest_jobs("", "not alone")
+                shared = [newer, *shared, partial(under_systemd, pending[0]), older]
+            tallies = [job() for job in alone]
+            pending += [pool.submit(job) for job in shared]
+            total = sum(tallies + [future.result() for future in pending], Tally())
+        finally:
+            # After Ctrl-C, no further job must start.
+            for future in pending:
+                future.cancel()
     print(summary(total))
     return 1 if total["failed"] else 0
 

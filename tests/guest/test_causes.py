@@ -9,6 +9,8 @@ import pytest
 from harness import PROGRAMS
 from planting import each_cause, plant
 
+pytestmark = pytest.mark.alone
+
 
 def test_each_of_the_eleven_causes_is_told_from_the_others(daemon, record_property):
     # The older kernel gets each way at least once, which keeps the suite within its time.

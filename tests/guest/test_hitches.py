@@ -10,6 +10,8 @@ from harness import PROGRAMS, SOURCE, run, wait_for
 SCENE = [PROGRAMS / "scene", "--api", "gbm", "--pace", "10"]
 WAIT = "DRM_IOCTL_VIRTGPU_WAIT"
 
+pytestmark = pytest.mark.alone
+
 
 def test_planted_waits_are_blamed_on_the_driver_and_sleeps_are_not(daemon, record_property):
     waits = [20, 37, 38, 60, 85]

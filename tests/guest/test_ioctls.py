@@ -47,6 +47,7 @@ def test_kmscube_agrees_with_strace(daemon, scratch, spawn):
     assert not any(daemon.get("/v1/snapshot")["losses"].values())
 
 
+@pytest.mark.alone
 def test_a_wait_is_timed_named_and_sorted_into_its_bucket(daemon):
     pid, measured_ns = drm_calls("wait", "180")
     process = daemon.await_exit(pid)
@@ -88,6 +89,7 @@ def test_a_sleep_that_is_no_fence_wait_has_its_stack(daemon):
     assert any("filemap_fault" in stack for stack in stacks)
 
 
+@pytest.mark.alone
 def test_gpastat_shows_counts_and_percentiles(daemon, spawn):
     scene = spawn(PROGRAMS / "scene", "--api", "gbm", "--pace", "10", "--frames", "100000",
                   "5:driver:180")
@@ -108,6 +110,7 @@ def test_gpastat_shows_counts_and_percentiles(daemon, spawn):
     assert re.search(r"NAME +COUNT +TOTAL +P50 +P99 +MAX IOCTL", daemon.gpastat("--ioctls"))
 
 
+@pytest.mark.alone
 def test_short_calls_are_a_stall_only_when_they_crowd_together(gpad):
     daemon = gpad.start("--stall-threshold", "20")
     crowded, _ = drm_calls("burst", VGEM, "100000")

@@ -10,6 +10,8 @@ from harness import TIMEOUT_S, run
 
 MIB = 2**20
 
+pytestmark = pytest.mark.alone
+
 
 @pytest.fixture
 def daemon(gpad):

@@ -86,6 +86,7 @@ def test_a_cursor_returns_each_frame_once(daemon, puppet):
     assert [frame["frame"] for frame in third["frames"]] == [26, 27]
 
 
+@pytest.mark.alone
 def test_hitches_are_filtered_by_pid_and_outlast_the_process(daemon, puppet):
     programs = {12: puppet(), 15: puppet()}
     for planted, program in programs.items():

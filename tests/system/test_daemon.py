@@ -101,6 +101,7 @@ def test_the_state_directory_is_made(gpad, scratch):
     assert (scratch / "a/b").stat().st_mode & 0o777 == 0o700
 
 
+@pytest.mark.alone
 def test_the_file_sets_what_options_do_not(gpad, scratch, puppet):
     (scratch / "conf").write_bytes(
         b"\xef\xbb\xbf# as saved on Windows\r\nversion = 1\r\n[gpad]\r\n"

@@ -104,6 +104,7 @@ def test_the_summary_has_the_frames_of_the_whole_run(daemon):
     assert daemon.gpactl("run", "-q", PROGRAMS / "swap-loop", "7").stderr == ""
 
 
+@pytest.mark.alone
 def test_the_summarys_figures_are_those_of_the_frames(daemon, display):
     done = daemon.gpactl("run", PROGRAMS / "scene", "--frames", "220", "--pace", "1",
                          "50:sleep:150", "99:sleep:100", DISPLAY=display)

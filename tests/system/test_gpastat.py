@@ -38,6 +38,7 @@ def test_interval_and_count(daemon):
     assert daemon.gpastat("0.01", "4").count("HOST") == 4
 
 
+@pytest.mark.alone
 def test_hitches_are_followed_across_a_restart(daemon, puppet, spawn):
     follower = spawn(BUILD / "gpastat", "--hitches", GPAD_SOCKET=daemon.socket)
     assert follower.stdout.readline().split()[-1] == "CAUSE"
@@ -53,6 +54,7 @@ def test_hitches_are_followed_across_a_restart(daemon, puppet, spawn):
         daemon.start()
 
 
+@pytest.mark.alone
 def test_a_name_stays_text(daemon, puppet):
     program = puppet()
     program(r"rename(b'\x1b[2J\n\")\xc2\x9b\xc3\xa9\xe2\x82')")

@@ -11,6 +11,8 @@ from planting import plant
 
 GL_WAYS = ["compile", "texture", "buffer", "finish", "read_pixels", "swap", "mipmaps", "large_draw"]
 
+pytestmark = pytest.mark.alone
+
 
 def by_way(planted):
     return {way: planted.hitches[frame] for frame, way in planted.ways.items()}

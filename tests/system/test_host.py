@@ -11,6 +11,8 @@ from harness import run, wait_for
 
 MIB = 2**20
 
+pytestmark = pytest.mark.alone
+
 
 def test_cpu_time_and_memory_of_a_process(gpad, puppet):
     daemon, program = gpad.start("--interval", "500"), puppet()

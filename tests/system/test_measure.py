@@ -104,6 +104,7 @@ def test_pipeline_statistics_equal_the_programs_own(daemon, scene, measure, kind
 
 
 @pytest.mark.once
+@pytest.mark.alone
 def test_gpu_time_follows_a_planted_load(daemon, scene, measure):
     program = scene()
     measure(program, TIME)

@@ -34,6 +34,7 @@ def test_frames_end_when_the_program_says_they_do(daemon, display):
         assert 0 < frame["swap_time_ms"] <= frame["frame_time_ms"] - 10
 
 
+@pytest.mark.alone
 def test_planted_delays_become_hitches_with_their_causes(daemon, display):
     pid, output = daemon.run_program(PROGRAMS / "scene", "--frames", "60", "--pace", "5",
                                      "20:sleep:200", "40:spin:200", DISPLAY=display)

@@ -15,7 +15,7 @@ from harness import BUILD, TIMEOUT_S, drawn_in, environment, run, wait_for
 from run_files import report
 from xvfb import xvfb
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.alone, pytest.mark.once]
 
 GLMARK = ["-s", "320x240", "-b", "build:duration=0.3", "-b", "buffer:duration=0.3"]
 MPV = ["mpv", "--no-config", "--really-quiet", "--vo=gpu", "--gpu-sw=yes", "--gpu-context=x11egl",

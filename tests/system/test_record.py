@@ -40,6 +40,7 @@ def await_recorded(path, count):
     wait_for(lambda: path.read_text().count("\nframe ") >= count, "the frames")
 
 
+@pytest.mark.alone
 def test_a_recording_has_the_programs_own_times_and_its_hitches(recorded):
     path, own_ms = recorded
     result = report(path)
@@ -52,6 +53,7 @@ def test_a_recording_has_the_programs_own_times_and_its_hitches(recorded):
     assert result["cpu"]["process_percent"]["max"] > 0 < result["cpu"]["busy_percent"]["mean"]
 
 
+@pytest.mark.alone
 def test_each_export_holds_the_same_run(recorded, scratch):
     path, _ = recorded
     figures = {key: value for key, value in report(path)["frames"].items() if key != "count"}
@@ -135,6 +137,7 @@ def test_rows_hold_what_the_objects_do(daemon, puppet):
         assert frame["vertices"] == 9
 
 
+@pytest.mark.alone
 def test_the_past_is_saved_after_the_program_has_gone(daemon, puppet, scratch):
     program = puppet()
     program("swap(20, before_ms=2) + swap(inside_ms=300) + swap(9, before_ms=2)")

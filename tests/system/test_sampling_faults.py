@@ -222,6 +222,7 @@ def test_containers_that_share_a_gpu_each_show_their_own_part(start, machine):
             {f"{pid:064}": percent for pid, percent in parts.items()})
 
 
+@pytest.mark.alone
 def test_the_frame_rate_is_not_a_mean_of_rates(daemon, puppet):
     program = puppet()
     program("threading.Thread(target=lambda: [swap(before_ms=ms) for ms in [10, 30] * 10**5],"

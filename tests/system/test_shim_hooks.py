@@ -56,6 +56,7 @@ def test_frames_go_through_the_ring_without_system_calls(daemon, scratch):
     assert "sendmsg" not in after_welcome
 
 
+@pytest.mark.alone
 def test_time_inside_the_swap_is_measured_and_blamed(daemon, puppet):
     program = puppet()
     program("swap(20, before_ms=2) + swap(inside_ms=150)")
@@ -65,6 +66,7 @@ def test_time_inside_the_swap_is_measured_and_blamed(daemon, puppet):
     assert (hitch["cause"], hitch["gl_function"]) == ("present", "eglSwapBuffers")
 
 
+@pytest.mark.alone
 def test_waiting_for_a_cpu_is_told_from_sleeping(daemon, puppet):
     program = puppet()
     program("swap(40, before_ms=10) + swap(before_ms=300) + swap_after_starving(0.3)")

@@ -63,6 +63,7 @@ def test_a_stopped_daemon_blocks_nothing(daemon, puppet, connected):
     assert daemon.fresh_snapshot()["losses"]["frame_count"] == drawn - len(received) > 0
 
 
+@pytest.mark.alone
 def test_a_program_that_ended_before_the_daemon_looked_is_still_seen(daemon, puppet):
     daemon.pause()
     program = puppet()

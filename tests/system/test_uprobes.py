@@ -9,7 +9,8 @@ import pytest
 from harness import BUILD, PROGRAMS
 
 SCENE = PROGRAMS / "scene"
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="needs root; the guest has its own test")
+pytestmark = [pytest.mark.alone, pytest.mark.skipif(
+    os.geteuid() != 0, reason="needs root; the guest has its own test")]
 
 
 @pytest.fixture

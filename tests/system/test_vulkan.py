@@ -41,6 +41,7 @@ def test_it_can_be_turned_off_and_leaves_other_layers_alone(daemon, lavapipe):
     assert 'Insert instance layer "VK_LAYER_MESA_device_select"' in done.stderr
 
 
+@pytest.mark.alone
 def test_planted_pipeline_builds_and_failed_presents(daemon):
     pid, _ = daemon.run_program(PROGRAMS / "fake-vulkan", LAYER, "game")
     assert daemon.await_exit(pid)["frames"]["renderer"] == "Fake \x1b[31m?"
