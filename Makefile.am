@@ -16,6 +16,10 @@ CLEANFILES =
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore LICENSE dev docs pytest.ini setup.cfg \
 	tests/bench tests/guest tests/system $(wildcard $(srcdir)/*.md $(srcdir)/tests/*.py)
 
+# Only the package puts it in /etc: 'make install' must not replace an admin's own.
+examplesdir = $(docdir)/examples
+dist_examples_DATA = systemd/gpad.conf
+
 dist-hook:
 	find $(distdir) -type d -exec chmod u+w {} +
 	find $(distdir) \( -name __pycache__ -o -name '*~' \) -prune -exec rm -rf {} +

@@ -126,7 +126,7 @@ def test_the_package_has_all_its_parts_and_runs_unpacked(package, gpad, scratch)
         "share/fish/vendor_completions.d/gpad.fish",
         *(f"share/doc/gpad/docs/{page.name}" for page in SOURCE.glob("docs/*.md")),
         *(f"share/man/man{page.suffix[1:]}/{page.name}.gz" for page in SOURCE.glob("man/*.[1-8]")),
-        *(f"share/**/{file.name}" for file in SOURCE.glob("prometheus/*.[jy]*")),
+        "share/gpad/prometheus/gpad.rules.yml", "share/gpad/prometheus/gpad-dashboard.json",
         *(f"lib/gpad/{file.relative_to(BUILD)}" for file in BUILD.glob("platform/i686/*.so"))]
     assert [pattern for pattern in wanted if not list((root / "usr").glob(pattern))] == []
     works_from(root / "usr", gpad)
