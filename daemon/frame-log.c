@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "daemon/hitch-context.h"
 #include "daemon/join.h"
+#include "daemon/totals.h"
 #include "daemon/windows.h"
 
 /* Keeps sums exact in JSON. At a million frames a second it lasts twelve days. */
@@ -60,6 +61,7 @@ static void add_hitch(struct store *store, struct process *process, struct windo
 
 	join_hitch(store, process, &hitch);
 	hitch.is_folded = hitch_is_folded(&window->flood, frame, hitch.cause);
+	totals_add_hitch(&store->totals, process, &hitch);
 	++*(hitch.is_folded ? &windows->folded_hitches : &windows->hitches);
 	if (!may_keep(hitch.is_folded ? &windows->folded_due_ns : &windows->hitches_due_ns,
 		      frame->end_ns)) {
@@ -98,6 +100,7 @@ static void append(struct store *store, struct process *process, const struct hi
 	if (!frame->start_ns)
 		return;
 	frame_histogram_add(&windows->lifetime, frame_time_ns(frame));
+	totals_add_frame(&store->totals, process, frame);
 	if (hitch_detect(&window->detector, rule, frame_time_ns(frame), &median))
 		add_hitch(store, process, window, frame, median);
 }

@@ -5,6 +5,7 @@
 #include "bpf/stacks.h"
 #include "common/loop.h"
 #include "daemon/join.h"
+#include "daemon/totals.h"
 
 #define STACK_WAKE_UPS_PER_S 20
 
@@ -30,6 +31,7 @@ static void on_stall(struct stall *stall, struct ioctl_target target, void *user
 			process->stall_count++;
 		stall->ioctl = gpu_monitor_label(monitor->gpus, target.device, target.number);
 	}
+	totals_add_stall(&monitor->store->totals, stall);
 	join_stall(monitor->store, stall);
 }
 
@@ -71,6 +73,7 @@ static bool on_totals(const struct process_info *info, struct ioctl_target targe
 		gpu_monitor_note_work(monitor->gpus, target.device);
 		process->ioctl_sample = monitor->store->sample + 1;
 	}
+	totals_add_ioctls(&monitor->store->totals, entry->label, &entry->totals, totals);
 	entry->totals = *totals;
 	return !process->last_sample;
 }

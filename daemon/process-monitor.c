@@ -40,8 +40,12 @@ static void read_identity(struct process *process, const struct rootfs *root, ui
 	process->identity_due_ns =
 		now_ns + MIN(3 * (now_ns - process->first_read_ns) + NS_PER_S, IDENTITY_GAP_MAX_NS);
 	origin_read(root, process->info.id.pid, &process->origin);
-	if (process_read_status(root, process->info.id.pid, &status) == 0)
-		process->info.uid = status.uid;
+	if (process_read_status(root, process->info.id.pid, &status) < 0 ||
+	    status.uid == process->info.uid)
+		return;
+	process->info.uid = status.uid;
+	process->user[0] = '\0';
+	process->wants_description = true;
 }
 
 struct process *process_meet(struct store *store, const struct rootfs *root, pid_t pid,

@@ -9,6 +9,7 @@
 #include "daemon/process-monitor.h"
 #include "daemon/recent-samples.h"
 #include "daemon/supply-monitor.h"
+#include "daemon/totals.h"
 #include "host-probes/host.h"
 
 #define SENSOR_DEADLINE_NS (100 * NS_PER_MS)
@@ -53,6 +54,7 @@ static int finish_sample(struct sampler *sampler)
 	shim_server_drain(in->shims);
 	swap_monitor_read(in->swaps);
 	processes_finish(store, in->root, now_ns);
+	totals_add_sample(store, now_ns);
 	store->sample++;
 	store->sample_ns = now_ns;
 	recent_samples_add(store);

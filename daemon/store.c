@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/accounts.h"
+
 #define RECLAIM_GAP_FRAMES 256
 
 /*
@@ -60,6 +62,7 @@ void store_free(struct store *store)
 	ring_done(&store->stalls);
 	ring_done(&store->hitches);
 	ring_done(&store->samples);
+	accounts_done(&store->totals);
 	free(store);
 }
 

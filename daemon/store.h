@@ -5,10 +5,10 @@
 #include "common/events.h"
 #include "common/ring.h"
 #include "common/source.h"
+#include "common/totals.h"
 
 #define PROCESSES_MAX 1024
 #define PROCESS_COMMAND_SIZE 512
-#define PROCESS_USER_SIZE 64
 #define PROCESS_IOCTLS_MAX 256
 #define PROCESS_FRAMES_MAX 32768
 #define PROCESS_WORK_MAX 8192
@@ -97,6 +97,7 @@ struct process {
 	struct frame_sample frame_sample;
 	pid_t drawing_tids[DRAWING_THREADS_MAX]; /* their own ids, the newest first */
 	bool drawing_tids_changed;
+	struct process_totals totals;
 };
 
 struct gpu {
@@ -129,6 +130,7 @@ struct store {
 	uint64_t interval_ms;
 	struct source_status sources[SOURCES];
 	uint64_t losses[LOSS_METRICS];
+	struct totals totals;
 
 	struct host_sample host;
 	struct supply_sample supplies;

@@ -1,1 +1,217 @@
 #include "daemon/totals.h"
+
+#include <string.h>
+
+#include "common/accounts.h"
+#include "common/text.h"
+
+#define DEVICES_MAX (GPUS_MAX + 2 * RAPL_ZONES_MAX)
+
+static void count_frame(struct frame_totals *frames, size_t bucket, double seconds)
+{
+	frames->count++;
+	frames->histogram[bucket]++;
+	frames->seconds += seconds;
+}
+
+/* A shim that connects late tells again of frames that a uprobe saw. */
+static bool was_counted(const struct process *process, const struct frame *frame)
+{
+	return !frame->is_probed && frame->swap_ns < process->totals.probed_ns;
+}
+
+void totals_add_frame(struct totals *totals, struct process *process, const struct frame *frame)
+{
+	uint64_t time_ns = frame_time_ns(frame);
+	size_t bucket = 0;
+
+	if (was_counted(process, frame))
+		return;
+	if (frame->is_probed)
+		process->totals.probed_ns = frame->end_ns;
+	while (bucket < FRAME_BOUNDS && time_ns > frame_bounds_us[bucket] * NS_PER_US)
+		bucket++;
+	count_frame(&totals->frames, bucket, ns_to_s(time_ns));
+	count_frame(&process->totals.frames, bucket, ns_to_s(time_ns));
+}
+
+void totals_add_hitch(struct totals *totals, struct process *process, const struct hitch *hitch)
+{
+	if (was_counted(process, &hitch->frame))
+		return;
+	if (hitch->is_folded) {
+		totals->folded_hitches++;
+		return;
+	}
+	totals->hitches[hitch->cause]++;
+	process->totals.frames.hitches++;
+}
+
+void totals_add_stall(struct totals *totals, const struct stall *stall)
+{
+	struct stall_totals *stalls = &totals->fences;
+
+	if (!stall->is_fence) {
+		struct ioctl_account *account = account_of_ioctl(totals, stall->ioctl);
+
+		if (!account)
+			return;
+		stalls = &account->stalls;
+	}
+	stalls->count++;
+	stalls->busy_ns += stall->busy_ns;
+}
+
+void totals_add_ioctls(struct totals *totals, struct ioctl_label label,
+		       const struct ioctl_totals *before, const struct ioctl_totals *now)
+{
+	struct ioctl_account *account;
+
+	/* The kernel adds a call's time before its count, and can be read in between. */
+	if (now->count == before->count && now->total_ns == before->total_ns)
+		return;
+	account = account_of_ioctl(totals, label);
+	if (!account)
+		return;
+	account->calls.total_ns += SUB_OR_ZERO(now->total_ns, before->total_ns);
+	for (size_t i = 0; i < LATENCY_BUCKETS; i++) {
+		uint64_t more = SUB_OR_ZERO(now->histogram[i], before->histogram[i]);
+
+		account->calls.histogram[i] += more;
+		account->calls.count += more;
+	}
+}
+
+static struct device_totals *device_for(struct totals *totals, const char *id)
+{
+	struct device_totals *device = totals_find_device(totals, id);
+
+	if (device || totals->device_count == DEVICES_MAX ||
+	    ARRAY_GROW(totals->devices, totals->device_capacity, totals->device_count + 1) < 0)
+		return device;
+	device = &totals->devices[totals->device_count++];
+	*device = (struct device_totals){ 0 };
+	text_copy(device->id, sizeof(device->id), id);
+	return device;
+}
+
+/* A counter falls when it wraps, when its GPU has slept, and when its driver is loaded again. */
+static void add_energy(struct device_totals *device, double counter_j)
+{
+	if (!device || isnan(counter_j))
+		return;
+	device->energy_j += fmax(counter_j - device->counter_j, 0);
+	device->counter_j = counter_j;
+}
+
+static void add_gpu(struct totals *totals, const struct gpu *gpu, uint64_t now_ns)
+{
+	struct device_totals *device = device_for(totals, gpu->info.id);
+	const struct gpu_sample *sample = &gpu->sample;
+	bool was_read = device && sample->read_ns && sample->read_ns != device->read_ns;
+	uint64_t end_ns = was_read ? sample->read_ns : now_ns;
+
+	if (!device)
+		return;
+	add_energy(device, sample->values[GPU_ENERGY]);
+	/* A read that is late gives no loads now, and those of the whole time when it ends. */
+	if (sample->state == GPU_ACTIVE && !was_read)
+		return;
+	device->read_ns = sample->read_ns;
+	device->from_ns = device->to_ns ? device->to_ns : end_ns;
+	device->to_ns = MAX(device->from_ns, end_ns);
+}
+
+static void add_share(struct account *account, const struct gpu_share *more)
+{
+	struct gpu_share *share;
+	size_t i = 0;
+
+	while (i < account->share_count && account->shares[i].gpu != more->gpu)
+		i++;
+	if (i == account->share_count) {
+		if (ARRAY_GROW(account->shares, account->share_capacity, i + 1) == 0)
+			account->shares[account->share_count++] = *more;
+		return;
+	}
+	share = &account->shares[i];
+	share->seconds = add_known(share->seconds, more->seconds);
+	share->memory_bytes = add_known(share->memory_bytes, more->memory_bytes);
+}
+
+static void move_frames(struct frame_totals *to, struct frame_totals *from)
+{
+	to->count += from->count;
+	to->hitches += from->hitches;
+	to->seconds += from->seconds;
+	for (size_t i = 0; i < ARRAY_SIZE(to->histogram); i++)
+		to->histogram[i] += from->histogram[i];
+	*from = (struct frame_totals){ 0 };
+}
+
+static void add_process(struct totals *totals, struct process *process, uint64_t now_ns)
+{
+	struct user_account *user = account_of_user(totals, process->info.uid, now_ns);
+	struct program_account *program =
+		account_of_program(totals, user, &process->info, &process->origin, now_ns);
+
+	user->account.used_ns = program->account.used_ns = now_ns;
+	/* While a description is due, the name may be that of a uid which it had before. */
+	if (process->user[0] && !process->wants_description && user != &totals->other_users)
+		memcpy(user->name, process->user, sizeof(user->name));
+	move_frames(&program->frames, &process->totals.frames);
+	for (size_t i = 0; i < process->gpu_count; i++) {
+		const struct process_gpu *use = &process->gpus[i];
+		const struct device_totals *device = totals_find_device(totals, use->id);
+		double span_s = device ? ns_to_s(device->to_ns - device->from_ns) : NAN;
+		const struct gpu_share share = {
+			.gpu = use->id,
+			.seconds = use->values[USE_BUSY] / 100 * span_s,
+			.memory_bytes = use->values[USE_MEMORY],
+		};
+
+		add_share(&totals->machine, &share);
+		add_share(&user->account, &share);
+		add_share(&program->account, &share);
+	}
+}
+
+static void forget_memory(struct account *account)
+{
+	for (size_t i = 0; i < account->share_count; i++)
+		account->shares[i].memory_bytes = NAN;
+}
+
+static void forget_user_memory(struct user_account *user)
+{
+	forget_memory(&user->account);
+	forget_memory(&user->other_programs.account);
+	for (size_t i = 0; i < user->program_count; i++)
+		forget_memory(&user->programs[i].account);
+}
+
+/* A process that only holds a GPU of which nothing is known would take an account for nothing. */
+static bool has_figures(const struct process *process)
+{
+	return process->totals.frames.count > 0 || !isnan(process->values[PROCESS_GPU]) ||
+	       !isnan(process->values[PROCESS_GPU_MEMORY]);
+}
+
+void totals_add_sample(struct store *store, uint64_t now_ns)
+{
+	struct totals *totals = &store->totals;
+
+	for (size_t i = 0; i < store->gpu_count; i++)
+		add_gpu(totals, &store->gpus[i], now_ns);
+	for (size_t i = 0; i < store->host.zone_count; i++)
+		add_energy(device_for(totals, store->host.zones[i].id),
+			   store->host.zones[i].values[RAPL_ENERGY]);
+
+	forget_memory(&totals->machine);
+	forget_user_memory(&totals->other_users);
+	for (size_t i = 0; i < totals->user_count; i++)
+		forget_user_memory(&totals->users[i]);
+	for (size_t i = 0; i < store->process_count; i++)
+		if (has_figures(store->processes[i]))
+			add_process(totals, store->processes[i], now_ns);
+}

@@ -1,0 +1,161 @@
+#include "api/prometheus-totals.h"
+
+/* Every second one of the kernel's bounds, which double: from 4 µs to 4 s. */
+#define IOCTL_BOUNDS ((LATENCY_BUCKETS - 2) / 2)
+
+static void write_latencies(struct writer *writer, const struct labels *labels,
+			    const struct ioctl_totals *calls)
+{
+	uint64_t counts[IOCTL_BOUNDS + 1] = { calls->histogram[0] };
+	uint32_t bounds_us[IOCTL_BOUNDS];
+
+	for (size_t i = 0; i < IOCTL_BOUNDS; i++)
+		bounds_us[i] = UINT32_C(4) << 2 * i;
+	for (size_t i = 1; i < LATENCY_BUCKETS; i++)
+		counts[(i - 1) / 2] += calls->histogram[i];
+	write_histogram(writer, labels, bounds_us, IOCTL_BOUNDS, counts, ns_to_s(calls->total_ns));
+}
+
+static void write_ioctls(struct writer *writer, const struct totals *totals, enum family family)
+{
+	writer_begin(writer, family);
+	for (size_t i = 0; i < totals->ioctl_count; i++) {
+		const struct ioctl_account *ioctl = &totals->ioctls[i];
+		struct labels labels = labels_of("gpu", ioctl->label.gpu);
+
+		labels_add(&labels, "ioctl", ioctl->label.name);
+		if (family == FAMILY_IOCTL_DURATION)
+			write_latencies(writer, &labels, &ioctl->calls);
+		else if (family == FAMILY_IOCTL_STALLS)
+			write_sample(writer, &labels, (double)ioctl->stalls.count);
+		else
+			write_sample(writer, &labels, ns_to_s(ioctl->stalls.busy_ns));
+	}
+}
+
+static void write_frames(struct writer *writer, const struct labels *labels,
+			 const struct frame_totals *frames)
+{
+	write_histogram(writer, labels, frame_bounds_us, FRAME_BOUNDS, frames->histogram,
+			frames->seconds);
+}
+
+static void write_shares(struct writer *writer, const struct labels *owner,
+			 const struct account *account, bool of_memory)
+{
+	for (size_t i = 0; i < account->share_count; i++) {
+		const struct gpu_share *share = &account->shares[i];
+		struct labels labels = labels_with(owner, "gpu", share->gpu);
+
+		write_sample(writer, &labels, of_memory ? share->memory_bytes : share->seconds);
+	}
+}
+
+static bool works(const struct store *store, enum source source)
+{
+	return store->sources[source].state == SOURCE_OK ||
+	       store->sources[source].state == SOURCE_PARTIAL;
+}
+
+void write_machine_totals(struct writer *writer, const struct store *store)
+{
+	const struct totals *totals = &store->totals;
+	const struct labels none = { 0 };
+
+	writer_begin(writer, FAMILY_CLIENT_TIME);
+	write_shares(writer, &none, &totals->machine, false);
+	writer_begin(writer, FAMILY_CLIENT_MEMORY);
+	write_shares(writer, &none, &totals->machine, true);
+
+	write_ioctls(writer, totals, FAMILY_IOCTL_DURATION);
+	write_ioctls(writer, totals, FAMILY_IOCTL_STALLS);
+	write_ioctls(writer, totals, FAMILY_IOCTL_STALL_TIME);
+	if (store_has_bpf(store)) {
+		write_single(writer, FAMILY_FENCE_STALLS, (double)totals->fences.count);
+		write_single(writer, FAMILY_FENCE_STALL_TIME, ns_to_s(totals->fences.busy_ns));
+	}
+
+	if (!works(store, SOURCE_SHIM) && !works(store, SOURCE_UPROBE) && totals->frames.count == 0)
+		return;
+	writer_begin(writer, FAMILY_FRAME_TIME);
+	write_frames(writer, NULL, &totals->frames);
+	writer_begin(writer, FAMILY_HITCHES);
+	for (enum cause cause = 0; cause < CAUSES; cause++) {
+		struct labels labels = labels_of("cause", cause_name(cause));
+
+		write_sample(writer, &labels, (double)totals->hitches[cause]);
+	}
+	write_single(writer, FAMILY_FOLDED_HITCHES, (double)totals->folded_hitches);
+}
+
+static struct labels with_generation(const struct labels *labels, const struct account *account)
+{
+	struct labels more = *labels;
+
+	if (account->generation > 0)
+		labels_add_number(&more, "generation", account->generation);
+	return more;
+}
+
+static void write_program(struct writer *writer, enum family family, const struct labels *user,
+			  const struct program_account *program, const char *name)
+{
+	struct labels labels = with_generation(user, &program->account);
+
+	labels_add(&labels, "program", name);
+	labels_add(&labels, "container_id", program->key.container);
+	labels_add(&labels, "pod_id", program->key.pod);
+	if (family == FAMILY_PROGRAM_TIME || family == FAMILY_PROGRAM_MEMORY)
+		write_shares(writer, &labels, &program->account, family == FAMILY_PROGRAM_MEMORY);
+	else if (family == FAMILY_PROGRAM_FRAME_TIME && program->frames.count > 0)
+		write_frames(writer, &labels, &program->frames);
+	else if (family == FAMILY_PROGRAM_HITCHES && program->frames.count > 0)
+		write_sample(writer, &labels, (double)program->frames.hitches);
+}
+
+static void write_user(struct writer *writer, enum family family, const struct labels *labels,
+		       const struct user_account *user)
+{
+	if (family == FAMILY_USER_TIME || family == FAMILY_USER_MEMORY) {
+		struct labels all = with_generation(labels, &user->account);
+
+		write_shares(writer, &all, &user->account, family == FAMILY_USER_MEMORY);
+		return;
+	}
+	for (size_t i = 0; i < user->program_count; i++)
+		write_program(writer, family, labels, &user->programs[i],
+			      user->programs[i].key.name);
+	write_program(writer, family, labels, &user->other_programs, OVERFLOW_LABEL);
+}
+
+static struct labels user_labels(const struct user_account *user)
+{
+	struct labels labels = { 0 };
+
+	if (user->uid == UID_UNKNOWN)
+		labels_add(&labels, "uid", "unknown");
+	else
+		labels_add_number(&labels, "uid", user->uid);
+	labels_add(&labels, "user", user->name);
+	return labels;
+}
+
+void write_owner_totals(struct writer *writer, const struct totals *totals)
+{
+	static const enum family families[] = {
+		FAMILY_USER_TIME,      FAMILY_USER_MEMORY,        FAMILY_PROGRAM_TIME,
+		FAMILY_PROGRAM_MEMORY, FAMILY_PROGRAM_FRAME_TIME, FAMILY_PROGRAM_HITCHES,
+	};
+	const struct labels others = labels_of("uid", OVERFLOW_LABEL);
+
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
+		writer_begin(writer, families[i]);
+		for (size_t k = 0; k < totals->user_count; k++) {
+			struct labels labels = user_labels(&totals->users[k]);
+
+			write_user(writer, families[i], &labels, &totals->users[k]);
+		}
+		write_user(writer, families[i], &others, &totals->other_users);
+	}
+	write_single(writer, FAMILY_RETIRED_LABELS, (double)totals->retired_count);
+}

@@ -1,0 +1,10 @@
+/* The part of /metrics that comes from the store's totals. */
+#pragma once
+
+#include "api/prometheus-writer.h"
+#include "daemon/store.h"
+
+void write_machine_totals(struct writer *writer, const struct store *store);
+
+/* These name users, programs and containers. */
+void write_owner_totals(struct writer *writer, const struct totals *totals);
