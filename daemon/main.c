@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sysexits.h>
 #include <systemd/sd-daemon.h>
 
 #include "api/server.h"
@@ -16,6 +17,12 @@
 #include "daemon/privileges.h"
 #include "daemon/sampler.h"
 #include "daemon/sockets.h"
+#include "daemon/staleness.h"
+#include "daemon/supervision.h"
+#include "host-probes/rapl.h"
+
+/* gpad.service starts the daemon again after this status. */
+#define EXIT_RESTART EX_TEMPFAIL
 
 struct daemon {
 	struct options options;
@@ -31,6 +38,8 @@ struct daemon {
 	struct sampler *sampler;
 	struct history *history;
 	struct api_server *api;
+	struct staleness *staleness;
+	struct supervision *supervision;
 	sd_event_source *idle_timer;
 };
 
@@ -76,9 +85,9 @@ static int open_root(struct rootfs *root, const char *directory)
 	if (root->live || rootfs_read(root, label, sizeof(label), CAPTURE_LABEL) < 0 ||
 	    parse_line_number(label, CAPTURE_VERSION_KEY) == CAPTURE_VERSION)
 		return 0;
-	log_message("%s/" CAPTURE_LABEL " lacks the line '" CAPTURE_VERSION_KEY
-		    " %d': if its version is higher, use a newer gpad",
-		    directory, CAPTURE_VERSION);
+	log_error("%s/" CAPTURE_LABEL " lacks the line '" CAPTURE_VERSION_KEY
+		  " %d': if its version is higher, use a newer gpad",
+		  directory, CAPTURE_VERSION);
 	return -EPROTO;
 }
 
@@ -106,6 +115,17 @@ static struct history_options history_options_of(const struct settings *settings
 	};
 }
 
+/* Only root may open them. The root keeps them open for as long as every sample reads them. */
+static void open_energy_files(struct daemon *daemon)
+{
+	struct rapl_probe probe = { 0 };
+	struct host_sample unused;
+
+	rootfs_next_sample(&daemon->root);
+	rapl_read(&probe, &daemon->root, moment_now(), &unused,
+		  &daemon->store->sources[SOURCE_RAPL]);
+}
+
 static int start_live_sources(struct daemon *daemon)
 {
 	struct shim_context context = {
@@ -114,11 +134,15 @@ static int start_live_sources(struct daemon *daemon)
 		.rule = &daemon->settings.hitch_rule,
 		.access = &daemon->settings.access,
 	};
-	int r = ioctl_monitor_new(daemon->event, &daemon->root, &daemon->settings, daemon->store,
-				  daemon->gpus, &daemon->ioctls);
+	int r = staleness_new(&daemon->root, daemon->store, daemon->gpus,
+			      daemon->sockets.http_was_passed, &daemon->staleness);
 
+	if (r >= 0)
+		r = ioctl_monitor_new(daemon->event, &daemon->root, &daemon->settings,
+				      daemon->store, daemon->gpus, &daemon->ioctls);
 	if (r < 0)
 		return r;
+	open_energy_files(daemon);
 	context.ioctls = daemon->ioctls;
 	source_set_ok(&daemon->store->sources[SOURCE_SHIM]);
 	r = shim_server_new(daemon->event, daemon->sockets.shim, &context, &daemon->shims);
@@ -170,7 +194,12 @@ static void on_sample(void *userdata)
 {
 	struct daemon *daemon = userdata;
 
+	if (staleness_after_sample(daemon->staleness, daemon->store->sample_ns)) {
+		log_notice("restarting, to attach what has come since the start");
+		sd_event_exit(daemon->event, EXIT_RESTART);
+	}
 	history_add_sample(daemon->history);
+	supervision_after_sample(daemon->supervision);
 	if (daemon->api)
 		api_server_publish(daemon->api);
 }
@@ -200,7 +229,7 @@ static int on_idle_timer(sd_event_source *source, uint64_t usec, void *userdata)
 
 	if (now_ns < exit_ns)
 		return timer_start(source, exit_ns);
-	log_message("leaving after %" PRIu64 " s without a client", daemon->settings.exit_idle_s);
+	log_notice("leaving after %" PRIu64 " s without a client", daemon->settings.exit_idle_s);
 	return sd_event_exit(daemon->event, 0);
 }
 
@@ -239,21 +268,7 @@ static int start_serving(struct daemon *daemon)
 	return r < 0 ? r : timer_start(daemon->idle_timer, 0);
 }
 
-static void announce(const struct daemon *daemon)
-{
-	const struct sockets *sockets = &daemon->sockets;
-
-	for (enum source source = 0; source < SOURCES; source++) {
-		const struct source_status *status = &daemon->store->sources[source];
-
-		if (status->state < SOURCE_OK && !status->no_hardware)
-			log_message("%s %s: %s", source_name(source),
-				    source_state_name(status->state), status->reason);
-	}
-	log_message("serving on %s%s%s", sockets->path, *sockets->url ? " and " : "", sockets->url);
-	sd_notify(0, "READY=1");
-}
-
+/* Returns an exit status, or a negative errno that has been logged. */
 static int run(struct daemon *daemon)
 {
 	const struct settings *settings = &daemon->settings;
@@ -270,6 +285,7 @@ static int run(struct daemon *daemon)
 	r = sockets_open(&daemon->sockets, settings, daemon->root.live);
 	if (r < 0)
 		return r;
+	privileges_resume();
 	r = start_sources(daemon);
 	if (r < 0)
 		return log_errno(r, "cannot start the probes");
@@ -286,15 +302,19 @@ static int run(struct daemon *daemon)
 	r = start_serving(daemon);
 	if (r < 0)
 		return log_errno(r, "cannot start the HTTP server");
-	announce(daemon);
+	r = supervision_new(daemon->event, daemon->store, &daemon->sockets, &daemon->supervision);
+	if (r < 0)
+		return log_errno(r, "cannot start the watchdog");
 	r = sd_event_loop(daemon->event);
 	sd_notify(0, "STOPPING=1");
-	return r < 0 ? log_errno(r, "the event loop failed") : 0;
+	return r < 0 ? log_errno(r, "the event loop failed") : r;
 }
 
 static void daemon_done(struct daemon *daemon)
 {
 	sd_event_source_disable_unref(daemon->idle_timer);
+	supervision_free(daemon->supervision);
+	staleness_free(daemon->staleness);
 	api_server_free(daemon->api);
 	sampler_free(daemon->sampler);
 	history_free(daemon->history);
@@ -311,10 +331,15 @@ static void daemon_done(struct daemon *daemon)
 int main(int argc, char **argv)
 {
 	_cleanup_(daemon_done) struct daemon daemon = { .root.fd = -1, .sockets = no_sockets };
-	int status = options_parse(argc, argv, &daemon.options, &daemon.settings);
+	int status;
 
+	log_detect_journal();
+	/* So that a file which a reload could not read is refused now, and by --check-config. */
+	privileges_suspend();
+	status = options_parse(argc, argv, &daemon.options, &daemon.settings);
 	if (status != OPTIONS_RUN)
 		return status;
 	prepare_process();
-	return run(&daemon) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	status = run(&daemon);
+	return status < 0 ? EXIT_FAILURE : status;
 }

@@ -196,9 +196,7 @@ static int check_passed_tcp(struct sockets *sockets, const struct settings *sett
 {
 	union ip_address address = address_of(sockets->tcp);
 
-	if (address.any.sa_family == AF_INET
-		    ? ntohl(address.v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET
-		    : IN6_IS_ADDR_LOOPBACK(&address.v6.sin6_addr))
+	if (access_may_listen(&settings->access, address_channel(address)))
 		return 0;
 	set_url(sockets, &address);
 	log_error("the socket unit listens on %s, which is beyond loopback: set token-file",

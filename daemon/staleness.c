@@ -1,1 +1,175 @@
 #include "daemon/staleness.h"
+
+#include <linux/capability.h>
+#include <string.h>
+
+#include "bpf/swaps.h"
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "daemon/privileges.h"
+
+#define LOOK_GAP_NS NS_PER_S
+/* Finding the libraries costs far more than the other looks. */
+#define LIBRARIES_GAP_NS (4 * NS_PER_S)
+/* An upgrade replaces several files, and a driver brings its parts one by one. */
+#define SETTLE_NS (4 * NS_PER_S)
+
+static const struct trigger {
+	enum source source;
+	const char *event;
+} triggers[] = {
+	{ SOURCE_BPF, "the drm module was loaded" },
+	{ SOURCE_UPROBE, "a GL library was replaced or installed" },
+	{ SOURCE_PMU, "an Intel GPU or its counters appeared" },
+	{ SOURCE_NVML, "an NVIDIA GPU appeared" },
+	{ SOURCE_RAPL, "a RAPL zone appeared" },
+};
+
+struct staleness {
+	const struct rootfs *root;
+	struct store *store;
+	const struct gpu_monitor *gpus;
+	bool can_restart;
+	struct swap_libraries probed;
+	uint64_t looked_ns, libraries_ns, changed_ns;
+	struct watch {
+		uint64_t at_start, seen; /* signatures */
+		bool is_stale;
+		struct source_status unmarked;
+	} watches[ARRAY_SIZE(triggers)];
+};
+
+/* A library that has only been removed leaves nothing to mend. */
+static uint64_t unprobed_libraries(const struct swap_libraries *probed)
+{
+	struct swap_libraries found;
+	uint64_t signature = 0;
+
+	swap_libraries_identify(&found);
+	for (size_t i = 0; i < found.count; i++) {
+		size_t k = 0;
+
+		while (k < probed->count && probed->ids[k] != found.ids[i])
+			k++;
+		signature += k == probed->count ? found.ids[i] : 0;
+	}
+	return signature;
+}
+
+/* Each of these moves only with the system's libraries, modules and devices. */
+static uint64_t signature_of(const struct staleness *staleness, enum source source)
+{
+	const struct rootfs *root = staleness->root;
+
+	switch (source) {
+	case SOURCE_BPF:
+		return rootfs_inode(root, "sys/class/drm");
+	case SOURCE_UPROBE:
+		return unprobed_libraries(&staleness->probed);
+	case SOURCE_PMU:
+		return gpu_monitor_arrivals(staleness->gpus, source) +
+		       rootfs_signature(root, "sys/bus/event_source/devices");
+	case SOURCE_RAPL:
+		return rootfs_signature(root, "sys/class/powercap");
+	default:
+		return gpu_monitor_arrivals(staleness->gpus, source);
+	}
+}
+
+/* Whether a change would matter. On a machine where all is well, only the libraries' would. */
+static bool could_gain(const struct staleness *staleness, enum source source)
+{
+	const struct source_status *status = &staleness->store->sources[source];
+
+	if (source == SOURCE_UPROBE)
+		return status->state != SOURCE_OFF;
+	return status->state < SOURCE_OK && !status->no_hardware;
+}
+
+int staleness_new(const struct rootfs *root, struct store *store, const struct gpu_monitor *gpus,
+		  bool can_restart, struct staleness **ret)
+{
+	struct staleness *staleness;
+
+	if (!privileges_have(CAP_SYS_ADMIN))
+		return 0;
+	staleness = malloc(sizeof(*staleness));
+	if (!staleness)
+		return -ENOMEM;
+	*staleness = (struct staleness){
+		.root = root, .store = store, .gpus = gpus, .can_restart = can_restart
+	};
+	swap_libraries_identify(&staleness->probed);
+	for (size_t i = 0; i < ARRAY_SIZE(triggers); i++)
+		if (triggers[i].source != SOURCE_UPROBE)
+			staleness->watches[i].at_start =
+				signature_of(staleness, triggers[i].source);
+	*ret = staleness;
+	return 0;
+}
+
+void staleness_free(struct staleness *staleness)
+{
+	free(staleness);
+}
+
+static void look(struct staleness *staleness, const struct trigger *trigger, struct watch *watch)
+{
+	uint64_t signature = could_gain(staleness, trigger->source)
+				     ? signature_of(staleness, trigger->source)
+				     : watch->at_start;
+
+	/* 0: what there was has gone, or cannot be read just now. */
+	watch->is_stale = signature != 0 && signature != watch->at_start;
+	if (watch->is_stale && signature != watch->seen)
+		staleness->changed_ns = staleness->looked_ns;
+	watch->seen = signature;
+}
+
+/* Some statuses are set anew by every sample, and others only at the start. */
+static void mark(struct staleness *staleness, const struct trigger *trigger, struct watch *watch,
+		 bool is_news)
+{
+	struct source_status *status = &staleness->store->sources[trigger->source];
+	bool is_marked = text_after(status->reason, trigger->event);
+
+	if (!watch->is_stale && is_marked)
+		*status = watch->unmarked;
+	if (!watch->is_stale || is_marked)
+		return;
+	watch->unmarked = *status;
+	source_set(status, MIN(status->state, SOURCE_PARTIAL),
+		   "%s after gpad dropped its privileges: %s", trigger->event,
+		   staleness->can_restart ? "it will restart in a moment" : "restart gpad");
+	if (is_news)
+		(staleness->can_restart ? log_notice : log_message)(
+			"%s %s: %s", source_name(trigger->source), source_state_name(status->state),
+			status->reason);
+}
+
+bool staleness_after_sample(struct staleness *staleness, uint64_t now_ns)
+{
+	bool is_due, libraries_due, any_stale = false;
+
+	if (!staleness)
+		return false;
+	/* Samples come a little early or late. */
+	is_due = now_ns - staleness->looked_ns >= LOOK_GAP_NS - LOOK_GAP_NS / 10;
+	libraries_due = is_due && now_ns - staleness->libraries_ns >= LIBRARIES_GAP_NS;
+	if (is_due)
+		staleness->looked_ns = now_ns;
+	if (libraries_due)
+		staleness->libraries_ns = now_ns;
+	for (size_t i = 0; i < ARRAY_SIZE(triggers); i++) {
+		struct watch *watch = &staleness->watches[i];
+		bool was_stale = watch->is_stale;
+
+		if (triggers[i].source == SOURCE_UPROBE && !was_stale ? libraries_due : is_due)
+			look(staleness, &triggers[i], watch);
+		mark(staleness, &triggers[i], watch, !was_stale);
+		any_stale |= watch->is_stale;
+	}
+	return staleness->can_restart && is_due && any_stale &&
+	       now_ns - staleness->changed_ns >= SETTLE_NS;
+}

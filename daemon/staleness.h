@@ -1,1 +1,22 @@
+/*
+ * Notices what has come since the daemon dropped its privileges, and so cannot be attached without
+ * a restart. Only a change since this process began counts, so a cause that a restart does not
+ * mend is not tried again.
+ */
 #pragma once
+
+#include "daemon/gpu-monitor.h"
+
+struct staleness;
+
+/*
+ * Notes how things stand, so call it just before the probes are attached. Without privileges a
+ * restart would mend nothing, and *ret stays NULL.
+ */
+int staleness_new(const struct rootfs *root, struct store *store, const struct gpu_monitor *gpus,
+		  bool can_restart, struct staleness **ret);
+
+/* These two accept NULL. */
+void staleness_free(struct staleness *staleness);
+/* Marks the sources that are stale. Returns whether the time has come to restart. */
+bool staleness_after_sample(struct staleness *staleness, uint64_t now_ns);

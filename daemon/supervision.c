@@ -1,1 +1,122 @@
 #include "daemon/supervision.h"
+
+#include <systemd/sd-daemon.h>
+
+#include "common/log.h"
+#include "common/loop.h"
+#include "common/text.h"
+
+#define PINGS_PER_TIMEOUT 4
+/* How long a sample may be overdue before the watchdog goes unfed. */
+#define SAMPLE_GRACE_NS (2 * NS_PER_S)
+
+struct supervision {
+	const struct store *store;
+	const struct sockets *sockets;
+	sd_event_source *timer;
+	uint64_t ping_gap_ns;
+	uint64_t lacking; /* a bit for each source, as last reported */
+};
+
+DEFINE_CLEANUP(struct supervision *, supervision_free)
+
+static bool is_sampling(const struct supervision *supervision, uint64_t now_ns)
+{
+	const struct store *store = supervision->store;
+	uint64_t interval_ns = store->interval_ms * NS_PER_MS;
+
+	return now_ns < store->sample_ns + 2 * interval_ns + SAMPLE_GRACE_NS;
+}
+
+/* Not sd-event's own watchdog, which is content with a loop that turns but takes no samples. */
+static int on_timer(sd_event_source *source, uint64_t usec, void *userdata)
+{
+	const struct supervision *supervision = userdata;
+	uint64_t now_ns = monotonic_ns();
+
+	if (is_sampling(supervision, now_ns))
+		sd_notify(0, "WATCHDOG=1");
+	return timer_start(source, now_ns + supervision->ping_gap_ns);
+}
+
+static int start_watchdog(struct supervision *supervision, sd_event *event)
+{
+	uint64_t timeout_us;
+	int r;
+
+	if (sd_watchdog_enabled(false, &timeout_us) <= 0)
+		return 0;
+	supervision->ping_gap_ns = timeout_us / PINGS_PER_TIMEOUT * NS_PER_US;
+	r = timer_new(event, on_timer, supervision, &supervision->timer);
+	return r < 0 ? r : timer_start(supervision->timer, 0);
+}
+
+static uint64_t lacking_sources(const struct store *store)
+{
+	uint64_t lacking = 0;
+
+	for (enum source source = 0; source < SOURCES; source++)
+		if (store->sources[source].state < SOURCE_OK && !store->sources[source].no_hardware)
+			lacking |= UINT64_C(1) << source;
+	return lacking;
+}
+
+static void send_status(struct supervision *supervision)
+{
+	const struct sockets *sockets = supervision->sockets;
+	char names[256] = "";
+
+	supervision->lacking = lacking_sources(supervision->store);
+	for (enum source source = 0; source < SOURCES; source++)
+		if (supervision->lacking >> source & 1)
+			text_append(names, sizeof(names), ", ", source_name(source));
+	sd_notifyf(0, "STATUS=Serving on %s%s%s%s%s", sockets->path, *sockets->url ? " and " : "",
+		   sockets->url, *names ? "; see 'gpactl doctor' about " : "", names);
+}
+
+static void announce(struct supervision *supervision)
+{
+	const struct sockets *sockets = supervision->sockets;
+
+	send_status(supervision);
+	for (enum source source = 0; source < SOURCES; source++) {
+		const struct source_status *status = &supervision->store->sources[source];
+
+		if (supervision->lacking >> source & 1)
+			log_message("%s %s: %s", source_name(source),
+				    source_state_name(status->state), status->reason);
+	}
+	log_notice("serving on %s%s%s", sockets->path, *sockets->url ? " and " : "", sockets->url);
+	sd_notify(0, "READY=1");
+}
+
+int supervision_new(sd_event *event, const struct store *store, const struct sockets *sockets,
+		    struct supervision **ret)
+{
+	_cleanup_(supervision_freep) struct supervision *supervision = malloc(sizeof(*supervision));
+	int r;
+
+	if (!supervision)
+		return -ENOMEM;
+	*supervision = (struct supervision){ .store = store, .sockets = sockets };
+	r = start_watchdog(supervision, event);
+	if (r < 0)
+		return r;
+	announce(supervision);
+	*ret = take_ptr(supervision);
+	return 0;
+}
+
+void supervision_free(struct supervision *supervision)
+{
+	if (!supervision)
+		return;
+	sd_event_source_disable_unref(supervision->timer);
+	free(supervision);
+}
+
+void supervision_after_sample(struct supervision *supervision)
+{
+	if (supervision && lacking_sources(supervision->store) != supervision->lacking)
+		send_status(supervision);
+}

@@ -1,1 +1,17 @@
+/* What systemd is told while the daemon runs: that it is ready and alive, and how it fares. */
 #pragma once
+
+#include <systemd/sd-event.h>
+
+#include "daemon/sockets.h"
+#include "daemon/store.h"
+
+struct supervision;
+
+/* Says that the daemon is ready, and from then on feeds the watchdog while samples are taken. */
+int supervision_new(sd_event *event, const struct store *store, const struct sockets *sockets,
+		    struct supervision **ret);
+
+/* These two accept NULL. */
+void supervision_free(struct supervision *supervision);
+void supervision_after_sample(struct supervision *supervision);
