@@ -8,6 +8,8 @@ from harness import PROGRAMS, run
 
 SCENE = [PROGRAMS / "scene", "--api", "gbm", "--pace", "10"]
 
+pytestmark = pytest.mark.alone
+
 
 def test_the_gpu_that_draws_is_told_from_one_that_is_only_open(daemon):
     pid, _ = daemon.run_program(*SCENE, "--frames", "40")
@@ -19,7 +21,6 @@ def test_the_gpu_that_draws_is_told_from_one_that_is_only_open(daemon):
     assert frames["renderer"].startswith("virgl") and frames["per_frame"]["clears"] == 1
 
 
-@pytest.mark.alone
 def test_a_program_that_was_started_normally_has_its_stall_blamed(gpad):
     gpad.start("--interval", "300", "--uprobes", "on")
     assert gpad.get("/v1/snapshot")["sources"]["uprobe"] == {"state": "ok", "reason": None}
