@@ -5,11 +5,13 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "common/token-file.h"
 
 #define TIMEOUT_S 10L
 #define REPLY_BYTES_MAX (64L << 20)
 #define SCHEMA 1
 #define DEFAULT_PORT "7472"
+#define TOKEN_VARIABLE "GPAD_TOKEN_FILE"
 #define URL_BYTES_MAX 1024
 
 DEFINE_CLEANUP(CURL *, curl_easy_cleanup)
@@ -60,8 +62,8 @@ static long timeout_s(const struct api_endpoint *endpoint)
 	return endpoint->timeout_s ? endpoint->timeout_s : TIMEOUT_S;
 }
 
-static CURLcode fetch(const struct api_endpoint *endpoint, const char *path, FILE *body,
-		      long *ret_status)
+static CURLcode fetch(const struct api_endpoint *endpoint, const char *path, const char *token,
+		      FILE *body, long *ret_status)
 {
 	_cleanup_(curl_easy_cleanupp) CURL *curl = curl_easy_init();
 	char url[4 * URL_BYTES_MAX];
@@ -74,6 +76,10 @@ static CURLcode fetch(const struct api_endpoint *endpoint, const char *path, FIL
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, endpoint->url ? NULL : endpoint->socket);
 	curl_easy_setopt(curl, CURLOPT_PROXY, "");
+	if (*token) {
+		curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+		curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, token);
+	}
 	curl_easy_setopt(curl, CURLOPT_TIMEOUT, timeout_s(endpoint));
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
@@ -82,17 +88,34 @@ static CURLcode fetch(const struct api_endpoint *endpoint, const char *path, FIL
 	return code;
 }
 
+/* Only a port asks for one. */
+static int load_token(const struct api_endpoint *endpoint, char token[static TOKEN_LENGTH_MAX + 1],
+		      struct client_error *error)
+{
+	const char *path = endpoint->url ? getenv(TOKEN_VARIABLE) : NULL;
+	struct token_fault fault;
+	int r = path && *path ? token_file_load(path, token, &fault) : 0;
+
+	return r < 0 ? client_fail(error, r, TOKEN_VARIABLE ": %s", fault.text) : 0;
+}
+
 int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret,
 	    struct client_error *error)
 {
 	const char *place = endpoint->url ? endpoint->url : endpoint->socket;
 	_cleanup_free_ char *text = NULL;
 	json_auto_t *body = NULL;
+	char token[TOKEN_LENGTH_MAX + 1] = "";
+	int r = load_token(endpoint, token, error);
 	size_t length = 0;
-	FILE *stream = open_memstream(&text, &length);
 	long status = 0;
-	CURLcode code = stream ? fetch(endpoint, path, stream, &status) : CURLE_OUT_OF_MEMORY;
+	CURLcode code;
+	FILE *stream;
 
+	if (r < 0)
+		return r;
+	stream = open_memstream(&text, &length);
+	code = stream ? fetch(endpoint, path, token, stream, &status) : CURLE_OUT_OF_MEMORY;
 	if (stream)
 		fclose(stream);
 	if (code == CURLE_OPERATION_TIMEDOUT)
@@ -108,6 +131,10 @@ int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret,
 		return client_fail(error, -EPROTO,
 				   "the server at %s is not a gpad that speaks schema %d", place,
 				   SCHEMA);
+	if (status == 401)
+		return client_fail(error, -EACCES,
+				   "the daemon at %s %s: name its token's file in " TOKEN_VARIABLE,
+				   place, *token ? "has another token" : "needs a token");
 	if (status != 200)
 		return client_fail(error, status == 404 ? -ENOENT : -EPROTO,
 				   "the daemon at %s answered %ld: %s", place, status,

@@ -3,9 +3,9 @@
 #include <getopt.h>
 
 #include "common/log.h"
+#include "common/token-file.h"
 #include "config.h"
 #include "daemon/config-file.h"
-#include "daemon/token-file.h"
 
 #define DEFAULT_CONFIG "/etc/gpad.conf"
 
@@ -66,22 +66,23 @@ static const char *config_path(const struct options *options)
 }
 
 /* Says where the setting was made, as the file's own faults do. */
-static void refuse_open_port(const struct options *options, const struct config_lines *lines)
+static int refuse(const struct options *options, const struct config_lines *lines, const char *name,
+		  const char *fault)
 {
-	static const char fault[] =
-		"listen is beyond loopback, which needs a token: set token-file";
-	size_t index = setting_find("listen");
+	size_t index = setting_find(name);
 
 	if (options->values[index])
-		log_error("--listen is beyond loopback, which needs a token: give --token-file");
+		log_error("--%s: %s", name, fault);
 	else
 		log_error("%s:%d: %s", config_path(options), lines->of_setting[index], fault);
+	return EXIT_FAILURE;
 }
 
 static int load(const struct options *options, struct settings *settings)
 {
 	const char *path = config_path(options);
 	struct config_lines lines = { 0 };
+	struct token_fault fault;
 	int status;
 
 	settings_init(settings);
@@ -92,17 +93,13 @@ static int load(const struct options *options, struct settings *settings)
 	if (status != OPTIONS_RUN)
 		return status;
 	if (*settings->token_file &&
-	    token_file_load(settings->token_file, settings->access.token) < 0) {
-		size_t index = setting_find("token-file");
-
-		if (!options->values[index])
-			log_error("%s:%d: token-file is set here", path, lines.of_setting[index]);
-		return EXIT_FAILURE;
-	}
-	if (access_may_listen(&settings->access, address_channel(settings->listen)))
-		return OPTIONS_RUN;
-	refuse_open_port(options, &lines);
-	return EXIT_FAILURE;
+	    token_file_load(settings->token_file, settings->access.token, &fault) < 0)
+		return refuse(options, &lines, "token-file", fault.text);
+	if (!access_may_listen(&settings->access, address_channel(settings->listen)))
+		return refuse(
+			options, &lines, "listen",
+			"the address is beyond loopback, which needs a token: set token-file");
+	return OPTIONS_RUN;
 }
 
 static int check(const struct options *options, struct settings *settings)

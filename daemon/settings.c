@@ -69,6 +69,21 @@ static bool parse_listen(const char *text, struct settings *settings)
 			 &address->v4.sin_addr);
 }
 
+static bool is_origin(const char *text)
+{
+	const char *host = text_after(text, "http://") ?: text_after(text, "https://"), *rest;
+	uint64_t port;
+
+	if (!host)
+		return false;
+	if (*host == '[')
+		rest = text_after(host + 1 + strspn(host + 1, DIGITS "abcdef:"), "]");
+	else
+		rest = host + strspn(host, DIGITS "abcdefghijklmnopqrstuvwxyz-._");
+	return rest && rest > host &&
+	       (!*rest || (*rest == ':' && parse_uint(rest + 1, 1, UINT16_MAX, &port) == 0));
+}
+
 /* Brings it to the form that a browser sends: lower case, with no slash and no usual port. */
 static bool tidy_origin(char *origin)
 {
@@ -76,8 +91,7 @@ static bool tidy_origin(char *origin)
 		*c = (char)tolower((unsigned char)*c);
 	if (text_matches(origin, "*/"))
 		*strrchr(origin, '/') = '\0';
-	if (!text_matches(origin, "http?(s)://@([a-z0-9_]*([-a-z0-9._])|\\[+([0-9a-f:])\\])"
-				  "?(:[1-9]?([0-9])?([0-9])?([0-9])?([0-9]))"))
+	if (!is_origin(origin))
 		return false;
 	if (text_matches(origin, "@(http:*:80|https:*:443)"))
 		*strrchr(origin, ':') = '\0';

@@ -3,13 +3,23 @@
 #include <sys/queue.h>
 
 #include "common/loop.h"
+#include "common/quota.h"
 #include "daemon/control.h"
 
 #define DRAIN_GAP_NS (100 * NS_PER_MS)
 
+/* Shared by a user's shims in each drain, so that a flood costs no more for having many. */
+#define USER_RECORDS_MAX 65536
+
+struct user {
+	uid_t uid;
+	uint32_t connections;
+};
+
 struct connection {
 	struct shim_server *server;
 	sd_event_source *source;
+	struct user *user;
 	struct shim_session session;
 	LIST_ENTRY(connection) link;
 };
@@ -28,10 +38,18 @@ static void connection_free(struct connection *connection)
 {
 	LIST_REMOVE(connection, link);
 	connection->server->count--;
+	if (--connection->user->connections == 0)
+		free(connection->user);
 	connection->server->last_close_ns = monotonic_ns();
 	sd_event_source_disable_unref(connection->source);
 	shim_session_done(&connection->session);
 	free(connection);
+}
+
+static bool connection_read(struct connection *connection, bool socket_is_readable)
+{
+	connection->session.ring_budget = USER_RECORDS_MAX / connection->user->connections;
+	return shim_session_read(&connection->session, socket_is_readable);
 }
 
 static void read_all(struct shim_server *server, bool with_sockets)
@@ -42,7 +60,7 @@ static void read_all(struct shim_server *server, bool with_sockets)
 		struct connection *connection = next;
 
 		next = LIST_NEXT(connection, link);
-		if (!shim_session_read(&connection->session, with_sockets))
+		if (!connection_read(connection, with_sockets))
 			connection_free(connection);
 	}
 }
@@ -86,7 +104,7 @@ static int on_message(sd_event_source *source, int fd, uint32_t events, void *us
 	struct connection *connection = userdata;
 	struct shim_server *server = connection->server;
 
-	if (!shim_session_read(&connection->session, true))
+	if (!connection_read(connection, true))
 		connection_free(connection);
 	answer_requests(server);
 	return 0;
@@ -101,24 +119,50 @@ static int on_timer(sd_event_source *source, uint64_t usec, void *userdata)
 	return server->count ? timer_start(server->timer, monotonic_ns() + DRAIN_GAP_NS) : 0;
 }
 
+/* NULL if the user has had its share. */
+static struct user *admit(const struct shim_server *server, uid_t uid)
+{
+	const struct connection *other = LIST_FIRST(&server->connections);
+	struct user *user;
+
+	while (other && other->user->uid != uid)
+		other = LIST_NEXT(other, link);
+	if (!quota_allows(SHIMS_MAX, server->count, other ? other->user->connections : 0))
+		return NULL;
+	if (other)
+		return other->user;
+	user = calloc(1, sizeof(*user));
+	if (user)
+		user->uid = uid;
+	return user;
+}
+
 /* Returns false if there was none. */
 static bool accept_one(struct shim_server *server)
 {
 	_cleanup_close_ int fd = accept4(sd_event_source_get_io_fd(server->listener), NULL, NULL,
 					 SOCK_NONBLOCK | SOCK_CLOEXEC);
+	struct ucred peer = { .uid = UID_UNKNOWN };
 	struct connection *connection;
+	struct user *user;
 
 	if (fd < 0)
 		return false;
-	connection = server->count < SHIMS_MAX ? calloc(1, sizeof(*connection)) : NULL;
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
+	user = admit(server, peer.uid);
+	connection = user ? calloc(1, sizeof(*connection)) : NULL;
 	if (!connection ||
 	    sd_event_add_io(sd_event_source_get_event(server->listener), &connection->source, fd,
 			    EPOLLIN, on_message, connection) < 0) {
 		shim_refuse(server->context.store, fd, SHIM_REFUSED_BUSY);
 		free(connection);
+		if (user && user->connections == 0)
+			free(user);
 		return true;
 	}
 	connection->server = server;
+	connection->user = user;
+	user->connections++;
 	connection->session = (struct shim_session){
 		.context = &server->context,
 		.fd = take_fd(&fd),

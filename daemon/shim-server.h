@@ -5,7 +5,7 @@
 
 #include "daemon/shim-session.h"
 
-#define SHIMS_MAX 512
+#define SHIMS_MAX 1024 /* one user may have half; see common/quota.h */
 
 struct shim_server;
 

@@ -177,7 +177,7 @@ static bool read_socket(struct shim_session *session)
 	return true;
 }
 
-static bool read_ring(struct shim_session *session)
+static bool read_ring(struct shim_session *session, uint32_t budget)
 {
 	const struct shim_context *context = session->context;
 	struct process *process = prepare_for_frames(session);
@@ -186,6 +186,9 @@ static bool read_ring(struct shim_session *session)
 
 	if (!process)
 		return false;
+	/* The mark is ours to move, and the reader then tells the shim that we are alive. */
+	if (budget && session->ring.end - session->ring.read > budget)
+		session->ring.end = session->ring.read + budget;
 	while (shim_ring_next(&session->ring, &record))
 		frame_log_add(context->store, process, context->rule, session->instance, &record,
 			      now_ns);
@@ -202,7 +205,7 @@ bool shim_session_read(struct shim_session *session, bool socket_is_readable)
 		open = read_socket(session);
 	if (!open)
 		ring_has_frames = shim_ring_mark(&session->ring);
-	if (ring_has_frames && !read_ring(session))
+	if (ring_has_frames && !read_ring(session, open ? session->ring_budget : 0))
 		return false;
 	if (open && !session->process.pid && !session->request.magic &&
 	    monotonic_ns() - session->accepted_ns > HELLO_TIMEOUT_NS) {

@@ -31,6 +31,7 @@ struct shim_session {
 	bool takes_clients;
 	uint32_t socket_frames, clients_sent, clients_waiting;
 	struct shim_ring ring;
+	uint32_t ring_budget; /* records to take at once while it is open; 0: all */
 };
 
 void shim_session_done(struct shim_session *session);

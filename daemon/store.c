@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/accounts.h"
+#include "common/quota.h"
 
 #define RECLAIM_GAP_FRAMES 256
 
@@ -103,7 +104,7 @@ struct process *store_find_pid(const struct store *store, pid_t pid)
 }
 
 /* The index of the process that exited first, or process_count if there is none. */
-static size_t longest_gone(const struct store *store, bool with_frames)
+static size_t longest_gone(const struct store *store, const uid_t *owner, bool with_frames)
 {
 	size_t found = store->process_count;
 	uint64_t earliest = UINT64_MAX;
@@ -112,6 +113,7 @@ static size_t longest_gone(const struct store *store, bool with_frames)
 		const struct process *process = store->processes[i];
 
 		if (process->last_sample && process->exited_ns < earliest &&
+		    (!owner || process->info.uid == *owner) &&
 		    (!with_frames || process->frames.capacity > 0)) {
 			earliest = process->exited_ns;
 			found = i;
@@ -120,17 +122,45 @@ static size_t longest_gone(const struct store *store, bool with_frames)
 	return found;
 }
 
-static bool make_room_for_process(struct store *store)
+struct usage {
+	size_t processes, running, frame_slots;
+	size_t running_of_all;
+};
+
+static struct usage usage_of(const struct store *store, uid_t owner)
 {
+	struct usage usage = { 0 };
+
+	for (size_t i = 0; i < store->process_count; i++) {
+		const struct process *process = store->processes[i];
+
+		usage.running_of_all += !process->last_sample;
+		if (process->info.uid != owner)
+			continue;
+		usage.processes++;
+		usage.running += !process->last_sample;
+		usage.frame_slots += process->frames.capacity;
+	}
+	return usage;
+}
+
+/* A user's churn pushes out that user's own exited processes before anyone else's. */
+static bool make_room_for_process(struct store *store, uid_t owner)
+{
+	struct usage usage = usage_of(store, owner);
 	size_t index;
 
-	if (store->process_count < PROCESSES_MAX)
+	if (quota_allows(PROCESSES_MAX, store->process_count, usage.processes))
 		return true;
-	index = longest_gone(store, false);
-	if (index == store->process_count)
+	if (!quota_allows(PROCESSES_MAX, usage.running_of_all, usage.running))
 		return false;
-	forget(store, index);
-	store->losses[LOSS_EVICTED_PROCESSES]++;
+	index = longest_gone(store, &owner, false);
+	if (index == PROCESSES_MAX)
+		index = longest_gone(store, NULL, false);
+	if (index < store->process_count) {
+		forget(store, index);
+		store->losses[LOSS_EVICTED_PROCESSES]++;
+	}
 	return true;
 }
 
@@ -150,7 +180,7 @@ struct process *store_add_process(struct store *store, const struct process_info
 		return process;
 	}
 
-	process = make_room_for_process(store) ? calloc(1, sizeof(*process)) : NULL;
+	process = make_room_for_process(store, info->uid) ? calloc(1, sizeof(*process)) : NULL;
 	if (!process) {
 		store->losses[LOSS_REFUSED_PROCESSES]++;
 		return NULL;
@@ -194,39 +224,47 @@ void store_forget_expired(struct store *store, uint64_t now_ns)
 			forget(store, i - 1);
 }
 
-static bool has_room_to_grow(const struct store *store, const struct ring *frames)
+static bool has_room_to_grow(const struct store *store, const struct process *process)
 {
-	return store->frame_slots + ring_growth(frames) <= ALL_FRAMES_MAX;
+	/* The test is for the last of the slots that it would add. */
+	size_t more = ring_growth(&process->frames) - 1;
+
+	return quota_allows(ALL_FRAMES_MAX, store->frame_slots + more,
+			    usage_of(store, process->info.uid).frame_slots + more);
 }
 
-/* A running program's frames matter more than those of one that has exited. */
-static void reclaim_frames(struct store *store, const struct ring *frames)
+/* A running program's frames matter more than those of its user's that have exited. */
+static bool make_room_for_frames(struct store *store, const struct process *process)
 {
-	while (!has_room_to_grow(store, frames)) {
-		size_t index = longest_gone(store, true);
+	while (!has_room_to_grow(store, process)) {
+		size_t index = longest_gone(store, &process->info.uid, true);
 		struct process *gone;
 
-		if (index == store->process_count)
-			return;
+		if (process->last_sample || index == store->process_count)
+			return false;
 		gone = store->processes[index];
 		store->losses[LOSS_EVICTED_FRAMES] += gone->frames.end - gone->frames.begin;
 		store_drop_frames(store, gone);
 	}
+	return true;
 }
 
 void store_add_frame(struct store *store, struct process *process, struct frame *frame,
 		     const struct frame_work *work)
 {
 	struct ring *frames = &process->frames;
-	size_t capacity;
+	/* Once it has failed, the search is too dear for every frame. */
+	bool may_grow = ring_growth(frames) > 0 &&
+			(!process->frames_are_cramped || frames->end % RECLAIM_GAP_FRAMES == 0);
+	size_t capacity = frames->capacity;
 
-	/* The search is too dear for every frame. Capacities are multiples of this gap. */
-	if (!process->last_sample && (frames->end - frames->origin) % RECLAIM_GAP_FRAMES == 0)
-		reclaim_frames(store, frames);
-	capacity = frames->capacity;
+	if (may_grow) {
+		may_grow = make_room_for_frames(store, process);
+		process->frames_are_cramped = !may_grow;
+	}
 	if (work)
 		frame->work = process->work.end;
-	if (!ring_push(frames, frame, has_room_to_grow(store, frames)))
+	if (!ring_push(frames, frame, may_grow))
 		store->losses[LOSS_EVICTED_FRAMES]++;
 	store->frame_slots += frames->capacity - capacity;
 	/* It grows no further than the frames do, so their limit bounds it too. */

@@ -7,12 +7,13 @@
 #include "common/source.h"
 #include "common/totals.h"
 
-#define PROCESSES_MAX 1024
+/* One user may have half of this and of ALL_FRAMES_MAX; see common/quota.h. */
+#define PROCESSES_MAX 2048
 #define PROCESS_COMMAND_SIZE 512
 #define PROCESS_IOCTLS_MAX 256
 #define PROCESS_FRAMES_MAX 32768
 #define PROCESS_WORK_MAX 8192
-#define ALL_FRAMES_MAX (16 * (size_t)PROCESS_FRAMES_MAX)
+#define ALL_FRAMES_MAX (32 * (size_t)PROCESS_FRAMES_MAX)
 #define PROCESS_SPANS_MAX 512
 #define SAMPLE_ROWS_MAX 4096
 #define STALLS_MAX 8192
@@ -91,6 +92,7 @@ struct process {
 	bool has_shim;           /* now or earlier */
 	uint64_t run;            /* the 'gpactl run' that its shim named */
 	struct ring frames;      /* struct frame, of all its windows */
+	bool frames_are_cramped; /* its user had no room left for them to grow */
 	struct ring work;        /* struct frame_work, of the latest of them */
 	struct ring spans;       /* struct gl_span, of all its drawing threads */
 	struct windows *windows; /* see windows.h; in one allocation */
@@ -154,7 +156,7 @@ struct process *store_find_process(const struct store *store, struct process_id 
 struct process *store_find_pid(const struct store *store, pid_t pid);
 
 /*
- * Finds or adds a process. NULL: the table is full of running ones.
+ * Finds or adds a process. NULL: its user's share of the table is full of running ones.
  * It can forget an exited process to make room, which ends the life of pointers to that one.
  */
 struct process *store_add_process(struct store *store, const struct process_info *info,

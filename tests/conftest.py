@@ -19,7 +19,10 @@ def gpad(scratch):
     """A daemon that the test starts."""
     daemon = Daemon(scratch)
     yield daemon
-    daemon.stop()
+    try:
+        daemon.check_replies()
+    finally:
+        daemon.stop()
 
 
 @pytest.fixture

@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+import contract
+
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GPAD_BUILD", SOURCE / "build"))
 PROGRAMS = SOURCE / "build/tests/programs"
@@ -72,13 +74,15 @@ class Daemon:
         self.socket = directory / "gpad.sock"
         self.log = directory / "gpad.log"
         self.process: subprocess.Popen[bytes] | None = None
+        self.replies: dict[tuple[str, int], bytes] = {}
 
-    def start(self, *options: str | Path, wrapper: Command = (),
+    def start(self, *options: str | Path, wrapper: Command = (), interval: int | None = 100,
               **changes: object) -> "Daemon":
         with self.log.open("wb") as log:
             process = self.process = subprocess.Popen(
                 [*wrapper, BUILD / "gpad", "--socket", self.socket, "--listen", "none",
-                 "--interval", "100", "--uprobes", "off", "--config", "none", *options],
+                 *(["--interval", str(interval)] if interval else []),
+                 "--uprobes", "off", "--config", "none", *options],
                 stderr=log, env=environment(**changes))
         wait_for(lambda: "serving on" in self.log.read_text() or process.poll() is not None,
                  "the daemon to start")
@@ -116,9 +120,29 @@ class Daemon:
             connection.request(method, path, body)
             reply = connection.getresponse()
             assert reply.getheader("Content-Type") == "application/json"
-            return reply.status, json.loads(reply.read())
+            text = reply.read()
+            # The longest of each kind has most to check; see check_replies().
+            kind = (re.sub(r"(processes|gpus)/[^/?]+|=\d+", r"\1/1", path), reply.status)
+            self.replies[kind] = max(self.replies.get(kind, b""), text, key=len)
+            return reply.status, json.loads(text)
         finally:
             connection.close()
+
+    def check_replies(self) -> None:
+        """Holds what this daemon has answered to the OpenAPI document that it serves."""
+        if self.replies and self.process and self.process.poll() is None:
+            self.resume()
+            contract.learn(lambda: self.get("/v1/openapi.json"))
+        while self.replies and contract.DOCUMENT:
+            (path, status), text = self.replies.popitem()
+            contract.check_reply(path, status, json.loads(text))
+
+    def reload(self) -> str:
+        """Returns what it logged."""
+        before = len(self.log.read_text())
+        os.kill(self.pid, signal.SIGHUP)
+        wait_for(lambda: "reloaded" in self.log.read_text()[before:], "the reload")
+        return self.log.read_text()[before:]
 
     def get(self, path: str) -> Any:
         status, body = self.request(path)

@@ -11,7 +11,9 @@ import causes  # noqa: E402
 import probes  # noqa: E402
 import reports  # noqa: E402
 import sampling  # noqa: E402
+import serving  # noqa: E402
 import shim  # noqa: E402
+import soak  # noqa: E402
 from harness import BUILD, PROGRAMS, SOURCE, Daemon, UnixConnection, environment  # noqa: E402
 from measure import cpu_ns, daemon_cost, report  # noqa: E402
 
@@ -50,7 +52,8 @@ def run_part(part: str) -> None:
             else:
                 {"shim": shim.beside_mangohud, "daemon": on_host, "reports": reports.growth,
                  "probes": probes.beside_bpftrace, "clients": sampling.in_guest,
-                 "causes": causes.confusion}[part](daemon)
+                 "causes": causes.confusion, "serving": serving.under_load,
+                 "memory": serving.beside_node_exporter, "soak": soak.with_churn}[part](daemon)
         finally:
             daemon.stop()
 
@@ -58,7 +61,7 @@ def run_part(part: str) -> None:
 def main() -> int:
     guest: list[str | Path] = [sys.executable, SOURCE / "tools/guest.py", "--timeout", "900", "--"]
     places: dict[str, list[str | Path]] = {
-        "shim": [], "daemon": [], "reports": [],
+        "shim": [], "daemon": [], "reports": [], "serving": [], "memory": [], "soak": [],
         "sampling": ["unshare", "--map-root-user", "--mount"], "probes": guest, "clients": guest,
         "causes": guest}
     if sys.argv[1:2] == ["--here"]:

@@ -14,9 +14,10 @@ def report(what: str, figure: float, baseline: float, unit: str, against: str) -
           f"ratio {figure / baseline:.3g}", flush=True)
 
 
-def judge(what: str, added: float, target: float, unit: str) -> None:
+def judge(what: str, added: float, target: float, unit: str, at_least: bool = False) -> None:
+    met = added >= target if at_least else added <= target
     print(f"{'  ' + what:<52} {added:>9.2f} {unit:<3} {'target':<22} {target:>9.2f} {unit:<3} "
-          f"{'met' if added <= target else 'MISSED'}", flush=True)
+          f"{'met' if met else 'MISSED'}", flush=True)
 
 
 def measure(*command: str | Path, **changes: object) -> float:
@@ -33,6 +34,11 @@ def cpu_ns(pid: int) -> int:
 def private_mib(pid: int) -> float:
     text = Path(f"/proc/{pid}/smaps_rollup").read_text()
     return int(re.findall(r"Anonymous:\s+(\d+)", text)[0]) / 1024
+
+
+def resident_mib(pid: int) -> float:
+    text = Path(f"/proc/{pid}/smaps_rollup").read_text()
+    return int(re.findall(r"Rss:\s+(\d+)", text)[0]) / 1024
 
 
 def daemon_cost(daemon: Daemon, what: str) -> None:

@@ -70,6 +70,21 @@ def swap_in_child(count, first=lambda: None):
     return [child, os.waitpid(child, 0)[1]]
 
 
+def swap_in_children(children, count):
+    """They all stay, with their shims connected, until this process exits."""
+    library()
+    exited, running = os.pipe()
+    pids = []
+    for _ in range(children):
+        pids.append(os.fork())
+        if pids[-1] == 0:
+            os.close(running)
+            swap(count)
+            os.read(exited, 1)
+            os._exit(0)
+    return pids
+
+
 def swap_after_starving(seconds):
     """Runs for a while on one core with a rival, of which it is by far the weaker."""
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})

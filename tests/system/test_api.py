@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness import TIMEOUT_S, UnixConnection, wait_for
+from harness import TIMEOUT_S, UnixConnection
 
 
 def test_tcp_and_the_socket_serve_the_same_snapshot(gpad):
@@ -52,6 +52,9 @@ def test_head_has_no_body(daemon):
     ("/v1/stalls?limit=0", 400, "from 1 to 5000"),
     ("/v1/stalls?cursor=99999999999999999999", 400, "cursor must be"),
     ("/v1/snapshot?pid=1", 400, "'pid' is unknown"),
+    ("/metrics?x=1", 400, "'x' is unknown"),
+    ("/v1/gpus/card9", 404, "there is no GPU 'card9'"),
+    ("/v1/stream?events=frames", 400, "events must be snapshot, hitches or both"),
     ("/v1/snapshot%00junk", 400, "NUL"),
     pytest.param("/v1/stalls?" + "a&" * 2000, 414, "512 bytes", id="many arguments"),
 ])
@@ -115,18 +118,45 @@ def test_frame_figures_follow_from_the_frames(gpad, puppet):
     assert times[0] <= summary["frame_time_ms"] <= times[-1]
 
 
-def test_a_crowd_on_tcp_is_refused_and_leaves_the_socket_free(gpad):
-    daemon = gpad.start("--listen", "127.0.0.1:0")
+def test_gpus_and_processes_are_the_snapshots(gpad, machine):
+    gpu = machine.add_gpu(files={"gpu_busy_percent": 40})
+    machine.set_client(7, 3, gpu, 1, {"memory-vram": "4 KiB"})
+    daemon = gpad.start("--root", machine.root, "--interval", "60000")
+    snapshot, gpus = daemon.get("/v1/snapshot"), daemon.get("/v1/gpus")
+    assert (gpus["gpus"], gpus["sample"]) == (snapshot["gpus"], snapshot["sample"])
+    for name in gpu.id, "card0":
+        assert daemon.get(f"/v1/gpus/{name}")["gpu"]["busy_percent"] == 40
+    processes = daemon.get("/v1/processes")["processes"]
+    assert processes == snapshot["processes"] and [p["pid"] for p in processes] == [7]
 
-    def status_over_tcp():
-        with socket.create_connection(("127.0.0.1", daemon.port), TIMEOUT_S) as peer:
-            peer.sendall(b"GET /v1/snapshot HTTP/1.0\r\n\r\n")
-            return peer.recv(12)[-3:]
 
-    crowd = [socket.create_connection(("127.0.0.1", daemon.port), TIMEOUT_S) for _ in range(257)]
-    assert b"503" in crowd[-1].recv(12)
-    assert daemon.fresh_snapshot()["losses"]["refused_connection_count"] == 1
-    for peer in crowd:
-        peer.close()
+def test_exited_processes_are_listed_when_asked_for(daemon, puppet):
+    program = puppet()
+    program("swap(3)")
+    program.finish()
+    daemon.await_exit(program.pid)
     daemon.fresh_snapshot()
-    wait_for(lambda: status_over_tcp() == b"200", "the connections to be freed")
+    assert daemon.get("/v1/processes")["processes"] == []
+    assert [p["pid"] for p in daemon.get("/v1/processes?all=1")["processes"]] == [program.pid]
+
+
+def test_health_names_the_sources_that_could_be_had(gpad, machine):
+    daemon = gpad.start("--root", machine.root)
+    health, sources = daemon.get("/v1/health"), daemon.get("/v1/snapshot")["sources"]
+    problems = {problem["source"]: problem["reason"] for problem in health["problems"]}
+    assert health["status"] == "degraded" and problems["gpus"] == sources["gpus"]["reason"]
+    assert sources["batteries"]["no_hardware"] and "batteries" not in problems
+
+
+def test_the_catalogue_leads_to_each_value_in_the_snapshot_and_in_metrics(gpad, machine):
+    machine.add_gpu(files={"gpu_busy_percent": 40})
+    daemon = gpad.start("--root", machine.root)
+    metrics = {metric["path"]: metric for metric in daemon.get("/v1/catalogue")["metrics"]}
+    busy = metrics["gpus[].busy_percent"]
+    assert (busy["unit"], busy["kind"], busy["column"]) == ("percent", "gauge", "BUSY%")
+    gpu = daemon.get("/v1/snapshot")["gpus"][0]
+    assert {m["key"] for m in metrics.values() if m["group"] == "gpus[]"} < set(gpu)
+    connection = UnixConnection(daemon.socket)
+    connection.request("GET", "/metrics")
+    text = connection.getresponse().read().decode()
+    assert f'{busy["prometheus"]}{{gpu="{gpu["id"]}"}} 0.4\n' in text

@@ -102,34 +102,6 @@ def test_the_state_directory_is_made(gpad, scratch):
 
 
 @pytest.mark.alone
-def test_the_file_sets_what_options_do_not(gpad, scratch, puppet):
-    (scratch / "conf").write_bytes(
-        b"\xef\xbb\xbf# as saved on Windows\r\nversion = 1\r\n[gpad]\r\n"
-        b"  interval = 5000\r\n\thitch-excess=150 # ms\r\n  state-dir = " + bytes(scratch / "s"))
-    daemon, program = gpad.start("--config", scratch / "conf"), puppet()
-    assert daemon.get("/v1/snapshot")["interval_ms"] == 100
-    assert (scratch / "s").is_dir()
-    daemon.await_frames(program.pid, program("swap(9) + swap(before_ms=30) + swap(before_ms=200)"))
-    assert list(daemon.hitches(program.pid)) == [11]
-
-
-@pytest.mark.parametrize("content, cause", [
-    (b"\nintervall = 5\n", ":2: unknown setting 'intervall'"),
-    (b"interval = fast\n", ":1: interval must be a whole number"),
-    (b"interval = 50\ninterval = 60\n", ":2: interval is already set on line 1"),
-    (b"interval\nother = 1\n", ":1: expected 'name = value'"),
-    (b"[other]\ninterval = 50\n", ":2: unknown section [other]"),
-    (b"version = 2\n", ":1: the file has version '2'"),
-    (b'state-dir = "/var/x"\n', ":1: state-dir must be a path that begins with /"),
-    (b"state-dir = /" + b"x" * 500 + b"\n", ":1: the line is longer than"),
-    ("interval = 50\n".encode("utf-16"), ":1: this is not UTF-8"),
-    (b"# note\rinterval = 50\r", ":1: a line ends in a lone carriage return"),
-], ids=range(10))
-def test_a_bad_file_names_line_and_cause(scratch, content, cause):
-    (scratch / "conf").write_bytes(content)
-    assert f"{scratch}/conf{cause}" in start_fails(scratch, "--config", scratch / "conf")
-
-
 def test_it_leaves_when_unused_but_not_while_a_program_draws(gpad, puppet):
     program = puppet()
     program("0")

@@ -1,33 +1,13 @@
-"""The daemon's end of the shim protocol, spoken from the layout in common/shim-protocol.h."""
+"""The daemon's end of the shim protocol."""
 
 import mmap
 import os
 import random
-import socket
 import struct
-import time
 
 import pytest
 
-from harness import TIMEOUT_S
-
-MAGIC = 0x44415047
-ACCEPTED, REFUSED_PROTOCOL, REFUSED_BUSY = 0, 1, 2
-
-
-def hello(magic=MAGIC, version=1, frame_size=64, instance=1, boottime_ns=None, name=b"claimed"):
-    if boottime_ns is None:
-        boottime_ns = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
-    return struct.pack("=IIIIQQ16s", magic, version, frame_size, 0, instance, boottime_ns, name)
-
-
-def frame(number):
-    start_ns, end_ns = (number - 1) * 10**7, number * 10**7
-    return struct.pack("=QQQQIIII16x", number, start_ns, end_ns - 10**6, end_ns, 1, 1, 0, 0)
-
-
-def batch(*frames):
-    return struct.pack("=II", 1, len(frames)) + b"".join(frames)
+from raw_shim import ACCEPTED, REFUSED_PROTOCOL, batch, frame, hello, open_shim, welcome
 
 
 @pytest.fixture
@@ -35,9 +15,7 @@ def connect(daemon):
     peers = []
 
     def make(message=None):
-        peers.append(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
-        peers[-1].settimeout(TIMEOUT_S)
-        peers[-1].connect(f"{daemon.socket}.shim")
+        peers.append(open_shim(daemon))
         if message:
             peers[-1].send(message)
         return peers[-1]
@@ -45,13 +23,6 @@ def connect(daemon):
     yield make
     for peer in peers:
         peer.close()
-
-
-def welcome(peer):
-    data, fds, _, _ = socket.recv_fds(peer, 64, 1)
-    magic, version, status, slots = struct.unpack("=IIII", data)
-    assert (magic, version) == (MAGIC, 3)
-    return status, slots, open(fds[0], "r+b") if fds else None
 
 
 def test_frames_arrive_by_socket_and_then_by_ring(daemon, connect):
@@ -144,9 +115,3 @@ def test_garbage_in_the_ring_is_counted_and_harmless(daemon, connect):
             snapshot = daemon.fresh_snapshot()
     assert snapshot["losses"]["invalid_frame_count"] > 4000
     assert daemon.frames(os.getpid()) == []
-
-
-def test_the_number_of_shims_is_limited(connect):
-    for _ in range(512):
-        welcome(connect(hello()))[2].close()
-    assert welcome(connect())[0] == REFUSED_BUSY

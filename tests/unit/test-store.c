@@ -97,7 +97,7 @@ static void a_process_first_seen_dead_gets_its_start_time_later(void **state)
 
 static void a_full_table_evicts_the_exited_and_refuses_the_rest(void **state)
 {
-	for (pid_t pid = PROCESSES_MAX; pid > 0; pid--)
+	for (pid_t pid = PROCESSES_MAX / 2; pid > 0; pid--)
 		assert_non_null(watch(pid, 1));
 	assert_null(watch(9000, 1));
 	assert_int_equal(store->losses[LOSS_REFUSED_PROCESSES], 1);
@@ -107,6 +107,37 @@ static void a_full_table_evicts_the_exited_and_refuses_the_rest(void **state)
 	assert_null(store_find_pid(store, 500));
 	assert_non_null(store_find_pid(store, 501));
 	assert_int_equal(store->losses[LOSS_EVICTED_PROCESSES], 1);
+}
+
+static struct process *watch_for(uid_t uid, pid_t pid)
+{
+	return store_watch_process(store, &(struct process_info){ { pid, 1 }, uid, "" }, 0);
+}
+
+static void greedy_users_leave_room_for_the_next(void **state)
+{
+	pid_t pid = 1;
+
+	for (uid_t uid = 1; uid <= 5; uid++) {
+		pid_t first = pid;
+
+		while (watch_for(uid, pid))
+			pid++;
+		assert_int_equal(pid - first, 2048 >> uid);
+	}
+}
+
+static void one_users_churn_keeps_anothers_exited_processes(void **state)
+{
+	watch_for(1, 1)->last_sample = 1;
+	for (pid_t pid = 2; pid < 5000; pid++) {
+		struct process *process = watch_for(2, pid);
+
+		process->last_sample = 1;
+		process->exited_ns = (uint64_t)pid;
+	}
+	assert_non_null(store_find_pid(store, 1));
+	assert_int_equal(store->process_count, 1 + 1024);
 }
 
 static void fill_frames(struct process *process, size_t count)
@@ -127,7 +158,10 @@ static void frames_stay_within_their_budget(void **state)
 	fill_frames(watch(17, 1), 1000);
 	assert_int_equal(watch(3, 1)->frames.capacity, 0);
 	assert_true(watch(17, 1)->frames.capacity > 256);
-	assert_true(store->frame_slots <= ALL_FRAMES_MAX);
+	assert_true(store->frame_slots <= ALL_FRAMES_MAX / 2);
+
+	fill_frames(watch_for(7, 18), PROCESS_FRAMES_MAX);
+	assert_int_equal(watch_for(7, 18)->frames.capacity, PROCESS_FRAMES_MAX);
 }
 
 static void figures_describe_the_busiest_window(void **state)
@@ -324,6 +358,8 @@ int main(void)
 		store_test(an_exited_process_is_listed_once_and_kept_five_minutes),
 		store_test(a_process_first_seen_dead_gets_its_start_time_later),
 		store_test(a_full_table_evicts_the_exited_and_refuses_the_rest),
+		store_test(greedy_users_leave_room_for_the_next),
+		store_test(one_users_churn_keeps_anothers_exited_processes),
 		store_test(frames_stay_within_their_budget),
 		store_test(figures_describe_the_busiest_window),
 		store_test(repeats_are_dropped_and_gaps_are_counted),
