@@ -8,6 +8,7 @@
 
 #define FORMAT_VERSION "1"
 #define LINES_MAX 1000
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct parser {
 	FILE *file;
@@ -30,11 +31,25 @@ static _printf_(2, 3) int fail(struct parser *parser, const char *format, ...)
 	return 0;
 }
 
+/* Text that is copied from a web page has them for blanks. Inside a value they are kept. */
+static void replace_no_break_spaces(char *line)
+{
+	for (char *c = line; (c = strstr(c, NO_BREAK_SPACE)); c += 2) {
+		const char *equals = memchr(line, '=', (size_t)(c - line));
+
+		if (!equals || equals + 1 + strspn(equals + 1, " \t") == c ||
+		    strchr("#;", c[strspn(c, " \t" NO_BREAK_SPACE)]))
+			memset(c, ' ', 2);
+	}
+}
+
 /* inih would join an indented line to the one before, and keep " # note" as part of a value. */
 static void tidy(char *line)
 {
-	size_t indent = strspn(line, " \t");
+	size_t indent;
 
+	replace_no_break_spaces(line);
+	indent = strspn(line, " \t");
 	memmove(line, line + indent, strlen(line + indent) + 1);
 	for (char *c = line; *c; c++)
 		if ((*c == ' ' || *c == '\t') && c[1] == '#')
@@ -48,15 +63,19 @@ static char *read_line(char *line, int size, void *userdata)
 	int length = 0, c = 0;
 
 	parser->line++;
-	while (!parser->error_line && (c = getc(parser->file)) != EOF && c != '\n') {
+	while (!parser->error_line && (c = getc(parser->file)) != EOF && c != '\n' && c != '\r') {
 		if (c == '\0')
 			fail(parser, "this is not UTF-8 text; save the file as UTF-8");
-		else if (length > 0 && line[length - 1] == '\r')
-			fail(parser, "a line ends in a lone carriage return; use LF or CRLF");
 		else if (length == size - 2)
 			fail(parser, "the line is longer than %d bytes", length);
 		else
 			line[length++] = (char)c;
+	}
+	if (c == '\r') {
+		int next = getc(parser->file);
+
+		if (next != '\n')
+			ungetc(next, parser->file);
 	}
 	if (ferror(parser->file))
 		fail(parser, "%s", strerror(errno));
@@ -80,20 +99,23 @@ static int apply(struct parser *parser, size_t index, const char *value)
 			    parser->set_on_line[index]);
 	parser->set_on_line[index] = parser->line;
 	if (setting->is_path && value[0] != '/')
-		return fail(parser,
-			    "%s must be a path that begins with /, without quotes, not '%s'",
-			    setting->name, value);
+		return fail(parser, "%s must be a path that begins with /, not '%s'", setting->name,
+			    value);
 	if (!setting->parse(value, parser->settings))
 		return fail(parser, "%s must be %s, not '%s'", setting->name, setting->expected,
 			    value);
 	return 1;
 }
 
-static int on_entry(void *userdata, const char *section, const char *name, const char *value)
+static int on_entry(void *userdata, const char *section, const char *name, const char *text)
 {
 	struct parser *parser = userdata;
-	size_t index = setting_find(name);
+	size_t index = setting_find(name), length = strlen(text);
+	bool is_quoted = length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0];
+	_cleanup_free_ char *value = strndup(text + is_quoted, is_quoted ? length - 2 : length);
 
+	if (!value)
+		return fail(parser, "%s", strerror(ENOMEM));
 	if (*section && strcasecmp(section, "gpad") != 0)
 		return fail(parser, "unknown section [%s]; the only one is [gpad]", section);
 	if (strcasecmp(name, "version") == 0)

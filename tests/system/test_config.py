@@ -25,10 +25,10 @@ def test_the_file_sets_what_options_do_not(gpad, scratch, puppet):
     (b"interval\nother = 1\n", ":1: expected 'name = value'"),
     (b"[other]\ninterval = 50\n", ":2: unknown section [other]"),
     (b"version = 2\n", ":1: the file has version '2'"),
-    (b'state-dir = "/var/x"\n', ":1: state-dir must be a path that begins with /"),
+    (b"state-dir = var/x\n", ":1: state-dir must be a path that begins with /"),
     (b"state-dir = /" + b"x" * 500 + b"\n", ":1: the line is longer than"),
     ("interval = 50\n".encode("utf-16"), ":1: this is not UTF-8"),
-    (b"# note\rinterval = 50\r", ":1: a line ends in a lone carriage return"),
+    (b"# note\r\r\ninterval = 5\r", ":3: interval must be"),
     (b"\nlisten = 192.0.2.1:7472\n", ":2: the address is beyond loopback, which needs a token"),
     (b"\n\ntoken-file = /no/such\n", ":3: cannot use the token file /no/such: No such file"),
     (b"allow-origin = *\n", ":1: allow-origin must be up to 8 origins"),
@@ -40,6 +40,15 @@ def test_a_bad_file_names_line_and_cause(scratch, content, cause):
     for options in ["--check-config"], ["--socket", scratch / "gpad.sock", "--config"]:
         done = run(BUILD / "gpad", *options, scratch / "conf")
         assert done.returncode == 1 and f"{scratch}/conf{cause}" in done.stderr
+
+
+@pytest.mark.parametrize("content", [
+    "# note\rinterval = 70\r", "interval\xa0=\xa070\xa0# ms\n", 'version = "1"\nInterval = \'70\'',
+], ids=["CR", "no-break spaces", "quotes"])
+def test_the_file_may_be_as_people_type_it(gpad, scratch, content):
+    (scratch / "conf").write_bytes(content.encode())
+    daemon = gpad.start("--config", scratch / "conf", interval=None)
+    assert daemon.get("/v1/snapshot")["interval_ms"] == 70
 
 
 def test_the_sample_is_valid_with_its_defaults_set_and_they_are_the_defaults(scratch):
