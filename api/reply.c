@@ -23,8 +23,7 @@ struct reply reply_error(unsigned int status, const char *format, ...)
 
 char *reply_dump(struct reply reply)
 {
-	/* With the default 17 digits, 0.1 would come out as 0.10000000000000001. */
-	char *text = json_dumps(reply.body, JSON_COMPACT | JSON_REAL_PRECISION(15));
+	char *text = reply.body ? json_dumps(reply.body, JSON_ONE_LINE) : NULL;
 
 	json_decref(reply.body);
 	return text;

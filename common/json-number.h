@@ -15,5 +15,8 @@ static inline json_t *value_number(double number)
 								: json_real(number);
 }
 
-/* ASCII only, since a name can hold control characters that JSON would leave alone. */
+/*
+ * ASCII only, since a name can hold control characters that JSON would leave alone. With the
+ * default 17 digits, 0.1 would come out as 0.10000000000000001.
+ */
 #define JSON_ONE_LINE (JSON_ENCODE_ANY | JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
