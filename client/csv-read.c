@@ -130,7 +130,7 @@ static uint64_t start_of_window(const struct reader *reader)
 	double ns = number_of(reader, COLUMN_START_MS) * NS_PER_MS;
 
 	FILL(ns, number_of(reader, COLUMN_START_S) * NS_PER_S);
-	return ns >= 0 && ns < (double)RUN_TIME_MAX_US ? (uint64_t)ns : 0;
+	return ns >= 0 && ns / NS_PER_US < (double)RUN_TIME_MAX_US ? (uint64_t)ns : 0;
 }
 
 static void look_for_hitch(struct reader *reader, const struct run_frame *frame)

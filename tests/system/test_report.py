@@ -144,6 +144,23 @@ def test_a_recording_opens_up_to_any_cut_and_around_damage(scratch):
     assert result["notes"][0] == "1 damaged line is left out, from line 7 on"
 
 
+def test_an_unknown_word_is_skipped_only_before_an_object(scratch):
+    later = report(saved(scratch / "later", recording([10], 'new_kind {"a":1}\n')))
+    assert (later["complete"], later["notes"], later["frames"]["count"]) == (True, [], 1)
+    damaged = report(saved(scratch / "damaged", recording([10], "frme 42,1,3,1020000,10000\n")))
+    assert not damaged["complete"] and "1 damaged line" in damaged["notes"][0]
+
+
+def test_a_log_that_starts_after_months_keeps_its_times(scratch):
+    start_s = 90 * 86400
+    log = saved(scratch / "log", "ProcessID,SwapChainAddress,TimeInSeconds,MsBetweenPresents\n"
+                f"42,0x1,{start_s},10\n42,0x2,{start_s + 5},20\n")
+    events = json.loads(gpactl("export", "-f", "perfetto", log).stdout)["traceEvents"]
+    assert [event["ts"] / 1e6 for event in events if event["name"] == "frame"] == [
+        start_s, start_s + 5]
+    assert report(log)["frames"]["count"] == 2
+
+
 def test_mangled_files_never_crash_a_reader(scratch):
     more = (hitch_line(3, 99, "cpu") + 'metric {"column":0,"path":"gpus[a].power_w"}\nsample 9,1\n'
             'stall {"pid":42,"tid":42,"start_monotonic_us":5,"end_monotonic_us":9}\n')
