@@ -28,10 +28,10 @@ struct stalled {
 static struct stalled stalled_between(const struct split *split, uint64_t from_ns, uint64_t to_ns,
 				      uint64_t longest_ns)
 {
-	const struct stall *stalls = split->evidence->stalls;
 	struct stalled sum = { 0 };
 
-	for (const struct stall *s = stalls; s < stalls + split->evidence->stall_count; s++) {
+	for (size_t i = 0; i < split->evidence->stall_count; i++) {
+		const struct stall *s = &split->evidence->stalls[i];
 		uint64_t ns = stall_between(s, from_ns, to_ns);
 
 		if (ns == 0 || (s->calls == 1 && s->busy_ns > longest_ns))

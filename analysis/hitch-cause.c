@@ -154,8 +154,9 @@ void hitch_explain(struct hitch *hitch, const struct hitch_evidence *evidence)
 
 	frame_split(&hitch->frame, evidence, &parts);
 	memcpy(hitch->parts_ns, parts.ns, sizeof(parts.ns));
-	for (const struct stall *s = stalls; s < stalls + evidence->stall_count; s++)
-		list_stall(hitch, s, stall_is_awaited(s, &hitch->frame, parts.awaited));
+	for (size_t i = 0; i < evidence->stall_count; i++)
+		list_stall(hitch, &stalls[i],
+			   stall_is_awaited(&stalls[i], &hitch->frame, parts.awaited));
 
 	hitch->cause = part_that_grew_most(hitch->parts_ns, evidence);
 	function = function_of(&parts, hitch->cause);

@@ -233,7 +233,7 @@ static double spelled_number(const char *cell, char mark)
 	}
 	plain[count] = '\0';
 	value = strtod(plain, &end);
-	if (*cell && !text_matches(cell, "*( )%"))
+	if (*cell && strcmp(cell + strspn(cell, " "), "%") != 0)
 		return NAN;
 	return count > 0 && !*end && isfinite(value) ? value : NAN;
 }
@@ -254,7 +254,8 @@ void csv_write_text(FILE *file, const char *text)
 
 	text_copy(clean, sizeof(clean), text);
 	text_make_printable(clean);
-	first = clean + strspn(clean, " ");
+	for (first = clean; blank_at(first);)
+		first += blank_at(first);
 	quoted = strpbrk(clean, ",;\"");
 	fputs(quoted ? "\"" : "", file);
 	if (*first && strchr("=+-@", *first))

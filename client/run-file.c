@@ -48,8 +48,11 @@ int run_file_read(struct run_file *file, const struct run_visitor *visitor,
 				   lines->path);
 	is_recording = text_after(lines->text, RECORDING_MAGIC);
 	lines_rewind(lines);
-	for (struct run_window *w = file->windows; w < file->windows + file->window_count; w++)
-		*w = (struct run_window){ .pid = w->pid, .id = w->id };
+	for (size_t i = 0; i < file->window_count; i++) {
+		struct run_window *window = &file->windows[i];
+
+		*window = (struct run_window){ .pid = window->pid, .id = window->id };
+	}
 	r = (is_recording ? recording_read : frame_csv_read)(file, visitor, error);
 	file->readings++;
 	return r;

@@ -48,11 +48,13 @@ static int on_frame(void *userdata, const struct run_frame *frame)
 
 static struct hitch_tally *find_kind(struct window_tally *window, const struct hitch_tally *like)
 {
-	for (struct hitch_tally *h = window->hitches; h < window->hitches + window->hitch_count;
-	     h++)
-		if (h->is_folded == like->is_folded && strcmp(h->cause, like->cause) == 0 &&
-		    strcmp(h->detail, like->detail) == 0)
-			return h;
+	for (size_t i = 0; i < window->hitch_count; i++) {
+		struct hitch_tally *kind = &window->hitches[i];
+
+		if (kind->is_folded == like->is_folded && strcmp(kind->cause, like->cause) == 0 &&
+		    strcmp(kind->detail, like->detail) == 0)
+			return kind;
+	}
 	return NULL;
 }
 

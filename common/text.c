@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
+#define REPEATED_MATCH_MAX 256
 
 /* The length of the UTF-8 character at text, or 0 if there is no valid one. */
 static size_t decode(const char *text, uint32_t *ret)
@@ -92,6 +93,10 @@ const char *text_after(const char *text, const char *prefix)
 
 bool text_matches(const char *text, const char *pattern)
 {
+	/* fnmatch() recurses for each repeat of a group, with over 2 KiB of stack each time. */
+	if (strnlen(text, REPEATED_MATCH_MAX + 1) > REPEATED_MATCH_MAX &&
+	    (strstr(pattern, "*(") || strstr(pattern, "+(")))
+		return false;
 	return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
 }
 

@@ -91,6 +91,14 @@ static void read_slow(struct gpu_probe *probe)
 		probe->driver->read_slow(gpu, probe->slow_values);
 }
 
+/* A driver that lacks a figure may print -1, or an errno. Only a temperature can be negative. */
+static void forget_negatives(double values[static GPU_METRICS])
+{
+	for (size_t i = 0; i < GPU_METRICS; i++)
+		if (values[i] < 0 && gpu_metrics.metrics[i].unit != UNIT_CELSIUS)
+			values[i] = NAN;
+}
+
 static void read_sensors(struct gpu_probe *probe, const struct gpu_request *request)
 {
 	struct gpu_context *gpu = &probe->context;
@@ -109,6 +117,7 @@ static void read_sensors(struct gpu_probe *probe, const struct gpu_request *requ
 	memcpy(sample->values, probe->slow_values, sizeof(sample->values));
 	probe->driver->read(gpu, sample);
 	pcie_read(&probe->link, &gpu->root, &gpu->device, sample->values);
+	forget_negatives(sample->values);
 	sample->read_ns = gpu->now.time_ns;
 
 	if (sample->engines.count == 0)

@@ -35,7 +35,8 @@ int process_read(const struct rootfs *root, pid_t pid, struct process_reading *r
 	name = strchr(text, '(');
 	name_end = strrchr(text, ')');
 	if (!name || !name_end || name_end < name || strlen(name_end) < strlen(") S") ||
-	    parse_fields(name_end + strlen(") S"), fields + STAT_FIRST_NUMBER, wanted) < wanted)
+	    parse_fields(name_end + strlen(") S"), fields + STAT_FIRST_NUMBER, wanted) < wanted ||
+	    fields[STAT_PARENT] > INT32_MAX)
 		return -EBADMSG;
 
 	*ret = (struct process_reading){

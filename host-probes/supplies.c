@@ -26,6 +26,16 @@ static double energy_wh(const struct rootfs *supply, const char *energy, const c
 	return isnan(wh) ? magnitude(supply, charge) * magnitude(supply, "voltage_min_design") : wh;
 }
 
+/* A battery can hold more than it did when it was last found full. */
+static double capacity_percent(const struct rootfs *supply, const double *values)
+{
+	double percent = rootfs_read_number(supply, "capacity");
+
+	if (!(percent >= 0))
+		percent = 100 * values[BATTERY_ENERGY] / values[BATTERY_ENERGY_FULL];
+	return isfinite(percent) ? fmin(percent, 100) : NAN;
+}
+
 static void read_battery(const struct rootfs *supply, struct battery_sample *battery)
 {
 	double *values = battery->values, volts = magnitude(supply, "voltage_now");
@@ -42,8 +52,7 @@ static void read_battery(const struct rootfs *supply, struct battery_sample *bat
 	FILL(values[BATTERY_CURRENT], values[BATTERY_POWER] / volts);
 	values[BATTERY_ENERGY] = energy_wh(supply, "energy_now", "charge_now");
 	values[BATTERY_ENERGY_FULL] = energy_wh(supply, "energy_full", "charge_full");
-	values[BATTERY_CAPACITY] = rootfs_read_number(supply, "capacity");
-	FILL(values[BATTERY_CAPACITY], 100 * values[BATTERY_ENERGY] / values[BATTERY_ENERGY_FULL]);
+	values[BATTERY_CAPACITY] = capacity_percent(supply, values);
 }
 
 static void read_supply(const struct rootfs *root, const char *name, struct supply_sample *sample)
