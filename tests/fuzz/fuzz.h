@@ -1,0 +1,70 @@
+/* What the fuzz targets share. A target takes any bytes, and aborts when a property fails. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/macros.h"
+
+/* A private copy, with a NUL behind it. The target may change it. */
+typedef void fuzz_fn(char *input, size_t size);
+
+fuzz_fn fuzz_config, fuzz_csv, fuzz_fdinfo, fuzz_gpu, fuzz_gpu_metrics, fuzz_host, fuzz_process,
+	fuzz_recording, fuzz_request, fuzz_shim, fuzz_shim_ring, fuzz_text;
+
+struct fuzz_target {
+	const char *name; /* also of its folders in seeds/ and regressions/ */
+	fuzz_fn *run;
+};
+
+/* Ended by a NULL name. */
+extern const struct fuzz_target fuzz_targets[];
+
+/* NULL if there is none. */
+const struct fuzz_target *fuzz_target_find(const char *name);
+
+void fuzz_run(const struct fuzz_target *target, const void *data, size_t size);
+
+/* What the monotonic clocks say. It starts the same for each input, so that findings repeat. */
+extern uint64_t fuzz_now_ns;
+
+_Noreturn void fuzz_fail(const char *format, ...) _printf_(1, 2);
+
+#define check(property) \
+	((property) ? (void)0 : fuzz_fail("%s:%d: %s", __FILE__, __LINE__, #property))
+
+/* By jansson's decoder, not by the one that is under test. */
+bool is_utf8(const char *text, size_t length);
+
+/* Valid UTF-8 with no control character but line breaks. */
+bool is_printable(const char *text, size_t length);
+
+/* It must come back from its own text. */
+void check_json(const json_t *value);
+
+/* The body of /metrics, which it cuts up. */
+void check_exposition(char *text);
+
+struct memory_file {
+	int fd;
+	char path[32];
+};
+
+struct memory_file memory_file_new(const void *data, size_t size);
+void memory_file_done(struct memory_file *file);
+#define _cleanup_memory_file_ _cleanup_(memory_file_done)
+
+/* A stream that collects what is written to it. */
+struct output {
+	FILE *stream, **taken, *original;
+	char *text;
+	size_t length;
+};
+
+/* Given &stdout or &stderr, it stands in for that until it ends. */
+FILE *output_begin(struct output *output, FILE **standard);
+/* Makes the text and its length whole. */
+void output_end(struct output *output);
+void output_done(struct output *output);
+#define _cleanup_output_ _cleanup_(output_done)

@@ -1,0 +1,49 @@
+/* The configuration file. Nothing that it names is opened. */
+#include <string.h>
+
+#include "common/text.h"
+#include "daemon/config-file.h"
+#include "tests/fuzz/fuzz.h"
+
+static void check_ranges(const struct settings *settings)
+{
+	check(settings->root[0] == '/');
+	check(!settings->socket[0] || settings->socket[0] == '/');
+	check(settings->interval_ms >= 10 && settings->interval_ms <= 3600000);
+	check(settings->stall_threshold_ns > 0 && settings->hitch_rule.excess_ns > 0);
+	check(settings->hitch_rule.factor >= 1 && settings->hitch_rule.factor <= 100);
+}
+
+/* One line, as in "gpad: FILE:3: cause", whose number is that of a line in the file. */
+static void check_complaint(const struct output *log, const char *path, const char *input,
+			    size_t size)
+{
+	const char *place = strstr(log->text, path);
+	uint64_t line = 0, lines = 1;
+
+	for (size_t i = 0; i + 1 < size; i++)
+		lines += input[i] == '\n';
+	check(place && is_printable(log->text, log->length));
+	check(strchr(log->text, '\n') == log->text + log->length - 1);
+	check(parse_fields(place + strlen(path) + strlen(":"), &line, 1) == 1);
+	check(line >= 1 && line <= lines);
+}
+
+void fuzz_config(char *input, size_t size)
+{
+	_cleanup_output_ struct output log;
+	struct settings settings;
+	_cleanup_memory_file_ struct memory_file file = memory_file_new(input, size);
+	int r;
+
+	settings_init(&settings);
+	output_begin(&log, &stderr);
+	r = config_file_load(file.path, &settings, &(struct config_lines){ 0 });
+	output_end(&log);
+	if (r < 0) {
+		check_complaint(&log, file.path, input, size);
+	} else {
+		check(log.length == 0);
+		check_ranges(&settings);
+	}
+}

@@ -1,0 +1,155 @@
+/* From a recording or another tool's log to its report, its comparison and each export. */
+#include <string.h>
+
+#include "cli/report-text.h"
+#include "client/api.h"
+#include "client/compare.h"
+#include "client/export.h"
+#include "client/recording.h"
+#include "client/report.h"
+#include "common/clock.h"
+#include "common/text.h"
+#include "tests/fuzz/fuzz.h"
+
+static void check_frames(const json_t *frames)
+{
+	static const char *const rising[] = { "frame_time_p50_ms", "frame_time_p95_ms",
+					      "frame_time_p99_ms", "frame_time_max_ms" };
+	const json_t *bucket;
+	double count = 0;
+	size_t i;
+
+	json_array_foreach(api_lookup(frames, "histogram"), i, bucket)
+		count += api_number(bucket, "count");
+	check(count == api_number(frames, "sample_count") && count <= api_number(frames, "count"));
+	for (i = 1; count > 0 && i < ARRAY_SIZE(rising); i++)
+		check(api_number(frames, rising[i - 1]) <= api_number(frames, rising[i]));
+}
+
+static void check_report(json_t *report)
+{
+	static const double limits[THRESHOLDS] = { 0, 0, 0, NAN };
+	_cleanup_output_ struct output shown;
+	json_auto_t *comparison = NULL;
+	struct client_error error;
+
+	check_json(report);
+	check_frames(api_lookup(report, "frames"));
+	output_begin(&shown, &stdout);
+	print_report(report);
+	output_end(&shown);
+	check(is_printable(shown.text, shown.length));
+	if (compare_reports(report, report, limits, &comparison, &error) == 0)
+		check(json_is_false(api_lookup(comparison, "regressed")));
+}
+
+static size_t count_frames(const struct run_tally *tally, bool only_chosen)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < tally->file.window_count; i++)
+		if (tally->windows[i].is_chosen || !only_chosen)
+			count += tally->windows[i].count;
+	return count;
+}
+
+/* A log has times to 100 ns and no century, and MangoHud's first frame lasts at most 10 s. */
+static bool fits_in_a_log(const struct run_tally *tally)
+{
+	for (size_t i = 0; i < tally->file.window_count; i++) {
+		const struct window_tally *window = &tally->windows[i];
+
+		if (window->start_ns / NS_PER_US > RUN_TIME_MAX_US / 2)
+			return false;
+		for (size_t k = 0; k < window->count; k++)
+			if (window->times_ns[k] < NS_PER_US || window->times_ns[k] > 10 * NS_PER_S)
+				return false;
+	}
+	return true;
+}
+
+static void export(struct run_tally *tally, export_fn *write, struct output *ret)
+{
+	struct client_error error;
+
+	if (write(tally, false, output_begin(ret, NULL), &error) < 0)
+		fuzz_fail("the second reading failed: %s", error.message);
+	output_end(ret);
+}
+
+static void check_trace(struct run_tally *tally)
+{
+	_cleanup_output_ struct output output;
+	json_auto_t *trace = NULL;
+	const json_t *event;
+	size_t frames = 0;
+	json_error_t error;
+	size_t i;
+
+	export(tally, export_perfetto, &output);
+	trace = json_loadb(output.text, output.length, JSON_DECODE_INT_AS_REAL, &error);
+	if (!trace)
+		fuzz_fail("the trace is not JSON: %s", error.text);
+	json_array_foreach(api_lookup(trace, "traceEvents"), i, event) {
+		check(!(api_number(event, "ts") < 0) && !(api_number(event, "dur") < 0));
+		check(!(api_number(event, "dur") > (double)RUN_TIME_MAX_US));
+		frames += !isnan(api_number(event, "args.frame")) && api_lookup(event, "dur") &&
+			  strcmp(api_text(event, "cat", ""), "frame") == 0;
+	}
+	check(frames == count_frames(tally, false));
+}
+
+/* What gpactl writes, it must read again, with no frame lost or gained. */
+static void check_log(struct run_tally *tally, export_fn *write)
+{
+	size_t expected = count_frames(tally, write == export_mangohud);
+	_cleanup_(run_tally_freep) struct run_tally *again = NULL;
+	_cleanup_output_ struct output output;
+	_cleanup_memory_file_ struct memory_file file = { .fd = -1 };
+	struct client_error error;
+
+	export(tally, write, &output);
+	check(is_printable(output.text, output.length));
+	if (expected == 0 || !fits_in_a_log(tally))
+		return;
+	file = memory_file_new(output.text, output.length);
+	if (run_tally_new(file.path, NULL, &again, &error) < 0)
+		fuzz_fail("an export cannot be read: %s", error.message);
+	check(count_frames(again, false) == expected);
+}
+
+static void check_file(const char *data, size_t size)
+{
+	_cleanup_(run_tally_freep) struct run_tally *tally = NULL;
+	struct client_error error = { "" };
+	json_auto_t *report = NULL;
+	_cleanup_memory_file_ struct memory_file file = memory_file_new(data, size);
+	const char *path = file.path;
+	int r = report_file(path, NULL, &report, &error);
+
+	if (r < 0) {
+		check(r != -ENOMEM && strstr(error.message, path));
+		return;
+	}
+	check_report(report);
+	/* Now and then by name, which costs another reading. */
+	if (size % 8 == 0 && run_tally_new(path, "game", &tally, &error) < 0)
+		check(strstr(error.message, "has no frames of process 'game'"));
+	check(tally || run_tally_new(path, NULL, &tally, &error) == 0);
+	check_trace(tally);
+	check_log(tally, export_presentmon);
+	check_log(tally, export_mangohud);
+}
+
+/* Each keeps to its own format, so that its time is not spent on the other's. */
+void fuzz_recording(char *input, size_t size)
+{
+	if (strncmp(input, RECORDING_MAGIC, strlen("gpad")) == 0)
+		check_file(input, size);
+}
+
+void fuzz_csv(char *input, size_t size)
+{
+	if (!text_after(input, RECORDING_MAGIC))
+		check_file(input, size);
+}
