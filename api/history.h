@@ -1,3 +1,4 @@
+/* /v1/history, the one route whose reply has to wait for a worker. */
 #pragma once
 
 #include "api/request.h"
@@ -5,6 +6,7 @@
 
 struct history_call;
 
+/* Either gives NULL and an error, or calls `done` once, later. That is the end of the call. */
 struct history_call *history_call_start(struct history *history, const struct request *request,
 					reply_fn *done, void *userdata, struct reply *error);
 void history_call_cancel(struct history_call *call);

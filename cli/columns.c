@@ -132,10 +132,51 @@ static void init_gl(struct table *table)
 		add_metric(table, "per_frame.", &per_frame_metrics.metrics[i], NULL);
 }
 
+static void add_figure(struct table *table, const char *key, const char *heading,
+		       enum metric_unit unit, struct cell (*format)(double), const char *help)
+{
+	add_metric(table, "", &(struct metric){ .key = key, .unit = unit, .help = help }, heading)
+		->format = format;
+}
+
+static void init_history(struct table *table, const struct grouping *grouping)
+{
+	if (grouping)
+		add(table, COLUMN_TEXT, grouping->key, grouping->heading,
+		    "What they are grouped by");
+	else
+		add(table, COLUMN_NUMBER, "pid", "PID", "Process id");
+	if (!grouping || strcmp(grouping->key, "user") != 0)
+		add(table, COLUMN_TEXT, "user", "USER", "The owner");
+	add(table, COLUMN_NUMBER, "uid", NULL, "The owner's number");
+	add(table, COLUMN_TEXT, "gpu_ids", "DEVICE", "The GPUs that it used");
+	add_figure(table, "gpu_time_ms", "GPU-TIME", UNIT_MS, format_duration,
+		   "Time that it kept a GPU busy");
+	add_figure(table, "energy_j", "ENERGY", UNIT_JOULES, format_energy,
+		   "Its share of the GPUs' energy, by that time");
+	add_figure(table, "gpu_memory_peak_bytes", "PEAK-MEM", UNIT_BYTES, NULL,
+		   "Most GPU memory that it held");
+	add_figure(table, "seen_ms", "SEEN", UNIT_MS, format_duration,
+		   "Time that it had a GPU open");
+	add_figure(table, "first_unix_ms", "FIRST", UNIT_MS, format_minute,
+		   "Start of the first step of history that has it");
+	add_figure(table, "last_unix_ms", "LAST", UNIT_MS, format_minute,
+		   "End of the last such step");
+	add(table, COLUMN_TEXT, "kind", NULL, "What the row is, or others, unattributed or idle");
+	if (grouping)
+		return;
+	add(table, COLUMN_TEXT, "unit", NULL, "systemd unit");
+	add(table, COLUMN_TEXT, "container_id", NULL, "Container");
+	add(table, COLUMN_TEXT, "pod_id", NULL, "Kubernetes pod");
+	add(table, COLUMN_TEXT, "name", "NAME", "The kernel's name for it");
+	add(table, COLUMN_TEXT, "command", NULL, "Command line");
+}
+
 void table_init(struct table *table, enum table_id id, const struct grouping *grouping)
 {
 	static const char *const names[TABLES] = {
-		"gpus", "host", "batteries", "rapl", "processes", "groups", "ioctls", "gl",
+		"gpus",   "host",   "batteries", "rapl",    "processes",
+		"groups", "ioctls", "gl",        "history",
 	};
 
 	*table = (struct table){ .name = names[id] };
@@ -162,6 +203,7 @@ void table_init(struct table *table, enum table_id id, const struct grouping *gr
 		init_processes(table);
 		break;
 	case TABLE_GROUPS:
+		grouping = grouping ? grouping : groupings;
 		add(table, COLUMN_TEXT, grouping->key, grouping->heading,
 		    "What they are grouped by");
 		add(table, COLUMN_METRIC, "process_count", "PROCS", "Processes in the group");
@@ -171,6 +213,9 @@ void table_init(struct table *table, enum table_id id, const struct grouping *gr
 		break;
 	case TABLE_GL:
 		init_gl(table);
+		break;
+	case TABLE_HISTORY:
+		init_history(table, grouping);
 		break;
 	default:
 		add_identity(table);
@@ -266,6 +311,8 @@ struct cell column_format(const struct column *column, const json_t *row)
 	bool in_bytes = strcmp(column->key, "memory_bytes") == 0;
 	struct cell cell;
 
+	if (column->format)
+		return column->format(api_number(row, column->key));
 	if (column->kind == COLUMN_TIME)
 		return format_time(api_number(row, column->key));
 	if (column_is_numeric(column))

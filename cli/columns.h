@@ -17,6 +17,7 @@ enum table_id {
 	TABLE_GROUPS,
 	TABLE_IOCTLS,
 	TABLE_GL,
+	TABLE_HISTORY,
 	TABLES
 };
 
@@ -32,6 +33,7 @@ struct column {
 	char heading[48];
 	enum column_kind kind;
 	enum metric_unit unit;
+	struct cell (*format)(double value); /* NULL: as its unit has it */
 	const char *help;
 	bool starts_block; /* the usual columns are too many for one line, and break here */
 };
@@ -54,7 +56,7 @@ struct grouping {
 /* Ended by one with no name. */
 extern const struct grouping groupings[];
 
-/* Chooses the default columns. The grouping matters to TABLE_GROUPS alone. */
+/* Chooses the default columns. The grouping, or NULL, is for TABLE_GROUPS and TABLE_HISTORY. */
 void table_init(struct table *table, enum table_id id, const struct grouping *grouping);
 
 /* By heading or by key, which may lack its unit, in either case. NULL if there is none. */

@@ -97,14 +97,67 @@ struct cell format_json(const json_t *value, enum metric_unit unit)
 	return format_text(cell.text);
 }
 
+static bool local_time(double unix_ms, struct tm *ret)
+{
+	time_t seconds = unix_ms >= 0 && unix_ms < 1e15 ? (time_t)(unix_ms / 1000) : -1;
+
+	return seconds >= 0 && localtime_r(&seconds, ret);
+}
+
 struct cell format_time(double unix_ms)
 {
 	struct cell cell = { UNKNOWN_TEXT };
-	time_t seconds = unix_ms >= 0 && unix_ms < 1e15 ? (time_t)(unix_ms / 1000) : -1;
 	struct tm local;
 
-	if (seconds >= 0 && localtime_r(&seconds, &local))
+	if (local_time(unix_ms, &local))
 		strftime(cell.text, sizeof(cell.text), "%H:%M:%S", &local);
+	return cell;
+}
+
+struct cell format_date(double unix_ms)
+{
+	struct cell cell = { UNKNOWN_TEXT };
+	struct tm local;
+
+	if (local_time(unix_ms, &local))
+		strftime(cell.text, sizeof(cell.text), "%Y-%m-%d %H:%M:%S", &local);
+	return cell;
+}
+
+struct cell format_minute(double unix_ms)
+{
+	struct cell cell = { UNKNOWN_TEXT };
+	struct tm local;
+
+	if (local_time(unix_ms, &local))
+		strftime(cell.text, sizeof(cell.text), "%b%d-%H:%M", &local);
+	return cell;
+}
+
+struct cell format_duration(double ms)
+{
+	double s = round(ms / 1000), minutes = round(ms / 60000);
+	struct cell cell = { UNKNOWN_TEXT };
+
+	if (ms < 59950)
+		snprintf(cell.text, sizeof(cell.text), "%.1fs", ms / 1000);
+	else if (s < 3600)
+		snprintf(cell.text, sizeof(cell.text), "%.0fm%02.0fs", floor(s / 60), fmod(s, 60));
+	else if (!isnan(ms))
+		snprintf(cell.text, sizeof(cell.text), "%.0fh%02.0fm", floor(minutes / 60),
+			 fmod(minutes, 60));
+	return cell;
+}
+
+struct cell format_energy(double joules)
+{
+	double wh = joules / 3600;
+	struct cell cell = { UNKNOWN_TEXT };
+
+	if (wh < 999.95)
+		snprintf(cell.text, sizeof(cell.text), "%.*fWh", wh < 1 ? 3 : 1, wh);
+	else if (!isnan(wh))
+		snprintf(cell.text, sizeof(cell.text), "%.2fkWh", wh / 1000);
 	return cell;
 }
 

@@ -23,4 +23,14 @@ struct cell format_json(const json_t *value, enum metric_unit unit);
 /* Local time of day. */
 struct cell format_time(double unix_ms);
 
+/* Local date and time. The second is shorter, and has neither year nor seconds. */
+struct cell format_date(double unix_ms);
+struct cell format_minute(double unix_ms);
+
+/* Such as 4.2s, 3m05s or 2h30m. */
+struct cell format_duration(double ms);
+
+/* In watt hours, which is what energy is paid in. */
+struct cell format_energy(double joules);
+
 void print_json(const json_t *value);

@@ -3,6 +3,7 @@
 
 #include "cli/gpactl.h"
 #include "cli/record.h"
+#include "cli/when.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -33,23 +34,11 @@ static const char usage[] =
 
 static bool parse_span(const char *option, const char *text, uint64_t *ret_ns)
 {
-	static const struct {
-		const char *suffix;
-		double seconds;
-	} units[] = { { "", 1 },   { "ms", 0.001 }, { "s", 1 },
-		      { "m", 60 }, { "min", 60 },   { "h", 3600 } };
-	size_t length = strspn(text, "0123456789.");
-	char digits[32];
-	double number;
+	double seconds;
 
-	snprintf(digits, sizeof(digits), "%.*s", (int)length, text);
-	for (size_t i = 0; i < ARRAY_SIZE(units) && length < sizeof(digits); i++) {
-		if (strcmp(text + length, units[i].suffix) == 0 &&
-		    parse_decimal(digits, SPAN_MIN_S / units[i].seconds,
-				  SPAN_MAX_S / units[i].seconds, &number) == 0) {
-			*ret_ns = (uint64_t)(number * units[i].seconds * NS_PER_S);
-			return true;
-		}
+	if (parse_duration(text, &seconds) && seconds >= SPAN_MIN_S && seconds <= SPAN_MAX_S) {
+		*ret_ns = (uint64_t)(seconds * NS_PER_S);
+		return true;
 	}
 	log_usage("%s must be a time from 100ms to 168h, such as 60s or 5m, not '%s'", option,
 		  text);

@@ -75,7 +75,7 @@ int gpastat_fetch(struct gpastat *self, json_t **ret)
 		return r;
 	selection_apply(&self->selection, snapshot);
 	if (self->output != OUTPUT_JSON || self->grouping)
-		rows_name_users(snapshot, !self->url);
+		rows_name_users(json_object_get(snapshot, "processes"), !self->url);
 	if (self->ioctls && self->selection.gpus)
 		json_array_foreach(json_object_get(snapshot, "processes"), i, process)
 			narrow_ioctls(self, process);
@@ -102,8 +102,12 @@ const char *gpastat_why_empty(const struct gpastat *self, enum table_id id, cons
 	if (id == TABLE_IOCTLS &&
 	    strcmp(api_text(snapshot, "sources.bpf.state", ""), "unavailable") == 0)
 		return "No ioctls to show: they are timed with eBPF, which the daemon lacks.";
+	if (id == TABLE_HISTORY && isnan(api_number(snapshot, "first_unix_ms")))
+		return "The history has nothing of that time.";
 	if (selection->gpus || selection->pids || selection->users)
 		return "No process matches.";
+	if (id == TABLE_HISTORY)
+		return "No process used a GPU in that time.";
 	if (id == TABLE_GL)
 		return "No process is drawing: start one with 'gpactl run'.";
 	return id == TABLE_IOCTLS ? "No process has made a DRM ioctl."

@@ -26,7 +26,14 @@ static int show_tables(const json_t *names, struct gpastat *self)
 			     : self->grouping ? TABLE_GROUPS
 					      : TABLE_PROCESSES;
 
-	if (!names) {
+	if (self->since) {
+		struct table *table = &self->tables[TABLE_HISTORY];
+
+		table->shown = true;
+		/* There, idle and the like have no name to show what they are. */
+		if (self->output == OUTPUT_CSV)
+			table_choose(table, table_find_column(table, "kind"));
+	} else if (!names) {
 		for (enum table_id id = 0; id < TABLE_PROCESSES; id++)
 			self->tables[id].shown =
 				!self->ioctls && !self->gl && self->output != OUTPUT_TOP;
@@ -149,7 +156,7 @@ int layout_apply(const struct layout *layout, struct gpastat *self)
 	int status;
 
 	for (enum table_id id = 0; id < TABLES; id++)
-		table_init(&self->tables[id], id, self->grouping ? self->grouping : groupings);
+		table_init(&self->tables[id], id, self->grouping);
 	status = show_tables(layout->tables, self);
 	if (status == GPASTAT_RUN)
 		status = choose_columns(layout, self);
@@ -163,7 +170,7 @@ void layout_list_columns(void)
 	for (enum table_id id = 0; id < TABLES; id++) {
 		size_t usual = 0;
 
-		table_init(&table, id, groupings);
+		table_init(&table, id, NULL);
 		printf("%s%s:\n", id > 0 ? "\n" : "", table.name);
 		for (const struct column *c = table.columns; c < table.columns + table.count; c++) {
 			bool is_usual = usual < table.chosen_count && table.chosen[usual] == c;

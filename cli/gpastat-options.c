@@ -20,6 +20,9 @@ static const char usage[] =
 	"      --ioctls         each process's DRM ioctls, with counts and times\n"
 	"      --gl             what each program asks of GL in a frame, and its renderer\n"
 	"      --hitches        follow slow frames and their causes\n"
+	"      --since TIME     who used the GPUs since then, with GPU time and energy;\n"
+	"                       TIME is as in 2h, 7d, 22:00, or 'yesterday 22:00'\n"
+	"      --until TIME     with --since: up to then, not up to now\n"
 	"      --group-by WHAT  sum processes up by container, pod, unit or user\n"
 	"\n"
 	"What to show; a LIST has commas between its items:\n"
@@ -46,6 +49,8 @@ enum {
 	OPTION_IOCTLS,
 	OPTION_GL,
 	OPTION_HITCHES,
+	OPTION_SINCE,
+	OPTION_UNTIL,
 	OPTION_GROUP_BY,
 	OPTION_SHOW,
 	OPTION_CSV,
@@ -60,6 +65,8 @@ static const struct option options[] = {
 	{ "ioctls", no_argument, NULL, OPTION_IOCTLS },
 	{ "gl", no_argument, NULL, OPTION_GL },
 	{ "hitches", no_argument, NULL, OPTION_HITCHES },
+	{ "since", required_argument, NULL, OPTION_SINCE },
+	{ "until", required_argument, NULL, OPTION_UNTIL },
 	{ "group-by", required_argument, NULL, OPTION_GROUP_BY },
 	{ "gpu", required_argument, NULL, 'g' },
 	{ "pid", required_argument, NULL, 'p' },
@@ -140,6 +147,9 @@ static int resolve_users(json_t *users, bool is_local)
 
 static int set_grouping(struct gpastat *self, const char *name)
 {
+	self->grouping = NULL;
+	if (strcmp(name, "process") == 0)
+		return GPASTAT_RUN;
 	for (self->grouping = groupings; self->grouping->name; self->grouping++)
 		if (strcmp(self->grouping->name, name) == 0)
 			return GPASTAT_RUN;
@@ -174,6 +184,12 @@ static int take_option(struct gpastat *self, struct layout *layout, int option, 
 		return GPASTAT_RUN;
 	case OPTION_HITCHES:
 		self->hitches = true;
+		return GPASTAT_RUN;
+	case OPTION_SINCE:
+		self->since = optarg;
+		return GPASTAT_RUN;
+	case OPTION_UNTIL:
+		self->until = optarg;
 		return GPASTAT_RUN;
 	case OPTION_GROUP_BY:
 		return set_grouping(self, optarg);
@@ -234,6 +250,29 @@ static int check_combination(const struct gpastat *self, const struct layout *la
 	return GPASTAT_RUN;
 }
 
+static int check_history(const struct gpastat *self, const struct layout *layout, bool repeats)
+{
+	const struct selection *selection = &self->selection;
+
+	if (!self->since)
+		return self->until ? log_usage("--until needs --since") : GPASTAT_RUN;
+	if (self->hitches || self->ioctls || self->gl || self->output == OUTPUT_TOP ||
+	    layout->tables)
+		return log_usage(
+			"--since does not go with --hitches, --ioctls, --gl, --top or --show");
+	if (repeats)
+		return log_usage(
+			"--since reports once, so it takes no INTERVAL; if that was part of "
+			"a time, put the time in quotes");
+	if (selection->pids && self->grouping)
+		return log_usage("with --since, --pid does not go with --group-by");
+	if (MAX(json_array_size(selection->pids), json_array_size(selection->users)) >
+		    HISTORY_LIST_MAX ||
+	    json_array_size(selection->gpus) > HISTORY_LIST_MAX)
+		return log_usage("with --since, a list takes at most %d items", HISTORY_LIST_MAX);
+	return gpastat_parse_range(self, time(NULL), &(struct history_question){ 0 });
+}
+
 static int parse_schedule(struct gpastat *self, int argc, char **argv)
 {
 	self->schedule.count = argc == 0 && !self->hitches && self->output != OUTPUT_TOP;
@@ -248,6 +287,8 @@ int gpastat_parse(struct gpastat *self, int argc, char **argv)
 	while (status == GPASTAT_RUN &&
 	       (option = getopt_long(argc, argv, ":g:p:u:o:s:hV", options, NULL)) != -1)
 		status = take_option(self, &layout, option, argv);
+	if (status == GPASTAT_RUN)
+		status = check_history(self, &layout, optind < argc);
 	if (status == GPASTAT_RUN)
 		status = check_combination(self, &layout);
 	if (status == GPASTAT_RUN)

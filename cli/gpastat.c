@@ -69,6 +69,8 @@ static int report(struct gpastat *self, bool is_last)
 
 	if (r < 0)
 		return r;
+	if (self->since)
+		return report_history(self);
 	if (!self->hitches)
 		return report_snapshot(self);
 	while ((r = report_hitch_page(self, is_last)) > 0)

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <stdint.h>
+#include <time.h>
 
 #include "cli/columns.h"
 #include "cli/schedule.h"
 #include "client/api.h"
 #include "client/daemon.h"
-#include "client/selection.h"
+#include "client/history.h"
 
 #define GPASTAT_RUN (-1)
 
@@ -21,6 +22,7 @@ enum output {
 struct gpastat {
 	enum output output;
 	bool hitches, ioctls, gl;
+	const char *since, *until; /* NULL: the present, and up to now */
 	struct schedule schedule;
 	char *url; /* NULL: the daemon on this machine */
 	struct selection selection;
@@ -58,6 +60,10 @@ void print_missing_sources(const json_t *snapshot);
 
 void print_hitch_heading(void);
 void print_hitch(const json_t *hitch);
+
+/* --since and --until, as they are meant at that time. Returns GPASTAT_RUN, or an exit status. */
+int gpastat_parse_range(const struct gpastat *self, time_t now, struct history_question *ret);
+int report_history(struct gpastat *self);
 
 /* The full-screen view. Returns an exit status. */
 int run_top(struct gpastat *self);

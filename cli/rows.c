@@ -7,12 +7,12 @@
 #include "client/selection.h"
 #include "common/macros.h"
 
-void rows_name_users(json_t *snapshot, bool is_local)
+void rows_name_users(json_t *processes, bool is_local)
 {
 	json_t *process;
 	size_t i;
 
-	json_array_foreach(json_object_get(snapshot, "processes"), i, process) {
+	json_array_foreach(processes, i, process) {
 		double uid = api_number(process, "uid");
 		const struct passwd *user;
 
@@ -95,6 +95,7 @@ json_t *rows_of(enum table_id id, const json_t *snapshot, const struct grouping 
 		[TABLE_GPUS] = "gpus",
 		[TABLE_BATTERIES] = "host.batteries",
 		[TABLE_RAPL] = "host.rapl",
+		[TABLE_HISTORY] = "usage",
 	};
 	json_t *processes = json_object_get(snapshot, "processes"), *rows, *item;
 	size_t i;

@@ -4,7 +4,7 @@
 #include "cli/columns.h"
 
 /* Gives each process that has no user name one from this machine, or else its uid. */
-void rows_name_users(json_t *snapshot, bool is_local);
+void rows_name_users(json_t *processes, bool is_local);
 
 /* A new array, in the daemon's order. The snapshot is left as it is. */
 json_t *rows_of(enum table_id id, const json_t *snapshot, const struct grouping *grouping);

@@ -1,0 +1,184 @@
+/* --since: who used the GPUs in a stretch of the past. */
+#include <string.h>
+
+#include "cli/gpastat.h"
+#include "cli/rows.h"
+#include "cli/when.h"
+#include "client/history.h"
+#include "common/log.h"
+#include "common/text.h"
+
+#define TABLE_ROWS 50
+#define SAMPLE_AGE_MAX_S 60
+/* Less than this is rounding, or a restart. */
+#define NOTABLE_MS 60000
+
+static int bad_time(const char *option, const char *text)
+{
+	return log_usage("%s must be a time ago, such as 90s, 2h or 7d, or a time such as 22:00, "
+			 "'yesterday 22:00' or '2026-12-25 22:00', not '%s'",
+			 option, text);
+}
+
+int gpastat_parse_range(const struct gpastat *self, time_t now, struct history_question *ret)
+{
+	time_t since, until = 0;
+
+	if (!parse_when(self->since, now, NULL, &since))
+		return bad_time("--since", self->since);
+	if (self->until && !parse_when(self->until, now, &since, &until))
+		return bad_time("--until", self->until);
+	if (self->until ? until <= since : since > now)
+		return log_usage("--since must be before %s, but it is %s",
+				 self->until ? "--until" : "now",
+				 format_date((double)since * 1000).text);
+	ret->since_ms = (int64_t)since * 1000;
+	ret->until_ms = (int64_t)until * 1000;
+	return GPASTAT_RUN;
+}
+
+static void note(FILE *stream, bool *is_first, const char *format, ...) _printf_(3, 4);
+
+static void note(FILE *stream, bool *is_first, const char *format, ...)
+{
+	char line[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	text_make_printable(line);
+	if (stream == stdout)
+		printf("%s%s\n", *is_first ? "\n" : "", line);
+	else
+		log_message("%s", line);
+	*is_first = false;
+}
+
+static bool lacks_gpu_time(const json_t *reply)
+{
+	const json_t *row;
+	size_t i;
+
+	json_array_foreach(json_object_get(reply, "usage"), i, row)
+		if (!text_matches(api_text(row, "kind", ""), "@(idle|unattributed)") &&
+		    isnan(api_number(row, "gpu_time_ms")))
+			return true;
+	return false;
+}
+
+/* Whatever makes the answer less than the question. */
+static void print_notes(FILE *stream, const json_t *reply)
+{
+	double now = api_number(reply, "time_unix_ms"), since = api_number(reply, "since_unix_ms");
+	double until = fmin(api_number(reply, "until_unix_ms"), now);
+	double oldest = api_number(reply, "oldest_unix_ms"),
+	       covered = api_number(reply, "covered_ms");
+	double step_ms = api_number(reply, "resolution_s") * 1000;
+	bool is_first = true;
+
+	if (oldest > since && oldest < now)
+		note(stream, &is_first,
+		     "The history begins at %s, so it covers %s of the %s asked for.",
+		     format_date(oldest).text, format_duration(covered).text,
+		     format_duration(until - since).text);
+	if (until - fmax(since, oldest) - covered > NOTABLE_MS)
+		note(stream, &is_first,
+		     "Nothing is known of %s%s: gpad did not run, or the machine slept.",
+		     format_duration(until - fmax(since, oldest) - covered).text,
+		     oldest > since ? " since then" : " of that time");
+	if (since - api_number(reply, "first_unix_ms") > NOTABLE_MS ||
+	    api_number(reply, "last_unix_ms") - until > NOTABLE_MS)
+		note(stream, &is_first,
+		     "History of that age is kept in steps of %s, so the figures are for %s to %s.",
+		     format_duration(step_ms).text,
+		     format_date(api_number(reply, "first_unix_ms")).text,
+		     format_date(api_number(reply, "last_unix_ms")).text);
+	if (api_number(reply, "newest_unix_ms") > now + NOTABLE_MS)
+		note(stream, &is_first,
+		     "The clock was set back: some history is dated up to %s, which --until "
+		     "reaches.",
+		     format_date(api_number(reply, "newest_unix_ms")).text);
+	if (stream == stdout && lacks_gpu_time(reply))
+		note(stream, &is_first,
+		     "No GPU-TIME: the driver gives none for that process, or it ran too briefly.");
+	if (json_is_true(api_lookup(reply, "owner_only")))
+		note(stream, &is_first, "The daemon shows no other user's processes.");
+	if (api_source_is_wanting(api_lookup(reply, "source")))
+		note(stream, &is_first, "history %s: %s", api_text(reply, "source.state", "?"),
+		     api_text(reply, "source.reason", "no reason given"));
+}
+
+/* In a table, a row that is no process or group says what it is in place of a name. */
+static void label_rows(const struct gpastat *self, json_t *rows)
+{
+	json_t *row;
+	size_t i;
+
+	json_array_foreach(rows, i, row) {
+		const char *kind = api_text(row, "kind", "");
+
+		if (text_matches(kind, "@(others|idle|unattributed)"))
+			json_object_set_new(row, self->grouping ? self->grouping->key : "name",
+					    json_sprintf("(%s)", kind));
+	}
+}
+
+static void print_history(const struct gpastat *self, json_t *reply)
+{
+	double until = fmin(api_number(reply, "until_unix_ms"), api_number(reply, "time_unix_ms"));
+	const json_t *gpu;
+	size_t i;
+
+	printf("From %s to %s\n", format_date(api_number(reply, "since_unix_ms")).text,
+	       format_date(self->until ? api_number(reply, "until_unix_ms") : until).text);
+	json_array_foreach(json_object_get(reply, "gpus"), i, gpu)
+		printf("GPU %s: busy %s of %s, energy %s\n",
+		       format_text(api_text(gpu, "id", NULL)).text,
+		       format_duration(api_number(gpu, "gpu_time_ms")).text,
+		       format_duration(api_number(gpu, "seen_ms")).text,
+		       format_energy(api_number(gpu, "energy_j")).text);
+	putchar('\n');
+	label_rows(self, json_object_get(reply, "usage"));
+	print_tables(self, reply);
+}
+
+int report_history(struct gpastat *self)
+{
+	struct history_question question = {
+		.group_by = self->grouping ? self->grouping->name : "process",
+		.selection = &self->selection,
+		.limit = self->output == OUTPUT_TABLE && !self->tables[TABLE_HISTORY].sort
+				 ? TABLE_ROWS
+				 : HISTORY_LIMIT_MAX,
+	};
+	json_auto_t *snapshot = NULL, *reply = NULL;
+	int r = api_get(&self->endpoint, "/v1/snapshot", &snapshot, &self->error);
+	json_t *rows;
+	time_t now;
+
+	if (r < 0)
+		return r;
+	/* The daemon's clock dates the history, and another machine's may be off. */
+	now = (time_t)(json_integer_value(api_lookup(snapshot, "time_unix_ms")) / 1000);
+	if (now < time(NULL) && now + SAMPLE_AGE_MAX_S > time(NULL))
+		now = time(NULL);
+	if (gpastat_parse_range(self, now, &question) != GPASTAT_RUN)
+		return client_fail(&self->error, -EINVAL, "that is by the daemon's clock");
+	r = history_get(&self->endpoint, snapshot, &question, &reply, &self->error);
+	if (r < 0)
+		return r;
+	rows = json_object_get(reply, "usage");
+	if (self->output == OUTPUT_JSON) {
+		table_sort_rows(&self->tables[TABLE_HISTORY], rows);
+		print_json(reply);
+		return 0;
+	}
+	rows_name_users(rows, !self->url);
+	if (self->output == OUTPUT_CSV)
+		print_csv(self, reply);
+	else
+		print_history(self, reply);
+	print_notes(self->output == OUTPUT_CSV ? stderr : stdout, reply);
+	return 0;
+}

@@ -1,0 +1,22 @@
+/* Asks a daemon's history who used the GPUs. */
+#pragma once
+
+#include <stdint.h>
+
+#include "client/api.h"
+#include "client/selection.h"
+
+/* As many as the daemon takes. */
+#define HISTORY_LIST_MAX 32
+#define HISTORY_LIMIT_MAX 500
+
+struct history_question {
+	int64_t since_ms, until_ms; /* without the second, up to now */
+	const char *group_by;
+	const struct selection *selection;
+	unsigned int limit;
+};
+
+/* The snapshot says whether there is a history, and what the GPUs are called. */
+int history_get(const struct api_endpoint *endpoint, const json_t *snapshot,
+		const struct history_question *question, json_t **ret, struct client_error *error);

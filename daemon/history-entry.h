@@ -1,0 +1,104 @@
+/* What the history is made of: an entry sums one subject up, on one GPU, over one step of time. */
+#pragma once
+
+#include "common/samples.h"
+
+#define HISTORY_MINUTE_S 60
+/* Stands for all of a user's subjects that have no entry of their own. */
+#define HISTORY_OTHERS 0
+
+/* The numbers are stored. */
+enum history_kind {
+	HISTORY_WATCH, /* the time that samples cover */
+	HISTORY_SERIES,
+	HISTORY_GPU, /* the next two and the entries of any one later kind add up to it */
+	HISTORY_IDLE,
+	HISTORY_UNATTRIBUTED,
+	HISTORY_USER,
+	HISTORY_PROCESS,
+	HISTORY_CONTAINER,
+	HISTORY_POD,
+	HISTORY_UNIT,
+	HISTORY_KINDS
+};
+
+enum history_text {
+	HISTORY_TEXT_NAME,
+	HISTORY_TEXT_USER,
+	HISTORY_TEXT_COMMAND,
+	HISTORY_TEXT_UNIT,
+	HISTORY_TEXT_CONTAINER,
+	HISTORY_TEXT_POD,
+	HISTORY_TEXTS
+};
+
+struct history_key {
+	int64_t time_s; /* when the step begins, by the wall clock */
+	enum history_kind kind;
+	uid_t uid;
+	int64_t subject;
+	char gpu[GPU_ID_SIZE]; /* empty: the host, or no GPU */
+};
+
+struct history_figures {
+	int64_t first_ms, last_ms;
+	double seen_ms;
+	double sum; /* a series' value, or else percent busy, times milliseconds */
+	double energy_mj;
+	double peak; /* a series' value, or else bytes of GPU memory */
+};
+
+#define HISTORY_NO_FIGURES ((struct history_figures){ INT64_MAX, 0, 0, NAN, NAN, NAN })
+
+struct history_entry {
+	struct history_key key;
+	struct history_figures figures;
+	char *texts[HISTORY_TEXTS]; /* NULL if unknown */
+	/* While it is being sampled: the latest sample, and what it held in that. */
+	uint64_t sample;
+	double held_bytes;
+	/* In an answer: a bit for each of the answer's GPUs that it used, and whose it is. */
+	uint64_t gpus;
+	uid_t owner;
+	bool has_many_owners;
+};
+
+/* In the order of their keys, if they were added by history_entries_get(). */
+struct history_entries {
+	struct history_entry *items;
+	size_t count, capacity;
+};
+
+/* These are the same in every run, so a subject's entries can be added up across restarts. */
+int64_t history_subject(enum history_kind kind, const char *name);
+int64_t history_process_subject(struct process_id id, const char *boot_id);
+
+static inline pid_t history_subject_pid(int64_t subject)
+{
+	return (pid_t)(subject & INT32_MAX);
+}
+
+void history_figures_add(struct history_figures *figures, const struct history_figures *more);
+
+/* An unknown text leaves the known one. */
+void history_entry_set_text(struct history_entry *entry, enum history_text text, const char *value);
+
+/* For qsort(). */
+int history_entry_by_key(const void *left, const void *right);
+int history_entry_by_use(const void *left, const void *right);
+
+/* The place of the first entry whose key is not below this one. */
+size_t history_entries_search(const struct history_entries *entries, const struct history_key *key);
+struct history_entry *history_entries_find(const struct history_entries *entries,
+					   const struct history_key *key);
+
+/* These two move the other entries, and give NULL if memory runs out. The first finds or adds. */
+struct history_entry *history_entries_get(struct history_entries *entries,
+					  const struct history_key *key);
+struct history_entry *history_entries_append(struct history_entries *entries,
+					     const struct history_key *key);
+
+void history_entries_sort(struct history_entries *entries,
+			  int (*compare)(const void *, const void *));
+void history_entries_truncate(struct history_entries *entries, size_t count);
+void history_entries_done(struct history_entries *entries);

@@ -1,0 +1,375 @@
+#include "daemon/history-query.h"
+
+#include <string.h>
+
+#include "common/macros.h"
+
+/* Subjects that are added up at once. With more in the range, it is read twice. */
+#define TALLY_MAX ((size_t)2048)
+#define OTHERS_ROWS_MAX 64
+
+struct search {
+	const struct history_query *query;
+	struct history_db *const *dbs;
+	size_t db_count;
+	struct history_answer *answer;
+	struct history_entries tally; /* by subject and GPU */
+	bool overflowed;
+};
+
+void history_answer_done(struct history_answer *answer)
+{
+	history_entries_done(&answer->gpus);
+	history_entries_done(&answer->rows);
+	for (size_t i = 0; i < answer->series_count; i++)
+		free(answer->series[i].points);
+	free(answer->series);
+	*answer = (struct history_answer){ 0 };
+}
+
+static int scan(struct search *search, enum history_kind kind, history_visit_fn *visit)
+{
+	int r = 0;
+
+	for (size_t i = 0; r >= 0 && i < search->db_count; i++)
+		r = history_db_scan(search->dbs[i], search->query->range, kind, visit, search);
+	return r;
+}
+
+static bool passes(const struct history_filter *filter, uint64_t value)
+{
+	for (size_t i = 0; i < filter->count; i++)
+		if (filter->values[i] == value)
+			return true;
+	return filter->count == 0;
+}
+
+static bool wants_gpu(const struct history_query *query, const char *gpu)
+{
+	for (size_t i = 0; i < query->gpu_count; i++)
+		if (strcmp(query->gpus[i], gpu) == 0)
+			return true;
+	return query->gpu_count == 0;
+}
+
+static bool wants_use(const struct history_query *query, const struct history_key *key)
+{
+	return wants_gpu(query, key->gpu) && access_may_see(&query->viewer, key->uid) &&
+	       passes(&query->uids, key->uid) &&
+	       passes(&query->pids, (uint64_t)history_subject_pid(key->subject));
+}
+
+static struct history_key timeless(const struct history_entry *entry)
+{
+	struct history_key key = entry->key;
+
+	key.time_s = 0;
+	return key;
+}
+
+static int add_to(struct history_entries *entries, struct history_key key,
+		  const struct history_entry *entry)
+{
+	struct history_entry *sum = history_entries_get(entries, &key);
+
+	if (!sum)
+		return -ENOMEM;
+	history_figures_add(&sum->figures, &entry->figures);
+	sum->gpus |= entry->gpus;
+	return 0;
+}
+
+static int visit_watch(const struct history_entry *entry, void *userdata)
+{
+	struct search *search = userdata;
+
+	search->answer->covered_ms += entry->figures.seen_ms;
+	return 0;
+}
+
+static int visit_gpu(const struct history_entry *entry, void *userdata)
+{
+	struct search *search = userdata;
+	struct history_entries *gpus = &search->answer->gpus;
+	struct history_key key = timeless(entry);
+
+	return wants_gpu(search->query, key.gpu) &&
+			       (gpus->count < GPUS_MAX || history_entries_find(gpus, &key))
+		       ? add_to(gpus, key, entry)
+		       : 0;
+}
+
+/* The smaller half makes way for new subjects, so what is left in the end are the large ones. */
+static int visit_use(const struct history_entry *entry, void *userdata)
+{
+	struct search *search = userdata;
+
+	if (!wants_use(search->query, &entry->key))
+		return 0;
+	if (search->tally.count == TALLY_MAX) {
+		history_entries_sort(&search->tally, history_entry_by_use);
+		history_entries_truncate(&search->tally, TALLY_MAX / 2);
+		history_entries_sort(&search->tally, history_entry_by_key);
+		search->overflowed = true;
+	}
+	return add_to(&search->tally, timeless(entry), entry);
+}
+
+static bool has_subject(const struct history_entries *tally, struct history_key key)
+{
+	size_t at;
+
+	key.gpu[0] = '\0';
+	at = history_entries_search(tally, &key);
+	return at < tally->count && tally->items[at].key.uid == key.uid &&
+	       tally->items[at].key.subject == key.subject;
+}
+
+/* Adds those subjects up from the start, and everything else as their owners' others. */
+static int revisit_use(const struct history_entry *entry, void *userdata)
+{
+	struct search *search = userdata;
+	struct history_entries *tally = &search->tally;
+	struct history_key key = timeless(entry);
+	bool is_full = tally->count >= 2 * TALLY_MAX;
+
+	if (!wants_use(search->query, &key))
+		return 0;
+	if (!history_entries_find(tally, &key) && (is_full || !has_subject(tally, key)))
+		key.subject = HISTORY_OTHERS;
+	if (is_full && !history_entries_find(tally, &key))
+		key.uid = UID_UNKNOWN;
+	return add_to(tally, key, entry);
+}
+
+static int visit_rest(const struct history_entry *entry, void *userdata)
+{
+	struct search *search = userdata;
+
+	return wants_gpu(search->query, entry->key.gpu)
+		       ? add_to(&search->tally, timeless(entry), entry)
+		       : 0;
+}
+
+static uint64_t gpu_bit(const struct history_answer *answer, const char *gpu)
+{
+	for (size_t i = 0; i < answer->gpus.count; i++)
+		if (strcmp(answer->gpus.items[i].key.gpu, gpu) == 0)
+			return UINT64_C(1) << i;
+	return 0;
+}
+
+/*
+ * Makes a row of each subject's entries, which were side by side in time. A container, pod or unit
+ * is one row, whoever owns its processes.
+ */
+static int join_tally(const struct search *search, struct history_entries *rows)
+{
+	for (size_t i = 0; i < search->tally.count; i++) {
+		const struct history_entry *entry = &search->tally.items[i];
+		const struct history_key *own = &entry->key;
+		bool is_shared = own->kind > HISTORY_PROCESS && own->subject != HISTORY_OTHERS;
+		struct history_key key = { 0, own->kind, is_shared ? 0 : own->uid, own->subject,
+					   "" };
+		bool is_new = !history_entries_find(rows, &key);
+		struct history_entry *row = history_entries_get(rows, &key);
+		struct history_figures more = entry->figures;
+
+		if (!row)
+			return -ENOMEM;
+		more.peak = add_known(more.peak, row->figures.peak);
+		more.seen_ms = fmax(more.seen_ms - row->figures.seen_ms, 0);
+		history_figures_add(&row->figures, &more);
+		row->gpus |= gpu_bit(search->answer, own->gpu);
+		row->has_many_owners |= !is_new && row->owner != own->uid;
+		row->owner = own->uid;
+	}
+	for (size_t i = 0; i < rows->count; i++)
+		rows->items[i].key.uid = rows->items[i].owner;
+	history_entries_sort(rows, history_entry_by_use);
+	return 0;
+}
+
+static int append_row(struct search *search, const struct history_entry *entry)
+{
+	struct history_entry *row = history_entries_append(&search->answer->rows, &entry->key);
+	int r = 0;
+
+	if (!row)
+		return -ENOMEM;
+	*row = *entry;
+	for (size_t i = 0; r >= 0 && i < search->db_count; i++)
+		r = history_db_describe(search->dbs[i], row);
+	if (row->has_many_owners) {
+		row->key.uid = UID_UNKNOWN;
+		free(take_ptr(row->texts[HISTORY_TEXT_USER]));
+	}
+	return r;
+}
+
+static int append_others(struct search *search, struct history_entries *others)
+{
+	int r = 0;
+
+	history_entries_sort(others, history_entry_by_use);
+	for (size_t i = 0; r >= 0 && i < others->count; i++) {
+		struct history_entries *rows = &search->answer->rows;
+
+		/* The user's name is stored with the user's own entries. */
+		others->items[i].key.subject = history_subject(HISTORY_USER, "");
+		r = append_row(search, &others->items[i]);
+		if (r >= 0)
+			rows->items[rows->count - 1].key.subject = HISTORY_OTHERS;
+	}
+	return r;
+}
+
+static int append_tally(struct search *search)
+{
+	_cleanup_(history_entries_done) struct history_entries rows = { 0 }, others = { 0 };
+	int r = join_tally(search, &rows);
+
+	history_entries_done(&search->tally);
+	for (size_t i = 0; r >= 0 && i < rows.count; i++) {
+		const struct history_entry *row = &rows.items[i];
+		struct history_key key = row->key;
+
+		if (key.kind < HISTORY_USER ||
+		    (key.subject != HISTORY_OTHERS &&
+		     search->answer->rows.count < search->query->limit)) {
+			r = append_row(search, row);
+			continue;
+		}
+		key.subject = HISTORY_OTHERS;
+		if (row->has_many_owners ||
+		    (others.count >= OTHERS_ROWS_MAX && !history_entries_find(&others, &key)))
+			key.uid = UID_UNKNOWN;
+		r = add_to(&others, key, row);
+	}
+	return r < 0 ? r : append_others(search, &others);
+}
+
+static int find_rows(struct search *search)
+{
+	const struct history_query *query = search->query;
+	int r = scan(search, query->kind, visit_use);
+
+	if (r >= 0 && search->overflowed) {
+		for (size_t i = 0; i < search->tally.count; i++)
+			search->tally.items[i].figures = HISTORY_NO_FIGURES;
+		r = scan(search, query->kind, revisit_use);
+	}
+	if (r >= 0)
+		r = append_tally(search);
+	if (query->uids.count > 0 || query->pids.count > 0)
+		return r;
+	for (enum history_kind kind = HISTORY_UNATTRIBUTED; r >= 0 && kind >= HISTORY_IDLE;
+	     kind--) {
+		r = scan(search, kind, visit_rest);
+		if (r >= 0)
+			r = append_tally(search);
+	}
+	return r;
+}
+
+static int visit_series(const struct history_entry *entry, void *userdata)
+{
+	const struct history_answer *answer = ((struct search *)userdata)->answer;
+	int64_t at = (entry->key.time_s - answer->start_s) / answer->step_s;
+
+	if (at < 0 || at >= (int64_t)answer->point_count)
+		return 0;
+	for (size_t i = 0; i < answer->series_count; i++) {
+		const struct history_series *series = &answer->series[i];
+		struct history_point *point = &series->points[at];
+
+		if (series->subject != entry->key.subject ||
+		    strcmp(series->gpu, entry->key.gpu) != 0)
+			continue;
+		point->seen_ms += entry->figures.seen_ms;
+		point->sum += entry->figures.sum;
+		point->peak = fmax(point->peak, entry->figures.peak);
+		break;
+	}
+	return 0;
+}
+
+/* A multiple of the longest step in the range, so that no point is a gap that was none. */
+static void choose_points(const struct history_query *query, size_t series_count,
+			  struct history_answer *answer)
+{
+	const struct history_extent *found = &answer->found;
+	int64_t most = (int64_t)MIN(HISTORY_ALL_POINTS_MAX / series_count, HISTORY_POINTS_MAX);
+	int64_t unit_s = MAX(found->longest_s, HISTORY_MINUTE_S);
+	int64_t first_s = found->first_ms / 1000, last_s = found->last_ms / 1000;
+	int64_t wanted_s = MAX(query->step_s, 1);
+
+	if (first_s <= last_s)
+		wanted_s = MAX(wanted_s, (last_s - first_s) / (most - 1) + 1);
+	answer->step_s = (wanted_s + unit_s - 1) / unit_s * unit_s;
+	if (first_s > last_s)
+		return;
+	answer->start_s = first_s - first_s % answer->step_s;
+	answer->point_count = (size_t)((last_s - answer->start_s) / answer->step_s + 1);
+}
+
+static int add_series(struct history_answer *answer, const char *key, const char *gpu)
+{
+	struct history_point *points = calloc(answer->point_count + 1, sizeof(*points));
+
+	if (!points)
+		return -ENOMEM;
+	for (size_t i = 0; i < answer->point_count; i++)
+		points[i].peak = NAN;
+	answer->series[answer->series_count++] =
+		(struct history_series){ key, history_subject(HISTORY_SERIES, key), gpu, points };
+	return 0;
+}
+
+static int find_series(struct search *search)
+{
+	const struct history_query *query = search->query;
+	struct history_answer *answer = search->answer;
+	size_t count = 0;
+	int r = 0;
+
+	for (size_t i = 0; i < query->metric_count; i++)
+		count += query->metrics[i].of_gpus ? answer->gpus.count : 1;
+	if (count == 0)
+		return 0;
+	choose_points(query, count, answer);
+	answer->series = calloc(count, sizeof(*answer->series));
+	if (!answer->series)
+		return -ENOMEM;
+	for (size_t i = 0; r >= 0 && i < query->metric_count; i++) {
+		const struct history_metric *metric = &query->metrics[i];
+
+		for (size_t k = 0; r >= 0 && k < (metric->of_gpus ? answer->gpus.count : 1); k++)
+			r = add_series(answer, metric->key,
+				       metric->of_gpus ? answer->gpus.items[k].key.gpu : "");
+	}
+	return r < 0 ? r : scan(search, HISTORY_SERIES, visit_series);
+}
+
+int history_answer(const struct history_query *query, struct history_db *const *dbs, size_t count,
+		   struct history_answer *ret)
+{
+	struct search search = { .query = query, .dbs = dbs, .db_count = count, .answer = ret };
+	int r = 0;
+
+	*ret = (struct history_answer){ .all.first_ms = INT64_MAX, .found.first_ms = INT64_MAX };
+	for (size_t i = 0; r >= 0 && i < count; i++) {
+		r = history_db_widen_extent(dbs[i], (struct history_range){ 0, INT64_MAX },
+					    &ret->all);
+		if (r >= 0)
+			r = history_db_widen_extent(dbs[i], query->range, &ret->found);
+	}
+	if (r >= 0)
+		r = scan(&search, HISTORY_WATCH, visit_watch);
+	if (r >= 0)
+		r = scan(&search, HISTORY_GPU, visit_gpu);
+	if (r >= 0 && query->limit > 0)
+		r = find_rows(&search);
+	history_entries_done(&search.tally);
+	return r < 0 ? r : find_series(&search);
+}

@@ -1,0 +1,62 @@
+/* A question to the history, and its answer. */
+#pragma once
+
+#include "common/access.h"
+#include "daemon/history-db.h"
+
+#define HISTORY_FILTER_MAX 32
+#define HISTORY_ROWS_MAX 500
+#define HISTORY_POINTS_MAX 1500
+#define HISTORY_ALL_POINTS_MAX 8192
+#define HISTORY_METRICS_MAX (HOST_METRICS + GPU_METRICS)
+
+/* An empty one lets everything pass. */
+struct history_filter {
+	uint64_t values[HISTORY_FILTER_MAX];
+	size_t count;
+};
+
+struct history_query {
+	struct history_range range;
+	struct viewer viewer;
+	char gpus[HISTORY_FILTER_MAX][GPU_ID_SIZE];
+	size_t gpu_count;
+
+	enum history_kind kind; /* of the rows */
+	size_t limit;           /* 0: no rows */
+	struct history_filter uids, pids;
+
+	struct history_metric {
+		const char *key;
+		bool of_gpus;
+	} metrics[HISTORY_METRICS_MAX];
+	size_t metric_count;
+	int64_t step_s; /* the shortest that is wanted */
+};
+
+struct history_series {
+	const char *key;
+	int64_t subject;
+	const char *gpu; /* empty for the host */
+	struct history_point {
+		double seen_ms, sum, peak;
+	} * points;
+};
+
+struct history_answer {
+	struct history_extent all, found; /* in the whole history, and in the range */
+	double covered_ms;
+	struct history_entries gpus;
+	/* The largest first; then each user's others; then what is unattributed, and idle. */
+	struct history_entries rows;
+
+	struct history_series *series;
+	size_t series_count, point_count;
+	int64_t start_s, step_s;
+};
+
+/* Adds up what the databases hold. The newest comes last. The caller frees it in any case. */
+int history_answer(const struct history_query *query, struct history_db *const *dbs, size_t count,
+		   struct history_answer *ret);
+
+void history_answer_done(struct history_answer *answer);

@@ -1,0 +1,313 @@
+"""/v1/history and gpastat --since, on a machine with a known load and power, and a failing disk."""
+
+import csv
+import json
+import os
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from harness import BUILD, PROGRAMS, Daemon, run, wait_for
+from machine import put, ticking
+
+BOX = "c" * 64
+ODD_NAME = b"=1');--\"\n\x1b[2J\xff"
+YEAR_S = 365 * 86400
+EVERYTHING = "since_unix_ms=0&until_unix_ms=100000000000000"
+
+
+@pytest.fixture
+def database(scratch):
+    return scratch / "state/history.db"
+
+
+@pytest.fixture
+def gpu(machine):
+    """It is 80 % busy, at 100 W."""
+    gpu = machine.add_gpu(files={"gpu_busy_percent": 80, "hwmon/hwmon0/power1_average": 10**8})
+    for pid, name, uid, cgroup in [(10, b"trainer", 0, f"/system.slice/docker-{BOX}.scope"),
+                                   (11, ODD_NAME, 54321, "/user.slice/session-2.scope")]:
+        machine.add_process(pid, name, uid, files={"cgroup": f"0::{cgroup}", "cmdline": name})
+        machine.set_client(pid, 3, gpu, pid, {"resident-vram": f"{pid} MiB"})
+    return gpu
+
+
+@pytest.fixture
+def start(gpad, machine, gpu, database, scratch):
+    def start(*options, **changes):
+        gpad.start("--root", machine.root, "--state-dir", database.parent,
+                   "--history-interval", "1", *options, FAKE_DATE=scratch / "date",
+                   FAKE_DISK=scratch, ASAN_OPTIONS="verify_asan_link_order=0", **changes)
+        history(gpad)  # which waits for the file to have been opened
+        return gpad
+    return start
+
+
+def history(daemon, query=EVERYTHING):
+    return daemon.get(f"/v1/history?{query}")
+
+
+def await_more(daemon, ms=200):
+    """Gives the history once it covers that much more."""
+    wanted = history(daemon)["covered_ms"] + ms
+    return wait_for(lambda: (now := history(daemon))["covered_ms"] >= wanted and now, "history")
+
+
+def await_source(daemon, state):
+    return daemon.await_snapshot(
+        lambda snapshot: snapshot["sources"]["history"]["state"] == state)["sources"]["history"]
+
+
+def stored_ms(database):
+    """The time that the file covers, by another reader, which also checks it."""
+    with closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True, timeout=60)) as sql:
+        assert sql.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        return sql.execute("SELECT total(seen_ms) FROM entries WHERE kind = 0").fetchone()[0]
+
+
+def await_stored(database, ms):
+    return wait_for(lambda: (now := stored_ms(database)) >= ms and now, "a write")
+
+
+def assert_whole(reply, at_least_ms):
+    """No write was applied in part, or twice."""
+    assert reply["covered_ms"] >= at_least_ms - 5
+    assert reply["gpus"][0]["energy_j"] == approx(reply["gpus"][0]["seen_ms"] / 10, rel=0.02)
+    assert sum(row["energy_j"] or 0 for row in reply["usage"]) == approx(
+        reply["gpus"][0]["energy_j"], rel=0.001)
+
+
+def since(daemon, *arguments):
+    return json.loads(daemon.gpastat("--json", "--since", "1h", *arguments))["usage"]
+
+
+def test_who_used_the_gpu(start, machine, gpu, database):
+    """The planted work is all done while the daemon watches, so its total is known."""
+    def work(seconds):
+        for pid, share in (10, 0.3), (11, 0.1):
+            done[pid] = seconds * share
+            machine.set_client(pid, 3, gpu, pid, {"engine-gfx": f"{done[pid] * 1e9:.0f} ns",
+                                                  "resident-vram": f"{pid} MiB"})
+
+    done = {}
+    work(0)
+    daemon = start("--history-interval", "3600", "--interval", "200")
+    daemon.settled_snapshot()
+    with ticking(work):
+        await_more(daemon, 1500)
+    reply = await_more(daemon, 400)
+    assert stored_ms(database) == 0, "all of this is of the unwritten minute"
+    assert_whole(reply, 1900)
+    first, second, unattributed, idle = reply["usage"]
+    assert [(row["pid"], row["uid"], row["gpu_memory_peak_bytes"] >> 20)
+            for row in (first, second)] == [(10, 0, 10), (11, 54321, 11)]
+    # A busy machine can make a reading late, and the clients' load of that sample is then unknown.
+    slack = 0.2 * (1 + daemon.get("/v1/snapshot")["losses"]["late_sensor_read_count"])
+    for row in first, second:
+        assert row["gpu_time_ms"] == approx(done[row["pid"]] * 1000, rel=slack)
+        assert row["energy_j"] == approx(row["gpu_time_ms"] / 10, rel=0.05)
+    assert (unattributed["kind"], idle["kind"]) == ("unattributed", "idle")
+    assert idle["energy_j"] == approx(reply["covered_ms"] / 50, rel=0.2)
+
+    text = daemon.gpastat("--since", "2h")
+    lines = text.splitlines()
+    assert lines[1].startswith(f"GPU {gpu.id}: busy ") and "GPU-TIME" in lines[3]
+    assert [line.split()[-1] for line in lines[4:8]] == [
+        "trainer", "=1');--\"??[2J?", "(unattributed)", "(idle)"]
+    assert "The history begins at" in text and "of the 2h00m asked for" in text
+    assert second["name"] == "=1');--\"\n\x1b[2J?"
+    sheet = run(BUILD / "gpastat", "--since", "2h", "--csv", GPAD_SOCKET=daemon.socket)
+    assert [(row["kind"], row["name"]) for row in csv.DictReader(sheet.stdout.splitlines())] == [
+        ("process", "trainer"), ("process", "'=1');--\"??[2J?"), ("unattributed", ""), ("idle", "")]
+    assert "The history begins at" in sheet.stderr
+
+    times = [approx(row["gpu_time_ms"], rel=0.01) for row in since(daemon)[:2]]
+    for what, key, names in [("user", "uid", [0, 54321]),
+                             ("container", "container_id", [BOX, None]),
+                             ("unit", "unit", [f"docker-{BOX}.scope", "session-2.scope"])]:
+        rows = since(daemon, "--group-by", what)[:2]
+        assert [(row[key], row["gpu_time_ms"]) for row in rows] == list(zip(names, times))
+    assert BOX[:12] + " " in daemon.gpastat("--since", "1h", "--group-by", "container")
+    assert [row["pid"] for row in since(daemon, "--user", "54321", "--gpu", "card0")] == [11]
+    assert [row["pid"] for row in since(daemon, "--sort", "peak-mem")[:2]] == [11, 10]
+    assert "has nothing of that time" in daemon.gpastat("--since", "3d", "--until", "2d")
+    assert "no GPU '7'" in run(BUILD / "gpastat", "--since", "1h", "-g", "7",
+                               GPAD_SOCKET=daemon.socket).stderr
+
+
+def test_restarts_and_clock_jumps_lose_nothing_and_leave_gaps(start, machine, scratch, database):
+    machine.set_client(12, 3, machine.add_gpu("virtio_gpu"), 1, {})
+    daemon = start("--history-interval", "3600", LD_PRELOAD=PROGRAMS / "fake-suspend.so")
+    began_ms = await_more(daemon)["oldest_unix_ms"]
+    for offset_s in 600, 20 * YEAR_S, -YEAR_S:
+        put(scratch, {"date": offset_s})
+        before = await_more(daemon)
+    assert "The clock was set back" in daemon.gpastat("--since", "1h")
+    daemon.stop()
+    assert stored_ms(database) >= before["covered_ms"] and database.stat().st_mode & 0o077 == 0
+
+    reply = await_more(start())
+    assert_whole(reply, before["covered_ms"] + 200)
+    assert reply["resolution_s"] == 60 and reply["oldest_unix_ms"] < began_ms - 10**10
+    assert [(row["pid"], row["gpu_time_ms"]) for row in reply["usage"][:-2]] == [
+        (11, 0), (10, 0), (12, None)]
+    assert "No GPU-TIME" in daemon.gpastat("--since", "1h")
+
+    reply = history(daemon, f"since_unix_ms={began_ms}&until_unix_ms={began_ms + 10**6}&limit=0"
+                            "&series=power_w,cpu.busy_percent")
+    power, _, cpu = reply["series"]
+    assert (reply["series_step_s"], reply["usage"], set(cpu["mean"])) == (60, [], {None})
+    assert power["mean"] == power["max"] and power["mean"][0] == power["mean"][-1] == 100
+    assert power["mean"][3:10] == [None] * 7
+    assert sum(len(series["max"]) for series in history(
+        daemon, f"{EVERYTHING}&series=all")["series"]) <= 8192
+
+
+@pytest.mark.parametrize("page", [1, 3])
+def test_sigkill_in_the_middle_of_a_write(start, scratch, database, page):
+    daemon = start(LD_PRELOAD=PROGRAMS / "fake-disk.so")
+    written_ms = await_stored(database, 1)
+    put(scratch, {"kill": page})
+    wait_for(lambda: daemon.process.poll(), "the write")
+    daemon.stop(signal.SIGKILL)
+    assert database.with_name("history.db-journal").stat().st_size > 0
+
+    reply = history(start())
+    assert_whole(reply, written_ms)
+    assert reply["source"]["state"] == "ok" and stored_ms(database) >= written_ms
+    assert os.listdir(database.parent) == ["history.db"]
+
+
+@pytest.mark.parametrize("at_start", [True, False])
+def test_a_full_disk(start, scratch, database, at_start):
+    if run("unshare", "-rm", "mount", "-t", "tmpfs", "none", scratch).returncode != 0:
+        pytest.skip("needs a mount namespace of its own")
+    database.parent.mkdir()
+    mount = 'mount -t tmpfs -o size=256k none "$0" && head -c $1 /dev/zero >"$0/junk" && shift'
+    daemon = start(wrapper=["unshare", "-rm", "sh", "-c", f'{mount} && exec "$@"', database.parent,
+                            "256k" if at_start else "0"])
+    inside = Path(f"/proc/{daemon.pid}/root{database}")
+    if not at_start:
+        await_source(daemon, "ok")
+        with pytest.raises(OSError, match="No space"):
+            inside.with_name("junk").write_bytes(bytes(1 << 20))
+    source = await_source(daemon, "unavailable" if at_start else "partial")
+    assert "the disk is full" in source["reason"]
+    assert "the disk is full" in daemon.gpastat("--since", "1h")
+    covered_ms = await_more(daemon)["covered_ms"]
+
+    inside.with_name("junk").unlink()
+    await_source(daemon, "ok")
+    assert_whole(history(daemon), covered_ms)
+    daemon.pause()
+    for path in inside.parent.iterdir():
+        shutil.copy(path, scratch)
+    with closing(sqlite3.connect(scratch / "history.db")) as sql:
+        assert sql.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    assert stored_ms(scratch / "history.db") >= covered_ms - 5
+    assert daemon.log.read_text().count("the disk is full") <= 2
+
+
+def test_a_damaged_file_is_set_aside_at_start_and_later(start, database):
+    def aside(number):
+        return database.with_name(f"history.db.damaged-{number}")
+
+    put(database.parent, {database.name: b"not a database" * 999, aside(1).name: b"earlier"})
+    daemon = start()
+    assert str(aside(2)) in await_source(daemon, "partial")["reason"]
+    await_stored(database, 1)
+    with closing(sqlite3.connect(database, timeout=60)) as sql, database.open("r+b", 0) as file:
+        sql.execute("BEGIN EXCLUSIVE")
+        file.write(b"\xff" * 4096)
+        damaged = b"\xff" * 4096 + file.read()
+    assert str(aside(3)) in await_more(daemon)["source"]["reason"]
+    await_stored(database, 1)
+    assert [aside(number).read_bytes() for number in (1, 2, 3)] == [
+        b"earlier", b"not a database" * 999, damaged]
+    aside(3).unlink()
+    await_source(daemon, "ok")
+
+
+def test_a_newer_file_is_left_untouched(start, database):
+    start().stop()
+    with closing(sqlite3.connect(database)) as sql:
+        sql.executescript("PRAGMA user_version = 2; PRAGMA journal_mode = WAL; DROP TABLE steps")
+    before = database.read_bytes()
+    daemon = start()
+    assert "a newer gpad wrote it" in await_source(daemon, "unavailable")["reason"]
+    assert_whole(await_more(daemon), 200)
+    daemon.stop()
+    assert (database.read_bytes(), os.listdir(database.parent)) == (before, ["history.db"])
+
+
+@pytest.mark.once
+def test_a_disk_that_hangs_holds_up_nothing_else(start, scratch, database):
+    daemon = start("--interval", "1000", LD_PRELOAD=PROGRAMS / "fake-disk.so")
+    await_source(daemon, "ok")
+    put(scratch, {"hang": 1})
+    wait_for(database.with_name("history.db-journal").exists, "the write")
+    first = daemon.get("/v1/snapshot")["sample"]
+    status, reply = daemon.request("/v1/history")
+    assert status == 503 and "no answer within 5 s" in reply["error"]["message"]
+    assert daemon.get("/v1/snapshot")["sample"] > first + 1
+    (scratch / "hang").unlink()
+    assert_whole(wait_for(lambda: (now := daemon.request("/v1/history"))[0] == 200 and now[1],
+                          "an answer"), 3000)
+
+
+def test_two_daemons_do_not_share_a_file(start, machine, database):
+    await_source(start(), "ok")
+    second = Daemon(machine.root).start("--root", machine.root, "--state-dir", database.parent)
+    try:
+        assert "another gpad" in await_source(second, "unavailable")["reason"]
+    finally:
+        second.stop()
+
+
+def test_owner_only(start, scratch):
+    if os.geteuid() != 0:
+        pytest.skip("needs root to be another user")
+    daemon = start("--process-data", "owner")
+    await_more(daemon)
+    scratch.chmod(0o755)
+    program = shutil.copy(BUILD / "gpastat", scratch)
+
+    def seen_by(uid, *arguments):
+        done = run("setpriv", f"--reuid={uid}", "--regid=65534", "--clear-groups", program,
+                   "--since", "1h", "--json", *arguments, GPAD_SOCKET=daemon.socket)
+        reply = json.loads(done.stdout)
+        assert reply["owner_only"] == (uid != 0)
+        assert uid == 0 or not ("trainer" in done.stdout or BOX in done.stdout)
+        return sorted(row["uid"] for row in reply["usage"] if row["uid"] is not None)
+
+    assert (seen_by(0), seen_by(54321), seen_by(54322)) == ([0, 54321], [54321], [])
+    assert seen_by(54321, "--group-by", "container") == [54321]
+    assert seen_by(54321, "--pid", "10") == seen_by(54321, "--user", "0") == []
+
+
+def test_bad_questions_and_a_daemon_without_history(daemon):
+    for query, cause in [
+            ("since=1", "'since' is unknown"), ("limit=1&limit=1", "given twice"),
+            ("limit=501", "limit must be"), ("last_s=1&since_unix_ms=1", "only one of"),
+            ("since_unix_ms=5&until_unix_ms=5", "must be before"), ("group_by", "group_by must"),
+            ("uid=1,,2", "uid takes"), ("gpu=" + "a," * 32 + "a", "gpu takes"),
+            ("pid=1%20OR%201", "pid must be"), ("pid=1&group_by=user", "only with group_by"),
+            ("series=energy_j", "no series 'energy_j'"), ("step_s=60", "only with series")]:
+        status, reply = daemon.request(f"/v1/history?{query}")
+        assert status == 400 and cause in reply["error"]["message"], query
+    status, reply = daemon.request("/v1/history")
+    assert status == 503 and "--state-dir" in reply["error"]["message"]
+
+    for arguments, status, cause in [
+            ("--since 2h", 1, "start gpad with --state-dir"), ("--since 22", 2, "such as 90s"),
+            ("--until 2h", 2, "needs --since"), ("--since 1h --until 2h", 2, "before --until"),
+            ("--since 9999-01-01", 2, "before now"), ("--since 1h --top", 2, "does not go with"),
+            ("--since yesterday 22:00", 2, "in quotes"), ("--since 1h -o fps", 2, "column 'fps'"),
+            ("--since 1h -p 1 --group-by user", 2, "--pid does not go")]:
+        done = run(BUILD / "gpastat", *arguments.split(), GPAD_SOCKET=daemon.socket)
+        assert (done.returncode, done.stdout) == (status, "") and cause in done.stderr, arguments
