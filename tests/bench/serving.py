@@ -13,6 +13,7 @@ from pathlib import Path
 from harness import BUILD, PROGRAMS, Daemon, environment, run, wait_for
 from machine import Machine
 from measure import judge, report, resident_mib
+from servers import programs_of
 
 INTERVAL_MS = 100
 LOAD_S = 10
@@ -31,7 +32,8 @@ def node_exporter() -> Iterator[tuple[int, int]]:
     """Its pid and port."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    with subprocess.Popen(["prometheus-node-exporter", f"--web.listen-address=127.0.0.1:{port}"],
+    program = programs_of("prometheus-node-exporter") / "prometheus-node-exporter"
+    with subprocess.Popen([program, f"--web.listen-address=127.0.0.1:{port}"],
                           stderr=subprocess.DEVNULL) as process:
         try:
             wait_for(lambda: fetch(port, "/"), "node_exporter")

@@ -11,6 +11,7 @@ import pytest
 from exposition import await_metrics, scrape
 from harness import SOURCE
 from machine import gpu_metrics, put, ticking
+from servers import programs_of
 
 MIB = 1 << 20
 OVERFLOW = "(over the limit)"
@@ -19,7 +20,8 @@ USER_MEMORY, PROGRAM_MEMORY = "gpad_user_gpu_memory_bytes", "gpad_program_gpu_me
 
 
 def assert_passes_promtool(metrics):
-    done = subprocess.run(["promtool", "check", "metrics"], input=metrics.text, text=True,
+    promtool = programs_of("prometheus") / "promtool"
+    done = subprocess.run([promtool, "check", "metrics"], input=metrics.text, text=True,
                           capture_output=True)
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
 

@@ -11,6 +11,7 @@ import pytest
 
 from harness import SOURCE, TIMEOUT_S, Daemon, run, wait_for
 from machine import Machine, gpu_metrics, ticking
+from servers import programs_of
 
 pytestmark = pytest.mark.once
 
@@ -26,7 +27,7 @@ class Prometheus:
         (directory / "prometheus.yml").write_text(configuration)
         log = directory / "prometheus.log"
         process = stack.enter_context(subprocess.Popen(
-            ["prometheus", f"--config.file={directory}/prometheus.yml",
+            [programs_of("prometheus") / "prometheus", f"--config.file={directory}/prometheus.yml",
              f"--storage.tsdb.path={directory}/data", "--web.listen-address=127.0.0.1:0"],
             stderr=stack.enter_context(log.open("w"))))
         stack.callback(process.kill)
@@ -146,7 +147,7 @@ def test_prometheus_scrapes_a_fleet_and_answers_across_it(scratch, gpad, puppet)
 
 def test_promtool_passes_the_rules_and_each_has_a_test_and_a_line_in_the_docs():
     for command in ["check", "rules", "--lint-fatal", RULES], ["test", "rules", RULE_TESTS]:
-        done = run("promtool", *command)
+        done = run(programs_of("prometheus") / "promtool", *command)
         assert done.returncode == 0, done.stdout + done.stderr
     alerts = re.findall(r"- alert: (\w+)", RULES.read_text())
     assert set(re.findall(r"alertname: (\w+)\n +exp_alerts", RULE_TESTS.read_text())) == set(alerts)
