@@ -6,6 +6,7 @@
 #include "api/handler.h"
 #include "api/queue.h"
 #include "api/stream.h"
+#include "common/linger.h"
 #include "common/loop.h"
 
 #define LISTENERS_MAX 2
@@ -71,8 +72,13 @@ static void on_connection(void *userdata, struct MHD_Connection *mhd, void **con
 static int run(struct api_server *server)
 {
 	MHD_UNSIGNED_LONG_LONG timeout_ms;
+	bool has_local_peer = server->context.peers.held[HELD_ON_SOCKET] > 0;
 
+	if (has_local_peer)
+		linger_guard_begin();
 	MHD_run(server->mhd);
+	if (has_local_peer)
+		linger_guard_end();
 	/* Deadlines are ours, so all that MHD can ask for is to go on with what is left over. */
 	if (MHD_get_timeout(server->mhd, &timeout_ms) == MHD_NO)
 		return sd_event_source_set_enabled(server->context.pump, SD_EVENT_OFF);
@@ -112,7 +118,7 @@ static void meet_deadline(struct api_server *server, struct connection *connecti
 static void close_refused(struct api_server *server)
 {
 	for (size_t i = 0; i < MIN(server->refused_count, REFUSED_MAX); i++)
-		close(server->refused[i]);
+		close_without_lingering(server->refused[i]);
 	server->refused_count = 0;
 }
 
@@ -157,7 +163,7 @@ static void refuse(struct api_server *server, int fd, struct peer *peer, enum ho
 	socket_refuse(fd, reply_over_limit(peer, holding));
 	peer_give_back(&server->context.peers, peer, holding, 0);
 	if (server->refused_count++ >= REFUSED_MAX)
-		close(*slot);
+		close_without_lingering(*slot);
 	*slot = fd;
 }
 
@@ -263,8 +269,10 @@ void api_server_free(struct api_server *server)
 	for (size_t i = 0; i < server->listener_count; i++)
 		sd_event_source_disable_unref(server->listeners[i].source);
 	if (server->mhd) {
+		linger_guard_begin();
 		send_off(server);
 		MHD_stop_daemon(server->mhd);
+		linger_guard_end();
 	}
 	sd_event_source_disable_unref(server->io);
 	sd_event_source_disable_unref(server->sweep);

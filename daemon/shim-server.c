@@ -2,6 +2,7 @@
 
 #include <sys/queue.h>
 
+#include "common/linger.h"
 #include "common/loop.h"
 #include "common/quota.h"
 #include "daemon/control.h"
@@ -155,6 +156,7 @@ static bool accept_one(struct shim_server *server)
 	    sd_event_add_io(sd_event_source_get_event(server->listener), &connection->source, fd,
 			    EPOLLIN, on_message, connection) < 0) {
 		shim_refuse(server->context.store, fd, SHIM_REFUSED_BUSY);
+		close_without_lingering(take_fd(&fd));
 		free(connection);
 		if (user && user->connections == 0)
 			free(user);

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "common/fd-passing.h"
+#include "common/linger.h"
 #include "common/text.h"
 #include "daemon/frame-log.h"
 #include "host-probes/process.h"
@@ -15,7 +16,7 @@
 void shim_session_done(struct shim_session *session)
 {
 	shim_ring_done(&session->ring);
-	closep(&session->fd);
+	close_without_lingering(take_fd(&session->fd));
 }
 
 /* It does not matter if this fails: a shim that has already exited has still left its frames. */
@@ -159,9 +160,12 @@ static bool read_socket(struct shim_session *session)
 			    (size_t)SHIM_BATCH_FRAMES * SHIM_FRAME_SIZE_MAX];
 
 	while (!session->request.magic) {
-		ssize_t length = recv(session->fd, message, sizeof(message), MSG_DONTWAIT);
 		enum shim_status status;
+		ssize_t length;
 
+		linger_guard_begin();
+		length = recv(session->fd, message, sizeof(message), MSG_DONTWAIT);
+		linger_guard_end();
 		/* A shim that exits with our answer unread is reported before what it sent. */
 		if (length < 0 && errno == ECONNRESET)
 			continue;
