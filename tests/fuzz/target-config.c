@@ -22,7 +22,7 @@ static void check_complaint(const struct output *log, const char *path, const ch
 	uint64_t line = 0, lines = 1;
 
 	for (size_t i = 0; i + 1 < size; i++)
-		lines += input[i] == '\n';
+		lines += input[i] == '\n' || (input[i] == '\r' && input[i + 1] != '\n');
 	check(place && is_printable(log->text, log->length));
 	check(strchr(log->text, '\n') == log->text + log->length - 1);
 	check(parse_fields(place + strlen(path) + strlen(":"), &line, 1) == 1);
