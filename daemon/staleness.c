@@ -9,11 +9,9 @@
 #include "common/text.h"
 #include "daemon/privileges.h"
 
-#define LOOK_GAP_NS NS_PER_S
-/* Finding the libraries costs far more than the other looks. */
-#define LIBRARIES_GAP_NS (4 * NS_PER_S)
+#define LOOK_GAP_NS (3 * NS_PER_S)
 /* An upgrade replaces several files, and a driver brings its parts one by one. */
-#define SETTLE_NS (4 * NS_PER_S)
+#define SETTLE_NS (3 * NS_PER_S)
 
 static const struct trigger {
 	enum source source;
@@ -32,7 +30,7 @@ struct staleness {
 	const struct gpu_monitor *gpus;
 	bool can_restart;
 	struct swap_libraries probed;
-	uint64_t looked_ns, libraries_ns, changed_ns;
+	uint64_t looked_ns, changed_ns;
 	struct watch {
 		uint64_t at_start, seen; /* signatures */
 		bool is_stale;
@@ -148,28 +146,32 @@ static void mark(struct staleness *staleness, const struct trigger *trigger, str
 			status->reason);
 }
 
+static bool any_is_stale(const struct staleness *staleness)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(triggers); i++)
+		if (staleness->watches[i].is_stale)
+			return true;
+	return false;
+}
+
 bool staleness_after_sample(struct staleness *staleness, uint64_t now_ns)
 {
-	bool is_due, libraries_due, any_stale = false;
+	bool is_settling, is_due;
 
 	if (!staleness)
 		return false;
-	/* Samples come a little early or late. */
-	is_due = now_ns - staleness->looked_ns >= LOOK_GAP_NS - LOOK_GAP_NS / 10;
-	libraries_due = is_due && now_ns - staleness->libraries_ns >= LIBRARIES_GAP_NS;
+	is_settling = staleness->can_restart && any_is_stale(staleness);
+	is_due = is_settling || now_ns - staleness->looked_ns >= LOOK_GAP_NS;
 	if (is_due)
 		staleness->looked_ns = now_ns;
-	if (libraries_due)
-		staleness->libraries_ns = now_ns;
 	for (size_t i = 0; i < ARRAY_SIZE(triggers); i++) {
 		struct watch *watch = &staleness->watches[i];
 		bool was_stale = watch->is_stale;
 
-		if (triggers[i].source == SOURCE_UPROBE && !was_stale ? libraries_due : is_due)
+		if (is_due)
 			look(staleness, &triggers[i], watch);
 		mark(staleness, &triggers[i], watch, !was_stale);
-		any_stale |= watch->is_stale;
 	}
-	return staleness->can_restart && is_due && any_stale &&
+	return is_settling && any_is_stale(staleness) &&
 	       now_ns - staleness->changed_ns >= SETTLE_NS;
 }

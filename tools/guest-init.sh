@@ -37,6 +37,8 @@ fi
 # Only the journal is kept: the host's own units would take minutes over 9p, or fail.
 : >etc/fstab
 rm -rf .dockerenv etc/systemd/system lib/systemd/system/*.target.wants lib/systemd/system-generators
+# A container's image forbids packages to start their services.
+rm -f usr/sbin/policy-rc.d
 mkdir -p etc/systemd/system
 cat >etc/systemd/system/job.service <<-'UNIT'
 	[Unit]

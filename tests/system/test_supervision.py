@@ -229,7 +229,8 @@ def test_what_comes_after_the_drop_is_mended_by_one_restart(manager, gpad, scrat
     plug_in(machine)
     assert manager.exit_status() == EXIT_RESTART
 
-    sources = unmanaged.get("/v1/snapshot")["sources"]
+    sources = unmanaged.await_snapshot(
+        lambda snapshot: str(snapshot).count("dropped its privileges") == 2)["sources"]
     for name, event in [("bpf", "the drm module was loaded"),
                         ("intel_pmu", "an Intel GPU or its counters appeared")]:
         reason = f"{event} after gpad dropped its privileges: restart gpad"
@@ -237,8 +238,9 @@ def test_what_comes_after_the_drop_is_mended_by_one_restart(manager, gpad, scrat
         assert unmanaged.log.read_text().count(reason) == 1
         assert f"<5>{name} unavailable: {event}" in gpad.log.read_text()
 
-    # There is no BTF in this /sys, so the restart cannot mend the probes. None is asked for again.
+    # There is no BTF in this /sys, so the restart cannot mend the probes. The first sample
+    # has looked for a reason to ask for another.
     manager.start(wrapper=wrapper)
-    sources = gpad.await_snapshot(lambda snapshot: snapshot["sample"] > 12)["sources"]
+    sources = gpad.fresh_snapshot()["sources"]
     assert (sources["intel_pmu"]["state"], sources["bpf"]["state"]) == ("ok", "unavailable")
     assert "dropped its privileges" not in gpad.log.read_text()
