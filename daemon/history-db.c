@@ -103,6 +103,8 @@ struct history_db {
 	sqlite3_stmt *prepared[STATEMENTS];
 	uint64_t journal_bytes; /* 0 in memory */
 	int64_t pages_max, spare_pages;
+	uint64_t commit_count;
+	bool holds_commits;
 };
 
 DEFINE_CLEANUP(struct history_db *, history_db_close)
@@ -311,16 +313,43 @@ int history_db_check(struct history_db *db)
 
 int history_db_begin(struct history_db *db)
 {
-	return execute(db, "BEGIN IMMEDIATE");
+	return history_db_is_committed(db) ? execute(db, "BEGIN IMMEDIATE") : 0;
 }
 
 int history_db_end(struct history_db *db, int result)
 {
-	int r = result < 0 ? result : execute(db, "COMMIT");
+	int r = result;
 
-	if (!sqlite3_get_autocommit(db->sql))
+	if (history_db_is_committed(db) ||
+	    (r >= 0 && db->holds_commits && !history_db_journal_is_full(db)))
+		return r;
+	if (r >= 0)
+		r = execute(db, "COMMIT");
+	if (!history_db_is_committed(db))
 		execute(db, "ROLLBACK");
-	return r;
+	db->commit_count += r >= 0;
+	return r < 0 ? r : result;
+}
+
+void history_db_hold_commits(struct history_db *db)
+{
+	db->holds_commits = true;
+}
+
+int history_db_release_commits(struct history_db *db, int result)
+{
+	db->holds_commits = false;
+	return history_db_end(db, result);
+}
+
+uint64_t history_db_commit_count(const struct history_db *db)
+{
+	return db->commit_count;
+}
+
+bool history_db_is_committed(const struct history_db *db)
+{
+	return sqlite3_get_autocommit(db->sql);
 }
 
 bool history_db_journal_is_full(struct history_db *db)
@@ -340,12 +369,12 @@ size_t history_db_chunk_size(const struct history_db *db)
 	return (size_t)db->spare_pages * PAGE_BYTES / ENTRY_MAX_BYTES;
 }
 
-int history_db_is_crowded(struct history_db *db)
+int history_db_is_crowded(struct history_db *db, bool strictly)
 {
 	int64_t all, used;
 	int r = count_pages(db, &all, &used);
 
-	return r < 0 ? r : used + db->spare_pages > db->pages_max;
+	return r < 0 ? r : used + db->spare_pages > MAX(db->pages_max, strictly ? 0 : all);
 }
 
 int history_db_shrink(struct history_db *db)

@@ -48,12 +48,21 @@ int history_db_check(struct history_db *db);
 int history_db_begin(struct history_db *db);
 /* Commits, or rolls back if `result` is an error. */
 int history_db_end(struct history_db *db, int result);
+/*
+ * Between these two, transactions are committed together, as many as the journal takes: that saves
+ * syncs. An error undoes all that were held back. The second returns as history_db_end() does.
+ */
+void history_db_hold_commits(struct history_db *db);
+int history_db_release_commits(struct history_db *db, int result);
+uint64_t history_db_commit_count(const struct history_db *db);
+bool history_db_is_committed(const struct history_db *db);
 /* Whether the transaction has to end before the next entry is changed. */
 bool history_db_journal_is_full(struct history_db *db);
 
-/* How many entries are sure to fit while history_db_is_crowded() gives 0. */
+/* How many entries are sure to fit while it is not crowded. */
 size_t history_db_chunk_size(const struct history_db *db);
-int history_db_is_crowded(struct history_db *db);
+/* A file that is over its limit has room in all that it is, unless it is `strictly` held to it. */
+int history_db_is_crowded(struct history_db *db, bool strictly);
 /* Gives a little of an oversized file back. Returns 0 if there was no need. */
 int history_db_shrink(struct history_db *db);
 

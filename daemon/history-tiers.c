@@ -137,7 +137,7 @@ static int make_room(const struct history_work *work)
 {
 	int r;
 
-	while ((r = history_db_is_crowded(work->db)) > 0) {
+	while ((r = history_db_is_crowded(work->db, false)) > 0) {
 		r = is_late(work) ? -EAGAIN : age_once(work, true);
 		if (r <= 0)
 			break;
@@ -149,13 +149,16 @@ int history_age(const struct history_work *work)
 {
 	int r;
 
+	history_db_hold_commits(work->db);
 	do {
-		r = make_room(work);
-		if (r == 0)
-			r = history_db_shrink(work->db);
-		if (r == 0)
-			r = age_once(work, false);
+		r = history_db_is_crowded(work->db, true);
+		if (r >= 0)
+			r = age_once(work, r > 0);
 	} while (r > 0 && !is_late(work));
+	r = history_db_release_commits(work->db, r);
+	if (r == 0)
+		while ((r = history_db_shrink(work->db)) > 0 && !is_late(work))
+			;
 	return r > 0 ? -EAGAIN : r;
 }
 
@@ -216,28 +219,47 @@ static bool is_in_a_tier(const struct history_step *step)
 	return false;
 }
 
+/* Returns 0 at the end, or else 1. An error in reading is the damage, where a step ends. */
+static int salvage_chunk(const struct history_work *work, struct history_db *from,
+			 struct history_cursor *cursor)
+{
+	_cleanup_entries_ struct history_entries chunk = { 0 };
+	struct history_step step;
+	int r;
+
+	if (history_db_next_step(from, cursor->after_id, &step) <= 0)
+		return 0;
+	if (is_in_a_tier(&step))
+		history_db_read_step(from, &step, cursor->offset, history_db_chunk_size(work->db),
+				     &chunk);
+	if (chunk.count == 0) {
+		*cursor = (struct history_cursor){ .after_id = step.id };
+		return 1;
+	}
+	r = add_chunk(work, &step, chunk.items, chunk.count);
+	if (r > 0)
+		cursor->offset += (size_t)r;
+	return MIN(r, 1);
+}
+
+/* The cursor follows only what has been committed, so that nothing is copied twice, or never. */
 int history_salvage(const struct history_work *work, struct history_db *from,
 		    struct history_cursor *cursor)
 {
-	size_t chunk_size = history_db_chunk_size(work->db);
-	struct history_step step;
+	struct history_cursor next = *cursor;
+	int r;
 
-	while (history_db_next_step(from, cursor->after_id, &step) > 0) {
-		_cleanup_entries_ struct history_entries chunk = { 0 };
-		int r = 0;
+	history_db_hold_commits(work->db);
+	do {
+		uint64_t commits = history_db_commit_count(work->db);
+		struct history_cursor before = next;
 
-		if (is_late(work))
-			return -EAGAIN;
-		/* An error is the damage, where this step ends. */
-		if (is_in_a_tier(&step))
-			history_db_read_step(from, &step, cursor->offset, chunk_size, &chunk);
-		if (chunk.count > 0)
-			r = add_chunk(work, &step, chunk.items, chunk.count);
-		if (r < 0)
-			return r;
-		cursor->offset += (size_t)r;
-		if (r == 0)
-			*cursor = (struct history_cursor){ .after_id = step.id };
-	}
-	return 0;
+		r = salvage_chunk(work, from, &next);
+		if (history_db_commit_count(work->db) != commits)
+			*cursor = history_db_is_committed(work->db) ? next : before;
+	} while (r > 0 && !is_late(work));
+	r = history_db_release_commits(work->db, r == -EAGAIN ? 1 : r);
+	if (r >= 0)
+		*cursor = next;
+	return r > 0 ? -EAGAIN : r;
 }

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import pwd
 import shutil
 import signal
 import sqlite3
@@ -138,6 +139,23 @@ def test_who_used_the_gpu(start, machine, gpu, database):
     assert "has nothing of that time" in daemon.gpastat("--since", "3d", "--until", "2d")
     assert "no GPU '7'" in run(BUILD / "gpastat", "--since", "1h", "-g", "7",
                                GPAD_SOCKET=daemon.socket).stderr
+    daemon.reload()
+    await_stored(database, 1900)
+
+
+def test_a_program_that_draws_in_software_is_listed_by_its_owners_name(gpad, scratch, puppet):
+    gpad.start("--state-dir", scratch, "--listen", "127.0.0.1:0")
+    program = puppet()
+    program("swap()")
+    gpad.await_frames(program.pid, 1)
+    program.finish()
+    gpad.await_exit(program.pid)
+    user, host = pwd.getpwuid(os.geteuid()).pw_name, f"127.0.0.1:{gpad.port}"
+    [row] = since(gpad, "--host", host, "--user", user, "--pid", str(program.pid))
+    assert (row["user"], row["gpu_ids"], row["gpu_time_ms"], row["energy_j"]) == (
+        user, [], None, None)
+    assert "has no user 'stranger'" in run(BUILD / "gpastat", "--since", "1h", "--host", host,
+                                           "--user", "stranger").stderr
 
 
 def test_restarts_and_clock_jumps_lose_nothing_and_leave_gaps(start, machine, scratch, database):

@@ -1,7 +1,9 @@
 /* The history from samples to answers, on a made-up store whose time is passed in. */
 #include <limits.h>
+#include <signal.h>
 #include <sqlite3.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "common/text.h"
@@ -437,6 +439,13 @@ static void a_long_range_is_exact_and_survives_a_lower_limit(void **state)
 	assert_true(size_of(HISTORY_FILE) > 2 * MIB);
 	archive.size_max_bytes = MIB;
 	assert_int_equal(history_archive_write(&archive, 0, false), -EAGAIN);
+	/* An exit does not wait for the file to shrink. */
+	sample(MINUTE_MS);
+	hand_over();
+	assert_int_equal(history_archive_write(&archive, UINT64_MAX, true), 0);
+	assert_int_equal(sql_number("SELECT sum(seen_ms) FROM entries WHERE kind = 0"),
+			 81 * MINUTE_MS);
+	assert_true(size_of(HISTORY_FILE) > 2 * MIB);
 	write_all();
 	assert_true(size_of(HISTORY_FILE) <= MIB * 3 / 4);
 	ask(everything(HISTORY_USER));
@@ -498,6 +507,36 @@ static void most_of_a_file_that_was_cut_short_is_carried_over(void **state)
 	assert_file_is_sound();
 }
 
+/* A limit on the size of files stops it again and again, as a disk would that keeps filling. */
+static void carrying_over_goes_on_where_it_had_to_stop(void **state)
+{
+	struct rlimit usual, limit;
+	int stops = 0;
+
+	load_gpu(80, 100);
+	churn(1001, 40, 30);
+	assert_int_equal(renameat(scratch.fd, HISTORY_FILE, scratch.fd, HISTORY_FILE ".damaged-1"),
+			 0);
+	archive.set_aside = 1;
+	archive.is_salvaging = true;
+	archive.size_max_bytes = MIB;
+	signal(SIGXFSZ, SIG_IGN);
+	getrlimit(RLIMIT_FSIZE, &usual);
+	for (limit = usual, limit.rlim_cur = MIB / 8; archive.is_salvaging;
+	     limit.rlim_cur += MIB / 8) {
+		setrlimit(RLIMIT_FSIZE, &limit);
+		history_archive_write(&archive, 0, false);
+		stops += history_archive_write(&archive, UINT64_MAX, false) < 0;
+		setrlimit(RLIMIT_FSIZE, &usual);
+		assert_true(stops < 8);
+	}
+	assert_true(stops > 2);
+	ask(everything(HISTORY_PROCESS));
+	assert_near(answer.covered_ms, 40 * MINUTE_MS, 0);
+	assert_rows_add_up();
+	assert_file_is_sound();
+}
+
 #define history_test(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 int main(void)
@@ -518,6 +557,7 @@ int main(void)
 		history_test(memory_keeps_the_totals_while_the_file_cannot_be_had),
 		history_test(any_page_can_be_damaged),
 		history_test(most_of_a_file_that_was_cut_short_is_carried_over),
+		history_test(carrying_over_goes_on_where_it_had_to_stop),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
