@@ -1,7 +1,9 @@
-/* The configuration file. Nothing that it names is opened. */
+/* The configuration file and the token's file. Nothing that the input names is opened. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/text.h"
+#include "common/token-file.h"
 #include "daemon/config-file.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -29,6 +31,20 @@ static void check_complaint(const struct output *log, const char *path, const ch
 	check(line >= 1 && line <= lines);
 }
 
+static void check_token(const struct memory_file *file, const char *input)
+{
+	char token[TOKEN_LENGTH_MAX + 1] = "";
+	struct token_fault fault;
+
+	check(fchmod(file->fd, 0600) == 0);
+	if (token_file_load(file->path, token, &fault) < 0) {
+		check(!*token && strstr(fault.text, file->path));
+		return;
+	}
+	check(strlen(token) >= TOKEN_LENGTH_MIN && strstr(input, token));
+	check(is_printable(token, strlen(token)) && !strpbrk(token, " \n"));
+}
+
 void fuzz_config(char *input, size_t size)
 {
 	_cleanup_output_ struct output log;
@@ -36,6 +52,7 @@ void fuzz_config(char *input, size_t size)
 	_cleanup_memory_file_ struct memory_file file = memory_file_new(input, size);
 	int r;
 
+	check_token(&file, input);
 	settings_init(&settings);
 	output_begin(&log, &stderr);
 	r = config_file_load(file.path, &settings, &(struct config_lines){ 0 });

@@ -14,6 +14,7 @@
 #include "common/text.h"
 #include "daemon/frame-log.h"
 #include "daemon/join.h"
+#include "tests/fuzz/history.h"
 #include "tests/fuzz/machine.h"
 
 #define TOKEN "0123456789abcdef"
@@ -27,6 +28,11 @@ static void add_program(struct store *store, struct process_info info)
 	struct shim_frame frame = { .tid = 1, .counts.narrow = { 1 } };
 
 	check(process);
+	process->gpus = calloc(1, sizeof(*process->gpus));
+	check(process->gpus);
+	process->gpus[process->gpu_count++] =
+		(struct process_gpu){ store->gpus[0].info.id, .values = { [USE_BUSY] = 20 } };
+	text_copy(process->origin.unit, sizeof(process->origin.unit), info.name);
 	frame_log_meet_shim(store, process);
 	join_stall(store,
 		   &(struct stall){ info, { .name = "DRM_IOCTL_A" }, .end_ns = fuzz_now_ns });
@@ -42,7 +48,11 @@ static void fill_store(struct machine *machine)
 {
 	struct store *store = machine->store;
 
-	store->gpus[store->gpu_count++].info = (struct gpu_info){ "0000:03:00.0", .card = "card1" };
+	store->gpus[store->gpu_count++] = (struct gpu){
+		{ "0000:03:00.0", .card = "card1" },
+		.sample = { GPU_ACTIVE, fuzz_now_ns,
+			    .values = { [GPU_BUSY] = 60, [GPU_POWER] = 90 } },
+	};
 	add_program(store, (struct process_info){ { 42, 1 }, 1000, "game" });
 	add_program(store, (struct process_info){ { 43, 1 }, SECRET_UID, SECRET });
 	machine_publish(machine);
@@ -126,7 +136,8 @@ static void check_route(const struct request *request, bool hides_secret)
 		check_exposition(metrics);
 		return;
 	}
-	reply = route_request(machine.store, request);
+	reply = route_kind(request) == ROUTE_HISTORY ? history_reply(machine.store, request)
+						     : route_request(machine.store, request);
 	if (json_object_get(reply.body, "error"))
 		check_error(reply);
 	else
@@ -180,6 +191,6 @@ void fuzz_request(char *input, size_t size)
 		return;
 	}
 	check_admitted(&policy, &credentials);
-	if (route_kind(&request) <= ROUTE_METRICS)
+	if (route_kind(&request) != ROUTE_STREAM)
 		check_route(&request, policy.owner_only && !is_owner);
 }

@@ -1,7 +1,8 @@
-/* The helpers beneath all the parsers, each held to another implementation. */
+/* The helpers beneath all the parsers, and times on a command line. */
 #include <math.h>
 #include <string.h>
 
+#include "cli/when.h"
 #include "client/csv.h"
 #include "common/text.h"
 #include "tests/fuzz/fuzz.h"
@@ -71,10 +72,26 @@ static void check_cell(const char *text)
 	}
 }
 
+static void check_time(const char *text)
+{
+	const time_t now = 1798200000, earlier = now - 7200;
+	double seconds;
+	time_t when;
+
+	if (parse_duration(text, &seconds))
+		check(seconds >= 0 && isfinite(seconds));
+	/* Only a date can name a day that is yet to come. */
+	if (parse_when(text, now, NULL, &when))
+		check(when >= 0 && (when <= now + 86400 || strchr(text, '-')));
+	if (parse_when(text, now, &earlier, &when) && text[strspn(text, DIGITS ":")] == '\0')
+		check(when > earlier && when <= earlier + 90000);
+}
+
 void fuzz_text(char *input, size_t size)
 {
 	check_cleaning(input);
 	check_whole_number(input);
 	check_decimal(input);
 	check_cell(input);
+	check_time(input);
 }
