@@ -106,6 +106,9 @@ const char *gpastat_why_empty(const struct gpastat *self, enum table_id id, cons
 		return "The history has nothing of that time.";
 	if (selection->gpus || selection->pids || selection->users)
 		return "No process matches.";
+	if (api_number(snapshot, "hidden_process_count") > 0 ||
+	    json_is_true(api_lookup(snapshot, "owner_only")))
+		return "No process that you may see.";
 	if (id == TABLE_HISTORY)
 		return "No process used a GPU in that time.";
 	if (id == TABLE_GL)

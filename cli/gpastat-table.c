@@ -64,11 +64,17 @@ void print_tables(const struct gpastat *self, const json_t *snapshot)
 		puts("There is nothing to show in those tables.");
 }
 
-void print_missing_sources(const json_t *snapshot)
+void print_what_is_missing(const json_t *snapshot)
 {
 	json_t *sources = json_object_get(snapshot, "sources"), *source;
+	double hidden = api_number(snapshot, "hidden_process_count");
 	const char *name, *gap = "\n";
 
+	if (hidden > 0) {
+		printf("\n%.0f more %s hidden: the daemon shows each only to its owner, on its socket.\n",
+		       hidden, hidden > 1 ? "processes are" : "process is");
+		gap = "";
+	}
 	json_object_foreach(sources, name, source) {
 		char line[512];
 

@@ -34,7 +34,7 @@ static int report_snapshot(struct gpastat *self)
 		fputs(self->reports > 0 ? "\n\n" : "", stdout);
 		print_tables(self, snapshot);
 		if (self->reports == 0)
-			print_missing_sources(snapshot);
+			print_what_is_missing(snapshot);
 	}
 	return 0;
 }

@@ -56,7 +56,7 @@ void print_tables(const struct gpastat *self, const json_t *snapshot);
 void print_csv(const struct gpastat *self, const json_t *snapshot);
 
 /* A line for each source that is missing and could be had. */
-void print_missing_sources(const json_t *snapshot);
+void print_what_is_missing(const json_t *snapshot);
 
 void print_hitch_heading(void);
 void print_hitch(const json_t *hitch);

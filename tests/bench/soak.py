@@ -14,7 +14,7 @@ WARM_UP_MINUTES = 6
 MINUTES = 10
 PROGRAMS_PER_S = 3
 PATHS = ["/v1/snapshot", "/metrics", "/v1/stream", "/v1/health", "/v1/hitches?limit=10",
-         "/v1/history?since=10m", "/v1/no-such-route"]
+         "/v1/history?last_s=600", "/v1/no-such-route"]
 
 
 def churn_once(daemon: Daemon, number: int) -> None:

@@ -222,7 +222,7 @@ def test_a_reload_applies_a_change_and_fails_on_a_bad_file(service):
     put(Path("/etc"), {"gpad.token": "t" * 32})
     os.chmod("/etc/gpad.token", 0o600)
     for text, cause in [("interval = fast", "/etc/gpad.conf:1: interval must be"),
-                        ("token-file = /etc/gpad.token", "cannot read the token file")]:
+                        ("token-file = /etc/gpad.token", "cannot use the token file")]:
         CONFIG.write_text(text + "\n")
         assert run("systemctl", "reload", "gpad").returncode != 0
         await_journal(cause)
@@ -233,7 +233,7 @@ def test_a_reload_applies_a_change_and_fails_on_a_bad_file(service):
 def test_the_journal_has_priorities_and_no_second_name(service):
     assert await_journal("serving on") == NOTICE
     assert await_journal("sensors unavailable") == WARNING
-    assert await_journal("cannot read the token file") == ERROR
+    assert await_journal("cannot use the token file") == ERROR
 
 
 def swap(program, count):

@@ -146,6 +146,9 @@ def test_each_user_sees_only_their_own_processes_once_that_is_set(gpad, machine,
     assert visit(daemon, "/v1/processes/11", uid=ALICE).status == 200
     hidden, absent = (visit(daemon, f"/v1/processes/{pid}", uid=ALICE).text for pid in (12, 13))
     assert hidden.replace("12", "13") == absent
+    text = daemon.gpastat("--host", f"127.0.0.1:{daemon.port}")
+    assert "No process that you may see." in text and "2 more processes are hidden" in text
+    assert "hidden" not in daemon.gpastat()
 
 
 @needs_root

@@ -68,7 +68,7 @@ def test_in_the_api(gpad, programs):
 
 
 def test_in_gpastat(gpad, programs):
-    for view in [], ["--gl"], ["--columns", "all"], ["--hitches", "0.1", "1"]:
+    for view in [], ["--gl"], ["--columns", "all"], ["--hitches", "0.1", "1"], ["--since", "1h"]:
         text = output(gpad, "gpastat", *view)
         assert "=cmd" in text and not re.search("^data", text, re.MULTILINE)
     snapshot = json.loads(output(gpad, "gpastat", "--json"))
