@@ -71,7 +71,8 @@ void print_what_is_missing(const json_t *snapshot)
 	const char *name, *gap = "\n";
 
 	if (hidden > 0) {
-		printf("\n%.0f more %s hidden: the daemon shows each only to its owner, on its socket.\n",
+		printf("\n%.0f more %s hidden: the daemon shows each only to its owner, on its "
+		       "socket.\n",
 		       hidden, hidden > 1 ? "processes are" : "process is");
 		gap = "";
 	}

@@ -19,7 +19,6 @@
 #include "daemon/sockets.h"
 #include "daemon/staleness.h"
 #include "daemon/supervision.h"
-#include "host-probes/rapl.h"
 
 /* gpad.service starts the daemon again after this status. */
 #define EXIT_RESTART EX_TEMPFAIL
@@ -115,17 +114,6 @@ static struct history_options history_options_of(const struct settings *settings
 	};
 }
 
-/* Only root may open them. The root keeps them open for as long as every sample reads them. */
-static void open_energy_files(struct daemon *daemon)
-{
-	struct rapl_probe probe = { 0 };
-	struct host_sample unused;
-
-	rootfs_next_sample(&daemon->root);
-	rapl_read(&probe, &daemon->root, moment_now(), &unused,
-		  &daemon->store->sources[SOURCE_RAPL]);
-}
-
 static int start_live_sources(struct daemon *daemon)
 {
 	struct shim_context context = {
@@ -142,7 +130,7 @@ static int start_live_sources(struct daemon *daemon)
 				      daemon->store, daemon->gpus, &daemon->ioctls);
 	if (r < 0)
 		return r;
-	open_energy_files(daemon);
+	sampler_open_energy_files(&daemon->root, daemon->store);
 	context.ioctls = daemon->ioctls;
 	source_set_ok(&daemon->store->sources[SOURCE_SHIM]);
 	r = shim_server_new(daemon->event, daemon->sockets.shim, &context, &daemon->shims);

@@ -120,6 +120,15 @@ static int on_read(sd_event_source *source, int fd, uint32_t events, void *userd
 	return 0;
 }
 
+void sampler_open_energy_files(struct rootfs *root, struct store *store)
+{
+	struct rapl_probe probe = { 0 };
+	struct host_sample unused;
+
+	rootfs_next_sample(root);
+	rapl_read(&probe, root, moment_now(), &unused, &store->sources[SOURCE_RAPL]);
+}
+
 int sampler_new(sd_event *event, const struct sampler_inputs *inputs, struct sampler **ret)
 {
 	_cleanup_(sampler_freep) struct sampler *sampler = calloc(1, sizeof(*sampler));

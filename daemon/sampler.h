@@ -5,6 +5,9 @@
 
 struct sampler;
 
+/* They take privileges to open. The root keeps them open for as long as every sample reads them. */
+void sampler_open_energy_files(struct rootfs *root, struct store *store);
+
 struct sampler_inputs {
 	struct rootfs *root;
 	struct store *store;

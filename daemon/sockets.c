@@ -220,13 +220,21 @@ static int open_tcp(struct sockets *sockets, const struct settings *settings, in
 				 : listen_tcp(sockets, &settings->listen);
 }
 
-static int *place_for(struct sockets *sockets, int fd)
+static bool adopt(int *place, int fd)
+{
+	if (*place >= 0 || fcntl(fd, F_SETFL, O_NONBLOCK) < 0)
+		return false;
+	*place = fd;
+	return true;
+}
+
+static bool adopt_by_kind(struct sockets *sockets, int fd)
 {
 	if (sd_is_socket_inet(fd, AF_UNSPEC, SOCK_STREAM, true, 0) > 0)
-		return &sockets->tcp;
+		return adopt(&sockets->tcp, fd);
 	if (sd_is_socket(fd, AF_UNIX, SOCK_STREAM, true) > 0)
-		return &sockets->http;
-	return sd_is_socket(fd, AF_UNIX, SOCK_SEQPACKET, true) > 0 ? &sockets->shim : NULL;
+		return adopt(&sockets->http, fd);
+	return sd_is_socket(fd, AF_UNIX, SOCK_SEQPACKET, true) > 0 && adopt(&sockets->shim, fd);
 }
 
 static int take_passed(struct sockets *sockets, int *stored)
@@ -239,12 +247,9 @@ static int take_passed(struct sockets *sockets, int *stored)
 	for (int i = 0; i < count; i++) {
 		_cleanup_free_ char *name = names[i];
 		int fd = SD_LISTEN_FDS_START + i;
-		int *place = strcmp(name, STORED_NAME) == 0 ? stored : place_for(sockets, fd);
 
-		if (place && *place < 0 && fcntl(fd, F_SETFL, O_NONBLOCK) == 0) {
-			*place = fd;
+		if (strcmp(name, STORED_NAME) == 0 ? adopt(stored, fd) : adopt_by_kind(sockets, fd))
 			continue;
-		}
 		log_error("cannot use descriptor %d, from %s: gpad takes at most one listening "
 			  "socket of each kind: Unix stream, Unix seqpacket and TCP",
 			  fd, name);

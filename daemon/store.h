@@ -90,9 +90,9 @@ struct process {
 	uint64_t ioctl_sample; /* the last in which it made one */
 
 	bool has_shim;           /* now or earlier */
+	bool frames_are_cramped; /* its user had no room left for them to grow */
 	uint64_t run;            /* the 'gpactl run' that its shim named */
 	struct ring frames;      /* struct frame, of all its windows */
-	bool frames_are_cramped; /* its user had no room left for them to grow */
 	struct ring work;        /* struct frame_work, of the latest of them */
 	struct ring spans;       /* struct gl_span, of all its drawing threads */
 	struct windows *windows; /* see windows.h; in one allocation */

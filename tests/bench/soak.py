@@ -34,15 +34,15 @@ def churn_once(daemon: Daemon, number: int) -> None:
 def with_churn(daemon: Daemon) -> None:
     daemon.start("--uprobes", "on", "--state-dir", daemon.socket.with_name("state"), interval=1000)
     numbers, start = itertools.count(), time.monotonic()
-    minutes = []
+    minutes: list[tuple[float, float]] = []
     for minute in range(1 - WARM_UP_MINUTES, MINUTES + 1):
-        readings = []
+        readings: list[tuple[float, float, float]] = []
         for number in itertools.islice(numbers, 60 * PROGRAMS_PER_S):
             churn_once(daemon, number)
             time.sleep(max(0, start + (number + 1) / PROGRAMS_PER_S - time.monotonic()))
             readings.append((resident_mib(daemon.pid), private_mib(daemon.pid),
                              len(os.listdir(f"/proc/{daemon.pid}/fd"))))
-        resident, private, fds = map(statistics.median, zip(*readings))
+        resident, private, fds = (statistics.median(column) for column in zip(*readings))
         print(f"  minute {minute:>2}: {resident:.2f} MiB resident, {private:.2f} MiB private, "
               f"{fds:.0f} descriptors", flush=True)
         minutes.append((resident, fds))

@@ -52,9 +52,27 @@ static void the_night_of_the_change_is_an_hour_shorter(void **state)
 static void anything_else_is_refused(void **state)
 {
 	static const char *const texts[] = {
-		"", "22", "h", "2x", "-2h", "2h ", "2h30", "1..5h", "24:00", "22:60", "22:0", "22:00:61",
-		"22:00pm", "yesterday22:00", "yesterday ", "2026-02-30", "2026-13-01", "2026-12",
-		"2026-12-25 22", "tomorrow", "99999999999999999999999999999999999999h",
+		"",
+		"22",
+		"h",
+		"2x",
+		"-2h",
+		"2h ",
+		"2h30",
+		"1..5h",
+		"24:00",
+		"22:60",
+		"22:0",
+		"22:00:61",
+		"22:00pm",
+		"yesterday22:00",
+		"yesterday ",
+		"2026-02-30",
+		"2026-13-01",
+		"2026-12",
+		"2026-12-25 22",
+		"tomorrow",
+		"99999999999999999999999999999999999999h",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
