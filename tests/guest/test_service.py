@@ -221,19 +221,20 @@ def test_a_reload_applies_a_change_and_fails_on_a_bad_file(service):
     # The daemon could not read this token either, although it began with the capability to.
     put(Path("/etc"), {"gpad.token": "t" * 32})
     os.chmod("/etc/gpad.token", 0o600)
-    for text, cause in [("interval = fast", "/etc/gpad.conf:1: interval must be"),
+    for text, cause in [("interval = fast", "interval must be"),
                         ("token-file = /etc/gpad.token", "cannot use the token file")]:
         CONFIG.write_text(text + "\n")
-        assert run("systemctl", "reload", "gpad").returncode != 0
-        await_journal(cause)
-    CONFIG.write_text("interval = 400\n")
+        reloaded = run("systemctl", "reload", "gpad")
+        CONFIG.write_text("interval = 400\n")
+        assert reloaded.returncode != 0
+        await_journal(f"{CONFIG}:1: {cause}")
     assert main_pid() == pid and service.fresh_snapshot()["interval_ms"] == 400
 
 
 def test_the_journal_has_priorities_and_no_second_name(service):
     assert await_journal("serving on") == NOTICE
     assert await_journal("sensors unavailable") == WARNING
-    assert await_journal("cannot use the token file") == ERROR
+    assert await_journal(f"{CONFIG}:1: cannot use the token file") == ERROR
 
 
 def swap(program, count):
