@@ -32,6 +32,7 @@ def test_it_tells_the_service_manager_when_it_is_ready(gpad, scratch):
         manager.settimeout(TIMEOUT_S)
         manager.bind(str(scratch / "notify"))
         gpad.start(NOTIFY_SOCKET=scratch / "notify")
+        assert manager.recv(64).startswith(b"STATUS=Serving on ")
         assert manager.recv(64) == b"READY=1"
         gpad.stop()
         assert manager.recv(64) == b"STOPPING=1"

@@ -39,6 +39,7 @@ def test_readings_follow_the_files_and_unknown_is_null(gpad, machine):
 
 def test_a_replay_has_no_ebpf_no_shims_and_nothing_of_this_machine(gpad, machine, scratch):
     snapshot = gpad.start("--root", machine.root).fresh_snapshot()
+    assert snapshot["sources"].pop("history")["state"] == "off"
     assert {source["state"] for source in snapshot["sources"].values()} == {"unavailable"}
     assert "--root" in snapshot["sources"]["bpf"]["reason"]
     assert snapshot["host"]["memory"]["available_bytes"] is None
