@@ -5,6 +5,9 @@ cd "$(dirname "$0")/.." || exit
 
 python=${PYTHON:-python3}
 failed=()
+depth=()
+# The static analyzer gives up on a function after 40,000 steps, in place of 225,000.
+[[ ${1:-} != --quick ]] || depth=(-Xclang -analyzer-config -Xclang max-nodes=40000)
 
 check() {
 	local name=$1
@@ -25,7 +28,7 @@ tidy() {
 	local flags
 	read -ra flags < <(make -s -C build --eval="flags: ; \$(info $1)" flags | tr -d "'")
 	printf '%s\n' "${@:2}" | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- \
-		-I. -Ibuild "${flags[@]}" 2> >(grep -v 'generated\.$' >&2)
+		-I. -Ibuild "${flags[@]}" "${depth[@]}" 2> >(grep -v 'generated\.$' >&2)
 }
 
 mapfile -t c_files < <(files '*.c' '*.h')

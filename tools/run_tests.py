@@ -134,8 +134,7 @@ def main() -> int:
             if "guest" in suites:
                 alone += guest_jobs("-alone", "alone")
                 # The longest go first, so that the last ones end together.
-                newer, older = guest_jobs("", "not alone")
-                shared = [newer, *shared, partial(under_systemd, pending[0]), older]
+                shared[:0] = [*guest_jobs("", "not alone"), partial(under_systemd, pending[0])]
             tallies = [job() for job in alone]
             pending += [pool.submit(job) for job in shared]
             total = sum(tallies + [future.result() for future in pending], Tally())

@@ -12,6 +12,7 @@ from harness import BUILD, PROGRAMS, SOURCE, drawn_in, environment, run
 
 pytestmark = [pytest.mark.builds, pytest.mark.once]
 JOBS = f"-j{len(os.sched_getaffinity(0))}"
+FROM_AUTORECONF = {"Makefile.in", "aclocal.m4", "config.h.in", "configure"}
 
 
 def slowly(script, *arguments, cwd, **changes):
@@ -55,6 +56,10 @@ def written_in(trace):
     return {path for path in paths if path.is_absolute()}
 
 
+def without_autotools_own(names):
+    return {name for name in names if not name.startswith(("build-aux/", "autom4te.cache/"))}
+
+
 def test_a_clone_installs_under_a_prefix_and_runs_from_there(gpad, scratch, tmp_path):
     prefix, clone = scratch / "prefix", tmp_path / "clone"
     # A repository of the tree as it is now, with whatever has not been committed.
@@ -75,7 +80,7 @@ def test_a_clone_installs_under_a_prefix_and_runs_from_there(gpad, scratch, tmp_
     assert prefix / "bin/gpad" in written
     assert {path for path in written if not {prefix, clone} & {path, *path.parents}} <= {
         Path(os.devnull), Path("/dev/tty"), tmp_path / "log"}
-    slowly("rm -r clone", cwd=tmp_path)
+    slowly("mv clone elsewhere", cwd=tmp_path)
 
     assert f"ExecStart={prefix}/bin/gpad" in (
         prefix / "lib/systemd/system/gpad.service").read_text()
@@ -88,10 +93,10 @@ def test_a_clone_installs_under_a_prefix_and_runs_from_there(gpad, scratch, tmp_
         (scratch / "gpad/gpad.sock").touch()
         assert "is not a socket" in run(prefix / "bin/gpastat", XDG_RUNTIME_DIR=scratch).stderr
 
-
-def test_the_tarball_builds_tests_installs_and_cleans_up():
-    output = slowly(f"make {JOBS} distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0", cwd=BUILD)
-    assert "ready for distribution" in output and re.search(r"# PASS: +\d\d", output)
+    slowly("mv elsewhere clone && make -C clone uninstall distclean", cwd=tmp_path)
+    assert [path for path in prefix.rglob("*") if not path.is_dir()] == []
+    left = slowly("git ls-files --others", cwd=clone).split()
+    assert without_autotools_own(left) == FROM_AUTORECONF
 
 
 def test_the_tarball_has_every_source_file_and_no_build_product(version, package):
@@ -103,8 +108,7 @@ def test_the_tarball_has_every_source_file_and_no_build_product(version, package
         packed = {item.name.partition("/")[2] for item in tarball if item.isfile()}
     assert "configure.ac" in tracked and tracked - packed == set()
     ignored = run("git", "-C", SOURCE, "check-ignore", *packed).stdout.split()
-    assert {name for name in ignored if not name.startswith("build-aux/")} == {
-        "Makefile.in", "aclocal.m4", "config.h.in", "configure"}
+    assert without_autotools_own(ignored) == FROM_AUTORECONF
 
 
 def test_lintian_finds_nothing(package):
