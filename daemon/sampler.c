@@ -1,5 +1,6 @@
 #include "daemon/sampler.h"
 
+#include <poll.h>
 #include <sys/eventfd.h>
 
 #include "common/loop.h"
@@ -15,6 +16,7 @@
 #define SENSOR_DEADLINE_NS (100 * NS_PER_MS)
 /* Longer for the first sample, which has no earlier readings to fall back on. */
 #define FIRST_SENSOR_DEADLINE_NS NS_PER_S
+#define QUICK_READS_NS (2 * NS_PER_MS)
 
 struct sampler {
 	struct sampler_inputs in;
@@ -90,6 +92,24 @@ static bool reads_done(const struct sampler *sampler)
 	       describer_is_done(&sampler->describer);
 }
 
+/* Most reads end within this. Serving clients meanwhile would keep the workers from a core. */
+static bool await_quick_reads(const struct sampler *sampler)
+{
+	struct pollfd reads = { .fd = gpu_monitor_fd(sampler->in.gpus), .events = POLLIN };
+	uint64_t end_ns = monotonic_ns() + QUICK_READS_NS;
+	eventfd_t unused;
+
+	while (!reads_done(sampler)) {
+		uint64_t now_ns = monotonic_ns();
+		struct timespec left = ns_to_timespec(end_ns - now_ns);
+
+		if (now_ns >= end_ns || ppoll(&reads, 1, &left, NULL) <= 0)
+			return false;
+		eventfd_read(reads.fd, &unused);
+	}
+	return true;
+}
+
 static int on_tick(sd_event_source *source, uint64_t usec, void *userdata)
 {
 	struct sampler *sampler = userdata;
@@ -98,7 +118,7 @@ static int on_tick(sd_event_source *source, uint64_t usec, void *userdata)
 				   : MIN(interval_ns(sampler) / 2, SENSOR_DEADLINE_NS);
 
 	start_reads(sampler);
-	if (reads_done(sampler))
+	if (await_quick_reads(sampler))
 		return finish_sample(sampler);
 	sampler->waiting = true;
 	return timer_start(sampler->deadline, monotonic_ns() + wait_ns);
@@ -129,6 +149,16 @@ void sampler_open_energy_files(struct rootfs *root, struct store *store)
 	rapl_read(&probe, root, moment_now(), &unused, &store->sources[SOURCE_RAPL]);
 }
 
+static int go_before_clients(struct sampler *sampler)
+{
+	sd_event_source *sources[] = { sampler->tick, sampler->deadline, sampler->reads };
+	int r = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sources) && r >= 0; i++)
+		r = sd_event_source_set_priority(sources[i], SD_EVENT_PRIORITY_IMPORTANT);
+	return r;
+}
+
 int sampler_new(sd_event *event, const struct sampler_inputs *inputs, struct sampler **ret)
 {
 	_cleanup_(sampler_freep) struct sampler *sampler = calloc(1, sizeof(*sampler));
@@ -147,6 +177,8 @@ int sampler_new(sd_event *event, const struct sampler_inputs *inputs, struct sam
 	if (r >= 0)
 		r = sd_event_add_io(event, &sampler->reads, gpu_monitor_fd(inputs->gpus), EPOLLIN,
 				    on_read, sampler);
+	if (r >= 0)
+		r = go_before_clients(sampler);
 	if (r >= 0)
 		r = timer_start(sampler->tick, sampler->due_ns);
 	if (r < 0)
