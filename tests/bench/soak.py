@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import shutil
 import statistics
 import time
 
@@ -20,7 +19,7 @@ PATHS = ["/v1/snapshot", "/metrics", "/v1/stream", "/v1/health", "/v1/hitches?li
 def churn_once(daemon: Daemon, number: int) -> None:
     """A program of a new name draws and exits, and a client reads a little and hangs up."""
     program = daemon.socket.with_name(f"churn{number}")
-    shutil.copy(PROGRAMS / "swap-loop", program)
+    program.symlink_to(PROGRAMS / "swap-loop")
     run(program, "20", "1", "1", LD_PRELOAD=BUILD / "libgpa-shim.so",
         GPAD_SOCKET=daemon.socket).check_returncode()
     program.unlink()
