@@ -12,6 +12,7 @@
 #define SCHEMA 1
 #define DEFAULT_PORT "7472"
 #define TOKEN_VARIABLE "GPAD_TOKEN_FILE"
+#define CA_VARIABLE "GPAD_CA_FILE"
 #define URL_BYTES_MAX 1024
 
 DEFINE_CLEANUP(CURL *, curl_easy_cleanup)
@@ -66,6 +67,7 @@ static CURLcode fetch(const struct api_endpoint *endpoint, const char *path, con
 		      FILE *body, long *ret_status)
 {
 	_cleanup_(curl_easy_cleanupp) CURL *curl = curl_easy_init();
+	const char *authorities = getenv(CA_VARIABLE);
 	char url[4 * URL_BYTES_MAX];
 	CURLcode code;
 
@@ -76,6 +78,8 @@ static CURLcode fetch(const struct api_endpoint *endpoint, const char *path, con
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, endpoint->url ? NULL : endpoint->socket);
 	curl_easy_setopt(curl, CURLOPT_PROXY, "");
+	if (authorities && *authorities)
+		curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
 	if (*token) {
 		curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
 		curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, token);
@@ -86,6 +90,21 @@ static CURLcode fetch(const struct api_endpoint *endpoint, const char *path, con
 	code = curl_easy_perform(curl);
 	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, ret_status);
 	return code;
+}
+
+static const char *cause_of(CURLcode code)
+{
+	switch (code) {
+	case CURLE_WRITE_ERROR:
+		return "the reply is over 64 MiB";
+	case CURLE_PEER_FAILED_VERIFICATION:
+		return "its certificate is for another name, out of date, or not trusted; "
+		       "name a private authority's file in " CA_VARIABLE;
+	case CURLE_SSL_CACERT_BADFILE:
+		return "no certificate can be read from " CA_VARIABLE ", or from the system's list";
+	default:
+		return curl_easy_strerror(code);
+	}
 }
 
 /* Only a port asks for one. */
@@ -124,8 +143,7 @@ int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret,
 				   place, timeout_s(endpoint));
 	if (code != CURLE_OK)
 		return client_fail(error, -EIO, "cannot read from the daemon at %s: %s", place,
-				   code == CURLE_WRITE_ERROR ? "the reply is over 64 MiB"
-							     : curl_easy_strerror(code));
+				   cause_of(code));
 	body = json_loadb(text, length, 0, NULL);
 	if (api_number(body, "schema") != SCHEMA)
 		return client_fail(error, -EPROTO,

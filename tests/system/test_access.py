@@ -1,6 +1,10 @@
 """Who may read the API, and whose processes they see."""
 
+import http.server
+import json
 import secrets
+import ssl
+import threading
 
 import pytest
 
@@ -75,6 +79,34 @@ def test_gpastat_sends_the_token(gpad, scratch):
         done = run(BUILD / "gpastat", "--json", "--host", f"127.0.0.1:{daemon.port}",
                    GPAD_TOKEN_FILE=name and scratch / name)
         assert done.returncode == bool(cause) and cause in done.stderr
+
+
+def test_gpastat_checks_the_certificate_of_a_tls_proxy(gpad, scratch):
+    daemon, key, certificate = gpad.start(*PORT), scratch / "key", scratch / "certificate"
+    run("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=localhost",
+        "-keyout", key, "-out", certificate).check_returncode()
+
+    class Proxy(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(daemon.get(self.path)).encode())
+            self.connection.unwrap()
+
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with http.server.HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        proxy.socket = tls.wrap_socket(proxy.socket, server_side=True)
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        for host, trusted, cause in [("localhost", None, "not trusted"),
+                                     ("127.0.0.1", certificate, "for another name"),
+                                     ("localhost", scratch / "none", "no certificate can be read"),
+                                     ("localhost", certificate, "")]:
+            done = run(BUILD / "gpastat", "--host", f"https://{host}:{proxy.server_port}",
+                       GPAD_CA_FILE=trusted)
+            assert done.returncode == bool(cause) and cause in done.stderr
+        proxy.shutdown()
+    assert "HOST" in done.stdout
 
 
 @pytest.mark.parametrize("content, mode, cause", [
