@@ -40,7 +40,7 @@ size_t ring_growth(const struct ring *ring)
 	return MIN(wanted, ring->limit) - ring->capacity;
 }
 
-static void grow(struct ring *ring, size_t capacity)
+static void resize(struct ring *ring, size_t capacity)
 {
 	char *items = calloc(capacity, ring->item_size);
 
@@ -53,13 +53,21 @@ static void grow(struct ring *ring, size_t capacity)
 	ring->capacity = capacity;
 }
 
+void ring_fit(struct ring *ring)
+{
+	size_t count = ring->end - ring->begin;
+
+	if (count > 0 && count < ring->capacity)
+		resize(ring, count);
+}
+
 bool ring_push(struct ring *ring, const void *item, bool may_grow)
 {
 	size_t growth = ring_growth(ring);
 	bool full;
 
 	if (growth > 0 && (may_grow || ring->capacity == 0))
-		grow(ring, ring->capacity + growth);
+		resize(ring, ring->capacity + growth);
 	if (ring->capacity == 0)
 		return false;
 	full = ring->end - ring->begin == ring->capacity;

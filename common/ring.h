@@ -22,6 +22,9 @@ void ring_done(struct ring *ring);
 /* How many slots the next push would add if it were allowed to grow the ring. */
 size_t ring_growth(const struct ring *ring);
 
+/* Gives back the slots that hold nothing. It can still grow. */
+void ring_fit(struct ring *ring);
+
 /* Copies an item in. False: an item was lost, the oldest or (with no memory at all) this one. */
 bool ring_push(struct ring *ring, const void *item, bool may_grow);
 

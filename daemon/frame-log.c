@@ -25,23 +25,43 @@ static struct windows *windows_of(struct process *process)
 
 static struct window *find_window(struct windows *windows, struct shim_name name)
 {
-	for (struct window *w = windows->entries; w < windows->entries + SHIM_WINDOWS_MAX; w++)
-		if (w->id && shim_name_equal(w->name, name))
-			return w;
+	for (size_t i = 0; windows && i < windows->count; i++)
+		if (shim_name_equal(windows->entries[i].name, name))
+			return &windows->entries[i];
 	return NULL;
 }
 
-static struct window *window_for(struct windows *windows, struct shim_name name)
+/* A new entry, which moves the others, or at the limit the one that drew longest ago. */
+static struct window *make_room_for_window(struct process *process)
 {
-	struct window *found = find_window(windows, name), *oldest = windows->entries;
+	struct windows *windows = process->windows;
+	struct window *oldest = windows->entries;
 
-	if (found)
-		return found;
-	for (struct window *w = windows->entries; w < windows->entries + SHIM_WINDOWS_MAX; w++)
+	if (windows->count < SHIM_WINDOWS_MAX) {
+		windows = realloc(windows,
+				  sizeof(*windows) + (windows->count + 1) * sizeof(struct window));
+		if (!windows)
+			return NULL;
+		process->windows = windows;
+		return &windows->entries[windows->count++];
+	}
+	for (struct window *w = windows->entries; w < windows->entries + windows->count; w++)
 		if (w->end_ns < oldest->end_ns)
 			oldest = w;
-	*oldest = (struct window){ name, .id = ++windows->last_id };
 	return oldest;
+}
+
+/* NULL without memory. */
+static struct window *window_for(struct process *process, struct shim_name name)
+{
+	struct window *window = find_window(process->windows, name);
+
+	if (window || !windows_of(process))
+		return window;
+	window = make_room_for_window(process);
+	if (window)
+		*window = (struct window){ name, .id = ++process->windows->last_id };
+	return window;
 }
 
 /* So that one program cannot push all others' hitches out of the store. */
@@ -135,7 +155,7 @@ static bool makes_sense(const struct shim_frame *record, uint64_t now_ns)
 static void add_gpu_result(struct process *process, struct shim_name name,
 			   const struct shim_frame *record)
 {
-	const struct window *window = process->windows ? find_window(process->windows, name) : NULL;
+	const struct window *window = find_window(process->windows, name);
 	const struct ring *frames = &process->frames;
 	uint64_t stop = MAX(frames->begin, SUB_OR_ZERO(frames->end, GPU_SEARCH_FRAMES));
 
@@ -170,7 +190,7 @@ static void add_calls(struct process *process, struct shim_name name,
 		[CLASS_SYNC] = CAUSE_GL_SYNC,
 		[CLASS_OTHER] = CAUSE_GL_CALL,
 	};
-	const struct window *window = process->windows ? find_window(process->windows, name) : NULL;
+	const struct window *window = find_window(process->windows, name);
 	const struct timed_calls *calls = &record->calls;
 	struct gl_span span = {
 		.start_ns = record->start_ns,
@@ -219,11 +239,9 @@ void frame_log_add(struct store *store, struct process *process, const struct hi
 		store->losses[LOSS_INVALID_FRAMES]++;
 		return;
 	}
-	if (!windows_of(process))
-		return;
-	window = window_for(process->windows, name);
+	window = window_for(process, name);
 	/* A shim that connects again sends its whole backlog again. */
-	if (record->number <= window->number)
+	if (!window || record->number <= window->number)
 		return;
 	if (record->start_ns < window->end_ns) {
 		store->losses[LOSS_INVALID_FRAMES]++;
@@ -262,9 +280,11 @@ void frame_log_add_probed(struct store *store, struct process *process,
 	struct window *window;
 	struct frame frame;
 
-	if (process->has_shim || !swap->surface || !windows_of(process))
+	if (process->has_shim || !swap->surface)
 		return;
-	window = window_for(process->windows, (struct shim_name){ swap->surface, 0 });
+	window = window_for(process, (struct shim_name){ swap->surface, 0 });
+	if (!window)
+		return;
 	last = &window->last_probed;
 	frame = (struct frame){
 		.number = window->number + 1,

@@ -29,15 +29,15 @@ static size_t sum_windows(const struct process *process, uint64_t since_ns,
 {
 	const struct window *entries = process->windows->entries;
 	const struct frame *frame;
-	size_t best = 0;
+	size_t count = process->windows->count, best = 0;
 
 	for (uint64_t at = process->frames.end;
 	     (frame = frame_before(&process->frames, at, since_ns)); at--) {
 		size_t i = 0;
 
-		while (i < SHIM_WINDOWS_MAX && entries[i].id != frame->window)
+		while (i < count && entries[i].id != frame->window)
 			i++;
-		if (i == SHIM_WINDOWS_MAX)
+		if (i == count)
 			continue;
 		sums[i].frames++;
 		if (frame->start_ns) {
@@ -46,7 +46,7 @@ static size_t sum_windows(const struct process *process, uint64_t since_ns,
 			sums[i].swap_ns += frame->end_ns - frame->swap_ns;
 		}
 	}
-	for (size_t i = 1; i < SHIM_WINDOWS_MAX; i++)
+	for (size_t i = 1; i < count; i++)
 		if (sums[i].frames > sums[best].frames ||
 		    (sums[best].frames == 0 && entries[i].end_ns > entries[best].end_ns))
 			best = i;
@@ -164,7 +164,7 @@ void frames_sample(const struct store *store, struct process *process, uint64_t 
 	sample->call = windows->entries[best].call;
 	sample->is_probed = !process->has_shim;
 	sample->window_count = 0;
-	for (size_t i = 0; i < SHIM_WINDOWS_MAX; i++)
+	for (size_t i = 0; i < windows->count; i++)
 		if (sums[i].frames > 0 || i == best)
 			sample->windows[sample->window_count++] =
 				sample_window(&windows->entries[i], &sums[i]);

@@ -100,8 +100,7 @@ void processes_read(struct store *store, const struct rootfs *root, uint64_t now
 		struct process *process = store->processes[i];
 
 		if (!process->last_sample && !read_process(process, root, now_ns)) {
-			process->last_sample = store->sample + 1;
-			process->exited_ns = now_ns;
+			store_note_exit(store, process, now_ns);
 			/* Its pid may be another client's by now. */
 			process->fds_changed = process->fd_count > 0;
 		}

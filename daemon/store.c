@@ -210,6 +210,17 @@ struct process *store_watch_process(struct store *store, const struct process_in
 	return process;
 }
 
+void store_note_exit(struct store *store, struct process *process, uint64_t now_ns)
+{
+	process->last_sample = store->sample + 1;
+	process->exited_ns = now_ns;
+	store->frame_slots -= process->frames.capacity;
+	ring_fit(&process->frames);
+	ring_fit(&process->work);
+	ring_fit(&process->spans);
+	store->frame_slots += process->frames.capacity;
+}
+
 static bool has_expired(const struct process *process, uint64_t now_ns)
 {
 	if (process->is_watched)

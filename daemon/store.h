@@ -166,6 +166,9 @@ struct process *store_add_process(struct store *store, const struct process_info
 struct process *store_watch_process(struct store *store, const struct process_info *info,
 				    uint64_t now_ns);
 
+/* It keeps all that it holds, but no room for more: a build can leave hundreds behind. */
+void store_note_exit(struct store *store, struct process *process, uint64_t now_ns);
+
 /* Also those that are not watched, once they hold no GPU. */
 void store_forget_expired(struct store *store, uint64_t now_ns);
 

@@ -19,7 +19,7 @@ static inline bool shim_name_equal(struct shim_name a, struct shim_name b)
 
 struct window {
 	struct shim_name name;
-	uint32_t id; /* unique within the process; 0 while the entry is free */
+	uint32_t id; /* unique within the process, from 1 */
 	uint32_t renderer;
 	enum swap_call call;
 	uint64_t number, end_ns;
@@ -29,7 +29,6 @@ struct window {
 };
 
 struct windows {
-	struct window entries[SHIM_WINDOWS_MAX];
 	uint32_t last_id;
 	uint64_t swaps, hitches, folded_hitches;
 	uint64_t hitches_due_ns, folded_due_ns; /* see may_keep() */
@@ -40,4 +39,7 @@ struct windows {
 		struct shim_renderer about;
 	} renderers[SHIM_RENDERERS_MAX];
 	size_t next_renderer; /* the oldest makes room */
+
+	size_t count; /* up to SHIM_WINDOWS_MAX */
+	struct window entries[];
 };

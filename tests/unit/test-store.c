@@ -164,6 +164,26 @@ static void frames_stay_within_their_budget(void **state)
 	assert_int_equal(watch_for(7, 18)->frames.capacity, PROCESS_FRAMES_MAX);
 }
 
+static void an_exited_process_keeps_its_frames_and_no_spare_room(void **state)
+{
+	struct process *process = watch(42, 1);
+	const struct ring *frames = &process->frames;
+
+	fill_frames(process, 20);
+	store_note_exit(store, process, 0);
+	assert_int_equal(frames->capacity, 20);
+	assert_int_equal(store->frame_slots, 20);
+
+	/* Its last ones may be read after that. */
+	fill_frames(process, 5);
+	assert_int_equal(frames->end - frames->begin, 25);
+	for (uint64_t i = 0; i < 25; i++)
+		assert_int_equal(((struct frame *)ring_at(frames, frames->begin + i))->number,
+				 i % 20);
+	store_drop_frames(store, process);
+	assert_int_equal(store->frame_slots, 0);
+}
+
 static void figures_describe_the_busiest_window(void **state)
 {
 	struct shim_frame slow = { .window = 1 }, fast = { .window = 2 };
@@ -184,6 +204,24 @@ static void figures_describe_the_busiest_window(void **state)
 	assert_near(process->frame_sample.values[FRAME_FPS], 0, 0);
 	assert_unknown(process->frame_sample.values[FRAME_TIME]);
 	assert_unknown(process->frame_sample.values[FRAME_LOW_1]);
+}
+
+static void the_window_unused_for_longest_makes_room(void **state)
+{
+	struct shim_frame last[SHIM_WINDOWS_MAX + 1] = { 0 };
+	struct process *process = watch(42, 1);
+
+	/* The sixth draws first, and so is the one to go when the last comes. */
+	for (uint32_t i = 0; i < ARRAY_SIZE(last); i++) {
+		last[i].window = i + 1;
+		draw(process, &last[i], i == 5 ? MS(1) : MS(10));
+	}
+	for (uint32_t i = 0; i < ARRAY_SIZE(last); i++)
+		if (i != 5)
+			draw(process, &last[i], MS(10));
+	assert_int_equal(frames_lifetime(process).windows, SHIM_WINDOWS_MAX + 1);
+	draw(process, &last[5], MS(10));
+	assert_int_equal(frames_lifetime(process).windows, SHIM_WINDOWS_MAX + 2);
 }
 
 static void repeats_are_dropped_and_gaps_are_counted(void **state)
@@ -361,6 +399,8 @@ int main(void)
 		store_test(greedy_users_leave_room_for_the_next),
 		store_test(one_users_churn_keeps_anothers_exited_processes),
 		store_test(frames_stay_within_their_budget),
+		store_test(an_exited_process_keeps_its_frames_and_no_spare_room),
+		store_test(the_window_unused_for_longest_makes_room),
 		store_test(figures_describe_the_busiest_window),
 		store_test(repeats_are_dropped_and_gaps_are_counted),
 		store_test(random_records_never_give_a_frame_that_runs_backwards),
