@@ -36,6 +36,20 @@ static uint64_t interval_ns(const struct sampler *sampler)
 	return sampler->in.store->interval_ms * NS_PER_MS;
 }
 
+/*
+ * After a delay or a slow sample, do not catch up: rates over a sliver of time are noise, and
+ * clients are served only between samples.
+ */
+static int schedule_next(struct sampler *sampler)
+{
+	uint64_t now_ns = monotonic_ns();
+
+	sampler->due_ns += interval_ns(sampler);
+	if (sampler->due_ns < now_ns + interval_ns(sampler) / 4)
+		sampler->due_ns = now_ns + interval_ns(sampler);
+	return timer_start(sampler->tick, sampler->due_ns);
+}
+
 /* What a snapshot shows changes only here, all at once, so it never mixes two samples. */
 static int finish_sample(struct sampler *sampler)
 {
@@ -65,11 +79,7 @@ static int finish_sample(struct sampler *sampler)
 
 	sampler->waiting = false;
 	sd_event_source_set_enabled(sampler->deadline, SD_EVENT_OFF);
-	/* After a delay, do not catch up: rates over a sliver of time are noise. */
-	sampler->due_ns += interval_ns(sampler);
-	if (sampler->due_ns < now_ns + interval_ns(sampler) / 4)
-		sampler->due_ns = now_ns + interval_ns(sampler);
-	return timer_start(sampler->tick, sampler->due_ns);
+	return schedule_next(sampler);
 }
 
 static void start_reads(struct sampler *sampler)

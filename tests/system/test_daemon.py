@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, TIMEOUT_S, run
+from harness import BUILD, TIMEOUT_S, run, wait_for
 
 
 def start_fails(scratch, *options):
@@ -112,6 +112,17 @@ def test_it_leaves_when_unused_but_not_while_a_program_draws(gpad, puppet):
     program.finish()
     assert gpad.process.wait(TIMEOUT_S) == 0
     assert not gpad.socket.exists()
+
+
+@pytest.mark.once
+def test_samples_that_outlast_their_interval_leave_time_for_clients(daemon, spawn, scratch):
+    trace = scratch / "trace"
+    tracer = spawn("strace", "-qq", "-P", "/proc/stat", "-e", "inject=all:delay_exit=150ms",
+                   "-o", trace, "-p", str(daemon.pid))
+    wait_for(lambda: trace.exists() and trace.read_text().count("DELAYED") > 2, "slow samples")
+    daemon.fresh_snapshot()
+    tracer.terminate()
+    tracer.wait()
 
 
 def test_it_keeps_no_capability_but_those_for_reading(daemon):
