@@ -21,11 +21,13 @@ from xvfb import xvfb
 
 EXIT_GUEST_FAILED = 125
 SLOW_DISK_LATENCY_NS = 20_000_000
+BOOTS_MAX = 3
 
 # The second serial port is the job's, so that kernel messages never mix with its output.
 JOB = """\
 export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root LANG=C.UTF-8
 export GUEST_OUT=/run/job/out PYTHONDONTWRITEBYTECODE=1
+: >/run/job/started
 {{ cd {directory} && {command}; echo $? >/run/job/status; }} </dev/null >/dev/ttyS1 2>&1
 /run/busybox stty -F /dev/ttyS1 raw
 /run/busybox poweroff -f
@@ -74,6 +76,13 @@ def boot(command: list[str], scratch: Path, timeout_s: int) -> str:
     return f"QEMU exited with status {done.returncode}"
 
 
+def panicked_early(scratch: Path) -> bool:
+    """Emulated CPUs can trip over code that the kernel patches as it boots."""
+    console = scratch / "console"
+    return (not (scratch / "job/started").exists() and console.exists()
+            and b"Kernel panic" in console.read_bytes())
+
+
 def run(options: argparse.Namespace, parts: Path, scratch: Path) -> int:
     job = scratch / "job"
     (job / "out").mkdir(parents=True)
@@ -81,8 +90,12 @@ def run(options: argparse.Namespace, parts: Path, scratch: Path) -> int:
         JOB.format(directory=shlex.quote(os.getcwd()), command=shlex.join(options.command)),
         encoding="utf-8")
     guest_image.write_initramfs(parts, scratch / "initramfs")
-    ending = boot(qemu_command(parts / "vmlinuz", scratch, options.systemd), scratch,
-                  options.timeout)
+    for boots_left in reversed(range(BOOTS_MAX)):
+        ending = boot(qemu_command(parts / "vmlinuz", scratch, options.systemd), scratch,
+                      options.timeout)
+        if not boots_left or not panicked_early(scratch):
+            break
+        print("guest: the kernel panicked before the command began; booting again", file=sys.stderr)
     if options.out:
         shutil.copytree(job / "out", options.out, dirs_exist_ok=True)
     if (job / "status").exists():
