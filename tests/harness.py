@@ -19,8 +19,8 @@ SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GPAD_BUILD", SOURCE / "build"))
 PROGRAMS = SOURCE / "build/tests/programs"
 CAPTURES = SOURCE.parent / "shared/captures.tar.gz"
-# Only a failing test ever waits this long.
-TIMEOUT_S = 60
+# Only a failing test ever waits this long. An emulated guest can need a minute to install gpad.
+TIMEOUT_S = 150 if "GUEST_OUT" in os.environ else 60
 
 T = TypeVar("T")
 Command = Sequence[str | Path]

@@ -1,7 +1,7 @@
 """Runs the named suites of a finished build, and adds up their results in a last line.
 
 The tests that are marked "alone" run first, one by one. The others mostly wait, so they run side
-by side. Meanwhile the packages are built and checked with the CPU time that is left over.
+by side. Meanwhile the CPU time that is left over makes the sanitized build and the packages.
 """
 
 import os
@@ -18,12 +18,14 @@ from functools import partial
 from pathlib import Path
 
 BUILD = Path("build").resolve()
+SANITIZED = BUILD / "sanitize"
 RESULTS = BUILD / "test-results"
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-ra", "--color=no"]
 UNIT_TIMEOUT_S = 120
 # A guest keeps about one core busy, and so do this many system tests.
 WORKERS = int(os.environ.get("GPAD_TEST_WORKERS", 4))
-JOBS = int(os.environ.get("GPAD_TEST_JOBS", min(len(os.sched_getaffinity(0)), 4)))
+CORES = len(os.sched_getaffinity(0))
+JOBS = int(os.environ.get("GPAD_TEST_JOBS", min(CORES, 4)))
 # Unlike a niced process, an idle one yields its core at once to any other.
 IDLE = ["chrt", "--idle", "0"]
 
@@ -67,10 +69,10 @@ def run(name: str, command: list[str], report: Path, **changes: str) -> Tally:
 
 
 def unit() -> Tally:
-    tree, total = BUILD / "sanitize", Tally()
-    for program in (tree / "tests/unit/list").read_text(encoding="utf-8").split():
+    total = Tally()
+    for program in (SANITIZED / "tests/unit/list").read_text(encoding="utf-8").split():
         report = RESULTS / f"{Path(program).name}.xml"
-        tally = run(program, ["timeout", str(UNIT_TIMEOUT_S), str(tree / program)], report,
+        tally = run(program, ["timeout", str(UNIT_TIMEOUT_S), str(SANITIZED / program)], report,
                     CMOCKA_MESSAGE_OUTPUT="xml", CMOCKA_XML_FILE=str(report))
         if tally["failed"] and report.exists():
             print(report.read_text(encoding="utf-8", errors="replace"))
@@ -78,10 +80,13 @@ def unit() -> Tally:
     return total
 
 
-def on_host(name: str, tree: Path, choice: str, *options: str) -> Tally:
+def on_host(name: str, tree: Path, choice: str, side_by_side: bool = False) -> Tally:
     report = RESULTS / f"{name}.xml"
-    return run(name, [*PYTEST, "tests/system", "-m", choice, f"--junitxml={report}", *options],
-               report, GPAD_BUILD=str(tree))
+    command = [*PYTEST, "tests/system", "-m", choice, f"--junitxml={report}"]
+    if side_by_side:
+        # Their many processes would leave a guest too little of its core.
+        command = ["nice", "-n", "5", *command, f"-n{WORKERS}", "--dist=loadfile"]
+    return run(name, command, report, GPAD_BUILD=str(tree))
 
 
 def in_guest(name: str, choice: str, *options: str) -> Tally:
@@ -91,11 +96,26 @@ def in_guest(name: str, choice: str, *options: str) -> Tally:
                       "--junitxml=/run/job/out/report.xml"], out / "report.xml")
 
 
-def system_jobs(suffix: str, choice: str, *options: str) -> list[Job]:
+def make(what: str, tree: Path, *goals: str) -> Tally:
+    for goal in goals:
+        status, output = execute([*IDLE, "make", "-s", f"-j{CORES}", "-C", str(tree), goal], {})
+        if status != 0:
+            print(f"{output}== {what} could not be made", flush=True)
+            return Counter(failed=1)
+    return Tally()
+
+
+def after(build: Future[Tally], job: Job) -> Job:
+    """A build that failed counts by itself, and what it left is not tested."""
+    return lambda: Tally() if build.result()["failed"] else job()
+
+
+def system_jobs(sanitized: Future[Tally], alone: bool) -> list[Job]:
+    suffix, choice = ("-alone", "alone") if alone else ("", "not alone")
     choice += " and not builds"
-    return [partial(on_host, f"system{suffix}", BUILD, choice, *options),
-            partial(on_host, f"system-sanitized{suffix}", BUILD / "sanitize",
-                    f"{choice} and not once", *options)]
+    return [partial(on_host, f"system{suffix}", BUILD, choice, not alone),
+            after(sanitized, partial(on_host, f"system-sanitized{suffix}", SANITIZED,
+                                     f"{choice} and not once", not alone))]
 
 
 def guest_jobs(suffix: str, choice: str) -> list[Job]:
@@ -104,37 +124,41 @@ def guest_jobs(suffix: str, choice: str) -> list[Job]:
             for kernel, more in (("6.12", ""), ("6.1", " and not once"))]
 
 
-def build_package() -> Tally:
-    status, output = execute([*IDLE, "make", "-s", "-C", str(BUILD), "deb"], {})
-    if status != 0:
-        print(f"{output}== the Debian package could not be built", flush=True)
-    return Counter(failed=int(status != 0))
-
-
-def under_systemd(package: Future[Tally]) -> Tally:
-    package.result()
-    return in_guest("guest-systemd", "systemd", "--systemd")
+def plan(suites: list[str], start: Callable[[Job], Future[Tally]]) -> tuple[list[Job], list[Job]]:
+    """Starts the builds. Returns the jobs that run alone, and those that share the machine."""
+    alone: list[Job] = []
+    shared: list[Job] = []
+    if "unit" in suites or "system" in suites:
+        print("dev: building in build/sanitize", flush=True)
+        sanitized = start(partial(make, "the sanitized build", SANITIZED, "all",
+                                  *["unit-tests"] * ("unit" in suites)))
+    if "system" in suites or "guest" in suites:
+        package = start(partial(make, "the Debian package", BUILD, "deb"))
+    # Those that need no build come first, and of the shared ones the longest.
+    if "guest" in suites:
+        alone += guest_jobs("-alone", "alone")
+        shared += [*guest_jobs("", "not alone"),
+                   after(package, partial(in_guest, "guest-systemd", "systemd", "--systemd"))]
+    if "system" in suites:
+        start(partial(on_host, "packaging", BUILD, "builds"))
+        alone += system_jobs(sanitized, alone=True)
+        shared += system_jobs(sanitized, alone=False)
+    if "unit" in suites:
+        alone.append(after(sanitized, unit))
+    return alone, shared
 
 
 def main() -> int:
     shutil.rmtree(RESULTS, ignore_errors=True)
     RESULTS.mkdir()
-    suites = sys.argv[1:]
-    alone: list[Job] = [unit] if "unit" in suites else []
-    shared: list[Job] = []
     pending: list[Future[Tally]] = []
     with ThreadPoolExecutor(1) as background, ThreadPoolExecutor(JOBS) as pool:
+        def start(job: Job) -> Future[Tally]:
+            pending.append(background.submit(job))
+            return pending[-1]
+
         try:
-            if "system" in suites or "guest" in suites:
-                pending.append(background.submit(build_package))
-            if "system" in suites:
-                pending.append(background.submit(on_host, "packaging", BUILD, "builds"))
-                alone += system_jobs("-alone", "alone")
-                shared += system_jobs("", "not alone", f"-n{WORKERS}", "--dist=loadfile")
-            if "guest" in suites:
-                alone += guest_jobs("-alone", "alone")
-                # The longest go first, so that the last ones end together.
-                shared[:0] = [*guest_jobs("", "not alone"), partial(under_systemd, pending[0])]
+            alone, shared = plan(sys.argv[1:], start)
             tallies = [job() for job in alone]
             pending += [pool.submit(job) for job in shared]
             total = sum(tallies + [future.result() for future in pending], Tally())

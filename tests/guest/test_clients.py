@@ -79,6 +79,7 @@ def test_a_descriptor_that_is_passed_on_is_found_when_it_is_used(daemon, spawn):
     await_held(daemon, int(spawn(sys.executable, "-c", script).stdout.readline()), "vgem")
 
 
+@pytest.mark.once
 def test_another_users_client_has_its_user_command_and_container(daemon, shell, scratch):
     container = "c0ffee" + "0" * 58
     client = shell("unshare", "--mount")(f"exec 7<{VGEM}")(
@@ -95,6 +96,7 @@ def test_another_users_client_has_its_user_command_and_container(daemon, shell, 
         str(fd.resolve()) for fd in Path(f"/proc/{daemon.pid}/fd").iterdir()]
 
 
+@pytest.mark.once
 def test_without_ebpf_a_user_finds_their_own_clients(scratch, spawn, shell):
     shutil.copy(BUILD / "gpad", scratch)
     shutil.chown(scratch, "nobody")

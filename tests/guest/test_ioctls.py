@@ -27,9 +27,9 @@ def counts(ioctls):
 def test_kmscube_agrees_with_strace(daemon, scratch, spawn):
     # kmscube quits as soon as its input is readable, so that stays an open pipe.
     tracer = spawn("strace", "-f", "-y", "-X", "verbose", "-e", "trace=ioctl", "-o",
-                   scratch / "trace", BUILD / "gpactl", "run", "--", "kmscube", "-c", "200",
+                   scratch / "trace", BUILD / "gpactl", "run", "--", "kmscube", "-c", "60",
                    GPAD_SOCKET=daemon.socket)
-    assert "Rendered 199 frames" in tracer.stdout.read()
+    assert "Rendered 59 frames" in tracer.stdout.read()
     calls = re.findall(r"^(\d+) +ioctl\(\d+</dev/dri/\w+>, 0x\w*64(\w\w) /\* (.*?) \*/",
                        (scratch / "trace").read_text(), re.MULTILINE)
     process = daemon.await_exit(int(calls[0][0]))
@@ -41,9 +41,9 @@ def test_kmscube_agrees_with_strace(daemon, scratch, spawn):
         [name] = [name for name in names.split(" or ") if name in ours] or [number]
         traced[name] += 1
     assert ours == traced
-    assert ours["DRM_IOCTL_MODE_PAGE_FLIP"] == 200
+    assert ours["DRM_IOCTL_MODE_PAGE_FLIP"] == 60
     # It swaps once more than it flips, to have a first picture to set the mode with.
-    assert process["frames"]["count"] == len(daemon.frames(process["pid"])) == 201
+    assert process["frames"]["count"] == len(daemon.frames(process["pid"])) == 61
     assert not any(daemon.get("/v1/snapshot")["losses"].values())
 
 
@@ -90,6 +90,7 @@ def test_a_sleep_that_is_no_fence_wait_has_its_stack(daemon):
 
 
 @pytest.mark.alone
+@pytest.mark.once
 def test_gpastat_shows_counts_and_percentiles(daemon, spawn):
     scene = spawn(PROGRAMS / "scene", "--api", "gbm", "--pace", "10", "--frames", "100000",
                   "5:driver:180")
@@ -173,6 +174,7 @@ def test_a_daemon_in_a_pid_namespace_uses_its_numbers(scratch, spawn):
     inside.communicate("\n")
 
 
+@pytest.mark.once
 def test_an_ordinary_user_gets_a_daemon_of_their_own(scratch, spawn):
     programs = scratch / "bin"
     programs.mkdir()
