@@ -3,11 +3,11 @@
 #include <endian.h>
 #include <inttypes.h>
 #include <sqlite3.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "common/clock.h"
 #include "common/macros.h"
-#include "common/text.h"
 
 #define APPLICATION_ID 1735418212 /* "gpad" */
 #define PAGE_BYTES 4096
@@ -50,57 +50,11 @@ static const char schema[] =
 	" DELETE FROM subjects WHERE uid = old.uid AND subject = old.subject AND entry_count <= 0;"
 	" END;"
 	"COMMIT;";
-
-enum statement {
-	ADD_STEP, ADD_SUBJECT, ADD_ENTRY, REMOVE_STEP, REMOVE_ENTRY, NEXT_STEP, OLDEST_STEP,
-	READ_STEP, READ_SURPLUS, EXTENT, SCAN, DESCRIBE, STATEMENTS
-};
-
-/* Parameters 1 and 2 are a step or a range, and 3 to 6 the rest of a key. */
-#define IN_STEP "length_s = ?1 AND time_s = ?2"
-#define IN_RANGE "last_ms >= ?1 AND first_ms < ?2"
-#define ENTRY "time_s, kind, uid, subject, gpu, seen_ms, sum, energy_mj, peak"
-#define ENTRY_COLUMNS 9
-#define TEXTS "name, user, command, unit, container, pod"
-#define DESCRIBED "SELECT " ENTRY ", " TEXTS " FROM entries LEFT JOIN subjects USING (uid, subject)"
-#define NEWER(column) column " = coalesce(excluded." column ", " column ")"
-#define ADDED(column) \
-	column " = coalesce(" column " + excluded." column ", " column ", excluded." column ")"
-
-/* None of them sorts more than one step's entries, so none needs a temporary file. */
-static const char *const statements[STATEMENTS] = {
-	[ADD_STEP] = "INSERT INTO steps VALUES (NULL, ?1, ?2, ?3, ?4) ON CONFLICT (length_s, time_s)"
-		" DO UPDATE SET first_ms = min(first_ms, ?3), last_ms = max(last_ms, ?4)",
-	[ADD_SUBJECT] = "INSERT INTO subjects VALUES (?4, ?5, 0, ?7, ?8, ?9, ?10, ?11, ?12)"
-		" ON CONFLICT (uid, subject) DO UPDATE SET " NEWER("name") "," NEWER("user") ","
-		NEWER("command") "," NEWER("unit") "," NEWER("container") "," NEWER("pod"),
-	[ADD_ENTRY] = "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"
-		" ON CONFLICT (length_s, time_s, kind, uid, subject, gpu) DO UPDATE SET "
-		ADDED("seen_ms") "," ADDED("sum") "," ADDED("energy_mj") ","
-		"peak = coalesce(max(peak, ?10), peak, ?10)",
-	[REMOVE_STEP] = "DELETE FROM steps WHERE " IN_STEP,
-	[REMOVE_ENTRY] = "DELETE FROM entries WHERE " IN_STEP
-		" AND kind = ?3 AND uid = ?4 AND subject = ?5 AND gpu = ?6",
-	[NEXT_STEP] = "SELECT id, length_s, time_s, first_ms, last_ms, 1 FROM steps WHERE id > ?1"
-		" ORDER BY id LIMIT 1",
-	[OLDEST_STEP] = "SELECT id, length_s, time_s, first_ms, last_ms, total FROM steps JOIN"
-		" (SELECT min(id) AS id, count(*) AS total FROM steps WHERE length_s = ?1) USING (id)",
-	[READ_STEP] = DESCRIBED " WHERE " IN_STEP " ORDER BY kind, uid, subject, gpu"
-		" LIMIT ?4 OFFSET ?3",
-	[READ_SURPLUS] = DESCRIBED " WHERE " IN_STEP " AND subject != 0 AND (kind, uid) ="
-		" (SELECT kind, uid FROM entries WHERE " IN_STEP " AND kind > ?4 AND subject != 0"
-		" GROUP BY kind, uid HAVING count(*) > ?3 LIMIT 1)"
-		" ORDER BY coalesce(sum, 0) DESC, peak DESC, seen_ms DESC LIMIT -1 OFFSET ?3",
-	[EXTENT] = "SELECT min(first_ms), max(last_ms), max(length_s) FROM steps WHERE " IN_RANGE,
-	[SCAN] = "SELECT " ENTRY ", first_ms, last_ms FROM steps CROSS JOIN entries"
-		" USING (length_s, time_s) WHERE " IN_RANGE " AND kind = ?3",
-	[DESCRIBE] = "SELECT " TEXTS " FROM subjects WHERE uid = ?1 AND subject = ?2",
-};
 /* clang-format on */
 
 struct history_db {
 	sqlite3 *sql;
-	sqlite3_stmt *prepared[STATEMENTS];
+	sqlite3_stmt *prepared[HISTORY_DB_SLOTS];
 	uint64_t journal_bytes; /* 0 in memory */
 	int64_t pages_max, spare_pages;
 	uint64_t commit_count;
@@ -109,9 +63,6 @@ struct history_db {
 
 DEFINE_CLEANUP(struct history_db *, history_db_close)
 DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_finalize)
-DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_reset)
-
-#define _cleanup_reset_ _cleanup_(sqlite3_resetp)
 
 /* 1 for a row, 0 for success, or a negative errno. */
 static int outcome(sqlite3 *sql, int code)
@@ -147,7 +98,16 @@ static int execute(struct history_db *db, const char *text)
 	return outcome(db->sql, sqlite3_exec(db->sql, text, NULL, NULL, NULL));
 }
 
-static int next_row(sqlite3_stmt *statement)
+int history_db_prepare(struct history_db *db, size_t slot, const char *text, sqlite3_stmt **ret)
+{
+	sqlite3_stmt **statement = &db->prepared[slot];
+	int code = *statement ? SQLITE_OK : sqlite3_prepare_v2(db->sql, text, -1, statement, NULL);
+
+	*ret = *statement;
+	return outcome(db->sql, code);
+}
+
+int history_db_next_row(sqlite3_stmt *statement)
 {
 	return outcome(sqlite3_db_handle(statement), sqlite3_step(statement));
 }
@@ -158,25 +118,9 @@ static int read_number(struct history_db *db, const char *text, int64_t *ret)
 	int r = outcome(db->sql, sqlite3_prepare_v2(db->sql, text, -1, &statement, NULL));
 
 	if (r >= 0)
-		r = next_row(statement);
+		r = history_db_next_row(statement);
 	*ret = r > 0 ? sqlite3_column_int64(statement, 0) : 0;
 	return MIN(r, 0);
-}
-
-/* Gives the statement with its first two parameters bound. */
-static int prepare(struct history_db *db, enum statement which, int64_t first, int64_t second,
-		   sqlite3_stmt **ret)
-{
-	sqlite3_stmt **statement = &db->prepared[which];
-	int code = *statement ? SQLITE_OK
-			      : sqlite3_prepare_v2(db->sql, statements[which], -1, statement, NULL);
-
-	if (code != SQLITE_OK)
-		return outcome(db->sql, code);
-	sqlite3_bind_int64(*statement, 1, first);
-	sqlite3_bind_int64(*statement, 2, second);
-	*ret = *statement;
-	return 0;
 }
 
 uint32_t history_db_format(int fd)
@@ -280,7 +224,7 @@ void history_db_close(struct history_db *db)
 {
 	if (!db)
 		return;
-	for (size_t i = 0; i < STATEMENTS; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(db->prepared); i++)
 		sqlite3_finalize(db->prepared[i]);
 	sqlite3_close(db->sql);
 	free(db);
@@ -304,7 +248,7 @@ int history_db_check(struct history_db *db)
 			sqlite3_prepare_v2(db->sql, "PRAGMA quick_check(1)", -1, &statement, NULL));
 
 	if (r >= 0)
-		r = next_row(statement);
+		r = history_db_next_row(statement);
 	if (r <= 0)
 		return r;
 	return sqlite3_stricmp((const char *)sqlite3_column_text(statement, 0), "ok") ? -EBADMSG
@@ -391,235 +335,4 @@ int history_db_shrink(struct history_db *db)
 	if (r >= 0)
 		r = count_pages(db, &all, &used);
 	return r < 0 ? r : all < before;
-}
-
-static int64_t stored_uid(uid_t uid)
-{
-	return uid == UID_UNKNOWN ? -1 : (int64_t)uid;
-}
-
-static int prepare_for_key(struct history_db *db, enum statement which,
-			   const struct history_step *step, const struct history_key *key,
-			   sqlite3_stmt **ret)
-{
-	int r = prepare(db, which, step->length_s, step->time_s, ret);
-
-	if (r < 0)
-		return r;
-	sqlite3_bind_int(*ret, 3, (int)key->kind);
-	sqlite3_bind_int64(*ret, 4, stored_uid(key->uid));
-	sqlite3_bind_int64(*ret, 5, key->subject);
-	sqlite3_bind_text(*ret, 6, key->gpu, -1, SQLITE_STATIC);
-	return 0;
-}
-
-static int prepare_for_step(struct history_db *db, enum statement which,
-			    const struct history_step *step, int64_t third, int64_t fourth,
-			    sqlite3_stmt **ret)
-{
-	int r = prepare(db, which, step->length_s, step->time_s, ret);
-
-	if (r < 0)
-		return r;
-	sqlite3_bind_int64(*ret, 3, third);
-	sqlite3_bind_int64(*ret, 4, fourth);
-	return 0;
-}
-
-int history_db_add_step(struct history_db *db, const struct history_step *step)
-{
-	_cleanup_reset_ sqlite3_stmt *statement = NULL;
-	int r = prepare_for_step(db, ADD_STEP, step, step->first_ms, step->last_ms, &statement);
-
-	return r < 0 ? r : next_row(statement);
-}
-
-int history_db_add_entry(struct history_db *db, const struct history_step *step,
-			 const struct history_entry *entry)
-{
-	_cleanup_reset_ sqlite3_stmt *subject = NULL, *statement = NULL;
-	const struct history_figures *figures = &entry->figures;
-	int r = prepare_for_key(db, ADD_SUBJECT, step, &entry->key, &subject);
-
-	if (r >= 0)
-		r = prepare_for_key(db, ADD_ENTRY, step, &entry->key, &statement);
-	if (r < 0)
-		return r;
-	for (int i = 0; i < HISTORY_TEXTS; i++)
-		sqlite3_bind_text(subject, 7 + i, entry->texts[i], -1, SQLITE_STATIC);
-	/* SQLite stores NAN as NULL. The sum is scaled along, which keeps a mean as it was. */
-	sqlite3_bind_double(statement, 7, round(figures->seen_ms));
-	sqlite3_bind_double(
-		statement, 8,
-		round(figures->sum *
-		      (figures->seen_ms > 0 ? round(figures->seen_ms) / figures->seen_ms : 1)));
-	sqlite3_bind_double(statement, 9, round(figures->energy_mj));
-	sqlite3_bind_double(statement, 10, figures->peak);
-	r = next_row(subject);
-	return r < 0 ? r : next_row(statement);
-}
-
-int history_db_remove_step(struct history_db *db, const struct history_step *step)
-{
-	_cleanup_reset_ sqlite3_stmt *statement = NULL;
-	int r = prepare(db, REMOVE_STEP, step->length_s, step->time_s, &statement);
-
-	if (r >= 0)
-		r = next_row(statement);
-	/* A row that is read but cannot be found again would be moved for ever. */
-	return r >= 0 && sqlite3_changes(db->sql) != 1 ? -EBADMSG : r;
-}
-
-int history_db_remove_entry(struct history_db *db, const struct history_step *step,
-			    const struct history_key *key)
-{
-	_cleanup_reset_ sqlite3_stmt *statement = NULL;
-	int r = prepare_for_key(db, REMOVE_ENTRY, step, key, &statement);
-
-	if (r >= 0)
-		r = next_row(statement);
-	return r >= 0 && sqlite3_changes(db->sql) != 1 ? -EBADMSG : r;
-}
-
-/* SQLite has no checksums, so a damaged file can hold any number. */
-static int64_t column_time(sqlite3_stmt *statement, int column)
-{
-	int64_t time = sqlite3_column_int64(statement, column);
-
-	return MIN(MAX(time, 0), HISTORY_TIME_MAX_MS);
-}
-
-static double column_figure(sqlite3_stmt *statement, int column)
-{
-	return sqlite3_column_type(statement, column) == SQLITE_NULL
-		       ? NAN
-		       : sqlite3_column_double(statement, column);
-}
-
-static int find_step(struct history_db *db, enum statement which, int64_t parameter,
-		     struct history_step *ret)
-{
-	_cleanup_reset_ sqlite3_stmt *statement = NULL;
-	int r = prepare(db, which, parameter, 0, &statement);
-
-	if (r >= 0)
-		r = next_row(statement);
-	if (r <= 0)
-		return r;
-	*ret = (struct history_step){ sqlite3_column_int64(statement, 0), column_time(statement, 1),
-				      column_time(statement, 2), column_time(statement, 3),
-				      column_time(statement, 4) };
-	return sqlite3_column_int(statement, 5);
-}
-
-int history_db_next_step(struct history_db *db, int64_t after_id, struct history_step *ret)
-{
-	int r = find_step(db, NEXT_STEP, after_id, ret);
-
-	return r > 0 && ret->id <= after_id ? -EBADMSG : r;
-}
-
-int history_db_oldest_step(struct history_db *db, int64_t length_s, struct history_step *ret)
-{
-	return find_step(db, OLDEST_STEP, length_s, ret);
-}
-
-static void read_entry(sqlite3_stmt *statement, struct history_entry *ret)
-{
-	const char *gpu = (const char *)sqlite3_column_text(statement, 4);
-
-	ret->key.time_s = column_time(statement, 0);
-	ret->key.kind = (enum history_kind)sqlite3_column_int(statement, 1);
-	ret->key.uid = (uid_t)sqlite3_column_int64(statement, 2);
-	ret->key.subject = sqlite3_column_int64(statement, 3);
-	text_copy(ret->key.gpu, sizeof(ret->key.gpu), gpu ? gpu : "");
-	ret->figures.seen_ms = sqlite3_column_double(statement, 5);
-	ret->figures.sum = column_figure(statement, 6);
-	ret->figures.energy_mj = column_figure(statement, 7);
-	ret->figures.peak = column_figure(statement, 8);
-}
-
-static void read_texts(sqlite3_stmt *statement, int first_column, struct history_entry *entry)
-{
-	for (enum history_text text = 0; text < HISTORY_TEXTS; text++)
-		history_entry_set_text(
-			entry, text,
-			(const char *)sqlite3_column_text(statement, first_column + (int)text));
-}
-
-static int read_entries(struct history_db *db, enum statement which,
-			const struct history_step *step, size_t third, size_t fourth,
-			struct history_entries *entries)
-{
-	_cleanup_reset_ sqlite3_stmt *statement = NULL;
-	int r = prepare_for_step(db, which, step, (int64_t)third, (int64_t)fourth, &statement);
-
-	while (r >= 0 && (r = next_row(statement)) > 0) {
-		struct history_entry *entry =
-			history_entries_append(entries, &(struct history_key){ 0 });
-
-		if (!entry)
-			return -ENOMEM;
-		read_entry(statement, entry);
-		read_texts(statement, ENTRY_COLUMNS, entry);
-	}
-	return r;
-}
-
-int history_db_read_step(struct history_db *db, const struct history_step *step, size_t offset,
-			 size_t count, struct history_entries *entries)
-{
-	return read_entries(db, READ_STEP, step, offset, count, entries);
-}
-
-int history_db_read_surplus(struct history_db *db, const struct history_step *step, size_t keep,
-			    struct history_entries *entries)
-{
-	return read_entries(db, READ_SURPLUS, step, keep, HISTORY_USER, entries);
-}
-
-int history_db_widen_extent(struct history_db *db, struct history_range range,
-			    struct history_extent *extent)
-{
-	_cleanup_reset_ sqlite3_stmt *statement = NULL;
-	int r = prepare(db, EXTENT, range.since_ms, range.until_ms, &statement);
-
-	if (r >= 0)
-		r = next_row(statement);
-	if (r <= 0 || sqlite3_column_type(statement, 0) == SQLITE_NULL)
-		return MIN(r, 0);
-	extent->first_ms = MIN(extent->first_ms, column_time(statement, 0));
-	extent->last_ms = MAX(extent->last_ms, column_time(statement, 1));
-	extent->longest_s = MAX(extent->longest_s, column_time(statement, 2));
-	return 0;
-}
-
-int history_db_scan(struct history_db *db, struct history_range range, enum history_kind kind,
-		    history_visit_fn *visit, void *userdata)
-{
-	_cleanup_reset_ sqlite3_stmt *statement = NULL;
-	struct history_entry entry = { 0 };
-	int r = prepare(db, SCAN, range.since_ms, range.until_ms, &statement);
-
-	if (r >= 0)
-		sqlite3_bind_int(statement, 3, (int)kind);
-	while (r >= 0 && (r = next_row(statement)) > 0) {
-		read_entry(statement, &entry);
-		entry.figures.first_ms = column_time(statement, ENTRY_COLUMNS);
-		entry.figures.last_ms = column_time(statement, ENTRY_COLUMNS + 1);
-		r = visit(&entry, userdata);
-	}
-	return r;
-}
-
-int history_db_describe(struct history_db *db, struct history_entry *entry)
-{
-	_cleanup_reset_ sqlite3_stmt *statement = NULL;
-	int r = prepare(db, DESCRIBE, stored_uid(entry->key.uid), entry->key.subject, &statement);
-
-	if (r >= 0)
-		r = next_row(statement);
-	if (r > 0)
-		read_texts(statement, 0, entry);
-	return MIN(r, 0);
 }

@@ -1,33 +1,19 @@
 /*
- * One SQLite database of history entries, in a file or in memory. Only this file knows the tables.
+ * One SQLite database for the history, in a file or in memory: its format, transactions and size.
  * -EBADMSG: it is damaged. -ENOSPC: it or its disk is full. -ETIMEDOUT: the deadline has passed.
  */
 #pragma once
 
 #include <stdatomic.h>
-
-#include "daemon/history-entry.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define HISTORY_FORMAT 1
-/* The year 5138. */
-#define HISTORY_TIME_MAX_MS INT64_C(100000000000000)
+#define HISTORY_DB_SLOTS 12
 
 struct history_db;
-
-/* A stretch of time that has entries. Those that were added later have higher ids. */
-struct history_step {
-	int64_t id, length_s, time_s;
-	int64_t first_ms, last_ms; /* of its samples */
-};
-
-struct history_range {
-	int64_t since_ms, until_ms;
-};
-
-/* Of the steps in a range. Start with { INT64_MAX, 0, 0 }. */
-struct history_extent {
-	int64_t first_ms, last_ms, longest_s;
-};
+struct sqlite3_stmt;
 
 /* Another thread may lower it. */
 typedef atomic_uint_least64_t history_deadline;
@@ -66,33 +52,8 @@ int history_db_is_crowded(struct history_db *db, bool strictly);
 /* Gives a little of an oversized file back. Returns 0 if there was no need. */
 int history_db_shrink(struct history_db *db);
 
-/* These two add to what is there. */
-int history_db_add_step(struct history_db *db, const struct history_step *step);
-int history_db_add_entry(struct history_db *db, const struct history_step *step,
-			 const struct history_entry *entry);
-int history_db_remove_step(struct history_db *db, const struct history_step *step);
-int history_db_remove_entry(struct history_db *db, const struct history_step *step,
-			    const struct history_key *key);
-
-/* Returns 1, or 0 if there is none. */
-int history_db_next_step(struct history_db *db, int64_t after_id, struct history_step *ret);
-/* Returns how many steps have that length. */
-int history_db_oldest_step(struct history_db *db, int64_t length_s, struct history_step *ret);
-
-/* These two append entries with their texts. After an error, those before it are there. */
-int history_db_read_step(struct history_db *db, const struct history_step *step, size_t offset,
-			 size_t count, struct history_entries *entries);
-/* Those beyond the `keep` largest, of the first kind and user that has more. */
-int history_db_read_surplus(struct history_db *db, const struct history_step *step, size_t keep,
-			    struct history_entries *entries);
-
-int history_db_widen_extent(struct history_db *db, struct history_range range,
-			    struct history_extent *extent);
-
-/* Visits the entries of a kind, without their texts, in every step that reaches into the range. */
-typedef int history_visit_fn(const struct history_entry *entry, void *userdata);
-int history_db_scan(struct history_db *db, struct history_range range, enum history_kind kind,
-		    history_visit_fn *visit, void *userdata);
-
-/* Sets the texts that it has for the entry's subject. */
-int history_db_describe(struct history_db *db, struct history_entry *entry);
+/* A slot keeps the statement that was first prepared in it, until the database is closed. */
+int history_db_prepare(struct history_db *db, size_t slot, const char *text,
+		       struct sqlite3_stmt **ret);
+/* Returns 1 for a row, and 0 after the last. */
+int history_db_next_row(struct sqlite3_stmt *statement);

@@ -32,7 +32,7 @@ static int scan(struct search *search, enum history_kind kind, history_visit_fn 
 	int r = 0;
 
 	for (size_t i = 0; r >= 0 && i < search->db_count; i++)
-		r = history_db_scan(search->dbs[i], search->query->range, kind, visit, search);
+		r = history_rows_scan(search->dbs[i], search->query->range, kind, visit, search);
 	return r;
 }
 
@@ -199,7 +199,7 @@ static int append_row(struct search *search, const struct history_entry *entry)
 		return -ENOMEM;
 	*row = *entry;
 	for (size_t i = 0; r >= 0 && i < search->db_count; i++)
-		r = history_db_describe(search->dbs[i], row);
+		r = history_rows_describe(search->dbs[i], row);
 	if (row->has_many_owners) {
 		row->key.uid = UID_UNKNOWN;
 		free(take_ptr(row->texts[HISTORY_TEXT_USER]));
@@ -359,10 +359,10 @@ int history_answer(const struct history_query *query, struct history_db *const *
 
 	*ret = (struct history_answer){ .all.first_ms = INT64_MAX, .found.first_ms = INT64_MAX };
 	for (size_t i = 0; r >= 0 && i < count; i++) {
-		r = history_db_widen_extent(dbs[i], (struct history_range){ 0, INT64_MAX },
-					    &ret->all);
+		r = history_rows_widen_extent(dbs[i], (struct history_range){ 0, INT64_MAX },
+					      &ret->all);
 		if (r >= 0)
-			r = history_db_widen_extent(dbs[i], query->range, &ret->found);
+			r = history_rows_widen_extent(dbs[i], query->range, &ret->found);
 	}
 	if (r >= 0)
 		r = scan(&search, HISTORY_WATCH, visit_watch);

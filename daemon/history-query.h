@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/access.h"
-#include "daemon/history-db.h"
+#include "daemon/history-rows.h"
 
 #define HISTORY_FILTER_MAX 32
 #define HISTORY_ROWS_MAX 500

@@ -36,7 +36,7 @@ static int add_entry(const struct move *move, const struct history_entry *entry)
 
 	others.key.subject = HISTORY_OTHERS;
 	others.texts[HISTORY_TEXT_USER] = entry->texts[HISTORY_TEXT_USER];
-	return history_db_add_entry(move->to, &move->target, move->into_others ? &others : entry);
+	return history_rows_add_entry(move->to, &move->target, move->into_others ? &others : entry);
 }
 
 /* One transaction. Returns how many it moved, which is at least one. */
@@ -47,17 +47,17 @@ static int move_some(const struct move *move, const struct history_entry *entrie
 	size_t done = 0;
 
 	if (r >= 0 && move->to)
-		r = history_db_add_step(db, &move->target);
+		r = history_rows_add_step(db, &move->target);
 	for (; r >= 0 && done < count && (done == 0 || !history_db_journal_is_full(db)); done++) {
 		if (move->to)
 			r = add_entry(move, &entries[done]);
 		if (r >= 0 && move->from == db)
-			r = history_db_remove_entry(db, &move->source, &entries[done].key);
+			r = history_rows_remove_entry(db, &move->source, &entries[done].key);
 	}
 	r = history_db_end(db, r);
 	/* Memory lets go only of what is safe in the file. */
 	for (size_t i = 0; r >= 0 && move->from && move->from != db && i < done; i++)
-		r = history_db_remove_entry(move->from, &move->source, &entries[i].key);
+		r = history_rows_remove_entry(move->from, &move->source, &entries[i].key);
 	return r < 0 ? r : (int)done;
 }
 
@@ -68,7 +68,7 @@ static int fold(struct history_db *db, const struct history_step *step)
 
 	for (;;) {
 		_cleanup_entries_ struct history_entries surplus = { 0 };
-		int r = history_db_read_surplus(db, step, HISTORY_OWN_ENTRIES_MAX, &surplus);
+		int r = history_rows_read_surplus(db, step, HISTORY_OWN_ENTRIES_MAX, &surplus);
 
 		if (r < 0 || surplus.count == 0)
 			return r;
@@ -82,7 +82,7 @@ static int fold(struct history_db *db, const struct history_step *step)
 static int move_chunk(const struct move *move, size_t chunk_size)
 {
 	_cleanup_entries_ struct history_entries chunk = { 0 };
-	int r = history_db_read_step(move->from, &move->source, 0, chunk_size, &chunk), moved = 0;
+	int r = history_rows_read_step(move->from, &move->source, 0, chunk_size, &chunk), moved = 0;
 
 	if (r >= 0 && chunk.count > 0)
 		r = moved = move_some(move, chunk.items, chunk.count);
@@ -91,7 +91,7 @@ static int move_chunk(const struct move *move, size_t chunk_size)
 	if (move->to)
 		r = fold(move->to, &move->target);
 	if (r >= 0 && chunk.count < chunk_size)
-		r = history_db_remove_step(move->from, &move->source);
+		r = history_rows_remove_step(move->from, &move->source);
 	return r < 0 ? r : moved;
 }
 
@@ -120,7 +120,7 @@ static int age_once(const struct history_work *work, bool is_crowded)
 	int most = 0, r;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tiers); i++) {
-		r = history_db_oldest_step(work->db, tiers[i].length_s, &oldest);
+		r = history_rows_oldest_step(work->db, tiers[i].length_s, &oldest);
 		if (r < 0)
 			return r;
 		if (r > most && (is_crowded || r > tiers[i].kept)) {
@@ -200,7 +200,7 @@ int history_take_over(const struct history_work *work, struct history_db *from)
 	struct move move = { .from = from, .to = work->db };
 	int r;
 
-	while ((r = history_db_next_step(from, 0, &move.source)) > 0) {
+	while ((r = history_rows_next_step(from, 0, &move.source)) > 0) {
 		move.target = move.source;
 		r = is_late(work) ? -EAGAIN : make_room(work);
 		if (r >= 0)
@@ -227,11 +227,11 @@ static int salvage_chunk(const struct history_work *work, struct history_db *fro
 	struct history_step step;
 	int r;
 
-	if (history_db_next_step(from, cursor->after_id, &step) <= 0)
+	if (history_rows_next_step(from, cursor->after_id, &step) <= 0)
 		return 0;
 	if (is_in_a_tier(&step))
-		history_db_read_step(from, &step, cursor->offset, history_db_chunk_size(work->db),
-				     &chunk);
+		history_rows_read_step(from, &step, cursor->offset, history_db_chunk_size(work->db),
+				       &chunk);
 	if (chunk.count == 0) {
 		*cursor = (struct history_cursor){ .after_id = step.id };
 		return 1;

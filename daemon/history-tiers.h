@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "daemon/history-db.h"
+#include "daemon/history-rows.h"
 
 /* Entries of one kind that a user has in a step, beside the one for all the others. */
 #define HISTORY_OWN_ENTRIES_MAX 32
