@@ -30,6 +30,7 @@ include drm-probes/Makemodule.am
 include host-probes/Makemodule.am
 if SHIM
 include gl-shim/Makemodule.am
+include gl-tools/Makemodule.am
 include vk-layer/Makemodule.am
 endif
 include analysis/Makemodule.am
@@ -37,6 +38,7 @@ include api/Makemodule.am
 include daemon/Makemodule.am
 include client/Makemodule.am
 include cli/Makemodule.am
+include sdk/Makemodule.am
 include systemd/Makemodule.am
 include prometheus/Makemodule.am
 include man/Makemodule.am

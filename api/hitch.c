@@ -95,6 +95,20 @@ static json_t *gpu_json(const struct gpu_context *gpu, const struct viewer *view
 		"other_processes", rivals);
 }
 
+static json_t *hitch_regions_json(const struct hitch *hitch)
+{
+	json_t *list = json_array();
+
+	for (const struct hitch_region *r = hitch->regions; r < hitch->regions + hitch->region_count; r++)
+		json_array_append_new(list, json_pack("{ss ss si so so}",
+			"name", r->name,
+			"kind", r->is_marker ? "marker" : "region",
+			"depth", r->depth,
+			"duration_ms", value_ms(r->overlap_ns),
+			"count", value_count(r->count)));
+	return list;
+}
+
 /* No later sample can add to its context. */
 static bool is_settled(const struct hitch *hitch)
 {
@@ -103,13 +117,14 @@ static bool is_settled(const struct hitch *hitch)
 
 static json_t *context_json(const struct hitch *hitch, const struct viewer *viewer)
 {
-	return json_pack("{so so so so sb sb}",
+	return json_pack("{so so so so so sb sb}",
 		"gpu", gpu_json(&hitch->gpu, viewer),
 		"counters", counters_json(hitch),
 		"kernel_stack", stack_json(hitch->stack),
 		"waited_for_thread", hitch->awaited_tid
 			? json_pack("{si ss}", "tid", hitch->awaited_tid, "name", hitch->awaited_name)
 			: json_null(),
+		"overrides", value_marks(hitch->frame.marks),
 		"all_calls_timed", hitch->frame.all_calls_timed,
 		"settled", is_settled(hitch));
 }
@@ -125,7 +140,7 @@ json_t *hitch_json(const struct hitch *hitch, const struct viewer *viewer)
 	for (size_t i = 0; i < hitch->ioctl_count; i++)
 		json_array_append_new(ioctls, ioctl_json(&hitch->ioctls[i]));
 
-	return json_pack("{si ss so so so so ss so so so so so sb so so}",
+	return json_pack("{si ss so so so so ss so so so so so so sb so so}",
 		"pid", hitch->process.id.pid,
 		"process", hitch->process.name,
 		"window", value_count(hitch->frame.window),
@@ -137,6 +152,7 @@ json_t *hitch_json(const struct hitch *hitch, const struct viewer *viewer)
 		"gl_function", value_text(hitch->gl_function),
 		"parts_ms", parts,
 		"ioctls", ioctls,
+		"regions", hitch_regions_json(hitch),
 		"context", context_json(hitch, viewer),
 		"folded", hitch->is_folded,
 		"time_unix_ms", value_count(unix_ms_at(hitch->frame.end_ns)),

@@ -18,13 +18,28 @@ struct log_format {
 /* clang-format off */
 static json_t *frame_json(const struct process *process, const struct frame *frame)
 {
-	return json_pack("{so so so so so}",
+	return json_pack("{so so so so so so*}",
 		"frame", value_count(frame->number),
 		"window", value_count(frame->window),
 		"end_monotonic_us", value_us(frame->end_ns),
 		"frame_time_ms", frame->start_ns ? value_ms(frame_time_ns(frame)) : json_null(),
 		"swap_time_ms", frame->is_probed ? json_null()
-						  : value_ms(frame->end_ns - frame->swap_ns));
+						  : value_ms(frame->end_ns - frame->swap_ns),
+		"overrides", frame->marks ? value_marks(frame->marks) : NULL);
+}
+
+static json_t *region_item(const void *item, const struct page *page)
+{
+	const struct region *region = item;
+
+	return json_pack("{ss ss si si so so so}",
+		"name", region->name,
+		"kind", region->kind == REGION_MARKER ? "marker" : "region",
+		"depth", region->depth,
+		"own_tid", region->own_tid,
+		"number", value_count(region->number),
+		"start_monotonic_us", value_us(region->start_ns),
+		"end_monotonic_us", value_us(region->end_ns));
 }
 /* clang-format on */
 
@@ -101,6 +116,7 @@ static json_t *frame_row_json(const struct process *process, const struct frame 
 				 : round((double)(frame->end_ns - frame->swap_ns) / NS_PER_US);
 	values[FRAME_COLUMN_GPU_TIME] = work[FRAME_WORK_GPU_TIME];
 	memcpy(values + FRAME_COLUMN_COUNTERS, work, PER_FRAME_METRICS * sizeof(*work));
+	values[FRAME_COLUMN_MARKS] = frame->marks ? frame->marks : NAN;
 	while (isnan(values[count - 1]))
 		count--;
 	for (size_t i = 0; i < count; i++)
@@ -119,6 +135,14 @@ static bool is_asked_for(const struct page *page, pid_t pid, uid_t owner, uint64
 static bool wants_frame(const void *item, const struct page *page)
 {
 	return is_asked_for(page, 0, UID_UNKNOWN, ((const struct frame *)item)->end_ns);
+}
+
+/* One that is still open is listed once it has ended. */
+static bool wants_region(const void *item, const struct page *page)
+{
+	const struct region *region = item;
+
+	return region->kind != REGION_OPEN && is_asked_for(page, 0, UID_UNKNOWN, region->end_ns);
 }
 
 static bool wants_stall(const void *item, const struct page *page)
@@ -181,6 +205,13 @@ json_t *stalls_json(const struct store *store, const struct page *page)
 	static const struct log_format format = { "stalls", wants_stall, .to_json = stall_item };
 
 	return page_json(&store->stalls, &format, page);
+}
+
+json_t *regions_json(const struct process *process, const struct page *page)
+{
+	static const struct log_format format = { "regions", wants_region, .to_json = region_item };
+
+	return page_json(&process->regions, &format, page);
 }
 
 json_t *samples_json(const struct store *store, const struct page *page)

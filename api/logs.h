@@ -20,6 +20,7 @@ struct page {
 
 json_t *hitches_json(const struct store *store, const struct page *page);
 json_t *stalls_json(const struct store *store, const struct page *page);
+json_t *regions_json(const struct process *process, const struct page *page);
 json_t *samples_json(const struct store *store, const struct page *page);
 
 enum frame_form {

@@ -131,7 +131,7 @@ static json_t *frame_summary_json(const struct frame_sample *sample)
 	if (!sample->window)
 		return json_null();
 	/* clang-format off */
-	frames = json_pack("{ss ss so so so so so so}",
+	frames = json_pack("{ss ss so so so so so so so}",
 			   "source", sample->is_probed ? "uprobe" : "shim",
 			   "api", sample->call == SWAP_VULKAN ? "vulkan" : "opengl",
 			   "window", value_count(sample->window),
@@ -140,7 +140,8 @@ static json_t *frame_summary_json(const struct frame_sample *sample)
 			   "version", value_text(renderer->version),
 			   "software", sample->has_renderer ? json_boolean(renderer->is_software)
 							    : json_null(),
-			   "gpu", value_text(sample->gpu));
+			   "gpu", value_text(sample->gpu),
+			   "overrides", value_marks(sample->marks));
 	/* clang-format on */
 	add_metrics(frames, &frame_metrics, sample->values);
 	per_frame = json_object();

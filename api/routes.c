@@ -106,6 +106,14 @@ static struct reply get_frames(const struct query *query)
 	return process ? ok(frames_json(process, &query->page, query->form)) : error;
 }
 
+static struct reply get_regions(const struct query *query)
+{
+	struct reply error;
+	const struct process *process = find_process(query, &error);
+
+	return process ? ok(regions_json(process, &query->page)) : error;
+}
+
 static struct reply get_health(const struct query *query)
 {
 	return health_reply(query->store, monotonic_ns());
@@ -133,6 +141,7 @@ static const struct route {
 	{ "/v1/processes", ROUTE_SAMPLE, get_processes, { "all" } },
 	{ "/v1/processes/*", ROUTE_PLAIN, get_process, { NULL } },
 	{ "/v1/processes/*/frames", ROUTE_PLAIN, get_frames, { PAGED, "counters", "rows" } },
+	{ "/v1/processes/*/regions", ROUTE_PLAIN, get_regions, { PAGED } },
 	{ "/v1/hitches", ROUTE_PLAIN, get_hitches, { PAGED, "pid", "all" } },
 	{ "/v1/stalls", ROUTE_PLAIN, get_stalls, { PAGED, "pid", "all" } },
 	{ "/v1/samples", ROUTE_PLAIN, get_samples, { PAGED, "pid" } },

@@ -1,7 +1,7 @@
 #include <getopt.h>
 #include <string.h>
 
-#include "cli/connect.h"
+#include "cli/attach.h"
 #include "cli/format.h"
 #include "cli/gpactl.h"
 #include "cli/schedule.h"
@@ -9,10 +9,7 @@
 #include "client/control.h"
 #include "common/clock.h"
 #include "common/log.h"
-#include "common/text.h"
 
-#define PATIENCE_NS NS_PER_S
-#define ANSWER_TIMEOUT_NS (10 * NS_PER_S)
 #define FIRST_RESULT_TIMEOUT_NS (5 * NS_PER_S)
 #define FIRST_RESULT_POLL_NS (50 * NS_PER_MS)
 
@@ -27,6 +24,7 @@ static const char usage[] =
 	"      --gpu-time    only the GPU time of each frame\n"
 	"      --pipeline    only vertices, primitives and shader invocations\n"
 	"      --time-calls  only time every GL call, so that a hitch can name any\n"
+	"      --redundant   only count the state changes that change nothing\n"
 	"      --json        print the process's frame figures as JSON, a line each time\n"
 	"  -h, --help        show this help\n"
 	"\n"
@@ -46,6 +44,8 @@ static const struct field {
 	{ "V/PRIM", "vertices_per_primitive", UNIT_MEAN, MEASURE_PIPELINE },
 	{ "  VS/FRAME", "per_frame.vertex_shader_invocations", UNIT_MEAN, MEASURE_PIPELINE },
 	{ "  FS/FRAME", "per_frame.fragment_shader_invocations", UNIT_MEAN, MEASURE_PIPELINE },
+	{ "    STATE", "per_frame.state_changes", UNIT_MEAN, MEASURE_REDUNDANT },
+	{ "REDUNDANT", "per_frame.redundant_state_changes", UNIT_MEAN, MEASURE_REDUNDANT },
 };
 
 struct measuring {
@@ -80,17 +80,14 @@ static int take_answer(struct measuring *self, const struct client_reply *reply)
 static int switch_on(struct measuring *self, pid_t pid)
 {
 	struct client_reply reply;
-	int r = connect_daemon(&self->daemon, &self->error);
+	int r = attach(pid, &self->daemon, &self->channel, &self->error);
 
-	if (r >= 0)
-		r = channel_open(self->daemon.socket, pid, &self->channel, &self->error);
 	if (r >= 0)
 		r = channel_ask_measures(&self->channel, self->measures, &self->error);
 	if (r < 0)
 		return r;
-	if (channel_lasts_until(&self->channel, monotonic_ns() + PATIENCE_NS))
-		log_message("waiting for %s to draw a frame", self->channel.name);
-	r = channel_await_answer(&self->channel, monotonic_ns() + ANSWER_TIMEOUT_NS, &reply,
+	await_frame(&self->channel);
+	r = channel_await_answer(&self->channel, monotonic_ns() + SHIM_TIMEOUT_NS, &reply,
 				 &self->error);
 	return r < 0 ? r : take_answer(self, &reply);
 }
@@ -110,6 +107,8 @@ static int fetch(struct measuring *self, json_t **ret)
 
 static bool has_results(const struct measuring *self, const json_t *frames)
 {
+	if (self->measures == MEASURE_REDUNDANT)
+		return !isnan(api_number(frames, "per_frame.redundant_state_changes"));
 	if (!(self->measures & GPU_MEASURES))
 		return json_is_object(frames);
 	return !isnan(api_number(frames,
@@ -184,12 +183,13 @@ int command_measure(int argc, char **argv)
 		{ "gpu-time", no_argument, NULL, MEASURE_TIME },
 		{ "pipeline", no_argument, NULL, MEASURE_PIPELINE },
 		{ "time-calls", no_argument, NULL, MEASURE_CALLS },
+		{ "redundant", no_argument, NULL, MEASURE_REDUNDANT },
 		{ "json", no_argument, NULL, 'j' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
 	struct measuring self = { .schedule.interval_ns = NS_PER_S, .channel.fd = -1 };
-	uint64_t pid;
+	pid_t pid;
 	int option, r;
 
 	while ((option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
@@ -200,26 +200,19 @@ int command_measure(int argc, char **argv)
 		if (option == 'j')
 			self.json = true;
 		else if (option == MEASURE_TIME || option == MEASURE_PIPELINE ||
-			 option == MEASURE_CALLS)
+			 option == MEASURE_CALLS || option == MEASURE_REDUNDANT)
 			self.measures |= (uint32_t)option;
 		else
 			return log_bad_option(option, argv);
 	}
-	if (optind == argc)
-		return log_usage("measure needs the pid of a program under 'gpactl run'");
-	if (parse_uint(argv[optind], 1, INT32_MAX, &pid) < 0)
-		return log_usage("PID must be a whole number from 1 to %d, not '%s'", INT32_MAX,
-				 argv[optind]);
-	if (schedule_parse(argc - optind - 1, argv + optind + 1, &self.schedule) != 0)
+	if (!parse_pid("measure", argv[optind], &pid) ||
+	    schedule_parse(argc - optind - 1, argv + optind + 1, &self.schedule) != 0)
 		return EXIT_USAGE;
 	if (!self.measures)
 		self.measures = GPU_MEASURES;
 
-	r = switch_on(&self, (pid_t)pid);
+	r = switch_on(&self, pid);
 	if (r >= 0)
 		r = report(&self);
-	channel_close(&self.channel);
-	if (r < 0)
-		log_message("%s", self.error.message);
-	return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	return detach(&self.channel, r, &self.error);
 }

@@ -3,6 +3,7 @@
 #include "cli/connect.h"
 #include "cli/gpactl.h"
 #include "cli/launch.h"
+#include "cli/override-names.h"
 #include "cli/run-summary.h"
 #include "client/calls.h"
 #include "client/child.h"
@@ -16,10 +17,11 @@ static const char usage[] =
 	"when it ends. Its input, output, signals and exit status are passed on.\n"
 	"\n"
 	"Options:\n"
-	"  -q, --quiet       print no summary; without --calls, become the program\n"
-	"      --calls FILE  save how often each GL function was called, as CSV\n"
-	"      --time-calls  time every GL call, so that a hitch can name any\n"
-	"  -h, --help        show this help\n"
+	"  -q, --quiet           print no summary; without --calls, become the program\n"
+	"      --calls FILE      save how often each GL function was called, as CSV\n"
+	"      --time-calls      time every GL call, so that a hitch can name any\n"
+	"      --override NAMES  start with these overrides on; see 'gpactl override'\n"
+	"  -h, --help            show this help\n"
 	"\n"
 	"See gpactl(1) for more.\n";
 
@@ -50,6 +52,7 @@ int command_run(int argc, char **argv)
 		{ "quiet", no_argument, NULL, 'q' },
 		{ "calls", required_argument, NULL, 'c' },
 		{ "time-calls", no_argument, NULL, 't' },
+		{ "override", required_argument, NULL, 'o' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
@@ -57,6 +60,7 @@ int command_run(int argc, char **argv)
 	struct client_error error;
 	const char *calls_path = NULL;
 	bool quiet = false, time_calls = false;
+	struct override_choice choice = { 0 };
 	int option;
 
 	while ((option = getopt_long(argc, argv, "+:qh", options, NULL)) != -1) {
@@ -70,8 +74,10 @@ int command_run(int argc, char **argv)
 			time_calls = true;
 		else if (option == 'c')
 			calls_path = optarg;
-		else
+		else if (option != 'o')
 			return log_bad_option(option, argv);
+		else if (!choose_overrides(optarg, &choice))
+			return EXIT_USAGE;
 	}
 	if (optind == argc)
 		return log_usage("run needs a program, as in: gpactl run -- glxgears");
@@ -79,7 +85,8 @@ int command_run(int argc, char **argv)
 	/* The program matters more than its measurement, and the shim keeps looking. */
 	if (connect_daemon(&daemon, &error) < 0)
 		log_message("%s; frames will show once one runs", error.message);
-	if (preload_shim(time_calls, &error) < 0)
+	if (preload_shim(time_calls, &error) < 0 ||
+	    (choice.is_made && preload_overrides(choice.overrides, &error) < 0))
 		return fail_on_own(&error);
 	if (!quiet || calls_path)
 		return run_as_child(argv + optind, quiet, calls_path);

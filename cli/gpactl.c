@@ -13,6 +13,12 @@ static const struct command {
 	{ "run", "run a program so that gpad sees its frames and GL calls", command_run },
 	{ "measure", "switch on GPU time and pipeline statistics in a running program",
 	  command_measure },
+	{ "diagnose", "find out by experiment what limits a running program", command_diagnose },
+	{ "override", "switch state overrides in a running program", command_override },
+	{ "profile", "count and time each GL function", command_profile },
+	{ "trace", "list the GL calls of some frames, with their arguments", command_trace },
+	{ "break", "pause a program at a GL call or error, and step through its calls",
+	  command_break },
 	{ "record", "save a program's frames, hitches, stalls and metrics", command_record },
 	{ "report", "sum up a recording, or a MangoHud or PresentMon log", command_report },
 	{ "compare", "compare two runs, with limits for use in CI", command_compare },
@@ -31,7 +37,7 @@ static void print_usage(void)
 	      "Commands:\n",
 	      stdout);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		printf("  %-7s %s\n", commands[i].name, commands[i].summary);
+		printf("  %-8s %s\n", commands[i].name, commands[i].summary);
 	fputs("\n"
 	      "Options:\n"
 	      "  -h, --help     show this help; after a command, that command's\n"

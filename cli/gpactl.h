@@ -3,6 +3,11 @@
 
 int command_run(int argc, char **argv);
 int command_measure(int argc, char **argv);
+int command_override(int argc, char **argv);
+int command_diagnose(int argc, char **argv);
+int command_profile(int argc, char **argv);
+int command_trace(int argc, char **argv);
+int command_break(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_compare(int argc, char **argv);

@@ -8,6 +8,7 @@
 
 #define STACK_NAMES_SHOWN 3
 #define COUNTERS_SHOWN 3
+#define REGIONS_SHOWN 4
 
 static void append(struct cell *cell, const char *separator, const char *text)
 {
@@ -86,15 +87,40 @@ static struct cell counters_text(const json_t *counters)
 	return cell;
 }
 
+static struct cell regions_text(const json_t *regions)
+{
+	struct cell cell = { "" };
+	char part[128];
+
+	for (size_t i = 0; i < MIN(json_array_size(regions), REGIONS_SHOWN); i++) {
+		const json_t *region = json_array_get(regions, i);
+
+		if (strcmp(api_text(region, "kind", ""), "marker") == 0)
+			snprintf(part, sizeof(part), "marker %.64s", api_text(region, "name", ""));
+		else
+			snprintf(part, sizeof(part), "%s%.64s %.32s", i == 0 ? "region " : "",
+				 api_text(region, "name", ""),
+				 format_metric(UNIT_MS, api_number(region, "duration_ms")).text);
+		append(&cell, ", ", part);
+	}
+	return cell;
+}
+
 void print_hitch_context(const json_t *hitch, const char *separator)
 {
 	const json_t *stack = api_lookup(hitch, "context.kernel_stack");
 	struct cell gpu = gpu_text(api_lookup(hitch, "context.gpu"));
 	struct cell counters = counters_text(api_lookup(hitch, "context.counters"));
+	struct cell regions = regions_text(api_lookup(hitch, "regions"));
+	const json_t *overrides = api_lookup(hitch, "context.overrides");
 	struct cell names = { "" };
 
 	for (size_t i = 0; i < MIN(json_array_size(stack), STACK_NAMES_SHOWN); i++)
 		append(&names, " < ", json_string_value(json_array_get(stack, i)));
+	if (*regions.text)
+		printf("%s%s", separator, regions.text);
+	if (json_array_size(overrides) > 0)
+		printf("%sunder %s", separator, format_json(overrides, UNIT_COUNT).text);
 	if (*names.text)
 		printf("%sslept in %s", separator, names.text);
 	if (*counters.text)

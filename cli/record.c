@@ -115,8 +115,8 @@ static json_t *ending_of(const struct session *self)
 							 "whose samples and stalls are missing"));
 	if (self->recorder.missed_events)
 		json_array_append_new(notes,
-				      json_string("the daemon dropped some stalls or hitches "
-						  "before they were recorded"));
+				      json_string("the daemon dropped some stalls, hitches or "
+						  "regions before they were recorded"));
 	if (self->recorder.lacks_room)
 		json_array_append_new(notes,
 				      json_sprintf("only the first %d processes were recorded",

@@ -9,6 +9,7 @@
 #include "common/text.h"
 
 #define LABEL "%-11s"
+#define PARAGRAPH_WIDTH 68U
 #define BAR_WIDTH 40
 #define WORST_SHOWN 3
 #define OTHERS_SHOWN 3
@@ -225,6 +226,51 @@ static void print_others(const json_t *others)
 		       count - OTHERS_SHOWN);
 }
 
+static void print_overrides(const json_t *sets)
+{
+	const json_t *set;
+	size_t i;
+
+	json_array_foreach(sets, i, set) {
+		printf("%s" LABEL "%s for %s: %.0f frames", i == 0 ? "\n" : "",
+		       i == 0 ? "Overrides" : "",
+		       format_json(api_lookup(set, "overrides"), UNIT_COUNT).text,
+		       format_span(1000 * api_number(set, "duration_s")).text,
+		       api_number(set, "frame_count"));
+		if (!isnan(api_number(set, "frame_time_ms")))
+			printf(" of %s", format_span(api_number(set, "frame_time_ms")).text);
+		putchar('\n');
+	}
+	if (json_array_size(sets) > 0)
+		printf(LABEL "These frames are part of the figures above.\n", "");
+}
+
+void print_paragraph(const char *label, const char *text)
+{
+	for (size_t length; *text; text += length + (text[length] == ' '), label = "") {
+		const char *blank = strlen(text) > PARAGRAPH_WIDTH
+					    ? memrchr(text, ' ', PARAGRAPH_WIDTH + 1)
+					    : NULL;
+
+		length = blank ? (size_t)(blank - text) : strlen(text);
+		printf(LABEL "%.*s\n", label, (int)length, text);
+	}
+}
+
+void print_advice(const json_t *advice)
+{
+	const json_t *piece;
+	struct cell text;
+	size_t i;
+
+	json_array_foreach(advice, i, piece) {
+		snprintf(text.text, sizeof(text.text), "%s %s", api_text(piece, "finding", ""),
+			 api_text(piece, "remedy", ""));
+		putchar('\n');
+		print_paragraph(i == 0 ? "Advice" : "", text.text);
+	}
+}
+
 void print_report(const json_t *report)
 {
 	print_title(report);
@@ -237,6 +283,8 @@ void print_report(const json_t *report)
 		printf(LABEL "none\n", "Frames");
 	}
 	print_machine(report);
+	print_overrides(api_lookup(report, "overrides"));
+	print_advice(api_lookup(report, "advice"));
 	print_others(api_lookup(report, "other_windows"));
 }
 

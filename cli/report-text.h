@@ -6,6 +6,12 @@
 
 void print_report(const json_t *report);
 
+/* Behind an empty line, unless there is none. */
+void print_advice(const json_t *advice);
+
+/* Under a label, broken between words to fit 80 columns. */
+void print_paragraph(const char *label, const char *text);
+
 /* On standard error, each behind the file's name. */
 void log_notes(const char *path, const json_t *notes);
 

@@ -126,11 +126,10 @@ void channel_close(struct channel *channel)
 	closep(&channel->fd);
 }
 
-int channel_ask_measures(const struct channel *channel, uint32_t measures,
-			 struct client_error *error)
+int channel_send(const struct channel *channel, const void *request, size_t size, int memory,
+		 struct client_error *error)
 {
-	struct client_request request = { CLIENT_MEASURE, measures };
-	int r = (int)send_with_fd(channel->fd, &request, sizeof(request), -1);
+	int r = (int)send_with_fd(channel->fd, request, size, memory);
 
 	/* A shim that has turned us away has left its reason to be read. */
 	if (r >= 0 || r == -EPIPE || r == -ECONNRESET)
@@ -138,27 +137,64 @@ int channel_ask_measures(const struct channel *channel, uint32_t measures,
 	return client_fail(error, r, "cannot write to process %d: %s", channel->pid, strerror(-r));
 }
 
-int channel_await_answer(const struct channel *channel, uint64_t deadline_ns,
-			 struct client_reply *ret, struct client_error *error)
+int channel_ask_measures(const struct channel *channel, uint32_t measures,
+			 struct client_error *error)
+{
+	return channel_send(channel, &(struct client_request){ CLIENT_MEASURE, measures },
+			    sizeof(struct client_request), -1, error);
+}
+
+int channel_receive(const struct channel *channel, uint64_t deadline_ns, void *ret, size_t size,
+		    struct client_error *error)
 {
 	_cleanup_close_ int unused = -1;
+	ssize_t length;
 
 	if (!await_input(channel->fd, deadline_ns))
 		return client_fail(
 			error, -ETIMEDOUT,
 			"process %d did not answer: it does so only when it draws a frame",
 			channel->pid);
-	if (receive_with_fd(channel->fd, ret, sizeof(*ret), &unused) != sizeof(*ret))
+	length = receive_with_fd(channel->fd, ret, size, &unused);
+	if (length < (ssize_t)sizeof(struct client_reply))
 		return client_fail(error, -ESRCH, "process %d ended before it answered",
 				   channel->pid);
-	if (ret->status == CLIENT_BUSY)
+	return (int)length;
+}
+
+int channel_check_status(const struct channel *channel, uint32_t status, struct client_error *error)
+{
+	switch (status) {
+	case CLIENT_OK:
+		return 0;
+	case CLIENT_BUSY:
 		return client_fail(error, -EBUSY, "process %d already has %u clients", channel->pid,
 				   SHIM_CLIENTS_MAX);
-	if (ret->status != CLIENT_OK)
-		return client_fail(error, -EPROTO,
-				   "the shim of process %d does not know this request",
+	case CLIENT_TAKEN:
+		return client_fail(error, -EBUSY, "another gpactl is doing the same in process %d",
 				   channel->pid);
-	return 0;
+	case CLIENT_NO_TOOLS:
+		return client_fail(error, -ENOENT,
+				   "process %d cannot load the libgpa-tools.so beside its shim: if "
+				   "gpad was upgraded, start the program again",
+				   channel->pid);
+	case CLIENT_NO_MEMORY:
+		return client_fail(error, -ENOMEM, "process %d has no room for the results",
+				   channel->pid);
+	default:
+		return client_fail(error, -EPROTO,
+				   "the shim of process %d does not know this request: start the "
+				   "program again under the current one",
+				   channel->pid);
+	}
+}
+
+int channel_await_answer(const struct channel *channel, uint64_t deadline_ns,
+			 struct client_reply *ret, struct client_error *error)
+{
+	int r = channel_receive(channel, deadline_ns, ret, sizeof(*ret), error);
+
+	return r < 0 ? r : channel_check_status(channel, ret->status, error);
 }
 
 bool channel_lasts_until(const struct channel *channel, uint64_t time_ns)

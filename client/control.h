@@ -5,7 +5,10 @@
 #include <sys/types.h>
 
 #include "client/error.h"
+#include "common/clock.h"
 #include "common/control-protocol.h"
+
+#define SHIM_TIMEOUT_NS (10 * NS_PER_S)
 
 /* What a client starts over a channel ends when the channel is closed. */
 struct channel {
@@ -16,6 +19,18 @@ struct channel {
 
 int channel_open(const char *socket, pid_t pid, struct channel *ret, struct client_error *error);
 void channel_close(struct channel *channel);
+
+/* `memory` is a descriptor to go with it, or -1. */
+int channel_send(const struct channel *channel, const void *request, size_t size, int memory,
+		 struct client_error *error);
+
+/* Returns the message's length. -ETIMEDOUT: none has come yet. -ESRCH: none will. */
+int channel_receive(const struct channel *channel, uint64_t deadline_ns, void *ret, size_t size,
+		    struct client_error *error);
+
+/* Explains an enum client_status that is not CLIENT_OK. */
+int channel_check_status(const struct channel *channel, uint32_t status,
+			 struct client_error *error);
 
 /* Asks for these enum gpu_measure. The shim answers at its next swap. */
 int channel_ask_measures(const struct channel *channel, uint32_t measures,

@@ -9,21 +9,27 @@
 #include "common/json-number.h"
 #include "common/text.h"
 
-/* Above any real pid or tid. Slices on one track must nest, so a window has two of its own. */
+/* Above any real pid or tid. Slices on one track must nest, so a window has three of its own. */
 #define MACHINE_PID 0x40000000
 #define UNNAMED_PID (MACHINE_PID + 1)
 #define FIRST_TRACK (MACHINE_PID + 2)
+#define FIRST_OVERRIDE_TRACK (FIRST_TRACK + 2 * RUN_WINDOWS_MAX)
+#define FIRST_REGION_TRACK (FIRST_OVERRIDE_TRACK + RUN_WINDOWS_MAX)
 #define THREADS_MAX 65536
+#define TID_MAX (1 << 22)
 
 struct exporter {
 	const struct run_tally *tally;
 	FILE *out;
 	bool only_pid;
-	json_t *threads; /* where each one's last slice ended, by tid */
-	json_t *metrics; /* each one's pid and name, by tag */
+	json_t *threads;       /* where each one's last slice ended, by tid */
+	json_t *region_tracks; /* those that have been named */
+	json_t *metrics;       /* each one's pid and name, by tag */
 	struct track {
 		uint64_t frame_end_us, hitch_end_us;
-		bool has_hitches;
+		uint64_t marks_start_us;
+		unsigned int marks;
+		bool has_hitches, has_marks;
 		double *counters; /* as last written */
 	} tracks[RUN_WINDOWS_MAX];
 };
@@ -56,15 +62,14 @@ static void write_name(const struct exporter *exporter, int64_t pid, int64_t tid
 			      (json_int_t)tid, "args", "name", name));
 }
 
-static void name_track(const struct exporter *exporter, size_t place, bool of_hitches)
+static void name_track(const struct exporter *exporter, size_t place, const char *what,
+		       size_t track)
 {
 	const struct run_window *window = &exporter->tally->file.windows[place];
 	char name[64];
 
-	snprintf(name, sizeof(name), "%s of window %" PRIu64, of_hitches ? "Hitches" : "Frames",
-		 window->id);
-	write_name(exporter, trace_pid(window->pid),
-		   (int64_t)(FIRST_TRACK + 2 * place + of_hitches), name);
+	snprintf(name, sizeof(name), "%s of window %" PRIu64, what, window->id);
+	write_name(exporter, trace_pid(window->pid), (int64_t)track, name);
 }
 
 /* `name` is a JSON string. */
@@ -97,11 +102,38 @@ static void write_frame_counters(struct exporter *exporter, const struct run_fra
 	}
 }
 
+/* Ends the window's slice of overrides with its last frame. */
+static void write_marks(struct exporter *exporter, size_t place)
+{
+	struct track *track = &exporter->tracks[place];
+	char name[160] = "";
+
+	if (!track->marks)
+		return;
+	if (!track->has_marks)
+		name_track(exporter, place, "Overrides", FIRST_OVERRIDE_TRACK + place);
+	track->has_marks = true;
+	for (enum override mark = 0; mark < MARKS; mark++)
+		if (track->marks & BIT(mark))
+			text_append(name, sizeof(name), " + ", override_name(mark));
+	/* clang-format off */
+	write_event(exporter, json_pack("{ss ss ss sI sI sI sI}",
+		"ph", "X",
+		"cat", "override",
+		"name", name,
+		"pid", (json_int_t)trace_pid(exporter->tally->file.windows[place].pid),
+		"tid", (json_int_t)(FIRST_OVERRIDE_TRACK + place),
+		"ts", (json_int_t)track->marks_start_us,
+		"dur", (json_int_t)(track->frame_end_us - track->marks_start_us)));
+	/* clang-format on */
+}
+
 static int on_frame(void *userdata, const struct run_frame *frame)
 {
 	struct exporter *exporter = userdata;
 	const struct run_window *window = &exporter->tally->file.windows[frame->window];
-	uint64_t *last_us = &exporter->tracks[frame->window].frame_end_us;
+	struct track *track = &exporter->tracks[frame->window];
+	uint64_t *last_us = &track->frame_end_us;
 	uint64_t end_us = MAX(frame->end_ns / NS_PER_US, *last_us), start_us, swap_us;
 	int64_t pid = trace_pid(window->pid);
 	char place[96];
@@ -110,6 +142,11 @@ static int on_frame(void *userdata, const struct run_frame *frame)
 		return 0;
 	/* Rounding must not make two frames overlap. */
 	start_us = MAX((frame->end_ns - frame->time_ns) / NS_PER_US, *last_us);
+	if (frame->marks != track->marks) {
+		write_marks(exporter, frame->window);
+		track->marks = frame->marks;
+		track->marks_start_us = start_us;
+	}
 	*last_us = end_us;
 	snprintf(place, sizeof(place),
 		 ",\n{\"ph\":\"X\",\"cat\":\"frame\",\"pid\":%" PRId64 ",\"tid\":%zu", pid,
@@ -156,7 +193,7 @@ static void on_hitch(void *userdata, size_t place, json_t *hitch)
 	if (!is_wanted(exporter, pid))
 		return;
 	if (!track->has_hitches)
-		name_track(exporter, place, true);
+		name_track(exporter, place, "Hitches", FIRST_TRACK + 2 * place + 1);
 	track->has_hitches = true;
 	/* clang-format off */
 	write_slice(exporter, json_pack("{ss ss++ sI sI sO}",
@@ -202,6 +239,38 @@ static void on_stall(void *userdata, const json_t *stall)
 	/* clang-format on */
 	if (last || json_object_size(exporter->threads) < THREADS_MAX)
 		json_object_set_new(exporter->threads, key, json_integer((json_int_t)last_us));
+}
+
+/* Not on the thread's own track, where a run of stalls could straddle them. */
+static void on_region(void *userdata, const json_t *region)
+{
+	struct exporter *exporter = userdata;
+	json_int_t pid = json_integer_value(api_lookup(region, "pid"));
+	json_int_t tid = json_integer_value(api_lookup(region, "own_tid")) & (TID_MAX - 1);
+	json_int_t start_us = (json_int_t)api_number(region, "start_monotonic_us");
+	json_int_t end_us = (json_int_t)api_number(region, "end_monotonic_us");
+	bool is_marker = strcmp(api_text(region, "kind", ""), "marker") == 0;
+	char key[48], name[48];
+
+	if (!is_wanted(exporter, pid))
+		return;
+	snprintf(key, sizeof(key), "%lld %lld", pid, tid);
+	snprintf(name, sizeof(name), "Regions of thread %lld", tid);
+	if (!json_object_get(exporter->region_tracks, key) &&
+	    json_object_size(exporter->region_tracks) < THREADS_MAX) {
+		json_object_set_new(exporter->region_tracks, key, json_true());
+		write_name(exporter, trace_pid(pid), FIRST_REGION_TRACK + tid, name);
+	}
+	/* clang-format off */
+	write_event(exporter, json_pack("{ss ss ss sI sI sI so*}",
+		"ph", is_marker ? "i" : "X",
+		"cat", is_marker ? "marker" : "region",
+		"name", api_text(region, "name", ""),
+		"pid", (json_int_t)trace_pid(pid),
+		"tid", FIRST_REGION_TRACK + tid,
+		"ts", start_us,
+		"dur", is_marker ? NULL : json_integer(SUB_OR_ZERO(end_us, start_us))));
+	/* clang-format on */
 }
 
 /* A process's metrics go under that process. */
@@ -250,19 +319,23 @@ static void write_names(const struct exporter *exporter)
 				   api_text(process, "name", ""));
 	for (size_t i = 0; i < file->window_count; i++)
 		if (is_wanted(exporter, file->windows[i].pid))
-			name_track(exporter, i, false);
+			name_track(exporter, i, "Frames", FIRST_TRACK + 2 * i);
 }
 
 int export_perfetto(struct run_tally *tally, bool only_pid, FILE *out, struct client_error *error)
 {
-	json_auto_t *threads = json_object(), *metrics = json_array();
-	struct exporter exporter = { tally, out, only_pid, threads, .metrics = metrics };
+	json_auto_t *threads = json_object(), *region_tracks = json_object(),
+		    *metrics = json_array();
+	struct exporter exporter = { tally,   out,           only_pid,
+				     threads, region_tracks, .metrics = metrics };
 	const struct run_visitor visitor = { &exporter, true,      on_frame, on_stall,
-					     on_hitch,  on_metric, on_value };
+					     on_hitch,  on_metric, on_value, on_region };
 	int r;
 
 	write_names(&exporter);
 	r = run_file_read(&tally->file, &visitor, error);
+	for (size_t i = 0; i < tally->file.window_count; i++)
+		write_marks(&exporter, i);
 	fputs("\n]}\n", out);
 	for (size_t i = 0; i < tally->file.window_count; i++)
 		free(exporter.tracks[i].counters);

@@ -1,6 +1,10 @@
 #include "client/pages.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "common/overrides.h"
 
 #define PAGE_ITEMS 5000
 
@@ -47,4 +51,37 @@ int page_get(const struct api_endpoint *endpoint, const char *query, bool settle
 	*cursor = (uint64_t)json_integer_value(api_lookup(page, "cursor"));
 	*ret = take_ptr(page);
 	return 0;
+}
+
+/* Another version of the daemon can have other columns. */
+void page_each_frame(const json_t *page, void (*take)(void *userdata, const double *row),
+		     void *userdata)
+{
+	size_t places[FRAME_COLUMNS], i;
+	const json_t *item;
+
+	for (size_t column = 0; column < FRAME_COLUMNS; column++) {
+		json_array_foreach(api_lookup(page, "columns"), i, item)
+			if (json_is_string(item) &&
+			    strcmp(json_string_value(item), frame_column_name(column)) == 0)
+				break;
+		places[column] = i;
+	}
+	json_array_foreach(api_lookup(page, "frames"), i, item) {
+		double row[FRAME_COLUMNS];
+
+		for (size_t column = 0; column < FRAME_COLUMNS; column++) {
+			const json_t *value = json_array_get(item, places[column]);
+
+			row[column] = json_is_number(value) ? json_number_value(value) : NAN;
+		}
+		take(userdata, row);
+	}
+}
+
+unsigned int frame_row_marks(const double row[static FRAME_COLUMNS])
+{
+	double bits = row[FRAME_COLUMN_MARKS];
+
+	return bits > 0 && bits <= UINT16_MAX ? (unsigned int)bits & ALL_MARKS : 0;
 }

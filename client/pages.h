@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "client/api.h"
+#include "common/frame-columns.h"
 
 /*
  * Gets the page at the cursor and moves that on. `query` is a path that ends in '?' or '&'. With
@@ -11,3 +12,10 @@
  */
 int page_get(const struct api_endpoint *endpoint, const char *query, bool settled_only,
 	     uint64_t *cursor, json_t **ret, struct client_error *error);
+
+/* Calls `take` with each frame of a page of rows, in this version's columns. */
+void page_each_frame(const json_t *page, void (*take)(void *userdata, const double *row),
+		     void *userdata);
+
+/* Of such a row, as bits of enum override. */
+unsigned int frame_row_marks(const double row[static FRAME_COLUMNS]);

@@ -7,6 +7,7 @@
 #include "client/install.h"
 #include "common/clock.h"
 #include "common/control-protocol.h"
+#include "common/overrides.h"
 #include "common/socket-path.h"
 
 #define SHIM "libgpa-shim.so"
@@ -85,6 +86,17 @@ int preload_shim(bool time_calls, struct client_error *error)
 	directory = dirname(path);
 	if (add_shim(directory) < 0 || add_layer(directory) < 0 || make_socket_absolute() < 0 ||
 	    (time_calls && setenv(TIME_CALLS_VARIABLE, "1", true) < 0))
+		return client_fail(error, -ENOMEM, "cannot change the environment: %s",
+				   strerror(errno));
+	return 0;
+}
+
+int preload_overrides(uint32_t overrides, struct client_error *error)
+{
+	char number[16];
+
+	snprintf(number, sizeof(number), "%" PRIu32, overrides);
+	if (setenv(OVERRIDES_VARIABLE, number, true) < 0)
 		return client_fail(error, -ENOMEM, "cannot change the environment: %s",
 				   strerror(errno));
 	return 0;

@@ -11,3 +11,6 @@ int preload_shim(bool time_calls, struct client_error *error);
 
 /* Their shims name a new run. Returns its number. */
 uint64_t preload_new_run(void);
+
+/* Has the programs that are started from now on begin with these bits of enum override. */
+int preload_overrides(uint32_t overrides, struct client_error *error);

@@ -8,6 +8,7 @@
 #include "client/machine.h"
 #include "client/pages.h"
 #include "common/clock.h"
+#include "common/json-number.h"
 #include "config.h"
 
 /* So that a program that draws faster than its frames can be read still lets us out. */
@@ -170,7 +171,8 @@ static void add_sample(struct recorder *recorder, json_t *snapshot)
 }
 
 /* A daemon that has started again gives frames that it was told a second time. */
-static bool is_due(const struct recorder *recorder, struct written *lasts, struct written item)
+static bool is_due(const struct recorder *recorder, struct written *lasts, struct written item,
+		   struct written *ret_before)
 {
 	struct written *last;
 
@@ -181,47 +183,64 @@ static bool is_due(const struct recorder *recorder, struct written *lasts, struc
 	if (item.window == last->window && item.number <= last->number &&
 	    item.end_us <= last->end_us)
 		return false;
+	if (ret_before)
+		*ret_before = *last;
 	*last = item;
 	return true;
 }
 
-static void add_frame(struct recorder *recorder, struct subject *subject,
-		      const double row[static FRAME_COLUMNS])
-{
-	double end_us = row[FRAME_COLUMN_END];
+struct frame_source {
+	struct recorder *recorder;
+	struct subject *subject;
+};
 
-	if (!is_due(recorder, subject->last_frames,
-		    (struct written){ row[FRAME_COLUMN_WINDOW], row[FRAME_COLUMN_NUMBER], end_us }))
+static void add_frame(void *userdata, const double *row)
+{
+	const struct frame_source *source = userdata;
+	struct recorder *recorder = source->recorder;
+	struct written item = { row[FRAME_COLUMN_WINDOW], row[FRAME_COLUMN_NUMBER],
+				row[FRAME_COLUMN_END], frame_row_marks(row) },
+		       before;
+
+	if (!is_due(recorder, source->subject->last_frames, item, &before))
 		return;
 	/* Had the daemon kept all, the first would begin before the recording, or be a first. */
 	if (recorder->frames++ == 0 &&
-	    end_us - row[FRAME_COLUMN_TIME] > (double)recorder->since_us + 2)
-		recorder->frames_begin_us = end_us;
-	recording_add_frame(recorder->recording, subject->pid, row);
+	    item.end_us - row[FRAME_COLUMN_TIME] > (double)recorder->since_us + 2)
+		recorder->frames_begin_us = item.end_us;
+	/* A window that has lost its place to another may have had any. */
+	recorder->has_marks |= item.marks != 0;
+	if (before.window == item.window ? item.marks != before.marks : recorder->has_marks) {
+		json_auto_t *line =
+			json_pack("{si so so so}", "pid", source->subject->pid, "window",
+				  value_number(item.window), "frame", value_number(item.number),
+				  "overrides", value_marks(item.marks));
+
+		recording_add(recorder->recording, "override", line);
+	}
+	recording_add_frame(recorder->recording, source->subject->pid, row);
 }
 
-/* Another version of the daemon can have other columns. */
 static void add_frames(struct recorder *recorder, struct subject *subject, const json_t *page)
 {
-	size_t places[FRAME_COLUMNS], i;
-	const json_t *item;
+	page_each_frame(page, add_frame, &(struct frame_source){ recorder, subject });
+}
 
-	for (size_t column = 0; column < FRAME_COLUMNS; column++) {
-		json_array_foreach(api_lookup(page, "columns"), i, item)
-			if (json_is_string(item) &&
-			    strcmp(json_string_value(item), frame_column_name(column)) == 0)
-				break;
-		places[column] = i;
-	}
-	json_array_foreach(api_lookup(page, "frames"), i, item) {
-		double row[FRAME_COLUMNS];
+static void add_regions(struct recorder *recorder, struct subject *subject, const json_t *page)
+{
+	json_t *region;
+	size_t i;
 
-		for (size_t column = 0; column < FRAME_COLUMNS; column++) {
-			const json_t *value = json_array_get(item, places[column]);
+	recorder->missed_events += integer_at(page, "missed_count");
+	json_array_foreach(api_lookup(page, "regions"), i, region) {
+		struct written item = { api_number(region, "own_tid"), api_number(region, "number"),
+					api_number(region, "end_monotonic_us"), 0 };
 
-			row[column] = json_is_number(value) ? json_number_value(value) : NAN;
-		}
-		add_frame(recorder, subject, row);
+		if (!is_due(recorder, subject->last_regions, item, NULL))
+			continue;
+		json_object_del(region, "number");
+		json_object_set_new(region, "pid", json_integer(subject->pid));
+		recording_add(recorder->recording, "region", region);
 	}
 }
 
@@ -233,9 +252,9 @@ static void add_hitches(struct recorder *recorder, struct subject *subject, cons
 	recorder->missed_events += integer_at(page, "missed_count");
 	json_array_foreach(api_lookup(page, "hitches"), i, hitch) {
 		struct written item = { api_number(hitch, "window"), api_number(hitch, "frame"),
-					api_number(hitch, "end_monotonic_us") };
+					api_number(hitch, "end_monotonic_us"), 0 };
 
-		if (!is_due(recorder, subject->last_hitches, item))
+		if (!is_due(recorder, subject->last_hitches, item, NULL))
 			continue;
 		recording_add(recorder->recording, "hitch", hitch);
 		recorder->hitches += !json_is_true(api_lookup(hitch, "folded"));
@@ -272,6 +291,7 @@ struct log {
 };
 
 static const struct log frame_log = { "/v1/processes/", "/frames?rows=1&", add_frames };
+static const struct log region_log = { "/v1/processes/", "/regions?", add_regions };
 static const struct log hitch_log = { "/v1/hitches?pid=", "&all=1&", add_hitches };
 static const struct log stall_log = { "/v1/stalls?pid=", "&all=1&", add_stalls };
 static const struct log sample_log = { "/v1/samples?", "", add_samples };
@@ -318,6 +338,7 @@ static int poll_subject(struct recorder *recorder, struct subject *subject, bool
 					    "frames.version",
 					    "frames.gpu",
 					    "frames.source",
+					    "frames.software",
 					    NULL };
 	json_auto_t *reply = NULL;
 	int r = get_process(recorder, subject->pid, &reply, error), frames_left;
@@ -335,6 +356,9 @@ static int poll_subject(struct recorder *recorder, struct subject *subject, bool
 	r = frames_left =
 		follow(recorder, &frame_log, subject, false, &subject->frame_cursor, error);
 	if (r >= 0)
+		r = follow(recorder, &region_log, subject, false, &subject->region_cursor, error);
+	/* An older daemon has no regions. */
+	if (r >= 0 || r == -ENOENT)
 		r = follow(recorder, &stall_log, subject, false, &subject->stall_cursor, error);
 	if (r >= 0)
 		r = follow(recorder, &hitch_log, subject, !is_last, &subject->hitch_cursor, error);

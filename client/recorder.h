@@ -18,24 +18,28 @@ struct recorder {
 
 	uint64_t frames, hitches; /* so far */
 	uint64_t interval_ms;     /* the daemon's */
-	uint64_t missed_events;   /* at most so many stalls and hitches were dropped unread */
-	double frames_begin_us;   /* 0, unless the daemon had dropped some after since_us */
-	bool lacks_room;          /* for a process */
-	bool awaits_sample;       /* something would be added by the daemon's next */
+	uint64_t
+		missed_events; /* at most so many stalls, hitches and regions were dropped unread */
+	double frames_begin_us; /* 0, unless the daemon had dropped some after since_us */
+	bool lacks_room;        /* for a process */
+	bool awaits_sample;     /* something would be added by the daemon's next */
 
 	uint64_t sample_us;
 	bool is_past;      /* its samples are those that the daemon held */
+	bool has_marks;    /* some frame has had an override */
 	json_t *described; /* the last line about each process and GPU */
 	size_t subject_count;
 	struct subject {
 		pid_t pid;
-		uint64_t frame_cursor, stall_cursor, hitch_cursor;
+		uint64_t frame_cursor, stall_cursor, hitch_cursor, region_cursor;
 		bool has_exited, is_done;
-		/* The last that were written, by their window's number. */
+		/* The last that were written, by their window's or their thread's number. */
 		struct written {
 			double window;
 			double number, end_us;
-		} last_frames[RECORDER_WINDOWS], last_hitches[RECORDER_WINDOWS];
+			unsigned int marks;
+		} last_frames[RECORDER_WINDOWS], last_hitches[RECORDER_WINDOWS],
+			last_regions[RECORDER_WINDOWS];
 	} subjects[RECORDED_PROCESSES_MAX];
 };
 

@@ -7,6 +7,7 @@
 #include "client/recording.h"
 #include "client/run-file.h"
 #include "common/clock.h"
+#include "common/overrides.h"
 #include "common/text.h"
 
 /* Besides 0 and a negative errno, which ends the reading. */
@@ -19,6 +20,7 @@ struct reader {
 	int tags[RUN_METRICS_MAX];
 	size_t metric_count, wanted_count; /* none after the first `wanted_count` is wanted */
 	bool has_ended;
+	uint16_t marks[RUN_WINDOWS_MAX];
 };
 
 /* Moves past a whole number and its comma. Faster than strtoull(), and this is the hot path. */
@@ -44,12 +46,14 @@ static bool take_known(char **text, uint64_t *ret)
 /* NAN if it is empty, or no number. */
 static double take_value(char **text)
 {
-	char *field = *text, *stop = strchrnul(field, ','), *end;
+	char *field = *text, *stop, *end;
+	uint64_t whole;
 	double value;
 
+	if (take_number(text, &whole))
+		return whole == RUN_TIME_UNKNOWN ? NAN : (double)whole;
+	stop = strchrnul(field, ',');
 	*text = stop + (*stop == ',');
-	if (field == stop)
-		return NAN;
 	value = strtod(field, &end);
 	return end == stop && isfinite(value) ? value : NAN;
 }
@@ -80,6 +84,7 @@ static int read_frame(struct reader *reader, char *text)
 		frame.counters = counters;
 	}
 	frame.window = (size_t)place;
+	frame.marks = reader->marks[place];
 	frame.end_ns = to_ns(end_us);
 	frame.time_ns = to_ns(time_us);
 	frame.swap_ns = to_ns(swap_us);
@@ -134,6 +139,29 @@ static bool is_time(const json_t *object, const char *key, double per_us)
 	return value >= 0 && value <= (double)RUN_TIME_MAX_US;
 }
 
+static int window_of(const struct reader *reader, const json_t *object)
+{
+	return run_file_window(reader->file, json_integer_value(api_lookup(object, "pid")),
+			       (uint64_t)json_integer_value(api_lookup(object, "window")),
+			       reader->error);
+}
+
+static int read_override(struct reader *reader, const json_t *line)
+{
+	int place = window_of(reader, line);
+	const json_t *name;
+	size_t i;
+
+	if (place < 0)
+		return place;
+	reader->marks[place] = 0;
+	json_array_foreach(api_lookup(line, "overrides"), i, name)
+		if (json_is_string(name))
+			reader->marks[place] |=
+				BIT(override_find(json_string_value(name))) & ALL_MARKS;
+	return 0;
+}
+
 static int read_hitch(struct reader *reader, json_t *hitch)
 {
 	int place;
@@ -141,9 +169,7 @@ static int read_hitch(struct reader *reader, json_t *hitch)
 	if (!is_time(hitch, "end_monotonic_us", 1) || !is_time(hitch, "frame_time_ms", 0.001) ||
 	    !is_time(hitch, "median_ms", 0.001))
 		return LINE_IS_DAMAGED;
-	place = run_file_window(reader->file, json_integer_value(api_lookup(hitch, "pid")),
-				(uint64_t)json_integer_value(api_lookup(hitch, "window")),
-				reader->error);
+	place = window_of(reader, hitch);
 	if (place >= 0)
 		reader->visitor->hitch(reader->visitor->userdata, (size_t)place, hitch);
 	return MIN(place, 0);
@@ -163,6 +189,7 @@ static void read_end(struct reader *reader, const json_t *end)
 static int read_object(struct reader *reader, const char *word, const char *text)
 {
 	json_auto_t *object = json_loads(text, 0, NULL);
+	const struct run_visitor *visitor = reader->visitor;
 	struct run_file *file = reader->file;
 
 	if (!json_is_object(object))
@@ -171,11 +198,13 @@ static int read_object(struct reader *reader, const char *word, const char *text
 		return read_hitch(reader, object);
 	if (strcmp(word, "metric") == 0)
 		return read_metric(reader, object);
-	if (strcmp(word, "stall") == 0) {
+	if (strcmp(word, "override") == 0)
+		return read_override(reader, object);
+	if (strcmp(word, "stall") == 0 || strcmp(word, "region") == 0) {
 		if (!is_time(object, "start_monotonic_us", 1) ||
 		    !is_time(object, "end_monotonic_us", 1))
 			return LINE_IS_DAMAGED;
-		reader->visitor->stall(reader->visitor->userdata, object);
+		(*word == 's' ? visitor->stall : visitor->region)(visitor->userdata, object);
 	} else if (strcmp(word, "process") == 0) {
 		run_file_describe_process(file, json_integer_value(api_lookup(object, "pid")),
 					  object);
@@ -201,6 +230,7 @@ static int read_line(struct reader *reader, const struct lines *lines)
 	if (strcmp(word, "sample") == 0)
 		return read_sample(reader, rest);
 	if ((strcmp(word, "stall") == 0 && !reader->visitor->stall) ||
+	    (strcmp(word, "region") == 0 && !reader->visitor->region) ||
 	    (strcmp(word, "hitch") == 0 && !reader->visitor->hitch))
 		return 0;
 	return read_object(reader, word, rest);

@@ -60,7 +60,7 @@ void recording_begin(struct recording *recording, json_t *about)
 {
 	json_t *counters = json_array();
 
-	for (size_t i = FRAME_COLUMN_GPU_TIME; i < FRAME_COLUMNS; i++)
+	for (size_t i = FRAME_COLUMN_GPU_TIME; i < FRAME_COLUMN_MARKS; i++)
 		json_array_append_new(counters, json_string(frame_column_name(i)));
 	json_object_set_new(about, "counters", counters);
 	recording->has_begun = true;
@@ -90,7 +90,7 @@ void recording_add_frame(struct recording *recording, pid_t pid,
 			 const double row[static FRAME_COLUMNS])
 {
 	fprintf(recording->file, "frame %d", pid);
-	write_values(recording->file, row, FRAME_COLUMNS);
+	write_values(recording->file, row, FRAME_COLUMN_MARKS);
 }
 
 static void end_sample(struct recording *recording)

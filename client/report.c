@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/frame-stats.h"
+#include "client/advice.h"
 #include "client/api.h"
 #include "client/run-tally.h"
 #include "common/clock.h"
@@ -44,6 +45,10 @@ static int gather(struct run_tally *tally, struct window_tally *all, uint64_t *r
 		for (k = 0; k < window->hitch_count; k++)
 			if (window_tally_add_hitches(all, window->hitches[k]) < 0)
 				return -ENOMEM;
+		for (k = 0; k < window->mark_set_count; k++)
+			if (window_tally_add_marks(all, window->mark_sets[k]) < 0)
+				return -ENOMEM;
+		counter_tally_merge(&all->counters, &window->counters);
 		json_array_foreach(window->worst, k, hitch)
 			window_tally_add_worst(all, hitch);
 	}
@@ -271,6 +276,60 @@ static json_t *others_json(const struct run_tally *tally)
 	return list;
 }
 
+static double steady_ms(const struct mark_tally *set)
+{
+	return set->steady_frames ? ns_to_ms(set->steady_ns) / (double)set->steady_frames : NAN;
+}
+
+static json_t *overrides_json(const struct window_tally *all)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < all->mark_set_count; i++) {
+		const struct mark_tally *set = &all->mark_sets[i];
+
+		if (!set->marks)
+			continue;
+		/* clang-format off */
+		json_array_append_new(list, json_pack("{so sI so so sI sI}",
+			"overrides", value_marks(set->marks),
+			"frame_count", (json_int_t)set->frames,
+			"duration_s", value_number(ns_to_s(set->time_ns)),
+			"frame_time_ms", value_number(steady_ms(set)),
+			"start_monotonic_us", (json_int_t)(set->start_ns / NS_PER_US),
+			"end_monotonic_us", (json_int_t)(set->end_ns / NS_PER_US)));
+		/* clang-format on */
+	}
+	return list;
+}
+
+static double frame_ms_under(const struct window_tally *all, unsigned int marks)
+{
+	for (size_t i = 0; i < all->mark_set_count; i++)
+		if (all->mark_sets[i].marks == marks)
+			return steady_ms(&all->mark_sets[i]);
+	return NAN;
+}
+
+static json_t *run_advice_json(const struct run_tally *tally, const struct window_tally *all)
+{
+	const json_t *process = run_file_process(&tally->file, tally->pid);
+	struct advice_evidence evidence = {
+		.counters = all->counters,
+		.frame_ms = frame_ms_under(all, 0),
+		.scissor_ms = frame_ms_under(all, BIT(OVERRIDE_SCISSOR)),
+		.no_depth_ms = frame_ms_under(all, BIT(OVERRIDE_NO_DEPTH)),
+	};
+
+	/* A software renderer is not slowed by the GPU that the report shows. */
+	for (size_t bit = 0;
+	     !json_is_true(api_lookup(process, "software")) && bit < THROTTLE_REASONS; bit++)
+		advice_note_throttling(&evidence, bit,
+				       mean_of(run_tally_metric(tally, "gpus[%s].throttle.%s",
+								tally->gpu, throttle_name(bit))));
+	return advice_json(&evidence);
+}
+
 static double duration_s(const struct run_tally *tally, double total_ms)
 {
 	if (tally->file.is_sampled)
@@ -294,7 +353,7 @@ static json_t *report_json(struct run_tally *tally, struct window_tally *all, ui
 						   "recorded, and are not in the figures",
 						   missing));
 	/* clang-format off */
-	return json_pack("{si ss ss sb sO so so so so so s{so so so} so so so}",
+	return json_pack("{si ss ss sb sO so so so so so s{so so so} so so so so so}",
 		"schema", REPORT_SCHEMA,
 		"file", path,
 		"format", file->format,
@@ -311,6 +370,8 @@ static json_t *report_json(struct run_tally *tally, struct window_tally *all, ui
 			"process_rss_bytes", of_process(tally, "rss_bytes"),
 		"gpu", gpu_json(tally),
 		"power", power_json(tally, 1000 * (double)all->count / total_ms),
+		"overrides", overrides_json(all),
+		"advice", run_advice_json(tally, all),
 		"other_windows", others_json(tally));
 	/* clang-format on */
 }

@@ -25,6 +25,7 @@ struct run_frame {
 	uint64_t number, end_ns;
 	uint64_t time_ns, swap_ns; /* or RUN_TIME_UNKNOWN */
 	const double *counters;    /* in the order of the file's "counters", or NULL */
+	unsigned int marks;        /* bits of enum override */
 };
 
 /* Any of the functions may be NULL. What they are given is theirs only during the call. */
@@ -37,6 +38,7 @@ struct run_visitor {
 	/* Given a path as in "gpus[ID].power_w", returns the tag for its values, or -1 for none. */
 	int (*metric)(void *userdata, const char *path);
 	void (*value)(void *userdata, int tag, uint64_t time_ns, double value);
+	void (*region)(void *userdata, const json_t *region);
 };
 
 struct run_file {

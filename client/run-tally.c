@@ -27,6 +27,67 @@ static bool is_wanted(const char *path)
 	return false;
 }
 
+int window_tally_add_marks(struct window_tally *window, struct mark_tally more)
+{
+	for (size_t i = 0; i < window->mark_set_count; i++) {
+		struct mark_tally *sum = &window->mark_sets[i];
+
+		if (sum->marks != more.marks)
+			continue;
+		sum->frames += more.frames;
+		sum->time_ns += more.time_ns;
+		sum->steady_frames += more.steady_frames;
+		sum->steady_ns += more.steady_ns;
+		sum->start_ns = MIN(sum->start_ns, more.start_ns);
+		sum->end_ns = MAX(sum->end_ns, more.end_ns);
+		return 0;
+	}
+	if (window->mark_set_count == MARK_SETS_MAX)
+		return 0;
+	if (ARRAY_GROW(window->mark_sets, window->mark_set_capacity, window->mark_set_count + 1) <
+	    0)
+		return -ENOMEM;
+	window->mark_sets[window->mark_set_count++] = more;
+	return 0;
+}
+
+static void find_counter_places(struct run_tally *tally)
+{
+	const json_t *names = api_lookup(tally->file.about, "counters");
+
+	tally->has_counter_places = true;
+	for (size_t metric = 0; metric < PER_FRAME_METRICS; metric++) {
+		tally->counter_places[metric] = RUN_COUNTERS_MAX;
+		for (size_t i = 0; i < MIN(json_array_size(names), RUN_COUNTERS_MAX); i++)
+			if (json_is_string(json_array_get(names, i)) &&
+			    strcmp(json_string_value(json_array_get(names, i)),
+				   per_frame_metrics.metrics[metric].key) == 0)
+				tally->counter_places[metric] = i;
+	}
+}
+
+static int add_work(struct run_tally *tally, struct window_tally *window,
+		    const struct run_frame *frame)
+{
+	bool is_steady = frame->marks == window->last_marks;
+	double values[PER_FRAME_METRICS];
+
+	if (frame->counters) {
+		if (!tally->has_counter_places)
+			find_counter_places(tally);
+		for (size_t i = 0; i < PER_FRAME_METRICS; i++)
+			values[i] = tally->counter_places[i] < RUN_COUNTERS_MAX
+					    ? frame->counters[tally->counter_places[i]]
+					    : NAN;
+		counter_tally_add(&window->counters, values, frame->marks);
+	}
+	window->last_marks = frame->marks;
+	return window_tally_add_marks(
+		window, (struct mark_tally){ frame->marks, 1, frame->time_ns,
+					     frame->end_ns - frame->time_ns, frame->end_ns,
+					     is_steady, is_steady ? frame->time_ns : 0 });
+}
+
 static int on_frame(void *userdata, const struct run_frame *frame)
 {
 	struct run_tally *tally = userdata;
@@ -43,7 +104,7 @@ static int on_frame(void *userdata, const struct run_frame *frame)
 		window->start_ns = frame->end_ns - frame->time_ns;
 	window->end_ns = frame->end_ns;
 	window->times_ns[window->count++] = frame->time_ns;
-	return 0;
+	return add_work(tally, window, frame);
 }
 
 static struct hitch_tally *find_kind(struct window_tally *window, const struct hitch_tally *like)
@@ -97,6 +158,7 @@ void window_tally_done(struct window_tally *window)
 {
 	free(window->times_ns);
 	free(window->hitches);
+	free(window->mark_sets);
 	json_decref(window->worst);
 }
 
@@ -283,8 +345,12 @@ int run_tally_new(const char *path, const char *process, struct run_tally **ret,
 		  struct client_error *error)
 {
 	_cleanup_(run_tally_freep) struct run_tally *tally = calloc(1, sizeof(*tally));
-	const struct run_visitor visitor = { tally, .frame = on_frame, .hitch = on_hitch,
-					     .metric = on_metric, .value = on_value };
+	const struct run_visitor visitor = { tally,
+					     true,
+					     .frame = on_frame,
+					     .hitch = on_hitch,
+					     .metric = on_metric,
+					     .value = on_value };
 	int r = tally ? run_file_open(&tally->file, path, error) : 0;
 
 	if (tally && r >= 0)

@@ -63,6 +63,14 @@ struct control_reply {
 
 enum client_message_type {
 	CLIENT_MEASURE = 1,
+	/* These are for the shim's second library; see tools-protocol.h. */
+	CLIENT_OVERRIDE,
+	CLIENT_TRIAL,
+	CLIENT_PROFILE,
+	CLIENT_TRACE,
+	CLIENT_BREAK,
+	CLIENT_STEP,
+	CLIENT_CONTINUE,
 };
 
 /* From a client to a shim. It holds until the next one, or until the socket closes. */
@@ -75,6 +83,11 @@ enum client_status {
 	CLIENT_OK,
 	CLIENT_BAD_REQUEST,
 	CLIENT_BUSY,
+	CLIENT_NO_TOOLS, /* the second library cannot be loaded */
+	CLIENT_TAKEN,    /* another client is doing the same */
+	CLIENT_REFUSED,  /* an override cannot work in this context */
+	CLIENT_NO_MEMORY,
+	CLIENT_NO_MATCH, /* a pattern fits no function */
 };
 
 struct client_reply {

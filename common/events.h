@@ -1,6 +1,7 @@
 /* Frames, driver stalls and the hitches that join them. Times are CLOCK_MONOTONIC. */
 #pragma once
 
+#include "common/overrides.h"
 #include "common/probe-limits.h"
 #include "common/samples.h"
 #include "common/shim-protocol.h"
@@ -58,6 +59,7 @@ struct frame {
 	pid_t own_tid;
 	enum swap_call call;
 	bool is_probed, all_calls_timed;
+	uint16_t marks; /* bits of enum override */
 	struct thread_usage usage;
 	struct pipeline_builds builds;
 	uint64_t work; /* the position of its frame_work, or 0 */
@@ -67,6 +69,8 @@ struct frame {
 struct frame_work {
 	struct gl_counts gl;
 	struct gpu_counts gpu;
+	struct frame_extras extras;
+	uint16_t flags; /* enum frame_flag */
 };
 
 /* The per-frame metrics, and then this. */
@@ -116,6 +120,25 @@ struct gl_span {
 
 struct gl_span swap_span(const struct frame *frame);
 
+/* A stretch of one thread's time that the program has named, or an instant. */
+struct region {
+	uint64_t number; /* in its process */
+	uint64_t start_ns, end_ns;
+	pid_t own_tid;
+	uint16_t kind; /* enum region_kind */
+	uint16_t depth;
+	char name[REGION_NAME_SIZE];
+};
+
+/* All regions of one name and depth, as far as they lie inside a frame. */
+struct hitch_region {
+	uint64_t overlap_ns;
+	uint32_t count;
+	uint16_t depth;
+	bool is_marker;
+	char name[REGION_NAME_SIZE];
+};
+
 /* All stalls of one ioctl on one thread, as far as they lie inside a frame. */
 struct hitch_ioctl {
 	struct ioctl_label ioctl;
@@ -126,6 +149,7 @@ struct hitch_ioctl {
 };
 
 #define HITCH_IOCTLS_MAX 8
+#define HITCH_REGIONS_MAX 6U
 #define HITCH_RIVALS_MAX 3
 /* A sample that is further from a frame than this says nothing about it. */
 #define CONTEXT_DISTANCE_NS (3 * NS_PER_S)
@@ -161,6 +185,8 @@ struct hitch {
 	struct hitch_ioctl ioctls[HITCH_IOCTLS_MAX]; /* the blamed first, then longest first */
 	struct gl_counts counts, usual_counts;       /* with no calls if unknown */
 	struct gpu_context gpu;
+	size_t region_count;
+	struct hitch_region regions[HITCH_REGIONS_MAX]; /* of the drawing thread, longest first */
 };
 
 const char *cause_name(enum cause cause);

@@ -11,7 +11,9 @@ enum frame_column {
 	FRAME_COLUMN_SWAP,
 	FRAME_COLUMN_GPU_TIME,
 	FRAME_COLUMN_COUNTERS,
-	FRAME_COLUMNS = FRAME_COLUMN_COUNTERS + PER_FRAME_METRICS
+	/* Bits of enum override, or unknown for none. A recording has lines for them instead. */
+	FRAME_COLUMN_MARKS = FRAME_COLUMN_COUNTERS + PER_FRAME_METRICS,
+	FRAME_COLUMNS
 };
 
 static inline const char *frame_column_name(size_t column)
@@ -21,6 +23,8 @@ static inline const char *frame_column_name(size_t column)
 		"frame_time_us", "swap_time_us", "gpu_time_ms",
 	};
 
+	if (column == FRAME_COLUMN_MARKS)
+		return "override_bits";
 	return column < FRAME_COLUMN_COUNTERS
 		       ? names[column]
 		       : per_frame_metrics.metrics[column - FRAME_COLUMN_COUNTERS].key;

@@ -51,8 +51,9 @@ enum gpu_measure {
 	MEASURE_TIME = 1 << 0,
 	MEASURE_PIPELINE = 1 << 1,
 	GPU_MEASURES = MEASURE_TIME | MEASURE_PIPELINE,
-	MEASURE_CALLS = 1 << 2, /* the time of every call */
-	ALL_MEASURES = GPU_MEASURES | MEASURE_CALLS,
+	MEASURE_CALLS = 1 << 2,     /* the time of every call */
+	MEASURE_REDUNDANT = 1 << 3, /* state changes that change nothing */
+	ALL_MEASURES = GPU_MEASURES | MEASURE_CALLS | MEASURE_REDUNDANT,
 };
 
 enum pipeline_counter {
@@ -75,4 +76,12 @@ struct pipeline_builds {
 	uint32_t count;
 	uint32_t time_us;     /* summed over all threads */
 	uint32_t own_time_us; /* on the thread that presented the frame */
+};
+
+/* More about a GL frame. It takes the place that a Vulkan frame has for its pipelines. */
+struct frame_extras {
+	uint16_t marks; /* bits of enum override */
+	uint16_t read_backs;
+	uint32_t redundant_changes;
+	uint32_t depth_tested_pixels; /* the largest viewport where no-depth-test had an effect */
 };

@@ -4,6 +4,8 @@
 #include <jansson.h>
 #include <math.h>
 
+#include "common/overrides.h"
+
 /* Rounded to three decimals; null for NAN. */
 static inline json_t *value_number(double number)
 {
@@ -13,6 +15,17 @@ static inline json_t *value_number(double number)
 		number = round(number * 1000) / 1000;
 	return number == trunc(number) && fabs(number) < 0x1p53 ? json_integer((json_int_t)number)
 								: json_real(number);
+}
+
+/* The names of some bits of enum override. */
+static inline json_t *value_marks(unsigned int marks)
+{
+	json_t *names = json_array();
+
+	for (enum override mark = 0; mark < MARKS; mark++)
+		if (marks & BIT(mark))
+			json_array_append_new(names, json_string(override_name(mark)));
+	return names;
 }
 
 /*

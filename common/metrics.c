@@ -244,6 +244,12 @@ static const struct metric per_frame[PER_FRAME_METRICS] = {
 		"Vulkan pipelines created"),
 	[PER_FRAME_BUILD_TIME] = GAUGE("pipeline_creation_ms", UNIT_MS, NULL,
 		"Time that this took, summed over all threads"),
+	[PER_FRAME_READ_BACKS] = MEAN("read_backs", NULL,
+		"Calls that read pixels or a buffer into the program's memory, and so wait for the GPU"),
+	[PER_FRAME_REDUNDANT] = MEAN("redundant_state_changes", NULL,
+		"State changes that change nothing, under 'gpactl measure --redundant'"),
+	[PER_FRAME_DEPTH_TESTED] = MEAN("depth_tested_pixels", NULL,
+		"Size of the largest viewport drawn to with a depth test, under the override no-depth-test"),
 };
 
 static const struct metric window[WINDOW_METRICS] = {
@@ -296,6 +302,8 @@ static const struct metric loss[LOSS_METRICS] = {
 		"Events that a subscriber was too slow for"),
 	[LOSS_HISTORY_ROWS] = COUNTER("history_row_count", NULL,
 		"Rows of history that were dropped before they could be written"),
+	[LOSS_REGIONS] = COUNTER("region_count", NULL,
+		"Named regions and markers that came too fast or were nested too deep"),
 };
 /* clang-format on */
 

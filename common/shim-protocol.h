@@ -12,7 +12,7 @@
 #include "common/frame-counts.h"
 
 #define SHIM_MAGIC 0x44415047U /* "GPAD" */
-#define SHIM_VERSION 3U
+#define SHIM_VERSION 4U
 
 #define SHIM_FRAME_SIZE_MIN 64U /* the size in version 1 */
 #define SHIM_FRAME_SIZE_MAX 512U
@@ -97,12 +97,15 @@ struct thread_usage {
 
 enum record_kind {
 	RECORD_FRAME,
-	RECORD_GPU,   /* comes some frames later, and has only `number`, `window` and `gpu` */
-	RECORD_CALLS, /* comes before its frame, and has its own start and end */
+	RECORD_GPU,    /* comes some frames later, and has only `number`, `window` and `gpu` */
+	RECORD_CALLS,  /* comes before its frame, and has its own start and end */
+	RECORD_REGION, /* has its own number, start and end, and no window */
 };
 
 enum frame_flag {
 	FRAME_ALL_CALLS_TIMED = 1 << 0,
+	FRAME_HAS_EXTRAS = 1 << 1,
+	FRAME_HAS_REDUNDANT = 1 << 2,
 };
 
 enum call_class {
@@ -124,6 +127,23 @@ struct timed_calls {
 	char function[GL_NAME_SIZE]; /* in a sum, the one that dominated it */
 };
 
+#define REGION_NAME_SIZE 64
+#define REGION_DEPTH_MAX 16U
+
+enum region_kind {
+	REGION_ENDED,
+	REGION_OPEN, /* it is still open at the end of the frame that follows */
+	REGION_MARKER,
+	REGION_KINDS
+};
+
+struct shim_region {
+	uint32_t kind;    /* enum region_kind */
+	uint32_t depth;   /* how many others enclose it */
+	uint32_t dropped; /* regions since the last record that were beyond a limit */
+	char name[REGION_NAME_SIZE];
+};
+
 struct shim_frame {
 	uint64_t number;
 	uint64_t start_ns;
@@ -136,11 +156,15 @@ struct shim_frame {
 	uint16_t flags; /* enum frame_flag */
 	struct thread_usage usage;
 	uint32_t renderer; /* its number, or 0 */
-	struct pipeline_builds builds;
+	union {
+		struct pipeline_builds builds;
+		struct frame_extras extras;
+	};
 	union {
 		struct gl_counts counts;
 		struct gpu_counts gpu;
 		struct timed_calls calls;
+		struct shim_region region;
 	};
 };
 

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "daemon/hitch-context.h"
 #include "daemon/join.h"
+#include "daemon/region-log.h"
 #include "daemon/totals.h"
 #include "daemon/windows.h"
 
@@ -89,6 +90,7 @@ static void add_hitch(struct store *store, struct process *process, struct windo
 		return;
 	}
 	hitch_context_add(store, process, &hitch);
+	region_log_explain(process, &hitch);
 	store_add_hitch(store, &hitch);
 }
 
@@ -114,6 +116,10 @@ static void append(struct store *store, struct process *process, const struct hi
 	window->number = frame->number;
 	window->end_ns = frame->end_ns;
 	window->call = frame->call;
+	/* An experiment sets a pace of its own, which is no hitch against the last. */
+	if (window->marks != frame->marks)
+		window->detector.seen = 0;
+	window->marks = frame->marks;
 	frame->window = window->id;
 	store_add_frame(store, process, frame, work);
 	note_drawing_thread(process, frame->own_tid);
@@ -140,6 +146,7 @@ void frame_log_meet_shim(struct store *store, struct process *process)
 		}
 	}
 	process->has_shim = true;
+	region_log_meet_shim(process);
 }
 
 static bool makes_sense(const struct shim_frame *record, uint64_t now_ns)
@@ -223,10 +230,14 @@ void frame_log_add(struct store *store, struct process *process, const struct hi
 		.own_tid = (pid_t)record->tid,
 		.call = record->call,
 		.usage = record->usage,
-		.builds = record->builds,
 		.all_calls_timed = record->flags & FRAME_ALL_CALLS_TIMED,
 	};
+	struct frame_work work = { .gl = record->counts, .flags = record->flags };
 
+	if (record->kind == RECORD_REGION) {
+		region_log_add(store, process, record, now_ns);
+		return;
+	}
 	if (record->kind == RECORD_GPU) {
 		add_gpu_result(process, name, record);
 		return;
@@ -249,9 +260,13 @@ void frame_log_add(struct store *store, struct process *process, const struct hi
 	}
 	window->renderer = record->renderer;
 	store->losses[LOSS_FRAMES] += record->number - window->number - 1;
+	if (record->flags & FRAME_HAS_EXTRAS)
+		work.extras = record->extras;
+	else
+		frame.builds = record->builds;
+	frame.marks = work.extras.marks & ALL_MARKS;
 	append(store, process, rule, window, &frame,
-	       gl_count(&record->counts, COUNT_CALLS) ? &(struct frame_work){ .gl = record->counts }
-						      : NULL);
+	       gl_count(&work.gl, COUNT_CALLS) ? &work : NULL);
 }
 
 void frame_log_add_renderer(struct process *process, uint64_t instance, uint32_t number,

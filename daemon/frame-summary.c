@@ -162,6 +162,7 @@ void frames_sample(const struct store *store, struct process *process, uint64_t 
 	busiest = sample_window(&windows->entries[best], &sums[best]);
 	sample->window = busiest.id;
 	sample->call = windows->entries[best].call;
+	sample->marks = windows->entries[best].marks;
 	sample->is_probed = !process->has_shim;
 	sample->window_count = 0;
 	for (size_t i = 0; i < windows->count; i++)

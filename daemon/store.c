@@ -31,12 +31,19 @@ int store_new(uint64_t interval_ms, uint64_t now_ns, struct store **ret)
 	return 0;
 }
 
+/* A region takes about as much memory as a frame. */
+static size_t slots_of(const struct process *process)
+{
+	return process->frames.capacity + process->regions.capacity;
+}
+
 void store_drop_frames(struct store *store, struct process *process)
 {
-	store->frame_slots -= process->frames.capacity;
+	store->frame_slots -= slots_of(process);
 	ring_done(&process->frames);
 	ring_done(&process->work);
 	ring_done(&process->spans);
+	ring_done(&process->regions);
 }
 
 static void forget(struct store *store, size_t index)
@@ -114,7 +121,7 @@ static size_t longest_gone(const struct store *store, const uid_t *owner, bool w
 
 		if (process->last_sample && process->exited_ns < earliest &&
 		    (!owner || process->info.uid == *owner) &&
-		    (!with_frames || process->frames.capacity > 0)) {
+		    (!with_frames || slots_of(process) > 0)) {
 			earliest = process->exited_ns;
 			found = i;
 		}
@@ -139,7 +146,7 @@ static struct usage usage_of(const struct store *store, uid_t owner)
 			continue;
 		usage.processes++;
 		usage.running += !process->last_sample;
-		usage.frame_slots += process->frames.capacity;
+		usage.frame_slots += slots_of(process);
 	}
 	return usage;
 }
@@ -192,6 +199,7 @@ struct process *store_add_process(struct store *store, const struct process_info
 	ring_init(&process->frames, sizeof(struct frame), PROCESS_FRAMES_MAX, origin_at(now_ns));
 	ring_init(&process->work, sizeof(struct frame_work), PROCESS_WORK_MAX, 1);
 	ring_init(&process->spans, sizeof(struct gl_span), PROCESS_SPANS_MAX, 1);
+	ring_init(&process->regions, sizeof(struct region), PROCESS_REGIONS_MAX, origin_at(now_ns));
 
 	index = index_after(store, info->id.pid);
 	memmove(&store->processes[index + 1], &store->processes[index],
@@ -214,11 +222,12 @@ void store_note_exit(struct store *store, struct process *process, uint64_t now_
 {
 	process->last_sample = store->sample + 1;
 	process->exited_ns = now_ns;
-	store->frame_slots -= process->frames.capacity;
+	store->frame_slots -= slots_of(process);
 	ring_fit(&process->frames);
 	ring_fit(&process->work);
 	ring_fit(&process->spans);
-	store->frame_slots += process->frames.capacity;
+	ring_fit(&process->regions);
+	store->frame_slots += slots_of(process);
 }
 
 static bool has_expired(const struct process *process, uint64_t now_ns)
@@ -235,19 +244,21 @@ void store_forget_expired(struct store *store, uint64_t now_ns)
 			forget(store, i - 1);
 }
 
-static bool has_room_to_grow(const struct store *store, const struct process *process)
+static bool has_room_to_grow(const struct store *store, const struct process *process,
+			     const struct ring *ring)
 {
 	/* The test is for the last of the slots that it would add. */
-	size_t more = ring_growth(&process->frames) - 1;
+	size_t more = ring_growth(ring) - 1;
 
 	return quota_allows(ALL_FRAMES_MAX, store->frame_slots + more,
 			    usage_of(store, process->info.uid).frame_slots + more);
 }
 
 /* A running program's frames matter more than those of its user's that have exited. */
-static bool make_room_for_frames(struct store *store, const struct process *process)
+static bool make_room_in(struct store *store, const struct process *process,
+			 const struct ring *ring)
 {
-	while (!has_room_to_grow(store, process)) {
+	while (!has_room_to_grow(store, process, ring)) {
 		size_t index = longest_gone(store, &process->info.uid, true);
 		struct process *gone;
 
@@ -260,24 +271,39 @@ static bool make_room_for_frames(struct store *store, const struct process *proc
 	return true;
 }
 
+/* As ring_push(), within the share of the process's user. */
+static bool push_in_share(struct store *store, struct process *process, struct ring *ring,
+			  const void *item)
+{
+	/* Once it has failed, the search is too dear for every frame. */
+	bool may_grow = ring_growth(ring) > 0 &&
+			(!process->frames_are_cramped || ring->end % RECLAIM_GAP_FRAMES == 0);
+	size_t capacity = ring->capacity;
+	bool lost_none;
+
+	if (may_grow) {
+		may_grow = make_room_in(store, process, ring);
+		process->frames_are_cramped = !may_grow;
+	}
+	lost_none = ring_push(ring, item, may_grow);
+	store->frame_slots += ring->capacity - capacity;
+	return lost_none;
+}
+
+void store_add_region(struct store *store, struct process *process, const struct region *region)
+{
+	push_in_share(store, process, &process->regions, region);
+}
+
 void store_add_frame(struct store *store, struct process *process, struct frame *frame,
 		     const struct frame_work *work)
 {
 	struct ring *frames = &process->frames;
-	/* Once it has failed, the search is too dear for every frame. */
-	bool may_grow = ring_growth(frames) > 0 &&
-			(!process->frames_are_cramped || frames->end % RECLAIM_GAP_FRAMES == 0);
-	size_t capacity = frames->capacity;
 
-	if (may_grow) {
-		may_grow = make_room_for_frames(store, process);
-		process->frames_are_cramped = !may_grow;
-	}
 	if (work)
 		frame->work = process->work.end;
-	if (!ring_push(frames, frame, may_grow))
+	if (!push_in_share(store, process, frames, frame))
 		store->losses[LOSS_EVICTED_FRAMES]++;
-	store->frame_slots += frames->capacity - capacity;
 	/* It grows no further than the frames do, so their limit bounds it too. */
 	if (work)
 		ring_push(&process->work, work, process->work.capacity < frames->capacity);

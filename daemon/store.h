@@ -15,6 +15,7 @@
 #define PROCESS_WORK_MAX 8192
 #define ALL_FRAMES_MAX (32 * (size_t)PROCESS_FRAMES_MAX)
 #define PROCESS_SPANS_MAX 512
+#define PROCESS_REGIONS_MAX 8192
 #define SAMPLE_ROWS_MAX 4096
 #define STALLS_MAX 8192
 #define HITCHES_MAX 4096
@@ -55,6 +56,7 @@ struct frame_sample {
 	uint32_t window; /* 0 until a sample has seen a frame */
 	enum swap_call call;
 	bool is_probed, has_renderer;
+	uint16_t marks;                /* of its latest frame */
 	struct shim_renderer renderer; /* with valid text */
 	char gpu[GPU_ID_SIZE];         /* empty if unknown */
 	double values[FRAME_METRICS], per_frame[PER_FRAME_METRICS];
@@ -89,13 +91,15 @@ struct process {
 	size_t ioctl_count;
 	uint64_t ioctl_sample; /* the last in which it made one */
 
-	bool has_shim;           /* now or earlier */
-	bool frames_are_cramped; /* its user had no room left for them to grow */
-	uint64_t run;            /* the 'gpactl run' that its shim named */
-	struct ring frames;      /* struct frame, of all its windows */
-	struct ring work;        /* struct frame_work, of the latest of them */
-	struct ring spans;       /* struct gl_span, of all its drawing threads */
-	struct windows *windows; /* see windows.h; in one allocation */
+	bool has_shim;             /* now or earlier */
+	bool frames_are_cramped;   /* its user had no room left for them to grow */
+	uint64_t run;              /* the 'gpactl run' that its shim named */
+	struct ring frames;        /* struct frame, of all its windows */
+	struct ring work;          /* struct frame_work, of the latest of them */
+	struct ring spans;         /* struct gl_span, of all its drawing threads */
+	struct ring regions;       /* struct region, of all its threads */
+	uint64_t regions_known_ns; /* those that ended by then came over an earlier connection */
+	struct windows *windows;   /* see windows.h; in one allocation */
 	struct frame_sample frame_sample;
 	pid_t drawing_tids[DRAWING_THREADS_MAX]; /* their own ids, the newest first */
 	bool drawing_tids_changed;
@@ -141,7 +145,7 @@ struct store {
 
 	struct process *processes[PROCESSES_MAX]; /* by pid, then in order of arrival */
 	size_t process_count;
-	size_t frame_slots; /* in all processes' rings */
+	size_t frame_slots; /* in all processes' rings of frames and of regions */
 
 	struct ring stalls, hitches, samples;
 	uint64_t unsettled_hitch; /* the position of the first that may be */
@@ -175,6 +179,7 @@ void store_forget_expired(struct store *store, uint64_t now_ns);
 /* `work` may be NULL. */
 void store_add_frame(struct store *store, struct process *process, struct frame *frame,
 		     const struct frame_work *work);
+void store_add_region(struct store *store, struct process *process, const struct region *region);
 void store_drop_frames(struct store *store, struct process *process);
 void store_add_stall(struct store *store, const struct stall *stall);
 void store_add_hitch(struct store *store, const struct hitch *hitch);

@@ -22,6 +22,7 @@ struct window {
 	uint32_t id; /* unique within the process, from 1 */
 	uint32_t renderer;
 	enum swap_call call;
+	uint16_t marks; /* of its last frame */
 	uint64_t number, end_ns;
 	struct hitch_detector detector;
 	struct hitch_flood flood;

@@ -42,7 +42,8 @@ void context_created(enum window_system system, void *display, void *handle, voi
 	context->system = system;
 	context->serial = ++last_serial;
 	context->share_group = other ? other->share_group : context->serial;
-	context->unpack_buffer = context->renderer = 0;
+	context->pixel_buffers[0] = context->pixel_buffers[1] = context->renderer = 0;
+	context->driver.version = NULL;
 	context->is_described = false;
 	context->handle = handle;
 }
@@ -65,7 +66,7 @@ void contexts_destroyed_with(void *display)
 	}
 }
 
-void context_made_current(enum window_system system, void *display, void *handle)
+void context_made_current(enum window_system system, void *display, void *handle, const void *near)
 {
 	struct context *before = current_context;
 
@@ -74,8 +75,29 @@ void context_made_current(enum window_system system, void *display, void *handle
 	if (handle && !find(handle))
 		context_created(system, display, handle, NULL);
 	current_context = find(handle);
-	if (current_context)
+	if (current_context) {
 		current_context->users++;
+		current_context->near = near;
+	}
 	if (before)
 		before->users--;
+}
+
+const struct driver *context_driver(void)
+{
+	struct driver *driver = current_context ? &current_context->driver : NULL;
+
+	if (!driver || (!driver->version &&
+			!driver_open(current_context->system, current_context->near, driver)))
+		return NULL;
+	/* The program can have changed the context by a way that the shim does not see. */
+	return driver->get_current() == driver->context ? driver : NULL;
+}
+
+bool share_group_lives(uint32_t share_group)
+{
+	for (unsigned int i = 1; i <= highest_place; i++)
+		if (contexts[i].users && contexts[i].share_group == share_group)
+			return true;
+	return false;
 }

@@ -16,9 +16,11 @@ struct context {
 	enum window_system system;
 	uint32_t serial; /* tells it from earlier contexts in the same place */
 	uint32_t share_group;
-	unsigned int unpack_buffer;
-	uint32_t renderer; /* its number, once it has been described */
-	bool is_described;
+	const void *near; /* as for driver_open() */
+	struct driver driver;
+	unsigned int pixel_buffers[2]; /* bound for packing, and for unpacking */
+	uint32_t renderer;             /* its number, once it has been described */
+	bool is_described, is_software;
 };
 
 extern SHIM_THREAD_LOCAL struct context *current_context __attribute__((visibility("hidden")));
@@ -35,4 +37,9 @@ void context_destroyed(void *handle);
 void contexts_destroyed_with(void *display);
 
 /* A NULL handle releases the thread's context, if that belongs to this window system. */
-void context_made_current(enum window_system system, void *display, void *handle);
+void context_made_current(enum window_system system, void *display, void *handle, const void *near);
+
+/* The way to the current context, or NULL. Not between glBegin and glEnd. */
+const struct driver *context_driver(void);
+
+bool share_group_lives(uint32_t share_group);

@@ -6,7 +6,7 @@
 #include "gl-shim/link.h"
 #include "gl-shim/own-fd.h"
 #include "gl-shim/queries.h"
-#include "gl-shim/shim.h"
+#include "gl-shim/tools.h"
 
 #define POLL_GAP_NS (50 * NS_PER_MS)
 
@@ -27,6 +27,13 @@ static void drop(struct client *client)
 	client->measures = 0;
 }
 
+/* The second library reads the request itself, and answers all later ones. */
+static void hand_over(struct client *client)
+{
+	loaded_tools->adopt(client->socket);
+	*client = (struct client){ 0 };
+}
+
 static void listen_to(struct client *client, const void *near)
 {
 	struct client_request request = { 0 };
@@ -34,13 +41,22 @@ static void listen_to(struct client *client, const void *near)
 	ssize_t length = 0;
 
 	if (own_fd_is_intact(&client->socket))
-		length = recv(client->socket.fd, &request, sizeof(request), MSG_DONTWAIT);
+		length =
+			recv(client->socket.fd, &request, sizeof(request), MSG_DONTWAIT | MSG_PEEK);
 	if (length == 0 || (length < 0 && errno != EAGAIN))
 		drop(client);
 	if (length <= 0)
 		return;
-	if (length == sizeof(request) && request.type == CLIENT_MEASURE &&
-	    !(request.measures & ~(uint32_t)ALL_MEASURES)) {
+	if (request.type > CLIENT_MEASURE && tools_load()) {
+		hand_over(client);
+		return;
+	}
+	length = recv(client->socket.fd, &request, sizeof(request), MSG_DONTWAIT);
+	if (request.type > CLIENT_MEASURE ||
+	    (request.measures & MEASURE_REDUNDANT && !tools_load())) {
+		reply.status = CLIENT_NO_TOOLS;
+	} else if (length == sizeof(request) && request.type == CLIENT_MEASURE &&
+		   !(request.measures & ~(uint32_t)ALL_MEASURES)) {
 		client->measures = request.measures;
 		reply = queries_offer(near);
 	}

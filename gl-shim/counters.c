@@ -99,7 +99,7 @@ static void derive(const uint64_t n[static THREAD_COUNTERS], struct gl_counts *r
 		gl_count_set(ret, counter, counts[counter]);
 }
 
-void counts_take(uint64_t now_ns, struct gl_counts *ret)
+void counts_take(uint64_t now_ns, struct shim_frame *frame)
 {
 	uint64_t sums[THREAD_COUNTERS] = { 0 };
 
@@ -113,7 +113,8 @@ void counts_take(uint64_t now_ns, struct gl_counts *ret)
 		take_from(block, sums);
 		unclaim(&block->busy);
 	}
-	derive(sums, ret);
+	derive(sums, &frame->counts);
+	frame->extras.read_backs = (uint16_t)MIN(sums[READ_BACKS], UINT16_MAX);
 }
 
 /* The parent's calls are the parent's to report, and its other threads are gone. */

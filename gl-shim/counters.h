@@ -1,7 +1,7 @@
 /* Each thread's running counts, which a swap turns into a frame's. */
 #pragma once
 
-#include "common/frame-counts.h"
+#include "common/shim-protocol.h"
 #include "gl-shim/shim.h"
 
 enum thread_counter {
@@ -28,6 +28,7 @@ enum thread_counter {
 	NEW_BUFFERS,
 	EXTRA_LINKS,
 	UPLOAD_BYTES,
+	READ_BACKS,
 	THREAD_COUNTERS
 };
 
@@ -41,12 +42,15 @@ struct shim_thread {
 	void *real;                   /* for a wrapper, which must read it before any other call */
 	struct thread_counts *counts; /* where calls go now; NULL before the thread's first */
 	uint64_t were_long;           /* a bit for each function, by its number modulo 64 */
+	uint64_t last_frame;          /* its number */
 	uint32_t calls_to_time;       /* of the next ones, whatever they are */
 	uint32_t program;             /* the last that was put to use */
 	bool draws;                   /* it has ended a frame, so no sandbox forbids its clocks */
 	bool in_timed_call;           /* whose inner calls are part of it */
 	bool has_calls_to_send;       /* in its log */
 	bool in_begin;                /* between glBegin and glEnd */
+	bool in_list;                 /* any GL command of ours would go into the program's list */
+	uint8_t open_regions;
 };
 
 extern SHIM_THREAD_LOCAL struct shim_thread shim_thread __attribute__((visibility("hidden")));
@@ -62,7 +66,7 @@ static inline void count_add(enum thread_counter counter, uint64_t amount)
 static inline void counts_use(struct thread_counts *counts)
 {
 	shim_thread.counts = counts;
-	shim_thread.fast_counts = shim_thread.calls_to_time ? NULL : counts;
+	shim_thread.fast_counts = shim_thread.calls_to_time || shim_thread.in_list ? NULL : counts;
 }
 
 /* Gives the thread its counts, before its first call. */
@@ -76,4 +80,4 @@ struct thread_counts *counts_mute(void);
 bool counts_are_muted(void);
 
 /* What is new on this thread, and on threads that draw no frames of their own. */
-void counts_take(uint64_t now_ns, struct gl_counts *ret);
+void counts_take(uint64_t now_ns, struct shim_frame *frame);

@@ -89,7 +89,8 @@ void describe_context(struct context *context, const void *near)
 	copy_string(&driver, GL_VERSION, renderer.version, sizeof(renderer.version));
 	if (strstr(renderer.vendor, "NVIDIA"))
 		renderer.pci_vendor = PCI_VENDOR_NVIDIA;
-	renderer.is_software = is_software(renderer.renderer);
+	context->is_software = is_software(renderer.renderer);
+	renderer.is_software = context->is_software;
 	if (!renderer.is_software)
 		(context->system == SYSTEM_EGL ? find_egl_device : find_glx_device)(&driver,
 										    &renderer);

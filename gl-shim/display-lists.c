@@ -1,8 +1,10 @@
 #include "gl-shim/display-lists.h"
 
 #include "common/macros.h"
+#include "common/overrides.h"
 #include "gl-shim/contexts.h"
 #include "gl-shim/draws.h"
+#include "gl-shim/functions.h"
 
 #define LISTS_MAX 16384U
 #define PROBES_MAX 16U
@@ -11,14 +13,18 @@
 /* Names mostly count up from 1, and so do the places, which keeps most of this untouched. */
 static struct entry {
 	_Atomic uint64_t key; /* 0: free */
-	_Atomic uint32_t vertices;
+	_Atomic uint32_t vertices, excluded;
 } entries[LISTS_MAX];
 
+static _Atomic uint32_t excluded_by_any;
+
 static SHIM_THREAD_LOCAL struct open_list {
-	struct thread_counts *outside; /* NULL: no list is open */
+	struct thread_counts *outside;
 	struct thread_counts inside;
 	uint64_t key;
 	bool executes;
+	uint32_t excluded, pushes;
+	void (*real_switch)(GLenum capability);
 } open_list;
 
 static uint64_t key_of(GLuint list)
@@ -40,33 +46,71 @@ static struct entry *find(uint64_t key)
 }
 
 /* With no room, the list's calls are draws of unknown size. */
-static void remember(uint64_t key, uint32_t vertices)
+static void remember(uint64_t key, uint32_t vertices, uint32_t excluded)
 {
 	struct entry *entry = find(key);
 
 	for (unsigned int n = 0; !entry && n < PROBES_MAX; n++)
 		if (atomic_compare_exchange_strong(&nth_place(key, n)->key, &(uint64_t){ 0 }, key))
 			entry = nth_place(key, n);
-	if (entry)
+	excluded_by_any |= excluded;
+	if (entry) {
 		entry->vertices = vertices;
-}
-
-bool list_is_open(void)
-{
-	return open_list.outside;
+		entry->excluded = excluded;
+	}
 }
 
 void list_begin(GLuint list, GLenum mode)
 {
-	if (list == 0 || (mode != GL_COMPILE && mode != GL_COMPILE_AND_EXECUTE) || list_is_open() ||
-	    shim_thread.in_begin || counts_are_muted())
+	if (list == 0 || (mode != GL_COMPILE && mode != GL_COMPILE_AND_EXECUTE) ||
+	    shim_thread.in_list || shim_thread.in_begin || counts_are_muted())
 		return;
 	open_list = (struct open_list){
 		.outside = shim_thread.counts,
 		.key = key_of(list),
 		.executes = mode == GL_COMPILE_AND_EXECUTE,
 	};
+	shim_thread.in_list = true;
 	counts_use(&open_list.inside);
+}
+
+static void watch_switch(GLenum capability)
+{
+	open_list.excluded |= capability == GL_SCISSOR_TEST ? BIT(OVERRIDE_SCISSOR)
+			      : capability == GL_BLEND      ? BIT(OVERRIDE_NO_BLEND)
+			      : capability == GL_DEPTH_TEST ? BIT(OVERRIDE_NO_DEPTH)
+							    : 0;
+	open_list.real_switch(capability);
+}
+
+void *list_watch(unsigned int function, void *real)
+{
+	static const uint32_t excluded[LIST_EFFECTS] = {
+		[LIST_SWITCHES_ONE_INDEX] = BIT(OVERRIDE_SCISSOR) | BIT(OVERRIDE_NO_BLEND),
+		[LIST_SETS_SCISSOR] = BIT(OVERRIDE_SCISSOR),
+		[LIST_SETS_POLYGON_MODE] = BIT(OVERRIDE_WIREFRAME),
+		[LIST_SETS_PROGRAM] = BIT(OVERRIDE_SIMPLE_FRAGMENT) | BIT(OVERRIDE_SMALL_TEXTURES),
+		[LIST_SETS_TEXTURE] = BIT(OVERRIDE_SMALL_TEXTURES),
+		[LIST_SETS_CONDITION] = BIT(OVERRIDE_NO_DRAW) | BIT(OVERRIDE_ONE_TRIANGLE),
+	};
+	enum list_effect effect = functions[function].in_list;
+
+	open_list.excluded |= effect == LIST_CALLS ? excluded_by_any : excluded[effect];
+	if (effect == LIST_POPS && open_list.pushes == 0)
+		open_list.excluded = ALL_OVERRIDES;
+	open_list.pushes += (effect == LIST_PUSHES) - (effect == LIST_POPS);
+	if (effect != LIST_SWITCHES)
+		return real;
+	open_list.real_switch = real;
+	return watch_switch;
+}
+
+struct list_facts list_facts(GLuint list)
+{
+	const struct entry *entry = list ? find(key_of(list)) : NULL;
+
+	return entry ? (struct list_facts){ entry->vertices > 0, entry->excluded }
+		     : (struct list_facts){ true, excluded_by_any };
 }
 
 static bool is_work(enum thread_counter counter)
@@ -79,11 +123,13 @@ void list_end(void)
 	const _Atomic uint64_t *n = open_list.inside.of;
 	uint64_t vertices = n[CALL_VERTEX] + n[ARRAY_VERTICES] + n[INDEXED_VERTICES];
 
-	if (!list_is_open() || counts_are_muted())
+	if (!shim_thread.in_list || counts_are_muted())
 		return;
 	remember(open_list.key,
-		 n[UNSIZED_DRAWS] ? VERTICES_UNKNOWN : (uint32_t)MIN(vertices, VERTICES_UNKNOWN));
-	counts_use(take_ptr(open_list.outside));
+		 n[UNSIZED_DRAWS] ? VERTICES_UNKNOWN : (uint32_t)MIN(vertices, VERTICES_UNKNOWN),
+		 open_list.pushes || shim_thread.in_begin ? ALL_OVERRIDES : open_list.excluded);
+	shim_thread.in_list = false;
+	counts_use(open_list.outside);
 	/* A list may hold a glBegin and leave the glEnd to another. */
 	shim_thread.in_begin &= open_list.executes;
 	/* What was only compiled was called all the same, but drew nothing. */
@@ -97,7 +143,7 @@ void list_end(void)
 void list_call(GLuint list)
 {
 	/* A list that calls another gets whatever that holds at the time. */
-	const struct entry *entry = list_is_open() ? NULL : find(key_of(list));
+	const struct entry *entry = shim_thread.in_list ? NULL : find(key_of(list));
 
 	if (entry && entry->vertices != VERTICES_UNKNOWN)
 		count_add(ARRAY_VERTICES, entry->vertices);

@@ -1,7 +1,11 @@
-/* Learns how many vertices a display list has while it is compiled, to count them when it runs. */
+/*
+ * Learns what a display list holds while it is compiled: its vertices, to count them when it runs,
+ * and the state that it sets, which an override must leave alone.
+ */
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "gl-shim/gl.h"
 
@@ -10,5 +14,13 @@ void list_end(void);
 void list_call(GLuint list);
 void list_delete(GLuint first, GLsizei range);
 
-/* Any GL command of ours would go into the program's list. */
-bool list_is_open(void);
+/* For each call while a list is open. Returns what to call in place of `real`. */
+void *list_watch(unsigned int function, void *real);
+
+struct list_facts {
+	bool may_draw;
+	uint32_t excluded; /* bits of the overrides whose state it may set */
+};
+
+/* For 0, or a list that is not known, what holds for all lists together. */
+struct list_facts list_facts(GLuint list);

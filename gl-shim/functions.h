@@ -12,6 +12,22 @@ enum timing {
 	TIMED_NEVER,
 };
 
+/* What a call does to the state that overrides set, when it is in a display list. */
+enum list_effect {
+	LIST_HARMLESS,
+	LIST_SWITCHES, /* it depends on the capability */
+	LIST_SWITCHES_ONE_INDEX,
+	LIST_SETS_SCISSOR,
+	LIST_SETS_POLYGON_MODE,
+	LIST_SETS_PROGRAM,
+	LIST_SETS_TEXTURE,
+	LIST_SETS_CONDITION,
+	LIST_PUSHES,
+	LIST_POPS,
+	LIST_CALLS,
+	LIST_EFFECTS
+};
+
 /* Offsets and not pointers, so that loading the shim relocates and dirties nothing here. */
 struct function {
 	uint32_t name;      /* in function_names */
@@ -22,6 +38,7 @@ struct function {
 	uint8_t kind;       /* enum thread_counter */
 	uint8_t timing;     /* enum timing */
 	uint8_t call_class; /* enum call_class */
+	uint8_t in_list;    /* enum list_effect */
 };
 
 extern const struct function functions[FUNCTIONS];

@@ -11,11 +11,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import rules
-from registry import Function, read_registry
+from registry import Function, check_patterns, read_registry, rule_for
 
 NOTICE = "/* Written by generate-wrappers.py from the Khronos registry. */"
-HEADERS = ["display-lists", "draws", "functions", "hooks", "queries", "slots", "timing",
-           "uploads"]
+HEADERS = ["display-lists", "draws", "functions", "hooks", "queries", "regions", "slots",
+           "sources", "timing", "uploads"]
 
 # What a stub jumps to.
 WRAPPER = """
@@ -75,10 +75,6 @@ SHIM_EXPORT {core}_fn export_{name} __asm__("{name}");
 extern char stub_{name}[] __attribute__((visibility("hidden")));"""
 
 
-def rule_for(table: dict[str, str], name: str) -> str | None:
-    return next((rule for pattern, rule in table.items() if re.fullmatch(pattern, name)), None)
-
-
 class Generator:
     def __init__(self, functions: dict[str, Function]) -> None:
         self.functions = functions
@@ -92,12 +88,9 @@ class Generator:
         self.signatures = sorted({function.signature() for function in functions.values()})
 
     def check_rules(self) -> None:
-        """A rule that matches nothing has a typo, or the registry has changed under it."""
         states = [f"gl{pattern}{rules.TYPE}" for pattern in rules.STATE]
-        for pattern in (*rules.KINDS, *states, *rules.BEFORE, *rules.HOOKS, *rules.TIMED_IF,
-                        *rules.SLOW):
-            if not any(map(re.compile(pattern).fullmatch, self.cores)):
-                sys.exit(f"generate-wrappers: no function in the registry matches {pattern}")
+        check_patterns([*rules.KINDS, *states, *rules.BEFORE, *rules.HOOKS, *rules.TIMED_IF,
+                        *rules.SLOW, *rules.IN_LIST], self.cores)
 
     def kind(self, name: str) -> str:
         return rule_for(rules.KINDS, self.functions[name].core) or "CALL_OTHER"
@@ -162,8 +155,8 @@ class Generator:
         offsets = itertools.accumulate((len(name) + 1 for name in self.functions), initial=0)
         for (name, function), offset in zip(self.functions.items(), offsets):
             yield (f"\t{{ {offset}, {self.places[function.core]}, {wrappers.get(function.core, 0)},"
-                   f" {direct.get(name, 0)}, .kind = {self.kind(name)}, {self.timing(name)} }},"
-                   f" /* {name} */")
+                   f" {direct.get(name, 0)}, .kind = {self.kind(name)}, {self.timing(name)},"
+                   f" .in_list = {rule_for(rules.IN_LIST, function.core) or 0} }}, /* {name} */")
         yield "};"
 
     def functions_c(self) -> Iterator[str]:

@@ -8,12 +8,15 @@
 #include "gl-shim/gpu-frames.h"
 #include "gl-shim/lookups.h"
 #include "gl-shim/queries.h"
+#include "gl-shim/regions.h"
 #include "gl-shim/sandbox.h"
 #include "gl-shim/timing.h"
+#include "gl-shim/tools.h"
 
 /* One call can pass through several layers and be seen in each. Only the outermost matters. */
 struct hooked {
 	void *real;
+	const void *near; /* as for driver_open() */
 	bool is_outermost;
 	struct thread_counts *counts;
 };
@@ -21,8 +24,10 @@ struct hooked {
 static struct hooked hook_enter(void)
 {
 	bool is_outermost = !counts_are_muted();
+	void *real = shim_thread.real;
 
-	return (struct hooked){ shim_thread.real, is_outermost, counts_mute() };
+	return (struct hooked){ real, loaded_tools ? tools_look_behind(real) : real, is_outermost,
+				counts_mute() };
 }
 
 static void hook_leave(const struct hooked *call)
@@ -47,9 +52,16 @@ static struct swap before_swap(const struct hooked *call, enum swap_call which, 
 	if (!call->is_outermost || sandbox_is_on())
 		return (struct swap){ 0 };
 	if (current_context && !current_context->is_described && !shim_thread.in_begin)
-		describe_context(current_context, call->real);
+		describe_context(current_context, call->near);
 	queries_pause();
 	return swap_begin(which, surface);
+}
+
+static void send_details(const struct shim_frame *frame)
+{
+	if (shim_thread.has_calls_to_send)
+		call_log_send(frame);
+	regions_send_open(frame);
 }
 
 static bool after_swap(const struct hooked *call, const struct swap *swap, bool succeeded)
@@ -65,13 +77,19 @@ static bool after_swap(const struct hooked *call, const struct swap *swap, bool 
 		queries_spoil_frame();
 		return succeeded;
 	}
-	counts_take(swap->called_ns, &frame.counts);
-	frame.flags = timing_covers_all() ? FRAME_ALL_CALLS_TIMED : 0;
-	swap_end(swap, &frame, shim_thread.has_calls_to_send ? call_log_send : NULL);
-	measures = control_serve(swap->called_ns, call->real);
+	counts_take(swap->called_ns, &frame);
+	frame.flags = FRAME_HAS_EXTRAS | (timing_covers_all() ? FRAME_ALL_CALLS_TIMED : 0);
+	if (loaded_tools)
+		loaded_tools->finish_frame(&frame);
+	swap_end(swap, &frame,
+		 shim_thread.has_calls_to_send || shim_thread.open_regions ? send_details : NULL);
+	shim_thread.last_frame = frame.number;
+	measures = control_serve(swap->called_ns, call->near);
+	if (loaded_tools)
+		loaded_tools->next_frame(&frame, measures);
 	timing_next_frame(measures & MEASURE_CALLS);
 	gpu_frame_next(&frame, measures & GPU_MEASURES);
-	queries_resume(call->real);
+	queries_resume(call->near);
 	return true;
 }
 
@@ -150,8 +168,10 @@ static bool after_switch(const struct hooked *call, enum window_system system, v
 			 void *context, bool succeeded)
 {
 	if (call->is_outermost && succeeded) {
-		context_made_current(system, display, context);
-		queries_resume(call->real);
+		context_made_current(system, display, context, call->near);
+		if (context)
+			tools_made_current();
+		queries_resume(call->near);
 	} else if (call->is_outermost) {
 		queries_spoil_frame();
 	}

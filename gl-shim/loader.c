@@ -71,14 +71,25 @@ static void *lookup(void *handle, const char *name)
 	return loader_is_shim(symbol) ? NULL : symbol;
 }
 
-static void *open_loaded(const char *library)
+static void *open_library(const char *library, int flags)
 {
 	static void *_Atomic libc_dlopen;
-	void *handle = ((__typeof__(dlopen) *)from_libc(&libc_dlopen, "dlopen"))(
-		library, RTLD_LAZY | RTLD_NOLOAD);
+	void *handle = ((__typeof__(dlopen) *)from_libc(&libc_dlopen, "dlopen"))(library, flags);
 
 	dlerror();
 	return handle;
+}
+
+static void *open_loaded(const char *library)
+{
+	return open_library(library, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+void *loader_load(const char *library, const char *name)
+{
+	void *handle = open_library(library, RTLD_NOW | RTLD_LOCAL);
+
+	return handle ? lookup(handle, name) : NULL;
 }
 
 dlsym_fn *loader_next_dlsym(void)

@@ -27,6 +27,8 @@ void *loader_find_first(const char *name);
 void *loader_find_behind(const char *name);
 /* In a library that is loaded already, or in those that it is linked with. */
 void *loader_find_in(const char *library, const char *name);
+/* In a library that this loads for good. */
+void *loader_load(const char *library, const char *name);
 /* In any library at all, even one that was opened privately. */
 void *loader_find_anywhere(const char *name);
 

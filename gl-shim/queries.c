@@ -5,7 +5,6 @@
 #include "common/macros.h"
 #include "gl-shim/contexts.h"
 #include "gl-shim/counters.h"
-#include "gl-shim/display-lists.h"
 #include "gl-shim/gpu-frames.h"
 #include "gl-shim/query-api.h"
 
@@ -44,7 +43,7 @@ static _Atomic bool were_ever_used;
 
 bool queries_can_call(void)
 {
-	return !shim_thread.in_begin && !list_is_open();
+	return !shim_thread.in_begin && !shim_thread.in_list;
 }
 
 static struct queries *existing(void)

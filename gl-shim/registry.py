@@ -1,8 +1,12 @@
 """Reads the functions of GL, GLES, GLX and EGL from the Khronos registry."""
 
 import re
+import sys
 import xml.etree.ElementTree as ElementTree
 from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -11,6 +15,7 @@ class Function:
     result: str
     parameters: dict[str, str]  # each name's C declaration
     core: str  # the function that it is counted as
+    notes: dict[str, dict[str, str]]  # each parameter's attributes, and under "" the result's
 
     def signature(self) -> tuple[str, ...]:
         """The result and the parameters, as far as the calling conventions tell types apart."""
@@ -36,7 +41,9 @@ def read_function(command: ElementTree.Element) -> Function:
         result="".join(command.findall("proto")[0].itertext()).removesuffix(name).strip(),
         parameters={parameter.findtext("name", ""): "".join(parameter.itertext())
                     for parameter in command.findall("param")},
-        core=name if alias is None else alias.attrib["name"])
+        core=name if alias is None else alias.attrib["name"],
+        notes={"": command.findall("proto")[0].attrib,
+               **{each.findtext("name", ""): each.attrib for each in command.findall("param")}})
 
 
 def find_core(function: Function, functions: dict[str, Function]) -> str:
@@ -56,3 +63,14 @@ def read_registry(paths: list[str]) -> dict[str, Function]:
     for name, core in [(f.name, find_core(f, functions)) for f in found]:
         functions[name].core = core
     return functions
+
+
+def rule_for(table: dict[str, T], name: str) -> T | None:
+    return next((rule for pattern, rule in table.items() if re.fullmatch(pattern, name)), None)
+
+
+def check_patterns(patterns: list[str], names: list[str]) -> None:
+    """A rule that matches nothing has a typo, or the registry has changed under it."""
+    for pattern in patterns:
+        if not any(map(re.compile(pattern).fullmatch, names)):
+            sys.exit(f"{sys.argv[0]}: no function in the registry matches {pattern}")

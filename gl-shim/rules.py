@@ -67,7 +67,9 @@ BEFORE = {
     "glDeleteLists": "list_delete(list, range)",
 
     "glUseProgram": "note_program_use(program)",
-    "gl(LinkProgram|ProgramBinary)": "note_program_link(program)",
+    "glLinkProgram": "note_program_link(program), sources_keep(program)",
+    "glProgramBinary": "note_program_link(program), sources_forget(program)",
+    "glDeleteProgram": "sources_forget(program)",
     "gl(Gen|Create)Buffers": "count_new_buffers(n)",
     f"glCreateShaderProgramv?{VENDOR}": "count_add(EXTRA_LINKS, 1)",
     "glBindBuffer": "note_buffer_binding(target, buffer)",
@@ -82,6 +84,12 @@ BEFORE = {
         "count_pixels(width, height, 1, format, type, pixels)",
     "gl(Multi)?Tex(ture)?(Sub)?Image3D(EXT)?":
         "count_pixels(width, height, depth, format, type, pixels)",
+    f"gl(Readn?Pixels|Getn?(Compressed)?(Multi)?Tex(ture)?(Sub)?Image){VENDOR}":
+        "count_pixel_read()",
+    "glGet(Named)?BufferSubData": "count_add(READ_BACKS, 1)",
+
+    "glPushDebugGroup": "region_push_group(length, message)",
+    "glPopDebugGroup": "region_pop_group()",
 
     "glBeginQuery(Indexed)?": "queries_yield(target, 1, &id)",
     "gl(EndQuery(Indexed)?|GetQuery(Indexed)?iv)": "queries_yield(target, 0, NULL)",
@@ -90,7 +98,22 @@ BEFORE = {
     "glDeleteQueries": "queries_yield(0, n, ids)",
 }
 
-# Those of the above that a program calls thousands of times in a frame.
+# What these do to the state that overrides set, when a display list runs them.
+IN_LIST = {
+    "gl(En|Dis)able": "LIST_SWITCHES",
+    "gl(En|Dis)ablei": "LIST_SWITCHES_ONE_INDEX",
+    "glScissor.*": "LIST_SETS_SCISSOR",
+    "glPolygonMode": "LIST_SETS_POLYGON_MODE",
+    "gl(UseProgram|(Program)?Uniform).*": "LIST_SETS_PROGRAM",
+    "gl(Bind(Multi)?Texture|(Copy|Compressed)?(Multi)?Tex(ture)?(Parameter|(Sub)?Image)).*":
+        "LIST_SETS_TEXTURE",
+    "gl(Begin|End)ConditionalRender": "LIST_SETS_CONDITION",
+    "glPushAttrib": "LIST_PUSHES",
+    "glPopAttrib": "LIST_POPS",
+    "glCallLists?": "LIST_CALLS",
+}
+
+# Those of BEFORE that a program calls thousands of times in a frame.
 FREQUENT = ("glBindBuffer|gl(Named)?BufferSubData|glBegin|glEnd|glCallList|glVertexAttrib[1-4]fv?"
             "|glDraw(Range)?(Arrays|Elements)(Instanced|BaseVertex|BaseInstance)*|glUseProgram")
 

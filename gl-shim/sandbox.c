@@ -58,7 +58,7 @@ static int is_wines(struct dl_phdr_info *library, size_t size, void *unused)
 	return strstr(library->dlpi_name, "/ntdll.so") != NULL;
 }
 
-static bool has_gained_filter(void)
+bool sandbox_is_on_now(void)
 {
 	/* A sandbox can also hide the file. Wine's filter only catches Windows code's calls. */
 	return at_load != UNREADABLE && read_filters() != at_load &&
@@ -70,8 +70,13 @@ bool sandbox_is_on(void)
 	if (state == NOT_LOOKED_AT) {
 		KEEP_ERRNO_IN_SCOPE;
 
-		state = has_gained_filter() ? SANDBOXED : FREE;
+		state = sandbox_is_on_now() ? SANDBOXED : FREE;
 	}
+	return state == SANDBOXED;
+}
+
+bool sandbox_was_found(void)
+{
 	return state == SANDBOXED;
 }
 

@@ -9,3 +9,9 @@
  * that was written for programs in general.
  */
 bool sandbox_is_on(void);
+
+/* The same, looked at anew and not remembered, for what cannot wait for a swap. */
+bool sandbox_is_on_now(void);
+
+/* Whether sandbox_is_on() has said yes on this thread. */
+bool sandbox_was_found(void);

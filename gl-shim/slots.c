@@ -7,6 +7,7 @@
 #include "gl-shim/loader.h"
 #include "gl-shim/tally.h"
 #include "gl-shim/timing.h"
+#include "gl-shim/tools.h"
 
 #define ALL_CALLERS UINTPTR_MAX
 
@@ -51,6 +52,25 @@ static void *target_for(unsigned int function, void *real)
 	return wrapper ? wrapper : real;
 }
 
+/* It looks again, in case another thread has changed what is wanted and passed this slot. */
+static void set_way(struct slot *slot)
+{
+	unsigned int function = slot->function;
+	bool is_slow = tally_is_on() || functions[function].timing == TIMED_ALWAYS, is_diverted;
+
+	do {
+		is_diverted = tools_want(function);
+		slot->fast_span = is_slow || is_diverted ? 0 : slot->span;
+	} while (is_diverted != tools_want(function));
+}
+
+void slots_refresh(void)
+{
+	for (struct slot *slot = shim_slots; slot < shim_slots + MIN(slots_used, SLOTS); slot++)
+		if (slot->span)
+			set_way(slot);
+}
+
 static bool fill(struct slot *slot, unsigned int function, void *real, const struct object *callers)
 {
 	if (!atomic_compare_exchange_strong(&slot->real, &(void *){ NULL }, real))
@@ -60,8 +80,7 @@ static bool fill(struct slot *slot, unsigned int function, void *real, const str
 	slot->function = (uint16_t)function;
 	slot->callers = callers ? callers->start : 0;
 	slot->span = callers ? callers->size : ALL_CALLERS;
-	slot->fast_span =
-		tally_is_on() || functions[function].timing == TIMED_ALWAYS ? 0 : slot->span;
+	set_way(slot);
 	return true;
 }
 
@@ -155,7 +174,7 @@ static intptr_t do_nothing(void)
 	return 0;
 }
 
-/* For a thread's first call, a function's first, a second plug-in's, and any tallied or timed. */
+/* For a thread's first call, a function's first, a second plug-in's, and any that is looked at. */
 void *shim_enter_slowly(struct slot *slot, const void *caller)
 {
 	unsigned int index = (unsigned int)(slot - shim_slots);
@@ -167,8 +186,13 @@ void *shim_enter_slowly(struct slot *slot, const void *caller)
 	if (!shim_thread.counts)
 		counts_attach();
 	count_add(functions[function].kind, 1);
-	if (!counts_are_muted())
+	if (!counts_are_muted()) {
 		tally_add(functions[function].core);
+		if (shim_thread.in_list)
+			real = list_watch(function, real);
+		if (tools_want(function))
+			real = tools_divert(function, real);
+	}
 	shim_thread.real = real;
 	return timing_if_due(function, target_for(function, real));
 }

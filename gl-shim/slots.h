@@ -38,6 +38,9 @@ static inline bool slot_count_fast(const struct slot *slot, bool is_export, cons
 	return true;
 }
 
+/* Opens or closes each slot's fast way, as the second library now wants it. */
+void slots_refresh(void);
+
 /* Its place in the table of functions, or -1 for a name that the registry lacks. */
 int function_find(const char *name);
 

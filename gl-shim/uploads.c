@@ -75,16 +75,15 @@ static unsigned int pixel_bits(GLenum format, GLenum type)
 
 void note_buffer_deletion(GLsizei count, const GLuint *buffers)
 {
-	struct context *context = context_current();
-
-	for (GLsizei i = 0; context->unpack_buffer && buffers && i < count; i++)
-		if (buffers[i] == context->unpack_buffer)
-			context->unpack_buffer = 0;
+	for (GLenum target = GL_PIXEL_PACK_BUFFER; target <= GL_PIXEL_UNPACK_BUFFER; target++)
+		for (GLsizei i = 0; *pixel_buffer(target) && buffers && i < count; i++)
+			if (buffers[i] == *pixel_buffer(target))
+				*pixel_buffer(target) = 0;
 }
 
 static bool is_in_own_memory(const void *pixels)
 {
-	return pixels && !context_current()->unpack_buffer;
+	return pixels && !*pixel_buffer(GL_PIXEL_UNPACK_BUFFER);
 }
 
 void count_compressed(GLsizei size, const void *data)

@@ -1,4 +1,4 @@
-/* Counts new buffers, and the bytes that a program hands to GL from its own memory. */
+/* Counts new buffers, the bytes that a program hands to GL from its own memory, and read-backs. */
 #pragma once
 
 #include "gl-shim/contexts.h"
@@ -27,10 +27,21 @@ static inline void count_mapping(GLsizeiptr length, GLbitfield access)
 	count_upload((access & relevant) == GL_MAP_WRITE_BIT ? length : 0);
 }
 
+static inline unsigned int *pixel_buffer(GLenum target)
+{
+	return &context_current()->pixel_buffers[target - GL_PIXEL_PACK_BUFFER];
+}
+
 static inline void note_buffer_binding(GLenum target, GLuint buffer)
 {
-	if (target == GL_PIXEL_UNPACK_BUFFER)
-		context_current()->unpack_buffer = buffer;
+	if (target == GL_PIXEL_PACK_BUFFER || target == GL_PIXEL_UNPACK_BUFFER)
+		*pixel_buffer(target) = buffer;
+}
+
+/* Pixels that go into a buffer are not waited for. */
+static inline void count_pixel_read(void)
+{
+	count_add(READ_BACKS, !*pixel_buffer(GL_PIXEL_PACK_BUFFER));
 }
 
 void note_buffer_deletion(GLsizei count, const GLuint *buffers);

@@ -7,14 +7,16 @@ from pathlib import Path
 PROBES = ["bpf/", "drm-probes/", "host-probes/"]
 HEADER_ONLY = [f"common/{name}.h" for name in (
     "call-tally", "clock", "control-protocol", "fd-passing", "frame-counts", "macros",
-    "shim-protocol", "socket-path", "thread-usage")]
+    "overrides", "shim-protocol", "socket-path", "thread-usage", "tools-protocol")]
 # Beside its own folder. A file's own entry replaces its folder's.
 ALLOWED: dict[str, list[str]] = {
     "common": [],
     "bpf": ["common/"],
     "drm-probes": ["common/"],
     "host-probes": ["common/"],
-    "gl-shim": HEADER_ONLY,
+    "sdk": [],
+    "gl-shim": [*HEADER_ONLY, "sdk/"],
+    "gl-tools": [*HEADER_ONLY, "gl-shim/tools-interface.h"],
     "vk-layer": [*HEADER_ONLY,
                  *(f"gl-shim/{name}.h" for name in ("frames", "renderers", "sandbox", "shim"))],
     "analysis": ["common/"],

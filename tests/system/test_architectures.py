@@ -32,7 +32,7 @@ def test_it_links_libc_alone_and_exports_the_registry(architecture):
     listing = run("readelf", "--wide", "--dynamic", "--dyn-syms", SHIMS[architecture]).stdout
     assert set(re.findall(r"NEEDED.*\[(?!ld-linux)(.*)\]", listing)) == {"libc.so.6"}
     assert set(re.findall(r"(?:GLOBAL|WEAK) +\w+ +\d+ (\w+)", listing)) == wanted | {
-        "dlsym", "__asan_default_options"}
+        "dlsym", "gpa_shim_entry", "__asan_default_options"}
     assert "TEXTREL" not in listing
 
 

@@ -1,0 +1,45 @@
+/* What a program could do better, from its counters and from experiments. */
+#pragma once
+
+#include <stddef.h>
+
+#include "common/metrics.h"
+
+#define ADVICE_MAX 10
+#define ADVICE_FIGURES_MAX 4
+
+/* Starts zeroed. */
+struct counter_tally {
+	double frames, frames_with_shaders;
+	struct {
+		double sum, known, above_zero; /* the last two count frames */
+	} of[PER_FRAME_METRICS];
+};
+
+/* `marks` are the frame's bits of enum override. A window's first frame should be left out. */
+void counter_tally_add(struct counter_tally *tally, const double values[static PER_FRAME_METRICS],
+		       unsigned int marks);
+void counter_tally_merge(struct counter_tally *sum, const struct counter_tally *more);
+
+/* For a frame, or NAN. */
+double counter_tally_mean(const struct counter_tally *tally, size_t metric);
+
+/* Any figure may be NAN. */
+struct advice_evidence {
+	struct counter_tally counters;
+	double throttled_percent; /* of the samples, for the commonest reason */
+	const char *throttle_reason;
+	double frame_ms, scissor_ms, no_depth_ms; /* with no override, and with those two */
+};
+
+struct advice {
+	const char *id, *remedy;
+	char finding[200];
+	struct advice_figure {
+		const char *key; /* NULL after the last */
+		double value;
+	} figures[ADVICE_FIGURES_MAX + 1];
+};
+
+/* Returns how many pieces there are. docs/experiments.md has the thresholds. */
+size_t advice_give(const struct advice_evidence *evidence, struct advice ret[static ADVICE_MAX]);

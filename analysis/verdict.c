@@ -1,0 +1,228 @@
+#include "analysis/verdict.h"
+
+#include <math.h>
+#include <stdarg.h>
+
+#include "common/macros.h"
+
+/* Percentages of the baseline's frame time. */
+#define HELPS_PERCENT 10
+#define LEADS_PERCENT 5
+/* A part of the fragments' time must be this much of it to dominate. */
+#define DOMINANT_SHARE 0.3
+#define BUSY_SHARE 0.6
+/* No limiter holds a program to over 500 frames a second, but a window system can. */
+#define CAP_MIN_MS 2
+
+/* Student's t for 95 %, to within 1 % from three degrees of freedom on. */
+static double t_factor(size_t freedom)
+{
+	double n = (double)freedom;
+
+	return freedom == 1 ? 12.71 : freedom == 2 ? 4.3 : 1.96 + 2.37 / n + 3.8 / (n * n);
+}
+
+static int upwards(const void *left, const void *right)
+{
+	return (*(const double *)left > *(const double *)right) -
+	       (*(const double *)left < *(const double *)right);
+}
+
+/*
+ * A mean without the highest and lowest fifth, so that another program's burst of work spoils only
+ * its own round. The margin is Tukey and McLaughlin's, from the winsorised variance.
+ */
+static struct estimate estimate_of(const double *values, size_t count)
+{
+	double sorted[ROUNDS_MAX], sum = 0, winsorised = 0, squares = 0;
+	size_t known = 0, cut, kept;
+
+	for (size_t i = 0; i < count; i++)
+		if (!isnan(values[i]))
+			sorted[known++] = values[i];
+	if (known < 2)
+		return (struct estimate){ known ? sorted[0] : NAN, NAN };
+	qsort(sorted, known, sizeof(*sorted), upwards);
+	cut = known / 5;
+	kept = known - 2 * cut;
+	for (size_t i = 0; i < known; i++) {
+		sum += i >= cut && i < cut + kept ? sorted[i] : 0;
+		sorted[i] = fmin(fmax(sorted[i], sorted[cut]), sorted[cut + kept - 1]);
+		winsorised += sorted[i] / (double)known;
+	}
+	for (size_t i = 0; i < known; i++)
+		squares += (sorted[i] - winsorised) * (sorted[i] - winsorised);
+	return (struct estimate){
+		sum / (double)kept, t_factor(kept - 1) * sqrt(squares / (double)(kept * (kept - 1)))
+	};
+}
+
+struct estimate rounds_frame_ms(const struct rounds *rounds, enum experiment experiment)
+{
+	return estimate_of(rounds->frame_ms[experiment], rounds->count);
+}
+
+/* Round by round, so that a slow drift of the scene or of the machine cancels out. */
+struct estimate rounds_saving(const struct rounds *rounds, enum experiment from, enum experiment to)
+{
+	double savings[ROUNDS_MAX];
+
+	for (size_t i = 0; i < rounds->count; i++)
+		savings[i] = 100 * (rounds->frame_ms[from][i] - rounds->frame_ms[to][i]) /
+			     rounds->frame_ms[EXPERIMENT_BASELINE][i];
+	return estimate_of(savings, rounds->count);
+}
+
+static _printf_(3, 4) struct verdict
+	conclude(const char *bound, const char *dominant, const char *format, ...)
+{
+	struct verdict verdict = { bound, dominant, "" };
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(verdict.reason, sizeof(verdict.reason), format, arguments);
+	va_end(arguments);
+	return verdict;
+}
+
+static bool absorbs_delay(const struct rounds *rounds, enum experiment without,
+			  enum experiment with)
+{
+	return rounds_frame_ms(rounds, with).value - rounds_frame_ms(rounds, without).value <
+	       rounds->delay_ms / 2;
+}
+
+static double saved_by(const struct rounds *rounds, enum experiment experiment)
+{
+	struct estimate saving = rounds_saving(rounds, EXPERIMENT_BASELINE, experiment);
+
+	return saving.value > saving.margin ? saving.value : 0;
+}
+
+/* The one-colour shader also reads no textures, so their share is taken from its saving. */
+static struct verdict fragment_bound(const struct rounds *rounds, double percent)
+{
+	double textures = saved_by(rounds, EXPERIMENT_SMALL_TEXTURES);
+	const struct {
+		const char *name, *text;
+		double percent;
+	} parts[] = {
+		{ "shading", "Shading dominates",
+		  saved_by(rounds, EXPERIMENT_SIMPLE_FRAGMENT) - textures },
+		{ "textures", "Reading textures dominates", textures },
+		{ "blending", "Blending dominates", saved_by(rounds, EXPERIMENT_NO_BLEND) },
+	}, *most = parts;
+
+	for (size_t i = 1; i < ARRAY_SIZE(parts); i++)
+		if (parts[i].percent > most->percent)
+			most = &parts[i];
+	if (most->percent >= DOMINANT_SHARE * percent)
+		return conclude("fragment", most->name,
+				"A 1x1 scissor saves %.0f%% of the frame. %s, with %.0f%%.",
+				percent, most->text, most->percent);
+	return conclude("fragment", NULL,
+			"A 1x1 scissor saves %.0f%% of the frame. Neither shading, textures nor "
+			"blending stands out, so draw fewer pixels.",
+			percent);
+}
+
+/* For a frame that is mostly left when there are no draws. */
+static struct verdict without_draws(const struct rounds *rounds, double left_percent)
+{
+	double frame_ms = rounds_frame_ms(rounds, EXPERIMENT_NO_DRAW).value;
+	double thread = estimate_of(rounds->thread_busy, rounds->count).value;
+	double process = estimate_of(rounds->process_busy, rounds->count).value;
+	bool is_in_swap = estimate_of(rounds->swap_ms, rounds->count).value > frame_ms / 2;
+	bool has_slack = absorbs_delay(rounds, EXPERIMENT_NO_DRAW, EXPERIMENT_NO_DRAW_DELAY);
+	const char *cap = is_in_swap ? "vsync" : "limiter";
+
+	if (rounds->has_uncut_draws && (is_in_swap || process - thread >= BUSY_SHARE))
+		return conclude("unclear", NULL,
+				"No override helps, but some draws were beyond them.");
+	if (thread < BUSY_SHARE && process - thread >= BUSY_SHARE && !is_in_swap)
+		return conclude("cpu", "other-threads",
+				"With no draws %.0f%% of the frame is left, in which the drawing "
+				"thread waits while others run.",
+				left_percent);
+	if (frame_ms >= CAP_MIN_MS && has_slack)
+		return conclude(
+			"capped", cap,
+			"With no draws a frame still takes %.2f ms (%.1f fps), and %.2f ms of "
+			"added work makes it no longer. It waits %s.",
+			frame_ms, 1000 / frame_ms, rounds->delay_ms,
+			is_in_swap ? "in the swap, as for vsync" : "for a limiter");
+	if (is_in_swap)
+		return conclude("unclear", "present",
+				"With no draws %.0f%% of the frame is left, mostly in the swap: "
+				"clearing and presenting outweigh the draws.",
+				left_percent);
+	if (frame_ms >= CAP_MIN_MS && thread < BUSY_SHARE)
+		return conclude(
+			"capped", cap,
+			"With no draws a frame still takes %.2f ms (%.1f fps), and the program "
+			"sleeps or waits for %.0f%% of that.",
+			frame_ms, 1000 / frame_ms, 100 * (1 - thread));
+	return conclude(
+		"cpu", "program",
+		"With no draws %.0f%% of the frame is left, and the drawing thread is busy for "
+		"%.0f%% of that. 'gpactl profile' shows GL's share.",
+		left_percent, 100 * fmin(thread, 1));
+}
+
+struct verdict verdict_reach(const struct rounds *rounds)
+{
+	enum {
+		FRAGMENTS,
+		VERTICES,
+		CPU,
+		PARTS
+	} most = FRAGMENTS, second;
+	struct estimate all = rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_NO_DRAW);
+	struct estimate gpu = rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_ONE_TRIANGLE);
+	struct estimate parts[PARTS] = {
+		[FRAGMENTS] = rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_SCISSOR),
+		[VERTICES] = rounds_saving(rounds, EXPERIMENT_SCISSOR, EXPERIMENT_ONE_TRIANGLE),
+		[CPU] = { 100 - gpu.value, gpu.margin },
+	};
+	double calls = all.value - gpu.value, left = 100 - all.value;
+
+	if (isnan(all.margin) || isnan(gpu.margin) || isnan(parts[FRAGMENTS].margin))
+		return conclude("unclear", NULL,
+				"The overrides that a verdict needs could not run.");
+	/* Where the CPU and a GPU work side by side, the one that waits is no part of the limit. */
+	if (gpu.value - gpu.margin >= HELPS_PERCENT &&
+	    absorbs_delay(rounds, EXPERIMENT_BASELINE, EXPERIMENT_DELAY))
+		parts[CPU] = (struct estimate){ 0, 0 };
+	if (parts[VERTICES].value > parts[most].value)
+		most = VERTICES;
+	second = most == FRAGMENTS ? VERTICES : FRAGMENTS;
+	if (parts[CPU].value > parts[second].value)
+		second = CPU;
+	if (parts[CPU].value > parts[most].value) {
+		second = most;
+		most = CPU;
+	}
+	if (parts[most].value - parts[second].value <
+	    fmax(LEADS_PERCENT, hypot(parts[most].margin, parts[second].margin) / 2))
+		return conclude(
+			"unclear", NULL,
+			"No part clearly leads: fragments take %.0f%% of the frame, vertices "
+			"%.0f%% and the CPU %.0f%%, give or take %.0f.",
+			fmax(parts[FRAGMENTS].value, 0), fmax(parts[VERTICES].value, 0),
+			100 - gpu.value, fmax(parts[most].margin, parts[second].margin));
+	if (most == FRAGMENTS)
+		return fragment_bound(rounds, parts[FRAGMENTS].value);
+	if (most == VERTICES)
+		return conclude(
+			"vertex", NULL,
+			"A 1x1 scissor saves %.0f%% of the frame, and cutting each draw to one "
+			"triangle saves %.0f%% more.",
+			fmax(parts[FRAGMENTS].value, 0), parts[VERTICES].value);
+	if (calls > left)
+		return conclude(
+			"cpu", "draw-calls",
+			"With one triangle each, the draw calls themselves still take %.0f%% of "
+			"the frame.",
+			calls);
+	return without_draws(rounds, fmin(left, 100));
+}

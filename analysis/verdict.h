@@ -1,0 +1,55 @@
+/* What limits a program's frame rate, from its frame times under overrides. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ROUNDS_MAX 64
+
+enum experiment {
+	EXPERIMENT_BASELINE,
+	EXPERIMENT_SCISSOR,
+	EXPERIMENT_ONE_TRIANGLE, /* with the scissor, so that only the calls are left */
+	EXPERIMENT_NO_DRAW,
+	EXPERIMENT_SIMPLE_FRAGMENT,
+	EXPERIMENT_SMALL_TEXTURES,
+	EXPERIMENT_NO_BLEND,
+	EXPERIMENT_NO_DEPTH,
+	EXPERIMENT_WIREFRAME,
+	/* These add to the CPU's time. A frame that does not grow had been waiting. */
+	EXPERIMENT_DELAY,
+	EXPERIMENT_NO_DRAW_DELAY,
+	EXPERIMENTS
+};
+
+/* Each round has had every experiment that can run. */
+struct rounds {
+	size_t count;
+	double frame_ms[EXPERIMENTS][ROUNDS_MAX]; /* NAN where it could not run */
+	double delay_ms;
+	/* With no draws: the shares of the time in which the drawing thread, and all threads, ran.
+	 */
+	double thread_busy[ROUNDS_MAX], process_busy[ROUNDS_MAX];
+	double swap_ms[ROUNDS_MAX];
+	bool has_uncut_draws; /* no-draw had to leave some */
+};
+
+/* A mean, and half the width of its 95 % confidence interval. Both are NAN if unknown. */
+struct estimate {
+	double value, margin;
+};
+
+struct estimate rounds_frame_ms(const struct rounds *rounds, enum experiment experiment);
+
+/* By how much the second is faster than the first, in percent of the baseline. */
+struct estimate rounds_saving(const struct rounds *rounds, enum experiment from,
+			      enum experiment to);
+
+struct verdict {
+	const char *bound;    /* fragment, vertex, cpu, capped or unclear */
+	const char *dominant; /* what most of that is, or NULL */
+	char reason[320];
+};
+
+struct verdict verdict_reach(const struct rounds *rounds);

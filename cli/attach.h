@@ -1,0 +1,21 @@
+/* What the commands that act on a running program have in common. */
+#pragma once
+
+#include "client/daemon.h"
+#include "client/tools.h"
+
+/* False once it has said what is wrong. `text` is NULL if the argument is missing. */
+bool parse_pid(const char *command, const char *text, pid_t *ret);
+
+int attach(pid_t pid, struct daemon_address *ret_daemon, struct channel *ret,
+	   struct client_error *error);
+
+/* For after a request. If the answer takes a while, it tells the user why. */
+void await_frame(const struct channel *channel);
+
+/* Sends a request to the shim's second library, and waits for the first answer. */
+int ask_tools(const struct channel *channel, const struct tool_request *request, int memory,
+	      struct tool_reply *ret, struct client_error *error);
+
+/* Closes the channel, shows the error if `r` is one, and returns the exit status. */
+int detach(struct channel *channel, int r, const struct client_error *error);

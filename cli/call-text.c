@@ -1,0 +1,133 @@
+#include "cli/call-text.h"
+
+#include <string.h>
+
+#include "client/api.h"
+#include "client/traced-call.h"
+#include "common/text.h"
+
+#define DEPTH_MAX 2
+
+struct cell format_brief_time(double ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	struct cell cell = { UNKNOWN_TEXT };
+	size_t unit = 0;
+
+	for (; ns >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	if (!isnan(ns))
+		snprintf(cell.text, sizeof(cell.text), "%.*f%s",
+			 unit == 0 || ns >= 99.95 ? 0 : 1 + (ns < 9.995), ns, units[unit]);
+	return cell;
+}
+
+void print_take_title(const json_t *summary)
+{
+	double frames = api_number(summary, "frame_count");
+
+	printf("%s (pid %.0f): %.0f frame%s in %s",
+	       format_text(api_text(summary, "name", NULL)).text, api_number(summary, "pid"),
+	       frames, frames == 1 ? "" : "s",
+	       format_brief_time(1e6 * api_number(summary, "duration_ms")).text);
+	if (frames > 1)
+		printf(", %s each",
+		       format_brief_time(1e6 * api_number(summary, "frame_time_ms")).text);
+	putchar('\n');
+}
+
+static void print_quoted(const char *text)
+{
+	_cleanup_free_ char *escaped = malloc(2 * strlen(text) + 1);
+	char *to = escaped;
+
+	for (; to && *text; text++) {
+		static const char special[] = "\n\r\t\"\\", letters[] = "nrt\"\\";
+		const char *found = strchr(special, *text);
+
+		if (found)
+			*to++ = '\\';
+		*to++ = *(found ? &letters[found - special] : text);
+	}
+	if (!to)
+		return;
+	*to = '\0';
+	text_make_printable(escaped);
+	printf("\"%s\"", escaped);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): it ends at DEPTH_MAX */
+static void print_nested(const json_t *value, int depth)
+{
+	const char *separator = "", *key;
+	json_t *item;
+	size_t i;
+
+	if (traced_text(value)) {
+		print_quoted(traced_text(value));
+	} else if (json_is_string(value)) {
+		fputs(format_text(json_string_value(value)).text, stdout);
+	} else if (json_is_integer(value)) {
+		printf("%lld", json_integer_value(value));
+	} else if (json_is_real(value)) {
+		printf("%.15g", json_real_value(value));
+	} else if (depth < DEPTH_MAX && (json_is_array(value) || json_is_object(value))) {
+		putchar('{');
+		json_array_foreach(value, i, item) {
+			fputs(i > 0 ? ", " : "", stdout);
+			print_nested(item, depth + 1);
+		}
+		json_object_foreach((json_t *)value, key, item) {
+			printf("%s%s = ", separator, format_text(key).text);
+			print_nested(item, depth + 1);
+			separator = ", ";
+		}
+		putchar('}');
+	} else {
+		fputs("NULL", stdout);
+	}
+}
+
+void print_value(const json_t *value)
+{
+	print_nested(value, 0);
+}
+
+void print_call(const json_t *call)
+{
+	const char *separator = "", *name;
+	json_t *value;
+
+	printf("%s(", format_text(api_text(call, "function", NULL)).text);
+	json_object_foreach(json_object_get(call, "arguments"), name, value) {
+		printf("%s%s = ", separator, format_text(name).text);
+		print_value(value);
+		separator = ", ";
+	}
+	putchar(')');
+	if (json_object_get(call, "result")) {
+		fputs(" = ", stdout);
+		print_value(json_object_get(call, "result"));
+	}
+	putchar('\n');
+}
+
+void print_backtrace(const json_t *call, int indent)
+{
+	const json_t *place;
+	size_t i;
+
+	json_array_foreach(api_lookup(call, "backtrace"), i, place) {
+		const char *function = api_text(place, "function", NULL);
+		const char *file = api_text(place, "file", NULL);
+
+		printf("%*s#%zu %s%s", indent, "", i, function ? format_text(function).text : "",
+		       function ? " " : "");
+		if (file)
+			printf("at %s:%.0f\n", format_text(file).text, api_number(place, "line"));
+		else
+			printf("in %s+%s\n",
+			       format_text(basename(api_text(place, "object", "?"))).text,
+			       format_text(api_text(place, "address", NULL)).text);
+	}
+}

@@ -1,0 +1,17 @@
+/* GL calls, for a person. All text in them is the program's, and is made safe for a terminal. */
+#pragma once
+
+#include "cli/format.h"
+
+/* In three digits, from nanoseconds to seconds. */
+struct cell format_brief_time(double ns);
+
+/* The line that says whose calls follow, and of which frames. */
+void print_take_title(const json_t *summary);
+
+/* An argument, a result or a piece of state. */
+void print_value(const json_t *value);
+
+/* These two print whole lines. */
+void print_call(const json_t *call);
+void print_backtrace(const json_t *call, int indent);

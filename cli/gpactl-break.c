@@ -1,0 +1,259 @@
+#include <getopt.h>
+#include <poll.h>
+#include <string.h>
+
+#include "cli/attach.h"
+#include "cli/call-text.h"
+#include "cli/gpactl.h"
+#include "client/api.h"
+#include "client/breakpoint.h"
+#include "common/log.h"
+#include "common/text.h"
+
+#define STEPS_MAX 1000000
+#define PATIENCE_NS (2 * NS_PER_S)
+#define LINE_SIZE 256
+
+#define COMMANDS_HELP \
+	"  step [N], s [N]  go on for one call of this thread, or for N\n" \
+	"  continue, c      go on to the next breakpoint\n" \
+	"  state [WORD]     show the context's state, or what of it has WORD in its name\n" \
+	"  backtrace, bt    show the callers\n" \
+	"  quit, q          let the program run on, as the end of the input does\n"
+
+static const char usage[] =
+	"Usage: gpactl break [OPTION...] PID [FUNCTION...]\n"
+	"\n"
+	"Pause a running OpenGL program before it calls a function, which may be a\n"
+	"pattern such as 'glDraw*'. Show the call, its callers and the context's state,\n"
+	"and then read commands. However this ends, the program runs on.\n"
+	"\n"
+	"Options:\n"
+	"      --before    pause before the call; the default\n"
+	"      --after     pause after the call, with its result\n"
+	"      --on-error  pause after any call that raises a GL error\n"
+	"      --json      print each stop as JSON, on one line\n"
+	"  -h, --help      show this help\n"
+	"\n"
+	"Commands, where an empty line repeats the last step or continue:\n" COMMANDS_HELP "\n"
+	"See gpactl(1) for more.\n";
+
+struct debugging {
+	struct breakpoint breakpoint;
+	bool json;
+	uint32_t steps; /* of the last command that went on; 0 for continue */
+	struct client_error error;
+};
+
+static void print_state(const json_t *stop, const char *word)
+{
+	const char *name;
+	bool has_any = false;
+	json_t *value;
+
+	json_object_foreach(json_object_get(stop, "state"), name, value) {
+		if (!strcasestr(name, word))
+			continue;
+		printf("  %-34s ", format_text(name).text);
+		print_value(value);
+		putchar('\n');
+		has_any = true;
+	}
+	if (!has_any && json_is_object(api_lookup(stop, "state")))
+		printf("  nothing has '%s' in its name\n", format_text(word).text);
+	else if (!has_any)
+		printf("  unknown: %s\n",
+		       format_text(api_text(stop, "no_state_reason", NULL)).text);
+}
+
+static void print_side(const json_t *change, const char *side)
+{
+	if (json_is_null(api_lookup(change, side)))
+		fputs(NONE_TEXT, stdout);
+	else
+		print_value(api_lookup(change, side));
+}
+
+static void print_stop(const json_t *stop)
+{
+	json_t *changes = json_object_get(stop, "changes"), *change;
+	const char *name;
+
+	printf("\nPaused in frame %.0f, on thread %.0f, ", api_number(stop, "frame"),
+	       api_number(stop, "tid"));
+	if (api_lookup(stop, "error")) {
+		fputs("for ", stdout);
+		print_value(api_lookup(stop, "error"));
+		putchar(' ');
+	}
+	printf("%s\n  ", format_text(api_text(stop, "when", NULL)).text);
+	print_call(stop);
+	print_backtrace(stop, 4);
+	if (!json_is_object(changes)) {
+		puts("State:");
+		print_state(stop, "");
+		return;
+	}
+	puts(json_object_size(changes) ? "Changed since the last stop:"
+				       : "No state has changed since the last stop.");
+	json_object_foreach(changes, name, change) {
+		printf("  %-34s ", format_text(name).text);
+		print_side(change, "from");
+		fputs(" -> ", stdout);
+		print_side(change, "to");
+		putchar('\n');
+	}
+}
+
+/* False at the end of the input, or once the program has gone. Nothing is read ahead. */
+static bool read_command(const struct debugging *self, char line[static LINE_SIZE])
+{
+	struct pollfd ready[] = { { STDIN_FILENO, POLLIN, 0 },
+				  { self->breakpoint.channel.fd, 0, 0 } };
+	size_t length = 0;
+	char byte = 0;
+
+	if (fflush(stdout) != 0)
+		return false;
+	if (isatty(STDIN_FILENO))
+		fputs("(gpactl) ", stderr);
+	while (poll(ready, ARRAY_SIZE(ready), -1) > 0 && !ready[1].revents &&
+	       read(STDIN_FILENO, &byte, 1) == 1 && byte != '\n')
+		if (length + 1 < LINE_SIZE)
+			line[length++] = byte;
+	line[length] = '\0';
+	if (ready[1].revents)
+		log_message("%s has ended", self->breakpoint.channel.name);
+	return !ready[1].revents && (byte == '\n' || length > 0);
+}
+
+/* Returns whether the program is to go on under the breakpoint. */
+static bool obey(struct debugging *self, const json_t *stop)
+{
+	FILE *talk = self->json ? stderr : stdout;
+	char line[LINE_SIZE], *rest;
+
+	while (read_command(self, line)) {
+		const char *word = strtok_r(line, " \t\r", &rest);
+		const char *argument = word ? strtok_r(NULL, " \t\r", &rest) : NULL;
+		uint64_t steps = 1;
+
+		if (!word)
+			return true;
+		if (text_matches(word, "@(s|step|c|continue)") &&
+		    (!argument ||
+		     (*word == 's' && parse_uint(argument, 1, STEPS_MAX, &steps) == 0))) {
+			self->steps = *word == 's' ? (uint32_t)steps : 0;
+			return true;
+		}
+		if (text_matches(word, "@(q|quit)"))
+			return false;
+		if (text_matches(word, "@(s|step)"))
+			log_message("step takes a whole number from 1 to %d, not '%s'", STEPS_MAX,
+				    argument);
+		else if (self->json && text_matches(word, "@(state|bt|backtrace)"))
+			print_json(api_lookup(stop, *word == 's' ? "state" : "backtrace"));
+		else if (text_matches(word, "state"))
+			print_state(stop, argument ? argument : "");
+		else if (text_matches(word, "@(bt|backtrace)"))
+			print_backtrace(stop, 4);
+		else
+			fputs("The commands are:\n" COMMANDS_HELP, talk);
+	}
+	return false;
+}
+
+static int await_stop(struct debugging *self, json_t **ret)
+{
+	int r = breakpoint_await_stop(&self->breakpoint, monotonic_ns() + PATIENCE_NS, ret,
+				      &self->error);
+
+	if (r == -ETIMEDOUT)
+		log_message("%s is running; waiting for it to reach the breakpoint",
+			    self->breakpoint.channel.name);
+	while (r == -ETIMEDOUT)
+		r = breakpoint_await_stop(&self->breakpoint, monotonic_ns() + SHIM_TIMEOUT_NS, ret,
+					  &self->error);
+	return r;
+}
+
+static int debug(struct debugging *self)
+{
+	for (bool has_stopped = false;; has_stopped = true) {
+		json_auto_t *stop = NULL;
+		int r = await_stop(self, &stop);
+
+		if (r == -ESRCH && has_stopped) {
+			log_message("%s has ended", self->breakpoint.channel.name);
+			return 0;
+		}
+		if (r == -ESRCH)
+			return client_fail(&self->error, r,
+					   "%s ended before it reached the breakpoint",
+					   self->breakpoint.channel.name);
+		if (r < 0)
+			return r;
+		if (self->json)
+			traced_call_flatten(stop);
+		(self->json ? print_json : print_stop)(stop);
+		if (!obey(self, stop))
+			return 0;
+		r = breakpoint_resume(&self->breakpoint, self->steps, &self->error);
+		if (r < 0)
+			return r;
+	}
+}
+
+static int run(struct debugging *self, pid_t pid, const struct tool_request *request)
+{
+	struct channel *channel = &self->breakpoint.channel;
+	struct daemon_address daemon;
+	struct tool_reply reply;
+	int r = attach(pid, &daemon, channel, &self->error);
+
+	if (r >= 0)
+		r = ask_tools(channel, request, -1, &reply, &self->error);
+	if (r >= 0)
+		r = debug(self);
+	breakpoint_done(&self->breakpoint);
+	return detach(channel, r, &self->error);
+}
+
+int command_break(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "before", no_argument, NULL, TOOL_BEFORE },
+		{ "after", no_argument, NULL, TOOL_AFTER },
+		{ "on-error", no_argument, NULL, TOOL_ON_ERROR },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct debugging self = { .breakpoint.channel.fd = -1, .steps = 1 };
+	struct tool_request request = { .type = CLIENT_BREAK };
+	int option;
+	pid_t pid;
+
+	while ((option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (option == 'j')
+			self.json = true;
+		else if (option == TOOL_BEFORE || option == TOOL_AFTER || option == TOOL_ON_ERROR)
+			request.flags |= (uint32_t)option;
+		else
+			return log_bad_option(option, argv);
+	}
+	if (!parse_pid("break", argv[optind], &pid))
+		return EXIT_USAGE;
+	while (++optind < argc)
+		if (tools_add_patterns(&request, argv[optind], &self.error) < 0)
+			return log_usage("%s", self.error.message);
+	if (!*request.patterns && !(request.flags & TOOL_ON_ERROR))
+		return log_usage("break needs a function, such as glDrawElements, or --on-error");
+	if (!(request.flags & TOOL_AFTER))
+		request.flags |= TOOL_BEFORE;
+	return run(&self, pid, &request);
+}

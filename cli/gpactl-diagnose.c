@@ -1,0 +1,154 @@
+#include <getopt.h>
+#include <string.h>
+
+#include "cli/attach.h"
+#include "cli/format.h"
+#include "cli/gpactl.h"
+#include "cli/report-text.h"
+#include "cli/when.h"
+#include "client/api.h"
+#include "client/diagnosis.h"
+#include "common/log.h"
+
+#define BUDGET_MIN_S 1
+#define BUDGET_MAX_S 300
+
+static const char usage[] =
+	"Usage: gpactl diagnose [OPTION...] PID\n"
+	"\n"
+	"Find out what limits a running OpenGL program: fragments, vertices, the CPU or\n"
+	"a cap. It times the program under each override by turns, so its picture\n"
+	"flickers meanwhile. However this ends, the program is left as it was.\n"
+	"\n"
+	"Options:\n"
+	"  -d, --duration TIME  take about this long (8s)\n"
+	"      --json           print it as JSON\n"
+	"  -h, --help           show this help\n"
+	"\n"
+	"See gpactl(1) for more.\n";
+
+static void print_experiment(const json_t *experiment, bool is_baseline)
+{
+	struct cell name = format_json(api_lookup(experiment, "overrides"), UNIT_COUNT);
+	double saved = api_number(experiment, "saved_percent");
+	const char *obstacle = api_text(experiment, "obstacle", NULL);
+
+	printf("%-25s", is_baseline ? "baseline" : name.text);
+	if (isnan(api_number(experiment, "frame_time_ms"))) {
+		printf(" not run: %s\n", obstacle ? obstacle : "it had no frames");
+		return;
+	}
+	printf(" %9.2f +- %-7.2f", api_number(experiment, "frame_time_ms"),
+	       api_number(experiment, "uncertainty_ms"));
+	if (is_baseline)
+		printf(" %14s", "");
+	else
+		printf(" %+5.0f%% +- %-4.0f", fabs(saved) < 0.5 ? 0 : -saved,
+		       api_number(experiment, "saved_uncertainty_percent"));
+	printf(" %7.0f%s\n", api_number(experiment, "frame_count"), obstacle ? " *" : "");
+}
+
+static void print_obstacles(const json_t *experiments)
+{
+	const json_t *experiment;
+	struct cell text;
+	size_t i;
+
+	json_array_foreach(experiments, i, experiment) {
+		if (!api_text(experiment, "obstacle", NULL) ||
+		    isnan(api_number(experiment, "frame_time_ms")))
+			continue;
+		snprintf(text.text, sizeof(text.text), "%.64s left some draws as they are: %s.",
+			 format_json(api_lookup(experiment, "overrides"), UNIT_COUNT).text,
+			 api_text(experiment, "obstacle", ""));
+		print_paragraph("*", text.text);
+	}
+}
+
+static void print_diagnosis(const json_t *diagnosis)
+{
+	static const char *const verdicts[][2] = {
+		{ "fragment", "Bound by fragments." }, { "vertex", "Bound by vertices." },
+		{ "cpu", "Bound by the CPU." },        { "capped", "The frame rate is capped." },
+		{ "unclear", "It is unclear." },
+	};
+	const json_t *experiments = api_lookup(diagnosis, "experiments"), *experiment;
+	struct cell text;
+	size_t i;
+
+	printf("%s (pid %.0f) at %.1f fps: %.0f rounds in %.1fs\n\n",
+	       format_text(api_text(diagnosis, "name", NULL)).text, api_number(diagnosis, "pid"),
+	       1000 / api_number(diagnosis, "frame_time_ms"), api_number(diagnosis, "round_count"),
+	       api_number(diagnosis, "duration_s"));
+	printf("%-25s %9s %10s %6s %7s %7s\n", "EXPERIMENT", "FRAME ms", "", "CHANGE", "",
+	       "FRAMES");
+	json_array_foreach(experiments, i, experiment)
+		print_experiment(experiment, i == 0);
+	printf("\n+- is a 95%% confidence interval. The delay adds %.2f ms of CPU time to a "
+	       "frame.\n",
+	       api_number(diagnosis, "delay_ms"));
+	print_obstacles(experiments);
+	for (i = 0; i + 1 < ARRAY_SIZE(verdicts); i++)
+		if (strcmp(verdicts[i][0], api_text(diagnosis, "bound", "")) == 0)
+			break;
+	snprintf(text.text, sizeof(text.text), "%s %s", verdicts[i][1],
+		 api_text(diagnosis, "reason", ""));
+	putchar('\n');
+	print_paragraph("Verdict", text.text);
+	print_advice(api_lookup(diagnosis, "advice"));
+}
+
+static int run(pid_t pid, uint64_t budget_ns, bool json)
+{
+	struct channel channel = { .fd = -1 };
+	json_auto_t *diagnosis = NULL;
+	struct daemon_address daemon;
+	struct client_error error;
+	int r = attach(pid, &daemon, &channel, &error);
+
+	if (r >= 0 && isatty(STDERR_FILENO))
+		log_message("experimenting on %s for about %.0f s", channel.name,
+			    ns_to_s(budget_ns));
+	if (r >= 0)
+		r = diagnose(daemon.socket, &channel, budget_ns, &diagnosis, &error);
+	channel_close(&channel);
+	if (r >= 0) {
+		(json ? print_json : print_diagnosis)(diagnosis);
+		log_notes(channel.name, api_lookup(diagnosis, "notes"));
+	}
+	return detach(&channel, r, &error);
+}
+
+int command_diagnose(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "duration", required_argument, NULL, 'd' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	double seconds = ns_to_s(DIAGNOSIS_BUDGET_NS);
+	bool json = false;
+	int option;
+	pid_t pid;
+
+	while ((option = getopt_long(argc, argv, ":d:h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (option == 'j')
+			json = true;
+		else if (option != 'd')
+			return log_bad_option(option, argv);
+		else if (!parse_duration(optarg, &seconds) || seconds < BUDGET_MIN_S ||
+			 seconds > BUDGET_MAX_S)
+			return log_usage("--duration takes a time from %ds to %dm, not '%s'",
+					 BUDGET_MIN_S, BUDGET_MAX_S / 60, optarg);
+	}
+	if (!parse_pid("diagnose", argv[optind], &pid))
+		return EXIT_USAGE;
+	if (optind + 1 < argc)
+		return log_usage("diagnose takes one pid, and not also '%s'", argv[optind + 1]);
+	return run(pid, (uint64_t)(seconds * NS_PER_S), json);
+}

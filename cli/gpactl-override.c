@@ -1,0 +1,105 @@
+#include <getopt.h>
+
+#include "cli/attach.h"
+#include "cli/gpactl.h"
+#include "cli/override-names.h"
+#include "common/json-number.h"
+#include "common/log.h"
+
+/* The first frame under simple-fragment compiles its shaders. */
+#define FIRST_FRAME_NS (3 * NS_PER_S)
+
+static const char usage[] =
+	"Usage: gpactl override [OPTION...] PID [NAME...]\n"
+	"\n"
+	"Switch on these overrides in a running OpenGL program, and all others off. They\n"
+	"stay until they are changed. With no name, show which are on.\n"
+	"\n"
+	"Overrides:\n"
+	"  scissor-1x1      draw one pixel only\n"
+	"  no-blend         no alpha blending\n"
+	"  no-draw          no draw calls\n"
+	"  no-depth-test    no depth test\n"
+	"  wireframe        only the edges of polygons; not in OpenGL ES\n"
+	"  simple-fragment  a fragment shader that gives one colour\n"
+	"  texture-2x2      2x2 textures in place of the program's\n"
+	"  one-triangle     only the first three vertices of each draw\n"
+	"  none             all off\n"
+	"\n"
+	"Options:\n"
+	"      --json  print what is on as JSON\n"
+	"  -h, --help  show this help\n"
+	"\n"
+	"See gpactl(1) for more.\n";
+
+static void show(const struct channel *channel, const struct tool_reply *reply, bool json)
+{
+	json_auto_t *obstacles = json_object(), *object = NULL;
+
+	for (enum override override = 0; override < OVERRIDES; override++) {
+		const char *text = obstacle_text(reply->obstacles[override]);
+
+		if (!reply->obstacles[override])
+			continue;
+		json_object_set_new(obstacles, override_name(override), json_string(text));
+		log_message("%s leaves some draws as they are: %s", override_name(override), text);
+	}
+	object = json_pack("{si si ss so sO}", "schema", 1, "pid", channel->pid, "name",
+			   channel->name, "overrides",
+			   value_marks(reply->overrides & ALL_OVERRIDES), "obstacles", obstacles);
+	if (json)
+		print_json(object);
+	else
+		printf("%s (pid %d): %s\n", format_text(channel->name).text, channel->pid,
+		       format_overrides(reply->overrides).text);
+}
+
+static int switch_overrides(pid_t pid, const struct override_choice *choice, bool json)
+{
+	struct tool_request request = { CLIENT_OVERRIDE, choice->is_made ? 0 : TOOL_ONLY_ASKS,
+					.overrides = choice->overrides };
+	struct channel channel = { .fd = -1 };
+	struct tool_reply reply, drawn;
+	struct daemon_address daemon;
+	struct client_error error;
+	int r = attach(pid, &daemon, &channel, &error);
+
+	if (r >= 0)
+		r = ask_tools(&channel, &request, -1, &reply, &error);
+	if (r < 0)
+		return detach(&channel, r, &error);
+	/* They are on by now, whether or not the program draws again. */
+	if (tools_await(&channel, &request, monotonic_ns() + FIRST_FRAME_NS, &drawn, &error) >= 0)
+		reply = drawn;
+	show(&channel, &reply, json);
+	return detach(&channel, 0, &error);
+}
+
+int command_override(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct override_choice choice = { 0 };
+	bool json = false;
+	int option;
+	pid_t pid;
+
+	while ((option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (option != 'j')
+			return log_bad_option(option, argv);
+		json = true;
+	}
+	if (!parse_pid("override", argv[optind], &pid))
+		return EXIT_USAGE;
+	while (++optind < argc)
+		if (!choose_overrides(argv[optind], &choice))
+			return EXIT_USAGE;
+	return switch_overrides(pid, &choice, json);
+}

@@ -1,0 +1,64 @@
+#include <string.h>
+
+#include "cli/call-text.h"
+#include "cli/gpactl.h"
+#include "cli/take-command.h"
+#include "client/api.h"
+
+#define NAME_WIDTH_MIN 24
+
+static const char usage[] =
+	"Usage: gpactl profile [OPTION...] PID\n"
+	"       gpactl profile [OPTION...] -- PROGRAM [ARGUMENT...]\n"
+	"\n"
+	"Count and time each GL function: for 3 s of a running program, or from the start\n"
+	"to the end of a new one. The times are the CPU's, inside the calls.\n"
+	"\n"
+	"Options:\n"
+	"  -d, --duration TIME   for this long, to the end of a frame\n"
+	"  -n, --frames N        for this many frames\n" TAKE_OPTIONS_HELP;
+
+static void print_table(const json_t *profile)
+{
+	const json_t *functions = api_lookup(profile, "functions"), *row;
+	int width = NAME_WIDTH_MIN;
+	size_t i;
+
+	print_take_title(profile);
+	printf("GL calls take %s, or %s%% of that\n\n",
+	       format_brief_time(1e6 * api_number(profile, "gl_time_ms")).text,
+	       format_metric(UNIT_PERCENT, api_number(profile, "duration_ms") > 0
+						   ? 100 * api_number(profile, "gl_time_ms") /
+							     api_number(profile, "duration_ms")
+						   : NAN)
+		       .text);
+	json_array_foreach(functions, i, row)
+		width = MAX(width, (int)strlen(api_text(row, "function", "")));
+	printf("%-*s %8s %7s %7s %7s %7s %5s %6s\n", width, "FUNCTION", "CALLS", "/FRAME", "TOTAL",
+	       "MEAN", "MAX", "%GL", "%FRAME");
+	json_array_foreach(functions, i, row)
+		printf("%-*s %8.0f %7s %7s %7s %7s %5s %6s\n", width,
+		       format_text(api_text(row, "function", NULL)).text, api_number(row, "calls"),
+		       format_metric(UNIT_MEAN, api_number(row, "calls_per_frame")).text,
+		       format_brief_time(1e6 * api_number(row, "total_ms")).text,
+		       format_brief_time(1e3 * api_number(row, "mean_us")).text,
+		       format_brief_time(1e3 * api_number(row, "max_us")).text,
+		       format_metric(UNIT_PERCENT, api_number(row, "gl_percent")).text,
+		       format_metric(UNIT_PERCENT, api_number(row, "frame_percent")).text);
+}
+
+static void print_profile(const struct take *take, const struct channel *channel, bool json)
+{
+	json_auto_t *profile = take_profile(take, channel);
+
+	(json ? print_json : print_table)(profile);
+}
+
+int command_profile(int argc, char **argv)
+{
+	static const struct take_command command = {
+		"profile", usage, { CLIENT_PROFILE, .duration_ns = 3 * NS_PER_S }, print_profile
+	};
+
+	return take_command_run(&command, argc, argv);
+}

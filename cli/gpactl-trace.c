@@ -1,0 +1,93 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/call-text.h"
+#include "cli/gpactl.h"
+#include "cli/take-command.h"
+#include "client/api.h"
+#include "client/traced-call.h"
+#include "common/json-number.h"
+#include "common/log.h"
+
+static const char usage[] =
+	"Usage: gpactl trace [OPTION...] PID\n"
+	"       gpactl trace [OPTION...] -- PROGRAM [ARGUMENT...]\n"
+	"\n"
+	"List GL calls with their arguments, results and times: those of the next frame\n"
+	"of a running program, or all from the start to the end of a new one.\n"
+	"\n"
+	"Options:\n"
+	"  -n, --frames N        for this many frames\n"
+	"  -d, --duration TIME   for this long, to the end of a frame\n"
+	"      --backtrace       with the callers of each\n" TAKE_OPTIONS_HELP;
+
+struct listing {
+	uint64_t count;
+	double first_ns, frame, tid; /* the last two of the call before */
+};
+
+static void print_line(struct listing *listing, const json_t *call)
+{
+	double start_ns = api_number(call, "start_monotonic_ns");
+	double frame = api_number(call, "frame"), tid = api_number(call, "tid");
+
+	if (listing->count == 0) {
+		listing->first_ns = start_ns;
+		printf("\n%10s %7s  %s\n", "AT ms", "TOOK", "CALL");
+	}
+	if (listing->count == 0 || frame != listing->frame || tid != listing->tid)
+		printf("frame %.0f, thread %.0f\n", frame, tid);
+	listing->frame = frame;
+	listing->tid = tid;
+	printf("%10.3f %7s  ", (start_ns - listing->first_ns) / NS_PER_MS,
+	       format_brief_time(api_number(call, "time_ns")).text);
+	print_call(call);
+	print_backtrace(call, 22);
+}
+
+/* One call at a time, since a trace can be far larger as objects than as text. */
+static void print_trace(const struct take *take, const struct channel *channel, bool json)
+{
+	_cleanup_(symbols_done) struct symbols symbols = { .pid = channel->pid };
+	json_auto_t *summary = take_summary(take, channel);
+	_cleanup_free_ char *head = NULL;
+	uint64_t dropped = take->head->dropped, damaged = 0;
+	struct listing listing = { 0 };
+	size_t offset = 0;
+
+	json_object_set_new(summary, "dropped_count", value_number((double)dropped));
+	if (!json)
+		print_take_title(summary);
+	else if ((head = json_dumps(summary, JSON_ONE_LINE)) != NULL)
+		printf("%.*s,\"calls\":[", (int)strlen(head) - 1, head);
+	for (char *line; !ferror(stdout) && (line = take_next_line(take, &offset)); free(line)) {
+		json_auto_t *call = traced_call_parse(line, &symbols);
+
+		if (call && json) {
+			traced_call_flatten(call);
+			fputs(listing.count > 0 ? ",\n" : "\n", stdout);
+			json_dumpf(call, stdout, JSON_ONE_LINE);
+		} else if (call) {
+			print_line(&listing, call);
+		}
+		++*(call ? &listing.count : &damaged);
+	}
+	fputs(json ? "\n]}\n" : listing.count > 0 ? "" : "no calls\n", stdout);
+	fflush(stdout);
+	if (dropped)
+		log_message("the last %" PRIu64
+			    " calls found no room in %u MiB: use --function, or "
+			    "fewer frames",
+			    dropped, TRACE_BYTES_MAX >> 20);
+	if (damaged)
+		log_message("%" PRIu64 " calls were damaged in the program's memory", damaged);
+}
+
+int command_trace(int argc, char **argv)
+{
+	static const struct take_command command = {
+		"trace", usage, { CLIENT_TRACE, .count = 1 }, print_trace
+	};
+
+	return take_command_run(&command, argc, argv);
+}

@@ -1,0 +1,257 @@
+#include "cli/take-command.h"
+
+#include <fcntl.h>
+#include <getopt.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "cli/attach.h"
+#include "cli/connect.h"
+#include "cli/launch.h"
+#include "cli/report-text.h"
+#include "cli/when.h"
+#include "client/child.h"
+#include "client/preload.h"
+#include "common/log.h"
+#include "common/text.h"
+
+#define FRAMES_MAX 1000000
+#define DURATION_MIN_S 0.001
+#define DURATION_MAX_S 86400
+#define POLL_NS (50 * NS_PER_MS)
+#define LAST_FRAME_NS NS_PER_S
+#define QUIET_NS (3 * NS_PER_S)
+
+struct taking {
+	const struct take_command *command;
+	struct tool_request request;
+	const char *path;
+	bool json;
+	int output;
+	struct take take;
+	struct channel channel;
+	struct client_error error;
+};
+
+static volatile sig_atomic_t is_interrupted;
+
+static void note_interrupt(int number)
+{
+	is_interrupted = true;
+}
+
+static void taking_done(struct taking *self)
+{
+	channel_close(&self->channel);
+	take_done(&self->take);
+	closep(&self->output);
+}
+
+/* The file is opened now, so that a bad path is known at once, but keeps what it holds. */
+static int prepare(struct taking *self)
+{
+	self->output = self->path
+			       ? open(self->path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666)
+			       : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (self->output < 0)
+		return client_fail(&self->error, negative_errno(), "cannot write %s: %s",
+				   self->path ? self->path : "the output", strerror(errno));
+	return take_new(&self->take, self->request.type, &self->error);
+}
+
+static int print(struct taking *self)
+{
+	/* A pipe or a device has nothing to cut. */
+	if ((self->path && ftruncate(self->output, 0) < 0 && errno != EINVAL) ||
+	    dup2(self->output, STDOUT_FILENO) < 0)
+		return client_fail(&self->error, negative_errno(), "cannot write the output: %s",
+				   strerror(errno));
+	if (self->request.flags & TOOL_MARKED && self->take.head->time_ns == 0)
+		log_message("%s has not called gpa_%s_start()", self->channel.name,
+			    self->command->name);
+	self->command->print(&self->take, &self->channel, self->json);
+	return 0;
+}
+
+/* If it is cut short, the shim is asked to end it with the frame that is being drawn. */
+static void await_end(struct taking *self)
+{
+	const struct tool_request *request = &self->request;
+	bool is_marked = request->flags & TOOL_MARKED, has_told = false;
+	uint64_t start_ns = monotonic_ns(), frames = 0, frame_ns = start_ns;
+	struct sigaction action = { .sa_handler = note_interrupt, .sa_flags = (int)SA_RESETHAND };
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	while (channel_lasts_until(&self->channel, monotonic_ns() + POLL_NS)) {
+		uint64_t now_ns = monotonic_ns();
+
+		if (is_interrupted || (request->duration_ns && !is_marked &&
+				       now_ns > start_ns + request->duration_ns + LAST_FRAME_NS)) {
+			shutdown(self->channel.fd, SHUT_WR);
+			channel_lasts_until(&self->channel, now_ns + LAST_FRAME_NS);
+			break;
+		}
+		frame_ns = frames == self->take.head->frames ? frame_ns : now_ns;
+		frames = self->take.head->frames;
+		if (!has_told && now_ns > frame_ns + QUIET_NS) {
+			log_message("waiting for %s to %s; Ctrl-C shows what there is",
+				    self->channel.name,
+				    is_marked ? "start and stop it" : "draw more frames");
+			has_told = true;
+		}
+	}
+	signal(SIGINT, SIG_DFL);
+	signal(SIGTERM, SIG_DFL);
+}
+
+static int take_from_running(struct taking *self, pid_t pid)
+{
+	struct tool_request *request = &self->request;
+	struct daemon_address daemon;
+	struct tool_reply reply;
+	int r;
+
+	if (!request->count && !request->duration_ns && request->flags & TOOL_MARKED) {
+		request->flags |= TOOL_ONE_SPELL;
+	} else if (!request->count && !request->duration_ns) {
+		request->count = self->command->request.count;
+		request->duration_ns = self->command->request.duration_ns;
+	}
+	r = attach(pid, &daemon, &self->channel, &self->error);
+	if (r >= 0)
+		r = prepare(self);
+	if (r >= 0)
+		r = ask_tools(&self->channel, request, self->take.memory, &reply, &self->error);
+	if (r >= 0) {
+		await_end(self);
+		if (tools_await(&self->channel, request, 0, &reply, &self->error) == -ESRCH)
+			log_message("%s has ended, so this is what came before",
+				    self->channel.name);
+		channel_close(&self->channel);
+		r = print(self);
+	}
+	return detach(&self->channel, r, &self->error);
+}
+
+/* A refusal is shown at once, and the program runs on. */
+static int follow_child(struct taking *self, struct child *child)
+{
+	struct tool_reply reply;
+	bool has_ended;
+	int r;
+
+	do {
+		has_ended = child_wait_until(child, monotonic_ns() + POLL_NS);
+		r = tools_await(&self->channel, &self->request, 0, &reply, &self->error);
+	} while (!has_ended && r == -ETIMEDOUT);
+	if (r == -ETIMEDOUT || r == -ESRCH)
+		client_fail(
+			&self->error, r,
+			"%s made no GL context current under the shim, or a launcher closed its "
+			"descriptors: try it by its pid",
+			self->channel.name);
+	if (r < 0)
+		log_message("%s", self->error.message);
+	child_wait_until(child, UINT64_MAX);
+	return r;
+}
+
+static int take_from_new(struct taking *self, char *const *argv)
+{
+	struct daemon_address daemon;
+	struct child child = { 0 };
+	int r;
+
+	/* Only its frames go to the daemon, so the rest works without one. */
+	connect_daemon(&daemon, &self->error);
+	if (prepare(self) < 0 || preload_shim(false, &self->error) < 0 ||
+	    tools_open_for_child(argv[0], &self->channel, &self->error) < 0 ||
+	    channel_send(&self->channel, &self->request, sizeof(self->request), self->take.memory,
+			 &self->error) < 0)
+		return fail_on_own(&self->error);
+	r = child_start(&child, argv);
+	if (r < 0)
+		return fail_to_run(argv[0], r);
+	self->channel.pid = child.pid;
+	if (follow_child(self, &child) < 0)
+		return EXIT_OWN_FAILURE;
+	/* They were held back for the program, but a long listing must be stoppable. */
+	sigprocmask(SIG_SETMASK, &(sigset_t){ 0 }, NULL);
+	if (print(self) < 0)
+		return fail_on_own(&self->error);
+	return output_is_whole() ? child_imitate_end(child.status) : EXIT_OWN_FAILURE;
+}
+
+/* Returns 0, or EXIT_USAGE once it has said what is wrong. */
+static int take_option(struct taking *self, int option, char **argv)
+{
+	struct tool_request *request = &self->request;
+	uint64_t count = 0;
+	double seconds = 0;
+
+	if (option == 'n' && parse_uint(optarg, 1, FRAMES_MAX, &count) < 0)
+		return log_usage("--frames takes a whole number from 1 to %d, not '%s'", FRAMES_MAX,
+				 optarg);
+	if (option == 'd' && (!parse_duration(optarg, &seconds) || seconds < DURATION_MIN_S ||
+			      seconds > DURATION_MAX_S))
+		return log_usage("--duration takes a time from 1ms to 1d, not '%s'", optarg);
+	if (option == 'f' && tools_add_patterns(request, optarg, &self->error) < 0)
+		return log_usage("%s", self->error.message);
+	if (option == 'n')
+		request->count = (uint32_t)count;
+	else if (option == 'd')
+		request->duration_ns = (uint64_t)(seconds * NS_PER_S);
+	else if (option == TOOL_MARKED || option == TOOL_BACKTRACES)
+		request->flags |= (uint32_t)option;
+	else if (option == 'o')
+		self->path = optarg;
+	else if (option == 'j')
+		self->json = true;
+	else if (option != 'f')
+		return log_bad_option(option, argv);
+	return 0;
+}
+
+int take_command_run(const struct take_command *command, int argc, char **argv)
+{
+	const struct option options[] = {
+		{ "frames", required_argument, NULL, 'n' },
+		{ "duration", required_argument, NULL, 'd' },
+		{ "function", required_argument, NULL, 'f' },
+		{ "marked", no_argument, NULL, TOOL_MARKED },
+		{ "output", required_argument, NULL, 'o' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ command->request.type == CLIENT_TRACE ? "backtrace" : NULL, no_argument, NULL,
+		  TOOL_BACKTRACES },
+		{ 0 },
+	};
+	_cleanup_(taking_done) struct taking self = { command,
+						      { .type = command->request.type },
+						      .output = -1,
+						      .take.memory = -1,
+						      .channel.fd = -1 };
+	int option, own = 1;
+	pid_t pid;
+
+	/* Options may follow a pid, but what follows "--" is a program with its own. */
+	while (own < argc && strcmp(argv[own], "--") != 0)
+		own++;
+	while ((option = getopt_long(own, argv, ":n:d:f:o:h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(command->usage, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (take_option(&self, option, argv) != 0)
+			return EXIT_USAGE;
+	}
+	if (optind + (own + 1 >= argc) < own)
+		return log_usage("%s takes one pid, or else '--' and a program", command->name);
+	if (own + 1 < argc)
+		return take_from_new(&self, argv + own + 1);
+	return parse_pid(command->name, optind < own ? argv[optind] : NULL, &pid)
+		       ? take_from_running(&self, pid)
+		       : EXIT_USAGE;
+}

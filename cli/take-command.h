@@ -1,0 +1,21 @@
+/* What 'gpactl profile' and 'gpactl trace' have in common: their options, and taking the calls. */
+#pragma once
+
+#include "client/take.h"
+
+#define TAKE_OPTIONS_HELP \
+	"  -f, --function NAMES  only these, which may be patterns such as 'glUniform*'\n" \
+	"      --marked          only between the program's own start and stop; see gpa(3)\n" \
+	"  -o, --output FILE     write to this file\n" \
+	"      --json            write JSON\n" \
+	"  -h, --help            show this help\n" \
+	"\n" \
+	"See gpactl(1) for more.\n"
+
+struct take_command {
+	const char *name, *usage;
+	struct tool_request request; /* with its type, and the limit for a pid if none is given */
+	void (*print)(const struct take *take, const struct channel *channel, bool json);
+};
+
+int take_command_run(const struct take_command *command, int argc, char **argv);

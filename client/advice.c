@@ -1,0 +1,30 @@
+#include "client/advice.h"
+
+#include "common/json-number.h"
+#include "common/samples.h"
+
+void advice_note_throttling(struct advice_evidence *evidence, size_t bit, double share)
+{
+	if (100 * share > evidence->throttled_percent) {
+		evidence->throttled_percent = 100 * share;
+		evidence->throttle_reason = throttle_name(bit);
+	}
+}
+
+json_t *advice_json(const struct advice_evidence *evidence)
+{
+	struct advice pieces[ADVICE_MAX];
+	size_t count = advice_give(evidence, pieces);
+	json_t *list = json_array();
+
+	for (const struct advice *piece = pieces; piece < pieces + count; piece++) {
+		json_t *figures = json_object();
+
+		for (const struct advice_figure *figure = piece->figures; figure->key; figure++)
+			json_object_set_new(figures, figure->key, value_number(figure->value));
+		json_array_append_new(list, json_pack("{ss ss ss so}", "id", piece->id, "finding",
+						      piece->finding, "remedy", piece->remedy,
+						      "evidence", figures));
+	}
+	return list;
+}

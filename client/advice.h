@@ -1,0 +1,11 @@
+/* Advice as it is in a report and in a diagnosis. */
+#pragma once
+
+#include <jansson.h>
+
+#include "analysis/advice.h"
+
+/* `share` is of the samples in which this bit of enum throttle was set, or NAN. */
+void advice_note_throttling(struct advice_evidence *evidence, size_t bit, double share);
+
+json_t *advice_json(const struct advice_evidence *evidence);

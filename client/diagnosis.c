@@ -1,0 +1,348 @@
+#include "client/diagnosis.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/verdict.h"
+#include "client/advice.h"
+#include "client/pages.h"
+#include "common/json-number.h"
+#include "common/samples.h"
+
+#define BASELINES 3
+#define TRIALS (EXPERIMENTS - 1 + BASELINES)
+#define ROUNDS_MIN 2
+#define ROUNDS_WANTED 10
+#define TRIAL_MAX_NS (250 * NS_PER_MS)
+#define DELAY_SHARE 0.25
+#define SURVEY_FRAMES 4
+#define SURVEY_NS (250 * NS_PER_MS)
+/* The shim notices within this that the survey's queries are no longer wanted. */
+#define SETTLE_NS (60 * NS_PER_MS)
+#define PAGES_MAX 8
+
+static const struct {
+	uint32_t overrides;
+	bool is_delayed;
+} experiments[EXPERIMENTS] = {
+	[EXPERIMENT_SCISSOR] = { BIT(OVERRIDE_SCISSOR) },
+	[EXPERIMENT_ONE_TRIANGLE] = { BIT(OVERRIDE_SCISSOR) | BIT(OVERRIDE_ONE_TRIANGLE) },
+	[EXPERIMENT_NO_DRAW] = { BIT(OVERRIDE_NO_DRAW) },
+	[EXPERIMENT_SIMPLE_FRAGMENT] = { BIT(OVERRIDE_SIMPLE_FRAGMENT) },
+	[EXPERIMENT_SMALL_TEXTURES] = { BIT(OVERRIDE_SMALL_TEXTURES) },
+	[EXPERIMENT_NO_BLEND] = { BIT(OVERRIDE_NO_BLEND) },
+	[EXPERIMENT_NO_DEPTH] = { BIT(OVERRIDE_NO_DEPTH) },
+	[EXPERIMENT_WIREFRAME] = { BIT(OVERRIDE_WIREFRAME) },
+	[EXPERIMENT_DELAY] = { 0, true },
+	[EXPERIMENT_NO_DRAW_DELAY] = { BIT(OVERRIDE_NO_DRAW), true },
+};
+
+struct diagnosis {
+	struct api_endpoint endpoint;
+	const struct channel *channel;
+	struct client_error *error;
+	uint64_t start_ns, trial_ns, cursor;
+	struct rounds rounds;
+	uint64_t frames[EXPERIMENTS];
+	uint8_t obstacles[EXPERIMENTS]; /* enum obstacle */
+	uint32_t standing;              /* the overrides that were on before */
+	struct advice_evidence evidence;
+	double samples, throttled[THROTTLE_REASONS];
+	bool lacks_daemon;
+};
+
+static bool rules_out(enum obstacle obstacle)
+{
+	return obstacle != OBSTACLE_NONE && obstacle <= OBSTACLE_TOO_OLD;
+}
+
+static int ask_trial(const struct diagnosis *self, enum experiment experiment, uint32_t frames,
+		     uint64_t duration_ns)
+{
+	struct tool_request request = {
+		.type = CLIENT_TRIAL,
+		.overrides = experiments[experiment].overrides,
+		.count = frames,
+		.duration_ns = duration_ns,
+		.delay_ns = experiments[experiment].is_delayed
+				    ? (uint64_t)(self->rounds.delay_ms * NS_PER_MS)
+				    : 0,
+	};
+
+	return channel_send(self->channel, &request, sizeof(request), -1, self->error);
+}
+
+static int await_trial(struct diagnosis *self, struct tool_reply *ret)
+{
+	int r = tools_await(self->channel, &(struct tool_request){ 0 },
+			    monotonic_ns() + SHIM_TIMEOUT_NS, ret, self->error);
+
+	if (r == -ESRCH || r == -ETIMEDOUT)
+		return client_fail(self->error, r, "%s %s before the diagnosis was done",
+				   self->channel->name,
+				   r == -ESRCH ? "ended" : "stopped drawing, or drew too slowly,");
+	self->standing = ret->overrides & ALL_OVERRIDES;
+	return r;
+}
+
+/* The queries and the checks for redundant calls cost time, so they are on only for this. */
+static int survey(struct diagnosis *self)
+{
+	_cleanup_(channel_close) struct channel measuring = { .fd = -1 };
+	struct tool_reply reply = { 0 };
+	int r = channel_open(self->endpoint.socket, self->channel->pid, &measuring, self->error);
+
+	if (r >= 0)
+		r = channel_ask_measures(&measuring, MEASURE_PIPELINE | MEASURE_REDUNDANT,
+					 self->error);
+	if (r >= 0)
+		r = channel_await_answer(&measuring, monotonic_ns() + SHIM_TIMEOUT_NS,
+					 &(struct client_reply){ 0 }, self->error);
+	if (r >= 0)
+		r = ask_trial(self, EXPERIMENT_BASELINE, SURVEY_FRAMES,
+			      MIN(SURVEY_NS, 4 * self->trial_ns));
+	if (r >= 0)
+		r = await_trial(self, &reply);
+	channel_close(&measuring);
+	if (r >= 0)
+		r = ask_trial(self, EXPERIMENT_BASELINE, 1, SETTLE_NS);
+	if (r >= 0)
+		r = await_trial(self, &reply);
+	self->rounds.delay_ms = fmin(DELAY_SHARE * ns_to_ms(reply.trial.frame_ns), 1000);
+	return r;
+}
+
+static void add_result(struct diagnosis *self, enum experiment experiment,
+		       const struct tool_reply *reply)
+{
+	const struct trial_result *trial = &reply->trial;
+	struct rounds *rounds = &self->rounds;
+	double *frame_ms = &rounds->frame_ms[experiment][rounds->count];
+
+	for (enum override override = 0; override < OVERRIDES; override++)
+		if (reply->obstacles[override])
+			self->obstacles[experiment] = reply->obstacles[override];
+	if (rules_out(self->obstacles[experiment]) || trial->frame_ns == 0)
+		return;
+	self->frames[experiment] += trial->frames;
+	if (experiment == EXPERIMENT_BASELINE)
+		*frame_ms =
+			(isnan(*frame_ms) ? 0 : *frame_ms) + ns_to_ms(trial->frame_ns) / BASELINES;
+	else
+		*frame_ms = ns_to_ms(trial->frame_ns);
+	if (experiment == EXPERIMENT_NO_DRAW) {
+		double span_ns = (double)MAX(trial->span_ns, 1);
+
+		rounds->thread_busy[rounds->count] = (double)trial->thread_busy_ns / span_ns;
+		rounds->process_busy[rounds->count] = (double)trial->process_cpu_ns / span_ns;
+		rounds->swap_ms[rounds->count] = ns_to_ms(trial->swap_ns);
+		rounds->has_uncut_draws |= self->obstacles[experiment] != OBSTACLE_NONE;
+	}
+}
+
+/* Each round has another order, so that nothing periodic in the program favours one. */
+static size_t plan_round(const struct diagnosis *self, enum experiment ret[static TRIALS])
+{
+	static const size_t strides[] = { 1, 3, 7, 9 }; /* each reaches all ten */
+	const size_t others = EXPERIMENTS - 1, round = self->rounds.count;
+	size_t count = 0;
+
+	_Static_assert(EXPERIMENTS - 1 == 10, "the strides must fit");
+	for (size_t i = 0; i < others; i++) {
+		enum experiment next =
+			1 + (round + i * strides[round % ARRAY_SIZE(strides)]) % others;
+
+		if (i % (others / BASELINES + 1) == 0)
+			ret[count++] = EXPERIMENT_BASELINE;
+		if (!rules_out(self->obstacles[next]))
+			ret[count++] = next;
+	}
+	return count;
+}
+
+/* All at once, so that no frame is lost between two. */
+static int run_round(struct diagnosis *self)
+{
+	enum experiment plan[TRIALS];
+	size_t count = plan_round(self, plan);
+	struct tool_reply reply;
+	int r = 0;
+
+	for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++)
+		self->rounds.frame_ms[experiment][self->rounds.count] = NAN;
+	for (size_t i = 0; r >= 0 && i < count; i++)
+		r = ask_trial(self, plan[i], 1, self->trial_ns);
+	for (size_t i = 0; r >= 0 && i < count; i++)
+		if ((r = await_trial(self, &reply)) >= 0)
+			add_result(self, plan[i], &reply);
+	self->rounds.count++;
+	return r;
+}
+
+static void add_frame(void *userdata, const double *row)
+{
+	if (row[FRAME_COLUMN_NUMBER] > 1)
+		counter_tally_add(userdata, row + FRAME_COLUMN_COUNTERS, frame_row_marks(row));
+}
+
+static int gather_counters(struct diagnosis *self, struct client_error *error)
+{
+	char query[128];
+
+	snprintf(query, sizeof(query),
+		 "/v1/processes/%d/frames?rows=1&since_monotonic_us=%" PRIu64 "&",
+		 self->channel->pid, self->start_ns / NS_PER_US);
+	for (int i = 0; i < PAGES_MAX; i++) {
+		json_auto_t *page = NULL;
+		int r = page_get(&self->endpoint, query, false, &self->cursor, &page, error);
+
+		if (r < 0)
+			return r;
+		page_each_frame(page, add_frame, &self->evidence.counters);
+		if (!json_is_true(api_lookup(page, "more")))
+			break;
+	}
+	return 0;
+}
+
+static void count_throttling(struct diagnosis *self, const json_t *reasons)
+{
+	const json_t *reason;
+	size_t i;
+
+	self->samples += json_is_array(reasons);
+	json_array_foreach(reasons, i, reason)
+		for (size_t bit = 0; json_is_string(reason) && bit < THROTTLE_REASONS; bit++)
+			self->throttled[bit] +=
+				strcmp(json_string_value(reason), throttle_name(bit)) == 0;
+}
+
+static int gather_throttling(struct diagnosis *self, struct client_error *error)
+{
+	json_auto_t *snapshot = NULL;
+	const json_t *item;
+	const char *id = NULL;
+	int r = api_get(&self->endpoint, "/v1/snapshot", &snapshot, error);
+	size_t i;
+
+	json_array_foreach(api_lookup(snapshot, "processes"), i, item)
+		if (api_number(item, "pid") == self->channel->pid)
+			id = api_text(item, "frames.gpu", NULL);
+	json_array_foreach(api_lookup(snapshot, "gpus"), i, item)
+		if (id && strcmp(id, api_text(item, "id", "")) == 0)
+			count_throttling(self, api_lookup(item, "throttle"));
+	return r;
+}
+
+/* The channel outlasts the daemon, and a verdict needs nothing else. */
+static void gather_evidence(struct diagnosis *self)
+{
+	struct client_error ignored;
+
+	if (!self->lacks_daemon)
+		self->lacks_daemon = gather_counters(self, &ignored) < 0 ||
+				     gather_throttling(self, &ignored) < 0;
+}
+
+static json_t *experiment_json(const struct diagnosis *self, enum experiment experiment)
+{
+	struct estimate time = rounds_frame_ms(&self->rounds, experiment);
+	struct estimate saving = rounds_saving(&self->rounds, EXPERIMENT_BASELINE, experiment);
+	uint8_t obstacle = self->obstacles[experiment];
+
+	/* clang-format off */
+	return json_pack("{so so so so so so ss?}",
+		"overrides", value_marks(experiments[experiment].overrides |
+					 (experiments[experiment].is_delayed ? BIT(MARK_DELAY) : 0)),
+		"frame_count", value_number((double)self->frames[experiment]),
+		"frame_time_ms", value_number(time.value),
+		"uncertainty_ms", value_number(time.margin),
+		"saved_percent", value_number(saving.value),
+		"saved_uncertainty_percent", value_number(saving.margin),
+		"obstacle", obstacle ? obstacle_text(obstacle) : NULL);
+	/* clang-format on */
+}
+
+static json_t *notes_json(const struct diagnosis *self)
+{
+	json_t *notes = json_array();
+
+	if (self->standing)
+		json_array_append_new(notes,
+				      json_string("the overrides that were on were set aside "
+						  "for this, and are on again"));
+	if (self->lacks_daemon)
+		json_array_append_new(notes, json_string("the daemon went away, so some advice may "
+							 "be missing"));
+	return notes;
+}
+
+static json_t *diagnosis_json(struct diagnosis *self)
+{
+	struct verdict verdict = verdict_reach(&self->rounds);
+	struct advice_evidence *evidence = &self->evidence;
+	json_t *list = json_array(), *counters = json_object();
+
+	for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++)
+		json_array_append_new(list, experiment_json(self, experiment));
+	for (size_t i = 0; i < PER_FRAME_METRICS; i++)
+		json_object_set_new(counters, per_frame_metrics.metrics[i].key,
+				    value_number(counter_tally_mean(&evidence->counters, i)));
+	evidence->frame_ms = rounds_frame_ms(&self->rounds, EXPERIMENT_BASELINE).value;
+	evidence->scissor_ms = rounds_frame_ms(&self->rounds, EXPERIMENT_SCISSOR).value;
+	evidence->no_depth_ms = rounds_frame_ms(&self->rounds, EXPERIMENT_NO_DEPTH).value;
+	for (size_t bit = 0; self->samples > 0 && bit < THROTTLE_REASONS; bit++)
+		advice_note_throttling(evidence, bit, self->throttled[bit] / self->samples);
+	/* clang-format off */
+	return json_pack("{si si ss ss ss? ss so sI so so so so so so}",
+		"schema", 1,
+		"pid", self->channel->pid,
+		"name", self->channel->name,
+		"bound", verdict.bound,
+		"dominant", verdict.dominant,
+		"reason", verdict.reason,
+		"frame_time_ms", value_number(evidence->frame_ms),
+		"round_count", (json_int_t)self->rounds.count,
+		"duration_s", value_number(ns_to_s(monotonic_ns() - self->start_ns)),
+		"delay_ms", value_number(self->rounds.delay_ms),
+		"experiments", list,
+		"per_frame", counters,
+		"advice", advice_json(evidence),
+		"notes", notes_json(self));
+	/* clang-format on */
+}
+
+static bool wants_round(const struct diagnosis *self, uint64_t budget_ns, uint64_t round_ns)
+{
+	uint64_t then_ns = monotonic_ns() + round_ns - self->start_ns;
+
+	if (self->rounds.count < ROUNDS_MIN || self->rounds.count == ROUNDS_MAX)
+		return self->rounds.count < ROUNDS_MIN;
+	return then_ns <= budget_ns || (then_ns <= budget_ns + budget_ns / 2 &&
+					strcmp(verdict_reach(&self->rounds).bound, "unclear") == 0);
+}
+
+int diagnose(const char *socket, const struct channel *channel, uint64_t budget_ns, json_t **ret,
+	     struct client_error *error)
+{
+	struct diagnosis self = {
+		.endpoint = { .socket = socket, .timeout_s = 2 },
+		.channel = channel,
+		.error = error,
+		.start_ns = monotonic_ns(),
+		.trial_ns = MIN(budget_ns / ROUNDS_WANTED / TRIALS, TRIAL_MAX_NS),
+	};
+	uint64_t round_ns = 0;
+	int r = survey(&self);
+
+	while (r >= 0 && wants_round(&self, budget_ns, round_ns)) {
+		uint64_t before_ns = monotonic_ns();
+
+		r = run_round(&self);
+		gather_evidence(&self);
+		round_ns = monotonic_ns() - before_ns;
+	}
+	if (r >= 0)
+		*ret = diagnosis_json(&self);
+	return r;
+}

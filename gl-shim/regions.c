@@ -1,0 +1,174 @@
+#include "gl-shim/regions.h"
+
+#include <string.h>
+
+#include "common/clock.h"
+#include "gl-shim/backlog.h"
+#include "gl-shim/sandbox.h"
+#include "gl-shim/tools.h"
+#include "sdk/gpa.h"
+
+/* Regions share the ring with frames. Long ones have an allowance of their own, for hitches. */
+#define GAP_NS (100 * NS_PER_US)
+#define BURST 512
+#define LONG_REGION_NS NS_PER_MS
+
+/* Each ends only its own, so that one's mistake does not upset the other's. */
+enum origin {
+	FROM_HEADER,
+	FROM_GROUP,
+	ORIGINS
+};
+
+static SHIM_THREAD_LOCAL struct {
+	struct open_region {
+		uint64_t start_ns;
+		enum origin origin;
+		char name[REGION_NAME_SIZE];
+	} stack[REGION_DEPTH_MAX];
+	unsigned int too_deep[ORIGINS];
+	uint32_t tid;
+} thread;
+
+static _Atomic uint64_t due_ns[2], last_number;
+static _Atomic uint32_t dropped;
+
+static bool may_send(uint64_t length_ns, uint64_t now_ns)
+{
+	_Atomic uint64_t *due = &due_ns[length_ns >= LONG_REGION_NS];
+	uint64_t before_ns = atomic_load_explicit(due, memory_order_relaxed);
+
+	if (before_ns >= now_ns + BURST * GAP_NS)
+		return false;
+	atomic_store_explicit(due, MAX(before_ns, now_ns) + GAP_NS, memory_order_relaxed);
+	return true;
+}
+
+static void send_region(const struct open_region *region, enum region_kind kind, unsigned int depth,
+			uint64_t end_ns)
+{
+	struct shim_frame record = {
+		.kind = RECORD_REGION,
+		.number = ++last_number,
+		.start_ns = region->start_ns,
+		.end_ns = end_ns,
+		.region = { kind, depth, atomic_exchange(&dropped, 0), "" },
+	};
+
+	if (!thread.tid)
+		thread.tid = (uint32_t)gettid();
+	record.tid = thread.tid;
+	memcpy(record.region.name, region->name, sizeof(region->name));
+	backlog_add(&record);
+}
+
+static void finish(const struct open_region *region, enum region_kind kind, unsigned int depth,
+		   uint64_t end_ns)
+{
+	if (may_send(end_ns - region->start_ns, end_ns))
+		send_region(region, kind, depth, end_ns);
+	else
+		dropped++;
+}
+
+static struct open_region named(enum origin origin, const char *name, size_t length)
+{
+	struct open_region region = { monotonic_ns(), origin, "" };
+
+	length = name ? strnlen(name, MIN(length, (size_t)REGION_NAME_SIZE)) : 0;
+	/* A name that is too long is cut between characters. */
+	if (length == REGION_NAME_SIZE)
+		while (--length > REGION_NAME_SIZE - 4 && (name[length] & 0xC0) == 0x80)
+			;
+	if (length > 0)
+		memcpy(region.name, name, length);
+	return region;
+}
+
+static void begin(enum origin origin, const char *name, size_t length)
+{
+	if (sandbox_was_found())
+		return;
+	if (shim_thread.open_regions < REGION_DEPTH_MAX && !thread.too_deep[origin]) {
+		thread.stack[shim_thread.open_regions++] = named(origin, name, length);
+	} else {
+		thread.too_deep[origin]++;
+		dropped++;
+	}
+}
+
+static void end(enum origin origin)
+{
+	unsigned int above = shim_thread.open_regions;
+
+	if (thread.too_deep[origin]) {
+		thread.too_deep[origin]--;
+		return;
+	}
+	while (above > 0 && thread.stack[above - 1].origin != origin)
+		above--;
+	if (above == 0 || sandbox_was_found())
+		return;
+	finish(&thread.stack[above - 1], REGION_ENDED, above - 1, monotonic_ns());
+	memmove(&thread.stack[above - 1], &thread.stack[above],
+		(shim_thread.open_regions-- - above) * sizeof(*thread.stack));
+}
+
+static void mark(const char *name)
+{
+	struct open_region marker;
+
+	if (sandbox_was_found())
+		return;
+	marker = named(FROM_HEADER, name, SIZE_MAX);
+	finish(&marker, REGION_MARKER, shim_thread.open_regions, marker.start_ns);
+}
+
+void region_push_group(GLsizei length, const GLchar *message)
+{
+	if (!counts_are_muted())
+		begin(FROM_GROUP, message, length < 0 ? SIZE_MAX : (size_t)length);
+}
+
+void region_pop_group(void)
+{
+	if (!counts_are_muted())
+		end(FROM_GROUP);
+}
+
+void regions_send_open(const struct shim_frame *frame)
+{
+	for (unsigned int i = 0; i < shim_thread.open_regions; i++) {
+		const struct open_region *region = &thread.stack[i];
+		uint64_t length_ns = frame->end_ns - MAX(region->start_ns, frame->start_ns);
+
+		if (length_ns >= LONG_REGION_NS && may_send(length_ns, frame->end_ns))
+			send_region(region, REGION_OPEN, i, frame->end_ns);
+	}
+}
+
+SHIM_EXPORT int gpa_shim_entry(int request, const char *text);
+
+int gpa_shim_entry(int request, const char *text)
+{
+	KEEP_ERRNO_IN_SCOPE;
+
+	if (request == GPA_REGION_BEGIN_)
+		begin(FROM_HEADER, text, SIZE_MAX);
+	else if (request == GPA_REGION_END_)
+		end(FROM_HEADER);
+	else if (request == GPA_MARKER_)
+		mark(text);
+	else if (request == GPA_PROFILE_START_ || request == GPA_PROFILE_STOP_)
+		tools_set_spell(SPELL_PROFILE, request == GPA_PROFILE_START_);
+	else if (request == GPA_TRACE_START_ || request == GPA_TRACE_STOP_)
+		tools_set_spell(SPELL_TRACE, request == GPA_TRACE_START_);
+	return 1;
+}
+
+static void forget_parent(void)
+{
+	thread.tid = 0;
+}
+
+AFTER_FORK(forget_parent)

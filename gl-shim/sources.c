@@ -1,0 +1,159 @@
+#include "gl-shim/sources.h"
+
+#include <string.h>
+
+#include "common/macros.h"
+#include "gl-shim/contexts.h"
+#include "gl-shim/counters.h"
+#include "gl-shim/sandbox.h"
+
+#define KEPT_BYTES_MAX ((size_t)64 << 20)
+#define BUCKETS 512
+
+static struct entry {
+	struct entry *next;
+	uint32_t share_group;
+	GLuint program;
+	struct shader_sources *sources;
+} * buckets[BUCKETS];
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static size_t kept_bytes;
+static uint32_t newest_group;
+
+static struct entry **find(GLuint program)
+{
+	uint32_t share_group = context_current()->share_group;
+	struct entry **link = &buckets[(program + 61 * share_group) % BUCKETS];
+
+	while (*link && ((*link)->program != program || (*link)->share_group != share_group))
+		link = &(*link)->next;
+	return link;
+}
+
+static void unlink_entry(struct entry **link)
+{
+	struct entry *entry = *link;
+
+	*link = entry->next;
+	kept_bytes -= entry->sources->size;
+	free(entry->sources);
+	free(entry);
+}
+
+/* Programs go with their last context, and nobody deletes them. */
+static void drop_orphans(void)
+{
+	for (size_t i = 0; i < BUCKETS; i++) {
+		struct entry **link = &buckets[i];
+
+		while (*link)
+			if (share_group_lives((*link)->share_group))
+				link = &(*link)->next;
+			else
+				unlink_entry(link);
+	}
+}
+
+/* Each query is one that a valid program or shader allows, so none raises an error. */
+static struct shader_sources *read_sources(const struct driver *driver, GLuint program)
+{
+	__typeof__(glIsProgram) *is_program = DRIVER_FUNCTION(driver, glIsProgram);
+	__typeof__(glGetAttachedShaders) *list = DRIVER_FUNCTION(driver, glGetAttachedShaders);
+	__typeof__(glGetShaderiv) *get = DRIVER_FUNCTION(driver, glGetShaderiv);
+	__typeof__(glGetShaderSource) *get_source = DRIVER_FUNCTION(driver, glGetShaderSource);
+	GLuint shaders[PROGRAM_SHADERS_MAX + 1];
+	GLint lengths[PROGRAM_SHADERS_MAX] = { 0 };
+	struct shader_sources *sources;
+	size_t bytes = 0;
+	GLsizei count = 0;
+
+	if (driver->level < 20 || !is_program || !list || !get || !get_source ||
+	    !is_program(program))
+		return NULL;
+	list(program, ARRAY_SIZE(shaders), &count, shaders);
+	if (count > PROGRAM_SHADERS_MAX)
+		return NULL;
+	for (GLsizei i = 0; i < count; i++) {
+		get(shaders[i], GL_SHADER_SOURCE_LENGTH, &lengths[i]);
+		if (lengths[i] <= 1 || (size_t)lengths[i] > KEPT_BYTES_MAX - bytes)
+			return NULL;
+		bytes += (size_t)lengths[i];
+	}
+	sources = calloc(1, sizeof(*sources) + bytes);
+	if (!sources)
+		return NULL;
+	sources->size = sizeof(*sources) + bytes;
+	for (bytes = 0; sources->count < (size_t)count;
+	     bytes += (size_t)lengths[sources->count++]) {
+		size_t i = sources->count;
+
+		sources->shaders[i].offset = bytes;
+		get(shaders[i], GL_SHADER_TYPE, (GLint *)&sources->shaders[i].stage);
+		get_source(shaders[i], lengths[i], NULL, sources->text + bytes);
+	}
+	return sources;
+}
+
+void sources_keep(GLuint program)
+{
+	KEEP_ERRNO_IN_SCOPE;
+	const struct driver *driver =
+		counts_are_muted() || shim_thread.in_begin || sandbox_was_found()
+			? NULL
+			: context_driver();
+	_cleanup_free_ struct shader_sources *sources =
+		driver ? read_sources(driver, program) : NULL;
+	_cleanup_free_ struct entry *entry = sources ? malloc(sizeof(*entry)) : NULL;
+	uint32_t share_group = context_current()->share_group;
+
+	sources_forget(program);
+	if (!entry)
+		return;
+	pthread_mutex_lock(&lock);
+	if (share_group > newest_group || sources->size > KEPT_BYTES_MAX - kept_bytes)
+		drop_orphans();
+	newest_group = MAX(newest_group, share_group);
+	if (sources->size <= KEPT_BYTES_MAX - kept_bytes && !*find(program)) {
+		kept_bytes += sources->size;
+		*entry = (struct entry){ NULL, share_group, program, take_ptr(sources) };
+		*find(program) = take_ptr(entry);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+void sources_forget(GLuint program)
+{
+	KEEP_ERRNO_IN_SCOPE;
+
+	pthread_mutex_lock(&lock);
+	if (*find(program))
+		unlink_entry(find(program));
+	pthread_mutex_unlock(&lock);
+}
+
+struct shader_sources *sources_copy(GLuint program)
+{
+	struct shader_sources *copy;
+	const struct entry *entry;
+
+	pthread_mutex_lock(&lock);
+	entry = *find(program);
+	copy = entry ? malloc(entry->sources->size) : NULL;
+	if (copy)
+		memcpy(copy, entry->sources, entry->sources->size);
+	pthread_mutex_unlock(&lock);
+	return copy;
+}
+
+/* If another thread was in the middle of a change, the table is not safe to use. */
+static void forget_parent(void)
+{
+	if (pthread_mutex_trylock(&lock) != 0) {
+		memset(buckets, 0, sizeof(buckets));
+		kept_bytes = 0;
+	}
+	pthread_mutex_init(&lock, NULL);
+}
+
+AFTER_FORK(forget_parent)

@@ -1,0 +1,67 @@
+/* What the shim and its second library, which is in gl-tools/, offer each other. */
+#pragma once
+
+#include "common/shim-protocol.h"
+#include "gl-shim/contexts.h"
+#include "gl-shim/display-lists.h"
+#include "gl-shim/functions.h"
+#include "gl-shim/own-fd.h"
+#include "gl-shim/sources.h"
+
+#define TOOLS_LIBRARY "libgpa-tools.so"
+
+/*
+ * An upgrade can replace the second library under a running program. Raise the first number with
+ * any change to this file, or to a structure that it names.
+ */
+#define TOOLS_INTERFACE (1 << 16 | FUNCTIONS)
+
+/* Where no GL command of ours may go. */
+enum inside {
+	INSIDE_BEGIN = 1 << 0,
+	INSIDE_LIST = 1 << 1,
+};
+
+/* What the program has asked for through gpa.h, and not yet stopped. */
+enum spell {
+	SPELL_PROFILE = 1 << 0,
+	SPELL_TRACE = 1 << 1,
+};
+
+struct shim_services {
+	const struct function *functions;
+	const char *function_names;
+	const struct context *contexts;
+	const _Atomic unsigned int *spells;
+	/* Of the calling thread. The driver is NULL if the context cannot be reached. */
+	const struct context *(*context)(void);
+	const struct driver *(*driver)(void);
+	unsigned int (*inside)(void);
+	uint64_t (*last_frame)(void); /* its number, or 0 */
+
+	bool (*has_extension)(const struct driver *driver, const char *name);
+	struct shader_sources *(*copy_sources)(GLuint program);
+	struct list_facts (*list_facts)(GLuint list);
+	bool (*is_shim)(const void *address);
+	/* For after any change to `diverts`. */
+	void (*apply_diverts)(void);
+};
+
+struct tools {
+	/* For each function, not 0 while its calls are to go through divert(). */
+	const _Atomic uint8_t *diverts;
+	/* What to call in place of `real`, straight away. `inside` is as before the call. */
+	void *(*divert)(unsigned int function, void *real, unsigned int inside);
+	/* Takes over a client's socket, whose request has not been read. */
+	void (*adopt)(struct own_fd socket);
+	void (*start_with)(uint32_t overrides);
+	/* Adds to the record of a frame that has ended. */
+	void (*finish_frame)(struct shim_frame *frame);
+	/* For once that has been sent. `measures` is as from control_serve(). */
+	void (*next_frame)(const struct shim_frame *frame, uint32_t measures);
+	void (*made_current)(void);
+	void (*spells_changed)(void);
+};
+
+/* The library's one export. NULL if it was built for another interface. */
+typedef const struct tools *tools_open_fn(uint32_t interface, const struct shim_services *services);

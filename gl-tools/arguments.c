@@ -1,0 +1,192 @@
+#include "gl-tools/arguments.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include "gl-tools/enums.h"
+
+#define ITEMS_MAX 64U
+#define TEXT_BYTES_MAX 4096U /* for all the texts of one argument */
+#define PAGE_BYTES_MIN 4096U
+#define CUT_MARK "..."
+
+/* The call that is being looked into may well have a bad pointer. */
+static bool read_memory(void *to, uintptr_t from, size_t size)
+{
+	struct iovec local = { to, size }, remote = { (void *)from, size };
+	ssize_t length = process_vm_readv(getpid(), &local, 1, &remote, 1, 0);
+
+	if (length >= 0 || errno == EFAULT)
+		return length == (ssize_t)size;
+	memcpy(to, remote.iov_base, size);
+	return true;
+}
+
+static void write_address(struct json *json, uintptr_t address)
+{
+	json_raw(json, address ? "\"%#" PRIxPTR "\"" : "null", address);
+}
+
+static int64_t signed_value(enum value_type type, uint64_t bits)
+{
+	unsigned int spare = 64 - 8 * (unsigned int)value_size(type);
+
+	return (int64_t)(bits << spare) >> spare;
+}
+
+void value_write(struct json *json, enum value_type type, unsigned int group, const void *value)
+{
+	union value copy = { .wide = 0 };
+
+	memcpy(&copy, value, value_size(type));
+	if (type == TYPE_FLOAT || type == TYPE_DOUBLE)
+		json_number(json, type == TYPE_FLOAT ? copy.single : copy.real, type == TYPE_FLOAT);
+	else if (type == TYPE_ENUM || type == TYPE_BITS)
+		(type == TYPE_ENUM ? enum_write : bits_write)(json, group, (uint32_t)copy.wide);
+	else if (type == TYPE_POINTER || type == TYPE_TEXT)
+		write_address(json, copy.word);
+	else if (type == TYPE_BOOLEAN && copy.wide <= GL_TRUE)
+		json_raw(json, copy.wide ? "\"GL_TRUE\"" : "\"GL_FALSE\"");
+	else if (type == TYPE_I8 || type == TYPE_I16 || type == TYPE_I32 || type == TYPE_I64 ||
+		 type == TYPE_WORD)
+		json_raw(json, "%" PRId64, signed_value(type, copy.wide));
+	else /* JSON's readers stop at the signed ones. */
+		json_raw(json, copy.wide > INT64_MAX ? "\"%#" PRIx64 "\"" : "%" PRIu64, copy.wide);
+}
+
+/* With a negative length, it ends at its NUL. What it takes is deducted from the budget. */
+static void write_text(struct json *json, uintptr_t address, int64_t length, size_t *budget)
+{
+	size_t wanted = length < 0 ? *budget + 1 : (size_t)MIN((uint64_t)length, *budget + 1);
+	char text[TEXT_BYTES_MAX + 1];
+	size_t have = 0;
+
+	/* A page at a time, since the next may not be there. */
+	while (have < wanted) {
+		size_t part =
+			MIN(wanted - have, PAGE_BYTES_MIN - (address + have) % PAGE_BYTES_MIN);
+
+		if (!address || !read_memory(text + have, address + have, part)) {
+			write_address(json, address);
+			return;
+		}
+		if (memchr(text + have, '\0', part))
+			wanted = 0;
+		have += strnlen(text + have, part);
+	}
+	json_raw(json, "{\"text\":\"");
+	json_escaped(json, text, MIN(have, *budget));
+	json_raw(json, "%s\"}", have > *budget ? CUT_MARK : "");
+	*budget -= MIN(have, *budget);
+}
+
+static int64_t integer_at(const struct call *call, size_t place)
+{
+	return signed_value(parameter_of(&shapes[call->function], place)->type,
+			    call_bits(call, place));
+}
+
+/* As in glTexParameteri(), where the type says nothing of it. */
+static void write_item(struct json *json, const struct call *call, size_t place, const void *item)
+{
+	const struct shape *shape = &shapes[call->function];
+	const struct parameter *parameter = parameter_of(shape, place);
+	union value value = { .wide = 0 };
+
+	memcpy(&value, item, value_size(parameter->type));
+	if (shape->pname >= 0 && place > (size_t)shape->pname &&
+	    pname_takes_enum((GLenum)call_bits(call, (size_t)shape->pname)) &&
+	    (parameter->type == TYPE_I32 ||
+	     (parameter->type == TYPE_FLOAT && value.single >= 0 && value.single <= UINT16_MAX)))
+		enum_write(json, GROUP_ANY,
+			   parameter->type == TYPE_I32 ? (uint32_t)value.wide
+						       : (uint32_t)value.single);
+	else
+		value_write(json, parameter->type, parameter->group, item);
+}
+
+/* glShaderSource() has the lengths of its texts in the next argument, if anywhere. */
+static GLint length_of_text(const struct call *call, size_t place, size_t item)
+{
+	const struct shape *shape = &shapes[call->function];
+	GLint length = -1;
+
+	if (place + 1 < shape->count && call->arguments[place + 1].word &&
+	    strcmp(table_texts + parameter_of(shape, place + 1)->name, "length") == 0 &&
+	    !read_memory(&length, call->arguments[place + 1].word + item * sizeof(length),
+			 sizeof(length)))
+		return 0;
+	return length;
+}
+
+static void write_array(struct json *json, const struct call *call, size_t place)
+{
+	const struct parameter *parameter = parameter_of(&shapes[call->function], place);
+	int64_t source = parameter->source < 0 ? 1 : integer_at(call, (size_t)parameter->source);
+	uint64_t count = parameter->by_name
+				 ? pname_length((GLenum)source)
+				 : (uint64_t)MIN(MAX(source, 0), INT32_MAX) * parameter->factor;
+	size_t size = value_size(parameter->type), shown = (size_t)MIN(count, ITEMS_MAX);
+	uintptr_t address = call->arguments[place].word;
+	size_t budget = TEXT_BYTES_MAX;
+	union {
+		uintptr_t texts[ITEMS_MAX];
+		char bytes[ITEMS_MAX * sizeof(union value)];
+	} items;
+
+	if (!address || !read_memory(&items, address, shown * size)) {
+		write_address(json, address);
+		return;
+	}
+	json_raw(json, "[");
+	for (size_t i = 0; i < shown; i++) {
+		json_separate(json);
+		if (parameter->type == TYPE_TEXT)
+			write_text(json, items.texts[i], length_of_text(call, place, i), &budget);
+		else
+			write_item(json, call, place, items.bytes + i * size);
+	}
+	json_raw(json, "%s]", count > shown ? ",\"" CUT_MARK "\"" : "");
+}
+
+static void write_argument(struct json *json, const struct call *call, size_t place,
+			   bool has_returned)
+{
+	const struct parameter *parameter = parameter_of(&shapes[call->function], place);
+	const union value *value = &call->arguments[place];
+	int64_t length;
+
+	json_key(json, table_texts + parameter->name);
+	if (parameter->is_output && !has_returned) {
+		write_address(json, value->word);
+	} else if (parameter->factor) {
+		write_array(json, call, place);
+	} else if (parameter->type == TYPE_TEXT) {
+		length = parameter->source < 0 ? -1 : integer_at(call, (size_t)parameter->source);
+		/* EXT_debug_marker has 0 where the others have -1. */
+		if (length == 0 && strstr(name_of(call->function), "MarkerEXT"))
+			length = -1;
+		write_text(json, value->word, length, &(size_t){ TEXT_BYTES_MAX });
+	} else {
+		write_item(json, call, place, value);
+	}
+}
+
+void arguments_write(struct json *json, const struct call *call, bool has_returned)
+{
+	const struct shape *shape = &shapes[call->function];
+	const struct parameter *result = &parameters[shape->result];
+
+	json_raw(json, "\"function\":\"%s\",\"arguments\":{", name_of(call->function));
+	for (size_t place = 0; place < shape->count; place++)
+		write_argument(json, call, place, has_returned);
+	json_raw(json, "}");
+	if (!has_returned || result->type == TYPE_VOID)
+		return;
+	json_key(json, "result");
+	if (result->type == TYPE_TEXT)
+		write_text(json, call->result.word, -1, &(size_t){ TEXT_BYTES_MAX });
+	else
+		value_write(json, result->type, result->group, &call->result);
+}

@@ -1,0 +1,14 @@
+/*
+ * A call as members of a JSON object: "function", "arguments" and "result". An enum is its name, an
+ * address is a string in hexadecimal, and the program's own text is {"text": ...}.
+ */
+#pragma once
+
+#include "gl-tools/call.h"
+#include "gl-tools/json.h"
+
+/* Before the call has returned, what it is to fill in is only an address. */
+void arguments_write(struct json *json, const struct call *call, bool has_returned);
+
+/* One value of a type that is no text. */
+void value_write(struct json *json, enum value_type type, unsigned int group, const void *value);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "gl-tools/json.h"
+
+/* Adds "backtrace": each caller's "object" and its "address" there, for the client to name. */
+void backtrace_write(struct json *json);

@@ -1,0 +1,178 @@
+#include "gl-tools/breakpoints.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <string.h>
+
+#include "common/fd-passing.h"
+#include "gl-tools/arguments.h"
+#include "gl-tools/backtrace.h"
+#include "gl-tools/enums.h"
+#include "gl-tools/errors.h"
+#include "gl-tools/overrides.h"
+#include "gl-tools/state.h"
+
+/* The paused thread holds it, and all others wait for it at their next call. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct {
+	const struct client *_Atomic client;
+	uint32_t flags;
+	bool matches[FUNCTIONS];
+	pid_t stepping_tid;
+	uint32_t steps_left;
+	bool steps_after;
+} session;
+
+/* A query of the context would reset the EGL error that the program is about to read. */
+static bool would_lose_egl_error(const struct call *call, bool has_returned)
+{
+	const char *name = name_of(call->function);
+
+	return has_returned ? name[0] == 'e' && (uint32_t)call->result.wide == 0
+			    : strcmp(name, "eglGetError") == 0;
+}
+
+static void write_state(struct json *json, const struct call *call, bool has_returned)
+{
+	unsigned int inside = has_returned ? shim->inside() : call->inside;
+	const char *lack = NULL;
+
+	if (inside & INSIDE_BEGIN)
+		lack = "GL allows no queries between glBegin and glEnd";
+	else if (would_lose_egl_error(call, has_returned))
+		lack = "reading it would clear the program's EGL error";
+	else if (!context_get())
+		lack = "no context is current, or it is just being changed";
+	if (lack) {
+		json_raw(json, ",\"state\":null,\"no_state_reason\":\"%s\"", lack);
+		return;
+	}
+	if (!inside)
+		overrides_lift();
+	json_raw(json, ",\"context\":%u,\"state\":", shim->context()->serial);
+	state_write(json, context_get(), !inside);
+}
+
+static bool send_stop(const struct call *call, bool has_returned, const char *reason, GLenum error)
+{
+	static char text[STOP_SIZE_MAX];
+	struct json json = { text, .size = sizeof(text) };
+	size_t essential;
+
+	json_raw(&json, "{\"reason\":\"%s\",\"when\":\"%s\",\"frame\":%" PRIu64 ",\"tid\":%d,",
+		 reason, has_returned ? "after" : "before", frame_being_drawn(), gettid());
+	arguments_write(&json, call, has_returned);
+	if (error) {
+		json_key(&json, "error");
+		enum_write(&json, GROUP_ERROR, error);
+	}
+	backtrace_write(&json);
+	essential = json.length;
+	write_state(&json, call, has_returned);
+	json_raw(&json, "}");
+	if (json.is_full) {
+		json = (struct json){ text, sizeof(text), essential, false };
+		json_raw(&json, ",\"state\":null,\"no_state_reason\":\"it is too large to send\"}");
+	}
+	return send_with_fd(session.client->socket.fd, text, json.length, -1) >= 0;
+}
+
+static bool await_order(struct tool_request *ret)
+{
+	struct pollfd asked = { .fd = session.client->socket.fd, .events = POLLIN };
+
+	while (poll(&asked, 1, -1) < 0)
+		if (errno != EINTR)
+			return false;
+	return client_receive(session.client, ret, NULL);
+}
+
+static void pause_at(const struct call *call, bool has_returned, const char *reason, GLenum error)
+{
+	struct tool_request order;
+
+	frame_mark(MARK_PAUSE);
+	if (!own_fd_is_intact(&session.client->socket) ||
+	    !send_stop(call, has_returned, reason, error) || !await_order(&order)) {
+		session.client = NULL;
+		return;
+	}
+	session.stepping_tid = gettid();
+	session.steps_left = order.type == CLIENT_STEP ? MAX(order.count, 1) : 0;
+	session.steps_after = has_returned;
+}
+
+static bool ends_step(bool has_returned)
+{
+	return session.steps_left && session.steps_after == has_returned &&
+	       session.stepping_tid == gettid() && --session.steps_left == 0;
+}
+
+static void consider(const struct call *call, bool has_returned)
+{
+	NO_CANCELLATION_IN_SCOPE;
+	const char *name = name_of(call->function);
+	bool is_gl = name[0] == 'g' && name[2] != 'X';
+	GLenum error = GL_NO_ERROR;
+
+	pthread_mutex_lock(&lock);
+	/* Looking before the call too keeps it from being blamed for an earlier error. */
+	if (session.client && session.flags & TOOL_ON_ERROR && is_gl &&
+	    !((has_returned ? shim->inside() : call->inside) & INSIDE_BEGIN))
+		error = errors_look();
+	if (session.client && error && has_returned)
+		pause_at(call, true, "error", error);
+	else if (session.client && session.matches[call->function] &&
+		 session.flags & (has_returned ? TOOL_AFTER : TOOL_BEFORE))
+		pause_at(call, has_returned, "breakpoint", GL_NO_ERROR);
+	else if (session.client && ends_step(has_returned))
+		pause_at(call, has_returned, "step", GL_NO_ERROR);
+	pthread_mutex_unlock(&lock);
+}
+
+void breakpoints_before(const struct call *call)
+{
+	consider(call, false);
+}
+
+void breakpoints_after(const struct call *call)
+{
+	consider(call, true);
+}
+
+bool breakpoints_are_set(void)
+{
+	return session.client;
+}
+
+static bool start(struct client *client, int memory)
+{
+	if (!client_answer(client, CLIENT_OK))
+		return false;
+	pthread_mutex_lock(&lock);
+	for (unsigned int function = 0; function < FUNCTIONS; function++)
+		session.matches[function] = function_matches(function, client->request.patterns);
+	session.flags = client->request.flags;
+	session.steps_left = 0;
+	session.client = client;
+	pthread_mutex_unlock(&lock);
+	return true;
+}
+
+static bool next_frame(struct client *client, const struct shim_frame *frame, bool has_hung_up)
+{
+	return !has_hung_up && session.client;
+}
+
+/* If a thread is paused, its client has gone, so it is about to let go of the lock. */
+static void end(struct client *client, bool is_forked)
+{
+	if (is_forked)
+		pthread_mutex_init(&lock, NULL);
+	pthread_mutex_lock(&lock);
+	session.client = NULL;
+	pthread_mutex_unlock(&lock);
+}
+
+const struct service breakpoints_service = { true, start, next_frame, end };

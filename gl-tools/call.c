@@ -1,0 +1,148 @@
+#include "gl-tools/call.h"
+
+#include <string.h>
+
+#include "gl-tools/breakpoints.h"
+#include "gl-tools/errors.h"
+#include "gl-tools/overrides.h"
+#include "gl-tools/profile.h"
+#include "gl-tools/redundant.h"
+#include "gl-tools/ticks.h"
+#include "gl-tools/trace.h"
+
+static const _Atomic uint8_t *tools_of;
+
+/* Two words of the loader's reserve save a profiled call its lookups of thread storage. */
+static SHIM_THREAD_LOCAL struct {
+	void *real;
+	uint16_t function;
+	uint8_t inside;
+	bool is_busy;
+} thread;
+
+void call_prepare(const _Atomic uint8_t *diverts)
+{
+	tools_of = diverts;
+}
+
+/* What a driver or a debug callback calls meanwhile is part of the outer call. */
+void *call_divert(unsigned int function, void *real, unsigned int inside)
+{
+	if (thread.is_busy)
+		return real;
+	thread.real = real;
+	thread.function = (uint16_t)function;
+	thread.inside = (uint8_t)inside;
+	return thunks[shapes[function].thunk];
+}
+
+void call_reset(void)
+{
+	thread.is_busy = false;
+}
+
+static enum verdict before_call(struct call *call, unsigned int tools)
+{
+	KEEP_ERRNO_IN_SCOPE;
+
+	if (tools & TOOL_BREAKPOINTS)
+		breakpoints_before(call);
+	if (tools & TOOL_REDUNDANT)
+		redundant_note(call);
+	return tools & TOOL_OVERRIDES ? overrides_before(call) : CALL_GOES_ON;
+}
+
+static void after_call(struct call *call, unsigned int tools, uint64_t start, uint64_t end)
+{
+	KEEP_ERRNO_IN_SCOPE;
+
+	if (tools & TOOL_ERRORS && shapes[call->function].role == ROLE_GET_ERROR)
+		errors_give_back(call);
+	if (tools & TOOL_PROFILE)
+		profile_add(call->function, start, end);
+	if (tools & TOOL_TRACE)
+		trace_add(call, start, end);
+	if (tools & TOOL_BREAKPOINTS)
+		breakpoints_after(call);
+}
+
+/* The other tools are to see the arguments that the program gave. */
+static void invoke_shortened(const struct call *call)
+{
+	const struct shape *shape = &shapes[call->function];
+	struct call shorter = *call;
+
+	shorter.arguments[shape->vertices].word =
+		(uintptr_t)MIN((GLsizei)call->arguments[shape->vertices].word, 3);
+	if (shape->instances >= 0)
+		shorter.arguments[shape->instances].word =
+			(uintptr_t)MIN((GLsizei)call->arguments[shape->instances].word, 1);
+	shorter.invoke(&shorter);
+}
+
+static void run_with_tools(struct call *call, unsigned int tools)
+{
+	enum verdict verdict = before_call(call, tools);
+	bool is_timed = tools & (TOOL_PROFILE | TOOL_TRACE);
+	uint64_t start = is_timed ? ticks_now() : 0;
+
+	call->result.wide = 0;
+	if (verdict == CALL_GOES_ON)
+		call->invoke(call);
+	else if (verdict == CALL_IS_SHORTENED)
+		invoke_shortened(call);
+	after_call(call, tools, start, is_timed ? ticks_now() : 0);
+}
+
+void call_run(struct call *call)
+{
+	unsigned int tools = atomic_load_explicit(&tools_of[thread.function], memory_order_relaxed);
+
+	call->function = thread.function;
+	call->inside = thread.inside;
+	call->real = thread.real;
+	thread.is_busy = true;
+	if (tools == TOOL_PROFILE) {
+		uint64_t start = ticks_now();
+
+		call->invoke(call);
+		profile_add(call->function, start, ticks_now());
+	} else {
+		run_with_tools(call, tools);
+	}
+	thread.is_busy = false;
+}
+
+size_t value_size(enum value_type type)
+{
+	switch (type) {
+	case TYPE_BOOLEAN:
+	case TYPE_I8:
+	case TYPE_U8:
+		return 1;
+	case TYPE_I16:
+	case TYPE_U16:
+		return 2;
+	case TYPE_I64:
+	case TYPE_U64:
+	case TYPE_DOUBLE:
+		return 8;
+	case TYPE_WORD:
+	case TYPE_POINTER:
+	case TYPE_TEXT:
+		return sizeof(void *);
+	default:
+		return 4;
+	}
+}
+
+/* All three architectures are little-endian. */
+uint64_t call_bits(const struct call *call, size_t place)
+{
+	const struct parameter *parameter = parameter_of(&shapes[call->function], place);
+	uint64_t bits = 0;
+
+	memcpy(&bits, &call->arguments[place],
+	       value_size(parameter->factor ? TYPE_POINTER : parameter->type));
+	return bits;
+}

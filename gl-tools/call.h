@@ -1,0 +1,48 @@
+/* One diverted call, whatever its signature, on its way through the tools that want it. */
+#pragma once
+
+#include "gl-tools/main.h"
+#include "gl-tools/tables.h"
+
+#define ARGUMENTS_MAX 24
+
+enum tool {
+	TOOL_OVERRIDES = 1 << 0,
+	TOOL_PROFILE = 1 << 1,
+	TOOL_TRACE = 1 << 2,
+	TOOL_BREAKPOINTS = 1 << 3,
+	TOOL_ERRORS = 1 << 4,
+	TOOL_REDUNDANT = 1 << 5,
+};
+
+/* Of an argument that is narrower than a word, the rest is garbage. */
+union value {
+	uintptr_t word;
+	uint64_t wide;
+	float single;
+	double real;
+};
+
+struct call {
+	unsigned int function;
+	unsigned int inside; /* enum inside, before the call */
+	void *real;
+	void (*invoke)(struct call *call);
+	union value result, arguments[ARGUMENTS_MAX];
+};
+
+/* `diverts` has each function's enum tool. */
+void call_prepare(const _Atomic uint8_t *diverts);
+
+void *call_divert(unsigned int function, void *real, unsigned int inside);
+
+/* For the thunks, which have set the arguments and `invoke`. */
+void call_run(struct call *call);
+
+/* For the end of a swap: an X error handler can leave a call by longjmp(). */
+void call_reset(void);
+
+size_t value_size(enum value_type type);
+
+/* An argument without its garbage, zero-extended. */
+uint64_t call_bits(const struct call *call, size_t place);

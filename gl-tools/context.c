@@ -1,0 +1,123 @@
+#include "gl-tools/context.h"
+
+#define DRAW_BUFFERS_MAX 32
+
+static struct gl_context *contexts_seen[CONTEXTS_MAX];
+static struct context_status statuses[CONTEXTS_MAX];
+
+static intptr_t do_nothing(void)
+{
+	return 0;
+}
+
+static void *find(const struct gl_context *context, const char *name)
+{
+	void *function = context->driver.get_proc(name);
+
+	return function ? function : do_nothing;
+}
+
+static bool has(const struct gl_context *context, const char *extension)
+{
+	return shim->has_extension(&context->driver, extension);
+}
+
+static bool has_fixed_function(const struct gl_context *context)
+{
+	if (context->driver.is_es)
+		return !context_is(context, 0, 20);
+	if (context_is(context, 30, 0) &&
+	    context_integer(context, GL_CONTEXT_FLAGS) & GL_CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT)
+		return false;
+	if (context_is(context, 32, 0))
+		return !(context_integer(context, GL_CONTEXT_PROFILE_MASK) &
+			 GL_CONTEXT_CORE_PROFILE_BIT);
+	return !context_is(context, 31, 0) || has(context, "GL_ARB_compatibility");
+}
+
+static void find_es_extensions(struct gl_context *context)
+{
+	struct gl *gl = &context->gl;
+
+	context->has_polygon_mode = has(context, "GL_NV_polygon_mode");
+	gl->PolygonMode = find(context, "glPolygonModeNV");
+	context->has_viewports =
+		context_is(context, 0, 32) && has(context, "GL_OES_viewport_array");
+	gl->ScissorIndexed = find(context, "glScissorIndexedOES");
+	if (context_is(context, 0, 32) || !has(context, "GL_EXT_draw_buffers_indexed"))
+		return;
+	gl->Enablei = find(context, "glEnableiEXT");
+	gl->Disablei = find(context, "glDisableiEXT");
+	gl->IsEnabledi = find(context, "glIsEnablediEXT");
+	context->draw_buffers = context_integer(context, GL_MAX_DRAW_BUFFERS);
+}
+
+static void prepare(struct gl_context *context)
+{
+#define FIND(name) context->gl.name = find(context, "gl" #name);
+	GL_FUNCTIONS(FIND)
+#undef FIND
+	context->has_fixed_function = has_fixed_function(context);
+	context->has_shaders = context_is(context, 20, 20);
+	context->has_pipelines =
+		context_is(context, 41, 31) || has(context, "GL_ARB_separate_shader_objects");
+	if (context_is(context, 30, 32))
+		context->draw_buffers = context_integer(context, GL_MAX_DRAW_BUFFERS);
+	if (context->driver.is_es) {
+		find_es_extensions(context);
+	} else {
+		context->has_polygon_mode = true;
+		context->has_viewports =
+			context_is(context, 41, 0) ||
+			(context_is(context, 30, 0) && has(context, "GL_ARB_viewport_array"));
+	}
+	context->draw_buffers = MIN(context->draw_buffers, DRAW_BUFFERS_MAX);
+}
+
+struct gl_context *context_known(void)
+{
+	const struct context *own = shim->context();
+	ptrdiff_t place = own ? own - shim->contexts : 0;
+
+	return own && statuses[place].serial == own->serial ? contexts_seen[place] : NULL;
+}
+
+struct gl_context *context_get(void)
+{
+	const struct driver *driver = shim->driver();
+	struct gl_context *context = driver ? context_known() : NULL;
+	ptrdiff_t place;
+
+	if (context || !driver)
+		return context;
+	place = shim->context() - shim->contexts;
+	/* An earlier context in this place has taken its GL objects with it. */
+	if (contexts_seen[place])
+		programs_free(&contexts_seen[place]->programs, NULL);
+	free(contexts_seen[place]);
+	context = contexts_seen[place] = calloc(1, sizeof(*context));
+	if (!context)
+		return NULL;
+	context->driver = *driver;
+	context->status = &statuses[place];
+	context->status->applied = context->status->held_error = 0;
+	context->status->serial = shim->context()->serial;
+	prepare(context);
+	return context;
+}
+
+struct contexts_summary contexts_summary(void)
+{
+	struct contexts_summary summary = { 0 };
+
+	for (size_t place = 1; place < CONTEXTS_MAX; place++) {
+		const struct context_status *status = &statuses[place];
+
+		if (!status->serial || !shim->contexts[place].users ||
+		    shim->contexts[place].serial != status->serial)
+			continue;
+		summary.applied |= status->applied;
+		summary.holds_error |= status->held_error != GL_NO_ERROR;
+	}
+	return summary;
+}

@@ -1,0 +1,13 @@
+/* The names of enums and of bits, and what a parameter's name says about its values. */
+#pragma once
+
+#include "gl-tools/json.h"
+#include "gl-tools/tables.h"
+
+/* One that has no name is a number, and a bit that has none is in hexadecimal. */
+void enum_write(struct json *json, unsigned int group, uint32_t value);
+void bits_write(struct json *json, unsigned int group, uint32_t value);
+
+/* How many values go with a name such as GL_VIEWPORT, and whether they are enums. */
+size_t pname_length(GLenum pname);
+bool pname_takes_enum(GLenum pname);

@@ -1,0 +1,28 @@
+/* Writes JSON into a buffer, whatever the program's locale. The library links libc alone. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/macros.h"
+
+struct json {
+	char *text;
+	size_t size, length;
+	bool is_full; /* something did not fit, so it is no JSON */
+};
+
+bool json_prepare(void);
+
+/* Not for floating-point numbers. */
+void json_raw(struct json *json, const char *format, ...) _printf_(2, 3);
+
+/* Writes a comma, unless an object or an array has just begun. */
+void json_separate(struct json *json);
+void json_key(struct json *json, const char *key);
+
+/* The inside of a string. Bytes that are not UTF-8 are left for the client to replace. */
+void json_escaped(struct json *json, const char *text, size_t length);
+
+/* With the fewest digits that read back the same. One that is not finite becomes a string. */
+void json_number(struct json *json, double value, bool is_single);

@@ -1,0 +1,203 @@
+/* What the shim calls. Clients are served at swaps, by one thread at a time. */
+#include "gl-tools/main.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "gl-tools/breakpoints.h"
+#include "gl-tools/call.h"
+#include "gl-tools/clients.h"
+#include "gl-tools/errors.h"
+#include "gl-tools/json.h"
+#include "gl-tools/overrides.h"
+#include "gl-tools/profile.h"
+#include "gl-tools/redundant.h"
+#include "gl-tools/switchboard.h"
+#include "gl-tools/ticks.h"
+#include "gl-tools/trace.h"
+#include "gl-tools/trial.h"
+
+const struct shim_services *shim;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic uint8_t diverts[FUNCTIONS];
+static _Atomic bool is_idle = true, counts_redundant;
+static _Atomic uint64_t latest_frame;
+static _Thread_local uint16_t own_marks;
+
+bool function_matches(unsigned int function, const char *patterns)
+{
+	const char *name = name_of(function), *core = name_of(shim->functions[function].core);
+	char pattern[TOOL_PATTERNS_SIZE];
+
+	for (size_t length; *patterns; patterns += length + (patterns[length] == ',')) {
+		length = strcspn(patterns, ",");
+		snprintf(pattern, sizeof(pattern), "%.*s", (int)length, patterns);
+		if (fnmatch(pattern, name, 0) == 0 || fnmatch(pattern, core, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+void frame_mark(enum override mark)
+{
+	own_marks |= BIT(mark);
+}
+
+uint64_t frame_being_drawn(void)
+{
+	return 1 + (shim->last_frame() ? shim->last_frame() : latest_frame);
+}
+
+/* Everything that decides which calls are diverted. */
+struct wants {
+	uint32_t overrides, sessions;
+	bool is_engaged, errors, redundant, breaks;
+};
+
+static uint8_t tools_for(unsigned int function, const struct wants *wants)
+{
+	const struct shape *shape = &shapes[function];
+
+	return (overrides_concern(shape, wants->overrides, wants->is_engaged) ? TOOL_OVERRIDES
+									      : 0) |
+	       (wants->errors && shape->role == ROLE_GET_ERROR ? TOOL_ERRORS : 0) |
+	       (wants->redundant && shape->setting ? TOOL_REDUNDANT : 0) |
+	       (wants->breaks ? TOOL_BREAKPOINTS | TOOL_ERRORS : 0) |
+	       (take_includes(&profile_take, function) ? TOOL_PROFILE : 0) |
+	       (take_includes(&trace_take, function) ? TOOL_TRACE : 0);
+}
+
+static void divert_as_wanted(const struct wants *wants)
+{
+	static struct wants before;
+
+	if (memcmp(wants, &before, sizeof(before)) == 0)
+		return;
+	before = *wants;
+	for (unsigned int function = 0; function < FUNCTIONS; function++)
+		diverts[function] = tools_for(function, wants);
+	shim->apply_diverts();
+}
+
+/* An override's calls are diverted before it comes on, and until every thread has lifted it. */
+static void settle(void)
+{
+	uint32_t overrides = switchboard_wanted();
+	struct wants wants = {
+		.overrides = overrides | overrides_in_play(),
+		.sessions = clients_changes(),
+		.is_engaged = overrides || overrides_in_play() || trial_has_client(),
+		.errors = errors_are_held(),
+		.redundant = counts_redundant,
+		.breaks = breakpoints_are_set(),
+	};
+
+	divert_as_wanted(&wants);
+	overrides_switch(overrides, wants.is_engaged);
+	is_idle = !wants.is_engaged && !wants.errors && !wants.redundant && !clients_are_there();
+}
+
+static void unlock(const int *cancel_state)
+{
+	pthread_mutex_unlock(&lock);
+	cancellation_restore(cancel_state);
+}
+
+#define LOCKED_IN_SCOPE \
+	_cleanup_(unlock) const int cancel_state_ = cancellation_off(); \
+	pthread_mutex_lock(&lock)
+
+static void adopt(struct own_fd socket)
+{
+	LOCKED_IN_SCOPE;
+
+	clients_adopt(socket);
+	settle();
+}
+
+static void start_with(uint32_t overrides)
+{
+	LOCKED_IN_SCOPE;
+
+	switchboard_start_with(overrides);
+	settle();
+}
+
+static void finish_frame(struct shim_frame *frame)
+{
+	frame->extras.marks = own_marks;
+	own_marks = 0;
+	overrides_finish_frame(&frame->extras);
+	frame->extras.redundant_changes = redundant_take_count();
+	frame->flags |= counts_redundant ? FRAME_HAS_REDUNDANT : 0;
+}
+
+static void serve(const struct shim_frame *frame, uint32_t measures)
+{
+	LOCKED_IN_SCOPE;
+
+	if (!counts_redundant && measures & MEASURE_REDUNDANT)
+		redundant_start();
+	counts_redundant = measures & MEASURE_REDUNDANT;
+	clients_serve(frame);
+	switchboard_tell_obstacles();
+	settle();
+}
+
+static void next_frame(const struct shim_frame *frame, uint32_t measures)
+{
+	call_reset();
+	latest_frame = frame->number;
+	if (!is_idle || measures & MEASURE_REDUNDANT) {
+		serve(frame, measures);
+		trial_delay();
+	}
+	overrides_tidy();
+}
+
+static void spells_changed(void)
+{
+	LOCKED_IN_SCOPE;
+
+	take_follow_spells(&profile_take);
+	take_follow_spells(&trace_take);
+}
+
+/* So that the time includes what came after the last swap. */
+__attribute__((destructor)) static void finish_takes(void)
+{
+	if (pthread_mutex_trylock(&lock) != 0)
+		return;
+	take_pause(&profile_take);
+	take_pause(&trace_take);
+	pthread_mutex_unlock(&lock);
+}
+
+/* Clients are the parent's. Overrides that outlast them stay, as they would through an exec. */
+static void forget_parent(void)
+{
+	KEEP_ERRNO_IN_SCOPE;
+
+	pthread_mutex_init(&lock, NULL);
+	clients_forget();
+}
+
+AFTER_FORK(forget_parent)
+
+SHIM_EXPORT tools_open_fn gpa_tools_open;
+
+const struct tools *gpa_tools_open(uint32_t interface, const struct shim_services *services)
+{
+	static const struct tools tools = {
+		diverts,      call_divert, adopt,          start_with,
+		finish_frame, next_frame,  overrides_tidy, spells_changed,
+	};
+
+	if (interface != TOOLS_INTERFACE || !json_prepare())
+		return NULL;
+	shim = services;
+	call_prepare(diverts);
+	ticks_calibrate();
+	return &tools;
+}

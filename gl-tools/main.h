@@ -1,0 +1,22 @@
+/* The shim's second library: what all of its files need. */
+#pragma once
+
+#include "common/clock.h"
+#include "common/tools-protocol.h"
+#include "gl-shim/tools-interface.h"
+
+extern const struct shim_services *shim;
+
+static inline const char *name_of(unsigned int function)
+{
+	return shim->function_names + shim->functions[function].name;
+}
+
+/* Whether the name or the core name matches any of the shell patterns between commas. */
+bool function_matches(unsigned int function, const char *patterns);
+
+/* Adds to the marks of the frame that this thread is drawing. */
+void frame_mark(enum override mark);
+
+/* The number of this thread's frame. One that draws none is taken to work for the latest. */
+uint64_t frame_being_drawn(void);

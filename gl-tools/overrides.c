@@ -1,0 +1,215 @@
+#include "gl-tools/overrides.h"
+
+#include "gl-tools/context.h"
+
+#define CUTS_DRAWS (BIT(OVERRIDE_NO_DRAW) | BIT(OVERRIDE_ONE_TRIANGLE))
+
+static _Atomic uint32_t active;
+/* Odd while they are engaged. In between, programs are linked and deleted unseen. */
+static _Atomic uint32_t engagement;
+static _Atomic uint8_t obstacles_met[OVERRIDES];
+
+/* no-draw and one-triangle come here only for the draws that cannot be cut at their call. */
+static const struct method {
+	enum obstacle (*apply)(struct gl_context *context);
+	void (*lift)(struct gl_context *context);
+} methods[OVERRIDES] = {
+	[OVERRIDE_SCISSOR] = { scissor_apply, scissor_lift },
+	[OVERRIDE_NO_BLEND] = { no_blend_apply, no_blend_lift },
+	[OVERRIDE_NO_DRAW] = { discard_apply, discard_lift },
+	[OVERRIDE_NO_DEPTH] = { no_depth_apply, no_depth_lift },
+	[OVERRIDE_WIREFRAME] = { wireframe_apply, wireframe_lift },
+	[OVERRIDE_SIMPLE_FRAGMENT] = { simple_fragment_apply, simple_fragment_lift },
+	[OVERRIDE_SMALL_TEXTURES] = { small_textures_apply, small_textures_lift },
+	[OVERRIDE_ONE_TRIANGLE] = { discard_apply, discard_lift },
+};
+
+void overrides_switch(uint32_t overrides, bool is_engaged)
+{
+	engagement += engagement % 2 != is_engaged;
+	active = overrides;
+}
+
+uint32_t overrides_in_play(void)
+{
+	return active | contexts_summary().applied;
+}
+
+bool overrides_concern(const struct shape *shape, uint32_t overrides, bool is_engaged)
+{
+	return shape->lifts & overrides || (is_engaged && shape->role >= ROLE_RELINK);
+}
+
+static void obstruct(uint32_t overrides, enum obstacle obstacle)
+{
+	for (enum override override = 0; overrides >> override; override++)
+		if (overrides & BIT(override))
+			obstacles_met[override] = (uint8_t)obstacle;
+}
+
+static void lift(struct gl_context *context, uint32_t overrides)
+{
+	overrides &= context ? context->status->applied : 0;
+	for (enum override override = 0; overrides >> override; override++)
+		if (overrides & BIT(override))
+			methods[override].lift(context);
+	if (overrides)
+		context->status->applied &= ~overrides;
+}
+
+void overrides_lift(void)
+{
+	lift(context_known(), ALL_OVERRIDES);
+}
+
+static void apply(struct gl_context *context, uint32_t overrides)
+{
+	uint32_t failed;
+
+	/* Whoever switches them off must either see this, or be seen here. */
+	context->status->applied |= overrides;
+	failed = overrides & ~active;
+	for (enum override override = 0; overrides >> override; override++) {
+		enum obstacle obstacle;
+
+		if (!(overrides & ~failed & BIT(override)))
+			continue;
+		obstacle = methods[override].apply(context);
+		if (obstacle) {
+			obstruct(BIT(override), obstacle);
+			failed |= BIT(override);
+		}
+	}
+	if (failed)
+		context->status->applied &= ~failed;
+}
+
+/* Drops what is left from an earlier engagement. */
+static struct gl_context *renewed(struct gl_context *context)
+{
+	if (!context || context->engagement == engagement)
+		return context;
+	lift(context, ALL_OVERRIDES);
+	programs_free(&context->programs, context);
+	simple_fragment_release(context);
+	context->in_feedback = context->in_condition = false;
+	context->engagement = engagement;
+	return context;
+}
+
+static uint32_t allowed_by_list(const struct call *call, uint32_t wanted)
+{
+	bool is_single = shapes[call->function].role == ROLE_CALL_LIST;
+	struct list_facts facts = shim->list_facts(is_single ? (GLuint)call->arguments[0].word : 0);
+
+	if (!facts.may_draw)
+		return 0;
+	obstruct(wanted & facts.excluded, OBSTACLE_LIST_STATE);
+	return wanted & ~facts.excluded;
+}
+
+static enum verdict before_draw(struct gl_context *context, const struct call *call)
+{
+	const struct shape *shape = &shapes[call->function];
+	enum verdict verdict = CALL_GOES_ON;
+	uint32_t wanted = active;
+
+	if (!context) {
+		obstruct(wanted, OBSTACLE_NO_CONTEXT);
+		return CALL_GOES_ON;
+	}
+	if (context->in_feedback) {
+		obstruct(wanted & (CUTS_DRAWS | BIT(OVERRIDE_SIMPLE_FRAGMENT)), OBSTACLE_FEEDBACK);
+		wanted &= ~(CUTS_DRAWS | BIT(OVERRIDE_SIMPLE_FRAGMENT));
+	}
+	if (wanted & BIT(OVERRIDE_NO_DRAW))
+		wanted &= ~BIT(OVERRIDE_ONE_TRIANGLE);
+	if (shape->role == ROLE_CALL_LIST || shape->role == ROLE_CALL_LISTS)
+		wanted = allowed_by_list(call, wanted);
+	if (shape->role == ROLE_DRAW && wanted & CUTS_DRAWS) {
+		if (wanted & BIT(OVERRIDE_NO_DRAW) || shape->vertices < 0)
+			return CALL_IS_SKIPPED;
+		verdict = CALL_IS_SHORTENED;
+		wanted &= ~CUTS_DRAWS;
+	}
+	lift(context, ~wanted);
+	if (wanted & ~context->status->applied && context_get())
+		apply(context, wanted & ~context->status->applied);
+	return verdict;
+}
+
+enum verdict overrides_before(const struct call *call)
+{
+	const struct shape *shape = &shapes[call->function];
+	struct gl_context *context = context_known();
+
+	if (shape->role == ROLE_RELINK)
+		programs_note_change((GLuint)call->arguments[0].word);
+	if (call->inside)
+		return CALL_GOES_ON;
+	if (shape->role != ROLE_NONE)
+		context = renewed(context ? context : context_get());
+	if (shape->role >= ROLE_DRAW && shape->role <= ROLE_CALL_LISTS)
+		return before_draw(context, call);
+	lift(context, shape->lifts);
+	if (context && shape->role == ROLE_BIND_TEXTURE)
+		small_textures_yield(context, (GLuint)call->arguments[1].word);
+	if (context && (shape->role == ROLE_BEGIN_FEEDBACK || shape->role == ROLE_END_FEEDBACK))
+		context->in_feedback = shape->role == ROLE_BEGIN_FEEDBACK;
+	if (context && (shape->role == ROLE_BEGIN_CONDITION || shape->role == ROLE_END_CONDITION))
+		context->in_condition = shape->role == ROLE_BEGIN_CONDITION;
+	return CALL_GOES_ON;
+}
+
+void overrides_tidy(void)
+{
+	struct gl_context *context = context_known();
+	bool has_spare_textures =
+		context && context->textures.has_names && !(active & BIT(OVERRIDE_SMALL_TEXTURES));
+
+	if (!context ||
+	    (context->engagement == engagement && !context->raster.query && !has_spare_textures) ||
+	    shim->inside() || !context_get())
+		return;
+	lift(renewed(context), ALL_OVERRIDES);
+	discard_release(context);
+	if (has_spare_textures)
+		small_textures_release(context);
+}
+
+void overrides_finish_frame(struct frame_extras *extras)
+{
+	extras->marks |= (uint16_t)active;
+	extras->depth_tested_pixels = no_depth_take_pixels();
+}
+
+bool overrides_can_work(uint32_t overrides, uint8_t ret[static OVERRIDES])
+{
+	const struct gl_context *context = overrides && !shim->inside() ? context_get() : NULL;
+	bool can_work = true;
+
+	for (enum override override = 0; override < OVERRIDES; override++) {
+		ret[override] = OBSTACLE_NONE;
+		if (!(overrides & BIT(override)))
+			continue;
+		if (!context)
+			ret[override] = OBSTACLE_NO_CONTEXT;
+		else if (override == OVERRIDE_WIREFRAME && !context->has_polygon_mode)
+			ret[override] = OBSTACLE_NO_POLYGON_MODE;
+		else if (override == OVERRIDE_SIMPLE_FRAGMENT && !context->has_shaders)
+			ret[override] = OBSTACLE_TOO_OLD;
+		can_work &= !ret[override];
+	}
+	return can_work;
+}
+
+void overrides_list_obstacles(uint32_t overrides, uint8_t ret[static OVERRIDES])
+{
+	for (enum override override = 0; override < OVERRIDES; override++)
+		ret[override] = overrides & BIT(override) ? obstacles_met[override] : OBSTACLE_NONE;
+}
+
+void overrides_forget_obstacles(void)
+{
+	obstruct(ALL_OVERRIDES, OBSTACLE_NONE);
+}

@@ -1,0 +1,60 @@
+#include "gl-tools/profile.h"
+
+#include <sys/mman.h>
+
+#include "gl-tools/ticks.h"
+
+_Static_assert(FUNCTIONS <= PROFILE_FUNCTIONS_MAX, "every function has an entry");
+
+struct take profile_take = { .spell = SPELL_PROFILE };
+
+/* It never moves or goes, since another thread can be about to add to it. */
+static struct profile_log *shared;
+
+void profile_add(unsigned int function, uint64_t start, uint64_t end)
+{
+	uint64_t time_ns = ticks_between_ns(start, end);
+	struct profile_entry *entry;
+
+	if (!profile_take.is_on)
+		return;
+	entry = &shared->entries[function];
+	if (!entry->name[0])
+		snprintf(entry->name, sizeof(entry->name), "%s", name_of(function));
+	entry->calls++;
+	entry->time_ns += time_ns;
+	if (time_ns > entry->longest_ns)
+		entry->longest_ns = time_ns;
+}
+
+static bool map_over(int memory)
+{
+	int flags =
+		(memory < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED) | (shared ? MAP_FIXED : 0);
+	void *address = mmap(shared, sizeof(*shared), PROT_READ | PROT_WRITE, flags, memory, 0);
+
+	if (address != MAP_FAILED)
+		shared = address;
+	return address != MAP_FAILED;
+}
+
+static bool start(struct client *client, int memory)
+{
+	bool is_mapped = take_may_map(memory, sizeof(*shared)) && map_over(memory);
+
+	return take_start(&profile_take, client, is_mapped ? &shared->head : NULL);
+}
+
+static bool next_frame(struct client *client, const struct shim_frame *frame, bool has_hung_up)
+{
+	return take_next_frame(&profile_take, frame, has_hung_up);
+}
+
+static void end(struct client *client, bool is_forked)
+{
+	take_end(&profile_take, is_forked);
+	if (shared)
+		map_over(-1);
+}
+
+const struct service profile_service = { true, start, next_frame, end };

@@ -1,0 +1,161 @@
+#include "gl-tools/raster.h"
+
+#include "gl-tools/context.h"
+
+static _Thread_local uint32_t depth_tested_pixels;
+
+/* The plain calls would also change those of the other viewports. */
+static void set_scissor(const struct gl_context *context, bool is_on, const GLint box[static 4])
+{
+	const struct gl *gl = &context->gl;
+
+	if (context->has_viewports) {
+		(is_on ? gl->Enablei : gl->Disablei)(GL_SCISSOR_TEST, 0);
+		gl->ScissorIndexed(0, box[0], box[1], box[2], box[3]);
+	} else {
+		(is_on ? gl->Enable : gl->Disable)(GL_SCISSOR_TEST);
+		gl->Scissor(box[0], box[1], box[2], box[3]);
+	}
+}
+
+/* The pixel lies inside the program's own box, so that nothing outside that is drawn on. */
+enum obstacle scissor_apply(struct gl_context *context)
+{
+	struct raster *raster = &context->raster;
+	const GLint *own = raster->scissor;
+
+	raster->has_scissor = context->gl.IsEnabled(GL_SCISSOR_TEST);
+	context->gl.GetIntegerv(GL_SCISSOR_BOX, raster->scissor);
+	set_scissor(context, true,
+		    raster->has_scissor
+			    ? (GLint[]){ own[0], own[1], MIN(own[2], 1), MIN(own[3], 1) }
+			    : (GLint[]){ 0, 0, 1, 1 });
+	return OBSTACLE_NONE;
+}
+
+void scissor_lift(struct gl_context *context)
+{
+	set_scissor(context, context->raster.has_scissor, context->raster.scissor);
+}
+
+enum obstacle no_blend_apply(struct gl_context *context)
+{
+	const struct gl *gl = &context->gl;
+	uint32_t blending = gl->IsEnabled(GL_BLEND) ? 1 : 0;
+
+	for (GLint i = 1; i < context->draw_buffers; i++)
+		blending |= gl->IsEnabledi(GL_BLEND, (GLuint)i) ? BIT(i) : 0;
+	if (blending)
+		gl->Disable(GL_BLEND);
+	context->raster.blending = blending;
+	return OBSTACLE_NONE;
+}
+
+void no_blend_lift(struct gl_context *context)
+{
+	uint32_t blending = context->raster.blending;
+
+	if (blending)
+		context->gl.Enable(GL_BLEND);
+	for (GLint i = 0; blending && i < context->draw_buffers; i++)
+		if (!(blending & BIT(i)))
+			context->gl.Disablei(GL_BLEND, (GLuint)i);
+}
+
+enum obstacle no_depth_apply(struct gl_context *context)
+{
+	GLint viewport[4] = { 0 };
+
+	context->raster.has_depth_test = context->gl.IsEnabled(GL_DEPTH_TEST);
+	if (context->raster.has_depth_test) {
+		context->gl.Disable(GL_DEPTH_TEST);
+		context->gl.GetIntegerv(GL_VIEWPORT, viewport);
+	}
+	depth_tested_pixels =
+		MAX(depth_tested_pixels, (uint32_t)viewport[2] * (uint32_t)viewport[3]);
+	return OBSTACLE_NONE;
+}
+
+void no_depth_lift(struct gl_context *context)
+{
+	if (context->raster.has_depth_test)
+		context->gl.Enable(GL_DEPTH_TEST);
+}
+
+uint32_t no_depth_take_pixels(void)
+{
+	uint32_t taken = depth_tested_pixels;
+
+	depth_tested_pixels = 0;
+	return taken;
+}
+
+enum obstacle wireframe_apply(struct gl_context *context)
+{
+	GLint *modes = context->raster.polygon_modes;
+
+	if (!context->has_polygon_mode)
+		return OBSTACLE_NO_POLYGON_MODE;
+	modes[1] = 0;
+	context->gl.GetIntegerv(GL_POLYGON_MODE, modes);
+	context->gl.PolygonMode(GL_FRONT_AND_BACK, GL_LINE);
+	return OBSTACLE_NONE;
+}
+
+/* Only a compatibility context has a mode for each side, and the others may give just one. */
+void wireframe_lift(struct gl_context *context)
+{
+	const GLint *modes = context->raster.polygon_modes;
+
+	context->gl.PolygonMode(GL_FRONT_AND_BACK, (GLenum)modes[0]);
+	if (context->has_fixed_function && modes[1] && modes[1] != modes[0])
+		context->gl.PolygonMode(GL_BACK, (GLenum)modes[1]);
+}
+
+static bool counts_samples(const struct gl_context *context)
+{
+	static const struct {
+		GLenum target;
+		unsigned int level;
+	} kinds[] = {
+		{ GL_SAMPLES_PASSED, 15 },
+		{ GL_ANY_SAMPLES_PASSED, 33 },
+		{ GL_ANY_SAMPLES_PASSED_CONSERVATIVE, 43 },
+	};
+	GLint query = 0;
+
+	for (size_t i = 0; !query && i < ARRAY_SIZE(kinds); i++)
+		if (context_is(context, kinds[i].level, 0))
+			context->gl.GetQueryiv(kinds[i].target, GL_CURRENT_QUERY, &query);
+	return query;
+}
+
+enum obstacle discard_apply(struct gl_context *context)
+{
+	const struct gl *gl = &context->gl;
+	GLuint *query = &context->raster.query;
+
+	if (!context_is(context, 30, 0) || context->in_condition ||
+	    (!*query && counts_samples(context)))
+		return OBSTACLE_NO_CONDITION;
+	if (!*query) {
+		gl->GenQueries(1, query);
+		gl->BeginQuery(GL_SAMPLES_PASSED, *query);
+		gl->EndQuery(GL_SAMPLES_PASSED);
+	}
+	gl->BeginConditionalRender(*query, GL_QUERY_WAIT);
+	return OBSTACLE_NONE;
+}
+
+void discard_lift(struct gl_context *context)
+{
+	context->gl.EndConditionalRender();
+}
+
+/* After each frame, since the program may make up query names of its own. */
+void discard_release(struct gl_context *context)
+{
+	if (context->raster.query)
+		context->gl.DeleteQueries(1, &context->raster.query);
+	context->raster.query = 0;
+}

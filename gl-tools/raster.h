@@ -1,0 +1,33 @@
+/* The overrides that are a matter of a switch or two. A lift follows each apply that succeeded. */
+#pragma once
+
+#include "gl-tools/main.h"
+
+struct gl_context;
+
+/* The program's own state, while an override is in its place. */
+struct raster {
+	bool has_scissor, has_depth_test;
+	GLint scissor[4], polygon_modes[2];
+	uint32_t blending; /* a bit for each draw buffer */
+	GLuint query;      /* ours, in which no sample has passed */
+};
+
+enum obstacle scissor_apply(struct gl_context *context);
+void scissor_lift(struct gl_context *context);
+
+enum obstacle no_blend_apply(struct gl_context *context);
+void no_blend_lift(struct gl_context *context);
+
+enum obstacle no_depth_apply(struct gl_context *context);
+void no_depth_lift(struct gl_context *context);
+/* The largest viewport in which this thread has switched the test off since the last time. */
+uint32_t no_depth_take_pixels(void);
+
+enum obstacle wireframe_apply(struct gl_context *context);
+void wireframe_lift(struct gl_context *context);
+
+/* Has GL drop draws but keep their changes of state, as glBegin and display lists need. */
+enum obstacle discard_apply(struct gl_context *context);
+void discard_lift(struct gl_context *context);
+void discard_release(struct gl_context *context);

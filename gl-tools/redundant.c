@@ -1,0 +1,79 @@
+#include "gl-tools/redundant.h"
+
+#include "gl-tools/context.h"
+
+static _Atomic uint32_t starts;
+static _Thread_local uint32_t count;
+
+void redundant_start(void)
+{
+	starts++;
+}
+
+uint32_t redundant_take_count(void)
+{
+	uint32_t taken = count;
+
+	count = 0;
+	return taken;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t more)
+{
+	hash = (hash ^ more) * UINT64_C(0x9E3779B97F4A7C15);
+	return hash ^ hash >> 29;
+}
+
+static bool is_for_one_unit(GLenum capability)
+{
+	return capability == GL_TEXTURE_1D || capability == GL_TEXTURE_2D ||
+	       capability == GL_TEXTURE_3D || capability == GL_TEXTURE_CUBE_MAP ||
+	       capability == GL_TEXTURE_RECTANGLE ||
+	       (capability >= GL_TEXTURE_GEN_S && capability <= GL_TEXTURE_GEN_Q);
+}
+
+static uint64_t key_of(const struct settings *settings, const struct call *call)
+{
+	const struct shape *shape = &shapes[call->function];
+	uint64_t first = shape->key >= KEY_FIRST ? call_bits(call, 0) : 0;
+	uint64_t key = mix(mix(0, shape->setting), first);
+
+	if (shape->key == KEY_UNIT ||
+	    (shape->key == KEY_CAPABILITY && is_for_one_unit((GLenum)first)))
+		return mix(key, settings->unit);
+	if (shape->key == KEY_ARRAY ||
+	    (shape->key == KEY_BUFFER && first == GL_ELEMENT_ARRAY_BUFFER))
+		return mix(key, settings->vertex_array);
+	return key;
+}
+
+/* Two keys that share a place push each other out, which can only make the count too low. */
+void redundant_note(const struct call *call)
+{
+	const struct shape *shape = &shapes[call->function];
+	struct gl_context *context = call->inside ? NULL : context_known();
+	uint64_t key, value = mix(0, shim->functions[call->function].core);
+	struct settings *settings;
+	struct setting *entry;
+
+	if (call->inside || (!context && !(context = context_get())))
+		return;
+	settings = &context->settings;
+	if (settings->start != starts || shape->key == KEY_FORGETS) {
+		settings->start = starts;
+		settings->era++;
+		settings->unit = settings->vertex_array = UINT64_MAX;
+	}
+	if (shape->key == KEY_FORGETS)
+		return;
+	for (size_t place = 0; place < shape->count; place++)
+		value = mix(value, call_bits(call, place));
+	key = key_of(settings, call);
+	entry = &settings->entries[key % SETTINGS_MAX];
+	count += entry->era == settings->era && entry->key == key && entry->value == value;
+	*entry = (struct setting){ key, value, settings->era };
+	if (shape->key == KEY_SETS_UNIT)
+		settings->unit = call_bits(call, 0);
+	if (shape->key == KEY_SETS_ARRAY)
+		settings->vertex_array = call_bits(call, 0);
+}

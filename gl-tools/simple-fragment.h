@@ -1,0 +1,21 @@
+/* Draws with a variant of the program in use, whose fragment shader gives one colour. */
+#pragma once
+
+#include "gl-tools/main.h"
+
+struct gl_context;
+struct variant;
+
+struct simple_fragment {
+	bool is_in_place;
+	GLuint own_program;  /* or the fragment stage of */
+	GLuint own_pipeline; /* this, unless it is 0 */
+	GLuint alone[2];     /* ours: for the fixed function, and as a stage of a pipeline */
+};
+
+enum obstacle simple_fragment_apply(struct gl_context *context);
+void simple_fragment_lift(struct gl_context *context);
+void simple_fragment_release(struct gl_context *context);
+
+/* With a context, which must be current, its GL program goes too. */
+void variant_free(struct variant *variant, const struct gl_context *context);

@@ -1,0 +1,216 @@
+#include "gl-tools/state.h"
+
+#include "gl-tools/arguments.h"
+#include "gl-tools/enums.h"
+#include "gl-tools/uniforms.h"
+
+#define UNITS_MAX 32
+#define ATTRIBUTES_MAX 16
+#define UNIFORMS_MAX 128
+
+/* The versions are as for context_is(). OLD is what only the fixed function has. */
+/* clang-format off */
+#define ITEM(...) { __VA_ARGS__ }
+#define NUMBERS(name, count, gl, es) ITEM("GL_" #name, GL_##name, TYPE_I32, count, gl, es, 0, false)
+#define REALS(name, count, gl, es) ITEM("GL_" #name, GL_##name, TYPE_FLOAT, count, gl, es, 0, false)
+#define TRUTHS(name, count, gl, es) ITEM("GL_" #name, GL_##name, TYPE_BOOLEAN, count, gl, es, 0, false)
+#define CHOICE(name, gl, es) ITEM("GL_" #name, GL_##name, TYPE_ENUM, 1, gl, es, 0, false)
+#define FACTOR(name) ITEM("GL_" #name, GL_##name, TYPE_ENUM, 1, 14, 20, GROUP_BLEND_FACTOR, false)
+#define SWITCH(name, gl, es) ITEM("GL_" #name, GL_##name, TYPE_VOID, 1, gl, es, 0, false)
+#define OLD(name, type, count) ITEM("GL_" #name, GL_##name, type, count, 11, 11, 0, true)
+
+static const struct item {
+	const char *key;
+	GLenum name;
+	uint8_t type; /* enum value_type; TYPE_VOID for glIsEnabled() */
+	uint8_t count, gl_level, es_level, group;
+	bool is_old;
+} items[] = {
+	NUMBERS(CURRENT_PROGRAM, 1, 20, 20), NUMBERS(PROGRAM_PIPELINE_BINDING, 1, 41, 31),
+	NUMBERS(DRAW_FRAMEBUFFER_BINDING, 1, 30, 20), NUMBERS(READ_FRAMEBUFFER_BINDING, 1, 30, 30),
+	NUMBERS(RENDERBUFFER_BINDING, 1, 30, 20), CHOICE(DRAW_BUFFER0, 20, 30),
+	CHOICE(READ_BUFFER, 11, 30), NUMBERS(VERTEX_ARRAY_BINDING, 1, 30, 30),
+	NUMBERS(ARRAY_BUFFER_BINDING, 1, 15, 11), NUMBERS(ELEMENT_ARRAY_BUFFER_BINDING, 1, 15, 11),
+	NUMBERS(UNIFORM_BUFFER_BINDING, 1, 31, 30), NUMBERS(PIXEL_PACK_BUFFER_BINDING, 1, 21, 30),
+	NUMBERS(PIXEL_UNPACK_BUFFER_BINDING, 1, 21, 30),
+	NUMBERS(SHADER_STORAGE_BUFFER_BINDING, 1, 43, 31),
+	NUMBERS(DRAW_INDIRECT_BUFFER_BINDING, 1, 40, 31), CHOICE(ACTIVE_TEXTURE, 13, 11),
+
+	NUMBERS(VIEWPORT, 4, 11, 11), REALS(DEPTH_RANGE, 2, 11, 11),
+	SWITCH(SCISSOR_TEST, 11, 11), NUMBERS(SCISSOR_BOX, 4, 11, 11),
+	SWITCH(CULL_FACE, 11, 11), CHOICE(CULL_FACE_MODE, 11, 11), CHOICE(FRONT_FACE, 11, 11),
+	CHOICE(POLYGON_MODE, 11, 0), SWITCH(POLYGON_OFFSET_FILL, 11, 11),
+	REALS(POLYGON_OFFSET_FACTOR, 1, 11, 11), REALS(POLYGON_OFFSET_UNITS, 1, 11, 11),
+	REALS(LINE_WIDTH, 1, 11, 11), REALS(POINT_SIZE, 1, 11, 0),
+	SWITCH(RASTERIZER_DISCARD, 30, 30), SWITCH(PRIMITIVE_RESTART, 31, 0),
+	SWITCH(PRIMITIVE_RESTART_FIXED_INDEX, 43, 30), SWITCH(MULTISAMPLE, 13, 0),
+	SWITCH(SAMPLE_ALPHA_TO_COVERAGE, 13, 11), SWITCH(DEPTH_CLAMP, 32, 0),
+
+	SWITCH(DEPTH_TEST, 11, 11), CHOICE(DEPTH_FUNC, 11, 11), TRUTHS(DEPTH_WRITEMASK, 1, 11, 11),
+	SWITCH(STENCIL_TEST, 11, 11), CHOICE(STENCIL_FUNC, 11, 11), NUMBERS(STENCIL_REF, 1, 11, 11),
+	NUMBERS(STENCIL_VALUE_MASK, 1, 11, 11), NUMBERS(STENCIL_WRITEMASK, 1, 11, 11),
+	CHOICE(STENCIL_FAIL, 11, 11), CHOICE(STENCIL_PASS_DEPTH_FAIL, 11, 11),
+	CHOICE(STENCIL_PASS_DEPTH_PASS, 11, 11), CHOICE(STENCIL_BACK_FUNC, 20, 20),
+	NUMBERS(STENCIL_BACK_REF, 1, 20, 20), CHOICE(STENCIL_BACK_FAIL, 20, 20),
+	CHOICE(STENCIL_BACK_PASS_DEPTH_FAIL, 20, 20), CHOICE(STENCIL_BACK_PASS_DEPTH_PASS, 20, 20),
+
+	SWITCH(BLEND, 11, 11), FACTOR(BLEND_SRC_RGB), FACTOR(BLEND_DST_RGB), FACTOR(BLEND_SRC_ALPHA),
+	FACTOR(BLEND_DST_ALPHA), CHOICE(BLEND_EQUATION_RGB, 20, 20),
+	CHOICE(BLEND_EQUATION_ALPHA, 20, 20), REALS(BLEND_COLOR, 4, 14, 20),
+	TRUTHS(COLOR_WRITEMASK, 4, 11, 11), SWITCH(DITHER, 11, 11), SWITCH(FRAMEBUFFER_SRGB, 30, 0),
+	REALS(COLOR_CLEAR_VALUE, 4, 11, 11), REALS(DEPTH_CLEAR_VALUE, 1, 11, 11),
+	NUMBERS(STENCIL_CLEAR_VALUE, 1, 11, 11), NUMBERS(PACK_ALIGNMENT, 1, 11, 11),
+	NUMBERS(UNPACK_ALIGNMENT, 1, 11, 11), NUMBERS(UNPACK_ROW_LENGTH, 1, 11, 30),
+
+	OLD(MATRIX_MODE, TYPE_ENUM, 1), OLD(MODELVIEW_MATRIX, TYPE_FLOAT, 16),
+	OLD(PROJECTION_MATRIX, TYPE_FLOAT, 16), OLD(MODELVIEW_STACK_DEPTH, TYPE_I32, 1),
+	OLD(CURRENT_COLOR, TYPE_FLOAT, 4), OLD(CURRENT_NORMAL, TYPE_FLOAT, 3),
+	OLD(SHADE_MODEL, TYPE_ENUM, 1), OLD(LIGHTING, TYPE_VOID, 1), OLD(LIGHT0, TYPE_VOID, 1),
+	OLD(LIGHT1, TYPE_VOID, 1), OLD(COLOR_MATERIAL, TYPE_VOID, 1), OLD(NORMALIZE, TYPE_VOID, 1),
+	OLD(FOG, TYPE_VOID, 1), OLD(ALPHA_TEST, TYPE_VOID, 1), OLD(ALPHA_TEST_FUNC, TYPE_ENUM, 1),
+	OLD(ALPHA_TEST_REF, TYPE_FLOAT, 1), OLD(VERTEX_ARRAY, TYPE_VOID, 1),
+	OLD(NORMAL_ARRAY, TYPE_VOID, 1), OLD(COLOR_ARRAY, TYPE_VOID, 1),
+	OLD(TEXTURE_COORD_ARRAY, TYPE_VOID, 1),
+};
+/* clang-format on */
+
+static void write_values(struct json *json, enum value_type type, unsigned int group, size_t count,
+			 const void *values, size_t stride)
+{
+	json_raw(json, "%s", count > 1 ? "[" : "");
+	for (size_t i = 0; i < count; i++) {
+		json_raw(json, "%s", i > 0 ? "," : "");
+		value_write(json, type, group, (const char *)values + i * stride);
+	}
+	json_raw(json, "%s", count > 1 ? "]" : "");
+}
+
+static void write_item(struct json *json, const struct gl_context *context, const struct item *item)
+{
+	union {
+		GLint integers[16];
+		GLfloat reals[16];
+	} values = { .integers = { 0 } };
+
+	if (!context_is(context, item->gl_level, item->es_level) ||
+	    (item->is_old && !context->has_fixed_function))
+		return;
+	if (item->type == TYPE_VOID)
+		values.integers[0] = context->gl.IsEnabled(item->name);
+	else if (item->type == TYPE_FLOAT)
+		context->gl.GetFloatv(item->name, values.reals);
+	else
+		context->gl.GetIntegerv(item->name, values.integers);
+	json_key(json, item->key);
+	write_values(json, item->type == TYPE_VOID ? TYPE_BOOLEAN : item->type, item->group,
+		     item->count, &values, sizeof(GLint));
+}
+
+static void write_unit(struct json *json, const struct gl_context *context, GLint unit)
+{
+	bool is_fixed = context->has_fixed_function &&
+			unit < context_integer(context, GL_MAX_TEXTURE_UNITS);
+
+	for (const struct texture_kind *kind = texture_kinds; kind < texture_kinds + TEXTURE_KINDS;
+	     kind++) {
+		GLint name = context_is(context, kind->gl_level, kind->es_level)
+				     ? context_integer(context, kind->binding)
+				     : 0;
+
+		if (name)
+			json_raw(json, ",\"unit %d %s\":%d", unit, kind->name, name);
+	}
+	if (is_fixed && context->gl.IsEnabled(GL_TEXTURE_2D))
+		json_raw(json, ",\"unit %d GL_TEXTURE_2D enabled\":\"GL_TRUE\"", unit);
+	if (context_is(context, 33, 30) && context_integer(context, GL_SAMPLER_BINDING))
+		json_raw(json, ",\"unit %d sampler\":%d", unit,
+			 context_integer(context, GL_SAMPLER_BINDING));
+}
+
+static void write_units(struct json *json, const struct gl_context *context, bool may_switch)
+{
+	GLint own = context_integer(context, GL_ACTIVE_TEXTURE);
+	GLint units =
+		context_integer(context, context->has_shaders ? GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS
+							      : GL_MAX_TEXTURE_UNITS);
+
+	if (!may_switch) {
+		write_unit(json, context, own - GL_TEXTURE0);
+		return;
+	}
+	for (GLint unit = 0; unit < MIN(units, UNITS_MAX); unit++) {
+		context->gl.ActiveTexture(GL_TEXTURE0 + (GLenum)unit);
+		write_unit(json, context, unit);
+	}
+	context->gl.ActiveTexture((GLenum)own);
+}
+
+static GLint attribute_integer(const struct gl_context *context, GLint index, GLenum name)
+{
+	GLint value = 0;
+
+	context->gl.GetVertexAttribiv((GLuint)index, name, &value);
+	return value;
+}
+
+/* A core context has no vertex array to ask until the program has bound one. */
+static void write_attributes(struct json *json, const struct gl_context *context)
+{
+	GLint count = MIN(context_integer(context, GL_MAX_VERTEX_ATTRIBS), ATTRIBUTES_MAX);
+
+	if (!context->has_fixed_function && !context->driver.is_es &&
+	    !context_integer(context, GL_VERTEX_ARRAY_BINDING))
+		return;
+	for (GLint i = 0; i < count; i++) {
+		if (!attribute_integer(context, i, GL_VERTEX_ATTRIB_ARRAY_ENABLED))
+			continue;
+		json_raw(json,
+			 ",\"attribute %d\":{\"buffer\":%d,\"size\":%d,\"stride\":%d,\"type\":", i,
+			 attribute_integer(context, i, GL_VERTEX_ATTRIB_ARRAY_BUFFER_BINDING),
+			 attribute_integer(context, i, GL_VERTEX_ATTRIB_ARRAY_SIZE),
+			 attribute_integer(context, i, GL_VERTEX_ATTRIB_ARRAY_STRIDE));
+		enum_write(json, GROUP_ANY,
+			   (uint32_t)attribute_integer(context, i, GL_VERTEX_ATTRIB_ARRAY_TYPE));
+		json_raw(json, "}");
+	}
+}
+
+struct listing {
+	struct json *json;
+	const struct gl_context *context;
+	GLuint program;
+	size_t count;
+};
+
+static bool write_uniform(void *userdata, const char *name, GLenum gl_type, GLint location)
+{
+	struct uniform_type type = uniform_type(gl_type);
+	union uniform_value value = { .reals = { 0 } };
+	struct listing *listing = userdata;
+	char key[UNIFORM_NAME_SIZE + 32];
+
+	if (type.base == TYPE_VOID)
+		return true;
+	uniform_read(listing->context, listing->program, location, type, &value);
+	snprintf(key, sizeof(key), "uniform %s", name);
+	json_key(listing->json, key);
+	write_values(listing->json, type.base, GROUP_ANY, (size_t)type.columns * type.rows, &value,
+		     value_size(type.base));
+	return ++listing->count < UNIFORMS_MAX;
+}
+
+void state_write(struct json *json, const struct gl_context *context, bool may_switch_units)
+{
+	struct listing listing = { json, context, program_in_use(context, &(GLuint){ 0 }), 0 };
+
+	json_raw(json, "{");
+	for (size_t i = 0; i < ARRAY_SIZE(items); i++)
+		write_item(json, context, &items[i]);
+	if (context_is(context, 13, 11))
+		write_units(json, context, may_switch_units);
+	if (context->has_shaders)
+		write_attributes(json, context);
+	if (listing.program && program_integer(context, listing.program, GL_LINK_STATUS))
+		uniforms_visit(context, listing.program, write_uniform, &listing);
+	json_raw(json, "}");
+}

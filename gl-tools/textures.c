@@ -1,0 +1,181 @@
+#include "gl-tools/textures.h"
+
+#include "gl-tools/context.h"
+
+#define FIXED_UNITS_MAX 8
+#define DARK 96, 96, 96, 255
+#define LIGHT 224, 224, 224, 255
+
+#define KIND(sampler, name, gl, es) \
+	{ \
+		sampler, GL_TEXTURE_##name, GL_TEXTURE_BINDING_##name, gl, es, "GL_TEXTURE_" #name \
+	}
+
+const struct texture_kind texture_kinds[TEXTURE_KINDS] = {
+	KIND(GL_SAMPLER_2D, 2D, 11, 10),
+	KIND(GL_SAMPLER_1D, 1D, 11, 0),
+	KIND(GL_SAMPLER_3D, 3D, 12, 30),
+	KIND(GL_SAMPLER_CUBE, CUBE_MAP, 13, 20),
+	KIND(GL_SAMPLER_2D_RECT, RECTANGLE, 31, 0),
+	KIND(GL_SAMPLER_2D_ARRAY, 2D_ARRAY, 30, 30),
+};
+
+static size_t kind_of(GLenum sampler)
+{
+	size_t kind = 0;
+
+	while (kind < TEXTURE_KINDS && texture_kinds[kind].sampler != sampler)
+		kind++;
+	return kind;
+}
+
+bool small_textures_suit(GLenum sampler)
+{
+	return kind_of(sampler) < TEXTURE_KINDS;
+}
+
+static void upload_level(const struct gl *gl, GLenum target, GLint level)
+{
+	static const GLubyte pixels[] = { DARK, LIGHT, LIGHT, DARK, DARK, LIGHT, LIGHT, DARK };
+	const GLenum rgba = GL_RGBA, bytes = GL_UNSIGNED_BYTE;
+	const GLsizei size = 2 >> level;
+
+	if (target == GL_TEXTURE_1D)
+		gl->TexImage1D(target, level, GL_RGBA, size, 0, rgba, bytes, pixels);
+	else if (target == GL_TEXTURE_3D || target == GL_TEXTURE_2D_ARRAY)
+		gl->TexImage3D(target, level, GL_RGBA, size, size, 1, 0, rgba, bytes, pixels);
+	else if (target != GL_TEXTURE_CUBE_MAP)
+		gl->TexImage2D(target, level, GL_RGBA, size, size, 0, rgba, bytes, pixels);
+	for (GLenum face = 0; target == GL_TEXTURE_CUBE_MAP && face < 6; face++)
+		gl->TexImage2D(GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, level, GL_RGBA, size, size, 0,
+			       rgba, bytes, pixels);
+}
+
+/* It has all its levels, so that it is complete under any sampler object. */
+static void fill_bound_texture(const struct gl_context *context, GLenum target)
+{
+	static const GLenum layout[] = { GL_UNPACK_ALIGNMENT,   GL_UNPACK_ROW_LENGTH,
+					 GL_UNPACK_SKIP_ROWS,   GL_UNPACK_SKIP_PIXELS,
+					 GL_UNPACK_SKIP_IMAGES, GL_UNPACK_IMAGE_HEIGHT };
+	size_t count = context_is(context, 12, 30) ? ARRAY_SIZE(layout)
+		       : context_is(context, 11, 0) || shim->has_extension(&context->driver,
+									   "GL_EXT_unpack_subimage")
+			       ? 4
+			       : 1;
+	GLint own[ARRAY_SIZE(layout)], buffer = 0;
+	const struct gl *gl = &context->gl;
+
+	if (context_is(context, 21, 30))
+		buffer = context_integer(context, GL_PIXEL_UNPACK_BUFFER_BINDING);
+	if (buffer)
+		gl->BindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
+	for (size_t i = 0; i < count; i++) {
+		own[i] = context_integer(context, layout[i]);
+		gl->PixelStorei(layout[i], layout[i] == GL_UNPACK_ALIGNMENT);
+	}
+	upload_level(gl, target, 0);
+	if (target != GL_TEXTURE_RECTANGLE)
+		upload_level(gl, target, 1);
+	gl->TexParameteri(target, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+	gl->TexParameteri(target, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+	for (size_t i = 0; i < count; i++)
+		gl->PixelStorei(layout[i], own[i]);
+	if (buffer)
+		gl->BindBuffer(GL_PIXEL_UNPACK_BUFFER, (GLuint)buffer);
+}
+
+/* On the active unit. One that another context has deleted could not be bound again. */
+static void replace(struct gl_context *context, GLenum unit, size_t kind)
+{
+	struct small_textures *self = &context->textures;
+	GLuint own = (GLuint)context_integer(context, texture_kinds[kind].binding);
+	GLenum target = texture_kinds[kind].target;
+	bool is_new = !self->names[kind];
+
+	if (!own || own == self->names[kind] || self->count == REPLACED_TEXTURES_MAX ||
+	    !context->gl.IsTexture(own))
+		return;
+	if (is_new)
+		context->gl.GenTextures(1, &self->names[kind]);
+	context->gl.BindTexture(target, self->names[kind]);
+	if (is_new)
+		fill_bound_texture(context, target);
+	self->has_names = true;
+	self->replaced[self->count++] = (struct replaced_texture){ unit, target, own };
+}
+
+static void replace_sampled(struct gl_context *context, const struct program *program)
+{
+	GLint units = context_integer(context, GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS);
+
+	for (size_t i = 0; i < program->sampler_count; i++) {
+		GLint unit = -1;
+
+		context->gl.GetUniformiv(program->name, program->samplers[i].location, &unit);
+		if (unit < 0 || unit >= units)
+			continue;
+		context->gl.ActiveTexture(GL_TEXTURE0 + (GLenum)unit);
+		replace(context, GL_TEXTURE0 + (GLenum)unit, kind_of(program->samplers[i].type));
+	}
+}
+
+/* Whatever is bound, since an assembly program samples textures that are not enabled. */
+static void replace_bound(struct gl_context *context)
+{
+	GLint units = MIN(context_integer(context, GL_MAX_TEXTURE_UNITS), FIXED_UNITS_MAX);
+
+	for (GLenum unit = GL_TEXTURE0; unit < GL_TEXTURE0 + (GLenum)units; unit++) {
+		context->gl.ActiveTexture(unit);
+		for (size_t kind = 0; kind < TEXTURE_KINDS; kind++)
+			if (context_is(context, texture_kinds[kind].gl_level,
+				       texture_kinds[kind].es_level))
+				replace(context, unit, kind);
+	}
+}
+
+enum obstacle small_textures_apply(struct gl_context *context)
+{
+	GLuint pipeline, name = program_in_use(context, &pipeline);
+	const struct program *program;
+	GLint own_unit;
+
+	if (!context_is(context, 13, 10))
+		return OBSTACLE_TOO_OLD;
+	if (pipeline)
+		name = pipeline_stage(context, pipeline, GL_FRAGMENT_SHADER);
+	program = name ? programs_get(context, name) : NULL;
+	own_unit = context_integer(context, GL_ACTIVE_TEXTURE);
+	if (program && program->sampler_count > 0)
+		replace_sampled(context, program);
+	else if (context->has_fixed_function && !(program && program->has_other_units))
+		replace_bound(context);
+	context->gl.ActiveTexture((GLenum)own_unit);
+	return OBSTACLE_NONE;
+}
+
+void small_textures_lift(struct gl_context *context)
+{
+	struct small_textures *self = &context->textures;
+	GLint own_unit = context_integer(context, GL_ACTIVE_TEXTURE);
+
+	while (self->count > 0) {
+		const struct replaced_texture *texture = &self->replaced[--self->count];
+
+		context->gl.ActiveTexture(texture->unit);
+		context->gl.BindTexture(texture->target, texture->own);
+	}
+	context->gl.ActiveTexture((GLenum)own_unit);
+}
+
+void small_textures_release(struct gl_context *context)
+{
+	context->gl.DeleteTextures(TEXTURE_KINDS, context->textures.names);
+	context->textures = (struct small_textures){ 0 };
+}
+
+void small_textures_yield(struct gl_context *context, GLuint name)
+{
+	for (size_t kind = 0; name && kind < TEXTURE_KINDS; kind++)
+		if (context->textures.names[kind] == name)
+			small_textures_release(context);
+}

@@ -1,0 +1,100 @@
+#include "gl-tools/trace.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "gl-tools/arguments.h"
+#include "gl-tools/backtrace.h"
+#include "gl-tools/ticks.h"
+
+#define MAPPED_BYTES_MIN (1U << 20)
+
+struct take trace_take = { .spell = SPELL_TRACE };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct {
+	struct trace_log *log;
+	size_t mapped_bytes, used_bytes;
+	bool with_backtraces;
+} trace;
+
+static void append(const struct call *call, uint64_t start_ns, uint64_t time_ns)
+{
+	size_t room = trace.mapped_bytes - offsetof(struct trace_log, lines) - trace.used_bytes;
+	struct json json = { trace.log->lines + trace.used_bytes, .size = room };
+
+	json_raw(&json,
+		 "{\"frame\":%" PRIu64 ",\"tid\":%d,\"start_monotonic_ns\":%" PRIu64
+		 ",\"time_ns\":%" PRIu64 ",",
+		 frame_being_drawn(), gettid(), start_ns, time_ns);
+	arguments_write(&json, call, true);
+	if (trace.with_backtraces)
+		backtrace_write(&json);
+	json_raw(&json, "}\n");
+	if (json.is_full) {
+		trace.log->head.dropped++;
+		return;
+	}
+	trace.used_bytes += json.length;
+	trace.log->head.bytes = trace.used_bytes;
+}
+
+void trace_add(const struct call *call, uint64_t start, uint64_t end)
+{
+	NO_CANCELLATION_IN_SCOPE;
+	uint64_t start_ns;
+
+	if (!trace_take.is_on)
+		return;
+	start_ns = monotonic_ns() - ticks_between_ns(start, ticks_now());
+	pthread_mutex_lock(&lock);
+	/* A later call that is short enough to fit would hide the gap. */
+	if (trace.log && trace.log->head.dropped)
+		trace.log->head.dropped++;
+	else if (trace.log)
+		append(call, start_ns, ticks_between_ns(start, end));
+	pthread_mutex_unlock(&lock);
+}
+
+/* A 32-bit program may have no room for all of it. */
+static struct trace_log *map_log(int memory, size_t *ret_size)
+{
+	for (*ret_size = sizeof(struct trace_log); *ret_size >= MAPPED_BYTES_MIN; *ret_size /= 2) {
+		void *address =
+			mmap(NULL, *ret_size, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+
+		if (address != MAP_FAILED)
+			return address;
+	}
+	return NULL;
+}
+
+static bool start(struct client *client, int memory)
+{
+	pthread_mutex_lock(&lock);
+	if (take_may_map(memory, sizeof(struct trace_log)))
+		trace.log = map_log(memory, &trace.mapped_bytes);
+	trace.used_bytes = 0;
+	trace.with_backtraces = client->request.flags & TOOL_BACKTRACES;
+	pthread_mutex_unlock(&lock);
+	return take_start(&trace_take, client, trace.log ? &trace.log->head : NULL);
+}
+
+static bool next_frame(struct client *client, const struct shim_frame *frame, bool has_hung_up)
+{
+	return take_next_frame(&trace_take, frame, has_hung_up);
+}
+
+static void end(struct client *client, bool is_forked)
+{
+	take_end(&trace_take, is_forked);
+	if (is_forked)
+		pthread_mutex_init(&lock, NULL);
+	pthread_mutex_lock(&lock);
+	if (trace.log)
+		munmap(take_ptr(trace.log), trace.mapped_bytes);
+	pthread_mutex_unlock(&lock);
+}
+
+const struct service trace_service = { true, start, next_frame, end };

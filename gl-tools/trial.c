@@ -1,0 +1,196 @@
+#include "gl-tools/trial.h"
+
+#include <string.h>
+
+#include "gl-tools/overrides.h"
+#include "gl-tools/switchboard.h"
+
+#define WINDOWS_MAX 4
+#define FRAMES_MAX 1024
+#define DELAY_MAX_NS NS_PER_S
+#define HITCH_EXCESS_NS (10 * NS_PER_MS)
+/* The first frame compiles what the overrides need, and a GPU has up to two more in its queue. */
+#define WARM_UP_SOFTWARE 1U
+#define WARM_UP_GPU 3U
+
+struct usage {
+	uint64_t time_ns, thread_busy_ns, process_cpu_ns;
+};
+
+struct frame_times {
+	uint64_t frame_ns, swap_ns;
+};
+
+static struct {
+	const struct client *client;
+	bool is_running;
+	struct window {
+		uint32_t id, warm_ups, count;
+		struct usage start;
+		struct frame_times frames[FRAMES_MAX];
+	} windows[WINDOWS_MAX];
+} trial;
+
+static _Atomic uint64_t delay_ns;
+
+uint32_t trial_overrides(uint32_t otherwise)
+{
+	return trial.is_running ? trial.client->request.overrides & ALL_OVERRIDES : otherwise;
+}
+
+bool trial_has_client(void)
+{
+	return trial.client;
+}
+
+/* It keeps the CPU, because a sleep can overrun by more than a short frame takes. */
+void trial_delay(void)
+{
+	uint64_t end_ns = delay_ns ? monotonic_ns() + delay_ns : 0;
+
+	if (end_ns)
+		frame_mark(MARK_DELAY);
+	while (end_ns && monotonic_ns() < end_ns)
+		;
+}
+
+/* A thread that waits for a CPU is not idle, however little it gets. */
+static uint64_t read_cpu_wait_ns(void)
+{
+	_cleanup_close_ int fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+	char text[96] = "";
+	const char *second =
+		fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strchr(text, ' ') : NULL;
+
+	return second ? strtoull(second, NULL, 10) : 0;
+}
+
+static struct usage read_usage(void)
+{
+	return (struct usage){ monotonic_ns(),
+			       clock_ns(CLOCK_THREAD_CPUTIME_ID) + read_cpu_wait_ns(),
+			       clock_ns(CLOCK_PROCESS_CPUTIME_ID) };
+}
+
+static int shortest_first(const void *left, const void *right)
+{
+	const struct frame_times *a = left, *b = right;
+
+	return (a->frame_ns > b->frame_ns) - (a->frame_ns < b->frame_ns);
+}
+
+/* A mean, since a driver can take several frames at once and then make the next wait. */
+static struct trial_result sum_up(struct window *window)
+{
+	struct usage end = read_usage();
+	struct trial_result result = {
+		.span_ns = end.time_ns - window->start.time_ns,
+		.thread_busy_ns = SUB_OR_ZERO(end.thread_busy_ns, window->start.thread_busy_ns),
+		.process_cpu_ns = end.process_cpu_ns - window->start.process_cpu_ns,
+	};
+	uint64_t median_ns;
+
+	qsort(window->frames, window->count, sizeof(*window->frames), shortest_first);
+	median_ns = window->frames[window->count / 2].frame_ns;
+	do {
+		result.frame_ns += window->frames[result.frames].frame_ns;
+		result.swap_ns += window->frames[result.frames].swap_ns;
+	} while (++result.frames < window->count &&
+		 window->frames[result.frames].frame_ns <=
+			 MAX(2 * median_ns, median_ns + HITCH_EXCESS_NS));
+	result.frame_ns /= result.frames;
+	result.swap_ns /= result.frames;
+	return result;
+}
+
+static void begin(const struct tool_request *request)
+{
+	for (struct window *window = trial.windows; window < trial.windows + WINDOWS_MAX; window++)
+		window->id = window->warm_ups = window->count = 0;
+	trial.is_running = true;
+	delay_ns = MIN(request->delay_ns, DELAY_MAX_NS);
+	overrides_forget_obstacles();
+}
+
+/* Windows beyond the limit take turns in the last place. */
+static struct window *window_for(uint32_t id)
+{
+	struct window *window = trial.windows;
+
+	while (window < trial.windows + WINDOWS_MAX - 1 && window->id && window->id != id)
+		window++;
+	if (window->id != id)
+		window->warm_ups = window->count = 0;
+	window->id = id;
+	return window;
+}
+
+static bool is_busiest(const struct window *window)
+{
+	for (size_t i = 0; i < WINDOWS_MAX; i++)
+		if (trial.windows[i].count > 2 * window->count)
+			return false;
+	return true;
+}
+
+/* Returns the window if it has now had enough. */
+static struct window *add_frame(const struct tool_request *request, const struct shim_frame *frame)
+{
+	const struct context *context = shim->context();
+	uint32_t warm_ups = context && context->is_software ? WARM_UP_SOFTWARE : WARM_UP_GPU;
+	struct window *window = window_for(frame->window);
+
+	if (window->warm_ups < warm_ups) {
+		if (++window->warm_ups == warm_ups)
+			window->start = read_usage();
+		return NULL;
+	}
+	window->frames[window->count++] = (struct frame_times){ frame->end_ns - frame->start_ns,
+								frame->end_ns - frame->swap_ns };
+	if (window->count == FRAMES_MAX)
+		return window;
+	return frame->end_ns - window->start.time_ns >= request->duration_ns &&
+			       window->count >= MAX(request->count, warm_ups) && is_busiest(window)
+		       ? window
+		       : NULL;
+}
+
+static bool start(struct client *client, int memory)
+{
+	trial.client = client;
+	begin(&client->request);
+	return true;
+}
+
+/* A trial ends by itself, so a client that is stopped leaves nothing on either. */
+static bool next_frame(struct client *client, const struct shim_frame *frame, bool has_hung_up)
+{
+	struct tool_reply reply = { CLIENT_OK, .overrides = switchboard_standing() };
+	struct tool_request *request = &client->request;
+	struct window *window;
+
+	if (has_hung_up)
+		return false;
+	window = trial.is_running && frame->number > 1 ? add_frame(request, frame) : NULL;
+	if (window) {
+		reply.trial = sum_up(window);
+		if (overrides_can_work(request->overrides, reply.obstacles))
+			overrides_list_obstacles(request->overrides, reply.obstacles);
+		trial.is_running = false;
+		delay_ns = 0;
+		if (!client_reply(client, &reply))
+			return false;
+	}
+	if (!trial.is_running && client_receive(client, request, NULL))
+		begin(request);
+	return true;
+}
+
+static void end(struct client *client, bool is_forked)
+{
+	trial.client = NULL;
+	trial.is_running = false;
+	delay_ns = 0;
+}
+
+const struct service trial_service = { true, start, next_frame, end };

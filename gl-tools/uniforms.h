@@ -1,0 +1,35 @@
+/* Lists, reads and writes the uniforms of a program that are in no block. */
+#pragma once
+
+#include "gl-tools/tables.h"
+
+#define UNIFORM_NAME_SIZE 256
+
+struct gl_context;
+
+struct uniform_type {
+	/* TYPE_FLOAT, TYPE_DOUBLE, TYPE_I32 or TYPE_U32; or TYPE_VOID for one that is not known. */
+	enum value_type base;
+	unsigned int columns, rows; /* a vector is one column */
+	bool is_unit;               /* of a sampler or an image */
+};
+
+union uniform_value {
+	GLint integers[4];
+	GLdouble reals[16];
+};
+
+struct uniform_type uniform_type(GLenum type);
+
+/* For each item of each uniform of a linked program, until it returns false. */
+typedef bool uniform_visitor(void *userdata, const char *name, GLenum type, GLint location);
+bool uniforms_visit(const struct gl_context *context, GLuint program, uniform_visitor *visit,
+		    void *userdata);
+
+void uniform_read(const struct gl_context *context, GLuint program, GLint location,
+		  struct uniform_type type, union uniform_value *ret);
+
+/* The function that sets one of this type in the current program, or NULL. */
+void *uniform_find_writer(const struct gl_context *context, struct uniform_type type);
+void uniform_write(void *writer, GLint location, struct uniform_type type,
+		   const union uniform_value *value);
