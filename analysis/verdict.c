@@ -10,6 +10,8 @@
 #define LEADS_PERCENT 5
 /* A part of the fragments' time must be this much of it to dominate. */
 #define DOMINANT_SHARE 0.3
+/* For a primitive. A renderer may shade, and count, a whole block of 4x4 for the smallest. */
+#define TINY_FRAGMENTS 16
 #define BUSY_SHARE 0.6
 /* No limiter holds a program to over 500 frames a second, but a window system can. */
 #define CAP_MIN_MS 2
@@ -151,12 +153,13 @@ static struct verdict without_draws(const struct rounds *rounds, double left_per
 			"added work makes it no longer. It waits %s.",
 			frame_ms, 1000 / frame_ms, rounds->delay_ms,
 			is_in_swap ? "in the swap, as for vsync" : "for a limiter");
-	if (is_in_swap)
-		return conclude("unclear", "present",
-				"With no draws %.0f%% of the frame is left, mostly in the swap: "
-				"clearing and presenting outweigh the draws.",
-				left_percent);
-	if (frame_ms >= CAP_MIN_MS && thread < BUSY_SHARE)
+	if (is_in_swap || (frame_ms < CAP_MIN_MS && thread < BUSY_SHARE))
+		return conclude(
+			"unclear", "present",
+			"With no draws %.0f%% of the frame is left, mostly in the swap or in "
+			"waits: clearing and presenting outweigh the draws.",
+			left_percent);
+	if (thread < BUSY_SHARE)
 		return conclude(
 			"capped", cap,
 			"With no draws a frame still takes %.2f ms (%.1f fps), and the program "
@@ -169,60 +172,98 @@ static struct verdict without_draws(const struct rounds *rounds, double left_per
 		left_percent, 100 * fmin(thread, 1));
 }
 
-struct verdict verdict_reach(const struct rounds *rounds)
+/* With no statistics, only where there are about as many triangles as pixels. */
+static bool has_tiny_triangles(const struct rounds *rounds)
 {
-	enum {
-		FRAGMENTS,
-		VERTICES,
-		CPU,
-		PARTS
-	} most = FRAGMENTS, second;
-	struct estimate all = rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_NO_DRAW);
-	struct estimate gpu = rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_ONE_TRIANGLE);
-	struct estimate parts[PARTS] = {
-		[FRAGMENTS] = rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_SCISSOR),
-		[VERTICES] = rounds_saving(rounds, EXPERIMENT_SCISSOR, EXPERIMENT_ONE_TRIANGLE),
-		[CPU] = { 100 - gpu.value, gpu.margin },
-	};
-	double calls = all.value - gpu.value, left = 100 - all.value;
+	return isnan(rounds->fragments) ? rounds->vertices >= rounds->viewport_pixels
+					: rounds->fragments <= TINY_FRAGMENTS * rounds->primitives;
+}
 
-	if (isnan(all.margin) || isnan(gpu.margin) || isnan(parts[FRAGMENTS].margin))
-		return conclude("unclear", NULL,
-				"The overrides that a verdict needs could not run.");
+enum part {
+	FRAGMENTS,
+	VERTICES,
+	CPU,
+	PARTS
+};
+
+/* In percent of the frame. Returns how much of the vertices' part the scissor saves too. */
+static double split_frame(const struct rounds *rounds, struct estimate ret[static PARTS])
+{
+	struct estimate gpu = rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_ONE_TRIANGLE);
+	struct estimate shading =
+		rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_SIMPLE_FRAGMENT);
+	double set_up = 0;
+
+	ret[FRAGMENTS] = rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_SCISSOR);
+	ret[VERTICES] = rounds_saving(rounds, EXPERIMENT_SCISSOR, EXPERIMENT_ONE_TRIANGLE);
+	ret[CPU] = (struct estimate){ 100 - gpu.value, gpu.margin };
+	/* The scissor also spares the setting up of triangles, which is most of a tiny one's cost.
+	 */
+	if (has_tiny_triangles(rounds))
+		set_up = fmax(ret[FRAGMENTS].value - saved_by(rounds, EXPERIMENT_NO_BLEND) -
+				      fmax(shading.value, 0),
+			      0);
+	ret[FRAGMENTS].value -= set_up;
+	ret[VERTICES].value += set_up;
 	/* Where the CPU and a GPU work side by side, the one that waits is no part of the limit. */
 	if (gpu.value - gpu.margin >= HELPS_PERCENT &&
 	    absorbs_delay(rounds, EXPERIMENT_BASELINE, EXPERIMENT_DELAY))
-		parts[CPU] = (struct estimate){ 0, 0 };
-	if (parts[VERTICES].value > parts[most].value)
-		most = VERTICES;
-	second = most == FRAGMENTS ? VERTICES : FRAGMENTS;
-	if (parts[CPU].value > parts[second].value)
-		second = CPU;
-	if (parts[CPU].value > parts[most].value) {
-		second = most;
-		most = CPU;
-	}
-	if (parts[most].value - parts[second].value <
-	    fmax(LEADS_PERCENT, hypot(parts[most].margin, parts[second].margin) / 2))
+		ret[CPU] = (struct estimate){ 0, 0 };
+	return set_up;
+}
+
+static struct verdict vertex_bound(double percent, double set_up)
+{
+	if (set_up > percent / 2)
 		return conclude(
-			"unclear", NULL,
-			"No part clearly leads: fragments take %.0f%% of the frame, vertices "
-			"%.0f%% and the CPU %.0f%%, give or take %.0f.",
-			fmax(parts[FRAGMENTS].value, 0), fmax(parts[VERTICES].value, 0),
-			100 - gpu.value, fmax(parts[most].margin, parts[second].margin));
-	if (most == FRAGMENTS)
-		return fragment_bound(rounds, parts[FRAGMENTS].value);
-	if (most == VERTICES)
-		return conclude(
-			"vertex", NULL,
-			"A 1x1 scissor saves %.0f%% of the frame, and cutting each draw to one "
-			"triangle saves %.0f%% more.",
-			fmax(parts[FRAGMENTS].value, 0), parts[VERTICES].value);
+			"vertex", "triangles",
+			"Vertices and triangles take %.0f%% of the frame. The triangles are tiny, "
+			"so a scissor saves much of that, and a simpler shader does not.",
+			percent);
+	return conclude(
+		"vertex", NULL,
+		"Under a 1x1 scissor, cutting each draw to one triangle saves another %.0f%% of "
+		"the frame.",
+		percent - set_up);
+}
+
+static struct verdict cpu_bound(const struct rounds *rounds)
+{
+	double calls = rounds_saving(rounds, EXPERIMENT_ONE_TRIANGLE, EXPERIMENT_NO_DRAW).value;
+	double left = 100 - rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_NO_DRAW).value;
+
 	if (calls > left)
 		return conclude(
 			"cpu", "draw-calls",
-			"With one triangle each, the draw calls themselves still take %.0f%% of "
-			"the frame.",
-			calls);
+			"With one triangle each, the draw calls still take %.0f%% of the frame.",
+			fmin(calls, 100));
 	return without_draws(rounds, fmin(left, 100));
+}
+
+struct verdict verdict_reach(const struct rounds *rounds)
+{
+	struct estimate parts[PARTS];
+	double set_up = split_frame(rounds, parts);
+	enum part most = FRAGMENTS;
+
+	for (enum experiment needed = 0; needed <= EXPERIMENT_NO_DRAW; needed++)
+		if (isnan(rounds_frame_ms(rounds, needed).margin))
+			return conclude("unclear", NULL,
+					"The overrides that it needs could not run.");
+	for (enum part part = 0; part < PARTS; part++)
+		if (parts[part].value > parts[most].value)
+			most = part;
+	for (enum part part = 0; part < PARTS; part++)
+		if (part != most &&
+		    parts[most].value - parts[part].value <
+			    fmax(LEADS_PERCENT, hypot(parts[most].margin, parts[part].margin) / 2))
+			return conclude(
+				"unclear", NULL,
+				"No part clearly leads: fragments take %.0f%% of the frame, "
+				"vertices %.0f%% and the CPU %.0f%%, give or take %.0f.",
+				fmax(parts[FRAGMENTS].value, 0), fmax(parts[VERTICES].value, 0),
+				parts[CPU].value, fmax(parts[most].margin, parts[part].margin));
+	if (most == FRAGMENTS)
+		return fragment_bound(rounds, parts[FRAGMENTS].value + set_up);
+	return most == VERTICES ? vertex_bound(parts[VERTICES].value, set_up) : cpu_bound(rounds);
 }

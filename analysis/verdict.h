@@ -33,6 +33,8 @@ struct rounds {
 	double thread_busy[ROUNDS_MAX], process_busy[ROUNDS_MAX];
 	double swap_ms[ROUNDS_MAX];
 	bool has_uncut_draws; /* no-draw had to leave some */
+	/* Of a frame, or NAN. The first two need pipeline statistics. */
+	double fragments, primitives, vertices, viewport_pixels;
 };
 
 /* A mean, and half the width of its 95 % confidence interval. Both are NAN if unknown. */

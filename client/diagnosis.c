@@ -14,6 +14,8 @@
 #define ROUNDS_MIN 2
 #define ROUNDS_WANTED 10
 #define TRIAL_MAX_NS (250 * NS_PER_MS)
+/* From here on, time is too short to spend a frame on warming up again. */
+#define SLOW_FRAME_NS (40 * NS_PER_MS)
 #define DELAY_SHARE 0.25
 #define SURVEY_FRAMES 4
 #define SURVEY_NS (250 * NS_PER_MS)
@@ -41,7 +43,7 @@ struct diagnosis {
 	struct api_endpoint endpoint;
 	const struct channel *channel;
 	struct client_error *error;
-	uint64_t start_ns, trial_ns, cursor;
+	uint64_t start_ns, trial_ns, frame_ns, cursor;
 	struct rounds rounds;
 	uint64_t frames[EXPERIMENTS];
 	uint8_t obstacles[EXPERIMENTS]; /* enum obstacle */
@@ -61,6 +63,8 @@ static int ask_trial(const struct diagnosis *self, enum experiment experiment, u
 {
 	struct tool_request request = {
 		.type = CLIENT_TRIAL,
+		.flags =
+			self->rounds.count > 0 && self->frame_ns > SLOW_FRAME_NS ? TOOL_IS_WARM : 0,
 		.overrides = experiments[experiment].overrides,
 		.count = frames,
 		.duration_ns = duration_ns,
@@ -108,7 +112,8 @@ static int survey(struct diagnosis *self)
 		r = ask_trial(self, EXPERIMENT_BASELINE, 1, SETTLE_NS);
 	if (r >= 0)
 		r = await_trial(self, &reply);
-	self->rounds.delay_ms = fmin(DELAY_SHARE * ns_to_ms(reply.trial.frame_ns), 1000);
+	self->frame_ns = reply.trial.frame_ns;
+	self->rounds.delay_ms = fmin(DELAY_SHARE * ns_to_ms(self->frame_ns), 1000);
 	return r;
 }
 
@@ -124,6 +129,7 @@ static void add_result(struct diagnosis *self, enum experiment experiment,
 			self->obstacles[experiment] = reply->obstacles[override];
 	if (rules_out(self->obstacles[experiment]) || trial->frame_ns == 0)
 		return;
+	rounds->viewport_pixels = reply->viewport_pixels ? reply->viewport_pixels : NAN;
 	self->frames[experiment] += trial->frames;
 	if (experiment == EXPERIMENT_BASELINE)
 		*frame_ms =
@@ -237,11 +243,17 @@ static int gather_throttling(struct diagnosis *self, struct client_error *error)
 /* The channel outlasts the daemon, and a verdict needs nothing else. */
 static void gather_evidence(struct diagnosis *self)
 {
+	const struct counter_tally *counters = &self->evidence.counters;
+	struct rounds *rounds = &self->rounds;
 	struct client_error ignored;
 
 	if (!self->lacks_daemon)
 		self->lacks_daemon = gather_counters(self, &ignored) < 0 ||
 				     gather_throttling(self, &ignored) < 0;
+	rounds->fragments =
+		counter_tally_mean(counters, PER_FRAME_PIPELINE + PIPELINE_FRAGMENT_SHADERS);
+	rounds->primitives = counter_tally_mean(counters, PER_FRAME_PIPELINE + PIPELINE_PRIMITIVES);
+	rounds->vertices = counter_tally_mean(counters, COUNT_VERTICES);
 }
 
 static json_t *experiment_json(const struct diagnosis *self, enum experiment experiment)

@@ -87,7 +87,9 @@ static void set_text(json_t *object, const char *key, const char *text)
 
 static json_t *look_up(Dwfl_Module *module, Dwarf_Addr address)
 {
-	const char *name = module ? dwfl_module_addrname(module, address) : NULL, *file = NULL;
+	const char *symbol = module ? dwfl_module_addrname(module, address) : NULL, *file = NULL;
+	/* Without its version. */
+	_cleanup_free_ char *name = symbol ? strndup(symbol, strcspn(symbol, "@")) : NULL;
 	Dwfl_Line *source = module ? dwfl_module_getsrc(module, address) : NULL;
 	_cleanup_free_ char *readable = name ? demangle(name) : NULL;
 	json_t *found = json_object();

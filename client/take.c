@@ -71,8 +71,11 @@ json_t *take_profile(const struct take *take, const struct channel *channel)
 	for (size_t i = 0; rows && i < PROFILE_FUNCTIONS_MAX; i++) {
 		const struct profile_entry *entry = &log->entries[i];
 
-		rows[count] = (struct row){ (double)entry->calls, ns_to_ms(entry->time_ns),
-					    ns_to_ms(entry->longest_ns), "" };
+		rows[count] = (struct row){ (double)(entry->own.calls + entry->others.calls),
+					    ns_to_ms(entry->own.time_ns + entry->others.time_ns),
+					    fmax(ns_to_ms(entry->own.longest_ns),
+						 ns_to_ms(entry->others.longest_ns)),
+					    "" };
 		memcpy(rows[count].name, entry->name, sizeof(entry->name));
 		text_make_valid(rows[count].name);
 		if (rows[count].calls > 0)

@@ -21,6 +21,7 @@ enum tool_flag {
 	TOOL_BEFORE = 1 << 4,     /* break */
 	TOOL_AFTER = 1 << 5,
 	TOOL_ON_ERROR = 1 << 6,
+	TOOL_IS_WARM = 1 << 7, /* trial: a software renderer needs no frame to warm up */
 };
 
 #define TOOL_PATTERNS_SIZE 1024
@@ -50,7 +51,7 @@ struct tool_reply {
 	uint32_t overrides;           /* those that 'gpactl override' has left on */
 	uint8_t obstacles[OVERRIDES]; /* enum obstacle, for each */
 	uint32_t pattern;             /* the offset of the one that fits no function */
-	uint32_t reserved;
+	uint32_t viewport_pixels;     /* as a trial ended */
 	struct trial_result trial;
 };
 
@@ -71,8 +72,11 @@ struct log_head {
 struct profile_log {
 	struct log_head head;
 	struct profile_entry {
-		_Alignas(8) _Atomic uint64_t calls;
-		_Atomic uint64_t time_ns, longest_ns;
+		/* The first is one thread's alone, which saves it the locked instructions. */
+		struct profile_sums {
+			_Alignas(8) _Atomic uint64_t calls;
+			_Atomic uint64_t time_ns, longest_ns;
+		} own, others;
 		char name[GL_NAME_SIZE];
 	} entries[PROFILE_FUNCTIONS_MAX];
 };
@@ -87,5 +91,5 @@ struct trace_log {
 
 _Static_assert(sizeof(struct tool_request) == 1056, "the request's layout is fixed");
 _Static_assert(sizeof(struct tool_reply) == 72, "the reply's layout is fixed");
-_Static_assert(sizeof(struct log_head) == 40 && sizeof(struct profile_entry) == 88,
+_Static_assert(sizeof(struct log_head) == 40 && sizeof(struct profile_entry) == 112,
 	       "the logs' layouts are fixed");

@@ -40,6 +40,7 @@ struct thread_counts {
 struct shim_thread {
 	struct thread_counts *fast_counts; /* `counts`, or NULL to send calls the slow way */
 	void *real;                   /* for a wrapper, which must read it before any other call */
+	const struct slot *slot;      /* likewise, for a thunk behind shim_detour */
 	struct thread_counts *counts; /* where calls go now; NULL before the thread's first */
 	uint64_t were_long;           /* a bit for each function, by its number modulo 64 */
 	uint64_t last_frame;          /* its number */

@@ -59,6 +59,14 @@ function shim_enter
 	br	x17
 end shim_enter
 
+function shim_detour
+	str	x16, [x10, #THREAD_SLOT]
+	/* The thunk was written before the target that led here. */
+	dmb	ishld
+	ldr	x17, [x16, #SLOT_THUNK]
+	br	x17
+end shim_detour
+
 function dlsym
 	stp	x29, x30, [sp, #-32]!
 	.cfi_adjust_cfa_offset 32

@@ -42,6 +42,12 @@ function shim_enter
 	jmp	*%eax
 end shim_enter
 
+function shim_detour
+	_CET_ENDBR
+	mov	%eax, %gs:THREAD_SLOT(%ecx)
+	jmp	*SLOT_THUNK(%eax)
+end shim_detour
+
 function dlsym
 	_CET_ENDBR
 	/* The caller, the name and the handle: each push moves the next one to the same offset. */

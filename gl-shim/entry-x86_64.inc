@@ -56,6 +56,12 @@ function shim_enter
 	jmp	*%rax
 end shim_enter
 
+function shim_detour
+	endbr64
+	mov	%r11, %fs:THREAD_SLOT(%r10)
+	jmp	*SLOT_THUNK(%r11)
+end shim_detour
+
 function dlsym
 	endbr64
 	mov	(%rsp), %rdx

@@ -9,6 +9,11 @@
  *	shim_thread.real = slot->real;
  *	goto *slot->target;
  *
+ * While a function is profiled, its target is shim_detour:
+ *
+ *	shim_thread.slot = slot;
+ *	goto *slot->thunk;
+ *
  * dlsym is here too. It finds out who is asking from its return address, so a wrapper that called
  * it would change what RTLD_NEXT and RTLD_DEFAULT mean to every library. This one jumps.
  */
@@ -39,7 +44,8 @@
 #error "the shim has no entry code for this architecture"
 #endif
 
-	.globl dlsym
+	.globl dlsym, shim_detour
+	.hidden shim_detour
 
 	.macro entry name, index, is_wrapped
 	.balign STUB_SIZE

@@ -17,7 +17,9 @@
 #define SLOT_COUNTER (2 * WORD)
 #define SLOT_CALLERS (3 * WORD)
 #define SLOT_FAST_SPAN (4 * WORD)
+#define SLOT_THUNK (6 * WORD)
 #define SLOT_SIZE (8 * WORD)
 
 #define THREAD_COUNTS 0
 #define THREAD_REAL WORD
+#define THREAD_SLOT (2 * WORD)

@@ -52,7 +52,7 @@ __attribute__((aligned(64))) {linkage} {result} {symbol}({declared})
     const struct slot *slot = &shim_slots[{slot}];
 
     if (__builtin_expect({is_large}, 0) ||
-        !slot_count_fast(slot, {is_export}, __builtin_return_address(0), {kind}))
+        !slot_count_fast(slot, {is_export}, __builtin_return_address(0), wrap_{core}, {kind}))
         return (({core}_fn *){stub})({arguments});
     {before};
     return (({core}_fn *)slot->real)({arguments});

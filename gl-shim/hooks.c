@@ -24,10 +24,14 @@ struct hooked {
 static struct hooked hook_enter(void)
 {
 	bool is_outermost = !counts_are_muted();
-	void *real = shim_thread.real;
+	struct hooked call = { shim_thread.real, shim_thread.real, is_outermost, counts_mute() };
 
-	return (struct hooked){ real, loaded_tools ? tools_look_behind(real) : real, is_outermost,
-				counts_mute() };
+	/* Only the slow way knows that an overlay's calls are not for the tools. */
+	if (loaded_tools) {
+		call.near = tools_look_behind(call.real);
+		shim_thread.fast_counts = NULL;
+	}
+	return call;
 }
 
 static void hook_leave(const struct hooked *call)

@@ -37,13 +37,6 @@ static bool is_behind_shim(const void *caller)
 	return verdict;
 }
 
-static bool is_hook(unsigned int function)
-{
-	unsigned int wrapper = functions[function].wrapper;
-
-	return wrapper > 0 && wrapper <= function_hook_count;
-}
-
 void *lookup_wrap(const char *name, void *real, const void *caller)
 {
 	KEEP_ERRNO_IN_SCOPE;
@@ -54,7 +47,7 @@ void *lookup_wrap(const char *name, void *real, const void *caller)
 		return real;
 	/* Swaps are wrapped even in front of an overlay, which may never call the shim's. */
 	if (loader_object_at(real, &owner) &&
-	    (!owner.is_code || (owner.precedes_shim && !is_hook((unsigned int)function))))
+	    (!owner.is_code || (owner.precedes_shim && !function_is_hook((unsigned int)function))))
 		return real;
 	return slot_wrap((unsigned int)function, real);
 }

@@ -16,6 +16,8 @@ _Static_assert(offsetof(struct slot, target) == SLOT_TARGET &&
 		       offsetof(struct slot, counter) == (size_t)SLOT_COUNTER &&
 		       offsetof(struct slot, callers) == (size_t)SLOT_CALLERS &&
 		       offsetof(struct slot, fast_span) == (size_t)SLOT_FAST_SPAN &&
+		       offsetof(struct slot, thunk) == (size_t)SLOT_THUNK &&
+		       offsetof(struct shim_thread, slot) == (size_t)THREAD_SLOT &&
 		       sizeof(struct slot) == (size_t)SLOT_SIZE &&
 		       offsetof(struct shim_thread, fast_counts) == THREAD_COUNTS &&
 		       offsetof(struct shim_thread, real) == THREAD_REAL && SLOTS <= UINT16_MAX,
@@ -52,16 +54,29 @@ static void *target_for(unsigned int function, void *real)
 	return wrapper ? wrapper : real;
 }
 
+bool function_is_hook(unsigned int function)
+{
+	unsigned int wrapper = functions[function].wrapper;
+
+	return wrapper > 0 && wrapper <= function_hook_count;
+}
+
 /* It looks again, in case another thread has changed what is wanted and passed this slot. */
 static void set_way(struct slot *slot)
 {
-	unsigned int function = slot->function;
-	bool is_slow = tally_is_on() || functions[function].timing == TIMED_ALWAYS, is_diverted;
+	unsigned int function = slot->function, wanted;
+	bool is_slow = tally_is_on() || functions[function].timing == TIMED_ALWAYS;
+	void *thunk;
 
 	do {
-		is_diverted = tools_want(function);
-		slot->fast_span = is_slow || is_diverted ? 0 : slot->span;
-	} while (is_diverted != tools_want(function));
+		wanted = tools_want(function);
+		thunk = wanted && !function_is_hook(function) ? loaded_tools->quick_thunk(function)
+							      : NULL;
+		if (thunk)
+			slot->thunk = thunk;
+		slot->target = thunk ? shim_detour : target_for(function, slot->real);
+		slot->fast_span = is_slow || (wanted && !thunk) ? 0 : slot->span;
+	} while (wanted != tools_want(function));
 }
 
 void slots_refresh(void)
@@ -75,7 +90,6 @@ static bool fill(struct slot *slot, unsigned int function, void *real, const str
 {
 	if (!atomic_compare_exchange_strong(&slot->real, &(void *){ NULL }, real))
 		return false;
-	slot->target = target_for(function, real);
 	slot->counter = functions[function].kind * sizeof(uint64_t);
 	slot->function = (uint16_t)function;
 	slot->callers = callers ? callers->start : 0;

@@ -10,12 +10,13 @@
 
 /* Whoever sets `real` fills in the rest, and `span` says that it is whole. */
 struct slot {
-	_Alignas(SLOT_SIZE) void *target; /* a wrapper, or else the real function */
+	_Alignas(SLOT_SIZE) void *_Atomic target; /* a wrapper, the real function, or shim_detour */
 	void *_Atomic real;
 	uintptr_t counter;           /* an offset in struct thread_counts */
 	uintptr_t callers;           /* it serves the code from here on, */
 	_Atomic uintptr_t fast_span; /* this far without the slow way, */
 	_Atomic uintptr_t span;      /* and this far at all */
+	void *_Atomic thunk;         /* where the detour leads */
 	uint16_t function;
 	_Atomic uint16_t next; /* from an export through its function's other slots; 0 at the end */
 };
@@ -24,14 +25,18 @@ struct slot {
 extern struct slot shim_slots[SLOTS] __attribute__((visibility("hidden")));
 extern char shim_spare_stubs[][STUB_SIZE] __attribute__((visibility("hidden")));
 
+extern char shim_detour[] __attribute__((visibility("hidden")));
+
 /* The fast way of entry.S, for the entry points that are written in C. */
 static inline bool slot_count_fast(const struct slot *slot, bool is_export, const void *caller,
-				   enum thread_counter kind)
+				   const void *wrapper, enum thread_counter kind)
 {
 	uintptr_t span = atomic_load_explicit(&slot->fast_span, memory_order_acquire);
 
 	if (__builtin_expect((is_export ? (uintptr_t)caller - slot->callers : 0) >= span ||
-				     !shim_thread.fast_counts,
+				     !shim_thread.fast_counts ||
+				     atomic_load_explicit(&slot->target, memory_order_relaxed) !=
+					     wrapper,
 			     0))
 		return false;
 	count_add(kind, 1);
@@ -40,6 +45,8 @@ static inline bool slot_count_fast(const struct slot *slot, bool is_export, cons
 
 /* Opens or closes each slot's fast way, as the second library now wants it. */
 void slots_refresh(void);
+
+bool function_is_hook(unsigned int function);
 
 /* Its place in the table of functions, or -1 for a name that the registry lacks. */
 int function_find(const char *name);

@@ -6,6 +6,7 @@
 #include "gl-shim/display-lists.h"
 #include "gl-shim/functions.h"
 #include "gl-shim/own-fd.h"
+#include "gl-shim/slots.h"
 #include "gl-shim/sources.h"
 
 #define TOOLS_LIBRARY "libgpa-tools.so"
@@ -31,13 +32,15 @@ enum spell {
 struct shim_services {
 	const struct function *functions;
 	const char *function_names;
+	void *const *function_wrappers;
 	const struct context *contexts;
 	const _Atomic unsigned int *spells;
 	/* Of the calling thread. The driver is NULL if the context cannot be reached. */
 	const struct context *(*context)(void);
 	const struct driver *(*driver)(void);
 	unsigned int (*inside)(void);
-	uint64_t (*last_frame)(void); /* its number, or 0 */
+	const struct slot **(*detoured_slot)(void); /* at the same offset for every thread */
+	uint64_t (*last_frame)(void);               /* its number, or 0 */
 
 	bool (*has_extension)(const struct driver *driver, const char *name);
 	struct shader_sources *(*copy_sources)(GLuint program);
@@ -52,6 +55,11 @@ struct tools {
 	const _Atomic uint8_t *diverts;
 	/* What to call in place of `real`, straight away. `inside` is as before the call. */
 	void *(*divert)(unsigned int function, void *real, unsigned int inside);
+	/*
+	 * For a function that is only to be timed, what its slot's detour is to lead to; or NULL.
+	 * It goes on to the wrapper or the real function, in half the time that the slow way takes.
+	 */
+	void *(*quick_thunk)(unsigned int function);
 	/* Takes over a client's socket, whose request has not been read. */
 	void (*adopt)(struct own_fd socket);
 	void (*start_with)(uint32_t overrides);

@@ -6,7 +6,6 @@
 #include "common/tools-protocol.h"
 #include "gl-shim/loader.h"
 #include "gl-shim/sandbox.h"
-#include "gl-shim/slots.h"
 
 const struct tools *_Atomic loaded_tools;
 
@@ -48,6 +47,11 @@ static unsigned int inside(void)
 	return (shim_thread.in_begin ? INSIDE_BEGIN : 0) | (shim_thread.in_list ? INSIDE_LIST : 0);
 }
 
+static const struct slot **detoured_slot(void)
+{
+	return &shim_thread.slot;
+}
+
 static uint64_t last_frame(void)
 {
 	return shim_thread.last_frame;
@@ -58,11 +62,13 @@ static void open_library(void)
 	static const struct shim_services services = {
 		.functions = functions,
 		.function_names = function_names,
+		.function_wrappers = function_wrappers,
 		.contexts = contexts,
 		.spells = &spells,
 		.context = own_context,
 		.driver = context_driver,
 		.inside = inside,
+		.detoured_slot = detoured_slot,
 		.last_frame = last_frame,
 		.has_extension = driver_has_extension,
 		.copy_sources = sources_copy,

@@ -15,11 +15,12 @@ void tools_made_current(void);
 
 void tools_set_spell(enum spell spell, bool is_on);
 
-static inline bool tools_want(unsigned int function)
+/* 0 unless they want its calls. */
+static inline unsigned int tools_want(unsigned int function)
 {
 	const struct tools *tools = loaded_tools;
 
-	return tools && tools->diverts[function];
+	return tools ? tools->diverts[function] : 0;
 }
 
 /* What a wrapper is to call in place of `real`, for a function that they want. */

@@ -12,8 +12,7 @@
 
 static const _Atomic uint8_t *tools_of;
 
-/* Two words of the loader's reserve save a profiled call its lookups of thread storage. */
-static SHIM_THREAD_LOCAL struct {
+static _Thread_local struct {
 	void *real;
 	uint16_t function;
 	uint8_t inside;
@@ -102,14 +101,7 @@ void call_run(struct call *call)
 	call->inside = thread.inside;
 	call->real = thread.real;
 	thread.is_busy = true;
-	if (tools == TOOL_PROFILE) {
-		uint64_t start = ticks_now();
-
-		call->invoke(call);
-		profile_add(call->function, start, ticks_now());
-	} else {
-		run_with_tools(call, tools);
-	}
+	run_with_tools(call, tools);
 	thread.is_busy = false;
 }
 

@@ -26,6 +26,15 @@ static {result} thunk_{number}({declared})
     call.invoke = invoke_{number};
     call_run(&call);
     return call.result.{member};
+}}
+
+static {result} quick_{number}({declared})
+{{
+    struct quick_call call = profile_begin();
+    {result} result = (({result} (*)({types}))call.onward)({passed});
+
+    profile_end(call.start, call.function);
+    return result;
 }}"""
 
 
@@ -56,11 +65,13 @@ class Generator:
                 number=number, result=result, member=MEMBERS[result],
                 types=", ".join(types) or "void",
                 declared=", ".join(f"{kind} a{i}" for i, kind in enumerate(types)) or "void",
+                passed=", ".join(f"a{i}" for i in range(len(types))),
                 loaded=", ".join(f"call->{place}" for place in places),
                 stored=" ".join(f"call.{place} = a{i};" for i, place in enumerate(places)))
-        yield "\nvoid *const thunks[] = {"
-        yield from (f"\tthunk_{number}," for number in range(len(self.signatures)))
-        yield "};"
+        for table, prefix in ("thunks", "thunk"), ("quick_thunks", "quick"):
+            yield f"\nvoid *const {table}[] = {{"
+            yield from (f"\t{prefix}_{number}," for number in range(len(self.signatures)))
+            yield "};"
 
     def parameter(self, each: Parameter) -> str:
         return (f"\t{{ {self.text(each.name)}, {self.groups.index(each.group)}, TYPE_{each.kind},"
@@ -108,7 +119,7 @@ def main() -> None:
                    [function.core for function in generator.functions.values()])
     most = max(len(function.parameters) for function in generator.functions.values())
     lines = ["/* Written by generate-tables.py from the Khronos registry. */",
-             '#include "gl-tools/call.h"',
+             '#include "gl-tools/call.h"', '#include "gl-tools/profile.h"',
              f'_Static_assert({most} <= ARGUMENTS_MAX, "every call fits");',
              *generator.thunks(), *generator.tables(), ""]
     Path(sys.argv[1]).write_text("\n".join(lines), encoding="utf-8")

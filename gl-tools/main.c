@@ -68,6 +68,11 @@ static uint8_t tools_for(unsigned int function, const struct wants *wants)
 	       (take_includes(&trace_take, function) ? TOOL_TRACE : 0);
 }
 
+static void *quick_thunk(unsigned int function)
+{
+	return diverts[function] == TOOL_PROFILE ? quick_thunks[shapes[function].thunk] : NULL;
+}
+
 static void divert_as_wanted(const struct wants *wants)
 {
 	static struct wants before;
@@ -190,7 +195,7 @@ SHIM_EXPORT tools_open_fn gpa_tools_open;
 const struct tools *gpa_tools_open(uint32_t interface, const struct shim_services *services)
 {
 	static const struct tools tools = {
-		diverts,      call_divert, adopt,          start_with,
+		diverts,      call_divert, quick_thunk,    adopt,          start_with,
 		finish_frame, next_frame,  overrides_tidy, spells_changed,
 	};
 
@@ -198,6 +203,7 @@ const struct tools *gpa_tools_open(uint32_t interface, const struct shim_service
 		return NULL;
 	shim = services;
 	call_prepare(diverts);
+	profile_prepare();
 	ticks_calibrate();
 	return &tools;
 }

@@ -5,7 +5,7 @@
 #include "common/tools-protocol.h"
 #include "gl-shim/tools-interface.h"
 
-extern const struct shim_services *shim;
+extern const struct shim_services *shim __attribute__((visibility("hidden")));
 
 static inline const char *name_of(unsigned int function)
 {

@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include "gl-tools/ticks.h"
-
 _Static_assert(FUNCTIONS <= PROFILE_FUNCTIONS_MAX, "every function has an entry");
 
 struct take profile_take = { .spell = SPELL_PROFILE };
@@ -11,20 +9,43 @@ struct take profile_take = { .spell = SPELL_PROFILE };
 /* It never moves or goes, since another thread can be about to add to it. */
 static struct profile_log *shared;
 
+SHIM_THREAD_LOCAL char profile_anchor;
+uintptr_t profile_slot_offset;
+static const char *_Atomic owner; /* its anchor */
+
+/* Both lie in the block that the loader sets aside for each thread. */
+void profile_prepare(void)
+{
+	profile_slot_offset = (uintptr_t)shim->detoured_slot() - (uintptr_t)&profile_anchor;
+}
+
+static void add_alone(_Atomic uint64_t *sum, uint64_t more)
+{
+	atomic_store_explicit(sum, atomic_load_explicit(sum, memory_order_relaxed) + more,
+			      memory_order_relaxed);
+}
+
 void profile_add(unsigned int function, uint64_t start, uint64_t end)
 {
 	uint64_t time_ns = ticks_between_ns(start, end);
 	struct profile_entry *entry;
+	struct profile_sums *sums;
 
 	if (!profile_take.is_on)
 		return;
 	entry = &shared->entries[function];
+	sums = owner == &profile_anchor ? &entry->own : &entry->others;
+	if (sums == &entry->own) {
+		add_alone(&sums->calls, 1);
+		add_alone(&sums->time_ns, time_ns);
+	} else {
+		sums->calls++;
+		sums->time_ns += time_ns;
+	}
+	if (time_ns > sums->longest_ns)
+		sums->longest_ns = time_ns;
 	if (!entry->name[0])
 		snprintf(entry->name, sizeof(entry->name), "%s", name_of(function));
-	entry->calls++;
-	entry->time_ns += time_ns;
-	if (time_ns > entry->longest_ns)
-		entry->longest_ns = time_ns;
 }
 
 static bool map_over(int memory)
@@ -42,6 +63,7 @@ static bool start(struct client *client, int memory)
 {
 	bool is_mapped = take_may_map(memory, sizeof(*shared)) && map_over(memory);
 
+	owner = &profile_anchor;
 	return take_start(&profile_take, client, is_mapped ? &shared->head : NULL);
 }
 

@@ -62,17 +62,24 @@ void no_blend_lift(struct gl_context *context)
 			context->gl.Disablei(GL_BLEND, (GLuint)i);
 }
 
-enum obstacle no_depth_apply(struct gl_context *context)
+uint32_t viewport_pixels(const struct gl_context *context)
 {
 	GLint viewport[4] = { 0 };
 
+	if (context)
+		context->gl.GetIntegerv(GL_VIEWPORT, viewport);
+	return (uint32_t)viewport[2] * (uint32_t)viewport[3];
+}
+
+enum obstacle no_depth_apply(struct gl_context *context)
+{
 	context->raster.has_depth_test = context->gl.IsEnabled(GL_DEPTH_TEST);
 	if (context->raster.has_depth_test) {
+		uint32_t pixels = viewport_pixels(context);
+
+		depth_tested_pixels = MAX(depth_tested_pixels, pixels);
 		context->gl.Disable(GL_DEPTH_TEST);
-		context->gl.GetIntegerv(GL_VIEWPORT, viewport);
 	}
-	depth_tested_pixels =
-		MAX(depth_tested_pixels, (uint32_t)viewport[2] * (uint32_t)viewport[3]);
 	return OBSTACLE_NONE;
 }
 

@@ -13,6 +13,9 @@ struct raster {
 	GLuint query;      /* ours, in which no sample has passed */
 };
 
+/* 0 with no context. */
+uint32_t viewport_pixels(const struct gl_context *context);
+
 enum obstacle scissor_apply(struct gl_context *context);
 void scissor_lift(struct gl_context *context);
 

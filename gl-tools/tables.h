@@ -93,6 +93,8 @@ extern const unsigned int enum_name_count;
 extern const char table_texts[];
 /* One for each way of passing arguments. It hands them to call_run(). */
 extern void *const thunks[];
+/* Likewise, for a call that is only profiled. */
+extern void *const quick_thunks[];
 
 static inline const struct parameter *parameter_of(const struct shape *shape, size_t place)
 {

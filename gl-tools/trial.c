@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gl-tools/context.h"
 #include "gl-tools/overrides.h"
 #include "gl-tools/switchboard.h"
 
@@ -24,6 +25,7 @@ struct frame_times {
 static struct {
 	const struct client *client;
 	bool is_running;
+	struct usage start;
 	struct window {
 		uint32_t id, warm_ups, count;
 		struct usage start;
@@ -108,6 +110,7 @@ static void begin(const struct tool_request *request)
 	for (struct window *window = trial.windows; window < trial.windows + WINDOWS_MAX; window++)
 		window->id = window->warm_ups = window->count = 0;
 	trial.is_running = true;
+	trial.start = read_usage();
 	delay_ns = MIN(request->delay_ns, DELAY_MAX_NS);
 	overrides_forget_obstacles();
 }
@@ -119,8 +122,10 @@ static struct window *window_for(uint32_t id)
 
 	while (window < trial.windows + WINDOWS_MAX - 1 && window->id && window->id != id)
 		window++;
-	if (window->id != id)
+	if (window->id != id) {
 		window->warm_ups = window->count = 0;
+		window->start = trial.start;
+	}
 	window->id = id;
 	return window;
 }
@@ -137,7 +142,9 @@ static bool is_busiest(const struct window *window)
 static struct window *add_frame(const struct tool_request *request, const struct shim_frame *frame)
 {
 	const struct context *context = shim->context();
-	uint32_t warm_ups = context && context->is_software ? WARM_UP_SOFTWARE : WARM_UP_GPU;
+	uint32_t warm_ups = !context || !context->is_software ? WARM_UP_GPU
+			    : request->flags & TOOL_IS_WARM   ? 0
+							      : WARM_UP_SOFTWARE;
 	struct window *window = window_for(frame->window);
 
 	if (window->warm_ups < warm_ups) {
@@ -174,6 +181,7 @@ static bool next_frame(struct client *client, const struct shim_frame *frame, bo
 	window = trial.is_running && frame->number > 1 ? add_frame(request, frame) : NULL;
 	if (window) {
 		reply.trial = sum_up(window);
+		reply.viewport_pixels = viewport_pixels(shim->inside() ? NULL : context_get());
 		if (overrides_can_work(request->overrides, reply.obstacles))
 			overrides_list_obstacles(request->overrides, reply.obstacles);
 		trial.is_running = false;

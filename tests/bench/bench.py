@@ -8,6 +8,7 @@ from pathlib import Path
 sys.path[:0] = [str(Path(__file__).resolve().parents[2] / name) for name in ("tests", "tools")]
 
 import causes  # noqa: E402
+import experiments  # noqa: E402
 import probes  # noqa: E402
 import reports  # noqa: E402
 import sampling  # noqa: E402
@@ -53,7 +54,9 @@ def run_part(part: str) -> None:
                 {"shim": shim.beside_mangohud, "daemon": on_host, "reports": reports.growth,
                  "probes": probes.beside_bpftrace, "clients": sampling.in_guest,
                  "causes": causes.confusion, "serving": serving.under_load,
-                 "memory": serving.beside_node_exporter, "soak": soak.with_churn}[part](daemon)
+                 "memory": serving.beside_node_exporter, "soak": soak.with_churn,
+                 "profile": experiments.beside_apitrace,
+                 "verdicts": experiments.verdicts}[part](daemon)
         finally:
             daemon.stop()
 
@@ -62,6 +65,7 @@ def main() -> int:
     guest: list[str | Path] = [sys.executable, SOURCE / "tools/guest.py", "--timeout", "900", "--"]
     places: dict[str, list[str | Path]] = {
         "shim": [], "daemon": [], "reports": [], "serving": [], "memory": [], "soak": [],
+        "profile": [], "verdicts": [],
         "sampling": ["unshare", "--map-root-user", "--mount"], "probes": guest, "clients": guest,
         "causes": guest}
     if sys.argv[1:2] == ["--here"]:

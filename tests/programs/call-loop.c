@@ -3,6 +3,7 @@
  * directly, through the shim's export, and through a pointer from eglGetProcAddress. For each
  * function it prints the median nanoseconds of a direct call, and of what the other ways add.
  * Given glFinish or glDepthMask, it makes fewer calls of that alone, for when they are timed.
+ * Given "linked", it prints only what a linked glDepthMask takes, which works under a tracer too.
  */
 #include <dlfcn.h>
 #include <stdio.h>
@@ -57,12 +58,23 @@ static void *past_shim(const char *name)
 		       median(ns[2])); \
 	} while (0)
 
+static void print_linked(void)
+{
+	double ns[ROUNDS];
+
+	for (int round = 0; round < ROUNDS; round++)
+		ns[round] = TIME(glDepthMask, (GL_TRUE), 2000);
+	printf("%.2f\n", median(ns));
+}
+
 int main(int argc, char **argv)
 {
 	pbuffer_open();
 	/* Only a thread that has drawn a frame has its calls timed. */
 	REQUIRE(eglSwapBuffers(eglGetCurrentDisplay(), eglGetCurrentSurface(EGL_DRAW)));
-	if (argc > 1 && strcmp(argv[1], "glFinish") == 0)
+	if (argc > 1 && strcmp(argv[1], "linked") == 0)
+		print_linked();
+	else if (argc > 1 && strcmp(argv[1], "glFinish") == 0)
 		COMPARE(glFinish, (), 50);
 	else if (argc > 1)
 		COMPARE(glDepthMask, (GL_TRUE), 1000);

@@ -182,7 +182,10 @@ int main(int argc, char **argv)
 				     : 1;
 	open_window();
 	place = use_program();
-	count = bind_grid(has("vertices") ? GRID_MAX : has("no-reuse") ? 80 : 1, !has("no-reuse"));
+	count = bind_grid(has("vertices") || has("triangles") ? GRID_MAX
+			  : has("no-reuse") || has("mesh")    ? 80
+							      : 1,
+			  !has("no-reuse"));
 	count = has("draw-calls") ? 3 : count;
 	if (has("textures"))
 		bind_noise();
