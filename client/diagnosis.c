@@ -12,6 +12,7 @@
 #define BASELINES 3
 #define TRIALS (EXPERIMENTS - 1 + BASELINES)
 #define ROUNDS_MIN 2
+#define ROUNDS_FEW 5
 #define ROUNDS_WANTED 10
 #define TRIAL_MAX_NS (250 * NS_PER_MS)
 /* From here on, time is too short to spend a frame on warming up again. */
@@ -330,8 +331,10 @@ static bool wants_round(const struct diagnosis *self, uint64_t budget_ns, uint64
 
 	if (self->rounds.count < ROUNDS_MIN || self->rounds.count == ROUNDS_MAX)
 		return self->rounds.count < ROUNDS_MIN;
-	return then_ns <= budget_ns || (then_ns <= budget_ns + budget_ns / 2 &&
-					strcmp(verdict_reach(&self->rounds).bound, "unclear") == 0);
+	if (then_ns <= budget_ns || then_ns > budget_ns + budget_ns / 2)
+		return then_ns <= budget_ns;
+	return self->rounds.count < ROUNDS_FEW ||
+	       strcmp(verdict_reach(&self->rounds).bound, "unclear") == 0;
 }
 
 int diagnose(const char *socket, const struct channel *channel, uint64_t budget_ns, json_t **ret,

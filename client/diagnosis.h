@@ -8,8 +8,8 @@
 #define DIAGNOSIS_BUDGET_NS (8 * NS_PER_S)
 
 /*
- * It takes about `budget_ns`, or half as long again while the verdict is unclear, and at least two
- * rounds. The program is as before once the channel is closed. docs/experiments.md has the keys.
+ * It takes about `budget_ns`, or half as long again for few rounds or an unclear verdict, and at
+ * least two rounds. The program is as before once the channel is closed.
  */
 int diagnose(const char *socket, const struct channel *channel, uint64_t budget_ns, json_t **ret,
 	     struct client_error *error);

@@ -16,7 +16,7 @@ json_t *traced_call_parse(char *text, struct symbols *symbols)
 	if (!api_text(call, "function", NULL) || !json_is_object(api_lookup(call, "arguments")) ||
 	    json_array_size(api_lookup(call, "backtrace")) > CALLERS_MAX)
 		return NULL;
-	json_array_foreach(api_lookup(call, "backtrace"), i, place)
+	json_array_foreach(symbols ? api_lookup(call, "backtrace") : NULL, i, place)
 		symbols_describe(symbols, place);
 	return take_ptr(call);
 }

@@ -12,7 +12,7 @@ TYPES = {
     "EGLenum": "EGL_ENUM", "GLbyte": "I8", "GLubyte": "U8", "GLshort": "I16",
     "GLushort|GLhalfNV": "U16",
     "E?GLint|GLsizei|GLfixed|GLclampx|int|int32_t|Bool|Status|EGLNativeFileDescriptorKHR": "I32",
-    "GLuint|GLhandleARB|EGLBoolean|unsigned int": "U32",
+    "GLuint|GLhandleARB|unsigned int": "U32",
     "GLint64.*|int64_t|EGLnsecs.*": "I64", "E?GLuint64.*|EGLTime.*": "U64",
     "GL(intptr|sizeiptr).*|EGLAttrib.*|GLvdpauSurfaceNV": "WORD",
     "unsigned long|Colormap|Font|Pixmap|Window|GLX(ContextID|Drawable|Pbuffer.*|Pixmap|Window)":
@@ -61,6 +61,8 @@ def describe(function: Function, name: str) -> Parameter:
 
     if group == "InternalFormat" or (kind == "I32" and name == "internalformat"):
         kind = "ENUM"
+    elif base == "EGLBoolean":
+        kind, group = "ENUM", base
     elif kind == "EGL_ENUM" or (function.name[0] == "e" and name in ("attribute", "name")
                                 and kind == "I32"):
         kind, group = "ENUM", EGL_GROUP
@@ -86,7 +88,7 @@ def read_enums(paths: list[str], groups: set[str]) -> dict[tuple[str, int], str]
              if re.fullmatch("0x[0-9A-Fa-f]{1,8}|0|[1-9][0-9]{0,8}", enum.attrib["value"])]
     vendors = {extension.attrib["name"].split("_")[1] for path in paths[:1]
                for extension in ElementTree.parse(path).iterfind("extensions/extension")}
-    names = {("", 0): "GL_NONE"}
+    names = {("", 0): "GL_NONE", ("EGLBoolean", 0): "EGL_FALSE", ("EGLBoolean", 1): "EGL_TRUE"}
     for name, value, own in sorted(found, key=lambda enum: enum[0].split("_")[-1] in vendors):
         # Small numbers and bits mean something else in each group.
         is_general = value >= 0x100 and not re.search("_BITS?(_[A-Z]+)?$", name) or (

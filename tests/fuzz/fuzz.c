@@ -22,6 +22,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "shim", fuzz_shim },
 	{ "shim-ring", fuzz_shim_ring },
 	{ "text", fuzz_text },
+	{ "traced-call", fuzz_traced_call },
 	{ 0 },
 };
 

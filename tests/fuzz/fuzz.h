@@ -11,7 +11,7 @@
 typedef void fuzz_fn(char *input, size_t size);
 
 fuzz_fn fuzz_config, fuzz_csv, fuzz_fdinfo, fuzz_gpu, fuzz_gpu_metrics, fuzz_host, fuzz_process,
-	fuzz_recording, fuzz_request, fuzz_shim, fuzz_shim_ring, fuzz_text;
+	fuzz_recording, fuzz_request, fuzz_shim, fuzz_shim_ring, fuzz_text, fuzz_traced_call;
 
 struct fuzz_target {
 	const char *name; /* also of its folders in seeds/ and regressions/ */

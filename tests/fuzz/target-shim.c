@@ -132,6 +132,21 @@ static void calls(struct script *script)
 	draft_record(script, record);
 }
 
+/* region KIND DEPTH TIME_US DROPPED NAME: one that ends now. */
+static void region(struct script *script)
+{
+	const uint64_t *n = script->n;
+	struct shim_frame record = {
+		.start_ns = fuzz_now_ns - (uint32_t)n[2] * NS_PER_US,
+		.end_ns = fuzz_now_ns,
+		.kind = RECORD_REGION,
+		.region = { (uint32_t)n[0], (uint32_t)n[1], (uint32_t)n[3], "" },
+	};
+
+	memcpy(record.region.name, script->text, strnlen(script->text, REGION_NAME_SIZE));
+	draft_record(script, record);
+}
+
 /* result WINDOW FRAME MEASURED TIME_NS VERTICES PRIMITIVES */
 static void result(struct script *script)
 {
@@ -257,7 +272,7 @@ static void run_line(struct script *script, char *line)
 		size_t number_count;
 		void (*run)(struct script *script);
 	} commands[] = {
-		{ "hello", 3, hello },   { "frames", 6, frames },   { "calls", 5, calls },
+		{ "hello", 3, hello },   { "frames", 6, frames },   { "calls", 5, calls }, { "region", 4, region },
 		{ "result", 6, result }, { "message", 2, message }, { "zeros", 1, zeros },
 		{ "number", 3, number }, { "text", 1, text },       { "send", 1, send_draft },
 		{ "ring", 1, ring },     { "stall", 6, stall },     { "control", 3, control },

@@ -1,6 +1,7 @@
 /*
  * Passes arguments of every class through the shim to the stand-in EGL, for 3 frames, and prints
- * what arrived. The first frame takes the entry code's slow way, and the others the fast one.
+ * what arrived. The first frame takes the entry code's slow way, and the others the fast one. With
+ * any argument, it first makes a context current, which is when a profile or a trace starts.
  */
 #include <dlfcn.h>
 #include <stdio.h>
@@ -8,7 +9,7 @@
 #include "tests/programs/fake-egl.h"
 #include "tests/programs/program.h"
 
-int main(void)
+int main(int argc, char **argv)
 {
 	void *library = dlopen("libfake-egl.so", RTLD_LAZY);
 	__typeof__(glFrustum) *found = dlsym(library, "glFrustum");
@@ -18,6 +19,7 @@ int main(void)
 	REQUIRE(found && alias && dlsym(RTLD_DEFAULT, "fake_sum") && !dlsym(RTLD_NEXT, "glFlush"));
 	/* The shim has this symbol, so it is next only if dlsym knows who is asking. */
 	printf("%s\n", next ? "shim" : "bare");
+	REQUIRE(argc == 1 || eglMakeCurrent(NULL, NULL, NULL, &fake_sum));
 	for (int frame = 1; frame <= 3; frame++) {
 		fake_sum = 0;
 		glDrawArrays(4, 5, 6);

@@ -68,6 +68,11 @@ unsigned int eglSwapBuffers(void *display, void *surface)
 	return swap(display, surface);
 }
 
+unsigned int eglMakeCurrent(void *display, void *draw, void *read, void *context)
+{
+	return 1;
+}
+
 void *eglGetProcAddress(const char *name)
 {
 	if (strcmp(name, "eglSwapBuffers") == 0)

@@ -3,6 +3,7 @@
 
 /* The "display" is how many milliseconds to spend inside the swap. A NULL surface fails. */
 unsigned int eglSwapBuffers(void *display, void *surface);
+unsigned int eglMakeCurrent(void *display, void *draw, void *read, void *context);
 void *eglGetProcAddress(const char *name);
 
 /* It sleeps for that long. */

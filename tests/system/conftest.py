@@ -1,11 +1,14 @@
 import json
+import subprocess
 import sys
+import tempfile
 import textwrap
+import time
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS
+from harness import BUILD, PROGRAMS, TIMEOUT_S, environment
 from machine import Machine, put
 from xvfb import xvfb
 
@@ -52,6 +55,22 @@ class GlPuppet(Puppet):
     def __call__(self, code):
         return super().__call__(json.dumps(textwrap.dedent(code)))
 
+    def serve(self, daemon, *arguments, commands=""):
+        """Runs gpactl with its pid, and calls its frame() meanwhile. They answer only at a swap."""
+        with tempfile.TemporaryFile("w+") as output, subprocess.Popen(
+                [BUILD / "gpactl", arguments[0], str(self.pid), *arguments[1:]], text=True,
+                env=environment(GPAD_SOCKET=daemon.socket), stdin=subprocess.PIPE, stdout=output,
+                stderr=subprocess.PIPE) as client:
+            client.stdin.write(commands)
+            client.stdin.close()
+            deadline = time.monotonic() + TIMEOUT_S
+            while client.poll() is None and time.monotonic() < deadline:
+                self("frame(); time.sleep(0.002)")
+            client.kill()
+            output.seek(0)
+            return subprocess.CompletedProcess(arguments, client.wait(), output.read(),
+                                               client.stderr.read())
+
 
 @pytest.fixture
 def gl_puppet(gpad, spawn, display):
@@ -60,6 +79,17 @@ def gl_puppet(gpad, spawn, display):
                               LD_PRELOAD=BUILD / "libgpa-shim.so" if shim else None,
                               GPAD_SOCKET=gpad.socket, DISPLAY=display, LIBGL_ALWAYS_SOFTWARE=1,
                               **changes))
+    return start
+
+
+@pytest.fixture
+def running(daemon, spawn, desktop):
+    """Starts a program under the shim, and waits until it draws."""
+    def start(*command, **changes):
+        program = spawn(BUILD / "gpactl", "run", "-q", *command, GPAD_SOCKET=daemon.socket,
+                        **desktop, **changes)
+        daemon.await_frames(program.pid, 3)
+        return program
     return start
 
 

@@ -59,7 +59,8 @@ def attributes(**values):
 
 
 config = c_void_p()
-egl.ChooseConfig(display, attributes(RED_SIZE=8, RENDERABLE_TYPE=NAMES["EGL_OPENGL_BIT"]),
+egl.ChooseConfig(display, attributes(RED_SIZE=8, DEPTH_SIZE=24,
+                                     RENDERABLE_TYPE=NAMES["EGL_OPENGL_BIT"]),
                  byref(config), 1, byref(c_int()))
 
 
@@ -131,6 +132,12 @@ def covering_program(rounds=0):
                 colour = gl_FragCoord / 64.0;
                 for (int i = 0; i < {rounds}; i++) colour = sin(colour * 3.0 + colour.yzwx);
             }}""")
+
+
+def integers(name, count=1):
+    values = (c_int * 16)()
+    gl.GetIntegerv(name, values)
+    return values[:count]
 
 
 def query_result(name):

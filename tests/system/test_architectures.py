@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,24 @@ def test_arguments_arrive_and_are_counted(daemon, scratch, architecture, way):
             "glCopyImageSubData,3", "glDrawTextureNV,3", "eglGetProcAddress,1"]
 
 
+@pytest.mark.parametrize("architecture", SHIMS)
+def test_a_profile_and_a_trace_see_the_arguments_and_pass_them_on(daemon, scratch, architecture):
+    bare, taken = run(*command_for(architecture, "")).stdout.split(), {}
+    for tool in "profile", "trace":
+        done = daemon.gpactl(tool, "--json", "-o", scratch / tool, "--",
+                             *command_for(architecture, SHIMS[architecture]), "current")
+        assert (done.returncode, done.stdout.split()) == (0, ["shim", *bare[1:]]), done.stderr
+        taken[tool] = json.loads((scratch / tool).read_text())
+    assert sum((Counter({row["function"].removesuffix("EXT"): row["calls"]})
+                for row in taken["profile"]["functions"]), Counter()) == {
+        "glDrawArrays": 6, "glCopyImageSubData": 3, "glDrawTextureNV": 3, "glFrustum": 6,
+        "eglSwapBuffers": 3}
+    assert [list(call["arguments"].values()) for call in taken["trace"]["calls"][-7:-1]] == [
+        ["GL_TRIANGLES", 5, 6], ["GL_QUADS", 8, 9], list(range(1, 16)),
+        [1, 2, *(number + 0.5 for number in range(3, 12))],
+        [number + 0.25 for number in range(1, 7)], [0.125, 1e9, 3, 4, 5, 6]]
+
+
 @pytest.fixture
 def i386(desktop, scratch):
     """Starts one of Debian's 32-bit programs from a 64-bit script, as Steam does."""
@@ -80,6 +99,8 @@ def test_a_32_bit_gl_program_gives_frames_and_can_be_measured(daemon, desktop, s
     assert (frames["per_frame"]["draw_calls"], frames["software"]) == (3, True)
     measured = json.loads(daemon.gpactl("measure", "--json", str(program.pid), "1", "1").stdout)
     assert measured["per_frame"]["submitted_vertices"] >= frames["per_frame"]["vertices"] > 1000
+    assert daemon.gpactl("override", str(program.pid), "no-draw").returncode == 0
+    daemon.await_process(program.pid, lambda process: process["frames"]["overrides"] == ["no-draw"])
 
 
 def test_a_32_bit_vulkan_program_gives_frames(daemon, desktop, i386):

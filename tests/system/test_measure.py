@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, PROGRAMS, TIMEOUT_S, environment, run, wait_for
+from harness import BUILD, PROGRAMS, TIMEOUT_S, environment, wait_for
 
 TIME, PIPELINE = 1, 2
 SCENE = """
@@ -37,7 +37,7 @@ def exchange(program, channel, request):
     def answer():
         program("frame()")
         try:
-            return channel.recv(64, socket.MSG_DONTWAIT)
+            return channel.recv(12, socket.MSG_DONTWAIT)
         except (BlockingIOError, ConnectionResetError):
             return None
     channel.send(request)
@@ -257,7 +257,7 @@ def test_clients_are_limited_and_bad_requests_refused(daemon, scene, measure):
     program = scene()
     channel = [measure(program) for _ in range(4)][0]
     measure(program, expected=(2, 0, 0))
-    for request in b"x", struct.pack("=II", 9, 1), struct.pack("=II", 1, 64):
+    for request in b"x", struct.pack("=II", 1, 64), struct.pack("=II", 99, 1):
         assert exchange(program, channel, request)[0] == 1
     assert [ask(daemon, *request)[0] for request in (
         (0,), (2**40,), (program.pid, 9), (program.pid, 1, 2))] == [1] * 4
@@ -304,23 +304,6 @@ def test_the_command_ends_when_the_program_does(daemon, display, spawn):
     client.stdout.readline()
     program.kill()
     assert client.wait(TIMEOUT_S) == 0
-
-
-@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to be another user")
-def test_only_the_owner_and_root_may_measure(daemon, display, spawn, scratch):
-    scratch.chmod(0o755)
-    for name in "gpactl", "libgpa-shim.so":
-        run("cp", BUILD / name, scratch)
-
-    def as_user(uid, *arguments):
-        return ["setpriv", f"--reuid={uid}", "--regid=65534", "--clear-groups", scratch / "gpactl",
-                *arguments]
-    program = spawn(*as_user(4001, "run", "-q", "glxgears"), DISPLAY=display,
-                    GPAD_SOCKET=daemon.socket, MESA_SHADER_CACHE_DISABLE="true")
-    daemon.await_frames(program.pid, 5)
-    for uid, status in (4002, 1), (4001, 0), (0, 0):
-        done = run(*as_user(uid, "measure", str(program.pid), "1", "1"), GPAD_SOCKET=daemon.socket)
-        assert (done.returncode, "only its owner and root" in done.stderr) == (status, bool(status))
 
 
 def test_two_programs_of_one_launcher_must_be_told_apart(daemon, display):

@@ -7,19 +7,16 @@ import re
 import signal
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from harness import BUILD, TIMEOUT_S, drawn_in, environment, run, wait_for
+from real_programs import GLMARK, MPV, library
 from run_files import report
 from xvfb import xvfb
 
 pytestmark = [pytest.mark.alone, pytest.mark.once]
 
-GLMARK = ["-s", "320x240", "-b", "build:duration=0.3", "-b", "buffer:duration=0.3"]
-MPV = ["mpv", "--no-config", "--really-quiet", "--vo=gpu", "--gpu-sw=yes", "--gpu-context=x11egl",
-       "--ao=null", "--framedrop=no", "av://lavfi:testsrc=size=320x240:rate=30:duration=1"]
 # The API, the command, and how to make it leave by its own exit, which completes its trace.
 PROGRAMS = {
     "glxgears": ("glx", ["glxgears"], "Escape"),
@@ -32,10 +29,6 @@ PROGRAMS = {
 }
 SWAP = re.compile("(glX|egl)SwapBuffers")
 DRAW = re.compile("gl(Draw(Arrays|(Range)?Elements).*|CallList|Begin)$")
-
-
-def library(pattern):
-    return next(Path("/usr/lib").glob(f"*/{pattern}"))
 
 
 @pytest.fixture

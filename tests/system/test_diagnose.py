@@ -1,0 +1,125 @@
+"""'gpactl diagnose', and advice, on programs that were built to have one limit or one fault."""
+
+import json
+import signal
+
+import pytest
+
+from harness import BUILD, PROGRAMS, run
+from run_files import gpactl, report
+from visitors import needs_root
+
+WORKLOAD = PROGRAMS / "workload"
+HABITS = {"new-buffers": "buffers-in-loop", "new-shaders": "shaders-in-loop",
+          "get-error": "get-error", "read-back": "read-backs", "small-draws": "small-draws"}
+MEASURED = {"redundant": {"redundant-state"}, "no-reuse": {"vertex-reuse"},
+            "vertices": {"vertex-load", "vertex-reuse"}, "mesh toggles": set()}
+
+
+def diagnose(daemon, program, duration="1s"):
+    done = daemon.gpactl("diagnose", "--json", "-d", duration, str(program.pid))
+    assert (done.returncode, done.stderr) == (0, "")
+    return json.loads(done.stdout)
+
+
+def advice(result):
+    return {piece["id"]: piece["evidence"] for piece in result["advice"]}
+
+
+def recorded(daemon, program, scratch):
+    program.kill()
+    daemon.await_exit(program.pid)
+    assert daemon.gpactl("record", "-o", scratch / "run", "--last", "60s", "--pid",
+                         str(program.pid)).returncode == 0
+    return report(scratch / "run")
+
+
+@pytest.mark.alone
+@pytest.mark.once
+@pytest.mark.parametrize("load, bound, dominant", [
+    ("--es shading", "fragment", "shading"), ("textures", "fragment", "textures"),
+    ("vertices", "vertex", None), ("busy", "cpu", "program"), ("limiter", "capped", "limiter")])
+def test_the_verdict_names_what_was_built_in(daemon, running, load, bound, dominant):
+    result = diagnose(daemon, running(WORKLOAD, *load.split()), "2s")
+    assert (result["bound"], result["dominant"]) == (bound, dominant), result
+    assert bound == "vertex" or result["advice"] == []
+    assert all(row["uncertainty_ms"] >= 0 or "no polygon mode" in row["obstacle"]
+               for row in result["experiments"] if row["frame_count"] or not row["obstacle"])
+
+
+@pytest.mark.alone
+@pytest.mark.once
+@pytest.mark.parametrize("order, wanted", [("back-to-front", {"depth-order"}),
+                                           ("front-to-back", set())])
+def test_poor_order_is_told_from_good(daemon, running, scratch, order, wanted):
+    program = running(WORKLOAD, order)
+    live = advice(diagnose(daemon, program, "2s"))
+    assert set(live) == set(advice(recorded(daemon, program, scratch))) == wanted
+    assert not wanted or live["depth-order"]["fragments_per_pixel"] == pytest.approx(12, rel=0.1)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("habit", [*HABITS, "limiter"])
+def test_a_report_has_the_advice_for_each_habit_and_no_other(daemon, running, scratch, habit):
+    program = running(WORKLOAD, "limiter", habit)
+    daemon.await_frames(program.pid, 10)
+    found = advice(recorded(daemon, program, scratch))
+    assert list(found) == [HABITS[habit]] if habit in HABITS else found == {}
+    assert all(evidence.get("frames_percent", 100) == 100 for evidence in found.values())
+    assert habit != "small-draws" or found[habit] == {"draw_calls": 300, "vertices_per_draw": 6}
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("habits", MEASURED)
+def test_so_it_has_for_those_that_must_be_measured(daemon, running, scratch, habits):
+    program = running(WORKLOAD, "limiter", *habits.split())
+    assert daemon.gpactl("measure", "--pipeline", "--redundant", str(program.pid), "0.2",
+                         "2").returncode == 0
+    found = advice(recorded(daemon, program, scratch))
+    assert set(found) == MEASURED[habits]
+    assert habits != "redundant" or 35 < found["redundant-state"]["redundant_state_changes"] <= 40
+
+
+def test_the_text_has_each_experiment_the_verdict_and_the_advice(daemon, running, scratch):
+    program = running(WORKLOAD, "--es", "limiter", "get-error", "redundant")
+    text = daemon.gpactl("diagnose", str(program.pid), "--duration", "1").stdout
+    assert max(map(len, text.splitlines())) <= 80
+    for part in ("\nbaseline ", "\nsimple-fragment ", "not run: OpenGL ES has no", "\nVerdict ",
+                 "state changes are redundant", "glGetError is called in 100% of the frames"):
+        assert part in text
+    assert len(recorded(daemon, program, scratch)["overrides"]) == 10
+    assert "\nAdvice " in gpactl("report", scratch / "run").stdout
+
+
+@needs_root
+@pytest.mark.once
+def test_a_throttled_gpu_is_advised_on(gpad, machine, nvml, spawn, desktop, scratch):
+    if run("unshare", "--mount", "true").returncode != 0:
+        pytest.skip("this container may not mount, so it can be given no made-up GPU")
+    machine.add_gpu("nvidia", {"uevent": "PCI_SLOT_NAME=0000:01:00.0\nPCI_ID=10DE:2684"})
+    nvml.set(reasons=0x48)
+    daemon = gpad.start(wrapper=["unshare", "--mount", "sh", "-c",
+                                 'mount --bind "$0" /sys && exec "$@"', machine.root / "sys"],
+                        **nvml.environment())
+    program = spawn(BUILD / "gpactl", "run", "-q", WORKLOAD, "limiter", GPAD_SOCKET=daemon.socket,
+                    force_gl_vendor="NVIDIA", force_gl_renderer="Stand-in", **desktop)
+    daemon.await_process(program.pid, lambda process: (process["frames"] or {}).get("gpu"))
+    live = diagnose(daemon, program)
+    assert "(thermal)" in live["advice"][0]["finding"]
+    assert advice(live) == advice(recorded(daemon, program, scratch)) == {
+        "throttling": {"throttled_percent": 100}}
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL, signal.SIGSTOP])
+def test_the_program_is_restored_however_it_ends(daemon, running, spawn, how):
+    def latest():
+        return [frame.get("overrides", []) for frame in daemon.frames(program.pid)[-20:]]
+    program = running(WORKLOAD, "limiter")
+    daemon.gpactl("override", str(program.pid), "no-blend")
+    client = spawn(BUILD / "gpactl", "diagnose", "-d", "2" if how == signal.SIGSTOP else "300",
+                   str(program.pid), GPAD_SOCKET=daemon.socket)
+    daemon.await_process(program.pid, lambda _: ["scissor-1x1"] in latest())
+    assert "another gpactl is doing the same" in daemon.gpactl("diagnose", str(program.pid)).stderr
+    client.send_signal(how)
+    daemon.await_process(program.pid, lambda _: latest() == [["no-blend"]] * 20)

@@ -1,0 +1,111 @@
+"""Overrides, profiles and traces of real programs, held to Mesa's error log and to apitrace."""
+
+import io
+import json
+import pickle
+import re
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from harness import wait_for
+from real_programs import glmark, library, mpv
+
+pytestmark = pytest.mark.once
+
+PROGRAMS = {
+    "glmark2": ("glx", ["glmark2", *glmark("ideas:duration=600")]),
+    "neverball": ("glx", ["/usr/games/neverball"]),
+    "mpv": ("egl", mpv(600)),
+}
+NAMES = ["scissor-1x1", "no-blend", "no-draw", "no-depth-test", "wireframe", "simple-fragment",
+         "texture-2x2", "one-triangle"]
+ENUMS = dict(re.findall(r"#define (GL_\w+)\s+(0x\w+)", Path("/usr/include/GL/gl.h").read_text()
+                        + Path("/usr/include/GL/glext.h").read_text()))
+
+
+def logging_errors(path):
+    return ["sh", "-c", 'exec "$@" 2>"$0"', path]
+
+
+def test_mesa_logs_the_errors_that_the_next_test_looks_for(gl_puppet, scratch):
+    gl_puppet(*logging_errors(scratch / "log"), MESA_DEBUG=1)("w = Window(); gl.Enable(1)")
+    assert "User error: GL_INVALID_ENUM" in (scratch / "log").read_text()
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_no_override_raises_a_gl_error(daemon, running, scratch, name):
+    # This scene has textures, blending and targets of its own.
+    command = [word.replace("ideas", "desktop") for word in PROGRAMS[name][1]]
+    program = running(*logging_errors(scratch / "log"), *command, MESA_DEBUG=1)
+    for names in *([name] for name in NAMES), NAMES[:2] + NAMES[3:], ["none"]:
+        done = daemon.gpactl("override", str(program.pid), *names)
+        assert (done.returncode, done.stderr) == (0, ""), names
+    assert daemon.gpactl("break", str(program.pid), "glDraw*").returncode == 0
+    daemon.await_frames(program.pid, len(daemon.frames(program.pid)) + 2)
+    assert "User error" not in (scratch / "log").read_text()
+
+
+class Calls(pickle.Unpickler):
+    def find_class(self, module, name):
+        return {"Pointer": hex, "bytearray": bytearray}[name]
+
+
+def traced_frames(trace):
+    """Each frame's calls, as (function, arguments, result). apitrace marks those it made up."""
+    data = io.BytesIO(subprocess.run(["apitrace", "pickle", "--symbolic", trace],
+                                     capture_output=True, check=True).stdout)
+    frames = [[]]
+    while data.tell() < len(data.getbuffer()):
+        *_, function, arguments, result, flags = Calls(data).load()
+        if not flags & 1:
+            frames[-1].append((function, [value for _, value in arguments], result))
+        if function.endswith("SwapBuffers"):
+            frames.append([])
+    return frames
+
+
+def agrees(ours, theirs):
+    if isinstance(theirs, (bytes, bytearray)):
+        return isinstance(ours, str) and ours.startswith("0x")
+    if isinstance(theirs, (list, tuple, frozenset, set)) and isinstance(ours, str):
+        return ours.startswith("0x") or set(ours.split(" | ")) == set(theirs)
+    if isinstance(ours, list):
+        theirs = theirs if isinstance(theirs, list) else [theirs]
+        return len(ours) == len(theirs) and all(map(agrees, ours, theirs))
+    if isinstance(ours, (int, float)) and isinstance(theirs, (int, float)):
+        return ours == pytest.approx(theirs, rel=1e-6)
+    # Some enums have two names.
+    return ENUMS.get(ours, ours) == ENUMS.get(theirs, theirs) or (ours, theirs) == (None, 0)
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_counts_and_arguments_equal_apitraces(daemon, running, scratch, name, record_property):
+    api, command = PROGRAMS[name]
+    program = running(*logging_errors(scratch / "log"), *command, TRACE_FILE=scratch / "trace",
+                      LD_PRELOAD=library(f"apitrace/wrappers/{api}trace.so"))
+    profile, trace = (json.loads(daemon.gpactl(tool, "--json", "-n", "3", str(program.pid)).stdout)
+                      for tool in ("profile", "trace"))
+    # apitrace writes in chunks, and the first that appears from now on may be cut.
+    for _ in range(2):
+        size = (scratch / "trace").stat().st_size
+        wait_for(lambda: (scratch / "trace").stat().st_size > size, "apitrace to write")
+    program.kill()
+    frames = traced_frames(scratch / "trace")
+    # apitrace leaves out some calls of these, and says so.
+    unseen = set(re.findall(r"warning: (\w+): call will be faked", (scratch / "log").read_text()))
+    trace["calls"] = [call for call in trace["calls"] if call["function"] not in unseen]
+
+    def calls_of(taken):
+        return [call for frame in frames[taken["first_frame"] - 1:][:3] for call in frame
+                if call[0] not in unseen]
+    assert Counter(function for function, _, _ in calls_of(profile)) == {
+        row["function"]: row["calls"] for row in profile["functions"]
+        if row["function"] not in unseen}
+    assert [call["function"] for call in trace["calls"]] == [call[0] for call in calls_of(trace)]
+    assert [(ours, theirs) for ours, theirs in zip(trace["calls"], calls_of(trace))
+            if not agrees([*ours["arguments"].values(), ours.get("result")],
+                          [*theirs[1], theirs[2]])][:5] == []
+    record_property("equal", f"{len(trace['calls'])} calls; apitrace omits {sorted(unseen)}")

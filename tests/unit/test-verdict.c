@@ -1,0 +1,126 @@
+/* Verdicts for a model of a GPU that works beside the CPU, which llvmpipe cannot stand in for. */
+#include "analysis/verdict.h"
+#include "tests/unit/unit.h"
+
+/* Milliseconds of a frame. */
+struct load {
+	double program, calls, vertices, shading, textures, blending, fill;
+	double vsync, noise;
+};
+
+static double frame_ms(struct load load, enum experiment experiment, double delay_ms)
+{
+	bool draws = experiment != EXPERIMENT_NO_DRAW && experiment != EXPERIMENT_NO_DRAW_DELAY;
+	bool has_vertices = draws && experiment != EXPERIMENT_ONE_TRIANGLE;
+	bool shades = experiment != EXPERIMENT_SIMPLE_FRAGMENT;
+	double fragments = load.fill + shades * load.shading +
+			   (shades && experiment != EXPERIMENT_SMALL_TEXTURES) * load.textures +
+			   (experiment != EXPERIMENT_NO_BLEND) * load.blending;
+	double cpu = load.program + draws * load.calls + (experiment >= EXPERIMENT_DELAY) * delay_ms;
+	double gpu = has_vertices * (load.vertices + (experiment != EXPERIMENT_SCISSOR) * fragments);
+	double jitter = load.noise * ((double)random_below(2001) / 1000 - 1);
+
+	return fmax(fmax(cpu, gpu), load.vsync) * (1 + jitter);
+}
+
+static struct rounds *measure(struct load load)
+{
+	static struct rounds rounds;
+
+	rounds = (struct rounds){ .count = 8, .fragments = 1e6, .primitives = 1e3 };
+	rounds.delay_ms = frame_ms(load, EXPERIMENT_BASELINE, 0) / 4;
+	for (size_t i = 0; i < rounds.count; i++) {
+		for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++)
+			rounds.frame_ms[experiment][i] = frame_ms(load, experiment, rounds.delay_ms);
+		rounds.swap_ms[i] = fmax(load.vsync - load.program, 0);
+		rounds.thread_busy[i] = rounds.process_busy[i] =
+			load.program / fmax(load.program, load.vsync);
+	}
+	return &rounds;
+}
+
+static void each_limit_is_named(void **state)
+{
+	static const struct {
+		struct load load;
+		const char *bound, *dominant;
+	} cases[] = {
+		{ { .program = 2, .vertices = 1, .shading = 20, .textures = 3 }, "fragment", "shading" },
+		{ { .program = 2, .shading = 3, .textures = 20 }, "fragment", "textures" },
+		{ { .program = 2, .blending = 12, .fill = 8 }, "fragment", "blending" },
+		{ { .program = 2, .shading = 1, .fill = 20 }, "fragment", "-" },
+		/* Most of the frame is left without them, but the CPU has time to spare. */
+		{ { .program = 14, .shading = 20 }, "fragment", "shading" },
+		{ { .program = 2, .vertices = 20, .shading = 3 }, "vertex", "-" },
+		{ { .program = 20, .vertices = 5, .shading = 10 }, "cpu", "program" },
+		{ { .program = 3, .calls = 17, .vertices = 5 }, "cpu", "draw-calls" },
+		{ { .program = 4, .vertices = 4, .shading = 11, .vsync = 16.7 }, "capped", "vsync" },
+		{ { .program = 4, .shading = 30, .vsync = 16.7 }, "fragment", "shading" },
+		{ { .program = 1, .vertices = 10, .shading = 10.5 }, "unclear", "-" },
+	};
+
+	for (size_t i = 0; i < 20 * ARRAY_SIZE(cases); i++) {
+		struct load load = cases[i % ARRAY_SIZE(cases)].load;
+		struct verdict verdict;
+
+		load.noise = 0.02;
+		verdict = verdict_reach(measure(load));
+		assert_string_equal(verdict.bound, cases[i % ARRAY_SIZE(cases)].bound);
+		assert_string_equal(verdict.dominant ? verdict.dominant : "-",
+				    cases[i % ARRAY_SIZE(cases)].dominant);
+	}
+}
+
+static void an_experiment_that_could_not_run_gives_no_verdict(void **state)
+{
+	struct rounds *rounds = measure((struct load){ .program = 20 });
+
+	for (size_t i = 0; i < rounds->count; i++)
+		rounds->frame_ms[EXPERIMENT_NO_DRAW][i] = NAN;
+	assert_string_equal(verdict_reach(rounds).bound, "unclear");
+	assert_unknown(rounds_frame_ms(rounds, EXPERIMENT_NO_DRAW).value);
+}
+
+static void the_interval_holds_the_truth_19_times_in_20(void **state)
+{
+	static const size_t counts[] = { 2, 3, 4, 6, 10, 20 };
+	static struct rounds rounds;
+
+	for (size_t k = 0; k < ARRAY_SIZE(counts); k++) {
+		int held = 0;
+
+		rounds.count = counts[k];
+		for (int trial = 0; trial < 1000; trial++) {
+			struct estimate estimate;
+
+			/* A sum of four is near enough to a normal distribution. Its mean is 200. */
+			for (size_t i = 0; i < rounds.count; i++)
+				rounds.frame_ms[0][i] = (double)(random_below(101) + random_below(101) +
+								 random_below(101) + random_below(101));
+			estimate = rounds_frame_ms(&rounds, EXPERIMENT_BASELINE);
+			held += fabs(estimate.value - 200) <= estimate.margin;
+		}
+		assert_in_range(held, 920, 980);
+	}
+}
+
+static void one_disturbed_round_does_not_move_the_figure(void **state)
+{
+	struct rounds *rounds = measure((struct load){ .program = 20 });
+
+	rounds->frame_ms[EXPERIMENT_BASELINE][3] = 500;
+	assert_near(rounds_frame_ms(rounds, EXPERIMENT_BASELINE).value, 20, 1e-9);
+	assert_string_equal(verdict_reach(rounds).bound, "cpu");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_limit_is_named),
+		cmocka_unit_test(an_experiment_that_could_not_run_gives_no_verdict),
+		cmocka_unit_test(the_interval_holds_the_truth_19_times_in_20),
+		cmocka_unit_test(one_disturbed_round_does_not_move_the_figure),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
