@@ -11,7 +11,7 @@ static const char usage[] =
 	"Usage: gpactl report [OPTION...] FILE\n"
 	"\n"
 	"Sum up a recording, or a MangoHud or PresentMon log: frame rate, lows, frame\n"
-	"times, hitches by cause, CPU, GPU and power.\n"
+	"times, hitches by cause, CPU, GPU and power, with advice.\n"
 	"\n"
 	"Options:\n"
 	"  -p, --process NAME|PID  this process, not the one with most frames\n"
