@@ -13,6 +13,7 @@
 /* For a primitive. A renderer may shade, and count, a whole block of 4x4 for the smallest. */
 #define TINY_FRAGMENTS 16
 #define BUSY_SHARE 0.6
+#define ALWAYS_BUSY_SHARE 0.9
 /* No limiter holds a program to over 500 frames a second, but a window system can. */
 #define CAP_MIN_MS 2
 
@@ -133,18 +134,18 @@ static struct verdict without_draws(const struct rounds *rounds, double left_per
 {
 	double frame_ms = rounds_frame_ms(rounds, EXPERIMENT_NO_DRAW).value;
 	double thread = estimate_of(rounds->thread_busy, rounds->count).value;
-	double process = estimate_of(rounds->process_busy, rounds->count).value;
+	double other = estimate_of(rounds->other_busy, rounds->count).value;
 	bool is_in_swap = estimate_of(rounds->swap_ms, rounds->count).value > frame_ms / 2;
 	bool has_slack = absorbs_delay(rounds, EXPERIMENT_NO_DRAW, EXPERIMENT_NO_DRAW_DELAY);
 	const char *cap = is_in_swap ? "vsync" : "limiter";
 
-	if (rounds->has_uncut_draws && (is_in_swap || process - thread >= BUSY_SHARE))
+	if (rounds->has_uncut_draws && (is_in_swap || other >= BUSY_SHARE))
 		return conclude("unclear", NULL,
 				"No override helps, but some draws were beyond them.");
-	if (thread < BUSY_SHARE && process - thread >= BUSY_SHARE && !is_in_swap)
+	if (thread < BUSY_SHARE && thread + other >= ALWAYS_BUSY_SHARE && !is_in_swap)
 		return conclude("cpu", "other-threads",
 				"With no draws %.0f%% of the frame is left, in which the drawing "
-				"thread waits while others run.",
+				"thread waits while another runs.",
 				left_percent);
 	if (frame_ms >= CAP_MIN_MS && has_slack)
 		return conclude(
@@ -152,7 +153,8 @@ static struct verdict without_draws(const struct rounds *rounds, double left_per
 			"With no draws a frame still takes %.2f ms (%.1f fps), and %.2f ms of "
 			"added work makes it no longer. It waits %s.",
 			frame_ms, 1000 / frame_ms, rounds->delay_ms,
-			is_in_swap ? "in the swap, as for vsync" : "for a limiter");
+			is_in_swap ? "in the swap, as for vsync"
+				   : "outside the swap, as for a limiter");
 	if (is_in_swap || (frame_ms < CAP_MIN_MS && thread < BUSY_SHARE))
 		return conclude(
 			"unclear", "present",

@@ -28,9 +28,8 @@ struct rounds {
 	size_t count;
 	double frame_ms[EXPERIMENTS][ROUNDS_MAX]; /* NAN where it could not run */
 	double delay_ms;
-	/* With no draws: the shares of the time in which the drawing thread, and all threads, ran.
-	 */
-	double thread_busy[ROUNDS_MAX], process_busy[ROUNDS_MAX];
+	/* With no draws: how busy the drawing thread was, and the busiest other, from 0 to 1. */
+	double thread_busy[ROUNDS_MAX], other_busy[ROUNDS_MAX];
 	double swap_ms[ROUNDS_MAX];
 	bool has_uncut_draws; /* no-draw had to leave some */
 	/* Of a frame, or NAN. The first two need pipeline statistics. */

@@ -116,7 +116,7 @@ static json_t *frame_row_json(const struct process *process, const struct frame 
 				 : round((double)(frame->end_ns - frame->swap_ns) / NS_PER_US);
 	values[FRAME_COLUMN_GPU_TIME] = work[FRAME_WORK_GPU_TIME];
 	memcpy(values + FRAME_COLUMN_COUNTERS, work, PER_FRAME_METRICS * sizeof(*work));
-	values[FRAME_COLUMN_MARKS] = frame->marks ? frame->marks : NAN;
+	values[FRAME_COLUMN_MARKS] = frame->marks ? (double)frame->marks : NAN;
 	while (isnan(values[count - 1]))
 		count--;
 	for (size_t i = 0; i < count; i++)

@@ -28,14 +28,14 @@ static const struct {
 	uint32_t overrides;
 	bool is_delayed;
 } experiments[EXPERIMENTS] = {
-	[EXPERIMENT_SCISSOR] = { BIT(OVERRIDE_SCISSOR) },
-	[EXPERIMENT_ONE_TRIANGLE] = { BIT(OVERRIDE_SCISSOR) | BIT(OVERRIDE_ONE_TRIANGLE) },
-	[EXPERIMENT_NO_DRAW] = { BIT(OVERRIDE_NO_DRAW) },
-	[EXPERIMENT_SIMPLE_FRAGMENT] = { BIT(OVERRIDE_SIMPLE_FRAGMENT) },
-	[EXPERIMENT_SMALL_TEXTURES] = { BIT(OVERRIDE_SMALL_TEXTURES) },
-	[EXPERIMENT_NO_BLEND] = { BIT(OVERRIDE_NO_BLEND) },
-	[EXPERIMENT_NO_DEPTH] = { BIT(OVERRIDE_NO_DEPTH) },
-	[EXPERIMENT_WIREFRAME] = { BIT(OVERRIDE_WIREFRAME) },
+	[EXPERIMENT_SCISSOR] = { BIT(OVERRIDE_SCISSOR), false },
+	[EXPERIMENT_ONE_TRIANGLE] = { BIT(OVERRIDE_SCISSOR) | BIT(OVERRIDE_ONE_TRIANGLE), false },
+	[EXPERIMENT_NO_DRAW] = { BIT(OVERRIDE_NO_DRAW), false },
+	[EXPERIMENT_SIMPLE_FRAGMENT] = { BIT(OVERRIDE_SIMPLE_FRAGMENT), false },
+	[EXPERIMENT_SMALL_TEXTURES] = { BIT(OVERRIDE_SMALL_TEXTURES), false },
+	[EXPERIMENT_NO_BLEND] = { BIT(OVERRIDE_NO_BLEND), false },
+	[EXPERIMENT_NO_DEPTH] = { BIT(OVERRIDE_NO_DEPTH), false },
+	[EXPERIMENT_WIREFRAME] = { BIT(OVERRIDE_WIREFRAME), false },
 	[EXPERIMENT_DELAY] = { 0, true },
 	[EXPERIMENT_NO_DRAW_DELAY] = { BIT(OVERRIDE_NO_DRAW), true },
 };
@@ -62,10 +62,11 @@ static bool rules_out(enum obstacle obstacle)
 static int ask_trial(const struct diagnosis *self, enum experiment experiment, uint32_t frames,
 		     uint64_t duration_ns)
 {
+	bool is_warm = self->rounds.count > 0 && self->frame_ns > SLOW_FRAME_NS;
 	struct tool_request request = {
 		.type = CLIENT_TRIAL,
-		.flags =
-			self->rounds.count > 0 && self->frame_ns > SLOW_FRAME_NS ? TOOL_IS_WARM : 0,
+		.flags = (is_warm ? TOOL_IS_WARM : 0) |
+			 (experiment == EXPERIMENT_NO_DRAW ? TOOL_WATCHES_THREADS : 0),
 		.overrides = experiments[experiment].overrides,
 		.count = frames,
 		.duration_ns = duration_ns,
@@ -130,7 +131,7 @@ static void add_result(struct diagnosis *self, enum experiment experiment,
 			self->obstacles[experiment] = reply->obstacles[override];
 	if (rules_out(self->obstacles[experiment]) || trial->frame_ns == 0)
 		return;
-	rounds->viewport_pixels = reply->viewport_pixels ? reply->viewport_pixels : NAN;
+	rounds->viewport_pixels = reply->viewport_pixels ? (double)reply->viewport_pixels : NAN;
 	self->frames[experiment] += trial->frames;
 	if (experiment == EXPERIMENT_BASELINE)
 		*frame_ms =
@@ -141,7 +142,7 @@ static void add_result(struct diagnosis *self, enum experiment experiment,
 		double span_ns = (double)MAX(trial->span_ns, 1);
 
 		rounds->thread_busy[rounds->count] = (double)trial->thread_busy_ns / span_ns;
-		rounds->process_busy[rounds->count] = (double)trial->process_cpu_ns / span_ns;
+		rounds->other_busy[rounds->count] = (double)trial->other_busy_ns / span_ns;
 		rounds->swap_ms[rounds->count] = ns_to_ms(trial->swap_ns);
 		rounds->has_uncut_draws |= self->obstacles[experiment] != OBSTACLE_NONE;
 	}

@@ -6,8 +6,8 @@
 #include "client/symbols.h"
 
 /*
- * Changes the text. NULL if it is no call. With `symbols`, a backtrace's places get their "function", "file" and
- * "line" where those are known.
+ * Changes the text. NULL if it is no call. With `symbols`, a backtrace's places get their
+ * "function", "file" and "line" where those are known.
  */
 json_t *traced_call_parse(char *text, struct symbols *symbols);
 

@@ -21,7 +21,8 @@ enum tool_flag {
 	TOOL_BEFORE = 1 << 4,     /* break */
 	TOOL_AFTER = 1 << 5,
 	TOOL_ON_ERROR = 1 << 6,
-	TOOL_IS_WARM = 1 << 7, /* trial: a software renderer needs no frame to warm up */
+	TOOL_IS_WARM = 1 << 7,         /* trial: a software renderer needs no frame to warm up */
+	TOOL_WATCHES_THREADS = 1 << 8, /* trial: how busy they are */
 };
 
 #define TOOL_PATTERNS_SIZE 1024
@@ -40,9 +41,9 @@ struct tool_request {
 struct trial_result {
 	uint64_t frames;
 	uint64_t frame_ns, swap_ns; /* means, without hitches */
-	uint64_t span_ns;           /* of all the frames, in which */
-	uint64_t thread_busy_ns;    /* the drawing thread ran or waited for a CPU this long, */
-	uint64_t process_cpu_ns;    /* and all threads ran this long */
+	uint64_t span_ns;           /* of the whole trial, in which */
+	uint64_t thread_busy_ns;    /* the drawing thread was busy for this long, */
+	uint64_t other_busy_ns;     /* and the busiest other */
 };
 
 /* It begins as a client_reply does, which is what a shim answers that cannot serve the request. */

@@ -10,14 +10,14 @@
 
 /* A context is current on one thread at a time, and that thread owns all but the atomic part. */
 struct context {
-	_Atomic unsigned int users; /* the program until it destroys it, and that thread */
-	void *_Atomic handle;       /* NULL once it is destroyed */
+	void *_Atomic handle; /* NULL once it is destroyed */
 	void *display;
+	const void *near; /* as for driver_open() */
+	struct driver driver;
+	_Atomic unsigned int users; /* the program until it destroys it, and that thread */
 	enum window_system system;
 	uint32_t serial; /* tells it from earlier contexts in the same place */
 	uint32_t share_group;
-	const void *near; /* as for driver_open() */
-	struct driver driver;
 	unsigned int pixel_buffers[2]; /* bound for packing, and for unpacking */
 	uint32_t renderer;             /* its number, once it has been described */
 	bool is_described, is_software;

@@ -4,9 +4,6 @@ import re
 import sys
 import xml.etree.ElementTree as ElementTree
 from dataclasses import dataclass
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -65,7 +62,7 @@ def read_registry(paths: list[str]) -> dict[str, Function]:
     return functions
 
 
-def rule_for(table: dict[str, T], name: str) -> T | None:
+def rule_for(table: dict[str, str], name: str) -> str | None:
     return next((rule for pattern, rule in table.items() if re.fullmatch(pattern, name)), None)
 
 

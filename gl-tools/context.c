@@ -14,7 +14,7 @@ static void *find(const struct gl_context *context, const char *name)
 {
 	void *function = context->driver.get_proc(name);
 
-	return function ? function : do_nothing;
+	return function ? function : (void *)do_nothing;
 }
 
 static bool has(const struct gl_context *context, const char *extension)

@@ -31,7 +31,8 @@ void enum_write(struct json *json, unsigned int group, uint32_t value)
 
 void bits_write(struct json *json, unsigned int group, uint32_t value)
 {
-	const char *name = group == GROUP_ANY || !value ? NULL : find(group, value), *separator = "";
+	const char *name = group == GROUP_ANY || !value ? NULL : find(group, value),
+		   *separator = "";
 	uint32_t unnamed = 0;
 
 	if (name || !value) {

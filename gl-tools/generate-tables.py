@@ -80,7 +80,7 @@ class Generator:
     def shape(self, function: Function, first: int) -> str:
         core = function.core
         names = list(self.functions[core].parameters)
-        is_draw = rule_for(rules.KINDS, core) in ("CALL_DRAW", "CALL_INDEXED_DRAW")
+        is_draw = (rule_for(rules.KINDS, core) or "").endswith("_DRAW")
         sized = names if re.fullmatch(effects.SIZED, core) else []
         setting = next((number for number, pattern in enumerate(effects.SETTINGS, 1)
                         if re.fullmatch(pattern, core)), 0)
@@ -106,7 +106,8 @@ class Generator:
         yield "};\n\nconst struct enum_name enum_names[] = {"
         rows = sorted((self.groups.index(group), value, name)
                       for (group, value), name in self.enums.items())
-        yield from (f"\t{{ {group}, {value:#x}, {self.text(name)} }}," for group, value, name in rows)
+        yield from (f"\t{{ {group}, {value:#x}, {self.text(name)} }},"
+                    for group, value, name in rows)
         yield f"}};\nconst unsigned int enum_name_count = {len(rows)};"
         yield "\nconst char table_texts[] ="
         yield from (f'\t"{text}\\0"' for text in self.texts)

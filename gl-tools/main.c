@@ -110,7 +110,7 @@ static void unlock(const int *cancel_state)
 }
 
 #define LOCKED_IN_SCOPE \
-	_cleanup_(unlock) const int cancel_state_ = cancellation_off(); \
+	__attribute__((cleanup(unlock), unused)) const int cancel_state_ = cancellation_off(); \
 	pthread_mutex_lock(&lock)
 
 static void adopt(struct own_fd socket)

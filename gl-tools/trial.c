@@ -1,10 +1,9 @@
 #include "gl-tools/trial.h"
 
-#include <string.h>
-
 #include "gl-tools/context.h"
 #include "gl-tools/overrides.h"
 #include "gl-tools/switchboard.h"
+#include "gl-tools/threads.h"
 
 #define WINDOWS_MAX 4
 #define FRAMES_MAX 1024
@@ -14,10 +13,6 @@
 #define WARM_UP_SOFTWARE 1U
 #define WARM_UP_GPU 3U
 
-struct usage {
-	uint64_t time_ns, thread_busy_ns, process_cpu_ns;
-};
-
 struct frame_times {
 	uint64_t frame_ns, swap_ns;
 };
@@ -25,10 +20,11 @@ struct frame_times {
 static struct {
 	const struct client *client;
 	bool is_running;
-	struct usage start;
+	uint64_t start_ns;
+	struct threads_reading threads;
 	struct window {
 		uint32_t id, warm_ups, count;
-		struct usage start;
+		uint64_t start_ns;
 		struct frame_times frames[FRAMES_MAX];
 	} windows[WINDOWS_MAX];
 } trial;
@@ -56,24 +52,6 @@ void trial_delay(void)
 		;
 }
 
-/* A thread that waits for a CPU is not idle, however little it gets. */
-static uint64_t read_cpu_wait_ns(void)
-{
-	_cleanup_close_ int fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
-	char text[96] = "";
-	const char *second =
-		fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strchr(text, ' ') : NULL;
-
-	return second ? strtoull(second, NULL, 10) : 0;
-}
-
-static struct usage read_usage(void)
-{
-	return (struct usage){ monotonic_ns(),
-			       clock_ns(CLOCK_THREAD_CPUTIME_ID) + read_cpu_wait_ns(),
-			       clock_ns(CLOCK_PROCESS_CPUTIME_ID) };
-}
-
 static int shortest_first(const void *left, const void *right)
 {
 	const struct frame_times *a = left, *b = right;
@@ -84,12 +62,7 @@ static int shortest_first(const void *left, const void *right)
 /* A mean, since a driver can take several frames at once and then make the next wait. */
 static struct trial_result sum_up(struct window *window)
 {
-	struct usage end = read_usage();
-	struct trial_result result = {
-		.span_ns = end.time_ns - window->start.time_ns,
-		.thread_busy_ns = SUB_OR_ZERO(end.thread_busy_ns, window->start.thread_busy_ns),
-		.process_cpu_ns = end.process_cpu_ns - window->start.process_cpu_ns,
-	};
+	struct trial_result result = { .span_ns = monotonic_ns() - trial.start_ns };
 	uint64_t median_ns;
 
 	qsort(window->frames, window->count, sizeof(*window->frames), shortest_first);
@@ -110,7 +83,9 @@ static void begin(const struct tool_request *request)
 	for (struct window *window = trial.windows; window < trial.windows + WINDOWS_MAX; window++)
 		window->id = window->warm_ups = window->count = 0;
 	trial.is_running = true;
-	trial.start = read_usage();
+	if (request->flags & TOOL_WATCHES_THREADS)
+		threads_read(&trial.threads);
+	trial.start_ns = monotonic_ns();
 	delay_ns = MIN(request->delay_ns, DELAY_MAX_NS);
 	overrides_forget_obstacles();
 }
@@ -124,7 +99,7 @@ static struct window *window_for(uint32_t id)
 		window++;
 	if (window->id != id) {
 		window->warm_ups = window->count = 0;
-		window->start = trial.start;
+		window->start_ns = trial.start_ns;
 	}
 	window->id = id;
 	return window;
@@ -149,14 +124,14 @@ static struct window *add_frame(const struct tool_request *request, const struct
 
 	if (window->warm_ups < warm_ups) {
 		if (++window->warm_ups == warm_ups)
-			window->start = read_usage();
+			window->start_ns = frame->end_ns;
 		return NULL;
 	}
 	window->frames[window->count++] = (struct frame_times){ frame->end_ns - frame->start_ns,
 								frame->end_ns - frame->swap_ns };
 	if (window->count == FRAMES_MAX)
 		return window;
-	return frame->end_ns - window->start.time_ns >= request->duration_ns &&
+	return frame->end_ns - window->start_ns >= request->duration_ns &&
 			       window->count >= MAX(request->count, warm_ups) && is_busiest(window)
 		       ? window
 		       : NULL;
@@ -181,6 +156,9 @@ static bool next_frame(struct client *client, const struct shim_frame *frame, bo
 	window = trial.is_running && frame->number > 1 ? add_frame(request, frame) : NULL;
 	if (window) {
 		reply.trial = sum_up(window);
+		if (request->flags & TOOL_WATCHES_THREADS)
+			threads_busy_since(&trial.threads, &reply.trial.thread_busy_ns,
+					   &reply.trial.other_busy_ns);
 		reply.viewport_pixels = viewport_pixels(shim->inside() ? NULL : context_get());
 		if (overrides_can_work(request->overrides, reply.obstacles))
 			overrides_list_obstacles(request->overrides, reply.obstacles);

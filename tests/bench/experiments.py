@@ -12,6 +12,9 @@ from xvfb import xvfb
 
 DIAGNOSES = 10
 BUILT_TO_BE = {"shading": "fragment", "vertices": "vertex", "busy": "cpu", "limiter": "capped"}
+# Each of these looks like another at first sight.
+HARDER = {"blending": "fragment", "triangles": "vertex", "draw-calls": "cpu", "worker": "cpu",
+          "spinning-limiter": "capped", "fixed-sleep": "capped"}
 
 
 def beside_apitrace(daemon: Daemon) -> None:
@@ -54,3 +57,6 @@ def verdicts(daemon: Daemon) -> None:
             print(f"a program built to be '{bound}' was called: {' '.join(found)}", flush=True)
             judge("right", found.count(bound), DIAGNOSES, "", at_least=True)
             judge("the longest diagnosis", max(seconds), 15, "s")
+        for load, bound in HARDER.items():
+            print(f"'{load}', which is '{bound}', was called: {diagnose(daemon, display, load)[0]}",
+                  flush=True)

@@ -272,11 +272,11 @@ static void run_line(struct script *script, char *line)
 		size_t number_count;
 		void (*run)(struct script *script);
 	} commands[] = {
-		{ "hello", 3, hello },   { "frames", 6, frames },   { "calls", 5, calls }, { "region", 4, region },
-		{ "result", 6, result }, { "message", 2, message }, { "zeros", 1, zeros },
-		{ "number", 3, number }, { "text", 1, text },       { "send", 1, send_draft },
-		{ "ring", 1, ring },     { "stall", 6, stall },     { "control", 3, control },
-		{ "sample", 0, sample },
+		{ "hello", 3, hello },     { "frames", 6, frames }, { "calls", 5, calls },
+		{ "region", 4, region },   { "result", 6, result }, { "message", 2, message },
+		{ "zeros", 1, zeros },     { "number", 3, number }, { "text", 1, text },
+		{ "send", 1, send_draft }, { "ring", 1, ring },     { "stall", 6, stall },
+		{ "control", 3, control }, { "sample", 0, sample },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {

@@ -7,6 +7,7 @@
 #include <EGL/eglext.h>
 #include <GL/gl.h>
 #include <X11/Xlib.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -164,6 +165,24 @@ static void spin_until(uint64_t time_ns)
 		;
 }
 
+static void *work_for_each_frame(void *barrier)
+{
+	for (;; pthread_barrier_wait(barrier))
+		spin_until(monotonic_ns() + 10 * NS_PER_MS);
+	return NULL;
+}
+
+static void await_worker(void)
+{
+	static pthread_barrier_t barrier;
+	static pthread_t worker;
+
+	if (!worker)
+		REQUIRE(pthread_barrier_init(&barrier, NULL, 2) == 0 &&
+			pthread_create(&worker, NULL, work_for_each_frame, &barrier) == 0);
+	pthread_barrier_wait(&barrier);
+}
+
 int main(int argc, char **argv)
 {
 	bool is_layered, is_tiny;
@@ -202,6 +221,8 @@ int main(int argc, char **argv)
 			glDrawElements(GL_TRIANGLES, count, GL_UNSIGNED_INT, NULL);
 		}
 		indulge_habits();
+		if (has("worker"))
+			await_worker();
 		spin_until(monotonic_ns() + (has("busy") ? 10 * NS_PER_MS : 0));
 		REQUIRE(eglSwapBuffers(display, surface));
 

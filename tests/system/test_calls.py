@@ -103,7 +103,8 @@ def test_a_trace_decodes_each_kind_of_argument(daemon, scene):
                                      "-f", "glShaderSource,glFlush").stdout)
     first = trace["first_frame"]
     assert [(call["frame"], call["function"]) for call in trace["calls"]] == [
-        (first + i, name) for i in range(3) for name in ("glColor4f", "glColor3ub", "glShaderSource")]
+        (first + i, name) for i in range(3)
+        for name in ("glColor4f", "glColor3ub", "glShaderSource")]
     assert trace["calls"][2]["arguments"]["string"] == ['a "b"\n\x1b[2J?', "cut"]
     starts = [call["start_monotonic_ns"] for call in trace["calls"]]
     daemon.await_frames(program.pid, first + 2)

@@ -115,7 +115,8 @@ def test_what_a_display_list_sets_is_not_undone(scene, override):
 def test_indexed_state_pipelines_and_new_links(scene, override):
     program = scene()
     program("""
-        stages = [gl.CreateShaderProgramv(stage, 1, byref(ctypes.c_char_p(b"#version 410\\n" + text)))
+        head = b"#version 410\\n"
+        stages = [gl.CreateShaderProgramv(stage, 1, byref(ctypes.c_char_p(head + text)))
                   for stage, text in (
             (GL_VERTEX_SHADER, b"out gl_PerVertex { vec4 gl_Position; };"
                                b"layout(location = 5) in vec4 p; void main() { gl_Position = p; }"),
@@ -191,7 +192,8 @@ def test_run_sets_them_from_the_first_frame(scene, override):
 
 def test_run_says_when_one_cannot_work(daemon, desktop, spawn):
     program = spawn("sh", "-c", 'exec "$@" 2>&1', "sh", BUILD / "gpactl", "run", "-q", "--override",
-                    "wireframe", PROGRAMS / "workload", "--es", GPAD_SOCKET=daemon.socket, **desktop)
+                    "wireframe", PROGRAMS / "workload", "--es", GPAD_SOCKET=daemon.socket,
+                    **desktop)
     assert "OpenGL ES has no polygon mode" in program.stdout.readline()
 
 

@@ -26,7 +26,8 @@ def test_another_user_is_refused_and_the_owner_and_root_are_not(daemon, display,
     daemon.await_frames(program.pid, 5)
     for command in COMMANDS:
         done = act(BOB, *command)
-        assert (done.returncode, done.stdout) == (1, "") and "only its owner and root" in done.stderr
+        assert (done.returncode, done.stdout) == (1, "")
+        assert "only its owner and root" in done.stderr
     with open(f"/proc/{program.pid}/maps", encoding="utf-8") as maps:
         assert "libgpa-tools" not in maps.read()
     for command in COMMANDS[:-1]:
@@ -51,7 +52,8 @@ def test_none_is_reachable_over_http(daemon, running):
 def test_bad_input_names_its_cause(daemon, running):
     pid, shimless = str(running("glxgears").pid), str(daemon.pid)
     for arguments, status, cause in [
-            (["override"], 2, "needs the pid"), (["override", pid, "nodraw"], 2, "there are scissor"),
+            (["override"], 2, "needs the pid"),
+            (["override", pid, "nodraw"], 2, "there are scissor"),
             (["override", pid, "none", "no-draw"], 2, "goes with no other"),
             (["override", pid, "delay"], 2, "no override 'delay'"),
             (["override", pid, "no-draw,"], 2, "no override ''"),
@@ -70,6 +72,7 @@ def test_bad_input_names_its_cause(daemon, running):
             (["trace", pid, "-f", "glClear,glDrawArray"], 1, "matches 'glDrawArray'"),
             (["trace", pid, "-f", "a,,b"], 2, "is empty"),
             (["trace", pid, "-f", "x" * 2000], 2, "take over 1022 bytes"),
-            (["break", pid], 2, "needs a function"), (["break", pid, "gl\x1b"], 1, "matches 'gl?'")]:
+            (["break", pid], 2, "needs a function"),
+            (["break", pid, "gl\x1b"], 1, "matches 'gl?'")]:
         done = daemon.gpactl(*arguments)
         assert done.returncode == status and cause in done.stderr, arguments

@@ -16,8 +16,10 @@ static double frame_ms(struct load load, enum experiment experiment, double dela
 	double fragments = load.fill + shades * load.shading +
 			   (shades && experiment != EXPERIMENT_SMALL_TEXTURES) * load.textures +
 			   (experiment != EXPERIMENT_NO_BLEND) * load.blending;
-	double cpu = load.program + draws * load.calls + (experiment >= EXPERIMENT_DELAY) * delay_ms;
-	double gpu = has_vertices * (load.vertices + (experiment != EXPERIMENT_SCISSOR) * fragments);
+	double cpu =
+		load.program + draws * load.calls + (experiment >= EXPERIMENT_DELAY) * delay_ms;
+	double gpu =
+		has_vertices * (load.vertices + (experiment != EXPERIMENT_SCISSOR) * fragments);
 	double jitter = load.noise * ((double)random_below(2001) / 1000 - 1);
 
 	return fmax(fmax(cpu, gpu), load.vsync) * (1 + jitter);
@@ -31,10 +33,10 @@ static struct rounds *measure(struct load load)
 	rounds.delay_ms = frame_ms(load, EXPERIMENT_BASELINE, 0) / 4;
 	for (size_t i = 0; i < rounds.count; i++) {
 		for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++)
-			rounds.frame_ms[experiment][i] = frame_ms(load, experiment, rounds.delay_ms);
+			rounds.frame_ms[experiment][i] =
+				frame_ms(load, experiment, rounds.delay_ms);
 		rounds.swap_ms[i] = fmax(load.vsync - load.program, 0);
-		rounds.thread_busy[i] = rounds.process_busy[i] =
-			load.program / fmax(load.program, load.vsync);
+		rounds.thread_busy[i] = load.program / fmax(load.program, load.vsync);
 	}
 	return &rounds;
 }
@@ -45,7 +47,9 @@ static void each_limit_is_named(void **state)
 		struct load load;
 		const char *bound, *dominant;
 	} cases[] = {
-		{ { .program = 2, .vertices = 1, .shading = 20, .textures = 3 }, "fragment", "shading" },
+		{ { .program = 2, .vertices = 1, .shading = 20, .textures = 3 },
+		  "fragment",
+		  "shading" },
 		{ { .program = 2, .shading = 3, .textures = 20 }, "fragment", "textures" },
 		{ { .program = 2, .blending = 12, .fill = 8 }, "fragment", "blending" },
 		{ { .program = 2, .shading = 1, .fill = 20 }, "fragment", "-" },
@@ -54,7 +58,9 @@ static void each_limit_is_named(void **state)
 		{ { .program = 2, .vertices = 20, .shading = 3 }, "vertex", "-" },
 		{ { .program = 20, .vertices = 5, .shading = 10 }, "cpu", "program" },
 		{ { .program = 3, .calls = 17, .vertices = 5 }, "cpu", "draw-calls" },
-		{ { .program = 4, .vertices = 4, .shading = 11, .vsync = 16.7 }, "capped", "vsync" },
+		{ { .program = 4, .vertices = 4, .shading = 11, .vsync = 16.7 },
+		  "capped",
+		  "vsync" },
 		{ { .program = 4, .shading = 30, .vsync = 16.7 }, "fragment", "shading" },
 		{ { .program = 1, .vertices = 10, .shading = 10.5 }, "unclear", "-" },
 	};
@@ -81,6 +87,20 @@ static void an_experiment_that_could_not_run_gives_no_verdict(void **state)
 	assert_unknown(rounds_frame_ms(rounds, EXPERIMENT_NO_DRAW).value);
 }
 
+static void a_worker_is_the_limit_only_if_it_is_always_busy(void **state)
+{
+	struct rounds *rounds = measure((struct load){ .program = 2, .vsync = 30 });
+
+	for (size_t i = 0; i < rounds->count; i++) {
+		rounds->swap_ms[i] = 0;
+		rounds->other_busy[i] = 0.7;
+	}
+	assert_string_equal(verdict_reach(rounds).dominant, "limiter");
+	for (size_t i = 0; i < rounds->count; i++)
+		rounds->other_busy[i] = 0.97;
+	assert_string_equal(verdict_reach(rounds).dominant, "other-threads");
+}
+
 static void the_interval_holds_the_truth_19_times_in_20(void **state)
 {
 	static const size_t counts[] = { 2, 3, 4, 6, 10, 20 };
@@ -93,10 +113,12 @@ static void the_interval_holds_the_truth_19_times_in_20(void **state)
 		for (int trial = 0; trial < 1000; trial++) {
 			struct estimate estimate;
 
-			/* A sum of four is near enough to a normal distribution. Its mean is 200. */
+			/* A sum of four is near enough to a normal distribution. Its mean is 200.
+			 */
 			for (size_t i = 0; i < rounds.count; i++)
-				rounds.frame_ms[0][i] = (double)(random_below(101) + random_below(101) +
-								 random_below(101) + random_below(101));
+				rounds.frame_ms[0][i] =
+					(double)(random_below(101) + random_below(101) +
+						 random_below(101) + random_below(101));
 			estimate = rounds_frame_ms(&rounds, EXPERIMENT_BASELINE);
 			held += fabs(estimate.value - 200) <= estimate.margin;
 		}
@@ -118,6 +140,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_limit_is_named),
 		cmocka_unit_test(an_experiment_that_could_not_run_gives_no_verdict),
+		cmocka_unit_test(a_worker_is_the_limit_only_if_it_is_always_busy),
 		cmocka_unit_test(the_interval_holds_the_truth_19_times_in_20),
 		cmocka_unit_test(one_disturbed_round_does_not_move_the_figure),
 	};
