@@ -1,8 +1,8 @@
 #include "gl-shim/control.h"
 
 #include "common/clock.h"
-#include "common/control-protocol.h"
 #include "common/fd-passing.h"
+#include "common/tools-protocol.h"
 #include "gl-shim/link.h"
 #include "gl-shim/own-fd.h"
 #include "gl-shim/queries.h"
@@ -39,21 +39,22 @@ static void listen_to(struct client *client, const void *near)
 	struct client_request request = { 0 };
 	struct client_reply reply = { .status = CLIENT_BAD_REQUEST };
 	ssize_t length = 0;
+	bool is_for_tools;
 
+	/* The whole message's length, which tells a request for the second library. */
 	if (own_fd_is_intact(&client->socket))
-		length =
-			recv(client->socket.fd, &request, sizeof(request), MSG_DONTWAIT | MSG_PEEK);
+		length = recv(client->socket.fd, NULL, 0, MSG_DONTWAIT | MSG_PEEK | MSG_TRUNC);
 	if (length == 0 || (length < 0 && errno != EAGAIN))
 		drop(client);
 	if (length <= 0)
 		return;
-	if (request.type > CLIENT_MEASURE && tools_load()) {
+	is_for_tools = (size_t)length >= sizeof(struct tool_request);
+	if (is_for_tools && tools_load()) {
 		hand_over(client);
 		return;
 	}
 	length = recv(client->socket.fd, &request, sizeof(request), MSG_DONTWAIT);
-	if (request.type > CLIENT_MEASURE ||
-	    (request.measures & MEASURE_REDUNDANT && !tools_load())) {
+	if (is_for_tools || (request.measures & MEASURE_REDUNDANT && !tools_load())) {
 		reply.status = CLIENT_NO_TOOLS;
 	} else if (length == sizeof(request) && request.type == CLIENT_MEASURE &&
 		   !(request.measures & ~(uint32_t)ALL_MEASURES)) {

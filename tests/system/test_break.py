@@ -98,7 +98,7 @@ def test_inside_glbegin_there_is_no_state_and_no_new_error(daemon, scene):
     assert not any(program("errors"))
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT, "end of input"])
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, "end of input"])
 def test_the_program_is_paused_only_while_its_client_is_there(daemon, running, spawn, how):
     program = running(PROGRAMS / "workload", "limiter")
     client = spawn(BUILD / "gpactl", "break", "--json", str(program.pid), "glDrawElements",

@@ -1,11 +1,13 @@
 """'gpactl profile' and 'gpactl trace', on calls whose number, length and arguments are known."""
 
 import json
+import re
 import signal
+from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, SOURCE, TIMEOUT_S, run
+from harness import BUILD, PROGRAMS, SOURCE, TIMEOUT_S, run, wait_for
 
 SCENE = """
     w = Window()
@@ -135,8 +137,8 @@ def test_what_was_taken_is_shown_when_it_is_cut_short(daemon, running, spawn, en
     program = running(PROGRAMS / "workload", "limiter")
     client = spawn(BUILD / "gpactl", "profile", "--json", "-d", "1h", str(program.pid),
                    GPAD_SOCKET=daemon.socket)
-    daemon.await_process(program.pid, lambda _: "gpad-calls-log" in open(
-        f"/proc/{program.pid}/maps", encoding="utf-8").read())
+    wait_for(lambda: int(re.findall(r"SigCgt:\s+(\w+)", Path(
+        f"/proc/{client.pid}/status").read_text())[0], 16) >> signal.SIGINT - 1 & 1, "its start")
     assert "another gpactl" in daemon.gpactl("profile", str(program.pid)).stderr
     daemon.await_frames(program.pid, len(daemon.frames(program.pid)) + 10)
     client.send_signal(signal.SIGINT) if end == "interrupt" else program.kill()

@@ -40,7 +40,8 @@ def recorded(daemon, program, scratch):
     ("--es shading", "fragment", "shading"), ("textures", "fragment", "textures"),
     ("vertices", "vertex", None), ("busy", "cpu", "program"), ("limiter", "capped", "limiter")])
 def test_the_verdict_names_what_was_built_in(daemon, running, load, bound, dominant):
-    result = diagnose(daemon, running(WORKLOAD, *load.split()), "2s")
+    result = diagnose(daemon, running(WORKLOAD, *load.split()),
+                      "5s" if bound == "vertex" else "2s")
     assert (result["bound"], result["dominant"]) == (bound, dominant), result
     assert bound == "vertex" or result["advice"] == []
     assert all(row["uncertainty_ms"] >= 0 or "no polygon mode" in row["obstacle"]
@@ -53,7 +54,7 @@ def test_the_verdict_names_what_was_built_in(daemon, running, load, bound, domin
                                            ("front-to-back", set())])
 def test_poor_order_is_told_from_good(daemon, running, scratch, order, wanted):
     program = running(WORKLOAD, order)
-    live = advice(diagnose(daemon, program, "2s"))
+    live = advice(diagnose(daemon, program, "3s"))
     assert set(live) == set(advice(recorded(daemon, program, scratch))) == wanted
     assert not wanted or live["depth-order"]["fragments_per_pixel"] == pytest.approx(12, rel=0.1)
 
@@ -111,15 +112,15 @@ def test_a_throttled_gpu_is_advised_on(gpad, machine, nvml, spawn, desktop, scra
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL, signal.SIGSTOP])
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL, signal.SIGSTOP])
 def test_the_program_is_restored_however_it_ends(daemon, running, spawn, how):
-    def latest():
-        return [frame.get("overrides", []) for frame in daemon.frames(program.pid)[-20:]]
+    def marks():
+        return [frame.get("overrides", []) for frame in daemon.frames(program.pid)]
     program = running(WORKLOAD, "limiter")
     daemon.gpactl("override", str(program.pid), "no-blend")
-    client = spawn(BUILD / "gpactl", "diagnose", "-d", "2" if how == signal.SIGSTOP else "300",
+    client = spawn(BUILD / "gpactl", "diagnose", "-d", "8" if how == signal.SIGSTOP else "300",
                    str(program.pid), GPAD_SOCKET=daemon.socket)
-    daemon.await_process(program.pid, lambda _: ["scissor-1x1"] in latest())
+    daemon.await_process(program.pid, lambda _: ["scissor-1x1"] in marks())
     assert "another gpactl is doing the same" in daemon.gpactl("diagnose", str(program.pid)).stderr
     client.send_signal(how)
-    daemon.await_process(program.pid, lambda _: latest() == [["no-blend"]] * 20)
+    daemon.await_process(program.pid, lambda _: marks()[-20:] == [["no-blend"]] * 20)

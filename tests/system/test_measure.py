@@ -37,7 +37,7 @@ def exchange(program, channel, request):
     def answer():
         program("frame()")
         try:
-            return channel.recv(12, socket.MSG_DONTWAIT)
+            return channel.recv(64, socket.MSG_DONTWAIT)
         except (BlockingIOError, ConnectionResetError):
             return None
     channel.send(request)
@@ -257,7 +257,7 @@ def test_clients_are_limited_and_bad_requests_refused(daemon, scene, measure):
     program = scene()
     channel = [measure(program) for _ in range(4)][0]
     measure(program, expected=(2, 0, 0))
-    for request in b"x", struct.pack("=II", 1, 64), struct.pack("=II", 99, 1):
+    for request in b"x", struct.pack("=II", 9, 1), struct.pack("=II", 1, 64):
         assert exchange(program, channel, request)[0] == 1
     assert [ask(daemon, *request)[0] for request in (
         (0,), (2**40,), (program.pid, 9), (program.pid, 1, 2))] == [1] * 4

@@ -51,7 +51,7 @@ def test_version_2_adds_counts_a_renderer_and_late_gpu_results(daemon, connect):
     summary = daemon.await_frames(os.getpid(), 2)["frames"]
     assert (summary["vendor"], summary["renderer"]) == ("v" * 63, "?GPU")
     first, second = daemon.frames(os.getpid(), counters=True)
-    assert list(first["counters"].values()) == [*range(1, 15), 2**40, 16, 17, *[None] * 6]
+    assert list(first["counters"].values()) == [*range(1, 15), 2**40, 16, 17, *[None] * 9]
     assert (first["gpu_time_ms"], second["gpu_time_ms"]) == (2.5, None)
 
 
@@ -86,7 +86,7 @@ def test_a_hello_older_than_the_process_is_not_given_to_it(daemon, connect):
 
 
 @pytest.mark.parametrize("message", [
-    hello(magic=1), hello(version=0), hello(version=4), hello(frame_size=8),
+    hello(magic=1), hello(version=0), hello(version=5), hello(frame_size=8),
     hello(frame_size=2**31), hello()[:20], b"GET / HTTP/1.1\r\n\r\n" * 4000, None,
 ], ids=["magic", "version 0", "newer", "small frames", "huge frames", "short", "http", "silence"])
 def test_a_bad_hello_is_refused(daemon, connect, message):

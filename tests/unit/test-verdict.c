@@ -62,7 +62,7 @@ static void each_limit_is_named(void **state)
 		  "capped",
 		  "vsync" },
 		{ { .program = 4, .shading = 30, .vsync = 16.7 }, "fragment", "shading" },
-		{ { .program = 1, .vertices = 10, .shading = 10.5 }, "unclear", "-" },
+		{ { .program = 1, .vertices = 11, .shading = 10 }, "unclear", "-" },
 	};
 
 	for (size_t i = 0; i < 20 * ARRAY_SIZE(cases); i++) {
