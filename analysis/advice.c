@@ -21,7 +21,7 @@
 #define MANY_PLAIN_VERTICES 100000
 #define MANY_VERTEX_RUNS 50000
 #define THROTTLED_PERCENT 10
-#define COSTS_NOTHING 1.1
+#define COSTS_NOTHING 1.2
 #define FRAGMENTS_MATTER 0.7
 #define OVERDRAW 2
 #define LAYERED_DRAWS 4
@@ -273,8 +273,8 @@ static bool depth_order(const struct advice_evidence *evidence, struct advice *r
 	       evidence->scissor_ms <= FRAGMENTS_MATTER * evidence->frame_ms &&
 	       evidence->no_depth_ms <= COSTS_NOTHING * evidence->frame_ms &&
 	       say(ret,
-		   "The depth test saves nothing (%.2f ms with it, %.2f ms without), though "
-		   "fragments take %.0f%% of the frame: front-to-back order is poor.",
+		   "The depth test saves next to nothing (%.2f ms with it, %.2f ms without), "
+		   "though fragments take %.0f%% of the frame: front-to-back order is poor.",
 		   evidence->frame_ms, evidence->no_depth_ms,
 		   100 * (1 - evidence->scissor_ms / evidence->frame_ms));
 }

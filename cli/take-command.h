@@ -5,7 +5,7 @@
 
 #define TAKE_OPTIONS_HELP \
 	"  -f, --function NAMES  only these, which may be patterns such as 'glUniform*'\n" \
-	"      --marked          only between the program's own start and stop; see gpa(3)\n" \
+	"      --marked          only from the program's own start to its stop: gpa(3)\n" \
 	"  -o, --output FILE     write to this file\n" \
 	"      --json            write JSON\n" \
 	"  -h, --help            show this help\n" \

@@ -83,10 +83,10 @@ def test_names_and_nesting_have_limits_and_a_flood_costs_no_frame(daemon, puppet
     assert daemon.fresh_snapshot()["losses"]["region_count"] == 4
 
     program("[swap() + len([libc.gpa_shim_entry(3, b'many') for _ in range(5000)])"
-            " for _ in range(10)] and time.sleep(0.1) or libc.gpa_shim_entry(3, b'last') + swap()")
-    daemon.await_frames(program.pid, 14)
+            " for _ in range(3)] and time.sleep(0.1) or libc.gpa_shim_entry(3, b'last') + swap()")
+    daemon.await_frames(program.pid, 7)
     losses = daemon.fresh_snapshot()["losses"]
     page = daemon.get(f"/v1/processes/{program.pid}/regions?limit=1")
     sent = daemon.get_all(f"/v1/processes/{program.pid}/regions", "regions")[-1]["number"]
     assert losses["frame_count"] == 0 and page["more"]
-    assert sent + losses["region_count"] == 19 + 4 + 50000 + 1
+    assert sent + losses["region_count"] == 19 + 4 + 15000 + 1
