@@ -73,7 +73,7 @@ AM_CONDITIONAL([I386], [test -n "$I386_CC"])
 PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.1])
 PKG_CHECK_MODULES([DAEMON], [libsystemd >= 248 libmicrohttpd >= 0.9.75 jansson >= 2.14 inih
 	sqlite3 >= 3.40])
-PKG_CHECK_MODULES([CLIENT], [libcurl libdw smartcols jansson >= 2.14])
+PKG_CHECK_MODULES([CLIENT], [libcurl libdw libpng libxxhash >= 0.8 libzstd smartcols jansson >= 2.14])
 PKG_CHECK_MODULES([CURSES], [ncursesw])
 # Its other flags would change what the C library declares.
 AC_SUBST([CURSES_INCLUDES], ["$($PKG_CONFIG --cflags-only-I ncursesw)"])

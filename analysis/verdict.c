@@ -17,49 +17,6 @@
 /* No limiter holds a program to over 500 frames a second, but a window system can. */
 #define CAP_MIN_MS 2
 
-/* Student's t for 95 %, to within 1 % from three degrees of freedom on. */
-static double t_factor(size_t freedom)
-{
-	double n = (double)freedom;
-
-	return freedom == 1 ? 12.71 : freedom == 2 ? 4.3 : 1.96 + 2.37 / n + 3.8 / (n * n);
-}
-
-static int upwards(const void *left, const void *right)
-{
-	return (*(const double *)left > *(const double *)right) -
-	       (*(const double *)left < *(const double *)right);
-}
-
-/*
- * A mean without the highest and lowest fifth, so that another program's burst of work spoils only
- * its own round. The margin is Tukey and McLaughlin's, from the winsorised variance.
- */
-static struct estimate estimate_of(const double *values, size_t count)
-{
-	double sorted[ROUNDS_MAX], sum = 0, winsorised = 0, squares = 0;
-	size_t known = 0, cut, kept;
-
-	for (size_t i = 0; i < count; i++)
-		if (!isnan(values[i]))
-			sorted[known++] = values[i];
-	if (known < 2)
-		return (struct estimate){ known ? sorted[0] : NAN, NAN };
-	qsort(sorted, known, sizeof(*sorted), upwards);
-	cut = known / 5;
-	kept = known - 2 * cut;
-	for (size_t i = 0; i < known; i++) {
-		sum += i >= cut && i < cut + kept ? sorted[i] : 0;
-		sorted[i] = fmin(fmax(sorted[i], sorted[cut]), sorted[cut + kept - 1]);
-		winsorised += sorted[i] / (double)known;
-	}
-	for (size_t i = 0; i < known; i++)
-		squares += (sorted[i] - winsorised) * (sorted[i] - winsorised);
-	return (struct estimate){
-		sum / (double)kept, t_factor(kept - 1) * sqrt(squares / (double)(kept * (kept - 1)))
-	};
-}
-
 struct estimate rounds_frame_ms(const struct rounds *rounds, enum experiment experiment)
 {
 	return estimate_of(rounds->frame_ms[experiment], rounds->count);

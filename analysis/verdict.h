@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ROUNDS_MAX 64
+#include "analysis/estimate.h"
 
 enum experiment {
 	EXPERIMENT_BASELINE,
@@ -34,11 +34,6 @@ struct rounds {
 	bool has_uncut_draws; /* no-draw had to leave some */
 	/* Of a frame, or NAN. The first two need pipeline statistics. */
 	double fragments, primitives, vertices, viewport_pixels;
-};
-
-/* A mean, and half the width of its 95 % confidence interval. Both are NAN if unknown. */
-struct estimate {
-	double value, margin;
 };
 
 struct estimate rounds_frame_ms(const struct rounds *rounds, enum experiment experiment);

@@ -19,6 +19,17 @@ bool parse_pid(const char *command, const char *text, pid_t *ret)
 	return pid > 0;
 }
 
+bool parse_method(const char *text, uint32_t *flags)
+{
+	if (!text_matches(text, "@(finish|timestamps)")) {
+		log_usage("--method takes finish or timestamps, not '%s'", text);
+		return false;
+	}
+	*flags &= ~(uint32_t)(TOOL_BY_FINISH | TOOL_BY_STAMPS);
+	*flags |= *text == 'f' ? TOOL_BY_FINISH : TOOL_BY_STAMPS;
+	return true;
+}
+
 int attach(pid_t pid, struct daemon_address *ret_daemon, struct channel *ret,
 	   struct client_error *error)
 {
@@ -33,15 +44,19 @@ void await_frame(const struct channel *channel)
 		log_message("waiting for %s to draw a frame", channel->name);
 }
 
+int await_tools(const struct channel *channel, const struct tool_request *request,
+		struct tool_reply *ret, struct client_error *error)
+{
+	await_frame(channel);
+	return tools_await(channel, request, monotonic_ns() + SHIM_TIMEOUT_NS, ret, error);
+}
+
 int ask_tools(const struct channel *channel, const struct tool_request *request, int memory,
 	      struct tool_reply *ret, struct client_error *error)
 {
 	int r = channel_send(channel, request, sizeof(*request), memory, error);
 
-	if (r < 0)
-		return r;
-	await_frame(channel);
-	return tools_await(channel, request, monotonic_ns() + SHIM_TIMEOUT_NS, ret, error);
+	return r < 0 ? r : await_tools(channel, request, ret, error);
 }
 
 int detach(struct channel *channel, int r, const struct client_error *error)

@@ -7,13 +7,20 @@
 /* False once it has said what is wrong. `text` is NULL if the argument is missing. */
 bool parse_pid(const char *command, const char *text, pid_t *ret);
 
+/* Sets the enum tool_flag for that way of timing items. False as above. */
+bool parse_method(const char *text, uint32_t *flags);
+
 int attach(pid_t pid, struct daemon_address *ret_daemon, struct channel *ret,
 	   struct client_error *error);
 
 /* For after a request. If the answer takes a while, it tells the user why. */
 void await_frame(const struct channel *channel);
 
-/* Sends a request to the shim's second library, and waits for the first answer. */
+/* The first answer of the shim's second library to a request that has been sent. */
+int await_tools(const struct channel *channel, const struct tool_request *request,
+		struct tool_reply *ret, struct client_error *error);
+
+/* Sends it first. */
 int ask_tools(const struct channel *channel, const struct tool_request *request, int memory,
 	      struct tool_reply *ret, struct client_error *error);
 

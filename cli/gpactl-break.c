@@ -12,13 +12,15 @@
 
 #define STEPS_MAX 1000000
 #define PATIENCE_NS (2 * NS_PER_S)
-#define LINE_SIZE 256
+#define LINE_SIZE 1024
+#define WORDS_MAX 16
 
 #define COMMANDS_HELP \
 	"  step [N], s [N]  go on for one call of this thread, or for N\n" \
 	"  continue, c      go on to the next breakpoint\n" \
 	"  state [WORD]     show the context's state, or what of it has WORD in its name\n" \
 	"  backtrace, bt    show the callers\n" \
+	"  inspect [...]    show or save its resources, as 'gpactl inspect' does\n" \
 	"  quit, q          let the program run on, as the end of the input does\n"
 
 static const char usage[] =
@@ -127,6 +129,20 @@ static bool read_command(const struct debugging *self, char line[static LINE_SIZ
 	return !ready[1].revents && (byte == '\n' || length > 0);
 }
 
+/* `first` and the words of `rest` are its options. */
+static void inspect(const struct debugging *self, char *first, char *rest)
+{
+	char name[] = "inspect", json[] = "--json", pid[16];
+	char *words[WORDS_MAX + 1] = { name, pid, self->json ? json : NULL };
+	int count = 2 + self->json;
+
+	snprintf(pid, sizeof(pid), "%d", self->breakpoint.channel.pid);
+	for (; first && count < WORDS_MAX; first = strtok_r(NULL, " \t\r", &rest))
+		words[count++] = first;
+	optind = 0; /* makes getopt start afresh */
+	command_inspect(count, words);
+}
+
 /* Returns whether the program is to go on under the breakpoint. */
 static bool obey(struct debugging *self, const json_t *stop)
 {
@@ -135,7 +151,7 @@ static bool obey(struct debugging *self, const json_t *stop)
 
 	while (read_command(self, line)) {
 		const char *word = strtok_r(line, " \t\r", &rest);
-		const char *argument = word ? strtok_r(NULL, " \t\r", &rest) : NULL;
+		char *argument = word ? strtok_r(NULL, " \t\r", &rest) : NULL;
 		uint64_t steps = 1;
 
 		if (!word)
@@ -151,6 +167,8 @@ static bool obey(struct debugging *self, const json_t *stop)
 		if (text_matches(word, "@(s|step)"))
 			log_message("step takes a whole number from 1 to %d, not '%s'", STEPS_MAX,
 				    argument);
+		else if (text_matches(word, "inspect"))
+			inspect(self, argument, rest);
 		else if (self->json && text_matches(word, "@(state|bt|backtrace)"))
 			print_json(api_lookup(stop, *word == 's' ? "state" : "backtrace"));
 		else if (text_matches(word, "state"))

@@ -1,60 +1,115 @@
 #include <getopt.h>
 
 #include "cli/format.h"
+#include "cli/frame-text.h"
 #include "cli/gpactl.h"
 #include "cli/report-text.h"
 #include "client/api.h"
+#include "client/frame-file.h"
+#include "client/frame-report.h"
 #include "client/report.h"
 #include "common/log.h"
+#include "common/text.h"
+
+#define ITEMS_SHOWN 20
+#define GROUP_ITEMS_SHOWN 3
 
 static const char usage[] =
 	"Usage: gpactl report [OPTION...] FILE\n"
 	"\n"
 	"Sum up a recording, or a MangoHud or PresentMon log: frame rate, lows, frame\n"
-	"times, hitches by cause, CPU, GPU and power, with advice.\n"
+	"times, hitches by cause, CPU, GPU and power, with advice. For a captured frame,\n"
+	"list its items by cost.\n"
 	"\n"
 	"Options:\n"
 	"  -p, --process NAME|PID  this process, not the one with most frames\n"
+	"  -g, --group-by WHAT     a frame's items by region, program or target\n"
+	"      --tree              a frame's items in order, in their regions or targets\n"
+	"      --all               all of a frame's items, not only the costliest\n"
 	"      --json              print it as JSON\n"
 	"  -h, --help              show this help\n"
 	"\n"
 	"See gpactl(1) for more.\n";
+
+static int report_frame(const char *path, json_t **ret, struct client_error *error)
+{
+	_cleanup_(frame_done) struct frame frame = { 0 };
+	int r = frame_file_read(path, &frame, error);
+
+	if (r >= 0)
+		*ret = frame_report(&frame);
+	return r;
+}
+
+static int show(const char *path, const char *process, struct frame_view view, bool json)
+{
+	bool is_for_frame = view.grouping || view.as_tree || view.limit;
+	bool is_frame = is_for_frame || frame_file_is(path);
+	json_auto_t *report = NULL;
+	struct client_error error;
+
+	if (is_frame && process)
+		return log_usage(
+			"--process is for a recording: a captured frame is of one process");
+	if ((is_frame ? report_frame(path, &report, &error)
+		      : report_file(path, process, &report, &error)) < 0) {
+		log_message("%s", error.message);
+		return EXIT_FAILURE;
+	}
+	if (!view.limit)
+		view.limit = view.grouping ? GROUP_ITEMS_SHOWN : ITEMS_SHOWN;
+	if (json)
+		print_json(report);
+	else if (is_frame)
+		print_frame_report(report, &view);
+	else
+		print_report(report);
+	log_notes(path, api_lookup(report, "notes"));
+	return output_is_whole() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
 
 int command_report(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "process", required_argument, NULL, 'p' },
 		{ "pid", required_argument, NULL, 'p' },
+		{ "group-by", required_argument, NULL, 'g' },
+		{ "tree", no_argument, NULL, 't' },
+		{ "all", no_argument, NULL, 'a' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	json_auto_t *report = NULL;
+	struct frame_view view = { 0 };
 	const char *process = NULL;
-	struct client_error error;
 	bool json = false;
 	int option;
 
-	while ((option = getopt_long(argc, argv, ":p:h", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, ":p:g:h", options, NULL)) != -1) {
 		if (option == 'h') {
 			fputs(usage, stdout);
 			return EXIT_SUCCESS;
 		}
 		if (option == 'p')
 			process = optarg;
+		else if (option == 'g')
+			view.grouping = optarg;
+		else if (option == 't')
+			view.as_tree = true;
+		else if (option == 'a')
+			view.limit = SIZE_MAX;
 		else if (option == 'j')
 			json = true;
 		else
 			return log_bad_option(option, argv);
 	}
+	if (view.grouping && !text_matches(view.grouping, "@(region|program|target)"))
+		return log_usage("--group-by takes region, program or target, not '%s'",
+				 view.grouping);
+	if (view.grouping && view.as_tree)
+		return log_usage("--group-by and --tree are two orders, so take one");
 	if (argc - optind != 1)
 		return log_usage("report takes one file%s",
 				 argc - optind == 2 ? "; 'gpactl compare' takes two" : "");
-	if (report_file(argv[optind], process, &report, &error) < 0) {
-		log_message("%s", error.message);
-		return EXIT_FAILURE;
-	}
-	(json ? print_json : print_report)(report);
-	log_notes(argv[optind], api_lookup(report, "notes"));
-	return output_is_whole() ? EXIT_SUCCESS : EXIT_FAILURE;
+	return show(argv[optind], process, view, json);
 }

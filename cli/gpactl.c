@@ -19,12 +19,19 @@ static const struct command {
 	{ "trace", "list the GL calls of some frames, with their arguments", command_trace },
 	{ "break", "pause a program at a GL call or error, and step through its calls",
 	  command_break },
+	{ "capture", "save one frame, with each draw's time, state and resources",
+	  command_capture },
+	{ "inspect", "show a draw of a captured frame, or a paused program's resources",
+	  command_inspect },
+	{ "experiment", "change some draws of a running program, and measure the saving",
+	  command_experiment },
 	{ "record", "save a program's frames, hitches, stalls and metrics", command_record },
-	{ "report", "sum up a recording, or a MangoHud or PresentMon log", command_report },
+	{ "report", "sum up a recording, a frame, or a MangoHud or PresentMon log",
+	  command_report },
 	{ "compare", "compare two runs, with limits for use in CI", command_compare },
 	{ "export", "write a run for Perfetto, or as a PresentMon or MangoHud log",
 	  command_export },
-	{ "doctor", "say which sources work and how to fix the others, or save a capture",
+	{ "doctor", "say which sources work and how to fix the others, or dump them",
 	  command_doctor },
 };
 
@@ -37,7 +44,7 @@ static void print_usage(void)
 	      "Commands:\n",
 	      stdout);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		printf("  %-8s %s\n", commands[i].name, commands[i].summary);
+		printf("  %-10s %s\n", commands[i].name, commands[i].summary);
 	fputs("\n"
 	      "Options:\n"
 	      "  -h, --help     show this help; after a command, that command's\n"

@@ -1,6 +1,38 @@
 #include "cli/launch.h"
 
+#include <string.h>
+
 #include "common/log.h"
+
+#define POLL_NS (50 * NS_PER_MS)
+
+int count_own_arguments(int argc, char **argv)
+{
+	int own = 1;
+
+	while (own < argc && strcmp(argv[own], "--") != 0)
+		own++;
+	return own;
+}
+
+int await_child_tools(const struct channel *channel, const struct tool_request *request,
+		      struct child *child, struct client_error *error)
+{
+	struct tool_reply reply;
+	bool has_ended;
+	int r;
+
+	do {
+		has_ended = child_wait_until(child, 0);
+		r = tools_await(channel, request, monotonic_ns() + POLL_NS, &reply, error);
+	} while (!has_ended && r == -ETIMEDOUT);
+	if (r != -ETIMEDOUT && r != -ESRCH)
+		return r;
+	return client_fail(error, r,
+			   "%s made no GL context current under the shim, or a launcher closed its "
+			   "descriptors: try it by its pid",
+			   channel->name);
+}
 
 int fail_to_run(const char *program, int r)
 {

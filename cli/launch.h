@@ -1,12 +1,20 @@
 /* What the commands that start a program have in common. */
 #pragma once
 
-#include "client/error.h"
+#include "client/child.h"
+#include "client/tools.h"
 
 /* As env and the shells have them. */
 #define EXIT_OWN_FAILURE 125
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
+
+/* Options may follow a pid, but what follows "--" is a program with its own. */
+int count_own_arguments(int argc, char **argv);
+
+/* Waits for a child's first answer over the channel from tools_open_for_child(). */
+int await_child_tools(const struct channel *channel, const struct tool_request *request,
+		      struct child *child, struct client_error *error);
 
 /* These two print the reason, and return the exit status. */
 int fail_to_run(const char *program, int r);

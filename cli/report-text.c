@@ -295,7 +295,7 @@ void log_notes(const char *path, const json_t *notes)
 
 	fflush(stdout);
 	json_array_foreach(notes, i, note)
-		log_message("%s: %s", path, json_string_value(note));
+		log_message("%s: %s", path, json_is_string(note) ? json_string_value(note) : "?");
 }
 
 bool output_is_whole(void)

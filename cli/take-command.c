@@ -135,29 +135,6 @@ static int take_from_running(struct taking *self, pid_t pid)
 	return detach(&self->channel, r, &self->error);
 }
 
-/* A refusal is shown at once, and the program runs on. */
-static int follow_child(struct taking *self, struct child *child)
-{
-	struct tool_reply reply;
-	bool has_ended;
-	int r;
-
-	do {
-		has_ended = child_wait_until(child, monotonic_ns() + POLL_NS);
-		r = tools_await(&self->channel, &self->request, 0, &reply, &self->error);
-	} while (!has_ended && r == -ETIMEDOUT);
-	if (r == -ETIMEDOUT || r == -ESRCH)
-		client_fail(
-			&self->error, r,
-			"%s made no GL context current under the shim, or a launcher closed its "
-			"descriptors: try it by its pid",
-			self->channel.name);
-	if (r < 0)
-		log_message("%s", self->error.message);
-	child_wait_until(child, UINT64_MAX);
-	return r;
-}
-
 static int take_from_new(struct taking *self, char *const *argv)
 {
 	struct daemon_address daemon;
@@ -175,7 +152,12 @@ static int take_from_new(struct taking *self, char *const *argv)
 	if (r < 0)
 		return fail_to_run(argv[0], r);
 	self->channel.pid = child.pid;
-	if (follow_child(self, &child) < 0)
+	/* A refusal is shown at once, and the program runs on. */
+	r = await_child_tools(&self->channel, &self->request, &child, &self->error);
+	if (r < 0)
+		fail_on_own(&self->error);
+	child_wait_until(&child, UINT64_MAX);
+	if (r < 0)
 		return EXIT_OWN_FAILURE;
 	/* They were held back for the program, but a long listing must be stoppable. */
 	sigprocmask(SIG_SETMASK, &(sigset_t){ 0 }, NULL);
@@ -233,12 +215,9 @@ int take_command_run(const struct take_command *command, int argc, char **argv)
 						      .output = -1,
 						      .take.memory = -1,
 						      .channel.fd = -1 };
-	int option, own = 1;
+	int option, own = count_own_arguments(argc, argv);
 	pid_t pid;
 
-	/* Options may follow a pid, but what follows "--" is a program with its own. */
-	while (own < argc && strcmp(argv[own], "--") != 0)
-		own++;
 	while ((option = getopt_long(own, argv, ":n:d:f:o:h", options, NULL)) != -1) {
 		if (option == 'h') {
 			fputs(command->usage, stdout);

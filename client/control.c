@@ -181,6 +181,12 @@ int channel_check_status(const struct channel *channel, uint32_t status, struct 
 	case CLIENT_NO_MEMORY:
 		return client_fail(error, -ENOMEM, "process %d has no room for the results",
 				   channel->pid);
+	case CLIENT_NOT_PAUSED:
+		return client_fail(
+			error, -EAGAIN,
+			"process %d is not paused: pause it with 'gpactl break', or save a "
+			"frame with 'gpactl capture'",
+			channel->pid);
 	default:
 		return client_fail(error, -EPROTO,
 				   "the shim of process %d does not know this request: start the "

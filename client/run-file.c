@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "client/frame-file.h"
 #include "client/recording.h"
 #include "common/text.h"
 
@@ -46,6 +47,12 @@ int run_file_read(struct run_file *file, const struct run_visitor *visitor,
 	    strncmp(lines->text, RECORDING_MAGIC, MIN(lines->length, strlen(RECORDING_MAGIC))) == 0)
 		return client_fail(error, -ENODATA, "%s was cut short in its first line",
 				   lines->path);
+	if (text_after(lines->text, FRAME_MAGIC))
+		return client_fail(
+			error, -EINVAL,
+			"%s is the capture of one frame: give 'gpactl report' or 'gpactl "
+			"inspect' its file's name",
+			lines->path);
 	is_recording = text_after(lines->text, RECORDING_MAGIC);
 	lines_rewind(lines);
 	for (size_t i = 0; i < file->window_count; i++) {

@@ -71,6 +71,8 @@ enum client_message_type {
 	CLIENT_BREAK,
 	CLIENT_STEP,
 	CLIENT_CONTINUE,
+	CLIENT_PASS,
+	CLIENT_INSPECT,
 };
 
 /* From a client to a shim. It holds until the next one, or until the socket closes. */
@@ -88,6 +90,7 @@ enum client_status {
 	CLIENT_REFUSED,  /* an override cannot work in this context */
 	CLIENT_NO_MEMORY,
 	CLIENT_NO_MATCH, /* a pattern fits no function */
+	CLIENT_NOT_PAUSED,
 };
 
 struct client_reply {

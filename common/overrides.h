@@ -18,6 +18,8 @@ enum override {
 	/* A frame is marked with its overrides, and with these. */
 	MARK_DELAY = OVERRIDES,
 	MARK_PAUSE,
+	MARK_CAPTURE,
+	MARK_EXPERIMENT,
 	MARKS
 };
 
@@ -31,8 +33,9 @@ enum override {
 static inline const char *override_name(enum override override)
 {
 	static const char *const names[MARKS] = {
-		"scissor-1x1",     "no-blend",    "no-draw",      "no-depth-test", "wireframe",
-		"simple-fragment", "texture-2x2", "one-triangle", "delay",         "pause",
+		"scissor-1x1", "no-blend",        "no-draw",     "no-depth-test",
+		"wireframe",   "simple-fragment", "texture-2x2", "one-triangle",
+		"delay",       "pause",           "capture",     "experiment",
 	};
 
 	return names[override];
@@ -63,6 +66,8 @@ enum obstacle {
 	OBSTACLE_SHADER_FEATURE,
 	OBSTACLE_PIPELINE,
 	OBSTACLE_NO_LINK,
+	OBSTACLE_NO_SETTING,
+	OBSTACLE_TEXTURE_KIND,
 	OBSTACLES
 };
 
@@ -84,9 +89,12 @@ static inline const char *obstacle_text(uint32_t obstacle)
 					    "use, and could not be put back",
 		[OBSTACLE_SHADER_FEATURE] = "their program uses subroutines, advanced blending, or "
 					    "uniforms that cannot be copied",
-		[OBSTACLE_PIPELINE] = "the fragment stage of their program pipeline cannot be "
+		[OBSTACLE_PIPELINE] = "that stage of their program pipeline cannot be "
 				      "replaced alone",
 		[OBSTACLE_NO_LINK] = "their program does not link with the one-colour shader",
+		[OBSTACLE_NO_SETTING] = "their context does not have that state",
+		[OBSTACLE_TEXTURE_KIND] = "they sample a texture that has no mipmaps, and is no 2D "
+					  "colour texture that can be read",
 	};
 
 	return obstacle < OBSTACLES ? texts[obstacle]

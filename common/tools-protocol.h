@@ -15,7 +15,7 @@
 
 enum tool_flag {
 	TOOL_ONLY_ASKS = 1 << 0,  /* override: change nothing */
-	TOOL_MARKED = 1 << 1,     /* profile, trace: only between gpa.h's start and stop */
+	TOOL_MARKED = 1 << 1,     /* profile, trace, pass: only when gpa.h says so */
 	TOOL_ONE_SPELL = 1 << 2,  /* and end at the first stop */
 	TOOL_BACKTRACES = 1 << 3, /* trace */
 	TOOL_BEFORE = 1 << 4,     /* break */
@@ -23,6 +23,9 @@ enum tool_flag {
 	TOOL_ON_ERROR = 1 << 6,
 	TOOL_IS_WARM = 1 << 7,         /* trial: a software renderer needs no frame to warm up */
 	TOOL_WATCHES_THREADS = 1 << 8, /* trial: how busy they are */
+	TOOL_CHANGES = 1 << 9,         /* pass: the experiment's change is applied */
+	TOOL_BY_FINISH = 1 << 10,      /* pass: this way of timing, whatever the renderer */
+	TOOL_BY_STAMPS = 1 << 11,
 };
 
 #define TOOL_PATTERNS_SIZE 1024
@@ -35,6 +38,8 @@ struct tool_request {
 	uint64_t duration_ns;
 	uint64_t delay_ns;                 /* trial: added after each swap */
 	char patterns[TOOL_PATTERNS_SIZE]; /* shell patterns for functions, between commas */
+	uint32_t pass;                     /* enum pass_kind, in frame-protocol.h */
+	uint32_t frame;                    /* pass: the number of the one to wait for, or 0 */
 };
 
 /* The frames of the busiest window while a trial's overrides were on. */
@@ -90,7 +95,7 @@ struct trace_log {
 	char lines[TRACE_BYTES_MAX];
 };
 
-_Static_assert(sizeof(struct tool_request) == 1056, "the request's layout is fixed");
+_Static_assert(sizeof(struct tool_request) == 1064, "the request's layout is fixed");
 _Static_assert(sizeof(struct tool_reply) == 72, "the reply's layout is fixed");
 _Static_assert(sizeof(struct log_head) == 40 && sizeof(struct profile_entry) == 112,
 	       "the logs' layouts are fixed");

@@ -68,6 +68,9 @@ static void admit(int fd)
 {
 	struct client *client = clients;
 
+	if (fd < 0)
+		return;
+	poll_ns = 0;
 	while (client < clients + SHIM_CLIENTS_MAX && client->socket.fd)
 		client++;
 	if (client < clients + SHIM_CLIENTS_MAX) {
@@ -92,10 +95,7 @@ static void serve(int newcomer, uint64_t now_ns, const void *near)
 	}
 	wanted = measures;
 	poll_ns = has_client ? now_ns + POLL_GAP_NS : UINT64_MAX;
-	if (newcomer >= 0) {
-		admit(newcomer);
-		poll_ns = 0;
-	}
+	admit(newcomer);
 }
 
 uint32_t control_serve(uint64_t now_ns, const void *near)
@@ -105,6 +105,33 @@ uint32_t control_serve(uint64_t now_ns, const void *near)
 		unclaim(&busy);
 	}
 	return wanted;
+}
+
+static bool asks_for(const struct client *client, uint32_t type)
+{
+	uint32_t asked = 0;
+
+	return own_fd_is_intact(&client->socket) &&
+	       recv(client->socket.fd, &asked, sizeof(asked), MSG_DONTWAIT | MSG_PEEK) > 0 &&
+	       asked == type;
+}
+
+struct own_fd control_take(uint32_t type)
+{
+	struct own_fd taken = { 0 };
+
+	if (!try_claim(&busy))
+		return taken;
+	link_look_for_client();
+	admit(link_take_client());
+	for (struct client *client = clients; client < clients + SHIM_CLIENTS_MAX; client++) {
+		if (!taken.fd && asks_for(client, type)) {
+			taken = client->socket;
+			*client = (struct client){ 0 };
+		}
+	}
+	unclaim(&busy);
+	return taken;
 }
 
 /* A client is the parent's, and must see the socket close when the parent ends. */

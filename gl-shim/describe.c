@@ -57,7 +57,7 @@ static void find_glx_device(const struct driver *driver, struct shim_renderer *r
 }
 
 /* At the start only: "virgl (llvmpipe)" is a GPU as far as this machine can tell. */
-static bool is_software(const char *renderer)
+bool renderer_is_software(const char *renderer)
 {
 	static const char *const names[] = { "llvmpipe", "softpipe", "Software Rasterizer",
 					     "zink (llvmpipe" };
@@ -89,7 +89,7 @@ void describe_context(struct context *context, const void *near)
 	copy_string(&driver, GL_VERSION, renderer.version, sizeof(renderer.version));
 	if (strstr(renderer.vendor, "NVIDIA"))
 		renderer.pci_vendor = PCI_VENDOR_NVIDIA;
-	context->is_software = is_software(renderer.renderer);
+	context->is_software = renderer_is_software(renderer.renderer);
 	renderer.is_software = context->is_software;
 	if (!renderer.is_software)
 		(context->system == SYSTEM_EGL ? find_egl_device : find_glx_device)(&driver,

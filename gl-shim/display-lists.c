@@ -86,18 +86,21 @@ static void watch_switch(GLenum capability)
 void *list_watch(unsigned int function, void *real)
 {
 	static const uint32_t excluded[LIST_EFFECTS] = {
-		[LIST_SWITCHES_ONE_INDEX] = BIT(OVERRIDE_SCISSOR) | BIT(OVERRIDE_NO_BLEND),
-		[LIST_SETS_SCISSOR] = BIT(OVERRIDE_SCISSOR),
+		[LIST_SWITCHES] = LIST_HAS_SETTINGS,
+		[LIST_SWITCHES_ONE_INDEX] =
+			BIT(OVERRIDE_SCISSOR) | BIT(OVERRIDE_NO_BLEND) | LIST_HAS_SETTINGS,
+		[LIST_SETS_SCISSOR] = BIT(OVERRIDE_SCISSOR) | LIST_HAS_SETTINGS,
 		[LIST_SETS_POLYGON_MODE] = BIT(OVERRIDE_WIREFRAME),
 		[LIST_SETS_PROGRAM] = BIT(OVERRIDE_SIMPLE_FRAGMENT) | BIT(OVERRIDE_SMALL_TEXTURES),
 		[LIST_SETS_TEXTURE] = BIT(OVERRIDE_SMALL_TEXTURES),
 		[LIST_SETS_CONDITION] = BIT(OVERRIDE_NO_DRAW) | BIT(OVERRIDE_ONE_TRIANGLE),
+		[LIST_SETS_OTHER] = LIST_HAS_SETTINGS,
 	};
 	enum list_effect effect = functions[function].in_list;
 
 	open_list.excluded |= effect == LIST_CALLS ? excluded_by_any : excluded[effect];
 	if (effect == LIST_POPS && open_list.pushes == 0)
-		open_list.excluded = ALL_OVERRIDES;
+		open_list.excluded = UINT32_MAX;
 	open_list.pushes += (effect == LIST_PUSHES) - (effect == LIST_POPS);
 	if (effect != LIST_SWITCHES)
 		return real;
@@ -127,7 +130,7 @@ void list_end(void)
 		return;
 	remember(open_list.key,
 		 n[UNSIZED_DRAWS] ? VERTICES_UNKNOWN : (uint32_t)MIN(vertices, VERTICES_UNKNOWN),
-		 open_list.pushes || shim_thread.in_begin ? ALL_OVERRIDES : open_list.excluded);
+		 open_list.pushes || shim_thread.in_begin ? UINT32_MAX : open_list.excluded);
 	shim_thread.in_list = false;
 	counts_use(open_list.outside);
 	/* A list may hold a glBegin and leave the glEnd to another. */

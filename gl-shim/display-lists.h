@@ -17,6 +17,9 @@ void list_delete(GLuint first, GLsizei range);
 /* For each call while a list is open. Returns what to call in place of `real`. */
 void *list_watch(unsigned int function, void *real);
 
+/* Stands among the overrides' bits for any state that an experiment can set. */
+#define LIST_HAS_SETTINGS (1U << 31)
+
 struct list_facts {
 	bool may_draw;
 	uint32_t excluded; /* bits of the overrides whose state it may set */

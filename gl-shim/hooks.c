@@ -10,6 +10,7 @@
 #include "gl-shim/queries.h"
 #include "gl-shim/regions.h"
 #include "gl-shim/sandbox.h"
+#include "gl-shim/sources.h"
 #include "gl-shim/timing.h"
 #include "gl-shim/tools.h"
 
@@ -278,4 +279,16 @@ unsigned int hook_eglTerminate(void *display)
 
 	contexts_destroyed_with(display);
 	return real(display);
+}
+
+/* Its shader is gone by the time that it returns. */
+unsigned int hook_glCreateShaderProgramv(unsigned int stage, int count, const char *const *texts)
+{
+	__typeof__(hook_glCreateShaderProgramv) *real = shim_thread.real;
+	GLuint program;
+
+	count_add(EXTRA_LINKS, 1);
+	program = real(stage, count, texts);
+	sources_keep_texts(program, stage, count, texts);
+	return program;
 }

@@ -1,5 +1,5 @@
 /*
- * The GLX and EGL calls that the shim follows. entry.S jumps here with shim_thread.real set.
+ * The calls whose results the shim follows. entry.S jumps here with shim_thread.real set.
  * Handles are opaque, which spares the shim the X11 and EGL headers.
  */
 #pragma once
@@ -38,3 +38,5 @@ void *hook_eglCreateContext(void *display, void *config, void *share, const int 
 void hook_glXDestroyContext(void *display, void *context);
 unsigned int hook_eglDestroyContext(void *display, void *context);
 unsigned int hook_eglTerminate(void *display);
+
+unsigned int hook_glCreateShaderProgramv(unsigned int stage, int count, const char *const *texts);

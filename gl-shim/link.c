@@ -260,6 +260,15 @@ bool link_has_client(void)
 	return client_waits;
 }
 
+void link_look_for_client(void)
+{
+	if (!try_claim(&busy))
+		return;
+	if (current.ring && current.ring->clients != current.clients_seen)
+		client_waits = true;
+	unclaim(&busy);
+}
+
 int link_take_client(void)
 {
 	int fd;

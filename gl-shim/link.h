@@ -12,6 +12,8 @@ void link_send(uint64_t now_ns);
 
 /* Whether link_take_client() is worth calling. */
 bool link_has_client(void);
+/* A swap does this by itself. */
+void link_look_for_client(void);
 
 /* The socket of a client that the daemon has let through, or -1. The caller owns it. */
 int link_take_client(void);

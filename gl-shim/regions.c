@@ -13,19 +13,8 @@
 #define BURST 512
 #define LONG_REGION_NS NS_PER_MS
 
-/* Each ends only its own, so that one's mistake does not upset the other's. */
-enum origin {
-	FROM_HEADER,
-	FROM_GROUP,
-	ORIGINS
-};
-
 static SHIM_THREAD_LOCAL struct {
-	struct open_region {
-		uint64_t start_ns;
-		enum origin origin;
-		char name[REGION_NAME_SIZE];
-	} stack[REGION_DEPTH_MAX];
+	struct open_region stack[REGION_DEPTH_MAX];
 	unsigned int too_deep[ORIGINS];
 	uint32_t tid;
 } thread;
@@ -136,6 +125,12 @@ void region_pop_group(void)
 		end(FROM_GROUP);
 }
 
+size_t regions_open(const struct open_region **ret)
+{
+	*ret = thread.stack;
+	return shim_thread.open_regions;
+}
+
 void regions_send_open(const struct shim_frame *frame)
 {
 	for (unsigned int i = 0; i < shim_thread.open_regions; i++) {
@@ -163,6 +158,8 @@ int gpa_shim_entry(int request, const char *text)
 		tools_set_spell(SPELL_PROFILE, request == GPA_PROFILE_START_);
 	else if (request == GPA_TRACE_START_ || request == GPA_TRACE_STOP_)
 		tools_set_spell(SPELL_TRACE, request == GPA_TRACE_START_);
+	else if (request == GPA_CAPTURE_FRAME_ && loaded_tools)
+		loaded_tools->frame_marked();
 	return 1;
 }
 

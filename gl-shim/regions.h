@@ -1,11 +1,29 @@
 /* The named regions and markers of gpa.h and of KHR_debug, as records for the daemon. */
 #pragma once
 
+#include <stddef.h>
+
 #include "common/shim-protocol.h"
 #include "gl-shim/gl.h"
 
+/* Each ends only its own, so that one's mistake does not upset the other's. */
+enum origin {
+	FROM_HEADER,
+	FROM_GROUP,
+	ORIGINS
+};
+
+struct open_region {
+	uint64_t start_ns;
+	enum origin origin;
+	char name[REGION_NAME_SIZE];
+};
+
 void region_push_group(GLsizei length, const GLchar *message);
 void region_pop_group(void);
+
+/* This thread's, from the outermost in. Returns how many there are. */
+size_t regions_open(const struct open_region **ret);
 
 /* Tells of this thread's regions that outlast the frame, so that a hitch can name them. */
 void regions_send_open(const struct shim_frame *frame);

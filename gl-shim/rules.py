@@ -71,7 +71,7 @@ BEFORE = {
     "glProgramBinary": "note_program_link(program), sources_forget(program)",
     "glDeleteProgram": "sources_forget(program)",
     "gl(Gen|Create)Buffers": "count_new_buffers(n)",
-    f"glCreateShaderProgramv?{VENDOR}": "count_add(EXTRA_LINKS, 1)",
+    "glCreateShaderProgramEXT": "count_add(EXTRA_LINKS, 1)",
     "glBindBuffer": "note_buffer_binding(target, buffer)",
     "glDeleteBuffers": "note_buffer_deletion(n, buffers)",
     "gl(Named)?Buffer(Data|SubData|Storage)": "count_buffer_data(size, data)",
@@ -108,6 +108,8 @@ IN_LIST = {
     "gl(Bind(Multi)?Texture|(Copy|Compressed)?(Multi)?Tex(ture)?(Parameter|(Sub)?Image)).*":
         "LIST_SETS_TEXTURE",
     "gl(Begin|End)ConditionalRender": "LIST_SETS_CONDITION",
+    "gl(Blend|Depth|Stencil|Viewport|PolygonOffset|(Cull|Front)Face|ColorMask|LineWidth|PointSize"
+    "|AlphaFunc).*": "LIST_SETS_OTHER",
     "glPushAttrib": "LIST_PUSHES",
     "glPopAttrib": "LIST_POPS",
     "glCallLists?": "LIST_CALLS",
@@ -163,4 +165,5 @@ HOOKS = [
     "glXCreateContext", "glXCreateNewContext", "glXCreateContextWithConfigSGIX",
     "glXCreateContextAttribsARB", "eglCreateContext",
     "glXDestroyContext", "eglDestroyContext", "eglTerminate",
+    "glCreateShaderProgramv",
 ]

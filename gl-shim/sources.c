@@ -95,15 +95,29 @@ static struct shader_sources *read_sources(const struct driver *driver, GLuint p
 	return sources;
 }
 
-void sources_keep(GLuint program)
+static struct shader_sources *join_sources(GLenum stage, GLsizei count, const GLchar *const *texts)
 {
-	KEEP_ERRNO_IN_SCOPE;
-	const struct driver *driver =
-		counts_are_muted() || shim_thread.in_begin || sandbox_was_found()
-			? NULL
-			: context_driver();
-	_cleanup_free_ struct shader_sources *sources =
-		driver ? read_sources(driver, program) : NULL;
+	size_t size = sizeof(struct shader_sources) + 1;
+	struct shader_sources *sources;
+	char *end;
+
+	for (GLsizei i = 0; i < count; i++)
+		size += strlen(texts[i]);
+	sources = size <= KEPT_BYTES_MAX ? calloc(1, size) : NULL;
+	if (!sources)
+		return NULL;
+	sources->size = size;
+	sources->shaders[sources->count++].stage = stage;
+	end = sources->text;
+	for (GLsizei i = 0; i < count; i++)
+		end = stpcpy(end, texts[i]);
+	return sources;
+}
+
+/* Takes the sources over. */
+static void keep(GLuint program, struct shader_sources *given)
+{
+	_cleanup_free_ struct shader_sources *sources = given;
 	_cleanup_free_ struct entry *entry = sources ? malloc(sizeof(*entry)) : NULL;
 	uint32_t share_group = context_current()->share_group;
 
@@ -120,6 +134,25 @@ void sources_keep(GLuint program)
 		*find(program) = take_ptr(entry);
 	}
 	pthread_mutex_unlock(&lock);
+}
+
+void sources_keep(GLuint program)
+{
+	KEEP_ERRNO_IN_SCOPE;
+	const struct driver *driver =
+		counts_are_muted() || shim_thread.in_begin || sandbox_was_found()
+			? NULL
+			: context_driver();
+
+	keep(program, driver ? read_sources(driver, program) : NULL);
+}
+
+void sources_keep_texts(GLuint program, GLenum stage, GLsizei count, const GLchar *const *texts)
+{
+	KEEP_ERRNO_IN_SCOPE;
+
+	if (program && !counts_are_muted() && !sandbox_was_found())
+		keep(program, join_sources(stage, count, texts));
 }
 
 void sources_forget(GLuint program)

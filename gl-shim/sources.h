@@ -19,6 +19,7 @@ struct shader_sources {
 
 /* All of these are about a program of the current context. */
 void sources_keep(GLuint program);
+void sources_keep_texts(GLuint program, GLenum stage, GLsizei count, const GLchar *const *texts);
 void sources_forget(GLuint program);
 
 /* The caller frees it. NULL if none were kept. */

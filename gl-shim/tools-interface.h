@@ -6,6 +6,8 @@
 #include "gl-shim/display-lists.h"
 #include "gl-shim/functions.h"
 #include "gl-shim/own-fd.h"
+#include "gl-shim/query-api.h"
+#include "gl-shim/regions.h"
 #include "gl-shim/slots.h"
 #include "gl-shim/sources.h"
 
@@ -15,7 +17,7 @@
  * An upgrade can replace the second library under a running program. Raise the first number with
  * any change to this file, or to a structure that it names.
  */
-#define TOOLS_INTERFACE (1 << 16 | FUNCTIONS)
+#define TOOLS_INTERFACE (2 << 16 | FUNCTIONS)
 
 /* Where no GL command of ours may go. */
 enum inside {
@@ -41,8 +43,12 @@ struct shim_services {
 	unsigned int (*inside)(void);
 	const struct slot **(*detoured_slot)(void); /* at the same offset for every thread */
 	uint64_t (*last_frame)(void);               /* its number, or 0 */
+	size_t (*regions)(const struct open_region **ret);
 
 	bool (*has_extension)(const struct driver *driver, const char *name);
+	bool (*is_software)(const char *renderer);
+	void (*open_queries)(enum window_system system, const void *near, struct query_api *ret);
+	struct own_fd (*take_client)(uint32_t type);
 	struct shader_sources *(*copy_sources)(GLuint program);
 	struct list_facts (*list_facts)(GLuint list);
 	bool (*is_shim)(const void *address);
@@ -69,6 +75,7 @@ struct tools {
 	void (*next_frame)(const struct shim_frame *frame, uint32_t measures);
 	void (*made_current)(void);
 	void (*spells_changed)(void);
+	void (*frame_marked)(void); /* by gpa_capture_frame() */
 };
 
 /* The library's one export. NULL if it was built for another interface. */

@@ -4,6 +4,8 @@
 #include <sys/socket.h>
 
 #include "common/tools-protocol.h"
+#include "gl-shim/control.h"
+#include "gl-shim/describe.h"
 #include "gl-shim/loader.h"
 #include "gl-shim/sandbox.h"
 
@@ -70,7 +72,11 @@ static void open_library(void)
 		.inside = inside,
 		.detoured_slot = detoured_slot,
 		.last_frame = last_frame,
+		.regions = regions_open,
 		.has_extension = driver_has_extension,
+		.is_software = renderer_is_software,
+		.open_queries = query_api_open,
+		.take_client = control_take,
 		.copy_sources = sources_copy,
 		.list_facts = list_facts,
 		.is_shim = loader_is_shim,

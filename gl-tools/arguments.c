@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/uio.h>
 
 #include "gl-tools/enums.h"
 
@@ -10,18 +9,6 @@
 #define TEXT_BYTES_MAX 4096U /* for all the texts of one argument */
 #define PAGE_BYTES_MIN 4096U
 #define CUT_MARK "..."
-
-/* The call that is being looked into may well have a bad pointer. */
-static bool read_memory(void *to, uintptr_t from, size_t size)
-{
-	struct iovec local = { to, size }, remote = { (void *)from, size };
-	ssize_t length = process_vm_readv(getpid(), &local, 1, &remote, 1, 0);
-
-	if (length >= 0 || errno == EFAULT)
-		return length == (ssize_t)size;
-	memcpy(to, remote.iov_base, size);
-	return true;
-}
 
 static void write_address(struct json *json, uintptr_t address)
 {
@@ -53,6 +40,17 @@ void value_write(struct json *json, enum value_type type, unsigned int group, co
 		json_raw(json, "%" PRId64, signed_value(type, copy.wide));
 	else /* JSON's readers stop at the signed ones. */
 		json_raw(json, copy.wide > INT64_MAX ? "\"%#" PRIx64 "\"" : "%" PRIu64, copy.wide);
+}
+
+void values_write(struct json *json, enum value_type type, unsigned int group, size_t count,
+		  const void *values, size_t stride)
+{
+	json_raw(json, "%s", count > 1 ? "[" : "");
+	for (size_t i = 0; i < count; i++) {
+		json_raw(json, "%s", i > 0 ? "," : "");
+		value_write(json, type, group, (const char *)values + i * stride);
+	}
+	json_raw(json, "%s", count > 1 ? "]" : "");
 }
 
 /* With a negative length, it ends at its NUL. What it takes is deducted from the budget. */

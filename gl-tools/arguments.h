@@ -12,3 +12,6 @@ void arguments_write(struct json *json, const struct call *call, bool has_return
 
 /* One value of a type that is no text. */
 void value_write(struct json *json, enum value_type type, unsigned int group, const void *value);
+/* More than one are an array. */
+void values_write(struct json *json, enum value_type type, unsigned int group, size_t count,
+		  const void *values, size_t stride);

@@ -10,7 +10,10 @@
 #include "gl-tools/enums.h"
 #include "gl-tools/errors.h"
 #include "gl-tools/overrides.h"
+#include "gl-tools/snapshot.h"
 #include "gl-tools/state.h"
+
+#define INSPECTOR_POLL_MS 50
 
 /* The paused thread holds it, and all others wait for it at their next call. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -33,17 +36,26 @@ static bool would_lose_egl_error(const struct call *call, bool has_returned)
 			    : strcmp(name, "eglGetError") == 0;
 }
 
+static unsigned int inside_at(const struct call *call, bool has_returned)
+{
+	return has_returned ? shim->inside() : call->inside;
+}
+
+/* Why the context cannot be asked anything, or NULL. */
+static const char *lack_of_state(const struct call *call, bool has_returned)
+{
+	if (inside_at(call, has_returned) & INSIDE_BEGIN)
+		return "GL allows no queries between glBegin and glEnd";
+	if (would_lose_egl_error(call, has_returned))
+		return "reading it would clear the program's EGL error";
+	return context_get() ? NULL : "no context is current, or it is just being changed";
+}
+
 static void write_state(struct json *json, const struct call *call, bool has_returned)
 {
-	unsigned int inside = has_returned ? shim->inside() : call->inside;
-	const char *lack = NULL;
+	unsigned int inside = inside_at(call, has_returned);
+	const char *lack = lack_of_state(call, has_returned);
 
-	if (inside & INSIDE_BEGIN)
-		lack = "GL allows no queries between glBegin and glEnd";
-	else if (would_lose_egl_error(call, has_returned))
-		lack = "reading it would clear the program's EGL error";
-	else if (!context_get())
-		lack = "no context is current, or it is just being changed";
 	if (lack) {
 		json_raw(json, ",\"state\":null,\"no_state_reason\":\"%s\"", lack);
 		return;
@@ -78,13 +90,30 @@ static bool send_stop(const struct call *call, bool has_returned, const char *re
 	return send_with_fd(session.client->socket.fd, text, json.length, -1) >= 0;
 }
 
-static bool await_order(struct tool_request *ret)
+static void serve_inspector(const struct call *call, bool has_returned)
+{
+	struct client inspector = { .socket = shim->take_client(CLIENT_INSPECT) };
+	const char *lack;
+
+	if (!inspector.socket.fd)
+		return;
+	lack = lack_of_state(call, has_returned);
+	if (!lack && inside_at(call, has_returned))
+		lack = "a display list is being compiled";
+	snapshot_send(&inspector, call, lack);
+	own_fd_close(&inspector.socket);
+}
+
+static bool await_order(const struct call *call, bool has_returned, struct tool_request *ret)
 {
 	struct pollfd asked = { .fd = session.client->socket.fd, .events = POLLIN };
+	int r;
 
-	while (poll(&asked, 1, -1) < 0)
-		if (errno != EINTR)
+	while ((r = poll(&asked, 1, INSPECTOR_POLL_MS)) <= 0) {
+		if (r < 0 && errno != EINTR)
 			return false;
+		serve_inspector(call, has_returned);
+	}
 	return client_receive(session.client, ret, NULL);
 }
 
@@ -94,7 +123,8 @@ static void pause_at(const struct call *call, bool has_returned, const char *rea
 
 	frame_mark(MARK_PAUSE);
 	if (!own_fd_is_intact(&session.client->socket) ||
-	    !send_stop(call, has_returned, reason, error) || !await_order(&order)) {
+	    !send_stop(call, has_returned, reason, error) ||
+	    !await_order(call, has_returned, &order)) {
 		session.client = NULL;
 		return;
 	}
@@ -119,7 +149,7 @@ static void consider(const struct call *call, bool has_returned)
 	pthread_mutex_lock(&lock);
 	/* Looking before the call too keeps it from being blamed for an earlier error. */
 	if (session.client && session.flags & TOOL_ON_ERROR && is_gl &&
-	    !((has_returned ? shim->inside() : call->inside) & INSIDE_BEGIN))
+	    !(inside_at(call, has_returned) & INSIDE_BEGIN))
 		error = errors_look();
 	if (session.client && error && has_returned)
 		pause_at(call, true, "error", error);

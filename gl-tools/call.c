@@ -1,10 +1,12 @@
 #include "gl-tools/call.h"
 
 #include <string.h>
+#include <sys/uio.h>
 
 #include "gl-tools/breakpoints.h"
 #include "gl-tools/errors.h"
 #include "gl-tools/overrides.h"
+#include "gl-tools/pass.h"
 #include "gl-tools/profile.h"
 #include "gl-tools/redundant.h"
 #include "gl-tools/ticks.h"
@@ -43,18 +45,27 @@ void call_reset(void)
 static enum verdict before_call(struct call *call, unsigned int tools)
 {
 	KEEP_ERRNO_IN_SCOPE;
+	enum verdict verdict = CALL_GOES_ON;
 
 	if (tools & TOOL_BREAKPOINTS)
 		breakpoints_before(call);
 	if (tools & TOOL_REDUNDANT)
 		redundant_note(call);
-	return tools & TOOL_OVERRIDES ? overrides_before(call) : CALL_GOES_ON;
+	if (tools & TOOL_PASSES)
+		pass_before(call);
+	if (tools & TOOL_OVERRIDES || call->overrides)
+		verdict = overrides_before(call);
+	if (tools & TOOL_PASSES)
+		pass_just_before(call, verdict != CALL_GOES_ON);
+	return verdict;
 }
 
 static void after_call(struct call *call, unsigned int tools, uint64_t start, uint64_t end)
 {
 	KEEP_ERRNO_IN_SCOPE;
 
+	if (tools & TOOL_PASSES)
+		pass_after(call);
 	if (tools & TOOL_ERRORS && shapes[call->function].role == ROLE_GET_ERROR)
 		errors_give_back(call);
 	if (tools & TOOL_PROFILE)
@@ -99,6 +110,7 @@ void call_run(struct call *call)
 
 	call->function = thread.function;
 	call->inside = thread.inside;
+	call->overrides = 0;
 	call->real = thread.real;
 	thread.is_busy = true;
 	run_with_tools(call, tools);
@@ -137,4 +149,41 @@ uint64_t call_bits(const struct call *call, size_t place)
 	memcpy(&bits, &call->arguments[place],
 	       value_size(parameter->factor ? TYPE_POINTER : parameter->type));
 	return bits;
+}
+
+int call_find(const struct call *call, const char *name)
+{
+	const struct shape *shape = &shapes[shim->functions[call->function].core];
+
+	for (int place = 0; place < shape->count; place++)
+		if (strcmp(table_texts + parameter_of(shape, (size_t)place)->name, name) == 0)
+			return place;
+	return -1;
+}
+
+int64_t call_integer(const struct call *call, const char *name, int64_t otherwise)
+{
+	int place = call_find(call, name);
+
+	return place < 0 ? otherwise : (int32_t)call->arguments[place].word;
+}
+
+struct list_facts call_list_facts(const struct call *call)
+{
+	enum role role = shapes[call->function].role;
+
+	if (role != ROLE_CALL_LIST && role != ROLE_CALL_LISTS)
+		return (struct list_facts){ true, 0 };
+	return shim->list_facts(role == ROLE_CALL_LIST ? (GLuint)call->arguments[0].word : 0);
+}
+
+bool read_memory(void *to, uintptr_t from, size_t size)
+{
+	struct iovec local = { to, size }, remote = { (void *)from, size };
+	ssize_t length = process_vm_readv(getpid(), &local, 1, &remote, 1, 0);
+
+	if (length >= 0 || errno == EFAULT)
+		return length == (ssize_t)size;
+	memcpy(to, remote.iov_base, size);
+	return true;
 }

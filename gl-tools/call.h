@@ -13,6 +13,7 @@ enum tool {
 	TOOL_BREAKPOINTS = 1 << 3,
 	TOOL_ERRORS = 1 << 4,
 	TOOL_REDUNDANT = 1 << 5,
+	TOOL_PASSES = 1 << 6,
 };
 
 /* Of an argument that is narrower than a word, the rest is garbage. */
@@ -26,6 +27,7 @@ union value {
 struct call {
 	unsigned int function;
 	unsigned int inside; /* enum inside, before the call */
+	uint32_t overrides;  /* for this call alone */
 	void *real;
 	void (*invoke)(struct call *call);
 	union value result, arguments[ARGUMENTS_MAX];
@@ -46,3 +48,14 @@ size_t value_size(enum value_type type);
 
 /* An argument without its garbage, zero-extended. */
 uint64_t call_bits(const struct call *call, size_t place);
+
+/* A signed argument, by the name that it has in the core function. */
+int64_t call_integer(const struct call *call, const char *name, int64_t otherwise);
+/* Its place, or -1. */
+int call_find(const struct call *call, const char *name);
+
+/* Of what a call runs. One that runs no display list may draw, and sets nothing. */
+struct list_facts call_list_facts(const struct call *call);
+
+/* The call that is being looked into may well have a bad pointer. */
+bool read_memory(void *to, uintptr_t from, size_t size);

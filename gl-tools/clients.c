@@ -5,7 +5,9 @@
 
 #include "common/fd-passing.h"
 #include "gl-tools/breakpoints.h"
+#include "gl-tools/passes.h"
 #include "gl-tools/profile.h"
+#include "gl-tools/snapshot.h"
 #include "gl-tools/switchboard.h"
 #include "gl-tools/trace.h"
 #include "gl-tools/trial.h"
@@ -52,7 +54,8 @@ static const struct service *service_for(uint32_t type)
 	static const struct service *const services[] = {
 		[CLIENT_OVERRIDE] = &switchboard_service, [CLIENT_TRIAL] = &trial_service,
 		[CLIENT_PROFILE] = &profile_service,      [CLIENT_TRACE] = &trace_service,
-		[CLIENT_BREAK] = &breakpoints_service,
+		[CLIENT_BREAK] = &breakpoints_service,    [CLIENT_PASS] = &passes_service,
+		[CLIENT_INSPECT] = &snapshot_service,
 	};
 
 	return type < ARRAY_SIZE(services) ? services[type] : NULL;

@@ -44,12 +44,33 @@ static void find_es_extensions(struct gl_context *context)
 	context->has_viewports =
 		context_is(context, 0, 32) && has(context, "GL_OES_viewport_array");
 	gl->ScissorIndexed = find(context, "glScissorIndexedOES");
+	gl->ViewportIndexedf = find(context, "glViewportIndexedfOES");
 	if (context_is(context, 0, 32) || !has(context, "GL_EXT_draw_buffers_indexed"))
 		return;
 	gl->Enablei = find(context, "glEnableiEXT");
 	gl->Disablei = find(context, "glDisableiEXT");
 	gl->IsEnabledi = find(context, "glIsEnablediEXT");
+	gl->ColorMaski = find(context, "glColorMaskiEXT");
+	gl->BlendEquationi = find(context, "glBlendEquationiEXT");
+	gl->BlendEquationSeparatei = find(context, "glBlendEquationSeparateiEXT");
+	gl->BlendFuncSeparatei = find(context, "glBlendFuncSeparateiEXT");
 	context->draw_buffers = context_integer(context, GL_MAX_DRAW_BUFFERS);
+}
+
+static void find_what_captures_need(struct gl_context *context)
+{
+	const struct context *own = shim->context();
+	const char *renderer = (const char *)context->gl.GetString(GL_RENDERER);
+
+	context->is_software = renderer && shim->is_software(renderer);
+	context->has_framebuffers =
+		context_is(context, 30, 30) || has(context, "GL_ARB_framebuffer_object");
+	context->has_debug_output = context_is(context, 43, 32) || has(context, "GL_KHR_debug");
+	context->has_direct_access =
+		context_is(context, 45, 0) || has(context, "GL_ARB_direct_state_access");
+	context->has_anisotropy =
+		context_is(context, 46, 0) || has(context, "GL_EXT_texture_filter_anisotropic");
+	shim->open_queries(own->system, own->near, &context->queries);
 }
 
 static void prepare(struct gl_context *context)
@@ -71,6 +92,7 @@ static void prepare(struct gl_context *context)
 			context_is(context, 41, 0) ||
 			(context_is(context, 30, 0) && has(context, "GL_ARB_viewport_array"));
 	}
+	find_what_captures_need(context);
 	context->draw_buffers = MIN(context->draw_buffers, DRAW_BUFFERS_MAX);
 }
 
@@ -92,8 +114,10 @@ struct gl_context *context_get(void)
 		return context;
 	place = shim->context() - shim->contexts;
 	/* An earlier context in this place has taken its GL objects with it. */
-	if (contexts_seen[place])
+	if (contexts_seen[place]) {
 		programs_free(&contexts_seen[place]->programs, NULL);
+		change_forget(&contexts_seen[place]->change);
+	}
 	free(contexts_seen[place]);
 	context = contexts_seen[place] = calloc(1, sizeof(*context));
 	if (!context)

@@ -1,29 +1,49 @@
 /* The tools' own way to each of the program's contexts, and what they keep there. */
 #pragma once
 
+#include "gl-tools/change.h"
 #include "gl-tools/main.h"
 #include "gl-tools/programs.h"
 #include "gl-tools/raster.h"
 #include "gl-tools/redundant.h"
 #include "gl-tools/simple-fragment.h"
+#include "gl-tools/stopwatch.h"
 #include "gl-tools/textures.h"
 
 /* clang-format off */
 #define GL_FUNCTIONS(X) \
-	X(ActiveTexture) X(AttachShader) X(BeginConditionalRender) X(BeginQuery) \
-	X(BindAttribLocation) X(BindBuffer) X(BindTexture) X(CompileShader) X(CreateProgram) \
-	X(CreateShader) X(CreateShaderProgramv) X(DeleteProgram) X(DeleteQueries) X(DeleteShader) \
-	X(DeleteTextures) X(Disable) X(Disablei) X(Enable) X(Enablei) X(EndConditionalRender) \
-	X(EndQuery) X(GenQueries) X(GenTextures) X(GetActiveAttrib) X(GetActiveUniform) \
-	X(GetActiveUniformBlockName) X(GetActiveUniformBlockiv) X(GetAttribLocation) X(GetError) \
-	X(GetFloatv) X(GetIntegerv) X(GetProgramInterfaceiv) X(GetProgramPipelineiv) \
+	X(ActiveTexture) X(AlphaFunc) X(AttachShader) X(BeginConditionalRender) X(BeginQuery) \
+	X(BindAttribLocation) X(BindBuffer) X(BindBufferBase) X(BindBufferRange) \
+	X(BindFragDataLocationIndexed) X(BindFramebuffer) X(BindRenderbuffer) X(BindSampler) \
+	X(BindTexture) X(BlendColor) X(BlendEquation) X(BlendEquationSeparate) \
+	X(BlendEquationSeparatei) X(BlendEquationi) X(BlendFuncSeparate) X(BlendFuncSeparatei) \
+	X(BlitFramebuffer) X(BufferData) X(CheckFramebufferStatus) X(ClearBufferfv) \
+	X(ClientActiveTexture) X(ColorMask) X(ColorMaski) X(CompileShader) X(CopyBufferSubData) \
+	X(CreateProgram) X(CreateShader) X(CreateShaderProgramv) X(CullFace) X(DeleteBuffers) \
+	X(DeleteFramebuffers) X(DeleteProgram) X(DeleteQueries) X(DeleteRenderbuffers) \
+	X(DeleteSamplers) X(DeleteShader) X(DeleteTextures) X(DepthFunc) X(DepthMask) X(Disable) \
+	X(Disablei) X(DispatchCompute) X(Enable) X(Enablei) X(EndConditionalRender) X(EndQuery) \
+	X(Finish) X(FramebufferRenderbuffer) X(FramebufferTexture2D) X(FramebufferTextureLayer) \
+	X(FrontFace) X(GenBuffers) X(GenFramebuffers) X(GenQueries) X(GenRenderbuffers) \
+	X(GenSamplers) X(GenTextures) X(GetActiveAttrib) X(GetActiveUniform) \
+	X(GetActiveUniformBlockName) X(GetActiveUniformBlockiv) X(GetActiveUniformsiv) \
+	X(GetAttribLocation) X(GetBufferParameteriv) X(GetBufferSubData) X(GetError) X(GetFloatv) \
+	X(GetFramebufferAttachmentParameteriv) X(GetInteger64i_v) X(GetIntegeri_v) X(GetIntegerv) \
+	X(GetPointerv) X(GetProgramInfoLog) X(GetProgramInterfaceiv) X(GetProgramPipelineiv) \
 	X(GetProgramResourceIndex) X(GetProgramResourceName) X(GetProgramResourceiv) \
-	X(GetProgramStageiv) X(GetProgramiv) X(GetQueryiv) X(GetUniformBlockIndex) \
-	X(GetUniformLocation) X(GetUniformdv) X(GetUniformfv) X(GetUniformiv) X(GetUniformuiv) \
-	X(GetVertexAttribiv) X(IsEnabled) X(IsEnabledi) X(IsTexture) X(LinkProgram) X(PixelStorei) \
-	X(PolygonMode) X(Scissor) X(ScissorIndexed) X(ShaderSource) X(ShaderStorageBlockBinding) \
-	X(TexImage1D) X(TexImage2D) X(TexImage3D) X(TexParameteri) X(UniformBlockBinding) \
-	X(UseProgram) X(UseProgramStages)
+	X(GetProgramStageiv) X(GetProgramiv) X(GetQueryiv) X(GetRenderbufferParameteriv) \
+	X(GetSamplerParameterfv) X(GetShaderInfoLog) X(GetShaderiv) X(GetString) X(GetTexImage) \
+	X(GetTexLevelParameteriv) X(GetTexParameterfv) X(GetTextureLevelParameteriv) \
+	X(GetUniformBlockIndex) X(GetUniformLocation) X(GetUniformdv) X(GetUniformfv) \
+	X(GetUniformiv) X(GetUniformuiv) X(GetVertexAttribPointerv) X(GetVertexAttribfv) \
+	X(GetVertexAttribiv) X(IsBuffer) X(IsEnabled) X(IsEnabledi) X(IsRenderbuffer) X(IsTexture) \
+	X(LineWidth) X(LinkProgram) X(MapBufferRange) X(MemoryBarrier) X(PixelStorei) X(PointSize) \
+	X(PolygonMode) X(PolygonOffset) X(ProgramParameteri) X(ReadBuffer) X(ReadPixels) \
+	X(RenderbufferStorage) X(SamplerParameterf) X(Scissor) X(ScissorIndexed) X(ShaderSource) \
+	X(ShaderStorageBlockBinding) X(StencilFuncSeparate) X(StencilMaskSeparate) \
+	X(StencilOpSeparate) X(TexImage1D) X(TexImage2D) X(TexImage3D) X(TexParameterf) \
+	X(TexParameteri) X(Uniform1i) X(UniformBlockBinding) X(UnmapBuffer) X(UseProgram) \
+	X(UseProgramStages) X(Viewport) X(ViewportIndexedf)
 /* clang-format on */
 
 /* None is NULL, but only those that the context has may be called. */
@@ -44,8 +64,10 @@ struct context_status {
 struct gl_context {
 	struct gl gl;
 	struct driver driver;
+	struct query_api queries;
 	struct context_status *status;
 	bool has_fixed_function, has_shaders, has_polygon_mode, has_pipelines, has_viewports;
+	bool has_framebuffers, has_debug_output, has_direct_access, has_anisotropy, is_software;
 	GLint draw_buffers; /* that can each have their own blending, or 0 */
 
 	uint32_t engagement; /* the one that the next three are about */
@@ -55,6 +77,8 @@ struct gl_context {
 	struct simple_fragment simple_fragment;
 	struct small_textures textures;
 	struct settings settings;
+	struct change_state change;
+	struct stamps stamps;
 };
 
 /* The current one, or NULL if it cannot be reached. Not between glBegin and glEnd. */
@@ -82,6 +106,22 @@ static inline GLint context_integer(const struct gl_context *context, GLenum nam
 	GLint value = 0;
 
 	context->gl.GetIntegerv(name, &value);
+	return value;
+}
+
+static inline GLint context_indexed(const struct gl_context *context, GLenum name, GLint index)
+{
+	GLint value = 0;
+
+	context->gl.GetIntegeri_v(name, (GLuint)index, &value);
+	return value;
+}
+
+static inline GLint attribute_integer(const struct gl_context *context, GLint index, GLenum name)
+{
+	GLint value = 0;
+
+	context->gl.GetVertexAttribiv((GLuint)index, name, &value);
 	return value;
 }
 

@@ -1,6 +1,6 @@
 """What each GL function means to the tools. A pattern is matched against the core name."""
 
-from rules import TYPE
+from rules import TYPE, VENDOR
 
 # Any other function that the shim counts as a draw is ROLE_DRAW.
 ROLES = {
@@ -14,6 +14,31 @@ ROLES = {
     "glEndConditionalRender": "ROLE_END_CONDITION",
     "glBindTexture": "ROLE_BIND_TEXTURE",
     "glGetError": "ROLE_GET_ERROR",
+}
+
+# What a function is to a capture. A draw is an item too, and all else is WORK_NONE.
+WORK = {
+    "glClear((Buffer|NamedFramebuffer)(fi|fv|iv|uiv))?": "WORK_CLEAR",
+    f"glBlit(Named)?Framebuffer{VENDOR}|gl((Draw|Copy)Pixels|Bitmap)": "WORK_BLIT",
+    "glDispatchCompute.*": "WORK_DISPATCH",
+    "glEnd": "WORK_END",
+    "(glX|egl)SwapBuffers(MscOML|WithDamage...)?": "WORK_SWAP",
+    "(glX|egl)Make.*Current.*|eglReleaseThread": "WORK_SWITCH",
+    "glBeginQuery(Indexed)?|glQueryCounter": "WORK_QUERY",
+    "gl(Flush|BindFramebuffer|(Named)?BufferSubData|FenceSync|MemoryBarrier.*)": "WORK_BARRIER",
+}
+
+# Whose contents a function can change, so that a capture has to read them again.
+CHANGES = {
+    "glBuffer(Data|SubData|Storage)|gl(Unmap|FlushMapped)Buffer(Range)?": "CHANGES_BOUND_BUFFER",
+    "glNamedBuffer(Data|SubData|Storage)|gl(Unmap|FlushMapped)NamedBuffer(Range)?":
+        "CHANGES_NAMED_BUFFER",
+    "gl(Copy|Clear).*Buffer(Sub)?Data.*|glDeleteBuffers|glReadn?Pixels|gl.*BufferStorage.+"
+    "|glGetn?(Compressed)?Tex(ture)?(Sub)?Image|glGetQuery(Buffer)?Object.*"
+    "|gl(End|Pause)TransformFeedback|glFlushMappedBufferRangeAPPLE": "CHANGES_BUFFERS",
+    "gl(Copy|Compressed|Clear)?(Multi)?Tex(ture)?((Sub)?Image|Storage|View|Barrier).*"
+    "|gl(Generate.*Mipmap|CopyImage|EGLImageTarget|DeleteTextures|.*RenderbufferStorage).*"
+    "|(glX|egl)BindTexImage.*": "CHANGES_IMAGES",
 }
 
 # Draws that one-triangle can shorten. It leaves out all others.

@@ -1,5 +1,7 @@
 #include "gl-tools/enums.h"
 
+#include <string.h>
+
 static int compare(const void *left, const void *right)
 {
 	const struct enum_name *a = left, *b = right;
@@ -27,6 +29,20 @@ void enum_write(struct json *json, unsigned int group, uint32_t value)
 		json_raw(json, "\"%s\"", name);
 	else
 		json_raw(json, "%u", value);
+}
+
+bool enum_parse(const char *text, uint32_t *ret)
+{
+	for (const struct enum_name *at = enum_names; at < enum_names + enum_name_count; at++) {
+		const char *name = table_texts + at->name;
+
+		if (name[0] == 'G' &&
+		    (strcasecmp(text, name) == 0 || strcasecmp(text, name + strlen("GL_")) == 0)) {
+			*ret = at->value;
+			return true;
+		}
+	}
+	return false;
 }
 
 void bits_write(struct json *json, unsigned int group, uint32_t value)

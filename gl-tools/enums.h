@@ -8,6 +8,9 @@
 void enum_write(struct json *json, unsigned int group, uint32_t value);
 void bits_write(struct json *json, unsigned int group, uint32_t value);
 
+/* In any case, with or without GL_. */
+bool enum_parse(const char *text, uint32_t *ret);
+
 /* How many values go with a name such as GL_VIEWPORT, and whether they are enums. */
 size_t pname_length(GLenum pname);
 bool pname_takes_enum(GLenum pname);

@@ -2,6 +2,8 @@
 
 #include "gl-tools/context.h"
 
+#define ERROR_FLAGS_MAX 8
+
 GLenum errors_look(void)
 {
 	struct gl_context *context = context_get();
@@ -11,6 +13,36 @@ GLenum errors_look(void)
 	if (error && !context->status->held_error)
 		context->status->held_error = error;
 	return error;
+}
+
+struct quiet quiet_begin(const struct gl_context *context, uint32_t *own_errors)
+{
+	struct quiet quiet = { context, own_errors, false };
+
+	errors_look();
+	quiet.has_debug_output =
+		context->has_debug_output && context->gl.IsEnabled(GL_DEBUG_OUTPUT);
+	if (quiet.has_debug_output)
+		context->gl.Disable(GL_DEBUG_OUTPUT);
+	return quiet;
+}
+
+/* A context that is lost has an error each time. */
+bool errors_drain(const struct gl_context *context)
+{
+	int count = 0;
+
+	while (count < ERROR_FLAGS_MAX && context->gl.GetError())
+		count++;
+	return count > 0;
+}
+
+void quiet_end(const struct quiet *quiet)
+{
+	if (errors_drain(quiet->context) && quiet->own_errors)
+		++*quiet->own_errors;
+	if (quiet->has_debug_output)
+		quiet->context->gl.Enable(GL_DEBUG_OUTPUT);
 }
 
 void errors_give_back(struct call *call)

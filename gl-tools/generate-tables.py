@@ -86,11 +86,14 @@ class Generator:
                         if re.fullmatch(pattern, core)), 0)
         places = [among.index(name) if name in among else -1 for name, among in (
             ("pname", names), ("count", sized), ("instancecount", sized))]
-        return "\t{{ {}, {}, {}, {}, {}, {}, {}, {}, {}, {} }}, /* {} */".format(
+        work = "WORK_DRAW" if is_draw else rule_for(effects.WORK, core) or (
+            "WORK_BARRIER" if rule_for(rules.SLOW, core) else "WORK_NONE")
+        return "\t{{ {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {} }}, /* {} */".format(
             first, self.signatures.index(function.signature()), len(function.parameters),
             rule_for(effects.ROLES, core) or ("ROLE_DRAW" if is_draw else "ROLE_NONE"),
             rule_for(effects.LIFTS, core) or "ALL_OVERRIDES", setting,
-            rule_for(effects.SETTINGS, core) or "KEY_NONE", *places, function.name)
+            rule_for(effects.SETTINGS, core) or "KEY_NONE", *places, work,
+            rule_for(effects.CHANGES, core) or "CHANGES_NONE", function.name)
 
     def tables(self) -> Iterator[str]:
         firsts: dict[tuple[Parameter, ...], int] = {}
@@ -116,7 +119,8 @@ class Generator:
 
 def main() -> None:
     generator = Generator(sys.argv[2:])
-    check_patterns([*effects.ROLES, effects.SIZED, *effects.LIFTS, *effects.SETTINGS],
+    check_patterns([*effects.ROLES, effects.SIZED, *effects.LIFTS, *effects.SETTINGS,
+                    *effects.WORK, *effects.CHANGES],
                    [function.core for function in generator.functions.values()])
     most = max(len(function.parameters) for function in generator.functions.values())
     lines = ["/* Written by generate-tables.py from the Khronos registry. */",

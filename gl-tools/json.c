@@ -1,6 +1,7 @@
 #include "gl-tools/json.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
@@ -58,6 +59,39 @@ void json_escaped(struct json *json, const char *text, size_t length)
 			json_raw(json, "\\u%04x", *at ? *at : '?');
 		else
 			put(json, at, 1);
+}
+
+static void begin_value(struct json *json, const char *key)
+{
+	if (key)
+		json_key(json, key);
+	else
+		json_separate(json);
+}
+
+void json_count(struct json *json, const char *key, int64_t count)
+{
+	begin_value(json, key);
+	if (count < 0)
+		json_raw(json, "null");
+	else
+		json_raw(json, "%" PRId64, count);
+}
+
+void json_text(struct json *json, const char *key, const char *text)
+{
+	begin_value(json, key);
+	put(json, "\"", 1);
+	json_escaped(json, text, strlen(text));
+	put(json, "\"", 1);
+}
+
+bool json_parse_number(const char *text, double *ret)
+{
+	char *end;
+
+	*ret = strtod_l(text, &end, plain_locale);
+	return *text && !*end && isfinite(*ret);
 }
 
 void json_number(struct json *json, double value, bool is_single)

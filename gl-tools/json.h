@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "common/macros.h"
 
@@ -23,6 +24,15 @@ void json_key(struct json *json, const char *key);
 
 /* The inside of a string. Bytes that are not UTF-8 are left for the client to replace. */
 void json_escaped(struct json *json, const char *text, size_t length);
+
+/* A string as a member of an object, or without a key, as an item of an array. */
+void json_text(struct json *json, const char *key, const char *text);
+
+/* Likewise. A negative one is null. */
+void json_count(struct json *json, const char *key, int64_t count);
+
+/* The whole text, as a finite number. */
+bool json_parse_number(const char *text, double *ret);
 
 /* With the fewest digits that read back the same. One that is not finite becomes a string. */
 void json_number(struct json *json, double value, bool is_single);

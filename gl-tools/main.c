@@ -6,10 +6,12 @@
 
 #include "gl-tools/breakpoints.h"
 #include "gl-tools/call.h"
+#include "gl-tools/change.h"
 #include "gl-tools/clients.h"
 #include "gl-tools/errors.h"
 #include "gl-tools/json.h"
 #include "gl-tools/overrides.h"
+#include "gl-tools/passes.h"
 #include "gl-tools/profile.h"
 #include "gl-tools/redundant.h"
 #include "gl-tools/switchboard.h"
@@ -52,6 +54,7 @@ uint64_t frame_being_drawn(void)
 /* Everything that decides which calls are diverted. */
 struct wants {
 	uint32_t overrides, sessions;
+	enum passes_need passes;
 	bool is_engaged, errors, redundant, breaks;
 };
 
@@ -64,6 +67,7 @@ static uint8_t tools_for(unsigned int function, const struct wants *wants)
 	       (wants->errors && shape->role == ROLE_GET_ERROR ? TOOL_ERRORS : 0) |
 	       (wants->redundant && shape->setting ? TOOL_REDUNDANT : 0) |
 	       (wants->breaks ? TOOL_BREAKPOINTS | TOOL_ERRORS : 0) |
+	       (passes_concern(shape, wants->passes) ? TOOL_PASSES : 0) |
 	       (take_includes(&profile_take, function) ? TOOL_PROFILE : 0) |
 	       (take_includes(&trace_take, function) ? TOOL_TRACE : 0);
 }
@@ -92,8 +96,10 @@ static void settle(void)
 	struct wants wants = {
 		.overrides = overrides | overrides_in_play(),
 		.sessions = clients_changes(),
-		.is_engaged = overrides || overrides_in_play() || trial_has_client(),
-		.errors = errors_are_held(),
+		.passes = passes_need(),
+		.is_engaged =
+			overrides || overrides_in_play() || trial_has_client() || passes_need(),
+		.errors = errors_are_held() || passes_need(),
 		.redundant = counts_redundant,
 		.breaks = breakpoints_are_set(),
 	};
@@ -150,6 +156,12 @@ static void serve(const struct shim_frame *frame, uint32_t measures)
 	settle();
 }
 
+static void tidy(void)
+{
+	overrides_tidy();
+	change_tidy();
+}
+
 static void next_frame(const struct shim_frame *frame, uint32_t measures)
 {
 	call_reset();
@@ -158,7 +170,8 @@ static void next_frame(const struct shim_frame *frame, uint32_t measures)
 		serve(frame, measures);
 		trial_delay();
 	}
-	overrides_tidy();
+	tidy();
+	passes_frame_begins();
 }
 
 static void spells_changed(void)
@@ -167,6 +180,14 @@ static void spells_changed(void)
 
 	take_follow_spells(&profile_take);
 	take_follow_spells(&trace_take);
+}
+
+static void frame_marked(void)
+{
+	LOCKED_IN_SCOPE;
+
+	passes_frame_marked();
+	settle();
 }
 
 /* So that the time includes what came after the last swap. */
@@ -195,8 +216,8 @@ SHIM_EXPORT tools_open_fn gpa_tools_open;
 const struct tools *gpa_tools_open(uint32_t interface, const struct shim_services *services)
 {
 	static const struct tools tools = {
-		diverts,      call_divert, quick_thunk,    adopt,          start_with,
-		finish_frame, next_frame,  overrides_tidy, spells_changed,
+		diverts,      call_divert, quick_thunk, adopt,          start_with,
+		finish_frame, next_frame,  tidy,        spells_changed, frame_marked,
 	};
 
 	if (interface != TOOLS_INTERFACE || !json_prepare())

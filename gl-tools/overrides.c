@@ -62,13 +62,13 @@ void overrides_lift(void)
 	lift(context_known(), ALL_OVERRIDES);
 }
 
-static void apply(struct gl_context *context, uint32_t overrides)
+static void apply(struct gl_context *context, uint32_t overrides, uint32_t own)
 {
 	uint32_t failed;
 
 	/* Whoever switches them off must either see this, or be seen here. */
 	context->status->applied |= overrides;
-	failed = overrides & ~active;
+	failed = overrides & ~(active | own);
 	for (enum override override = 0; overrides >> override; override++) {
 		enum obstacle obstacle;
 
@@ -97,10 +97,14 @@ static struct gl_context *renewed(struct gl_context *context)
 	return context;
 }
 
+struct gl_context *overrides_context(void)
+{
+	return renewed(context_get());
+}
+
 static uint32_t allowed_by_list(const struct call *call, uint32_t wanted)
 {
-	bool is_single = shapes[call->function].role == ROLE_CALL_LIST;
-	struct list_facts facts = shim->list_facts(is_single ? (GLuint)call->arguments[0].word : 0);
+	struct list_facts facts = call_list_facts(call);
 
 	if (!facts.may_draw)
 		return 0;
@@ -112,7 +116,7 @@ static enum verdict before_draw(struct gl_context *context, const struct call *c
 {
 	const struct shape *shape = &shapes[call->function];
 	enum verdict verdict = CALL_GOES_ON;
-	uint32_t wanted = active;
+	uint32_t wanted = active | call->overrides;
 
 	if (!context) {
 		obstruct(wanted, OBSTACLE_NO_CONTEXT);
@@ -134,7 +138,7 @@ static enum verdict before_draw(struct gl_context *context, const struct call *c
 	}
 	lift(context, ~wanted);
 	if (wanted & ~context->status->applied && context_get())
-		apply(context, wanted & ~context->status->applied);
+		apply(context, wanted & ~context->status->applied, call->overrides);
 	return verdict;
 }
 

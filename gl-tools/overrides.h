@@ -23,6 +23,9 @@ uint32_t overrides_in_play(void);
 bool overrides_concern(const struct shape *shape, uint32_t overrides, bool is_engaged);
 enum verdict overrides_before(const struct call *call);
 
+/* As context_get(), but with nothing left of an earlier engagement. */
+struct gl_context *overrides_context(void);
+
 /* Lifts all from the current context. Not between glBegin and glEnd, nor in a display list. */
 void overrides_lift(void);
 

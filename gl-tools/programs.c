@@ -2,6 +2,7 @@
 
 #include "gl-tools/context.h"
 #include "gl-tools/uniforms.h"
+#include "gl-tools/variant.h"
 
 #define PROGRAMS_MAX 4096U
 
@@ -13,10 +14,10 @@ void programs_note_change(GLuint name)
 	changes[name % PROGRAMS_MAX]++;
 }
 
-static void free_program(struct program *program, const struct gl_context *context)
+static void free_variants(struct program *program, const struct gl_context *context)
 {
 	variant_free(program->variant, context);
-	free(program);
+	variant_free(program->edited, context);
 }
 
 void programs_free(struct programs *programs, const struct gl_context *context)
@@ -27,7 +28,8 @@ void programs_free(struct programs *programs, const struct gl_context *context)
 
 			programs->buckets[i] = program->next;
 			programs->count--;
-			free_program(program, context);
+			free_variants(program, context);
+			free(program);
 		}
 }
 
@@ -84,7 +86,7 @@ struct program *programs_get(struct gl_context *context, GLuint name)
 	if (program && program->changes == changed)
 		return program;
 	if (program) {
-		variant_free(program->variant, context);
+		free_variants(program, context);
 		*program = (struct program){ .next = program->next };
 	} else {
 		if (programs->count == PROGRAMS_MAX)

@@ -20,7 +20,9 @@ struct program {
 		GLint location;
 		GLenum type;
 	} samplers[PROGRAM_SAMPLERS_MAX];
-	struct variant *variant; /* see simple-fragment.h */
+	struct variant *variant; /* with the simple fragment shader */
+	struct variant *edited;  /* with the shader of */
+	uint32_t experiment;     /* this one */
 };
 
 struct programs {

@@ -119,20 +119,20 @@ void wireframe_lift(struct gl_context *context)
 		context->gl.PolygonMode(GL_BACK, (GLenum)modes[1]);
 }
 
-static bool counts_samples(const struct gl_context *context)
+bool counts_samples(const struct gl_context *context)
 {
 	static const struct {
 		GLenum target;
-		unsigned int level;
+		unsigned int level, es_level;
 	} kinds[] = {
-		{ GL_SAMPLES_PASSED, 15 },
-		{ GL_ANY_SAMPLES_PASSED, 33 },
-		{ GL_ANY_SAMPLES_PASSED_CONSERVATIVE, 43 },
+		{ GL_SAMPLES_PASSED, 15, 0 },
+		{ GL_ANY_SAMPLES_PASSED, 33, 30 },
+		{ GL_ANY_SAMPLES_PASSED_CONSERVATIVE, 43, 30 },
 	};
 	GLint query = 0;
 
 	for (size_t i = 0; !query && i < ARRAY_SIZE(kinds); i++)
-		if (context_is(context, kinds[i].level, 0))
+		if (context_is(context, kinds[i].level, kinds[i].es_level))
 			context->gl.GetQueryiv(kinds[i].target, GL_CURRENT_QUERY, &query);
 	return query;
 }

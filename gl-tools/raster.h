@@ -16,6 +16,9 @@ struct raster {
 /* 0 with no context. */
 uint32_t viewport_pixels(const struct gl_context *context);
 
+/* Whether the program has an occlusion query running. */
+bool counts_samples(const struct gl_context *context);
+
 enum obstacle scissor_apply(struct gl_context *context);
 void scissor_lift(struct gl_context *context);
 

@@ -54,7 +54,7 @@ void redundant_note(const struct call *call)
 	struct gl_context *context = call->inside ? NULL : context_known();
 	uint64_t key, value = mix(0, shim->functions[call->function].core);
 	struct settings *settings;
-	struct setting *entry;
+	struct last_setting *entry;
 
 	if (call->inside || (!context && !(context = context_get())))
 		return;
@@ -69,9 +69,9 @@ void redundant_note(const struct call *call)
 	for (size_t place = 0; place < shape->count; place++)
 		value = mix(value, call_bits(call, place));
 	key = key_of(settings, call);
-	entry = &settings->entries[key % SETTINGS_MAX];
+	entry = &settings->entries[key % LAST_SETTINGS_MAX];
 	count += entry->era == settings->era && entry->key == key && entry->value == value;
-	*entry = (struct setting){ key, value, settings->era };
+	*entry = (struct last_setting){ key, value, settings->era };
 	if (shape->key == KEY_SETS_UNIT)
 		settings->unit = call_bits(call, 0);
 	if (shape->key == KEY_SETS_ARRAY)

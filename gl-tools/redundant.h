@@ -3,16 +3,16 @@
 
 #include "gl-tools/call.h"
 
-#define SETTINGS_MAX 512
+#define LAST_SETTINGS_MAX 512
 
 /* A context's. */
 struct settings {
 	uint32_t start, era; /* entries of another era are void */
 	uint64_t unit, vertex_array;
-	struct setting {
+	struct last_setting {
 		uint64_t key, value;
 		uint32_t era;
-	} entries[SETTINGS_MAX];
+	} entries[LAST_SETTINGS_MAX];
 };
 
 /* Forgets all that was set, since calls have gone unseen. */

@@ -4,7 +4,6 @@
 #include "gl-tools/main.h"
 
 struct gl_context;
-struct variant;
 
 struct simple_fragment {
 	bool is_in_place;
@@ -16,6 +15,3 @@ struct simple_fragment {
 enum obstacle simple_fragment_apply(struct gl_context *context);
 void simple_fragment_lift(struct gl_context *context);
 void simple_fragment_release(struct gl_context *context);
-
-/* With a context, which must be current, its GL program goes too. */
-void variant_free(struct variant *variant, const struct gl_context *context);

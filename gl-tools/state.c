@@ -1,5 +1,7 @@
 #include "gl-tools/state.h"
 
+#include <strings.h>
+
 #include "gl-tools/arguments.h"
 #include "gl-tools/enums.h"
 #include "gl-tools/uniforms.h"
@@ -19,13 +21,7 @@
 #define SWITCH(name, gl, es) ITEM("GL_" #name, GL_##name, TYPE_VOID, 1, gl, es, 0, false)
 #define OLD(name, type, count) ITEM("GL_" #name, GL_##name, type, count, 11, 11, 0, true)
 
-static const struct item {
-	const char *key;
-	GLenum name;
-	uint8_t type; /* enum value_type; TYPE_VOID for glIsEnabled() */
-	uint8_t count, gl_level, es_level, group;
-	bool is_old;
-} items[] = {
+static const struct state_item items[] = {
 	NUMBERS(CURRENT_PROGRAM, 1, 20, 20), NUMBERS(PROGRAM_PIPELINE_BINDING, 1, 41, 31),
 	NUMBERS(DRAW_FRAMEBUFFER_BINDING, 1, 30, 20), NUMBERS(READ_FRAMEBUFFER_BINDING, 1, 30, 30),
 	NUMBERS(RENDERBUFFER_BINDING, 1, 30, 20), CHOICE(DRAW_BUFFER0, 20, 30),
@@ -58,6 +54,7 @@ static const struct item {
 	FACTOR(BLEND_DST_ALPHA), CHOICE(BLEND_EQUATION_RGB, 20, 20),
 	CHOICE(BLEND_EQUATION_ALPHA, 20, 20), REALS(BLEND_COLOR, 4, 14, 20),
 	TRUTHS(COLOR_WRITEMASK, 4, 11, 11), SWITCH(DITHER, 11, 11), SWITCH(FRAMEBUFFER_SRGB, 30, 0),
+	SWITCH(COLOR_LOGIC_OP, 11, 0), CHOICE(LOGIC_OP_MODE, 11, 0),
 	REALS(COLOR_CLEAR_VALUE, 4, 11, 11), REALS(DEPTH_CLEAR_VALUE, 1, 11, 11),
 	NUMBERS(STENCIL_CLEAR_VALUE, 1, 11, 11), NUMBERS(PACK_ALIGNMENT, 1, 11, 11),
 	NUMBERS(UNPACK_ALIGNMENT, 1, 11, 11), NUMBERS(UNPACK_ROW_LENGTH, 1, 11, 30),
@@ -66,7 +63,8 @@ static const struct item {
 	OLD(PROJECTION_MATRIX, TYPE_FLOAT, 16), OLD(MODELVIEW_STACK_DEPTH, TYPE_I32, 1),
 	OLD(CURRENT_COLOR, TYPE_FLOAT, 4), OLD(CURRENT_NORMAL, TYPE_FLOAT, 3),
 	OLD(SHADE_MODEL, TYPE_ENUM, 1), OLD(LIGHTING, TYPE_VOID, 1), OLD(LIGHT0, TYPE_VOID, 1),
-	OLD(LIGHT1, TYPE_VOID, 1), OLD(COLOR_MATERIAL, TYPE_VOID, 1), OLD(NORMALIZE, TYPE_VOID, 1),
+	OLD(LIGHT1, TYPE_VOID, 1), OLD(LIGHT2, TYPE_VOID, 1), OLD(LIGHT3, TYPE_VOID, 1),
+	OLD(COLOR_MATERIAL, TYPE_VOID, 1), OLD(NORMALIZE, TYPE_VOID, 1),
 	OLD(FOG, TYPE_VOID, 1), OLD(ALPHA_TEST, TYPE_VOID, 1), OLD(ALPHA_TEST_FUNC, TYPE_ENUM, 1),
 	OLD(ALPHA_TEST_REF, TYPE_FLOAT, 1), OLD(VERTEX_ARRAY, TYPE_VOID, 1),
 	OLD(NORMAL_ARRAY, TYPE_VOID, 1), OLD(COLOR_ARRAY, TYPE_VOID, 1),
@@ -74,26 +72,30 @@ static const struct item {
 };
 /* clang-format on */
 
-static void write_values(struct json *json, enum value_type type, unsigned int group, size_t count,
-			 const void *values, size_t stride)
+const struct state_item *state_find(const char *name)
 {
-	json_raw(json, "%s", count > 1 ? "[" : "");
-	for (size_t i = 0; i < count; i++) {
-		json_raw(json, "%s", i > 0 ? "," : "");
-		value_write(json, type, group, (const char *)values + i * stride);
-	}
-	json_raw(json, "%s", count > 1 ? "]" : "");
+	for (const struct state_item *item = items; item < items + ARRAY_SIZE(items); item++)
+		if (strcasecmp(name, item->key) == 0 ||
+		    strcasecmp(name, item->key + strlen("GL_")) == 0)
+			return item;
+	return NULL;
 }
 
-static void write_item(struct json *json, const struct gl_context *context, const struct item *item)
+bool state_exists(const struct gl_context *context, const struct state_item *item)
+{
+	return context_is(context, item->gl_level, item->es_level) &&
+	       (!item->is_old || context->has_fixed_function);
+}
+
+static void write_item(struct json *json, const struct gl_context *context,
+		       const struct state_item *item)
 {
 	union {
 		GLint integers[16];
 		GLfloat reals[16];
 	} values = { .integers = { 0 } };
 
-	if (!context_is(context, item->gl_level, item->es_level) ||
-	    (item->is_old && !context->has_fixed_function))
+	if (!state_exists(context, item))
 		return;
 	if (item->type == TYPE_VOID)
 		values.integers[0] = context->gl.IsEnabled(item->name);
@@ -102,7 +104,7 @@ static void write_item(struct json *json, const struct gl_context *context, cons
 	else
 		context->gl.GetIntegerv(item->name, values.integers);
 	json_key(json, item->key);
-	write_values(json, item->type == TYPE_VOID ? TYPE_BOOLEAN : item->type, item->group,
+	values_write(json, item->type == TYPE_VOID ? TYPE_BOOLEAN : item->type, item->group,
 		     item->count, &values, sizeof(GLint));
 }
 
@@ -143,14 +145,6 @@ static void write_units(struct json *json, const struct gl_context *context, boo
 		write_unit(json, context, unit);
 	}
 	context->gl.ActiveTexture((GLenum)own);
-}
-
-static GLint attribute_integer(const struct gl_context *context, GLint index, GLenum name)
-{
-	GLint value = 0;
-
-	context->gl.GetVertexAttribiv((GLuint)index, name, &value);
-	return value;
 }
 
 /* A core context has no vertex array to ask until the program has bound one. */
@@ -194,9 +188,15 @@ static bool write_uniform(void *userdata, const char *name, GLenum gl_type, GLin
 	uniform_read(listing->context, listing->program, location, type, &value);
 	snprintf(key, sizeof(key), "uniform %s", name);
 	json_key(listing->json, key);
-	write_values(listing->json, type.base, GROUP_ANY, (size_t)type.columns * type.rows, &value,
+	values_write(listing->json, type.base, GROUP_ANY, (size_t)type.columns * type.rows, &value,
 		     value_size(type.base));
 	return ++listing->count < UNIFORMS_MAX;
+}
+
+void state_write_settings(struct json *json, const struct gl_context *context)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(items); i++)
+		write_item(json, context, &items[i]);
 }
 
 void state_write(struct json *json, const struct gl_context *context, bool may_switch_units)
@@ -204,8 +204,7 @@ void state_write(struct json *json, const struct gl_context *context, bool may_s
 	struct listing listing = { json, context, program_in_use(context, &(GLuint){ 0 }), 0 };
 
 	json_raw(json, "{");
-	for (size_t i = 0; i < ARRAY_SIZE(items); i++)
-		write_item(json, context, &items[i]);
+	state_write_settings(json, context);
 	if (context_is(context, 13, 11))
 		write_units(json, context, may_switch_units);
 	if (context->has_shaders)

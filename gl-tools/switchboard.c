@@ -1,6 +1,7 @@
 #include "gl-tools/switchboard.h"
 
 #include "gl-tools/overrides.h"
+#include "gl-tools/passes.h"
 #include "gl-tools/trial.h"
 
 static uint32_t standing, untold;
@@ -12,7 +13,7 @@ uint32_t switchboard_standing(void)
 
 uint32_t switchboard_wanted(void)
 {
-	return trial_overrides(standing);
+	return trial_overrides(passes_are_experiment() ? 0 : standing);
 }
 
 static bool start(struct client *client, int memory)

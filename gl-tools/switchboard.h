@@ -1,4 +1,4 @@
-/* Which overrides are wanted: those that were left on, unless a trial has its own. */
+/* Which overrides are wanted: those that were left on, unless an experiment has its own. */
 #pragma once
 
 #include "gl-tools/clients.h"

@@ -72,6 +72,28 @@ enum setting_key {
 	KEY_BUFFER,     /* and the vertex array, if it is for indices */
 };
 
+enum work {
+	WORK_NONE,
+	/* The items of a frame. */
+	WORK_DRAW,
+	WORK_CLEAR,
+	WORK_BLIT,
+	WORK_DISPATCH,
+	WORK_END,     /* of the item that glBegin began */
+	WORK_QUERY,   /* it uses a query's name, which the program may have made up */
+	WORK_BARRIER, /* it can start or await the work so far, or is work that is no item */
+	WORK_SWITCH,  /* of context */
+	WORK_SWAP,
+};
+
+enum changes {
+	CHANGES_NONE,
+	CHANGES_BOUND_BUFFER, /* by its first argument, as is the next */
+	CHANGES_NAMED_BUFFER,
+	CHANGES_BUFFERS,
+	CHANGES_IMAGES,
+};
+
 struct shape {
 	uint16_t result; /* in `parameters`, where the function's own follow */
 	uint8_t thunk, count;
@@ -79,6 +101,7 @@ struct shape {
 	uint8_t lifts;                     /* bits of the overrides that it must not meet */
 	uint8_t setting, key;              /* from 1, or 0 for none; enum setting_key */
 	int8_t pname, vertices, instances; /* places among the arguments, or -1 */
+	uint8_t work, changes;             /* enum work, enum changes */
 };
 
 /* In order of group and value. */

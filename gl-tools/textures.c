@@ -1,6 +1,7 @@
 #include "gl-tools/textures.h"
 
 #include "gl-tools/context.h"
+#include "gl-tools/pixel-store.h"
 
 #define FIXED_UNITS_MAX 8
 #define DARK 96, 96, 96, 255
@@ -54,34 +55,14 @@ static void upload_level(const struct gl *gl, GLenum target, GLint level)
 /* It has all its levels, so that it is complete under any sampler object. */
 static void fill_bound_texture(const struct gl_context *context, GLenum target)
 {
-	static const GLenum layout[] = { GL_UNPACK_ALIGNMENT,   GL_UNPACK_ROW_LENGTH,
-					 GL_UNPACK_SKIP_ROWS,   GL_UNPACK_SKIP_PIXELS,
-					 GL_UNPACK_SKIP_IMAGES, GL_UNPACK_IMAGE_HEIGHT };
-	size_t count = context_is(context, 12, 30) ? ARRAY_SIZE(layout)
-		       : context_is(context, 11, 0) || shim->has_extension(&context->driver,
-									   "GL_EXT_unpack_subimage")
-			       ? 4
-			       : 1;
-	GLint own[ARRAY_SIZE(layout)], buffer = 0;
+	PLAIN_PIXELS_IN_SCOPE(context, UNPACKING);
 	const struct gl *gl = &context->gl;
 
-	if (context_is(context, 21, 30))
-		buffer = context_integer(context, GL_PIXEL_UNPACK_BUFFER_BINDING);
-	if (buffer)
-		gl->BindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
-	for (size_t i = 0; i < count; i++) {
-		own[i] = context_integer(context, layout[i]);
-		gl->PixelStorei(layout[i], layout[i] == GL_UNPACK_ALIGNMENT);
-	}
 	upload_level(gl, target, 0);
 	if (target != GL_TEXTURE_RECTANGLE)
 		upload_level(gl, target, 1);
 	gl->TexParameteri(target, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
 	gl->TexParameteri(target, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
-	for (size_t i = 0; i < count; i++)
-		gl->PixelStorei(layout[i], own[i]);
-	if (buffer)
-		gl->BindBuffer(GL_PIXEL_UNPACK_BUFFER, (GLuint)buffer);
 }
 
 /* On the active unit. One that another context has deleted could not be bound again. */
@@ -104,7 +85,8 @@ static void replace(struct gl_context *context, GLenum unit, size_t kind)
 	self->replaced[self->count++] = (struct replaced_texture){ unit, target, own };
 }
 
-static void replace_sampled(struct gl_context *context, const struct program *program)
+static void visit_sampled(struct gl_context *context, const struct program *program,
+			  texture_visitor *visit)
 {
 	GLint units = context_integer(context, GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS);
 
@@ -115,12 +97,12 @@ static void replace_sampled(struct gl_context *context, const struct program *pr
 		if (unit < 0 || unit >= units)
 			continue;
 		context->gl.ActiveTexture(GL_TEXTURE0 + (GLenum)unit);
-		replace(context, GL_TEXTURE0 + (GLenum)unit, kind_of(program->samplers[i].type));
+		visit(context, GL_TEXTURE0 + (GLenum)unit, kind_of(program->samplers[i].type));
 	}
 }
 
 /* Whatever is bound, since an assembly program samples textures that are not enabled. */
-static void replace_bound(struct gl_context *context)
+static void visit_bound(struct gl_context *context, texture_visitor *visit)
 {
 	GLint units = MIN(context_integer(context, GL_MAX_TEXTURE_UNITS), FIXED_UNITS_MAX);
 
@@ -129,11 +111,11 @@ static void replace_bound(struct gl_context *context)
 		for (size_t kind = 0; kind < TEXTURE_KINDS; kind++)
 			if (context_is(context, texture_kinds[kind].gl_level,
 				       texture_kinds[kind].es_level))
-				replace(context, unit, kind);
+				visit(context, unit, kind);
 	}
 }
 
-enum obstacle small_textures_apply(struct gl_context *context)
+enum obstacle textures_visit(struct gl_context *context, texture_visitor *visit)
 {
 	GLuint pipeline, name = program_in_use(context, &pipeline);
 	const struct program *program;
@@ -146,11 +128,16 @@ enum obstacle small_textures_apply(struct gl_context *context)
 	program = name ? programs_get(context, name) : NULL;
 	own_unit = context_integer(context, GL_ACTIVE_TEXTURE);
 	if (program && program->sampler_count > 0)
-		replace_sampled(context, program);
+		visit_sampled(context, program, visit);
 	else if (context->has_fixed_function && !(program && program->has_other_units))
-		replace_bound(context);
+		visit_bound(context, visit);
 	context->gl.ActiveTexture((GLenum)own_unit);
 	return OBSTACLE_NONE;
+}
+
+enum obstacle small_textures_apply(struct gl_context *context)
+{
+	return textures_visit(context, replace);
 }
 
 void small_textures_lift(struct gl_context *context)

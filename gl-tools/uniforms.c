@@ -60,31 +60,40 @@ struct uniform_type uniform_type(GLenum type)
 	}
 }
 
+struct active_uniform uniform_at(const struct gl_context *context, GLuint program, GLuint index)
+{
+	struct active_uniform uniform = { .name = "" };
+
+	context->gl.GetActiveUniform(program, index, UNIFORM_NAME_SIZE, &uniform.stem,
+				     &uniform.items, &uniform.type, uniform.name);
+	if (uniform.stem > 3 && strcmp(uniform.name + uniform.stem - 3, "[0]") == 0)
+		uniform.stem -= 3;
+	return uniform;
+}
+
+const char *uniform_item_name(struct active_uniform *uniform, GLint item)
+{
+	if (uniform->items > 1)
+		snprintf(uniform->name + uniform->stem,
+			 sizeof(uniform->name) - (size_t)uniform->stem, "[%d]", item);
+	return uniform->name;
+}
+
 bool uniforms_visit(const struct gl_context *context, GLuint program, uniform_visitor *visit,
 		    void *userdata)
 {
 	GLint count = program_integer(context, program, GL_ACTIVE_UNIFORMS);
 
 	for (GLint index = 0; index < count; index++) {
-		char name[UNIFORM_NAME_SIZE + 16] = "";
-		GLsizei length = 0;
-		GLenum type = 0;
-		GLint items = 0;
+		struct active_uniform uniform = uniform_at(context, program, (GLuint)index);
 
-		context->gl.GetActiveUniform(program, (GLuint)index, UNIFORM_NAME_SIZE, &length,
-					     &items, &type, name);
-		if (items > 1 && length > 3 && strcmp(name + length - 3, "[0]") == 0)
-			length -= 3;
-		for (GLint item = 0; item < items; item++) {
-			GLint location;
+		for (GLint item = 0; item < uniform.items; item++) {
+			const char *name = uniform_item_name(&uniform, item);
+			GLint location = context->gl.GetUniformLocation(program, name);
 
-			if (items > 1)
-				snprintf(name + length, sizeof(name) - (size_t)length, "[%d]",
-					 item);
-			location = context->gl.GetUniformLocation(program, name);
 			if (location < 0)
 				break;
-			if (!visit(userdata, name, type, location))
+			if (!visit(userdata, name, uniform.type, location))
 				return false;
 		}
 	}

@@ -21,6 +21,17 @@ union uniform_value {
 
 struct uniform_type uniform_type(GLenum type);
 
+struct active_uniform {
+	char name[UNIFORM_NAME_SIZE + 16];
+	GLsizei stem; /* the name's length without an index */
+	GLint items;
+	GLenum type;
+};
+
+/* It may be in a block. */
+struct active_uniform uniform_at(const struct gl_context *context, GLuint program, GLuint index);
+const char *uniform_item_name(struct active_uniform *uniform, GLint item);
+
 /* For each item of each uniform of a linked program, until it returns false. */
 typedef bool uniform_visitor(void *userdata, const char *name, GLenum type, GLint location);
 bool uniforms_visit(const struct gl_context *context, GLuint program, uniform_visitor *visit,

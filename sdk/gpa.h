@@ -1,5 +1,5 @@
 /*
- * Named regions and markers for gpad, and profiling and tracing from code. See gpa(3).
+ * Named regions and markers for gpad, and profiles, traces and captures from code. See gpa(3).
  *
  * There is no library to link with. Under 'gpactl run' these calls reach the shim, and anywhere
  * else they do nothing. Any thread may make them. With GPA_DISABLE defined, they compile to
@@ -28,7 +28,8 @@ enum gpa_request_ {
 	GPA_PROFILE_START_,
 	GPA_PROFILE_STOP_,
 	GPA_TRACE_START_,
-	GPA_TRACE_STOP_
+	GPA_TRACE_STOP_,
+	GPA_CAPTURE_FRAME_
 };
 
 #ifdef GPA_DISABLE
@@ -111,6 +112,12 @@ static inline void gpa_trace_start(void)
 static inline void gpa_trace_stop(void)
 {
 	gpa_ask_(GPA_TRACE_STOP_, "");
+}
+
+/* 'gpactl capture --marked' takes this frame if nothing of it is drawn yet, or else the next. */
+static inline void gpa_capture_frame(void)
+{
+	gpa_ask_(GPA_CAPTURE_FRAME_, "");
 }
 
 #endif

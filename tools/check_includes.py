@@ -6,8 +6,8 @@ from pathlib import Path
 
 PROBES = ["bpf/", "drm-probes/", "host-probes/"]
 HEADER_ONLY = [f"common/{name}.h" for name in (
-    "call-tally", "clock", "control-protocol", "fd-passing", "frame-counts", "macros",
-    "overrides", "shim-protocol", "socket-path", "thread-usage", "tools-protocol")]
+    "call-tally", "clock", "control-protocol", "fd-passing", "frame-counts", "frame-protocol",
+    "macros", "overrides", "shim-protocol", "socket-path", "thread-usage", "tools-protocol")]
 # Beside its own folder. A file's own entry replaces its folder's.
 ALLOWED: dict[str, list[str]] = {
     "common": [],

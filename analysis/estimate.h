@@ -1,0 +1,20 @@
+/* Sums up repeated measurements. */
+#pragma once
+
+#include <stddef.h>
+
+#define ROUNDS_MAX 64
+
+/* A mean, and half the width of its 95 % confidence interval. Both are NAN if unknown. */
+struct estimate {
+	double value, margin;
+};
+
+/*
+ * A mean without the highest and lowest fifth, so that another program's burst of work spoils only
+ * its own round. The margin is Tukey and McLaughlin's, from the winsorised variance.
+ */
+struct estimate estimate_of(const double *values, size_t count);
+
+/* Sorts them. NAN for none. */
+double median_of(double *values, size_t count);

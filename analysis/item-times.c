@@ -1,0 +1,179 @@
+#include "analysis/item-times.h"
+
+#include <math.h>
+
+#include "common/clock.h"
+#include "common/macros.h"
+
+#define HAS_TIME (ITEM_HAS_FINISH_TIME | ITEM_HAS_STAMPED_TIME)
+/* Waking a software renderer's threads takes some 0.05 ms. */
+#define OVERHEAD_MAX_MS 0.25
+/* Read-backs explain no difference as large as this. */
+#define OUTLIER_FACTOR 3
+#define OUTLIER_MS 2
+
+static double time_of(const struct timed_item *item, double overhead_ms)
+{
+	return item->flags & HAS_TIME
+		       ? fmax(ns_to_ms(item->time_ns) - fmin(ns_to_ms(item->wait_ns), overhead_ms),
+			      0)
+		       : NAN;
+}
+
+double timed_frame_ms(const struct timed_frame *frame, double overhead_ms)
+{
+	double sum_ms = NAN;
+
+	for (size_t i = 0; i < frame->count; i++)
+		if (frame->items[i].flags & HAS_TIME)
+			sum_ms = (isnan(sum_ms) ? 0 : sum_ms) +
+				 time_of(&frame->items[i], overhead_ms);
+	return sum_ms;
+}
+
+static double usual_ms(const struct timed_frame *frames, size_t count, double overhead_ms)
+{
+	double sums[TIMING_ROUNDS];
+	size_t known = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		sums[known] = timed_frame_ms(&frames[i], overhead_ms);
+		known += !isnan(sums[known]);
+	}
+	return median_of(sums, known);
+}
+
+/* `ret` has room for all of its items, or is NULL. */
+static size_t list_waits(const struct timed_frame *frame, double *ret)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < frame->count; i++) {
+		if (!(frame->items[i].flags & ITEM_HAS_FINISH_TIME))
+			continue;
+		if (ret)
+			ret[count] = ns_to_ms(frame->items[i].wait_ns);
+		count++;
+	}
+	return count;
+}
+
+/*
+ * What each further glFinish adds to a frame. Timing items apart also loses what the renderer gains
+ * by overlapping them, which is no overhead, so it is at most the usual item's whole wait.
+ */
+static double overhead_of(const struct timings *timings)
+{
+	const struct timed_frame *apart = timings->apart;
+	_cleanup_free_ double *waits = NULL;
+	double added_ms;
+	size_t many, few;
+
+	if (timings->apart_count == 0 || timings->together_count == 0)
+		return 0;
+	waits = calloc(apart->count + 1, sizeof(*waits));
+	many = waits ? list_waits(apart, waits) : 0;
+	few = list_waits(timings->together, NULL);
+	if (many <= 2 * few)
+		return 0;
+	added_ms = usual_ms(apart, timings->apart_count, 0) -
+		   usual_ms(timings->together, timings->together_count, 0);
+	return fmin(fmax(added_ms / (double)(many - few), 0),
+		    fmin(median_of(waits, many), OVERHEAD_MAX_MS));
+}
+
+struct place {
+	uint64_t signature;
+	size_t index;
+};
+
+static int by_signature(const void *left, const void *right)
+{
+	const struct place *a = left, *b = right;
+
+	return a->signature != b->signature
+		       ? (a->signature > b->signature) - (a->signature < b->signature)
+		       : (a->index > b->index) - (a->index < b->index);
+}
+
+static struct place *sorted_places(const struct timed_frame *frame)
+{
+	struct place *places = calloc(frame->count + 1, sizeof(*places));
+
+	for (size_t i = 0; places && i < frame->count; i++)
+		places[i] = (struct place){ frame->items[i].signature, i };
+	if (places)
+		qsort(places, frame->count, sizeof(*places), by_signature);
+	return places;
+}
+
+static size_t count_alike(const struct place *places, size_t count, size_t from, uint64_t signature)
+{
+	size_t to = from;
+
+	while (to < count && places[to].signature == signature)
+		to++;
+	return to - from;
+}
+
+struct samples {
+	double ms[TIMING_ROUNDS];
+	size_t count;
+};
+
+/* Items that are alike are paired in order, if both frames have as many of them. */
+static int add_samples(const struct place *ours, size_t count, const struct timed_frame *other,
+		       double overhead_ms, struct samples *samples)
+{
+	_cleanup_free_ struct place *theirs = sorted_places(other);
+
+	if (!theirs)
+		return -ENOMEM;
+	for (size_t i = 0, k = 0, alike; i < count; i += alike) {
+		alike = count_alike(ours, count, i, ours[i].signature);
+		while (k < other->count && theirs[k].signature < ours[i].signature)
+			k++;
+		if (count_alike(theirs, other->count, k, ours[i].signature) != alike)
+			continue;
+		for (size_t n = 0; n < alike; n++) {
+			struct samples *own = &samples[ours[i + n].index];
+
+			own->ms[own->count] =
+				time_of(&other->items[theirs[k + n].index], overhead_ms);
+			own->count += !isnan(own->ms[own->count]);
+		}
+	}
+	return 0;
+}
+
+static bool are_far_apart(double a_ms, double b_ms)
+{
+	return fmax(a_ms, b_ms) > OUTLIER_FACTOR * fmin(a_ms, b_ms) + OUTLIER_MS;
+}
+
+int item_times(const struct timings *timings, struct item_time *ret_items, struct frame_time *ret)
+{
+	const struct timed_frame *captured = &timings->captured;
+	_cleanup_free_ struct samples *samples = calloc(captured->count + 1, sizeof(*samples));
+	_cleanup_free_ struct place *places = sorted_places(captured);
+
+	if (!samples || !places)
+		return -ENOMEM;
+	ret->overhead_ms = overhead_of(timings);
+	ret->work_ms = usual_ms(timings->together, timings->together_count, ret->overhead_ms);
+	for (size_t i = 0; i < timings->apart_count; i++)
+		if (add_samples(places, captured->count, &timings->apart[i], ret->overhead_ms,
+				samples) < 0)
+			return -ENOMEM;
+	for (size_t i = 0; i < captured->count; i++) {
+		struct item_time own = { time_of(&captured->items[i], ret->overhead_ms), 0 };
+		struct item_time usual = { median_of(samples[i].ms, samples[i].count),
+					   samples[i].count };
+
+		ret_items[i] = !usual.frames || (timings->was_chosen &&
+						 are_far_apart(own.time_ms, usual.time_ms))
+				       ? own
+				       : usual;
+	}
+	return 0;
+}

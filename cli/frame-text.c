@@ -1,0 +1,208 @@
+#include "cli/frame-text.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "cli/call-text.h"
+#include "client/api.h"
+#include "client/frame-report.h"
+
+#define FIGURES "%7s %5s %5s %5s %6s"
+#define FUNCTION_WIDTH_MIN 8
+
+struct cell format_count(double count)
+{
+	const char *prefix = " kMGT";
+	struct cell cell = { UNKNOWN_TEXT };
+
+	if (count >= 99999.5)
+		for (; count >= 999.5 && prefix[1]; prefix++)
+			count /= 1000;
+	if (!isnan(count))
+		snprintf(cell.text, sizeof(cell.text), "%.*f%.*s", *prefix != ' ' && count < 99.95,
+			 count, *prefix != ' ', prefix);
+	return cell;
+}
+
+static struct cell time_of(const json_t *object, const char *key)
+{
+	return format_brief_time(1e6 * api_number(object, key));
+}
+
+void print_frame_title(const json_t *frame)
+{
+	printf("%s (pid %.0f), frame %.0f", format_text(api_text(frame, "process.name", NULL)).text,
+	       api_number(frame, "process.pid"), api_number(frame, "frame"));
+	if (api_text(frame, "gl.renderer", NULL))
+		printf(", on %s", format_text(api_text(frame, "gl.renderer", NULL)).text);
+	putchar('\n');
+}
+
+static void print_summary(const json_t *report)
+{
+	static const char *const kinds[][2] = { { "draw", "draws" },
+						{ "clear", "clears" },
+						{ "blit", "blits" },
+						{ "dispatch", "dispatches" } };
+	const json_t *items = api_lookup(report, "items"), *item;
+	const char *method = api_text(json_array_get(items, 0), "time_method", "");
+	size_t i;
+
+	print_frame_title(report);
+	printf("%zu item%s", json_array_size(items), json_array_size(items) == 1 ? "" : "s");
+	for (size_t k = 0, shown = 0; k < ARRAY_SIZE(kinds); k++) {
+		size_t count = 0;
+
+		json_array_foreach(items, i, item)
+			count += strcmp(api_text(item, "kind", ""), kinds[k][0]) == 0;
+		if (count)
+			printf("%s %zu %s", shown++ ? "," : ":", count, kinds[k][count > 1]);
+	}
+	putchar('\n');
+	if (!*method)
+		return;
+	printf("They add up to %s", time_of(report, "item_time_ms").text);
+	if (api_number(report, "gpu_work_ms") >= 0)
+		printf(". Timed together they take %s, in a frame of %s",
+		       time_of(report, "gpu_work_ms").text, time_of(report, "frame_time_ms").text);
+	printf(".\nTimes are %s.\n", strcmp(method, "finish") == 0
+					     ? "the CPU's, from one glFinish to the next"
+					     : "the GPU's, between timestamps");
+}
+
+struct table {
+	const json_t *report;
+	int width; /* of the functions' names */
+};
+
+static void print_figures(const struct table *table, const char *label, const json_t *row)
+{
+	printf("%9s " FIGURES "  ", label, time_of(row, "time_ms").text,
+	       format_metric(UNIT_PERCENT,
+			     api_number(table->report, "item_time_ms") > 0
+				     ? 100 * api_number(row, "time_ms") /
+					       api_number(table->report, "item_time_ms")
+				     : NAN)
+		       .text,
+	       format_count(api_number(row, "vertices")).text,
+	       format_count(api_number(row, "primitives")).text,
+	       format_count(api_number(row, "pixels")).text);
+}
+
+/* Its innermost region, or else its target. */
+static const char *place_of(const json_t *report, const json_t *item)
+{
+	const json_t *regions = api_lookup(item, "regions");
+	const json_t *target =
+		json_array_get(api_lookup(report, "targets"),
+			       (size_t)frame_count(api_lookup(item, "target"), INT32_MAX));
+
+	return json_array_size(regions)
+		       ? json_string_value(json_array_get(regions, json_array_size(regions) - 1))
+		       : api_text(target, "name", NULL);
+}
+
+static const json_t *item_numbered(const struct table *table, const json_t *number)
+{
+	return json_array_get(api_lookup(table->report, "items"),
+			      (size_t)frame_count(number, INT32_MAX) - 1);
+}
+
+static void print_item(const struct table *table, const json_t *item, int indent)
+{
+	print_figures(table, format_count(api_number(item, "number")).text, item);
+	printf("%*s%-*s %4s", indent, "", table->width,
+	       format_text(api_text(item, "function", NULL)).text,
+	       format_count(api_number(item, "program")).text);
+	if (indent == 0)
+		printf("  %s", format_text(place_of(table->report, item)).text);
+	putchar('\n');
+}
+
+static void print_costliest(const struct table *table, const json_t *items, size_t limit,
+			    int indent)
+{
+	_cleanup_free_ size_t *order = by_cost(items);
+	size_t count = order ? json_array_size(items) : 0;
+	double rest_ms = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (i < limit)
+			print_item(table, json_array_get(items, order[i]), indent);
+		else
+			rest_ms += fmax(api_number(json_array_get(items, order[i]), "time_ms"), 0);
+	}
+	if (count > limit)
+		printf("%9s " FIGURES "  %*s%zu more%s\n", "",
+		       format_brief_time(1e6 * rest_ms).text, "", "", "", "", indent, "",
+		       count - limit, indent ? "" : "; --all lists them");
+}
+
+static void print_sum(const struct table *table, const json_t *sum, const char *label, int indent)
+{
+	double count = api_number(sum, "item_count");
+
+	print_figures(table, label, sum);
+	printf("%*s%s: %.0f item%s\n", indent, "", format_text(api_text(sum, "name", NULL)).text,
+	       count, count == 1 ? "" : "s");
+}
+
+static void print_groups(const struct table *table, const struct frame_view *view)
+{
+	const json_t *group, *number;
+	size_t i, k;
+
+	json_array_foreach(api_lookup(api_lookup(table->report, "groups"), view->grouping), i,
+			   group) {
+		json_auto_t *items = json_array();
+
+		json_array_foreach(api_lookup(group, "items"), k, number)
+			json_array_append(items, (json_t *)item_numbered(table, number));
+		print_sum(table, group, "", 0);
+		print_costliest(table, items, view->limit, 2);
+	}
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): regions nest up to REGION_DEPTH_MAX */
+static void print_node(const struct table *table, const json_t *node, int indent)
+{
+	const json_t *child;
+	char range[48];
+	size_t i;
+
+	if (strcmp(api_text(node, "kind", ""), "item") == 0) {
+		print_item(table, item_numbered(table, api_lookup(node, "number")), indent);
+		return;
+	}
+	snprintf(range, sizeof(range), "%.0f-%.0f", api_number(node, "first_item"),
+		 api_number(node, "last_item"));
+	print_sum(table, node, range, indent);
+	json_array_foreach(api_lookup(node, "children"), i, child)
+		print_node(table, child, indent + 2);
+}
+
+void print_frame_report(const json_t *report, const struct frame_view *view)
+{
+	const json_t *items = api_lookup(report, "items"), *item;
+	struct table table = { report, FUNCTION_WIDTH_MIN };
+	bool is_flat = !view->as_tree && !view->grouping;
+	size_t i;
+
+	print_summary(report);
+	if (json_array_size(items) == 0)
+		return;
+	json_array_foreach(items, i, item)
+		table.width = MAX(table.width,
+				  (int)strlen(format_text(api_text(item, "function", NULL)).text));
+	printf("\n%9s " FIGURES "  %-*s PROG%s\n", "ITEM", "TIME", "%", "VERTS", "PRIMS", "PIXELS",
+	       table.width + (is_flat         ? 0
+			      : view->as_tree ? 4
+					      : 2),
+	       "FUNCTION", is_flat ? "  IN" : "");
+	if (view->as_tree)
+		print_node(&table, api_lookup(report, "tree"), 0);
+	else if (view->grouping)
+		print_groups(&table, view);
+	else
+		print_costliest(&table, items, view->limit, 0);
+}

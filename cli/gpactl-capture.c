@@ -1,0 +1,267 @@
+#include <getopt.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/attach.h"
+#include "cli/call-text.h"
+#include "cli/connect.h"
+#include "cli/gpactl.h"
+#include "cli/launch.h"
+#include "cli/report-text.h"
+#include "cli/when.h"
+#include "client/api.h"
+#include "client/capturing.h"
+#include "client/child.h"
+#include "client/frame-file.h"
+#include "client/output-file.h"
+#include "client/preload.h"
+#include "common/log.h"
+#include "common/text.h"
+
+#define SIZE_MIN (UINT64_C(16) << 10)
+#define SIZE_DEFAULT (UINT64_C(512) << 20)
+#define TIME_DEFAULT_S 30
+#define TIME_MAX_S 3600
+#define POLL_NS (50 * NS_PER_MS)
+#define QUIET_NS (3 * NS_PER_S)
+
+static const char usage[] =
+	"Usage: gpactl capture [OPTION...] -o FILE PID\n"
+	"       gpactl capture [OPTION...] -o FILE -- PROGRAM [ARGUMENT...]\n"
+	"\n"
+	"Save one frame of an OpenGL program: each draw, clear, blit and dispatch, with\n"
+	"its time, state and resources, and the target after it. The program runs on.\n"
+	"'gpactl report' and 'gpactl inspect' read the file.\n"
+	"\n"
+	"Options:\n"
+	"  -o, --output FILE    write to this file\n"
+	"      --frame N        this frame, counted from the program's first\n"
+	"      --marked         the frame that the program asks for: gpa(3)\n"
+	"      --max-size SIZE  leave out images, then buffers, beyond this; 512M\n"
+	"      --max-time TIME  leave them out once reading has taken this long; 30s\n"
+	"      --method NAME    time by finish or by timestamps, whatever the renderer\n"
+	"  -h, --help           show this help\n"
+	"\n"
+	"See gpactl(1) for more.\n";
+
+struct job {
+	struct capturing capturing;
+	struct channel channel;
+	struct child child;
+	const char *path;
+	uint64_t limit_bytes;
+	struct client_error error;
+};
+
+static void job_done(struct job *self)
+{
+	capturing_done(&self->capturing);
+	channel_close(&self->channel);
+}
+
+/* So that a bad path is known at once. A pipe can be opened only once. */
+static int check_path(struct job *self)
+{
+	_cleanup_(output_file_close) struct output_file file = { 0 };
+	struct stat st;
+
+	return stat(self->path, &st) == 0 && S_ISFIFO(st.st_mode)
+		       ? 0
+		       : output_file_open(&file, self->path, "", &self->error);
+}
+
+/* A child's signals are passed on meanwhile. */
+static bool program_lives(struct job *self)
+{
+	return !self->child.pid || !child_wait_until(&self->child, 0);
+}
+
+static int await_capture(struct job *self)
+{
+	const struct tool_request *request = &self->capturing.request;
+	uint64_t start_ns = monotonic_ns();
+	bool has_told = self->child.pid, lives;
+	int r;
+
+	do {
+		lives = program_lives(self);
+		r = capturing_step(&self->capturing, POLL_NS, &self->error);
+		if (r == -ETIMEDOUT && !has_told && monotonic_ns() > start_ns + QUIET_NS &&
+		    !json_array_size(api_lookup(self->capturing.stream.frame.manifest, "items"))) {
+			log_message("waiting for %s to %s", self->channel.name,
+				    request->flags & TOOL_MARKED ? "call gpa_capture_frame()"
+								 : "draw more frames");
+			has_told = true;
+		}
+	} while (r == 0 || (r == -ETIMEDOUT && (lives || self->capturing.has_contents)));
+	if (r != -ESRCH && r != -ETIMEDOUT)
+		return r;
+	if (request->frame)
+		return client_fail(&self->error, r, "%s ended before its frame %u did",
+				   self->channel.name, request->frame);
+	return client_fail(&self->error, r, "%s ended before it had %s", self->channel.name,
+			   request->flags & TOOL_MARKED ? "drawn a frame for gpa_capture_frame()"
+							: "drawn the frame");
+}
+
+static int save(struct job *self)
+{
+	struct frame *frame = &self->capturing.stream.frame;
+	uint32_t wanted = self->capturing.request.frame;
+	int64_t bytes;
+
+	channel_close(&self->channel);
+	if (wanted && api_number(frame->manifest, "frame") != wanted)
+		frame_note(json_object_get(frame->manifest, "notes"),
+			   "frame %u had gone by, so this is the next that came", wanted);
+	bytes = frame_file_write(frame, self->path, self->limit_bytes, &self->error);
+	if (bytes < 0)
+		return (int)bytes;
+	log_message("saved frame %.0f of %s in %s: %zu items, %s",
+		    api_number(frame->manifest, "frame"), self->channel.name, self->path,
+		    json_array_size(api_lookup(frame->manifest, "items")),
+		    format_metric(UNIT_BYTES, (double)bytes).text);
+	log_notes(self->path, api_lookup(frame->manifest, "notes"));
+	return 0;
+}
+
+static int capture_running(struct job *self, pid_t pid)
+{
+	struct daemon_address daemon;
+	struct tool_reply reply;
+	int r = check_path(self);
+
+	r = r < 0 ? r : attach(pid, &daemon, &self->channel, &self->error);
+	r = r < 0 ? r : capturing_start(&self->capturing, &self->error);
+	r = r < 0 ? r : await_tools(&self->channel, &self->capturing.request, &reply, &self->error);
+	r = r < 0 ? r : await_capture(self);
+	r = r < 0 ? r : save(self);
+	return detach(&self->channel, r, &self->error);
+}
+
+static int capture_new(struct job *self, char *const *argv)
+{
+	struct daemon_address daemon;
+	int r;
+
+	/* Only its frames go to the daemon, so this works without one. */
+	connect_daemon(&daemon, &self->error);
+	if (check_path(self) < 0 || preload_shim(false, &self->error) < 0 ||
+	    tools_open_for_child(argv[0], &self->channel, &self->error) < 0 ||
+	    capturing_start(&self->capturing, &self->error) < 0)
+		return fail_on_own(&self->error);
+	r = child_start(&self->child, argv);
+	if (r < 0)
+		return fail_to_run(argv[0], r);
+	self->channel.pid = self->child.pid;
+	r = await_child_tools(&self->channel, &self->capturing.request, &self->child, &self->error);
+	r = r < 0 ? r : await_capture(self);
+	r = r < 0 ? r : save(self);
+	if (r < 0)
+		fail_on_own(&self->error);
+	job_done(self);
+	self->capturing = (struct capturing){ 0 };
+	child_wait_until(&self->child, UINT64_MAX);
+	return r < 0 ? EXIT_OWN_FAILURE : child_imitate_end(self->child.status);
+}
+
+/* Bytes, or such as 64K, 1.5M or 2GiB. */
+static bool parse_size(const char *text, uint64_t *ret)
+{
+	static const char prefixes[] = "KMG";
+	size_t digits = strspn(text, DIGITS ".");
+	const char *prefix = text[digits] ? strchr(prefixes, text[digits] & ~0x20) : NULL;
+	char number[24];
+	double value;
+
+	snprintf(number, sizeof(number), "%.*s", (int)digits, text);
+	if (!text_matches(text + digits, "?([kKmMgG]?(i))?(B)") ||
+	    parse_decimal(number, 0, 1e12, &value) < 0)
+		return false;
+	value *= prefix ? (double)(UINT64_C(1) << 10 * (prefix - prefixes + 1)) : 1;
+	*ret = value <= (double)FRAME_FILE_BYTES_MAX ? (uint64_t)value : 0;
+	return *ret >= SIZE_MIN;
+}
+
+/* Returns 0, or EXIT_USAGE once it has said what is wrong. */
+static int take_option(struct job *self, int option, char **argv)
+{
+	struct tool_request *request = &self->capturing.request;
+	double seconds;
+	uint64_t frame;
+
+	switch (option) {
+	case 'o':
+		self->path = optarg;
+		return 0;
+	case 'f':
+		if (parse_uint(optarg, 1, UINT32_MAX, &frame) < 0)
+			return log_usage("--frame takes a whole number from 1 to %" PRIu32
+					 ", not '%s'",
+					 UINT32_MAX, optarg);
+		request->frame = (uint32_t)frame;
+		return 0;
+	case 'k':
+		request->flags |= TOOL_MARKED;
+		return 0;
+	case 's':
+		return parse_size(optarg, &self->limit_bytes)
+			       ? 0
+			       : log_usage("--max-size takes a size from 16K to 4G, not '%s'",
+					   optarg);
+	case 't':
+		if (!parse_duration(optarg, &seconds) || seconds < 0.001 || seconds > TIME_MAX_S)
+			return log_usage("--max-time takes a time from 1ms to 1h, not '%s'",
+					 optarg);
+		request->duration_ns = (uint64_t)(seconds * NS_PER_S);
+		return 0;
+	case 'm':
+		return parse_method(optarg, &request->flags) ? 0 : EXIT_USAGE;
+	default:
+		return log_bad_option(option, argv);
+	}
+}
+
+int command_capture(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "frame", required_argument, NULL, 'f' },
+		{ "marked", no_argument, NULL, 'k' },
+		{ "max-size", required_argument, NULL, 's' },
+		{ "max-time", required_argument, NULL, 't' },
+		{ "method", required_argument, NULL, 'm' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	_cleanup_(job_done) struct job self = {
+		.capturing = { .stream.channel = &self.channel,
+			       .request.duration_ns = TIME_DEFAULT_S * NS_PER_S },
+		.channel.fd = -1,
+		.limit_bytes = SIZE_DEFAULT,
+	};
+	const struct tool_request *request = &self.capturing.request;
+	int option, own = count_own_arguments(argc, argv);
+	bool is_marked;
+	pid_t pid;
+
+	while ((option = getopt_long(own, argv, ":o:h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (take_option(&self, option, argv) != 0)
+			return EXIT_USAGE;
+	}
+	is_marked = request->flags & TOOL_MARKED;
+	if (optind + (own + 1 >= argc) < own)
+		return log_usage("capture takes one pid, or else '--' and a program");
+	if (own + 1 >= argc && !parse_pid("capture", optind < own ? argv[optind] : NULL, &pid))
+		return EXIT_USAGE;
+	if (!self.path || strcmp(self.path, "-") == 0)
+		return log_usage("capture needs a file to write: -o FILE");
+	if (request->frame ? is_marked : own + 1 < argc && !is_marked)
+		return log_usage("say which frame, with either --frame N or --marked");
+	return own + 1 < argc ? capture_new(&self, argv + own + 1) : capture_running(&self, pid);
+}

@@ -1,0 +1,250 @@
+#include <getopt.h>
+#include <string.h>
+
+#include "cli/attach.h"
+#include "cli/buffer-text.h"
+#include "cli/format.h"
+#include "cli/gpactl.h"
+#include "cli/item-text.h"
+#include "cli/report-text.h"
+#include "client/api.h"
+#include "client/frame-file.h"
+#include "client/frame-report.h"
+#include "client/frame-stream.h"
+#include "client/gallery.h"
+#include "common/log.h"
+#include "common/text.h"
+
+static const char usage[] =
+	"Usage: gpactl inspect [OPTION...] FILE [ITEM]\n"
+	"       gpactl inspect [OPTION...] PID\n"
+	"\n"
+	"Show an item of a captured frame: its shaders, uniforms, textures, vertex\n"
+	"layout, buffers and state. ITEM is its number or 'last'; by default it is the\n"
+	"costliest. With a pid, show those of a program that 'gpactl break' has paused.\n"
+	"\n"
+	"Options:\n"
+	"      --shaders        print its shaders' sources\n"
+	"      --buffer NAME    print a buffer, by its number or by its use\n"
+	"      --as TYPE        as f32, f64, i8, u8, i16, u16, i32, u32, hex or raw\n"
+	"  -o, --output FOLDER  write its targets and textures as PNG, and its shaders\n"
+	"      --levels         with -o, every level of each texture\n"
+	"      --raw            with -o, also each image's exact bytes\n"
+	"      --json           print JSON\n"
+	"  -h, --help           show this help\n"
+	"\n"
+	"See gpactl(1) for more.\n";
+
+struct inspection {
+	const char *source, *which, *buffer, *type;
+	bool shaders, json;
+	struct gallery gallery;
+	struct frame frame;
+	json_t *item, *details;
+	struct client_error error;
+};
+
+static void inspection_done(struct inspection *self)
+{
+	json_decref(self->details);
+	gallery_close(&self->gallery);
+	frame_done(&self->frame);
+}
+
+static bool is_pid(const char *source)
+{
+	return text_matches(source, "+([0-9])") && access(source, F_OK) < 0;
+}
+
+static int read_paused(struct inspection *self, pid_t pid)
+{
+	_cleanup_(channel_close) struct channel channel = { .fd = -1 };
+	struct daemon_address daemon;
+	struct tool_reply reply;
+	int r = attach(pid, &daemon, &channel, &self->error);
+
+	if (r >= 0)
+		r = ask_tools(&channel, &(struct tool_request){ .type = CLIENT_INSPECT }, -1,
+			      &reply, &self->error);
+	return r < 0 ? r : frame_of_pause(&channel, &self->frame, &self->error);
+}
+
+static int find_item(struct inspection *self)
+{
+	const json_t *items = api_lookup(self->frame.manifest, "items");
+	_cleanup_free_ size_t *order = self->which ? NULL : by_cost(items);
+	uint64_t count = json_array_size(items), number = order ? order[0] + 1 : count;
+
+	if (count == 0)
+		return client_fail(&self->error, -ENOENT, "the frame has no items");
+	if (self->which && strcmp(self->which, "last") != 0 &&
+	    parse_uint(self->which, 1, count, &number) < 0)
+		return client_fail(&self->error, -ENOENT,
+				   "the frame has the items 1 to %zu, and no '%.80s'",
+				   (size_t)count, self->which);
+	self->item = frame_item(&self->frame, (int64_t)number);
+	return 0;
+}
+
+/* Puts in front of a reason what it is the reason for. */
+static int fail_for(struct inspection *self, int r, const char *what, const char *name)
+{
+	struct client_error reason = self->error;
+
+	return client_fail(&self->error, r, "cannot show %s%s: %s", what, name, reason.message);
+}
+
+static int show_buffer(struct inspection *self)
+{
+	_cleanup_(bytes_done) struct bytes bytes = { 0 };
+	const json_t *buffer, *found = NULL;
+	char uses[400] = "", number[24];
+	size_t i;
+	int r;
+
+	json_array_foreach(api_lookup(self->details, "buffers"), i, buffer) {
+		snprintf(number, sizeof(number), "%.0f", api_number(buffer, "name"));
+		if (!found && (strcmp(self->buffer, api_text(buffer, "use", "")) == 0 ||
+			       strcmp(self->buffer, number) == 0))
+			found = buffer;
+		text_append(uses, sizeof(uses), ", ", api_text(buffer, "use", "?"));
+	}
+	if (!found)
+		return client_fail(&self->error, -ENOENT,
+				   "the item uses no buffer '%.80s'; it has %s", self->buffer,
+				   *uses ? uses : NONE_TEXT);
+	r = frame_buffer(&self->frame, found, &bytes, &self->error);
+	if (r < 0)
+		return fail_for(self, r, "buffer ", self->buffer);
+	if (self->type && strcmp(self->type, "raw") == 0)
+		fwrite(bytes.data, 1, bytes.size, stdout);
+	else
+		print_numbers(&bytes,
+			      self->type ? number_type_find(self->type)
+					 : number_type_for(self->item, self->details, found),
+			      self->json);
+	return 0;
+}
+
+/* Places among the blobs mean nothing outside the file. */
+static void print_as_json(const struct inspection *self)
+{
+	json_auto_t *object = frame_item_summary(self->item);
+	const json_t *target = frame_target(&self->frame, self->item);
+	json_t *entry, *level;
+	size_t i, k;
+
+	json_array_foreach(api_lookup(self->details, "buffers"), i, entry)
+		json_object_del(entry, "parts");
+	json_array_foreach(api_lookup(self->details, "textures"), i, entry)
+		json_array_foreach(api_lookup(entry, "levels"), k, level)
+			json_object_del(level, "blob");
+	json_object_update_missing(object, self->details);
+	json_object_update_new(object, json_pack("{si sO? sO*}", "schema", 1, "target", target,
+						 "files", self->gallery.files));
+	print_json(object);
+}
+
+static int show(struct inspection *self)
+{
+	const json_t *file;
+	size_t i;
+	int r = frame_details(&self->frame, self->item, &self->details, &self->error);
+
+	if (r < 0 && (r != -ENOENT || self->buffer || self->shaders))
+		return fail_for(self, r, "the item's state", "");
+	if (r < 0)
+		log_message("the item has no state: %s", self->error.message);
+	r = self->gallery.folder ? gallery_open(&self->gallery, &self->error) : 0;
+	if (r >= 0 && self->gallery.folder)
+		r = gallery_add_item(&self->gallery, &self->frame, self->item, self->details,
+				     &self->error);
+	if (r < 0 || self->buffer)
+		return r < 0 ? r : show_buffer(self);
+	if (self->json)
+		print_as_json(self);
+	else if (self->shaders && json_array_size(api_lookup(self->details, "shaders")) == 0)
+		return client_fail(&self->error, -ENOENT, "the item uses no shaders");
+	else if (self->shaders)
+		print_sources(self->details);
+	else if (!self->gallery.folder)
+		print_item_details(&self->frame, self->item, self->details);
+	else
+		json_array_foreach(self->gallery.files, i, file)
+			puts(format_text(json_string_value(file)).text);
+	return 0;
+}
+
+static int run(struct inspection *self)
+{
+	pid_t pid;
+	int r;
+
+	if (is_pid(self->source) && !parse_pid("inspect", self->source, &pid))
+		return EXIT_USAGE;
+	r = is_pid(self->source) ? read_paused(self, pid)
+				 : frame_file_read(self->source, &self->frame, &self->error);
+	r = r < 0 ? r : find_item(self);
+	r = r < 0 ? r : show(self);
+	log_notes(self->source, self->gallery.notes);
+	if (r < 0)
+		log_message("%s", self->error.message);
+	return r >= 0 && output_is_whole() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int check_options(const struct inspection *self)
+{
+	bool is_raw = self->type && strcmp(self->type, "raw") == 0;
+
+	if (self->type && !is_raw && !number_type_find(self->type))
+		return log_usage("--as takes " NUMBER_TYPES " or raw, not '%s'", self->type);
+	if (self->type && !self->buffer)
+		return log_usage("--as goes with --buffer");
+	if (is_raw && (self->json || isatty(STDOUT_FILENO)))
+		return log_usage(
+			"--as raw writes bytes, which are for a file or a pipe, and no JSON");
+	if (self->buffer && self->shaders)
+		return log_usage("--buffer and --shaders each print only that, so take one");
+	if (!self->gallery.folder && (self->gallery.with_raw || self->gallery.with_all_levels))
+		return log_usage("--levels and --raw go with -o FOLDER");
+	return 0;
+}
+
+int command_inspect(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "shaders", no_argument, NULL, 's' },
+		{ "buffer", required_argument, NULL, 'b' },
+		{ "as", required_argument, NULL, 'a' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "levels", no_argument, NULL, 'l' },
+		{ "raw", no_argument, NULL, 'r' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	_cleanup_(inspection_done) struct inspection self = { 0 };
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":o:h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (option == '?' || option == ':')
+			return log_bad_option(option, argv);
+		self.shaders |= option == 's';
+		self.json |= option == 'j';
+		self.gallery.with_raw |= option == 'r';
+		self.gallery.with_all_levels |= option == 'l';
+		self.buffer = option == 'b' ? optarg : self.buffer;
+		self.type = option == 'a' ? optarg : self.type;
+		self.gallery.folder = option == 'o' ? optarg : self.gallery.folder;
+	}
+	if (optind == argc || argc - optind > (is_pid(argv[optind]) ? 1 : 2))
+		return log_usage("inspect takes a capture and an item's number, or the pid of a "
+				 "paused program");
+	self.source = argv[optind];
+	self.which = argv[optind + 1];
+	return check_options(&self) ? EXIT_USAGE : run(&self);
+}

@@ -1,0 +1,11 @@
+/* One item of a captured frame, for a person. All text in it is made safe for a terminal. */
+#pragma once
+
+#include "client/frame.h"
+
+/* `details` is from frame_details(), or NULL. */
+void print_item_details(const struct frame *frame, const json_t *item, const json_t *details);
+void print_sources(const json_t *details);
+
+/* Line by line, with its tabs. */
+void print_lines(FILE *stream, const char *text, bool with_numbers);

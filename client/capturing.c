@@ -1,0 +1,155 @@
+#include "client/capturing.h"
+
+#include <inttypes.h>
+
+#include "client/api.h"
+#include "common/json-number.h"
+
+#define TIMING_NS (1500 * NS_PER_MS)
+/* So that one waits in the socket as the one before ends. */
+#define ASKS_AHEAD 2U
+
+void capturing_done(struct capturing *self)
+{
+	for (size_t i = 0; i < TIMING_ROUNDS; i++) {
+		free(self->timings.apart[i].items);
+		free(self->timings.together[i].items);
+	}
+	free(self->timings.captured.items);
+	frame_stream_done(&self->stream);
+}
+
+static int ask(struct capturing *self, enum pass_kind kind, struct client_error *error)
+{
+	struct tool_request request = self->request;
+
+	request.type = CLIENT_PASS;
+	request.pass = kind;
+	if (kind != PASS_CONTENT) {
+		request.flags &= ~(uint32_t)TOOL_MARKED;
+		request.frame = 0;
+	}
+	self->has_asked_contents |= kind == PASS_CONTENT;
+	self->timing_asks += kind != PASS_CONTENT;
+	self->unanswered++;
+	return channel_send(self->stream.channel, &request, sizeof(request), -1, error);
+}
+
+static bool wants_timing(const struct capturing *self)
+{
+	return self->timing_asks < 2 * (size_t)TIMING_ROUNDS &&
+	       (!self->timing_end_ns || monotonic_ns() < self->timing_end_ns);
+}
+
+static int ask_ahead(struct capturing *self, struct client_error *error)
+{
+	int r = 0;
+
+	while (r >= 0 && self->unanswered < ASKS_AHEAD) {
+		if (!self->has_asked_contents && (self->timings.was_chosen || !wants_timing(self)))
+			r = ask(self, PASS_CONTENT, error);
+		else if (wants_timing(self))
+			r = ask(self, self->timing_asks % 2 ? PASS_WORK : PASS_ITEMS, error);
+		else
+			break;
+	}
+	return r;
+}
+
+int capturing_start(struct capturing *self, struct client_error *error)
+{
+	self->timings.was_chosen = self->request.frame || self->request.flags & TOOL_MARKED;
+	self->timing_end_ns = self->timings.was_chosen ? 0 : monotonic_ns() + TIMING_NS;
+	return ask_ahead(self, error);
+}
+
+static void keep(struct capturing *self, struct pass *pass)
+{
+	int64_t kind = frame_count(api_lookup(pass->record, "kind"), PASS_KINDS);
+	struct timings *timings = &self->timings;
+	struct timed_frame *place = NULL;
+
+	if (kind == PASS_ITEMS && timings->apart_count < TIMING_ROUNDS) {
+		place = &timings->apart[timings->apart_count++];
+	} else if (kind == PASS_WORK && timings->together_count < TIMING_ROUNDS) {
+		self->frame_ms[timings->together_count] =
+			api_number(pass->record, "time_ns") / NS_PER_MS;
+		place = &timings->together[timings->together_count++];
+	} else if (kind == PASS_CONTENT && !self->has_contents) {
+		frame_stream_sign(&self->stream, pass);
+		self->has_contents = true;
+		self->timing_end_ns =
+			timings->was_chosen ? monotonic_ns() + TIMING_NS : self->timing_end_ns;
+		place = &timings->captured;
+	}
+	if (place)
+		*place = (struct timed_frame){ take_ptr(pass->times.items), pass->times.count };
+}
+
+/* To a nanosecond, since thousands of small items have to add up. */
+static json_t *precise(double ms)
+{
+	return isfinite(ms) ? json_real(round(ms * 1e6) / 1e6) : json_null();
+}
+
+static void add_time(json_t *item, const struct timed_item *own, struct item_time time)
+{
+	const char *method = own->flags & ITEM_HAS_STAMPED_TIME  ? "timestamps"
+			     : own->flags & ITEM_HAS_FINISH_TIME ? "finish"
+								 : NULL;
+	char signature[24];
+
+	snprintf(signature, sizeof(signature), "%016" PRIx64, own->signature);
+	json_object_update_new(item, json_pack("{so ss? sI ss}", "time_ms", precise(time.time_ms),
+					       "time_method", method, "timed_frames",
+					       (json_int_t)time.frames, "signature", signature));
+}
+
+static int finish(struct capturing *self, struct client_error *error)
+{
+	const struct timed_frame *captured = &self->timings.captured;
+	_cleanup_free_ struct item_time *times = calloc(captured->count + 1, sizeof(*times));
+	struct frame *frame = &self->stream.frame;
+	struct frame_time whole;
+	size_t own = 0;
+
+	if (!times || item_times(&self->timings, times, &whole) < 0)
+		return client_fail(error, -ENOMEM, "the capture does not fit in memory");
+	for (size_t i = 0; i < captured->count && frame_item(frame, (int64_t)i + 1); i++) {
+		add_time(frame_item(frame, (int64_t)i + 1), &captured->items[i], times[i]);
+		own += times[i].frames == 0;
+	}
+	json_object_update_new(
+		frame->manifest,
+		json_pack("{so so so}", "gpu_work_ms", precise(whole.work_ms), "frame_time_ms",
+			  value_number(median_of(self->frame_ms, self->timings.together_count)),
+			  "finish_overhead_ms", precise(whole.overhead_ms)));
+	if (own > 0)
+		frame_note(json_object_get(frame->manifest, "notes"),
+			   "%zu of the %zu items had no equal in the frames around it, so their "
+			   "times are "
+			   "from the captured frame alone, between its read-backs",
+			   own, captured->count);
+	return 1;
+}
+
+int capturing_step(struct capturing *self, uint64_t patience_ns, struct client_error *error)
+{
+	_cleanup_(pass_done) struct pass pass = { 0 };
+	int r = frame_stream_next(&self->stream, patience_ns, &pass, error);
+
+	/* A frame that was asked for must not be lost because no others follow. */
+	if (self->has_contents &&
+	    (r == -ESRCH || (r == -ETIMEDOUT && monotonic_ns() > self->timing_end_ns + TIMING_NS)))
+		return finish(self, error);
+	if (r < 0)
+		return r;
+	keep(self, &pass);
+	self->unanswered--;
+	r = ask_ahead(self, error);
+	if (r < 0 || self->unanswered > 0)
+		return r;
+	return self->has_contents ? finish(self, error)
+				  : client_fail(error, -EPROTO, "process %d did not send its frame",
+						self->stream.channel->pid);
+}

@@ -1,0 +1,24 @@
+/* Reads what a user says an experiment is to select and to change. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "client/error.h"
+#include "common/frame-protocol.h"
+
+/* Items such as 7 or 10-20,25; region=NAME; program=N; or all. Each kind can be given once. */
+int selection_add(struct item_selection *selection, const char *text, struct client_error *error);
+
+/* NAME=VALUE. Only the program's context can tell whether it is good. */
+int change_add_setting(struct item_change *change, const char *text, struct client_error *error);
+int change_set_filter(struct item_change *change, const char *text, struct client_error *error);
+
+/* What each side is divided by. */
+int change_set_shrink(struct item_change *change, const char *text, struct client_error *error);
+
+/* With no stage, the ending of the file's name has to tell it. */
+int change_set_stage(struct item_change *change, const char *path, const char *stage,
+		     struct client_error *error);
+int change_read_shader(struct item_change *change, const char *path, struct client_error *error);
+
+bool change_is_empty(const struct item_change *change);

@@ -1,0 +1,400 @@
+#include "client/experiment.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "client/api.h"
+#include "common/json-number.h"
+#include "common/text.h"
+
+#define ROUNDS_MIN 4
+/* A GPU can have this many frames in its queue, whose time is not the next one's. */
+#define QUEUED_FRAMES 3
+
+enum measure {
+	MEASURE_SELECTION,
+	MEASURE_WORK,
+	MEASURE_FRAME,
+	MEASURES
+};
+
+/* What a pass had selected. */
+struct match {
+	size_t items, draws, changed;
+	uint64_t signature; /* of them all */
+};
+
+struct trials {
+	struct experiment_run *run;
+	struct client_error *error;
+	struct match first;
+	size_t frame_items, round_count, frames, unmatched, fewest, most, most_changed, warm_ups;
+	uint32_t obstacles; /* a bit for each */
+	const char *method;
+	double ms[MEASURES][2][ROUNDS_MAX]; /* without and with the change */
+};
+
+void experiment_done(struct experiment_run *self)
+{
+	frame_stream_done(&self->stream);
+	json_decref(take_ptr(self->result));
+	free(take_ptr(self->message));
+	for (enum view view = 0; view < VIEWS; view++) {
+		picture_done(&self->before[view]);
+		picture_done(&self->after[view]);
+	}
+}
+
+static struct tool_request request_for(const struct experiment_run *self, enum pass_kind kind,
+				       bool changes)
+{
+	return (struct tool_request){ CLIENT_PASS, self->flags | (changes ? TOOL_CHANGES : 0),
+				      .pass = kind };
+}
+
+int experiment_start(struct experiment_run *self, struct client_error *error)
+{
+	struct tool_request request = request_for(self, PASS_ITEMS, false);
+	_cleanup_close_ int memory = memfd_create("gpad-experiment", MFD_CLOEXEC);
+
+	if (memory < 0 || write(memory, self->setup, sizeof(*self->setup)) != sizeof(*self->setup))
+		return client_fail(error, negative_errno(), "cannot pass the experiment on: %s",
+				   strerror(errno));
+	return channel_send(self->stream.channel, &request, sizeof(request), memory, error);
+}
+
+static int ask(const struct trials *self, enum pass_kind kind, bool changes)
+{
+	struct tool_request request = request_for(self->run, kind, changes);
+
+	request.count = (uint32_t)self->first.items;
+	return channel_send(self->run->stream.channel, &request, sizeof(request), -1, self->error);
+}
+
+static struct match match_of(const struct timed_frame *frame)
+{
+	struct match match = { 0 };
+
+	for (const struct timed_item *item = frame->items; item < frame->items + frame->count;
+	     item++) {
+		if (!(item->flags & ITEM_IS_SELECTED))
+			continue;
+		match.items++;
+		match.draws += (item->flags & ITEM_IS_DRAW) != 0;
+		match.changed += (item->flags & ITEM_IS_CHANGED) != 0;
+		match.signature = match.signature * 1000003 + item->signature;
+	}
+	return match;
+}
+
+/* The first line is the error, and what follows is the compiler's. */
+static int fail_as_told(struct trials *self, const char *failure)
+{
+	size_t length = strcspn(failure, "\n");
+
+	self->run->message = failure[length] ? strdup(failure + length + 1) : NULL;
+	return client_fail(self->error, -EINVAL, "%.*s. %s", (int)MIN(length, 400), failure,
+			   self->most_changed ? "The experiment has ended" : "Nothing was changed");
+}
+
+static int receive(struct trials *self, struct pass *ret)
+{
+	int r = frame_stream_next(&self->run->stream, SHIM_TIMEOUT_NS, ret, self->error);
+	const json_t *obstacle;
+	size_t i, changed;
+
+	if (r < 0)
+		return r;
+	if (api_text(ret->record, "failure", NULL))
+		return fail_as_told(self, api_text(ret->record, "failure", ""));
+	json_array_foreach(api_lookup(ret->record, "obstacles"), i, obstacle)
+		if (frame_count(obstacle, OBSTACLES - 1) > 0)
+			self->obstacles |= BIT(frame_count(obstacle, OBSTACLES - 1));
+	changed = match_of(&ret->times).changed;
+	self->most_changed = MAX(self->most_changed, changed);
+	return 0;
+}
+
+static int check_against_capture(const struct trials *self, const struct timed_frame *frame)
+{
+	const struct experiment_run *run = self->run;
+
+	for (size_t i = 0; i < frame->count; i++) {
+		const json_t *item = frame_item(run->capture, (int64_t)i + 1);
+
+		if (frame->items[i].flags & ITEM_IS_SELECTED &&
+		    (!item || strtoull(api_text(item, "signature", ""), NULL, 16) !=
+				      frame->items[i].signature))
+			return client_fail(
+				self->error, -ESTALE,
+				"the selection no longer matches the frame: item %zu is not what "
+				"it was "
+				"in %s, where the frame had %zu items, and it now has %zu. Capture "
+				"it "
+				"again, or select by region or program",
+				i + 1, run->capture_path,
+				json_array_size(api_lookup(run->capture->manifest, "items")),
+				frame->count);
+	}
+	return 0;
+}
+
+static int check_selection(struct trials *self, const struct timed_frame *frame)
+{
+	const struct experiment_setup *setup = self->run->setup;
+	const struct item_selection *selection = &setup->selection;
+	bool is_compute = *setup->change.source && setup->change.stage == STAGE_COMPUTE;
+
+	for (size_t i = 0; i < selection->range_count; i++)
+		if (selection->ranges[i].last > frame->count)
+			return client_fail(self->error, -ESTALE,
+					   "the selection does not match the frame, which has %zu "
+					   "items and no item %u",
+					   frame->count, selection->ranges[i].last);
+	if (self->first.items == 0)
+		return client_fail(self->error, -ESTALE,
+				   "the selection matches none of the frame's %zu items",
+				   frame->count);
+	if (self->first.draws == 0 && !is_compute)
+		return client_fail(self->error, -EINVAL,
+				   "the selection has no draw, and this change is for draws");
+	return self->run->capture && selection->range_count ? check_against_capture(self, frame)
+							    : 0;
+}
+
+/* The first pass changes nothing. It has tried the settings and compiled the shader. */
+static int survey(struct trials *self)
+{
+	_cleanup_(pass_done) struct pass pass = { 0 };
+	int r = receive(self, &pass);
+
+	if (r < 0)
+		return r;
+	self->first = match_of(&pass.times);
+	self->fewest = self->most = self->first.items;
+	self->frame_items = pass.times.count;
+	self->method = pass.times.count && pass.times.items[0].flags & ITEM_HAS_STAMPED_TIME
+			       ? "timestamps"
+			       : "finish";
+	self->warm_ups = json_is_true(api_lookup(self->run->stream.frame.manifest, "gl.software"))
+				 ? 0
+				 : QUEUED_FRAMES;
+	return check_selection(self, &pass.times);
+}
+
+/* Numbers must keep their items. A region or a program may have more or fewer. */
+static bool still_matches(struct trials *self, const struct pass *pass)
+{
+	struct match match = match_of(&pass->times);
+	bool matches = self->run->setup->selection.range_count
+			       ? match.signature == self->first.signature
+			       : match.items > 0;
+
+	self->frames++;
+	self->unmatched += !matches;
+	if (matches) {
+		self->fewest = MIN(self->fewest, match.items);
+		self->most = MAX(self->most, match.items);
+	}
+	return matches;
+}
+
+static int receive_time(struct trials *self, enum measure measure, double *ret_ms)
+{
+	_cleanup_(pass_done) struct pass pass = { 0 };
+	int r = receive(self, &pass);
+
+	if (r < 0)
+		return r;
+	*ret_ms = !still_matches(self, &pass) ? NAN
+		  : measure == MEASURE_FRAME  ? api_number(pass.record, "time_ns") / NS_PER_MS
+					      : timed_frame_ms(&pass.times, 0);
+	return 0;
+}
+
+/* The first frame with the change compiles what that needs. */
+static int warm_up(struct trials *self)
+{
+	int r = ask(self, PASS_PLAIN, true);
+
+	return r < 0 ? r : receive_time(self, MEASURE_FRAME, &(double){ 0 });
+}
+
+/* Asks for all of it, and then receives it. The order alternates, so that a drift cancels out. */
+static int run_round(struct trials *self)
+{
+	static const enum pass_kind kinds[MEASURES] = { PASS_SELECTION, PASS_WORK, PASS_PLAIN };
+	size_t round = self->round_count++;
+	int r = 0;
+
+	for (size_t step = 0; r >= 0 && step < 4 * (size_t)MEASURES; step++) {
+		enum measure measure = step / 2 % MEASURES;
+		bool changes = (step + round) % 2;
+
+		for (size_t n = 0; r >= 0 && n <= (measure == MEASURE_FRAME ? self->warm_ups : 0);
+		     n++)
+			r = step < 2 * (size_t)MEASURES
+				    ? ask(self, kinds[measure], changes)
+				    : receive_time(self, measure,
+						   &self->ms[measure][changes][round]);
+	}
+	return r;
+}
+
+static int receive_pictures(struct trials *self, struct picture ret[static VIEWS])
+{
+	static const char *const names[VIEWS] = { "frame", "selection" };
+	const struct frame *frame = &self->run->stream.frame;
+	json_t *pictures = json_object_get(frame->manifest, "pictures");
+	_cleanup_(pass_done) struct pass pass = { 0 };
+	int r;
+
+	json_object_clear(pictures);
+	r = receive(self, &pass);
+	for (enum view view = 0; r >= 0 && view < VIEWS; view++)
+		if (picture_read(frame, json_object_get(pictures, names[view]), &ret[view],
+				 self->error) < 0)
+			picture_done(&ret[view]);
+	return r;
+}
+
+static int64_t count_differences(const struct picture *a, const struct picture *b)
+{
+	_cleanup_(picture_done) struct picture mask = { 0 };
+
+	return picture_of_difference(a, b, &mask);
+}
+
+/* Of three frames in a row. The first two tell whether the scene moves by itself. */
+static int take_pictures(struct trials *self, int64_t *ret_moved)
+{
+	struct picture earlier[VIEWS] = { 0 };
+	int r = 0;
+
+	for (int i = 0; r >= 0 && i < 3; i++)
+		r = ask(self, PASS_PICTURES, i == 2);
+	r = r < 0 ? r : receive_pictures(self, earlier);
+	r = r < 0 ? r : receive_pictures(self, self->run->before);
+	r = r < 0 ? r : receive_pictures(self, self->run->after);
+	*ret_moved = count_differences(&earlier[VIEW_FRAME], &self->run->before[VIEW_FRAME]);
+	for (enum view view = 0; view < VIEWS; view++)
+		picture_done(&earlier[view]);
+	return r;
+}
+
+/* Only of the rounds that have both. */
+static json_t *sum_up(const struct trials *self, enum measure measure)
+{
+	double values[3][ROUNDS_MAX];
+	struct estimate before, after, saved;
+
+	for (size_t i = 0; i < self->round_count; i++) {
+		values[2][i] = self->ms[measure][0][i] - self->ms[measure][1][i];
+		for (size_t side = 0; side < 2; side++)
+			values[side][i] = isnan(values[2][i]) ? NAN : self->ms[measure][side][i];
+	}
+	before = estimate_of(values[0], self->round_count);
+	after = estimate_of(values[1], self->round_count);
+	saved = estimate_of(values[2], self->round_count);
+	/* clang-format off */
+	return json_pack("{so so so so so so so so sb}",
+		"before_ms", value_number(before.value),
+		"before_uncertainty_ms", value_number(before.margin),
+		"after_ms", value_number(after.value),
+		"after_uncertainty_ms", value_number(after.margin),
+		"saved_ms", value_number(saved.value),
+		"saved_uncertainty_ms", value_number(saved.margin),
+		"saved_percent", value_number(100 * saved.value / before.value),
+		"saved_uncertainty_percent", value_number(100 * saved.margin / before.value),
+		"significant", fabs(saved.value) > saved.margin);
+	/* clang-format on */
+}
+
+static json_t *notes_of(const struct trials *self, int64_t moved)
+{
+	json_t *notes = json_array();
+
+	for (enum obstacle obstacle = 1; obstacle < OBSTACLES; obstacle++)
+		if (self->obstacles & BIT(obstacle))
+			frame_note(notes, "some draws were left as they are: %s",
+				   obstacle_text(obstacle));
+	if (self->unmatched)
+		frame_note(notes,
+			   "the selection did not match %zu of %zu frames, which are not counted",
+			   self->unmatched, self->frames);
+	if (self->fewest != self->most)
+		frame_note(notes, "the selection had from %zu to %zu items in a frame",
+			   self->fewest, self->most);
+	if (moved > 0)
+		frame_note(notes,
+			   "the scene moves: %" PRId64
+			   " pixels differ from one frame to the next with no change",
+			   moved);
+	return notes;
+}
+
+static json_t *result_of(const struct trials *self, int64_t moved)
+{
+	const struct experiment_run *run = self->run;
+	int64_t changed = count_differences(&run->before[VIEW_FRAME], &run->after[VIEW_FRAME]);
+	char name[sizeof(run->stream.channel->name)];
+
+	text_copy(name, sizeof(name), run->stream.channel->name);
+	/* clang-format off */
+	return json_pack("{si si ss sI sI sI sI sI ss so so so so so so}",
+		"schema", 1,
+		"pid", run->stream.channel->pid,
+		"name", name,
+		"frame_item_count", (json_int_t)self->frame_items,
+		"selected_item_count", (json_int_t)self->first.items,
+		"changed_item_count", (json_int_t)self->most_changed,
+		"round_count", (json_int_t)self->round_count,
+		"unmatched_frame_count", (json_int_t)self->unmatched,
+		"time_method", self->method,
+		"selection", sum_up(self, MEASURE_SELECTION),
+		"gpu_work", sum_up(self, MEASURE_WORK),
+		"frame", sum_up(self, MEASURE_FRAME),
+		"changed_pixels", value_number(changed < 0 ? NAN : (double)changed),
+		"moving_pixels", value_number(moved < 0 ? NAN : (double)moved),
+		"notes", notes_of(self, moved));
+	/* clang-format on */
+}
+
+static int fail_as_unchanged(const struct trials *self)
+{
+	return client_fail(self->error, -EOPNOTSUPP,
+			   "the change reaches none of the selected items: %s",
+			   self->obstacles ? obstacle_text((uint32_t)__builtin_ctz(self->obstacles))
+			   : *self->run->setup->change.source
+				   ? "none is of the shader's kind"
+				   : "they sample no texture, or do so in that way already");
+}
+
+int experiment_finish(struct experiment_run *run, struct client_error *error)
+{
+	struct trials self = { .run = run, .error = error };
+	int64_t moved = -1;
+	uint64_t end_ns;
+	int r = survey(&self);
+
+	r = r < 0 ? r : warm_up(&self);
+	end_ns = monotonic_ns() + run->duration_ns;
+	while (r >= 0 && self.round_count < ROUNDS_MAX &&
+	       (self.round_count < ROUNDS_MIN || monotonic_ns() < end_ns)) {
+		r = run_round(&self);
+		if (r >= 0 && !self.most_changed && !self.unmatched)
+			r = fail_as_unchanged(&self);
+	}
+	r = r < 0 ? r : take_pictures(&self, &moved);
+	if (r < 0)
+		return r;
+	run->result = result_of(&self, moved);
+	if (self.unmatched && isnan(api_number(run->result, "selection.saved_uncertainty_ms")))
+		return client_fail(error, -ESTALE,
+				   "the selection no longer matches the frame: it did not in %zu "
+				   "of %zu frames. "
+				   "Keep the scene steady, or select by region or program",
+				   self.unmatched, self.frames);
+	return 0;
+}

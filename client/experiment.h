@@ -1,0 +1,33 @@
+/* Changes a selection of a running program's items, and measures what that saves. */
+#pragma once
+
+#include "client/frame-stream.h"
+#include "client/picture.h"
+
+enum view {
+	VIEW_FRAME,     /* the window, as the frame ends */
+	VIEW_SELECTION, /* the target of the last selected item, after that */
+	VIEWS
+};
+
+/* Starts zeroed but for the first group. */
+struct experiment_run {
+	struct frame_stream stream;
+	const struct experiment_setup *setup;
+	const struct frame *capture; /* whose numbers the selection has, or NULL */
+	const char *capture_path;
+	uint32_t flags; /* enum tool_flag: the way of timing */
+	uint64_t duration_ns;
+
+	json_t *result; /* as docs/frames.md describes it */
+	char *message;  /* the compiler's, which can have many lines */
+	struct picture before[VIEWS], after[VIEWS];
+};
+
+void experiment_done(struct experiment_run *self);
+
+/* Sends the first request. The program's tool_reply is for the caller to await. */
+int experiment_start(struct experiment_run *self, struct client_error *error);
+
+/* -ESTALE: the selection does not match the frame. */
+int experiment_finish(struct experiment_run *self, struct client_error *error);

@@ -1,0 +1,318 @@
+#include "client/frame-file.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+#include <zstd.h>
+
+#include "client/api.h"
+#include "client/output-file.h"
+#include "common/json-number.h"
+#include "common/text.h"
+
+#define FIRST_LINE FRAME_MAGIC "1\n"
+#define FIRST_LINE_MAX 32
+#define MANIFEST_BYTES_MAX (128U << 20)
+/* For the notes, and for a manifest that compresses worse with fewer blobs. */
+#define SLACK_BYTES 2048
+
+/* Behind the first line, little-endian. The manifest and the blobs follow. */
+struct head {
+	uint64_t body_bytes, checksum, manifest_bytes;
+};
+
+bool frame_file_is(const char *path)
+{
+	char start[sizeof(FRAME_MAGIC)] = "";
+	_cleanup_fclose_ FILE *file = NULL;
+	struct stat st;
+
+	if (stat(path, &st) == 0 && S_ISREG(st.st_mode))
+		file = fopen(path, "re");
+	return file && fgets(start, sizeof(start), file) && strcmp(start, FRAME_MAGIC) == 0;
+}
+
+static int read_head(FILE *file, const char *path, struct head *ret, struct client_error *error)
+{
+	char line[FIRST_LINE_MAX] = "";
+	const char *version;
+	uint64_t number;
+
+	if (!fgets(line, sizeof(line), file) && ferror(file))
+		return client_fail(error, negative_errno(), "cannot read %s: %s", path,
+				   strerror(errno));
+	if (feof(file) && strncmp(line, FIRST_LINE, strlen(line)) == 0)
+		return client_fail(error, -ENODATA,
+				   *line ? "%s was cut short in its first line" : "%s is empty",
+				   path);
+	version = text_after(line, FRAME_MAGIC);
+	if (!version)
+		return client_fail(error, -EINVAL,
+				   "%s is no capture of a frame, as 'gpactl capture' writes", path);
+	if (strchr(line, '\r'))
+		return client_fail(error, -EBADMSG,
+				   "%s is damaged: it has been converted as if it were text", path);
+	line[strcspn(line, "\n")] = '\0';
+	if (parse_uint(version, 1, UINT32_MAX, &number) < 0)
+		return client_fail(error, -EBADMSG, "%s is damaged: its first line has no version",
+				   path);
+	if (number > FRAME_VERSION)
+		return client_fail(error, -EPROTONOSUPPORT,
+				   "%s is of version %" PRIu64
+				   ", and this gpactl reads up to %d: use a newer one",
+				   path, number, FRAME_VERSION);
+	if (fread(ret, sizeof(*ret), 1, file) != 1)
+		return client_fail(error, -ENODATA, "%s was cut short in its head", path);
+	*ret = (struct head){ le64toh(ret->body_bytes), le64toh(ret->checksum),
+			      le64toh(ret->manifest_bytes) };
+	if (ret->body_bytes > FRAME_FILE_BYTES_MAX || ret->manifest_bytes > ret->body_bytes)
+		return client_fail(error, -EBADMSG,
+				   "%s is damaged: its head gives impossible sizes", path);
+	return 0;
+}
+
+/* The room grows with what is there, so a wrong size in the head costs nothing. */
+static int read_body(FILE *file, const char *path, const struct head *head, char **ret,
+		     struct client_error *error)
+{
+	size_t have = 0, capacity = 0;
+
+	do {
+		if (ARRAY_GROW(*ret, capacity,
+			       (size_t)MIN(2 * have + BUFSIZ, head->body_bytes + 1)) < 0)
+			return client_fail(error, -ENOMEM, "%s does not fit in memory", path);
+		have += fread(*ret + have, 1, capacity - have, file);
+	} while (have == capacity && have <= head->body_bytes);
+	if (ferror(file))
+		return client_fail(error, negative_errno(), "cannot read %s: %s", path,
+				   strerror(errno));
+	if (have < head->body_bytes)
+		return client_fail(error, -ENODATA,
+				   "%s was cut short: %" PRIu64 " bytes are missing", path,
+				   head->body_bytes - have);
+	if (have > head->body_bytes)
+		return client_fail(error, -EBADMSG, "%s is damaged: it goes on behind its end",
+				   path);
+	if (XXH3_64bits(*ret, have) != head->checksum)
+		return client_fail(error, -EBADMSG, "%s is damaged: its checksum is wrong", path);
+	return 0;
+}
+
+static json_t *unpack_manifest(char *data, size_t size)
+{
+	struct frame alone = { .blobs = &(struct blob){ data, size, .is_packed = true },
+			       .blob_count = 1 };
+	_cleanup_(bytes_done) struct bytes text = { 0 };
+	json_auto_t *first = json_integer(0);
+
+	if (ZSTD_getFrameContentSize(data, size) > MANIFEST_BYTES_MAX ||
+	    frame_blob(&alone, first, &text, &(struct client_error){ "" }) < 0)
+		return NULL;
+	return json_loadb((char *)text.data, text.size, 0, NULL);
+}
+
+static bool find_blobs(struct frame *frame, const struct head *head)
+{
+	const json_t *sizes = api_lookup(frame->manifest, "blobs"), *size;
+	uint64_t at = head->manifest_bytes;
+	size_t i;
+
+	if (json_array_size(sizes) > BLOBS_MAX)
+		return false;
+	frame->blobs = calloc(json_array_size(sizes) + 1, sizeof(*frame->blobs));
+	if (!frame->blobs)
+		return false;
+	frame->blob_count = json_array_size(sizes);
+	json_array_foreach(sizes, i, size) {
+		int64_t bytes = frame_count(size, (int64_t)(head->body_bytes - at));
+
+		if (bytes < 0)
+			return false;
+		frame->blobs[i] = (struct blob){ bytes ? frame->file + at : NULL, (size_t)bytes,
+						 .is_packed = true };
+		at += (uint64_t)bytes;
+	}
+	return at == head->body_bytes;
+}
+
+static bool has_items(const json_t *manifest)
+{
+	const json_t *items = api_lookup(manifest, "items"), *item;
+	size_t i;
+
+	json_array_foreach(items, i, item)
+		if (frame_count(api_lookup(item, "number"), FRAME_ITEMS_MAX) != (int64_t)i + 1 ||
+		    json_array_size(api_lookup(item, "regions")) > REGION_DEPTH_MAX)
+			return false;
+	return json_is_array(items);
+}
+
+int frame_file_read(const char *path, struct frame *ret, struct client_error *error)
+{
+	_cleanup_fclose_ FILE *file = fopen(strcmp(path, "-") == 0 ? "/dev/stdin" : path, "re");
+	struct head head = { 0 };
+	int r;
+
+	if (!file)
+		return client_fail(error, negative_errno(), "cannot read %s: %s", path,
+				   strerror(errno));
+	r = read_head(file, path, &head, error);
+	if (r >= 0)
+		r = read_body(file, path, &head, &ret->file, error);
+	if (r < 0)
+		return r;
+	ret->manifest = unpack_manifest(ret->file, (size_t)head.manifest_bytes);
+	if (!has_items(ret->manifest) || !find_blobs(ret, &head))
+		return client_fail(error, -EBADMSG,
+				   "%s is damaged: its list of contents is malformed", path);
+	return 0;
+}
+
+static bool pack(ZSTD_CCtx *packer, struct blob *blob)
+{
+	size_t room = ZSTD_compressBound(blob->size), size;
+	_cleanup_free_ char *packed = malloc(room);
+	void *fitted;
+
+	size = packed ? ZSTD_compressCCtx(packer, packed, room, blob->data, blob->size, 1) : 0;
+	if (size == 0 || ZSTD_isError(size) || !(fitted = malloc(size)))
+		return false;
+	free(blob->data);
+	*blob = (struct blob){ memcpy(fitted, packed, size), size, blob->class, true };
+	return true;
+}
+
+/* Its data is NULL on failure. */
+static struct blob pack_manifest(ZSTD_CCtx *packer, const struct frame *frame)
+{
+	json_t *sizes = json_array();
+	struct blob blob = { 0 };
+
+	for (const struct blob *at = frame->blobs; at < frame->blobs + frame->blob_count; at++)
+		json_array_append_new(sizes, json_integer(at->data ? (json_int_t)at->size : 0));
+	json_object_set_new(frame->manifest, "blobs", sizes);
+	blob.data = json_dumps(frame->manifest, JSON_ONE_LINE);
+	blob.size = blob.data ? strlen(blob.data) : 0;
+	if (blob.data && (blob.size > MANIFEST_BYTES_MAX || !pack(packer, &blob)))
+		free(take_ptr(blob.data));
+	return blob;
+}
+
+static void note_left_out(json_t *manifest, const size_t lost[static BLOB_CLASSES],
+			  const size_t all[static BLOB_CLASSES])
+{
+	static const char *const names[BLOB_CLASSES][2] = {
+		[BLOB_DETAILS] = { "details", "the items' state" },
+		[BLOB_BUFFER] = { "buffers", "the buffers" },
+		[BLOB_FRAME_IMAGE] = { "frame_image", "the frame's last image" },
+		[BLOB_TEXTURE] = { "textures", "the textures' images" },
+		[BLOB_TARGET] = { "target_images", "the targets' images" },
+	};
+	json_t *left_out = json_array();
+	char list[256] = "", part[64];
+
+	for (size_t class = BLOB_CLASSES; class -- > 0;) {
+		if (!lost[class])
+			continue;
+		snprintf(part, sizeof(part), "%s%s", lost[class] < all[class] ? "some of " : "",
+			 names[class][1]);
+		text_append(list, sizeof(list), ", ", part);
+		json_array_append_new(left_out, json_string(names[class][0]));
+	}
+	json_object_set_new(manifest, "left_out", left_out);
+	if (*list)
+		frame_note(json_object_get(manifest, "notes"),
+			   "the size limit left out %s; --max-size raises it", list);
+}
+
+/* A patch is of no use without those before it, so the targets' images end at the first gap. */
+static void fit(struct frame *frame, uint64_t room_bytes)
+{
+	size_t lost[BLOB_CLASSES] = { 0 }, all[BLOB_CLASSES] = { 0 };
+	bool is_full = false;
+
+	for (enum blob_class class = 0; class < BLOB_CLASSES; class ++) {
+		for (struct blob *at = frame->blobs; at < frame->blobs + frame->blob_count; at++) {
+			if (at->class != class)
+				continue;
+			all[class]++;
+			if (!is_full && at->size <= room_bytes) {
+				room_bytes -= at->size;
+				continue;
+			}
+			free(take_ptr(at->data));
+			lost[class]++;
+			is_full |= class == BLOB_TARGET;
+		}
+		is_full |= lost[class] > 0;
+	}
+	note_left_out(frame->manifest, lost, all);
+}
+
+static int64_t write_all(const struct frame *frame, const struct blob *manifest, const char *path,
+			 struct client_error *error)
+{
+	_cleanup_(output_file_close) struct output_file file = { 0 };
+	XXH3_state_t *hasher = XXH3_createState();
+	uint64_t body_bytes = manifest->size;
+	const struct blob *end = frame->blobs + frame->blob_count;
+	struct head head;
+	int r;
+
+	if (!hasher)
+		return client_fail(error, -ENOMEM, "the capture does not fit in memory");
+	XXH3_64bits_reset(hasher);
+	XXH3_64bits_update(hasher, manifest->data, manifest->size);
+	for (const struct blob *at = frame->blobs; at < end; at++) {
+		XXH3_64bits_update(hasher, at->data, at->data ? at->size : 0);
+		body_bytes += at->data ? at->size : 0;
+	}
+	head = (struct head){ htole64(body_bytes), htole64(XXH3_64bits_digest(hasher)),
+			      htole64(manifest->size) };
+	XXH3_freeState(hasher);
+	r = output_file_open(&file, path, "", error);
+	if (r < 0)
+		return r;
+	fputs(FIRST_LINE, file.stream);
+	fwrite(&head, sizeof(head), 1, file.stream);
+	fwrite(manifest->data, 1, manifest->size, file.stream);
+	for (const struct blob *at = frame->blobs; at < end; at++)
+		if (at->data)
+			fwrite(at->data, 1, at->size, file.stream);
+	r = output_file_commit(&file, error);
+	return r < 0 ? r : (int64_t)(strlen(FIRST_LINE) + sizeof(head) + body_bytes);
+}
+
+DEFINE_CLEANUP(ZSTD_CCtx *, ZSTD_freeCCtx)
+
+static void blob_done(struct blob *blob)
+{
+	free(take_ptr(blob->data));
+}
+
+int64_t frame_file_write(struct frame *frame, const char *path, uint64_t limit_bytes,
+			 struct client_error *error)
+{
+	_cleanup_(ZSTD_freeCCtxp) ZSTD_CCtx *packer = ZSTD_createCCtx();
+	_cleanup_(blob_done) struct blob manifest = { 0 };
+	bool is_packed = packer;
+
+	for (size_t i = 0; is_packed && i < frame->blob_count; i++)
+		is_packed = pack(packer, &frame->blobs[i]);
+	if (is_packed)
+		manifest = pack_manifest(packer, frame);
+	if (manifest.data) {
+		fit(frame, SUB_OR_ZERO(limit_bytes, manifest.size + SLACK_BYTES));
+		if (manifest.size + SLACK_BYTES > limit_bytes)
+			frame_note(json_object_get(frame->manifest, "notes"),
+				   "the list of items is always saved, though it alone fills the "
+				   "size limit");
+		blob_done(&manifest);
+		manifest = pack_manifest(packer, frame);
+	}
+	if (!manifest.data)
+		return client_fail(error, -ENOMEM, "the capture does not fit in memory");
+	return write_all(frame, &manifest, path, error);
+}

@@ -1,0 +1,18 @@
+/* The file of a captured frame; see docs/frames.md. */
+#pragma once
+
+#include "client/frame.h"
+
+#define FRAME_MAGIC "gpad-frame "
+#define FRAME_VERSION 1
+#define FRAME_FILE_BYTES_MAX (UINT64_C(4) << 30)
+
+/* Whether it is a regular file that begins as one does. */
+bool frame_file_is(const char *path);
+
+int frame_file_read(const char *path, struct frame *ret, struct client_error *error);
+
+/* Compresses the blobs, leaves out those that are over the limit, and notes that. Returns the size.
+ */
+int64_t frame_file_write(struct frame *frame, const char *path, uint64_t limit_bytes,
+			 struct client_error *error);

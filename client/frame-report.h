@@ -1,0 +1,13 @@
+/* What a captured frame costs: item by item, in groups, and as a tree. */
+#pragma once
+
+#include "client/frame.h"
+
+/* The caller owns the object, which docs/frames.md describes. */
+json_t *frame_report(const struct frame *frame);
+
+/* An item as a report has it: with every key, and none that only points into the file. */
+json_t *frame_item_summary(const json_t *item);
+
+/* The places of an array's objects, the highest "time_ms" first. The caller frees them. */
+size_t *by_cost(const json_t *list);

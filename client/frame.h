@@ -1,0 +1,61 @@
+/* A captured frame in memory, from a file or a program. Nothing in it is trusted. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "client/error.h"
+#include "common/frame-protocol.h"
+
+#define LEFT_OUT_TEXT "it was left out for the size limit"
+
+struct blob {
+	void *data; /* NULL if it has been left out */
+	size_t size;
+	enum blob_class class;
+	bool is_packed; /* compressed */
+};
+
+/* Starts zeroed. docs/frames.md describes the manifest. */
+struct frame {
+	json_t *manifest;
+	struct blob *blobs;
+	size_t blob_count, blob_capacity;
+	char *file; /* its bytes, in which the blobs lie; or NULL if each is its own */
+};
+
+void frame_done(struct frame *frame);
+
+/* A whole number from 0 to `max`, or else -1. */
+int64_t frame_count(const json_t *value, int64_t max);
+
+/* By its number, or NULL. */
+json_t *frame_item(const struct frame *frame, int64_t number);
+const json_t *frame_target(const struct frame *frame, const json_t *item);
+
+void frame_note(json_t *notes, const char *format, ...) _printf_(2, 3);
+
+/* The caller frees the data, which has a NUL behind it. */
+struct bytes {
+	unsigned char *data;
+	size_t size;
+};
+
+void bytes_done(struct bytes *bytes);
+
+int fail_as_damaged(struct client_error *error);
+
+/* -ENOENT, here and below: it has been left out. The message does not say what "it" is. */
+int frame_blob(const struct frame *frame, const json_t *place, struct bytes *ret,
+	       struct client_error *error);
+
+/*
+ * An item's state, shaders, uniforms, layout, textures and buffers, with the sources and the
+ * descriptions of contents filled in. Whatever is not there has its reason as "missing".
+ */
+int frame_details(const struct frame *frame, const json_t *item, json_t **ret,
+		  struct client_error *error);
+
+/* The contents of one of those buffers. */
+int frame_buffer(const struct frame *frame, const json_t *buffer, struct bytes *ret,
+		 struct client_error *error);

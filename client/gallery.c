@@ -1,0 +1,240 @@
+#include "client/gallery.h"
+
+#include <inttypes.h>
+#include <png.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "client/api.h"
+#include "client/output-file.h"
+#include "common/text.h"
+
+#define NAME_SIZE 96
+#define FILES_MAX 4096U
+
+const char *stage_ending(enum shader_stage stage)
+{
+	static const char *const endings[STAGES] = {
+		"vert", "tesc", "tese", "geom", "frag", "comp"
+	};
+
+	return endings[stage];
+}
+
+int gallery_open(struct gallery *gallery, struct client_error *error)
+{
+	struct stat st;
+
+	gallery->files = json_array();
+	gallery->notes = json_array();
+	if (mkdir(gallery->folder, 0777) < 0 && errno != EEXIST)
+		return client_fail(error, negative_errno(), "cannot make the folder %s: %s",
+				   gallery->folder, strerror(errno));
+	if (stat(gallery->folder, &st) == 0 && !S_ISDIR(st.st_mode))
+		return client_fail(error, -ENOTDIR, "%s is no folder", gallery->folder);
+	if (access(gallery->folder, W_OK | X_OK) < 0)
+		return client_fail(error, negative_errno(), "cannot write into %s: %s",
+				   gallery->folder, strerror(errno));
+	return 0;
+}
+
+void gallery_close(struct gallery *gallery)
+{
+	json_decref(take_ptr(gallery->files));
+	json_decref(take_ptr(gallery->notes));
+}
+
+/* Either the bytes, or a picture for viewing. */
+static int write_file(struct gallery *gallery, const char *name, const char *ending,
+		      const struct bytes *bytes, const struct picture *picture,
+		      struct client_error *error)
+{
+	_cleanup_(output_file_close) struct output_file file = { 0 };
+	_cleanup_free_ char *path = NULL;
+	int r;
+
+	if (json_array_size(gallery->files) == FILES_MAX)
+		return client_fail(error, -E2BIG, "the item has over %u images", FILES_MAX);
+	if (asprintf(&path, "%s/%s.%s", gallery->folder, name, ending) < 0) {
+		path = NULL;
+		return client_fail(error, -ENOMEM, "there is no memory");
+	}
+	r = output_file_open(&file, path, "", error);
+	if (r < 0)
+		return r;
+	if (picture) {
+		png_image png = { .version = PNG_IMAGE_VERSION,
+				  .width = picture->width,
+				  .height = picture->height,
+				  .format = PNG_FORMAT_RGBA,
+				  .flags = PNG_IMAGE_FLAG_FAST };
+
+		/* A negative stride has the last row come first. */
+		if (!png_image_write_to_stdio(&png, file.stream, false, picture->pixels.data,
+					      -4 * (png_int_32)picture->width, NULL))
+			return client_fail(error, -EIO, "cannot write %s: %s", path,
+					   ferror(file.stream) ? strerror(errno) : png.message);
+	} else {
+		fwrite(bytes->data, 1, bytes->size, file.stream);
+	}
+	r = output_file_commit(&file, error);
+	text_make_valid(path);
+	json_array_append_new(gallery->files, json_string(path));
+	return r;
+}
+
+int gallery_add(struct gallery *gallery, const char *name, const struct picture *picture,
+		bool is_opaque, struct client_error *error)
+{
+	int r = gallery->with_raw ? write_file(gallery, name, pixel_name(picture->type),
+					       &picture->pixels, NULL, error)
+				  : 0;
+
+	for (uint32_t layer = 0; r >= 0 && layer < picture->layers; layer++) {
+		_cleanup_(picture_done) struct picture view = { 0 };
+		char whole[NAME_SIZE + 16];
+
+		if (picture_for_viewing(picture, layer, &view) < 0)
+			return client_fail(error, -ENOMEM, "%s does not fit in memory", name);
+		if (is_opaque)
+			picture_make_opaque(&view);
+		snprintf(whole, sizeof(whole), picture->layers > 1 ? "%s-layer%u" : "%s", name,
+			 layer);
+		r = write_file(gallery, whole, "png", NULL, &view, error);
+	}
+	return r;
+}
+
+int gallery_add_marked(struct gallery *gallery, const char *name, const struct picture *picture,
+		       const struct picture *mask, struct client_error *error)
+{
+	_cleanup_(picture_done) struct picture view = { 0 };
+
+	if (picture_for_viewing(picture, 0, &view) < 0)
+		return client_fail(error, -ENOMEM, "%s does not fit in memory", name);
+	picture_highlight(&view, mask);
+	return write_file(gallery, name, "png", NULL, &view, error);
+}
+
+/* What has been left out is no failure. */
+static int explain(struct gallery *gallery, const char *name, int r, struct client_error *error)
+{
+	struct client_error reason = *error;
+
+	if (r != -ENOENT)
+		return client_fail(error, r, "cannot read %s: %s", name, reason.message);
+	frame_note(gallery->notes, "no %s: %s", name, reason.message);
+	return 0;
+}
+
+static int add_image(struct gallery *gallery, const struct frame *frame, const char *name,
+		     const json_t *image, bool is_opaque, struct client_error *error)
+{
+	_cleanup_(picture_done) struct picture picture = { 0 };
+	int r = picture_read(frame, image, &picture, error);
+
+	return r < 0 ? explain(gallery, name, r, error)
+		     : gallery_add(gallery, name, &picture, is_opaque, error);
+}
+
+static int add_touch(struct gallery *gallery, const struct frame *frame, const json_t *item,
+		     const struct picture *target, struct client_error *error)
+{
+	_cleanup_(picture_done) struct picture mask = { 0 };
+	int r = picture_of_touch(frame, item, target, &mask, error);
+
+	if (r < 0)
+		return explain(gallery, "touched", r, error);
+	r = write_file(gallery, "touched", "png", NULL, &mask, error);
+	return r < 0 ? r : gallery_add_marked(gallery, "highlight", target, &mask, error);
+}
+
+static int add_attachment(struct gallery *gallery, const struct frame *frame, const json_t *item,
+			  size_t place, struct client_error *error)
+{
+	const json_t *target = frame_target(frame, item);
+	const char *own =
+		api_text(json_array_get(api_lookup(target, "attachments"), place), "name", "");
+	_cleanup_(picture_done) struct picture picture = { 0 };
+	char name[NAME_SIZE];
+	int r = picture_of_target(frame, item, place, &picture, error);
+
+	/* A name from the file must not lead out of the folder. */
+	snprintf(name, sizeof(name), "target-%s",
+		 text_matches(own, "@(depth|color[0-9]?([0-9]))") ? own : "other");
+	if (r < 0)
+		return explain(gallery, name, r, error);
+	r = gallery_add(gallery, name, &picture, api_number(target, "framebuffer") == 0, error);
+	return r < 0 || place > 0 || !api_lookup(item, "touched")
+		       ? r
+		       : add_touch(gallery, frame, item, &picture, error);
+}
+
+static int add_texture(struct gallery *gallery, const struct frame *frame, const json_t *texture,
+		       json_t *seen, struct client_error *error)
+{
+	const json_t *levels = api_lookup(texture, "levels");
+	size_t count = gallery->with_all_levels ? json_array_size(levels)
+						: MIN(json_array_size(levels), 1);
+	int64_t number = frame_count(api_lookup(texture, "name"), UINT32_MAX);
+	char name[NAME_SIZE];
+	int r = 0;
+
+	snprintf(name, sizeof(name), "texture-%" PRId64, number);
+	if (json_object_get(seen, name))
+		return 0;
+	json_object_set_new(seen, name, json_true());
+	if (count == 0)
+		frame_note(gallery->notes, "no %s: %s", name,
+			   api_text(texture, "missing", "it has no image"));
+	for (size_t i = 0; r >= 0 && i < count; i++) {
+		const json_t *level = json_array_get(levels, i);
+
+		if (i > 0)
+			snprintf(name, sizeof(name), "texture-%" PRId64 "-level%" PRId64, number,
+				 frame_count(api_lookup(level, "level"), INT32_MAX));
+		r = add_image(gallery, frame, name, level, false, error);
+	}
+	return r;
+}
+
+/* A stage can have several. */
+static int add_shader(struct gallery *gallery, const json_t *shader, json_t *seen,
+		      struct client_error *error)
+{
+	const char *source = api_text(shader, "source", NULL);
+	enum shader_stage stage = 0;
+	char name[NAME_SIZE];
+	json_int_t earlier;
+
+	while (stage < STAGES && strcmp(api_text(shader, "stage", ""), stage_name(stage)) != 0)
+		stage++;
+	if (!source || stage == STAGES) {
+		frame_note(gallery->notes, "no shader: %s",
+			   api_text(shader, "missing", "its stage is not known"));
+		return 0;
+	}
+	earlier = json_integer_value(json_object_get(seen, stage_name(stage)));
+	json_object_set_new(seen, stage_name(stage), json_integer(earlier + 1));
+	snprintf(name, sizeof(name), earlier ? "program-%" PRId64 "-%lld" : "program-%" PRId64,
+		 frame_count(api_lookup(shader, "program"), UINT32_MAX), earlier + 1);
+	return write_file(gallery, name, stage_ending(stage),
+			  &(struct bytes){ (unsigned char *)source, strlen(source) }, NULL, error);
+}
+
+int gallery_add_item(struct gallery *gallery, const struct frame *frame, const json_t *item,
+		     const json_t *details, struct client_error *error)
+{
+	const json_t *last = api_lookup(frame->manifest, "pictures.frame"), *entry;
+	int r = last ? add_image(gallery, frame, "frame", last, true, error) : 0;
+	json_auto_t *seen = json_object();
+	size_t i;
+
+	json_array_foreach(api_lookup(frame_target(frame, item), "attachments"), i, entry)
+		r = r < 0 ? r : add_attachment(gallery, frame, item, i, error);
+	json_array_foreach(api_lookup(details, "textures"), i, entry)
+		r = r < 0 ? r : add_texture(gallery, frame, entry, seen, error);
+	json_array_foreach(api_lookup(details, "shaders"), i, entry)
+		r = r < 0 ? r : add_shader(gallery, entry, seen, error);
+	return r;
+}

@@ -1,0 +1,264 @@
+#include "client/picture.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "client/api.h"
+
+#define SIDE_MAX 65536
+
+struct box {
+	size_t x, y, width, height;
+};
+
+void picture_done(struct picture *picture)
+{
+	bytes_done(&picture->pixels);
+}
+
+static size_t area_of(const struct picture *picture)
+{
+	return (size_t)picture->width * picture->height;
+}
+
+/* Sets all but the data. */
+static bool read_shape(const json_t *image, int64_t layers, struct picture *ret)
+{
+	int64_t width = frame_count(api_lookup(image, "width"), INT32_MAX);
+	int64_t height = frame_count(api_lookup(image, "height"), SIDE_MAX);
+	enum pixel_type type = 0;
+
+	while (type < PIXEL_TYPES && strcmp(api_text(image, "pixel", ""), pixel_name(type)) != 0)
+		type++;
+	if (type == PIXEL_TYPES || width <= 0 || height <= 0 || layers <= 0 ||
+	    (double)width * (double)height * (double)layers * (double)pixel_bytes(type) >
+		    BLOB_BYTES_MAX)
+		return false;
+	*ret = (struct picture){ (uint32_t)width, (uint32_t)height, (uint32_t)layers, type,
+				 .pixels.size =
+					 (size_t)(width * height * layers) * pixel_bytes(type) };
+	return true;
+}
+
+int picture_read(const struct frame *frame, const json_t *image, struct picture *ret,
+		 struct client_error *error)
+{
+	size_t size;
+	int r;
+
+	if (!image || api_lookup(image, "missing"))
+		return client_fail(error, -ENOENT, "%s",
+				   api_text(image, "missing", "there is none"));
+	if (!read_shape(image, frame_count(api_lookup(image, "layers"), SIDE_MAX), ret))
+		return fail_as_damaged(error);
+	size = ret->pixels.size;
+	r = frame_blob(frame, api_lookup(image, "blob"), &ret->pixels, error);
+	return r < 0 || ret->pixels.size == size ? r : fail_as_damaged(error);
+}
+
+static bool read_box(const json_t *owner, const struct picture *within, struct box *ret)
+{
+	const json_t *box = api_lookup(owner, "box");
+	int64_t x = frame_count(json_array_get(box, 0), within->width);
+	int64_t y = frame_count(json_array_get(box, 1), within->height);
+	int64_t width = frame_count(json_array_get(box, 2), within->width - x);
+	int64_t height = frame_count(json_array_get(box, 3), within->height - y);
+
+	*ret = (struct box){ (size_t)x, (size_t)y, (size_t)width, (size_t)height };
+	return x >= 0 && y >= 0 && width >= 0 && height >= 0;
+}
+
+/* What it takes is deducted from the budget. */
+static int apply_patch(const struct frame *frame, const json_t *patch, struct picture *picture,
+		       uint64_t *budget, struct client_error *error)
+{
+	_cleanup_(bytes_done) struct bytes bytes = { 0 };
+	size_t step = pixel_bytes(picture->type);
+	int r = frame_blob(frame, api_lookup(patch, "blob"), &bytes, error);
+	struct box box;
+
+	if (r < 0)
+		return r;
+	if (!read_box(patch, picture, &box) || bytes.size != box.width * box.height * step ||
+	    bytes.size > *budget)
+		return fail_as_damaged(error);
+	*budget -= bytes.size;
+	for (size_t y = 0; y < box.height; y++) {
+		unsigned char *to =
+			picture->pixels.data + ((box.y + y) * picture->width + box.x) * step;
+		const unsigned char *from = bytes.data + y * box.width * step;
+
+		for (size_t i = 0; i < box.width * step; i++)
+			to[i] ^= from[i];
+	}
+	return 0;
+}
+
+static int allocate(struct picture *picture, struct client_error *error)
+{
+	picture->pixels.data = calloc(1, picture->pixels.size);
+	return picture->pixels.data ? 0 : client_fail(error, -ENOMEM, "it does not fit in memory");
+}
+
+int picture_of_target(const struct frame *frame, const json_t *item, size_t attachment,
+		      struct picture *ret, struct client_error *error)
+{
+	const json_t *number = json_array_get(api_lookup(item, "surfaces"), attachment), *patch;
+	const json_t *surface = json_array_get(api_lookup(frame->manifest, "surfaces"),
+					       (size_t)frame_count(number, INT32_MAX));
+	/* Equal patches are stored once, so they can come to more than a stream's bytes. */
+	uint64_t budget = 16 * STREAM_BYTES_MAX;
+	size_t i;
+	int r;
+
+	if (!json_is_integer(number))
+		return client_fail(error, -ENOENT, "%s",
+				   api_text(item, "images_missing", "GL has no way to read it"));
+	if (!read_shape(surface, 1, ret))
+		return fail_as_damaged(error);
+	r = allocate(ret, error);
+	json_array_foreach(api_lookup(frame->manifest, "patches"), i, patch)
+		if (r >= 0 && json_equal(api_lookup(patch, "surface"), number) &&
+		    api_number(patch, "item") <= api_number(item, "number"))
+			r = apply_patch(frame, patch, ret, &budget, error);
+	return r;
+}
+
+static struct picture black_like(const struct picture *like)
+{
+	struct picture black = { like->width,
+				 like->height,
+				 1,
+				 PIXEL_RGBA8,
+				 { calloc(area_of(like), 4), area_of(like) * 4 } };
+
+	if (black.pixels.data)
+		picture_make_opaque(&black);
+	return black;
+}
+
+int picture_of_touch(const struct frame *frame, const json_t *item, const struct picture *like,
+		     struct picture *ret, struct client_error *error)
+{
+	const json_t *touched = api_lookup(item, "touched");
+	_cleanup_(bytes_done) struct bytes bits = { 0 };
+	struct box box;
+	int r = 0;
+
+	if (!read_box(touched, like, &box))
+		return fail_as_damaged(error);
+	if (box.width * box.height > 0)
+		r = frame_blob(frame, api_lookup(touched, "blob"), &bits, error);
+	if (r < 0)
+		return r;
+	if (bits.size != (box.width * box.height + 7) / 8)
+		return fail_as_damaged(error);
+	*ret = black_like(like);
+	if (!ret->pixels.data)
+		return client_fail(error, -ENOMEM, "it does not fit in memory");
+	for (size_t bit = 0; bit < box.width * box.height; bit++)
+		if (bits.data[bit / 8] >> bit % 8 & 1)
+			memset(ret->pixels.data + 4 * ((box.y + bit / box.width) * like->width +
+						       box.x + bit % box.width),
+			       UINT8_MAX, 4);
+	return 0;
+}
+
+int64_t picture_of_difference(const struct picture *a, const struct picture *b, struct picture *ret)
+{
+	size_t step = pixel_bytes(a->type);
+	int64_t count = 0;
+
+	if (!a->pixels.data || !b->pixels.data || a->width != b->width || a->height != b->height ||
+	    a->type != b->type)
+		return -EINVAL;
+	*ret = black_like(a);
+	if (!ret->pixels.data)
+		return -ENOMEM;
+	for (size_t i = 0; i < area_of(a); i++) {
+		if (memcmp(a->pixels.data + i * step, b->pixels.data + i * step, step) == 0)
+			continue;
+		memset(ret->pixels.data + 4 * i, UINT8_MAX, 4);
+		count++;
+	}
+	return count;
+}
+
+static double value_at(enum pixel_type type, const unsigned char *data, size_t index)
+{
+	union {
+		float real;
+		int32_t integer;
+		uint32_t natural;
+	} value;
+
+	memcpy(&value, data + 4 * index, sizeof(value));
+	if (type == PIXEL_RGBA32I || type == PIXEL_RGBA32UI)
+		return type == PIXEL_RGBA32I ? (double)value.integer : (double)value.natural;
+	return value.real;
+}
+
+static unsigned char byte_of(double share)
+{
+	return (unsigned char)lround(UINT8_MAX * fmin(fmax(share, 0), 1));
+}
+
+/* Depths crowd near 1, and what was only cleared lies at it. */
+static void stretch(const struct picture *picture, const unsigned char *data, unsigned char *ret)
+{
+	bool is_depth = picture->type == PIXEL_DEPTH32F;
+	double low = is_depth ? 1 : 0, high = is_depth ? 0 : 1, top = is_depth ? 0.9 : 1;
+
+	for (size_t i = 0; i < area_of(picture) * (is_depth ? 1 : 4); i++) {
+		double value = value_at(picture->type, data, i);
+
+		if (is_depth ? value < 1 : i % 4 < 3) {
+			low = fmin(low, value);
+			high = fmax(high, value);
+		}
+	}
+	for (size_t i = 0; i < area_of(picture) * 4; i++) {
+		double value = value_at(picture->type, data, is_depth ? i / 4 : i);
+
+		ret[i] = i % 4 == 3 || (is_depth && value >= 1)
+				 ? UINT8_MAX
+				 : byte_of(high > low ? top * (value - low) / (high - low)
+						      : top * value);
+	}
+}
+
+int picture_for_viewing(const struct picture *picture, uint32_t layer, struct picture *ret)
+{
+	const unsigned char *data =
+		picture->pixels.data + picture->pixels.size / picture->layers * layer;
+
+	*ret = black_like(picture);
+	if (!ret->pixels.data)
+		return -ENOMEM;
+	if (picture->type == PIXEL_RGBA8)
+		memcpy(ret->pixels.data, data, ret->pixels.size);
+	else if (picture->type != PIXEL_RGBA32F)
+		stretch(picture, data, ret->pixels.data);
+	for (size_t i = 0; picture->type == PIXEL_RGBA32F && i < ret->pixels.size; i++)
+		ret->pixels.data[i] = byte_of(value_at(picture->type, data, i));
+	return 0;
+}
+
+void picture_highlight(struct picture *picture, const struct picture *mask)
+{
+	static const int tint[] = { 255, 0, 255 };
+
+	for (size_t i = 0; i < picture->pixels.size; i++) {
+		unsigned char *byte = &picture->pixels.data[i];
+
+		*byte = (unsigned char)(i % 4 == 3             ? UINT8_MAX
+					: mask->pixels.data[i] ? (*byte + tint[i % 4]) / 2
+							       : *byte / 2);
+	}
+}
+
+void picture_make_opaque(struct picture *picture)
+{
+	for (size_t i = 3; i < picture->pixels.size; i += 4)
+		picture->pixels.data[i] = UINT8_MAX;
+}

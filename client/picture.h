@@ -1,0 +1,38 @@
+/* The images of a captured frame, put together from its blobs. Errors are as frame_blob()'s. */
+#pragma once
+
+#include "client/frame.h"
+
+/* Its rows run from the bottom up. */
+struct picture {
+	uint32_t width, height, layers;
+	enum pixel_type type;
+	struct bytes pixels;
+};
+
+void picture_done(struct picture *picture);
+
+/* A texture's level, or one of the manifest's "pictures". */
+int picture_read(const struct frame *frame, const json_t *image, struct picture *ret,
+		 struct client_error *error);
+
+/* An attachment of an item's target, by its place, as it was after the item. */
+int picture_of_target(const struct frame *frame, const json_t *item, size_t attachment,
+		      struct picture *ret, struct client_error *error);
+
+/* Of the size of `like`, white where the item touched it and black elsewhere. */
+int picture_of_touch(const struct frame *frame, const json_t *item, const struct picture *like,
+		     struct picture *ret, struct client_error *error);
+
+/* Likewise, white where two of one size and type differ. Returns how many pixels do. */
+int64_t picture_of_difference(const struct picture *a, const struct picture *b,
+			      struct picture *ret);
+
+/*
+ * One layer in bytes. Floats are cut to 0..1; depths and integers are stretched over their range.
+ */
+int picture_for_viewing(const struct picture *picture, uint32_t layer, struct picture *ret);
+
+/* For one that is for viewing: tints where the mask is white, and dims the rest. */
+void picture_highlight(struct picture *picture, const struct picture *mask);
+void picture_make_opaque(struct picture *picture);

@@ -1,0 +1,154 @@
+/*
+ * What captures and experiments add to tools-protocol.h. A client asks for passes, each of which is
+ * one frame, and the second library answers with a stream of messages.
+ */
+#pragma once
+
+#include "common/tools-protocol.h"
+
+#define FRAME_ITEMS_MAX 50000U
+
+enum pass_kind {
+	PASS_PLAIN,     /* nothing is timed but the frame */
+	PASS_WORK,      /* all items are timed together */
+	PASS_SELECTION, /* and the selected ones */
+	PASS_ITEMS,     /* each is timed by itself */
+	PASS_CONTENT,   /* and also described, with its resources and its target */
+	PASS_PICTURES,  /* the target after the request's `count` of selected items, and the window
+			 */
+	PASS_KINDS
+};
+
+/* A message can come in several pieces. Each is this head and up to PIECE_BYTES_MAX. */
+struct piece_head {
+	uint32_t kind;       /* enum message_kind */
+	uint32_t blob_class; /* enum blob_class */
+	uint32_t is_last;
+};
+
+#define PIECE_BYTES_MAX 65536U
+
+enum message_kind {
+	MESSAGE_RECORD, /* a JSON object, whose "record" says what it is about */
+	MESSAGE_BLOB,   /* bytes, which records name by their place among the blobs */
+	MESSAGE_TIMES,  /* a timed_item for each item of the pass that is about to end */
+};
+
+/* What a size limit leaves out last comes first. */
+enum blob_class {
+	BLOB_DETAILS,
+	BLOB_BUFFER,
+	BLOB_FRAME_IMAGE,
+	BLOB_TEXTURE,
+	BLOB_TARGET,
+	BLOB_CLASSES
+};
+
+#define BLOB_BYTES_MAX (512U << 20)
+#define BLOBS_MAX 1000000U
+/* Of all in a stream. The images of targets, and of textures, may each take a part of that. */
+#define STREAM_BYTES_MAX (UINT64_C(3) << 30)
+#define STREAM_CLASS_BYTES_MAX (UINT64_C(1) << 30)
+
+/* A buffer is stored in parts of this size, so that its versions share what has not changed. */
+#define BUFFER_PART_BYTES 65536U
+
+enum item_flag {
+	ITEM_IS_DRAW = 1 << 0,
+	ITEM_IS_SELECTED = 1 << 1,
+	ITEM_IS_CHANGED = 1 << 2,
+	ITEM_HAS_FINISH_TIME = 1 << 3,
+	ITEM_HAS_STAMPED_TIME = 1 << 4,
+};
+
+/* Where items are timed together, the first of them has the time of all. */
+struct timed_item {
+	uint64_t signature; /* of its function, size, program, framebuffer and regions */
+	uint64_t time_ns;
+	uint64_t wait_ns; /* the part of that spent in glFinish */
+	uint32_t flags;   /* enum item_flag */
+	uint32_t reserved;
+};
+
+/* Rows run from the bottom up, and layers follow each other. */
+enum pixel_type {
+	PIXEL_RGBA8,
+	PIXEL_RGBA32F,
+	PIXEL_RGBA32I,
+	PIXEL_RGBA32UI,
+	PIXEL_DEPTH32F,
+	PIXEL_TYPES
+};
+
+static inline const char *pixel_name(enum pixel_type type)
+{
+	static const char *const names[PIXEL_TYPES] = { "rgba8", "rgba32f", "rgba32i", "rgba32ui",
+							"depth32f" };
+
+	return names[type];
+}
+
+static inline size_t pixel_bytes(enum pixel_type type)
+{
+	return type == PIXEL_RGBA8 || type == PIXEL_DEPTH32F ? 4 : 16;
+}
+
+enum shader_stage {
+	STAGE_VERTEX,
+	STAGE_TESS_CONTROL,
+	STAGE_TESS_EVALUATION,
+	STAGE_GEOMETRY,
+	STAGE_FRAGMENT,
+	STAGE_COMPUTE,
+	STAGES
+};
+
+static inline const char *stage_name(enum shader_stage stage)
+{
+	static const char *const names[STAGES] = { "vertex",   "tess-control", "tess-evaluation",
+						   "geometry", "fragment",     "compute" };
+
+	return names[stage];
+}
+
+enum filter {
+	FILTER_OWN,
+	FILTER_NEAREST,
+	FILTER_BILINEAR,
+	FILTER_TRILINEAR,
+	FILTER_ANISOTROPIC,
+};
+
+#define RANGES_MAX 64U
+#define SETTINGS_MAX 16U
+#define SETTING_SIZE 128
+#define HALVINGS_MAX 10U
+#define SHADER_BYTES_MAX (1U << 20)
+
+/* An item is selected if all of this that is given holds for it. */
+struct item_selection {
+	uint32_t range_count;
+	struct item_range {
+		uint32_t first, last; /* items count from 1 */
+	} ranges[RANGES_MAX];
+	uint32_t has_program, program;
+	char region[REGION_NAME_SIZE]; /* the name of any that it lies in, or a shell pattern */
+};
+
+struct item_change {
+	uint32_t overrides; /* bits of enum override */
+	uint32_t filter;    /* enum filter */
+	uint32_t halvings;  /* of each side of a texture */
+	uint32_t setting_count;
+	char settings[SETTINGS_MAX][SETTING_SIZE]; /* each is NAME=VALUE,... */
+	uint32_t stage;                            /* enum shader_stage */
+	char source[SHADER_BYTES_MAX + 4];         /* for that stage, or empty */
+};
+
+/* An experiment's first request carries this, in a memfd. */
+struct experiment_setup {
+	struct item_selection selection;
+	struct item_change change;
+};
+
+_Static_assert(sizeof(struct timed_item) == 32, "the item's layout is fixed");

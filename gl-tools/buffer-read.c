@@ -1,0 +1,133 @@
+#include "gl-tools/buffer-read.h"
+
+#include <string.h>
+
+#define POINTS(name) \
+	{ \
+		GL_##name##_BUFFER_BINDING, GL_##name##_BUFFER_START, GL_##name##_BUFFER_SIZE \
+	}
+
+const struct binding_points uniform_points = POINTS(UNIFORM);
+const struct binding_points storage_points = POINTS(SHADER_STORAGE);
+const struct binding_points counter_points = POINTS(ATOMIC_COUNTER);
+
+struct buffer_range buffer_range_at(const struct gl_context *context,
+				    const struct binding_points *points, GLint index)
+{
+	return (struct buffer_range){ (GLuint)context_indexed(context, points->name, index),
+				      (GLuint)context_indexed(context, points->offset, index),
+				      (GLuint)context_indexed(context, points->size, index) };
+}
+
+GLuint buffer_bound_to(const struct gl_context *context, GLenum target)
+{
+	static const GLenum bindings[][2] = {
+		{ GL_ARRAY_BUFFER, GL_ARRAY_BUFFER_BINDING },
+		{ GL_ELEMENT_ARRAY_BUFFER, GL_ELEMENT_ARRAY_BUFFER_BINDING },
+		{ GL_UNIFORM_BUFFER, GL_UNIFORM_BUFFER_BINDING },
+		{ GL_SHADER_STORAGE_BUFFER, GL_SHADER_STORAGE_BUFFER_BINDING },
+		{ GL_PIXEL_UNPACK_BUFFER, GL_PIXEL_UNPACK_BUFFER_BINDING },
+		{ GL_COPY_READ_BUFFER, GL_COPY_READ_BUFFER_BINDING },
+		{ GL_COPY_WRITE_BUFFER, GL_COPY_WRITE_BUFFER_BINDING },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(bindings); i++)
+		if (bindings[i][0] == target)
+			return (GLuint)context_integer(context, bindings[i][1]);
+	return 0;
+}
+
+struct borrowed {
+	const struct gl *gl;
+	GLenum target;
+	GLuint own;
+};
+
+static struct borrowed borrow(const struct gl_context *context, GLenum target, GLuint name)
+{
+	struct borrowed borrowed = { &context->gl, target, buffer_bound_to(context, target) };
+
+	context->gl.BindBuffer(target, name);
+	return borrowed;
+}
+
+static void give_back(const struct borrowed *borrowed)
+{
+	borrowed->gl->BindBuffer(borrowed->target, borrowed->own);
+}
+
+static GLenum reading_target(const struct gl_context *context)
+{
+	return context_is(context, 31, 30) ? GL_COPY_READ_BUFFER : GL_ARRAY_BUFFER;
+}
+
+static GLint borrowed_integer(const struct borrowed *buffer, GLenum name)
+{
+	GLint value = 0;
+
+	buffer->gl->GetBufferParameteriv(buffer->target, name, &value);
+	return value;
+}
+
+/* A vertex array keeps a deleted buffer, whose name must not be bound again. */
+struct buffer_facts buffer_facts(const struct gl_context *context, GLuint name)
+{
+	if (!context->gl.IsBuffer(name))
+		return (struct buffer_facts){ 0 };
+
+	_cleanup_(give_back) const struct borrowed buffer =
+		borrow(context, reading_target(context), name);
+
+	return (struct buffer_facts){
+		true, (GLuint)borrowed_integer(&buffer, GL_BUFFER_SIZE),
+		(GLenum)borrowed_integer(&buffer, GL_BUFFER_USAGE),
+		context_is(context, 15, 30) && borrowed_integer(&buffer, GL_BUFFER_MAPPED),
+		context_is(context, 30, 30) &&
+			borrowed_integer(&buffer, GL_BUFFER_ACCESS_FLAGS) & GL_MAP_PERSISTENT_BIT
+	};
+}
+
+/* ES can only map, and the program's own buffer may be mapped already, or not allow it. */
+static bool read_copy(const struct gl_context *context, struct buffer_range range, void *ret)
+{
+	const GLenum to = GL_COPY_WRITE_BUFFER;
+	const struct gl *gl = &context->gl;
+	struct borrowed borrowed;
+	const void *mapped;
+	GLuint copy = 0;
+
+	gl->GenBuffers(1, &copy);
+	borrowed = borrow(context, to, copy);
+	gl->BufferData(to, (GLsizeiptr)range.size, NULL, GL_STREAM_READ);
+	gl->CopyBufferSubData(GL_COPY_READ_BUFFER, to, (GLintptr)range.offset, 0,
+			      (GLsizeiptr)range.size);
+	mapped = gl->MapBufferRange(to, 0, (GLsizeiptr)range.size, GL_MAP_READ_BIT);
+	if (mapped) {
+		memcpy(ret, mapped, (size_t)range.size);
+		gl->UnmapBuffer(to);
+	}
+	give_back(&borrowed);
+	gl->DeleteBuffers(1, &copy);
+	return mapped;
+}
+
+bool buffer_read(const struct gl_context *context, struct buffer_range range, void *ret)
+{
+	struct buffer_facts facts = buffer_facts(context, range.name);
+
+	if (!facts.exists || !context_is(context, 15, 30) ||
+	    (facts.is_mapped && !facts.is_persistent) || range.offset > facts.size ||
+	    range.size > facts.size - range.offset)
+		return false;
+	if (range.size == 0)
+		return true;
+
+	_cleanup_(give_back) const struct borrowed buffer =
+		borrow(context, reading_target(context), range.name);
+
+	if (context->driver.is_es)
+		return read_copy(context, range, ret);
+	context->gl.GetBufferSubData(buffer.target, (GLintptr)range.offset, (GLsizeiptr)range.size,
+				     ret);
+	return true;
+}

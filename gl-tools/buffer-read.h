@@ -1,0 +1,34 @@
+/* Reads buffer objects, and leaves their bindings as they were. */
+#pragma once
+
+#include "gl-tools/context.h"
+
+struct buffer_range {
+	GLuint name;
+	uint64_t offset, size; /* of a binding, a size of 0 is the whole buffer */
+};
+
+/* How to ask what is bound to one of a kind of numbered points. */
+struct binding_points {
+	GLenum name, offset, size;
+};
+
+extern const struct binding_points uniform_points, storage_points, counter_points;
+
+struct buffer_range buffer_range_at(const struct gl_context *context,
+				    const struct binding_points *points, GLint index);
+
+struct buffer_facts {
+	bool exists;
+	uint64_t size;
+	GLenum usage;
+	bool is_mapped, is_persistent;
+};
+
+struct buffer_facts buffer_facts(const struct gl_context *context, GLuint name);
+
+/* False if it is not all inside the buffer, or GL will not give it. */
+bool buffer_read(const struct gl_context *context, struct buffer_range range, void *ret);
+
+/* The buffer that is bound to a target, or 0 for one that is not known. */
+GLuint buffer_bound_to(const struct gl_context *context, GLenum target);

@@ -1,0 +1,57 @@
+/* What a capture keeps from one item to the next. Its user keeps other threads out. */
+#pragma once
+
+#include "gl-tools/target.h"
+
+#define KNOWN_RESOURCES 4096
+#define SURFACES_MAX 64
+
+#define LATE_REASON "the capture ran out of time"
+
+struct capture {
+	struct outbox outbox;
+	struct json record, details, part;
+	uint32_t own_errors;
+	uint64_t spent_ns, limit_ns; /* on reading back */
+
+	/* What was read before its epoch last rose has to be read again. */
+	uint32_t buffer_epoch, texture_epoch, surface_epoch;
+	uint64_t last_target;
+	struct known_resource {
+		uint64_t key;
+		uint32_t epoch;
+		int32_t blob;
+	} known[KNOWN_RESOURCES];
+
+	/* The pixels of each attachment as the client has them. */
+	uint32_t surface_count;
+	struct surface {
+		struct attachment attachment;
+		uint32_t number, epoch;
+		struct image image;
+	} surfaces[SURFACES_MAX];
+};
+
+/* NULL without memory. */
+struct capture *capture_new(struct own_fd socket);
+void capture_free(struct capture *capture);
+DEFINE_CLEANUP(struct capture *, capture_free)
+
+/* From then on it leaves out images and buffers. */
+static inline bool capture_is_late(const struct capture *capture)
+{
+	return capture->limit_ns && capture->spent_ns > capture->limit_ns;
+}
+
+/* Starts a record of this kind. outbox_record() sends it. */
+struct json *capture_record(struct capture *capture, const char *kind);
+
+/* Sends one of its texts as a blob, and empties it. */
+int32_t capture_text(struct capture *capture, struct json *json);
+
+/* Says what the current context is. */
+void capture_renderer(struct capture *capture, const struct gl_context *context);
+
+/* The first colour of a framebuffer, whole. */
+void capture_picture(struct capture *capture, const struct gl_context *context, GLuint framebuffer,
+		     const char *name);

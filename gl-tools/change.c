@@ -1,0 +1,229 @@
+#include "gl-tools/change.h"
+
+#include <string.h>
+
+#include "gl-tools/errors.h"
+#include "gl-tools/shading.h"
+#include "gl-tools/state.h"
+
+static uint32_t last_serial;
+static _Atomic uint32_t current;
+
+void change_begin(struct change *change, const struct item_change *asked)
+{
+	*change = (struct change){ current = ++last_serial, .asked = asked };
+	for (size_t i = 0; !*change->failure && i < asked->setting_count; i++) {
+		const char *problem = setting_parse(asked->settings[i], &change->settings[i]);
+
+		if (problem)
+			snprintf(change->failure, sizeof(change->failure), "cannot set %s: %s",
+				 asked->settings[i], problem);
+	}
+}
+
+void change_end(void)
+{
+	current = 0;
+}
+
+static void renew(struct gl_context *context)
+{
+	struct change_state *state = &context->change;
+
+	if (state->experiment == current)
+		return;
+	sampling_release(context);
+	variant_free(take_ptr(state->for_fixed_function), context);
+	state->experiment = current;
+}
+
+void change_tidy(void)
+{
+	struct gl_context *context = context_known();
+
+	if (context && context->change.experiment && !current && !shim->inside() && context_get())
+		renew(context);
+}
+
+void change_forget(struct change_state *state)
+{
+	variant_free(take_ptr(state->for_fixed_function), NULL);
+}
+
+static bool takes_shader(const struct change *change, const struct call *call)
+{
+	return *change->asked->source &&
+	       shapes[call->function].work ==
+		       (change->asked->stage == STAGE_COMPUTE ? WORK_DISPATCH : WORK_DRAW);
+}
+
+static enum obstacle build(struct change *change, const struct gl_context *context, GLuint original,
+			   struct variant *variant)
+{
+	QUIET_IN_SCOPE(context, NULL);
+	_cleanup_free_ struct shader_sources *sources =
+		original ? shim->copy_sources(original) : NULL;
+	_cleanup_free_ char *log = calloc(1, COMPILER_LOG_SIZE);
+	const struct item_change *asked = change->asked;
+	enum obstacle obstacle;
+
+	if (original && !sources)
+		return OBSTACLE_NO_SOURCE;
+	obstacle = variant_build(variant, context,
+				 &(struct recipe){ original, sources, shader_stages[asked->stage],
+						   asked->source, log });
+	if (obstacle == OBSTACLE_NO_LINK)
+		snprintf(change->failure, sizeof(change->failure),
+			 "the %s shader does not compile or link\n%s", stage_name(asked->stage),
+			 log ? log : "");
+	return obstacle;
+}
+
+static enum obstacle find_variant(struct change *change, struct gl_context *context,
+				  GLuint original, struct variant **ret)
+{
+	struct program *program = original ? programs_get(context, original) : NULL;
+	struct variant **place = program ? &program->edited : &context->change.for_fixed_function;
+
+	if (original && (!program || program->obstacle))
+		return program ? program->obstacle : OBSTACLE_SHADER_FEATURE;
+	if (program && program->experiment != change->serial) {
+		variant_free(take_ptr(program->edited), context);
+		program->experiment = change->serial;
+	}
+	if (!*place && (*place = calloc(1, sizeof(**place))))
+		(*place)->obstacle = build(change, context, original, *place);
+	*ret = *place;
+	return *place ? (*place)->obstacle : OBSTACLE_SHADER_FEATURE;
+}
+
+/* Finds the program whose stage is to be replaced, and the variant for it. */
+static enum obstacle prepare_shader(struct change *change, struct gl_context *context,
+				    struct variant **ret)
+{
+	static const GLbitfield bits[STAGES] = {
+		GL_VERTEX_SHADER_BIT,   GL_TESS_CONTROL_SHADER_BIT, GL_TESS_EVALUATION_SHADER_BIT,
+		GL_GEOMETRY_SHADER_BIT, GL_FRAGMENT_SHADER_BIT,     GL_COMPUTE_SHADER_BIT
+	};
+	struct change_state *state = &context->change;
+
+	if (!stage_exists(context, change->asked->stage))
+		return OBSTACLE_TOO_OLD;
+	if (context->in_feedback)
+		return OBSTACLE_FEEDBACK;
+	state->own_program = program_in_use(context, &state->pipeline);
+	state->stages = 0;
+	if (state->pipeline)
+		state->own_program = pipeline_stage(context, state->pipeline,
+						    shader_stages[change->asked->stage]);
+	if (state->pipeline && !state->own_program)
+		return OBSTACLE_PIPELINE;
+	for (enum shader_stage stage = 0; state->pipeline && stage < STAGES; stage++)
+		if (stage_exists(context, stage) &&
+		    pipeline_stage(context, state->pipeline, shader_stages[stage]) ==
+			    state->own_program)
+			state->stages |= bits[stage];
+	return find_variant(change, context, state->own_program, ret);
+}
+
+static enum obstacle apply_shader(struct change *change, struct gl_context *context)
+{
+	struct change_state *state = &context->change;
+	struct variant *variant = NULL;
+	enum obstacle obstacle = prepare_shader(change, context, &variant);
+
+	if (obstacle || !variant)
+		return obstacle;
+	/* An edit can have changed a uniform's type. */
+	QUIET_IN_SCOPE(context, NULL);
+
+	variant_use(variant, context, state->own_program);
+	if (state->pipeline) {
+		context->gl.UseProgram(0);
+		context->gl.UseProgramStages(state->pipeline, state->stages, variant->name);
+	}
+	state->has_shader = true;
+	return OBSTACLE_NONE;
+}
+
+/* Which values are good is left for GL to say. */
+static void try_settings(struct change *change, const struct gl_context *context)
+{
+	QUIET_IN_SCOPE(context, NULL);
+
+	for (size_t i = 0; i < change->asked->setting_count; i++) {
+		struct own_setting own;
+		bool exists = settings_apply(context, &change->settings[i], 1, &own);
+		bool is_refused = errors_drain(context);
+
+		settings_lift(context, &change->settings[i], 1, &own);
+		if (!exists || is_refused)
+			snprintf(change->failure, sizeof(change->failure), "cannot set %s: %s",
+				 change->asked->settings[i],
+				 exists ? "GL refuses that value"
+					: "the program's context has no such state");
+	}
+}
+
+void change_rehearse(struct change *change, struct gl_context *context, const struct call *call)
+{
+	renew(context);
+	if (!*change->failure && shapes[call->function].work == WORK_DRAW)
+		try_settings(change, context);
+	if (!*change->failure && takes_shader(change, call))
+		prepare_shader(change, context, &(struct variant *){ NULL });
+}
+
+/* Returns whether the way is free. */
+static bool note(struct change *change, enum obstacle obstacle)
+{
+	if (obstacle)
+		change->obstacle = obstacle;
+	return !obstacle;
+}
+
+static bool list_allows(struct change *change, const struct call *call, uint32_t state)
+{
+	return note(change,
+		    call_list_facts(call).excluded & state ? OBSTACLE_LIST_STATE : OBSTACLE_NONE);
+}
+
+bool change_apply(struct change *change, struct gl_context *context, const struct call *call)
+{
+	bool is_draw = shapes[call->function].work == WORK_DRAW, has_changed = false;
+	const struct item_change *asked = change->asked;
+	struct change_state *state = &context->change;
+	enum obstacle obstacle;
+
+	renew(context);
+	if (is_draw && (asked->filter || asked->halvings) &&
+	    list_allows(change, call, BIT(OVERRIDE_SMALL_TEXTURES))) {
+		has_changed = sampling_apply(context, asked, &obstacle);
+		note(change, obstacle);
+	}
+	if (is_draw && asked->setting_count && list_allows(change, call, LIST_HAS_SETTINGS)) {
+		state->setting_count = asked->setting_count;
+		memcpy(state->settings, change->settings, sizeof(state->settings));
+		has_changed |= note(change, settings_apply(context, state->settings,
+							   state->setting_count, state->own)
+						    ? OBSTACLE_NONE
+						    : OBSTACLE_NO_SETTING);
+	}
+	if (takes_shader(change, call) && list_allows(change, call, BIT(OVERRIDE_SIMPLE_FRAGMENT)))
+		has_changed |= note(change, apply_shader(change, context));
+	return has_changed;
+}
+
+void change_lift(struct gl_context *context)
+{
+	struct change_state *state = &context->change;
+
+	if (state->has_shader && state->pipeline)
+		context->gl.UseProgramStages(state->pipeline, state->stages, state->own_program);
+	else if (state->has_shader)
+		context->gl.UseProgram(state->own_program);
+	settings_lift(context, state->settings, state->setting_count, state->own);
+	sampling_lift(context);
+	state->has_shader = false;
+	state->setting_count = 0;
+}

@@ -1,0 +1,47 @@
+/* Puts an experiment's change in place for one item, and takes it back afterwards. */
+#pragma once
+
+#include "gl-tools/sampling.h"
+#include "gl-tools/setting.h"
+#include "gl-tools/variant.h"
+
+struct call;
+
+struct change {
+	uint32_t serial; /* of the experiment */
+	const struct item_change *asked;
+	struct setting settings[SETTINGS_MAX];
+	enum obstacle obstacle;                /* the last that was met */
+	char failure[COMPILER_LOG_SIZE + 256]; /* why the experiment cannot go on, or empty */
+};
+
+/* In each context. */
+struct change_state {
+	uint32_t experiment; /* whose the textures and the variant are */
+	struct sampling sampling;
+	struct variant *for_fixed_function;
+	/* What is in place. The settings are a copy, since the experiment can end meanwhile. */
+	size_t setting_count;
+	struct setting settings[SETTINGS_MAX];
+	struct own_setting own[SETTINGS_MAX];
+	bool has_shader;
+	GLuint own_program, pipeline;
+	GLbitfield stages; /* of that pipeline */
+};
+
+/* Sets `failure` if what is asked is malformed. */
+void change_begin(struct change *change, const struct item_change *asked);
+void change_end(void);
+
+/* For a selected item: tries the settings and compiles the shader, but changes nothing either. */
+void change_rehearse(struct change *change, struct gl_context *context, const struct call *call);
+
+/* All but the overrides. Returns whether anything was changed. A lift follows in any case. */
+bool change_apply(struct change *change, struct gl_context *context, const struct call *call);
+void change_lift(struct gl_context *context);
+
+/* Deletes the GL objects in the current context that no experiment needs any longer. */
+void change_tidy(void);
+
+/* For a context that has gone. */
+void change_forget(struct change_state *state);

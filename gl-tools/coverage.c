@@ -1,0 +1,189 @@
+#include "gl-tools/coverage.h"
+
+#include <string.h>
+
+#include "common/frame-counts.h"
+#include "gl-tools/errors.h"
+#include "gl-tools/pixel-store.h"
+#include "gl-tools/setting.h"
+
+static size_t area_of(struct box box)
+{
+	return (size_t)box.width * (size_t)box.height;
+}
+
+static void fill(struct coverage *self, struct box box)
+{
+	box = box_within(box, self->reach);
+	for (GLint y = box.y; y < box.y + box.height; y++)
+		memset(self->pixels + (size_t)(y - self->reach.y) * (size_t)self->reach.width +
+			       (box.x - self->reach.x),
+		       1, (size_t)box.width);
+	self->method = "area";
+}
+
+static void fill_destination(struct coverage *self, const struct call *call)
+{
+	int64_t x0 = call_integer(call, "dstX0", 0), x1 = call_integer(call, "dstX1", 0);
+	int64_t y0 = call_integer(call, "dstY0", 0), y1 = call_integer(call, "dstY1", 0);
+
+	fill(self, (struct box){ (GLint)MIN(x0, x1), (GLint)MIN(y0, y1),
+				 (GLint)MIN(llabs(x1 - x0), INT32_MAX),
+				 (GLint)MIN(llabs(y1 - y0), INT32_MAX) });
+}
+
+/* The program would find a second draw in its results. */
+static bool is_watched(const struct gl_context *context)
+{
+	static const GLenum targets[] = {
+		GL_VERTICES_SUBMITTED,        GL_PRIMITIVES_SUBMITTED,
+		GL_VERTEX_SHADER_INVOCATIONS, GL_FRAGMENT_SHADER_INVOCATIONS,
+		GL_CLIPPING_INPUT_PRIMITIVES, GL_CLIPPING_OUTPUT_PRIMITIVES
+	};
+	GLint query = 0;
+
+	if (context_is(context, 30, 32))
+		context->gl.GetQueryiv(GL_PRIMITIVES_GENERATED, GL_CURRENT_QUERY, &query);
+	for (size_t i = 0;
+	     !query && context->queries.supported & MEASURE_PIPELINE && i < ARRAY_SIZE(targets);
+	     i++)
+		context->gl.GetQueryiv(targets[i], GL_CURRENT_QUERY, &query);
+	return query || counts_samples(context) || context->in_feedback || context->in_condition;
+}
+
+static bool read_blackened(struct coverage *self, const struct gl_context *context,
+			   GLuint framebuffer)
+{
+	PLAIN_PIXELS_IN_SCOPE(context, PACKING);
+	size_t step = context->driver.is_es ? 4 : 1, area = area_of(self->reach);
+	_cleanup_free_ unsigned char *colours = malloc(area * step);
+
+	if (!colours)
+		return false;
+	context->gl.BindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
+	context->gl.ReadPixels(self->reach.x, self->reach.y, self->reach.width, self->reach.height,
+			       step == 1 ? GL_RED : GL_RGBA, GL_UNSIGNED_BYTE, colours);
+	if (errors_drain(context))
+		return false;
+	for (size_t i = 0; i < area; i++)
+		self->pixels[i] = colours[i * step] != UINT8_MAX;
+	return true;
+}
+
+/* Whatever its shader gives, blending makes it black. Its tests get a copy of depth and stencil. */
+static bool repeat(struct coverage *self, const struct gl_context *context,
+		   const struct target *target, const struct call *call)
+{
+	const struct setting blackening[] = {
+		setting_named("BLEND", true),
+		setting_named("BLEND_SRC_RGB", GL_ZERO),
+		setting_named("BLEND_DST_RGB", GL_ZERO),
+		setting_named("BLEND_EQUATION_RGB", GL_FUNC_ADD),
+		setting_named("COLOR_WRITEMASK", true),
+		setting_named("COLOR_LOGIC_OP", false),
+	};
+	const struct gl *gl = &context->gl;
+	GLbitfield tests = (gl->IsEnabled(GL_DEPTH_TEST) ? GL_DEPTH_BUFFER_BIT : 0) |
+			   (gl->IsEnabled(GL_STENCIL_TEST) ? GL_STENCIL_BUFFER_BIT : 0);
+	FRAMEBUFFER_IN_SCOPE(context, target->framebuffer);
+	_cleanup_(scratch_done) const struct scratch scratch =
+		scratch_new(context, target, context->driver.is_es ? GL_RGBA8 : GL_R8,
+			    tests ? target->depth_format : 0);
+	struct own_setting own[ARRAY_SIZE(blackening)];
+	struct call again = *call;
+
+	if (!scratch.is_complete)
+		return false;
+	if (tests && target->depth_format)
+		box_copy(context, self->reach, tests);
+	settings_apply(context, blackening, ARRAY_SIZE(blackening), own);
+	gl->ClearBufferfv(GL_COLOR, 0, (GLfloat[]){ 1, 1, 1, 1 });
+	again.invoke(&again);
+	settings_lift(context, blackening, ARRAY_SIZE(blackening), own);
+	return read_blackened(self, context, scratch.framebuffer);
+}
+
+static bool can_repeat(const struct gl_context *context, const struct target *target,
+		       const struct call *call)
+{
+	return shapes[call->function].role == ROLE_DRAW && context_is(context, 30, 30) &&
+	       !target->attachments[0].is_layered && !is_watched(context) &&
+	       /* The advanced equations lie beyond the others. */
+	       context_integer(context, GL_BLEND_EQUATION_RGB) <= GL_FUNC_REVERSE_SUBTRACT;
+}
+
+void coverage_find(struct coverage *ret, const struct gl_context *context,
+		   const struct target *target, const struct call *call, bool may_repeat)
+{
+	bool is_discarded =
+		context_is(context, 30, 30) && context->gl.IsEnabled(GL_RASTERIZER_DISCARD);
+	struct box reach = { 0, 0, target->width, target->height };
+	GLint scissor[4] = { 0 };
+
+	context->gl.GetIntegerv(GL_SCISSOR_BOX, scissor);
+	if (context->gl.IsEnabled(GL_SCISSOR_TEST))
+		reach = box_within(reach,
+				   (struct box){ scissor[0], scissor[1], scissor[2], scissor[3] });
+	*ret = (struct coverage){ "difference", reach, calloc(area_of(reach) + 1, 1) };
+	if (!ret->pixels || is_discarded || area_of(reach) == 0)
+		return;
+	if (shapes[call->function].work == WORK_CLEAR)
+		fill(ret, reach);
+	else if (call_find(call, "dstX0") >= 0)
+		fill_destination(ret, call);
+	else if (may_repeat && can_repeat(context, target, call) &&
+		 repeat(ret, context, target, call))
+		ret->method = "repeat";
+}
+
+void coverage_done(struct coverage *coverage)
+{
+	free(take_ptr(coverage->pixels));
+}
+
+/* The smallest box around them, within the reach. */
+static struct box bounds_of(const struct coverage *self)
+{
+	GLint left = INT32_MAX, right = 0, bottom = INT32_MAX, top = 0;
+	size_t width = (size_t)self->reach.width;
+
+	for (GLint y = 0; y < self->reach.height; y++) {
+		const unsigned char *row = self->pixels + (size_t)y * width;
+		const unsigned char *first = memchr(row, 1, width);
+
+		if (!first)
+			continue;
+		left = MIN(left, (GLint)(first - row));
+		right = MAX(right,
+			    (GLint)((const unsigned char *)memrchr(row, 1, width) - row) + 1);
+		bottom = MIN(bottom, y);
+		top = y + 1;
+	}
+	return top ? (struct box){ left, bottom, right - left, top - bottom } : (struct box){ 0 };
+}
+
+void coverage_write(struct capture *capture, const struct coverage *self)
+{
+	struct box box = bounds_of(self);
+	size_t bytes = (area_of(box) + 7) / 8, count = 0, bit = 0;
+	_cleanup_free_ unsigned char *bits = calloc(bytes + 1, 1);
+	struct json *json = &capture->record;
+
+	if (!bits)
+		return;
+	for (GLint y = box.y; y < box.y + box.height; y++) {
+		const unsigned char *row = self->pixels + (size_t)y * (size_t)self->reach.width;
+
+		for (GLint x = box.x; x < box.x + box.width; x++, bit++) {
+			bits[bit / 8] |= (unsigned char)(row[x] << bit % 8);
+			count += row[x];
+		}
+	}
+	box.x += count ? self->reach.x : 0;
+	box.y += count ? self->reach.y : 0;
+	json_raw(json, ",\"pixels\":%zu,\"touched\":{\"method\":\"%s\"", count, self->method);
+	box_write(json, box);
+	json_count(json, "blob",
+		   count ? outbox_blob(&capture->outbox, BLOB_TARGET, bits, bytes) : NO_BLOB);
+	json_raw(json, "}");
+}

@@ -1,0 +1,20 @@
+/* What the arguments of a draw say about it. */
+#pragma once
+
+#include "gl-tools/call.h"
+
+#define DRAW_UNKNOWN (-1)
+
+struct draw {
+	bool uses_arrays; /* unlike glBegin, a rectangle or a display list */
+	bool is_indirect;
+	int64_t vertices, primitives; /* of all instances, or DRAW_UNKNOWN */
+	GLenum index_type;            /* 0 if it has no indices */
+	/* The rest is known for a single draw whose size is among the arguments. */
+	int64_t first, count, instances, base_vertex, base_instance;
+	uintptr_t indices;
+};
+
+struct draw draw_of(const struct call *call);
+
+size_t index_bytes(GLenum type);

@@ -1,0 +1,237 @@
+#include "gl-tools/inputs.h"
+
+#include <inttypes.h>
+
+#include "gl-tools/enums.h"
+#include "gl-tools/errors.h"
+#include "gl-tools/resources.h"
+
+#define FIXED_TARGETS 5
+#define UNITS_MAX 32
+
+void inputs_add_texture(struct inputs *inputs, const char *use, const struct texture_target *kind,
+			GLint unit, bool is_image)
+{
+	struct texture_input *input = &inputs->textures[inputs->texture_count];
+
+	inputs->can_be_written |= is_image;
+	if (inputs->texture_count == INPUTS_MAX)
+		return;
+	*input = (struct texture_input){ "", kind, unit, is_image };
+	snprintf(input->use, sizeof(input->use), "%s", use);
+	inputs->texture_count++;
+}
+
+void inputs_add_buffer(struct inputs *inputs, const char *use, const char *kind,
+		       struct buffer_range range)
+{
+	struct buffer_input *input = &inputs->buffers[inputs->buffer_count];
+
+	if (inputs->buffer_count == INPUTS_MAX || (!range.name && !range.offset))
+		return;
+	*input = (struct buffer_input){ "", kind, range };
+	snprintf(input->use, sizeof(input->use), "%s", use);
+	inputs->buffer_count++;
+}
+
+static bool exists(const struct gl_context *context, const struct texture_target *kind)
+{
+	return context_is(context, kind->gl_level, kind->es_level);
+}
+
+void inputs_add_enabled(struct inputs *inputs, const struct gl_context *context)
+{
+	GLint own, units;
+
+	if (!context->has_fixed_function || !context_is(context, 13, 10))
+		return;
+	own = context_integer(context, GL_ACTIVE_TEXTURE);
+	units = MIN(context_integer(context, GL_MAX_TEXTURE_UNITS), UNITS_MAX);
+	for (GLint unit = 0; unit < units; unit++) {
+		const struct texture_target *kind = texture_targets;
+
+		context->gl.ActiveTexture(GL_TEXTURE0 + (GLenum)unit);
+		while (kind < texture_targets + FIXED_TARGETS &&
+		       !(exists(context, kind) && context->gl.IsEnabled(kind->target)))
+			kind++;
+		if (kind < texture_targets + FIXED_TARGETS)
+			inputs_add_texture(inputs, "fixed function", kind, unit, false);
+	}
+	context->gl.ActiveTexture((GLenum)own);
+}
+
+static bool has_texture(const struct inputs *inputs, const struct texture_target *kind, GLint unit)
+{
+	for (size_t i = 0; i < inputs->texture_count; i++)
+		if (inputs->textures[i].kind == kind && inputs->textures[i].unit == unit)
+			return true;
+	return false;
+}
+
+static void add_bound_buffer(struct inputs *inputs, GLuint name, const char *use)
+{
+	for (size_t i = 0; i < inputs->buffer_count; i++)
+		if (inputs->buffers[i].range.name == name)
+			return;
+	inputs_add_buffer(inputs, use, "bound", (struct buffer_range){ .name = name });
+}
+
+void inputs_add_bound(struct inputs *inputs, const struct gl_context *context)
+{
+	static const struct {
+		const char *name;
+		GLenum target;
+		unsigned int gl_level, es_level;
+	} targets[] = {
+		{ "GL_ARRAY_BUFFER", GL_ARRAY_BUFFER, 15, 11 },
+		{ "GL_ELEMENT_ARRAY_BUFFER", GL_ELEMENT_ARRAY_BUFFER, 15, 11 },
+		{ "GL_PIXEL_UNPACK_BUFFER", GL_PIXEL_UNPACK_BUFFER, 21, 30 },
+		{ "GL_UNIFORM_BUFFER", GL_UNIFORM_BUFFER, 31, 30 },
+		{ "GL_SHADER_STORAGE_BUFFER", GL_SHADER_STORAGE_BUFFER, 43, 31 },
+	};
+	GLint own, units;
+
+	if (!context_is(context, 15, 11))
+		return;
+	own = context_integer(context, GL_ACTIVE_TEXTURE);
+	units = context_integer(context, context->has_shaders ? GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS
+							      : GL_MAX_TEXTURE_UNITS);
+	for (GLint unit = 0; unit < MIN(units, UNITS_MAX); unit++) {
+		context->gl.ActiveTexture(GL_TEXTURE0 + (GLenum)unit);
+		for (const struct texture_target *kind = texture_targets;
+		     kind < texture_targets + TEXTURE_TARGETS; kind++)
+			if (exists(context, kind) && context_integer(context, kind->binding) &&
+			    !has_texture(inputs, kind, unit))
+				inputs_add_texture(inputs, "only bound", kind, unit, false);
+	}
+	context->gl.ActiveTexture((GLenum)own);
+	for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
+		if (context_is(context, targets[i].gl_level, targets[i].es_level))
+			add_bound_buffer(inputs, buffer_bound_to(context, targets[i].target),
+					 targets[i].name);
+}
+
+/* Those of the unit's sampler object, if it has one. */
+static void write_sampling(struct json *json, const struct gl_context *context, GLenum target)
+{
+	const struct {
+		const char *key;
+		GLenum name;
+		bool exists;
+	} asked[] = {
+		{ "min_filter", GL_TEXTURE_MIN_FILTER, true },
+		{ "mag_filter", GL_TEXTURE_MAG_FILTER, true },
+		{ "wrap_s", GL_TEXTURE_WRAP_S, true },
+		{ "wrap_t", GL_TEXTURE_WRAP_T, true },
+		{ "compare_mode", GL_TEXTURE_COMPARE_MODE, context_is(context, 14, 30) },
+		{ "anisotropy", GL_TEXTURE_MAX_ANISOTROPY, context->has_anisotropy },
+	};
+
+	if (sampler_in_use(context))
+		json_raw(json, ",\"sampler\":%u", sampler_in_use(context));
+	for (size_t i = 0; i < ARRAY_SIZE(asked); i++) {
+		GLfloat value =
+			asked[i].exists ? sampling_parameter(context, target, asked[i].name) : 0;
+
+		if (!asked[i].exists)
+			continue;
+		json_key(json, asked[i].key);
+		if (pname_takes_enum(asked[i].name))
+			enum_write(json, GROUP_ANY, (uint32_t)value);
+		else
+			json_number(json, value, true);
+	}
+}
+
+static void write_bound(struct capture *capture, const struct gl_context *context,
+			struct inputs *inputs, const struct texture_input *input, GLuint name)
+{
+	GLenum target = input->kind->target;
+
+	if (target == GL_TEXTURE_BUFFER) {
+		json_text(&capture->details, "missing", "its texels are among the buffers");
+		inputs_add_buffer(
+			inputs, input->use, "texels",
+			(struct buffer_range){ .name = (GLuint)texture_level_integer(
+						       context, target, 0,
+						       GL_TEXTURE_BUFFER_DATA_STORE_BINDING) });
+	} else if (!input->kind->gl_level) {
+		json_text(&capture->details, "missing", "it is an external image");
+	} else {
+		if (!input->is_image && target != GL_TEXTURE_2D_MULTISAMPLE &&
+		    target != GL_TEXTURE_2D_MULTISAMPLE_ARRAY)
+			write_sampling(&capture->details, context, target);
+		resource_texture(capture, context, target, name);
+	}
+}
+
+/* An image's texture has to be bound to a texture unit to be read. */
+static void write_texture(struct capture *capture, const struct gl_context *context,
+			  struct inputs *inputs, const struct texture_input *input)
+{
+	const struct texture_target *kind = input->kind;
+	struct json *json = &capture->details;
+	GLuint own, name;
+
+	context->gl.ActiveTexture(GL_TEXTURE0 + (input->is_image ? 0 : (GLenum)input->unit));
+	own = (GLuint)context_integer(context, kind->binding);
+	name = input->is_image
+		       ? (GLuint)context_indexed(context, GL_IMAGE_BINDING_NAME, input->unit)
+		       : own;
+	json_separate(json);
+	json_raw(json, "{\"name\":%u,\"%s\":%d,\"target\":", name,
+		 input->is_image ? "image_unit" : "unit", input->unit);
+	enum_write(json, GROUP_ANY, kind->target);
+	json_text(json, "use", input->use);
+	if (name != own)
+		context->gl.BindTexture(kind->target, name);
+	if (name != own && errors_drain(context))
+		json_text(json, "missing", "it is one layer of another kind of texture");
+	else
+		write_bound(capture, context, inputs, input, name);
+	if (name != own)
+		context->gl.BindTexture(kind->target, own);
+	json_raw(json, "}");
+}
+
+static void write_buffer(struct capture *capture, const struct gl_context *context,
+			 const struct buffer_input *input)
+{
+	const struct buffer_range *range = &input->range;
+	struct json *json = &capture->details;
+
+	json_separate(json);
+	json_raw(json, "{");
+	json_text(json, "use", input->use);
+	json_text(json, "kind", input->kind);
+	if (range->name) {
+		json_raw(json, ",\"name\":%u,\"offset_bytes\":%" PRIu64, range->name,
+			 range->offset);
+		if (range->size)
+			json_raw(json, ",\"used_bytes\":%" PRIu64, range->size);
+		resource_buffer(capture, context, range->name);
+	} else {
+		json_raw(json, ",\"name\":null,\"offset_bytes\":0");
+		if (range->size)
+			resource_memory(capture, (uintptr_t)range->offset, range->size);
+		else
+			json_text(json, "missing",
+				  "how much of the program's memory it uses is not known");
+	}
+	json_raw(json, "}");
+}
+
+void inputs_write(struct capture *capture, const struct gl_context *context, struct inputs *inputs)
+{
+	GLint own = inputs->texture_count ? context_integer(context, GL_ACTIVE_TEXTURE) : 0;
+
+	json_raw(&capture->details, ",\"textures\":[");
+	for (size_t i = 0; i < inputs->texture_count; i++)
+		write_texture(capture, context, inputs, &inputs->textures[i]);
+	if (own)
+		context->gl.ActiveTexture((GLenum)own);
+	json_raw(&capture->details, "],\"buffers\":[");
+	for (size_t i = 0; i < inputs->buffer_count; i++)
+		write_buffer(capture, context, &inputs->buffers[i]);
+	json_raw(&capture->details, "]");
+}

@@ -1,0 +1,40 @@
+/* The textures and buffers that an item uses. They are gathered first, and then described. */
+#pragma once
+
+#include "gl-tools/buffer-read.h"
+#include "gl-tools/capture.h"
+#include "gl-tools/texture-read.h"
+
+#define INPUTS_MAX 128
+#define USE_SIZE 96
+
+/* Starts zeroed. `use` is the name by which the program's shaders know it. */
+struct inputs {
+	size_t texture_count, buffer_count;
+	bool can_be_written; /* there are images, storage blocks or counters among them */
+	struct texture_input {
+		char use[USE_SIZE];
+		const struct texture_target *kind;
+		GLint unit;
+		bool is_image;
+	} textures[INPUTS_MAX];
+	struct buffer_input {
+		char use[USE_SIZE];
+		const char *kind;
+		struct buffer_range range; /* with no name, the offset is an address */
+	} buffers[INPUTS_MAX];
+};
+
+void inputs_add_texture(struct inputs *inputs, const char *use, const struct texture_target *kind,
+			GLint unit, bool is_image);
+void inputs_add_buffer(struct inputs *inputs, const char *use, const char *kind,
+		       struct buffer_range range);
+
+/* Those that the fixed function has enabled. */
+void inputs_add_enabled(struct inputs *inputs, const struct gl_context *context);
+
+/* Whatever else is bound to a texture unit or to one of the usual buffer targets. */
+void inputs_add_bound(struct inputs *inputs, const struct gl_context *context);
+
+/* Adds "textures" and "buffers" to the capture's details. */
+void inputs_write(struct capture *capture, const struct gl_context *context, struct inputs *inputs);

@@ -1,0 +1,222 @@
+#include "gl-tools/item.h"
+
+#include <inttypes.h>
+
+#include "gl-tools/arguments.h"
+#include "gl-tools/errors.h"
+#include "gl-tools/resources.h"
+#include "gl-tools/shading.h"
+#include "gl-tools/state.h"
+#include "gl-tools/surfaces.h"
+#include "gl-tools/vertex-layout.h"
+
+static const GLenum counted[ITEM_COUNTERS] = { GL_VERTICES_SUBMITTED, GL_PRIMITIVES_SUBMITTED,
+					       GL_FRAGMENT_SHADER_INVOCATIONS };
+
+static enum work work_of(const struct call *call)
+{
+	return shapes[call->function].work;
+}
+
+static bool runs_shaders(const struct call *call)
+{
+	return work_of(call) != WORK_CLEAR && work_of(call) != WORK_BLIT;
+}
+
+GLuint item_program(const struct gl_context *context, const struct call *call)
+{
+	return runs_shaders(call) ? shading_program(context, work_of(call) == WORK_DISPATCH) : 0;
+}
+
+GLuint item_framebuffer(const struct gl_context *context, const struct call *call)
+{
+	GLuint bound = framebuffer_in_use(context);
+
+	if (runs_shaders(call))
+		return bound;
+	return (GLuint)call_integer(
+		call, work_of(call) == WORK_CLEAR ? "framebuffer" : "drawFramebuffer", bound);
+}
+
+static void write_regions(struct json *json)
+{
+	const struct open_region *regions;
+	size_t count = shim->regions(&regions);
+
+	json_raw(json, ",\"regions\":[");
+	for (size_t i = 0; i < count; i++)
+		json_text(json, NULL, regions[i].name);
+	json_raw(json, "],\"region_starts\":[");
+	for (size_t i = 0; i < count; i++)
+		json_raw(json, "%s%" PRIu64, i > 0 ? "," : "", regions[i].start_ns);
+	json_raw(json, "]");
+}
+
+static int32_t send_details(struct item *item, struct capture *capture,
+			    const struct gl_context *context, const struct call *call,
+			    bool with_all_bound)
+{
+	_cleanup_free_ struct inputs *inputs = calloc(1, sizeof(*inputs));
+	struct json *json = &capture->details;
+
+	item->writes_resources = true;
+	if (!inputs)
+		return NO_BLOB;
+	json_raw(json, "{\"state\":{");
+	state_write_settings(json, context);
+	json_raw(json, "}");
+	if (runs_shaders(call) || with_all_bound) {
+		shading_write(capture, context, work_of(call) == WORK_DISPATCH, inputs);
+		layout_write(json, context, &item->draw, inputs);
+		if (with_all_bound)
+			inputs_add_bound(inputs, context);
+		inputs_write(capture, context, inputs);
+	}
+	json_raw(json, "}");
+	item->writes_resources = inputs->can_be_written;
+	return capture_text(capture, json);
+}
+
+/* What was drawn into can be sampled from now on. */
+static void note_target(struct capture *capture, const struct target *target)
+{
+	uint64_t hash = hash_more(target->framebuffer, target->attachments,
+				  target->count * sizeof(*target->attachments));
+
+	capture->texture_epoch += hash != capture->last_target;
+	capture->last_target = hash;
+}
+
+static void describe(struct item *item, struct capture *capture, const struct gl_context *context,
+		     const struct call *call, bool with_all_bound)
+{
+	static const char *const kinds[] = { [WORK_DRAW] = "draw",
+					     [WORK_CLEAR] = "clear",
+					     [WORK_BLIT] = "blit",
+					     [WORK_DISPATCH] = "dispatch" };
+	enum work work = work_of(call);
+	GLuint program = item_program(context, call);
+	struct json *json;
+	int32_t details;
+
+	if (work != WORK_DISPATCH)
+		target_describe(context, item_framebuffer(context, call), &item->target);
+	note_target(capture, &item->target);
+	details = send_details(item, capture, context, call, with_all_bound);
+	json = capture_record(capture, "item");
+	json_raw(json, ",\"number\":%u,\"kind\":\"%s\",", item->number,
+		 work != WORK_NONE && work < ARRAY_SIZE(kinds) ? kinds[work] : "call");
+	arguments_write(json, call, false);
+	json_raw(json, ",\"tid\":%d,\"context\":%u,\"share_group\":%u", gettid(),
+		 shim->context()->serial, shim->context()->share_group);
+	json_count(json, "program", program ? (int64_t)program : -1);
+	write_regions(json);
+	json_count(json, "details", details);
+	json_key(json, "target");
+	if (work != WORK_DISPATCH)
+		target_write(json, &item->target);
+	else
+		json_raw(json, "null");
+	outbox_record(&capture->outbox, json);
+}
+
+/* The program, or the shim for 'gpactl measure', may be using them. */
+static void start_counting(struct item *item, const struct gl_context *context)
+{
+	const struct query_api *api = &context->queries;
+
+	for (size_t i = 0; api->supported & MEASURE_PIPELINE && i < ITEM_COUNTERS; i++) {
+		GLint running = 0;
+
+		api->get_target(counted[i], GL_CURRENT_QUERY, &running);
+		if (running)
+			continue;
+		api->generate(1, &item->counters[i]);
+		api->begin(counted[i], item->counters[i]);
+	}
+}
+
+void item_begin(struct item *item, struct capture *capture, const struct gl_context *context,
+		const struct call *call, bool may_repeat)
+{
+	QUIET_IN_SCOPE(context, &capture->own_errors);
+	uint64_t start_ns = monotonic_ns();
+
+	item->draw = draw_of(call);
+	describe(item, capture, context, call, false);
+	if (item->target.count && !capture_is_late(capture)) {
+		surfaces_refresh(capture, context, &item->target, item->number);
+		coverage_find(&item->coverage, context, &item->target, call,
+			      may_repeat && !item->writes_resources);
+	}
+	if (work_of(call) == WORK_DRAW)
+		start_counting(item, context);
+	capture->spent_ns += monotonic_ns() - start_ns;
+}
+
+static void stop_counting(const struct item *item, const struct gl_context *context,
+			  int64_t counts[static ITEM_COUNTERS])
+{
+	for (size_t i = 0; i < ITEM_COUNTERS; i++)
+		if (item->counters[i])
+			context->queries.end(counted[i]);
+	for (size_t i = 0; i < ITEM_COUNTERS; i++) {
+		if (!item->counters[i])
+			continue;
+		counts[i] = (int64_t)query_result(context, item->counters[i]);
+		context->queries.delete(1, &item->counters[i]);
+	}
+}
+
+static void send_result(struct capture *capture, const struct item *item, bool has_surfaces,
+			const int64_t counts[static ITEM_COUNTERS])
+{
+	static const char *const keys[ITEM_COUNTERS] = { "vertices", "primitives", "fragments" };
+	struct json *json = capture_record(capture, "result");
+
+	json_raw(json, ",\"number\":%u", item->number);
+	for (size_t i = 0; i < ITEM_COUNTERS; i++)
+		if (counts[i] >= 0)
+			json_raw(json, ",\"%s\":%" PRId64, keys[i], counts[i]);
+	if (item->coverage.pixels)
+		coverage_write(capture, &item->coverage);
+	if (has_surfaces)
+		surfaces_write(capture, &item->target);
+	else if (item->target.count)
+		json_text(json, "images_missing",
+			  capture_is_late(capture) ? LATE_REASON : "there was no memory");
+	outbox_record(&capture->outbox, json);
+}
+
+void item_end(struct item *item, struct capture *capture, const struct gl_context *context)
+{
+	QUIET_IN_SCOPE(context, capture ? &capture->own_errors : NULL);
+	int64_t counts[ITEM_COUNTERS] = { item->draw.vertices, item->draw.primitives,
+					  DRAW_UNKNOWN };
+	uint64_t start_ns = monotonic_ns();
+
+	stop_counting(item, context, counts);
+	if (capture) {
+		if (item->coverage.pixels)
+			surfaces_update(capture, context, &item->target, item->number,
+					&item->coverage);
+		send_result(capture, item, item->coverage.pixels, counts);
+		if (item->writes_resources || context->in_feedback)
+			resources_forget_all(capture);
+		capture->spent_ns += monotonic_ns() - start_ns;
+	}
+	coverage_done(&item->coverage);
+}
+
+void item_of_pause(struct capture *capture, const struct gl_context *context,
+		   const struct call *call)
+{
+	QUIET_IN_SCOPE(context, &capture->own_errors);
+	struct item item = { .number = 1, .draw = draw_of(call) };
+
+	item.draw.uses_arrays = work_of(call) != WORK_DISPATCH;
+	describe(&item, capture, context, call, true);
+	surfaces_refresh(capture, context, &item.target, item.number);
+	send_result(capture, &item, true,
+		    (int64_t[]){ item.draw.vertices, item.draw.primitives, DRAW_UNKNOWN });
+}

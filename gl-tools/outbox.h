@@ -1,0 +1,33 @@
+/* Sends a client the messages of frame-protocol.h, and each blob only once. */
+#pragma once
+
+#include "common/frame-protocol.h"
+#include "gl-tools/json.h"
+#include "gl-tools/main.h"
+
+#define NO_BLOB (-1)
+
+/* Starts zeroed but for the socket. */
+struct outbox {
+	struct own_fd socket; /* its client's, which closes it */
+	bool is_broken;       /* the client has gone, or has stopped reading */
+	uint32_t blob_count;
+	uint64_t bytes, class_bytes[BLOB_CLASSES];
+	size_t capacity;
+	struct sent_blob {
+		uint64_t hash[2];
+		uint32_t number; /* from 1 */
+	} * sent;
+};
+
+void outbox_done(struct outbox *outbox);
+
+void outbox_send(struct outbox *outbox, enum message_kind kind, const void *data, size_t size);
+
+/* Sends an object but for its last brace, and empties the buffer. */
+void outbox_record(struct outbox *outbox, struct json *json);
+
+/* Its place among the blobs, or NO_BLOB if it is over a limit. */
+int32_t outbox_blob(struct outbox *outbox, enum blob_class class, const void *data, size_t size);
+
+uint64_t hash_more(uint64_t hash, const void *data, size_t size);

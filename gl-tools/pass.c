@@ -1,0 +1,332 @@
+#include "gl-tools/pass.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "gl-tools/item.h"
+#include "gl-tools/overrides.h"
+#include "gl-tools/resources.h"
+
+/* It is never held while the program's own call runs. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct {
+	struct pass_tools *_Atomic tools; /* NULL between passes */
+	enum pass_kind kind;
+	struct timesheet sheet;
+	uint32_t count, selected, pictured; /* `pictured` counts among the selected ones */
+	uint32_t lost;                      /* items that were over the limit, or out of reach */
+	uint64_t start_ns;
+	bool has_renderer;
+} pass;
+
+static _Atomic bool has_drawn;
+static _Atomic uint32_t open_items;
+
+/* The item that this thread is in the middle of. */
+static _Thread_local struct {
+	struct gl_context *context;
+	uint32_t pass, place, flags;
+	bool is_described, is_pictured, is_overridden;
+	struct item item;
+} own;
+
+static void unlock(const int *cancel_state)
+{
+	pthread_mutex_unlock(&lock);
+	cancellation_restore(cancel_state);
+}
+
+#define LOCKED_IN_SCOPE \
+	__attribute__((cleanup(unlock), unused)) const int cancel_state_ = cancellation_off(); \
+	pthread_mutex_lock(&lock)
+
+void pass_begin(struct pass_tools *tools, const struct tool_request *request)
+{
+	LOCKED_IN_SCOPE;
+
+	pass.kind = request->pass;
+	pass.sheet = (struct timesheet){ pass.sheet.pass + 1, request->flags, tools->items };
+	pass.count = pass.selected = pass.lost = 0;
+	pass.pictured = request->count;
+	pass.has_renderer = false;
+	pass.start_ns = monotonic_ns();
+	tools->capture->limit_ns = request->duration_ns;
+	tools->change.obstacle = OBSTACLE_NONE;
+	overrides_forget_obstacles();
+	frame_mark(tools->setup ? MARK_EXPERIMENT : MARK_CAPTURE);
+	pass.tools = tools;
+}
+
+void pass_restart_clock(void)
+{
+	LOCKED_IN_SCOPE;
+
+	if (!pass.count)
+		pass.start_ns = monotonic_ns();
+}
+
+bool pass_is_running(void)
+{
+	return pass.tools;
+}
+
+bool pass_has_open_items(void)
+{
+	return open_items;
+}
+
+bool pass_take_drawn(void)
+{
+	return atomic_exchange(&has_drawn, false);
+}
+
+void pass_forget(void)
+{
+	pthread_mutex_init(&lock, NULL);
+	pass.tools = NULL;
+	open_items = own.context != NULL;
+}
+
+static void write_obstacles(struct json *json, const struct pass_tools *tools)
+{
+	uint8_t obstacles[OVERRIDES];
+
+	overrides_list_obstacles(tools->setup ? tools->setup->change.overrides : 0, obstacles);
+	json_raw(json, ",\"obstacles\":[%d", tools->change.obstacle);
+	for (enum override override = 0; override < OVERRIDES; override++)
+		json_raw(json, ",%d", obstacles[override]);
+	json_raw(json, "]");
+}
+
+void pass_end(const struct shim_frame *frame)
+{
+	LOCKED_IN_SCOPE;
+	struct pass_tools *tools = atomic_exchange(&pass.tools, NULL);
+	struct json *json;
+
+	if (!tools || !frame)
+		return;
+	outbox_send(&tools->capture->outbox, MESSAGE_TIMES, tools->items,
+		    pass.count * sizeof(*tools->items));
+	json = capture_record(tools->capture, "pass");
+	json_raw(json,
+		 ",\"kind\":%d,\"flags\":%u,\"frame\":%" PRIu64 ",\"time_ns\":%" PRIu64
+		 ",\"lost_items\":%u,\"own_errors\":%u,\"overrides\":%u",
+		 pass.kind, pass.sheet.flags, frame->number,
+		 SUB_OR_ZERO(frame->end_ns, pass.start_ns), pass.lost, tools->capture->own_errors,
+		 frame->extras.marks & ALL_OVERRIDES);
+	write_obstacles(json, tools);
+	if (*tools->change.failure)
+		json_text(json, "failure", tools->change.failure);
+	outbox_record(&tools->capture->outbox, json);
+}
+
+static bool is_item(enum work work)
+{
+	return work >= WORK_DRAW && work <= WORK_DISPATCH;
+}
+
+/* Items that have the same one in two frames are taken to be the same. */
+static uint64_t signature_of(const struct gl_context *context, const struct call *call)
+{
+	const char *name = name_of(shim->functions[call->function].core);
+	const int64_t facts[] = { draw_of(call).vertices, call_integer(call, "list", 0),
+				  item_program(context, call), item_framebuffer(context, call) };
+	uint64_t hash = hash_more(hash_more(0, name, strlen(name)), facts, sizeof(facts));
+	const struct open_region *regions;
+	size_t count = shim->regions(&regions);
+
+	for (size_t i = 0; i < count; i++)
+		hash = hash_more(hash, regions[i].name, strlen(regions[i].name));
+	return hash;
+}
+
+static bool is_in_region(const char *pattern)
+{
+	const struct open_region *regions;
+	size_t count = shim->regions(&regions);
+
+	for (size_t i = 0; i < count; i++)
+		if (strcmp(pattern, regions[i].name) == 0 ||
+		    fnmatch(pattern, regions[i].name, 0) == 0)
+			return true;
+	return false;
+}
+
+static bool is_selected(const struct item_selection *selection, uint32_t number,
+			const struct gl_context *context, const struct call *call)
+{
+	bool is_in_range = selection->range_count == 0;
+
+	for (size_t i = 0; i < selection->range_count; i++)
+		is_in_range |=
+			number >= selection->ranges[i].first && number <= selection->ranges[i].last;
+	return is_in_range && (!*selection->region || is_in_region(selection->region)) &&
+	       (!selection->has_program || item_program(context, call) == selection->program);
+}
+
+static bool is_timed(uint32_t flags)
+{
+	return pass.kind == PASS_SELECTION ? flags & ITEM_IS_SELECTED
+					   : pass.kind != PASS_PLAIN && pass.kind != PASS_PICTURES;
+}
+
+/* An experiment's first pass only tries the change out. The pictures get fresh copies of textures.
+ */
+static void prepare_change(struct pass_tools *tools, struct gl_context *context, struct call *call)
+{
+	if (!(pass.sheet.flags & TOOL_CHANGES) || *tools->change.failure) {
+		if (pass.kind == PASS_ITEMS)
+			change_rehearse(&tools->change, context, call);
+		return;
+	}
+	if (own.flags & ITEM_IS_DRAW)
+		call->overrides = tools->setup->change.overrides & ALL_OVERRIDES;
+	own.is_overridden = call->overrides;
+	if (pass.kind == PASS_PICTURES && pass.selected == 1)
+		sampling_release(context);
+}
+
+static void begin_item(struct pass_tools *tools, struct call *call)
+{
+	struct gl_context *context = pass.count < FRAME_ITEMS_MAX ? overrides_context() : NULL;
+	uint32_t flags = shapes[call->function].work == WORK_DRAW ? ITEM_IS_DRAW : 0;
+
+	if (!context) {
+		pass.lost++;
+		return;
+	}
+	if (tools->setup && is_selected(&tools->setup->selection, pass.count + 1, context, call))
+		flags |= ITEM_IS_SELECTED;
+	if (!is_timed(flags))
+		stopwatch_close(context, &pass.sheet);
+	tools->items[pass.count] =
+		(struct timed_item){ signature_of(context, call), .flags = flags };
+	own = (__typeof__(own)){ context, pass.sheet.pass, pass.count, flags,
+				 .is_described = pass.kind == PASS_CONTENT };
+	own.item.number = ++pass.count;
+	open_items++;
+	if (!pass.has_renderer)
+		capture_renderer(tools->capture, context);
+	pass.has_renderer = true;
+	if (flags & ITEM_IS_SELECTED) {
+		own.is_pictured = ++pass.selected == pass.pictured && pass.kind == PASS_PICTURES;
+		own.item.target.framebuffer = own.is_pictured ? item_framebuffer(context, call) : 0;
+		prepare_change(tools, context, call);
+	}
+	if (own.is_described) {
+		overrides_lift();
+		item_begin(&own.item, tools->capture, context, call, !overrides_in_play());
+	}
+}
+
+static bool names_our_query(const struct gl_context *context, const struct call *call)
+{
+	return context && stopwatch_holds(context, (GLuint)call_integer(call, "id", 0));
+}
+
+/* A thread that ends no frames may not come back before the pass is over. */
+static void meet_barrier(struct pass_tools *tools, const struct call *call)
+{
+	enum work work = shapes[call->function].work;
+	struct gl_context *context = context_known();
+
+	if (work == WORK_QUERY && !names_our_query(context, call))
+		return;
+	context = context || work == WORK_SWAP ? context_get() : NULL;
+	stopwatch_close(context, &pass.sheet);
+	if (context && (work != WORK_BARRIER || !shim->last_frame()))
+		stopwatch_collect(context, &pass.sheet);
+	if (work != WORK_SWAP || !context)
+		return;
+	tools->capture->surface_epoch++;
+	if (pass.kind == PASS_CONTENT || pass.kind == PASS_PICTURES)
+		capture_picture(tools->capture, context, 0, "frame");
+}
+
+void pass_before(struct call *call)
+{
+	const struct shape *shape = &shapes[call->function];
+	struct pass_tools *tools;
+
+	if (is_item(shape->work) && !call->inside)
+		has_drawn = true;
+	if (!pass.tools || (!shape->work && !shape->changes && shape->role != ROLE_BIND_TEXTURE))
+		return;
+
+	LOCKED_IN_SCOPE;
+
+	tools = pass.tools;
+	if (!tools || tools->capture->outbox.is_broken)
+		return;
+	if (pass.kind == PASS_CONTENT)
+		resources_note_call(tools->capture, call);
+	if (call->inside)
+		return;
+	if (is_item(shape->work))
+		begin_item(tools, call);
+	else if (shape->work >= WORK_QUERY)
+		meet_barrier(tools, call);
+	else if (shape->role == ROLE_BIND_TEXTURE && context_known())
+		sampling_yield(context_known(), (GLuint)call->arguments[1].word);
+}
+
+static bool own_pass_is_running(void)
+{
+	return pass.tools && own.pass == pass.sheet.pass;
+}
+
+static void start_item(const struct call *call, bool is_cut)
+{
+	LOCKED_IN_SCOPE;
+	struct pass_tools *tools = pass.tools;
+
+	if (!own_pass_is_running())
+		return;
+	if (own.flags & ITEM_IS_SELECTED && pass.sheet.flags & TOOL_CHANGES &&
+	    !*tools->change.failure &&
+	    (change_apply(&tools->change, own.context, call) || is_cut ||
+	     own.context->status->applied))
+		tools->items[own.place].flags |= ITEM_IS_CHANGED;
+	if (is_timed(own.flags) && !stopwatch_is_open(&pass.sheet))
+		stopwatch_open(own.context, &pass.sheet, own.place);
+}
+
+/* Every call counts, since a driver can put off the work of glBegin until a later one. */
+void pass_just_before(const struct call *call, bool is_cut)
+{
+	if (call->inside)
+		return;
+	if (own.context && is_item(shapes[call->function].work))
+		start_item(call, is_cut);
+	stopwatch_start();
+}
+
+static void end_item(void)
+{
+	LOCKED_IN_SCOPE;
+	struct gl_context *context = take_ptr(own.context);
+	struct capture *capture = own_pass_is_running() ? pass.tools->capture : NULL;
+
+	open_items--;
+	if (capture && (pass.kind == PASS_ITEMS || pass.kind == PASS_CONTENT))
+		stopwatch_close(context, &pass.sheet);
+	change_lift(context);
+	if (own.is_overridden || own.is_described)
+		overrides_lift();
+	if (own.is_described)
+		item_end(&own.item, capture, context);
+	if (own.is_pictured && capture)
+		capture_picture(capture, context, own.item.target.framebuffer, "selection");
+}
+
+void pass_after(const struct call *call)
+{
+	if (shim->inside())
+		return;
+	stopwatch_stop();
+	if (own.context)
+		end_item();
+}

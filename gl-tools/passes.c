@@ -1,0 +1,167 @@
+#include "gl-tools/passes.h"
+
+#include <string.h>
+
+#include "gl-tools/overrides.h"
+#include "gl-tools/pass.h"
+
+#define WINDOWS_MAX 16
+
+static struct {
+	struct client *client;
+	struct pass_tools tools;
+	enum wait {
+		WAITS_FOR_REQUEST,
+		WAITS_FOR_FRAME, /* the next, or the one that the request names */
+		WAITS_FOR_MARK,
+	} wait;
+	/* Those that have swapped, from the swap on that began the pass. One that repeats ends it.
+	 */
+	uint32_t windows[WINDOWS_MAX];
+	size_t window_count;
+} session;
+
+static _Thread_local bool has_begun_pass;
+
+enum passes_need passes_need(void)
+{
+	if (!session.client)
+		return pass_has_open_items() ? PASSES_NEED_ITEMS : PASSES_NEED_NONE;
+	if (session.wait == WAITS_FOR_REQUEST)
+		return PASSES_NEED_ALL;
+	return session.wait == WAITS_FOR_MARK ? PASSES_NEED_ITEMS : PASSES_NEED_NONE;
+}
+
+bool passes_concern(const struct shape *shape, enum passes_need need)
+{
+	return need == PASSES_NEED_ALL ||
+	       (need == PASSES_NEED_ITEMS && shape->work != WORK_NONE && shape->work <= WORK_END);
+}
+
+bool passes_are_experiment(void)
+{
+	return session.tools.setup;
+}
+
+static void begin(uint32_t window)
+{
+	session.wait = WAITS_FOR_REQUEST;
+	session.windows[0] = window;
+	session.window_count = window != 0;
+	has_begun_pass = true;
+	pass_begin(&session.tools, &session.client->request);
+}
+
+void passes_frame_begins(void)
+{
+	if (has_begun_pass)
+		pass_restart_clock();
+	has_begun_pass = false;
+}
+
+void passes_frame_marked(void)
+{
+	if (!session.client || session.wait != WAITS_FOR_MARK)
+		return;
+	session.wait = WAITS_FOR_FRAME;
+	if (!pass_take_drawn())
+		begin(0);
+}
+
+/* With no window to go by, the first swap does. */
+static bool ends_pass(uint32_t window)
+{
+	for (size_t i = 0; i < session.window_count; i++)
+		if (session.windows[i] == window)
+			return true;
+	if (session.window_count == 0 || session.window_count == WINDOWS_MAX)
+		return true;
+	session.windows[session.window_count++] = window;
+	return false;
+}
+
+static struct experiment_setup *read_setup(int memory)
+{
+	_cleanup_free_ struct experiment_setup *setup = malloc(sizeof(*setup));
+	struct item_change *change;
+
+	if (!setup || pread(memory, setup, sizeof(*setup), 0) != sizeof(*setup))
+		return NULL;
+	change = &setup->change;
+	if (setup->selection.range_count > RANGES_MAX || change->setting_count > SETTINGS_MAX ||
+	    change->stage >= STAGES || change->filter > FILTER_ANISOTROPIC ||
+	    change->halvings > HALVINGS_MAX)
+		return NULL;
+	setup->selection.region[REGION_NAME_SIZE - 1] = change->source[SHADER_BYTES_MAX] = '\0';
+	for (size_t i = 0; i < SETTINGS_MAX; i++)
+		change->settings[i][SETTING_SIZE - 1] = '\0';
+	return take_ptr(setup);
+}
+
+static bool is_good(const struct tool_request *request)
+{
+	return request->type == CLIENT_PASS && request->pass < PASS_KINDS;
+}
+
+static bool start(struct client *client, int memory)
+{
+	const struct tool_request *request = &client->request;
+	struct pass_tools *tools = &session.tools;
+	struct tool_reply reply = { .status = CLIENT_OK };
+
+	session.client = client;
+	tools->capture = capture_new(client->socket);
+	tools->items = calloc(FRAME_ITEMS_MAX, sizeof(*tools->items));
+	tools->setup = memory >= 0 ? read_setup(memory) : NULL;
+	if (!is_good(request) || (memory >= 0 && !tools->setup))
+		return client_answer(client, CLIENT_BAD_REQUEST);
+	if (!tools->capture || !tools->items)
+		return client_answer(client, CLIENT_NO_MEMORY);
+	if (tools->setup &&
+	    !overrides_can_work(tools->setup->change.overrides & ALL_OVERRIDES, reply.obstacles))
+		reply.status = CLIENT_REFUSED;
+	if (tools->setup)
+		change_begin(&tools->change, &tools->setup->change);
+	session.wait = request->flags & TOOL_MARKED ? WAITS_FOR_MARK : WAITS_FOR_FRAME;
+	pass_take_drawn();
+	if (!client_reply(client, &reply))
+		return false;
+	if (request->frame == 1)
+		begin(0);
+	return true;
+}
+
+static bool next_frame(struct client *client, const struct shim_frame *frame, bool has_hung_up)
+{
+	struct tool_request *request = &client->request;
+
+	pass_take_drawn();
+	if (has_hung_up || (!pass_is_running() && session.tools.capture->outbox.is_broken))
+		return false;
+	if (pass_is_running() && !ends_pass(frame->window))
+		return true;
+	pass_end(frame);
+	if (session.wait == WAITS_FOR_REQUEST && client_receive(client, request, NULL))
+		session.wait = WAITS_FOR_FRAME;
+	if (session.wait == WAITS_FOR_FRAME && frame->number + 1 >= request->frame &&
+	    is_good(request))
+		begin(frame->window);
+	return true;
+}
+
+/* In the child of a fork, another thread may have been in the middle of the tools. */
+static void end(struct client *client, bool is_forked)
+{
+	if (is_forked) {
+		pass_forget();
+	} else {
+		pass_end(NULL);
+		capture_free(session.tools.capture);
+		free(session.tools.items);
+		free((void *)session.tools.setup);
+	}
+	change_end();
+	memset(&session, 0, sizeof(session));
+}
+
+const struct service passes_service = { true, start, next_frame, end };

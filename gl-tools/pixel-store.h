@@ -1,0 +1,26 @@
+/* Has pixels go to or from our own memory, tightly packed, whatever the program has set. */
+#pragma once
+
+#include "gl-tools/context.h"
+
+#define PIXEL_STORE_NAMES 7
+
+enum pixel_way {
+	PACKING,
+	UNPACKING,
+};
+
+/* The program's own. */
+struct pixel_store {
+	const struct gl_context *context;
+	enum pixel_way way;
+	size_t count;
+	GLint values[PIXEL_STORE_NAMES], buffer;
+};
+
+struct pixel_store pixel_store_reset(const struct gl_context *context, enum pixel_way way);
+void pixel_store_restore(const struct pixel_store *own);
+
+#define PLAIN_PIXELS_IN_SCOPE(context, way) \
+	__attribute__((cleanup(pixel_store_restore), unused)) \
+	const struct pixel_store pixel_store_ = pixel_store_reset(context, way)

@@ -1,0 +1,251 @@
+#include "gl-tools/sampling.h"
+
+#include "gl-tools/errors.h"
+#include "gl-tools/pixel-store.h"
+#include "gl-tools/texture-read.h"
+
+#define ANISOTROPY_MAX 16.0F
+
+static void take_step(const struct gl *gl, const struct sampling_step *step)
+{
+	if (!step->parameter)
+		gl->BindTexture(step->target, step->texture);
+	else if (step->sampler)
+		gl->SamplerParameterf(step->sampler, step->parameter, step->value);
+	else
+		gl->TexParameterf(step->target, step->parameter, step->value);
+}
+
+static void change(struct gl_context *context, struct sampling_step own, struct sampling_step ours)
+{
+	struct sampling *self = &context->change.sampling;
+
+	if (self->step_count == SAMPLING_STEPS_MAX ||
+	    (own.value == ours.value && own.texture == ours.texture))
+		return;
+	self->steps[self->step_count++] = own;
+	take_step(&context->gl, &ours);
+}
+
+/* `where` has all but the value. */
+static void set_parameter(struct gl_context *context, struct sampling_step where, GLenum parameter,
+			  GLfloat value)
+{
+	struct sampling_step own = where, ours = where;
+
+	own.parameter = ours.parameter = parameter;
+	own.value = where.sampler ? sampling_parameter(context, where.target, parameter)
+				  : texture_parameter(context, where.target, parameter);
+	ours.value = value;
+	change(context, own, ours);
+}
+
+static bool uses_mipmaps(const struct gl_context *context, GLenum target)
+{
+	return sampling_parameter(context, target, GL_TEXTURE_MIN_FILTER) > GL_LINEAR;
+}
+
+/* Mipmaps stay in use or out of it, since a texture may have none. */
+static void set_filter(struct gl_context *context, GLenum unit, size_t kind)
+{
+	static const GLenum with_mipmaps[] = { [FILTER_NEAREST] = GL_NEAREST_MIPMAP_NEAREST,
+					       [FILTER_BILINEAR] = GL_LINEAR_MIPMAP_NEAREST,
+					       [FILTER_TRILINEAR] = GL_LINEAR_MIPMAP_LINEAR,
+					       [FILTER_ANISOTROPIC] = GL_LINEAR_MIPMAP_LINEAR };
+	enum filter filter = context->change.sampling.change->filter;
+	GLenum target = texture_kinds[kind].target;
+	GLenum plain = filter == FILTER_NEAREST ? GL_NEAREST : GL_LINEAR;
+	struct sampling_step where = { unit, target, .sampler = sampler_in_use(context) };
+	GLfloat most = 1;
+
+	if (!context_integer(context, texture_kinds[kind].binding))
+		return;
+	set_parameter(context, where, GL_TEXTURE_MIN_FILTER,
+		      (GLfloat)(uses_mipmaps(context, target) ? with_mipmaps[filter] : plain));
+	set_parameter(context, where, GL_TEXTURE_MAG_FILTER, (GLfloat)plain);
+	if (!context->has_anisotropy)
+		return;
+	if (filter == FILTER_ANISOTROPIC)
+		context->gl.GetFloatv(GL_MAX_TEXTURE_MAX_ANISOTROPY, &most);
+	set_parameter(context, where, GL_TEXTURE_MAX_ANISOTROPY, MIN(most, ANISOTROPY_MAX));
+}
+
+/* In place, each pixel the mean of those that it covers. */
+static void shrink(struct image *image, uint32_t halvings)
+{
+	uint32_t width = MAX(image->width >> halvings, 1),
+		 height = MAX(image->height >> halvings, 1);
+	float *reals = image->type == PIXEL_RGBA32F ? (float *)(void *)image->data : NULL;
+
+	for (size_t i = 0; i < (size_t)width * height * 4; i++) {
+		size_t x = i / 4 % width, y = i / 4 / width, count = 0;
+		double sum = 0;
+
+		for (size_t v = y * image->height / height; v < (y + 1) * image->height / height;
+		     v++)
+			for (size_t u = x * image->width / width;
+			     u < (x + 1) * image->width / width; u++, count++) {
+				size_t at = (v * image->width + u) * 4 + i % 4;
+
+				sum += reals ? reals[at] : (float)image->data[at];
+			}
+		if (reals)
+			reals[i] = (float)(sum / (double)count);
+		else
+			image->data[i] = (unsigned char)(sum / (double)count + 0.5);
+	}
+	image->width = width;
+	image->height = height;
+}
+
+/* ES uploads to a format only from pixels of just that kind. */
+static GLint format_for_copy(const struct gl_context *context, GLint level, enum pixel_type type)
+{
+	GLint own =
+		texture_level_integer(context, GL_TEXTURE_2D, level, GL_TEXTURE_INTERNAL_FORMAT);
+
+	if (!context->driver.is_es &&
+	    !texture_level_integer(context, GL_TEXTURE_2D, level, GL_TEXTURE_COMPRESSED))
+		return own;
+	return type == PIXEL_RGBA32F ? GL_RGBA16F : own == GL_SRGB8_ALPHA8 ? own : GL_RGBA8;
+}
+
+static GLuint make_copy(const struct gl_context *context, GLuint original, GLint level,
+			uint32_t halvings)
+{
+	static const GLenum kept[] = { GL_TEXTURE_MIN_FILTER, GL_TEXTURE_MAG_FILTER,
+				       GL_TEXTURE_WRAP_S,     GL_TEXTURE_WRAP_T,
+				       GL_TEXTURE_SWIZZLE_R,  GL_TEXTURE_SWIZZLE_G,
+				       GL_TEXTURE_SWIZZLE_B,  GL_TEXTURE_SWIZZLE_A };
+	QUIET_IN_SCOPE(context, NULL);
+	PLAIN_PIXELS_IN_SCOPE(context, UNPACKING);
+	_cleanup_(image_done) struct image image = texture_level(context, GL_TEXTURE_2D, level);
+	size_t count = context_is(context, 33, 30) ? ARRAY_SIZE(kept) : 4;
+	const struct gl *gl = &context->gl;
+	GLfloat values[ARRAY_SIZE(kept)];
+	GLuint copy = 0;
+	GLint format;
+
+	if (pixel_format(image.type) != GL_RGBA ||
+	    texture_read(context, GL_TEXTURE_2D, original, level, &image))
+		return 0;
+	shrink(&image, halvings);
+	format = format_for_copy(context, level, image.type);
+	for (size_t i = 0; i < count; i++)
+		values[i] = texture_parameter(context, GL_TEXTURE_2D, kept[i]);
+	gl->GenTextures(1, &copy);
+	gl->BindTexture(GL_TEXTURE_2D, copy);
+	gl->TexImage2D(GL_TEXTURE_2D, 0, format, (GLsizei)image.width, (GLsizei)image.height, 0,
+		       GL_RGBA, pixel_component(image.type), image.data);
+	gl->TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAX_LEVEL, 0);
+	for (size_t i = 0; i < count; i++)
+		gl->TexParameterf(GL_TEXTURE_2D, kept[i], values[i]);
+	gl->BindTexture(GL_TEXTURE_2D, original);
+	if (!errors_drain(context))
+		return copy;
+	gl->DeleteTextures(1, &copy);
+	return 0;
+}
+
+static GLuint copy_of(struct gl_context *context, GLuint original, GLint level)
+{
+	struct sampling *self = &context->change.sampling;
+
+	for (size_t i = 0; i < self->copy_count; i++)
+		if (self->copies[i].original == original)
+			return self->copies[i].copy;
+	if (self->copy_count == SMALL_COPIES_MAX)
+		return 0;
+	self->copies[self->copy_count] =
+		(struct small_copy){ original,
+				     make_copy(context, original, level, self->change->halvings) };
+	return self->copies[self->copy_count++].copy;
+}
+
+/* Two samplers can name one texture, or one unit. */
+static bool is_small_already(const struct sampling *self, GLuint texture)
+{
+	for (size_t i = 0; i < self->step_count; i++)
+		if (self->steps[i].parameter && self->steps[i].texture == texture)
+			return true;
+	for (size_t i = 0; i < self->copy_count; i++)
+		if (self->copies[i].copy == texture)
+			return true;
+	return false;
+}
+
+static void make_smaller(struct gl_context *context, GLenum unit, size_t kind)
+{
+	struct sampling *self = &context->change.sampling;
+	GLenum target = texture_kinds[kind].target;
+	struct sampling_step own = { unit, target,
+				     .texture = (GLuint)context_integer(
+					     context, texture_kinds[kind].binding) };
+	struct sampling_step ours = own;
+	GLint base, level;
+
+	if (!own.texture || is_small_already(self, own.texture) ||
+	    !context->gl.IsTexture(own.texture))
+		return;
+	base = level = (GLint)texture_parameter(context, target, GL_TEXTURE_BASE_LEVEL);
+	while (uses_mipmaps(context, target) && level < base + (GLint)self->change->halvings &&
+	       (GLfloat)level < texture_parameter(context, target, GL_TEXTURE_MAX_LEVEL) &&
+	       (texture_level_integer(context, target, level, GL_TEXTURE_WIDTH) > 1 ||
+		texture_level_integer(context, target, level, GL_TEXTURE_HEIGHT) > 1) &&
+	       texture_level_integer(context, target, level + 1, GL_TEXTURE_WIDTH))
+		level++;
+	if (level > base)
+		set_parameter(context, own, GL_TEXTURE_BASE_LEVEL, (GLfloat)level);
+	else if (target == GL_TEXTURE_2D && (ours.texture = copy_of(context, own.texture, base)))
+		change(context, own, ours);
+	else
+		self->obstacle = OBSTACLE_TEXTURE_KIND;
+}
+
+bool sampling_apply(struct gl_context *context, const struct item_change *change,
+		    enum obstacle *ret_obstacle)
+{
+	struct sampling *self = &context->change.sampling;
+
+	self->change = change;
+	self->obstacle = change->halvings && !textures_can_be_read(context) ? OBSTACLE_TOO_OLD
+									    : OBSTACLE_NONE;
+	if (change->halvings && !self->obstacle && textures_visit(context, make_smaller))
+		self->obstacle = OBSTACLE_TOO_OLD;
+	if (change->filter && textures_visit(context, set_filter))
+		self->obstacle = OBSTACLE_TOO_OLD;
+	*ret_obstacle = self->obstacle;
+	return self->step_count > 0;
+}
+
+void sampling_lift(struct gl_context *context)
+{
+	struct sampling *self = &context->change.sampling;
+	GLint own_unit = self->step_count ? context_integer(context, GL_ACTIVE_TEXTURE) : 0;
+
+	while (self->step_count > 0) {
+		const struct sampling_step *step = &self->steps[--self->step_count];
+
+		context->gl.ActiveTexture(step->unit);
+		take_step(&context->gl, step);
+	}
+	if (own_unit)
+		context->gl.ActiveTexture((GLenum)own_unit);
+}
+
+void sampling_release(struct gl_context *context)
+{
+	struct sampling *self = &context->change.sampling;
+
+	while (self->copy_count > 0)
+		context->gl.DeleteTextures(1, &self->copies[--self->copy_count].copy);
+}
+
+void sampling_yield(struct gl_context *context, GLuint name)
+{
+	const struct sampling *self = &context->change.sampling;
+
+	for (size_t i = 0; name && i < self->copy_count; i++)
+		if (self->copies[i].copy == name)
+			sampling_release(context);
+}

@@ -1,0 +1,285 @@
+#include "gl-tools/shading.h"
+
+#include <string.h>
+
+#include "gl-tools/arguments.h"
+#include "gl-tools/enums.h"
+#include "gl-tools/uniforms.h"
+
+#define BLOCK_BYTES_MAX 65536U
+
+const GLenum shader_stages[STAGES] = { GL_VERTEX_SHADER,          GL_TESS_CONTROL_SHADER,
+				       GL_TESS_EVALUATION_SHADER, GL_GEOMETRY_SHADER,
+				       GL_FRAGMENT_SHADER,        GL_COMPUTE_SHADER };
+
+bool stage_exists(const struct gl_context *context, enum shader_stage stage)
+{
+	static const unsigned int levels[STAGES][2] = { { 20, 20 }, { 40, 32 }, { 40, 32 },
+							{ 32, 32 }, { 20, 20 }, { 43, 31 } };
+
+	return context_is(context, levels[stage][0], levels[stage][1]);
+}
+
+/* Each once, in the order of the stages. Returns how many there are. */
+static size_t list_programs(const struct gl_context *context, bool is_compute,
+			    GLuint ret[static STAGES])
+{
+	GLuint pipeline;
+	size_t count = 0;
+
+	ret[0] = program_in_use(context, &pipeline);
+	if (!pipeline)
+		return ret[0] != 0;
+	for (enum shader_stage stage = 0; stage < STAGES; stage++) {
+		GLuint name = stage_exists(context, stage) && is_compute == (stage == STAGE_COMPUTE)
+				      ? pipeline_stage(context, pipeline, shader_stages[stage])
+				      : 0;
+
+		if (name && (count == 0 || ret[count - 1] != name))
+			ret[count++] = name;
+	}
+	return count;
+}
+
+GLuint shading_program(const struct gl_context *context, bool is_compute)
+{
+	GLuint programs[STAGES];
+	size_t count = list_programs(context, is_compute, programs);
+
+	return count ? programs[count - 1] : 0;
+}
+
+static void write_sources(struct capture *capture, GLuint program)
+{
+	_cleanup_free_ struct shader_sources *sources = shim->copy_sources(program);
+	struct json *json = &capture->details;
+
+	if (!sources) {
+		json_separate(json);
+		json_raw(json, "{\"program\":%u", program);
+		json_text(json, "missing",
+			  "it came as a binary or as SPIR-V, or was over the limit");
+		json_raw(json, "}");
+	}
+	for (size_t i = 0; sources && i < sources->count; i++) {
+		const char *text = sources->text + sources->shaders[i].offset;
+		enum shader_stage stage = 0;
+
+		while (stage + 1 < STAGES && shader_stages[stage] != sources->shaders[i].stage)
+			stage++;
+		json_separate(json);
+		json_raw(json, "{\"program\":%u,\"stage\":\"%s\"", program, stage_name(stage));
+		json_count(json, "source",
+			   outbox_blob(&capture->outbox, BLOB_DETAILS, text, strlen(text)));
+		json_raw(json, "}");
+	}
+}
+
+struct listing {
+	struct json *json;
+	const struct gl_context *context;
+	struct inputs *inputs;
+	GLuint program;
+	size_t count;
+};
+
+/* Leaves the object open. */
+static void write_value(struct listing *listing, const char *name, GLenum gl_type,
+			const union uniform_value *value)
+{
+	struct uniform_type type = uniform_type(gl_type);
+	struct json *json = listing->json;
+
+	json_separate(json);
+	json_raw(json, "{\"program\":%u", listing->program);
+	json_text(json, "name", name);
+	json_key(json, "type");
+	enum_write(json, GROUP_ANY, gl_type);
+	json_key(json, "value");
+	if (value && type.base != TYPE_VOID)
+		values_write(json, type.base, GROUP_ANY, (size_t)type.columns * type.rows, value,
+			     value_size(type.base));
+	else
+		json_raw(json, "null");
+	listing->count++;
+}
+
+/* Beyond the limit it goes on for the samplers' sake. */
+static bool write_uniform(void *userdata, const char *name, GLenum type, GLint location)
+{
+	struct listing *listing = userdata;
+	const struct gl_context *context = listing->context;
+	union uniform_value value = { .reals = { 0 } };
+	bool is_image;
+	const struct texture_target *kind = texture_target_for(type, &is_image);
+
+	uniform_read(context, listing->program, location, uniform_type(kind ? GL_INT : type),
+		     &value);
+	if (kind && value.integers[0] >= 0 &&
+	    value.integers[0] <
+		    context_integer(context, is_image ? GL_MAX_IMAGE_UNITS
+						      : GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS))
+		inputs_add_texture(listing->inputs, name, kind, value.integers[0], is_image);
+	if (listing->count < CAPTURED_UNIFORMS_MAX) {
+		write_value(listing, name, type, &value);
+		json_raw(listing->json, "}");
+	}
+	return true;
+}
+
+struct block {
+	char name[UNIFORM_NAME_SIZE];
+	size_t size; /* of what could be read */
+	unsigned char *data;
+};
+
+struct member {
+	GLint offset, array_stride, matrix_stride, is_row_major;
+};
+
+static GLint member_integer(const struct listing *listing, GLuint index, GLenum name)
+{
+	GLint value = 0;
+
+	listing->context->gl.GetActiveUniformsiv(listing->program, 1, &index, name, &value);
+	return value;
+}
+
+/* False if it lies outside the data. */
+static bool decode(const struct block *block, struct member member, struct uniform_type type,
+		   union uniform_value *ret)
+{
+	size_t size = value_size(type.base), stride = (size_t)member.matrix_stride;
+
+	for (size_t column = 0; column < type.columns; column++)
+		for (size_t row = 0; row < type.rows; row++) {
+			size_t at = (size_t)member.offset +
+				    (member.is_row_major ? row * stride + column * size
+							 : column * stride + row * size);
+
+			if (at + size > block->size)
+				return false;
+			memcpy((char *)ret + (column * type.rows + row) * size, block->data + at,
+			       size);
+		}
+	return true;
+}
+
+static void write_member(struct listing *listing, const struct block *block, GLuint index)
+{
+	struct member member = { member_integer(listing, index, GL_UNIFORM_OFFSET),
+				 member_integer(listing, index, GL_UNIFORM_ARRAY_STRIDE),
+				 member_integer(listing, index, GL_UNIFORM_MATRIX_STRIDE),
+				 member_integer(listing, index, GL_UNIFORM_IS_ROW_MAJOR) };
+	struct active_uniform uniform = uniform_at(listing->context, listing->program, index);
+
+	for (GLint item = 0; item < uniform.items && listing->count < CAPTURED_UNIFORMS_MAX;
+	     item++) {
+		union uniform_value value;
+
+		write_value(listing, uniform_item_name(&uniform, item), uniform.type,
+			    decode(block, member, uniform_type(uniform.type), &value) ? &value
+										      : NULL);
+		json_text(listing->json, "block", block->name);
+		json_raw(listing->json, "}");
+		member.offset += member.array_stride;
+	}
+}
+
+static GLint block_integer(const struct listing *listing, GLuint index, GLenum name)
+{
+	GLint value = 0;
+
+	listing->context->gl.GetActiveUniformBlockiv(listing->program, index, name, &value);
+	return value;
+}
+
+static void write_block(struct listing *listing, GLuint index)
+{
+	const struct gl_context *context = listing->context;
+	struct buffer_range range = buffer_range_at(
+		context, &uniform_points, block_integer(listing, index, GL_UNIFORM_BLOCK_BINDING));
+	uint64_t whole = buffer_facts(context, range.name).size;
+	GLint count = block_integer(listing, index, GL_UNIFORM_BLOCK_ACTIVE_UNIFORMS);
+	_cleanup_free_ GLint *members = calloc((size_t)count + 1, sizeof(*members));
+	_cleanup_free_ unsigned char *data = malloc(BLOCK_BYTES_MAX);
+	struct block block = { "", 0, data };
+
+	context->gl.GetActiveUniformBlockName(listing->program, index, sizeof(block.name), NULL,
+					      block.name);
+	inputs_add_buffer(listing->inputs, block.name, "uniforms", range);
+	range.size = MIN(SUB_OR_ZERO(whole, range.offset), BLOCK_BYTES_MAX);
+	if (!members || !data)
+		return;
+	block.size = buffer_read(context, range, data) ? (size_t)range.size : 0;
+	context->gl.GetActiveUniformBlockiv(listing->program, index,
+					    GL_UNIFORM_BLOCK_ACTIVE_UNIFORM_INDICES, members);
+	for (GLint i = 0; i < count; i++)
+		write_member(listing, &block, (GLuint)members[i]);
+}
+
+static void add_written_buffers(const struct listing *listing, GLenum interface)
+{
+	const struct gl *gl = &listing->context->gl;
+	bool is_storage = interface == GL_SHADER_STORAGE_BLOCK;
+	GLint count = 0, binding;
+
+	gl->GetProgramInterfaceiv(listing->program, interface, GL_ACTIVE_RESOURCES, &count);
+	listing->inputs->can_be_written |= count > 0;
+	for (GLuint i = 0; i < (GLuint)count; i++) {
+		char name[UNIFORM_NAME_SIZE] = "counters";
+
+		if (is_storage)
+			gl->GetProgramResourceName(listing->program, interface, i, sizeof(name),
+						   NULL, name);
+		gl->GetProgramResourceiv(listing->program, interface, i, 1,
+					 &(GLenum){ GL_BUFFER_BINDING }, 1, NULL, &binding);
+		inputs_add_buffer(listing->inputs, name, is_storage ? "storage" : "counters",
+				  buffer_range_at(listing->context,
+						  is_storage ? &storage_points : &counter_points,
+						  binding));
+	}
+}
+
+static void write_uniforms(struct listing *listing)
+{
+	const struct gl_context *context = listing->context;
+	GLint blocks = context_is(context, 31, 30) ? program_integer(context, listing->program,
+								     GL_ACTIVE_UNIFORM_BLOCKS)
+						   : 0;
+
+	uniforms_visit(context, listing->program, write_uniform, listing);
+	for (GLuint i = 0; i < (GLuint)blocks; i++)
+		write_block(listing, i);
+	if (context_is(context, 43, 31)) {
+		add_written_buffers(listing, GL_SHADER_STORAGE_BLOCK);
+		add_written_buffers(listing, GL_ATOMIC_COUNTER_BUFFER);
+	} else if (context_is(context, 33, 0)) {
+		/* They can come by an extension, with no way to ask about them. */
+		listing->inputs->can_be_written |=
+			shim->has_extension(&context->driver, "GL_ARB_shader_atomic_counters");
+	}
+}
+
+void shading_write(struct capture *capture, const struct gl_context *context, bool is_compute,
+		   struct inputs *inputs)
+{
+	struct listing listing = { &capture->details, context, inputs, 0, 0 };
+	GLuint programs[STAGES];
+	size_t count = list_programs(context, is_compute, programs);
+
+	json_raw(listing.json, ",\"shaders\":[");
+	for (size_t i = 0; i < count; i++)
+		write_sources(capture, programs[i]);
+	json_raw(listing.json, "],\"uniforms\":[");
+	for (size_t i = 0; i < count; i++) {
+		listing.program = programs[i];
+		if (program_integer(context, programs[i], GL_LINK_STATUS))
+			write_uniforms(&listing);
+		else
+			inputs->can_be_written = true;
+	}
+	json_raw(listing.json, "]");
+	if (!is_compute && inputs->texture_count == 0)
+		inputs_add_enabled(inputs, context);
+}

@@ -1,0 +1,19 @@
+/* Describes the GLSL programs in use: their sources, uniforms and blocks. */
+#pragma once
+
+#include "gl-tools/inputs.h"
+
+#define CAPTURED_UNIFORMS_MAX 4096
+
+/* By enum shader_stage. */
+extern const GLenum shader_stages[STAGES];
+
+/* Which of those the context has. */
+bool stage_exists(const struct gl_context *context, enum shader_stage stage);
+
+/* The program that an item is counted under: of a pipeline, that of its last stage. */
+GLuint shading_program(const struct gl_context *context, bool is_compute);
+
+/* Adds "shaders" and "uniforms" to the capture's details, and what they use to the inputs. */
+void shading_write(struct capture *capture, const struct gl_context *context, bool is_compute,
+		   struct inputs *inputs);

@@ -1,0 +1,35 @@
+#include "gl-tools/snapshot.h"
+
+#include <inttypes.h>
+
+#include "gl-tools/item.h"
+#include "gl-tools/overrides.h"
+
+static bool refuse(struct client *client, int memory)
+{
+	return client_answer(client, CLIENT_NOT_PAUSED);
+}
+
+const struct service snapshot_service = { .start = refuse };
+
+void snapshot_send(const struct client *client, const struct call *call, const char *lack)
+{
+	_cleanup_(capture_freep) struct capture *capture = capture_new(client->socket);
+	const struct gl_context *context = lack ? NULL : context_get();
+	struct json *json;
+
+	if (!client_receive(client, &(struct tool_request){ 0 }, NULL) ||
+	    !client_answer(client, capture ? CLIENT_OK : CLIENT_NO_MEMORY) || !capture)
+		return;
+	if (context) {
+		overrides_lift();
+		capture_renderer(capture, context);
+		item_of_pause(capture, context, call);
+	}
+	json = capture_record(capture, "pass");
+	json_raw(json, ",\"frame\":%" PRIu64 ",\"own_errors\":%u", frame_being_drawn(),
+		 capture->own_errors);
+	if (lack)
+		json_text(json, "failure", lack);
+	outbox_record(&capture->outbox, json);
+}

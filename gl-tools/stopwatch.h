@@ -1,0 +1,43 @@
+/*
+ * Times runs of items. On a GPU a run lies between two timestamps. A software renderer's timestamps
+ * mislead, so there the CPU's clock takes its calls and the glFinish that follows them.
+ */
+#pragma once
+
+#include "common/frame-protocol.h"
+#include "gl-tools/main.h"
+
+#define STAMPED_RUNS_MAX 480
+
+struct gl_context;
+
+/* The runs in one context whose timestamps have not been read. */
+struct stamps {
+	uint32_t pass, count;
+	bool has_names;
+	GLuint names[STAMPED_RUNS_MAX][2];
+	uint32_t items[STAMPED_RUNS_MAX];
+};
+
+/* Where the times go, and how they are to be taken. Its user keeps other threads out. */
+struct timesheet {
+	uint32_t pass;  /* its serial number */
+	uint32_t flags; /* enum tool_flag */
+	struct timed_item *items;
+};
+
+/* All of these are about the calling thread's run. Its time goes to the item that opens it. */
+void stopwatch_open(struct gl_context *context, const struct timesheet *sheet, uint32_t item);
+void stopwatch_close(struct gl_context *context, const struct timesheet *sheet);
+bool stopwatch_is_open(const struct timesheet *sheet);
+
+/* Around each call in it. */
+void stopwatch_start(void);
+void stopwatch_stop(void);
+
+/* Waits for the context's timestamps, and gives their names back. */
+void stopwatch_collect(struct gl_context *context, const struct timesheet *sheet);
+bool stopwatch_holds(const struct gl_context *context, GLuint name);
+
+/* Waits for it. */
+GLuint64 query_result(const struct gl_context *context, GLuint name);

@@ -1,0 +1,168 @@
+#include "gl-tools/surfaces.h"
+
+#include <string.h>
+
+#define KEPT_BYTES_MAX ((size_t)512 << 20)
+
+/* An attachment is the same surface at any point of any framebuffer. */
+static struct surface *find(struct capture *capture, const struct attachment *attachment)
+{
+	for (struct surface *at = capture->surfaces; at < capture->surfaces + SURFACES_MAX; at++) {
+		struct attachment moved = at->attachment;
+
+		moved.point = attachment->object ? attachment->point : moved.point;
+		if (at->image.data && memcmp(&moved, attachment, sizeof(moved)) == 0)
+			return at;
+	}
+	return NULL;
+}
+
+/* The oldest make room. One that is met again starts afresh, under a new number. */
+static struct surface *add(struct capture *capture, const struct attachment *attachment)
+{
+	struct surface *surface = &capture->surfaces[capture->surface_count % SURFACES_MAX];
+	size_t kept_bytes = 0;
+
+	image_done(&surface->image);
+	for (uint32_t age = 1; age < SURFACES_MAX; age++) {
+		struct image *image =
+			&capture->surfaces[(capture->surface_count - age) % SURFACES_MAX].image;
+
+		kept_bytes += image->data ? image_bytes(image) : 0;
+		if (kept_bytes > KEPT_BYTES_MAX)
+			image_done(image);
+	}
+	*surface = (struct surface){ *attachment,
+				     capture->surface_count++,
+				     capture->surface_epoch - 1,
+				     { (uint32_t)attachment->width, (uint32_t)attachment->height, 1,
+				       attachment->type, NULL } };
+	return image_allocate(&surface->image) ? surface : NULL;
+}
+
+/* The pixels of a box that have just been read. */
+struct reading {
+	struct box box;
+	struct image image;
+};
+
+static uint32_t *words_at(const struct image *image, GLint x, GLint y)
+{
+	return (uint32_t *)(void *)(image->data + ((size_t)y * image->width + (size_t)x) *
+							  pixel_bytes(image->type));
+}
+
+/* Leaves the new pixels in the surface, and in the reading what they differ by. Returns its bounds.
+ */
+static struct box take_in(struct surface *surface, struct reading *reading, unsigned char *changed)
+{
+	size_t words = pixel_bytes(surface->image.type) / 4, width = (size_t)reading->box.width;
+	GLint left = INT32_MAX, right = 0, bottom = INT32_MAX, top = 0;
+
+	for (GLint y = 0; y < reading->box.height; y++) {
+		uint32_t *kept = words_at(&surface->image, reading->box.x, reading->box.y + y);
+		uint32_t *read = words_at(&reading->image, 0, y);
+
+		if (memcmp(kept, read, width * words * 4) == 0) {
+			memset(read, 0, width * words * 4);
+			continue;
+		}
+		bottom = MIN(bottom, y);
+		top = y + 1;
+		for (size_t i = 0; i < width * words; i++) {
+			GLint x = (GLint)(words == 1 ? i : i / 4);
+
+			read[i] ^= kept[i];
+			if (!read[i])
+				continue;
+			kept[i] ^= read[i];
+			left = MIN(left, x);
+			right = MAX(right, x + 1);
+			if (changed)
+				changed[(size_t)y * width + (size_t)x] = 1;
+		}
+	}
+	return top ? (struct box){ left, bottom, right - left, top - bottom } : (struct box){ 0 };
+}
+
+static void send_patch(struct capture *capture, const struct surface *surface, uint32_t item,
+		       const struct reading *reading, struct box box)
+{
+	size_t row_bytes = (size_t)box.width * pixel_bytes(surface->image.type);
+	struct json *json = capture_record(capture, "patch");
+
+	for (GLint y = 0; y < box.height; y++)
+		memmove(reading->image.data + (size_t)y * row_bytes,
+			words_at(&reading->image, box.x, box.y + y), row_bytes);
+	json_raw(json, ",\"item\":%u,\"surface\":%u", item, surface->number);
+	box_write(json, (struct box){ reading->box.x + box.x, reading->box.y + box.y, box.width,
+				      box.height });
+	json_count(json, "blob",
+		   outbox_blob(&capture->outbox, BLOB_TARGET, reading->image.data,
+			       row_bytes * (size_t)box.height));
+	outbox_record(&capture->outbox, json);
+}
+
+static void update(struct capture *capture, const struct gl_context *context,
+		   const struct target *target, const struct attachment *attachment, uint32_t item,
+		   struct coverage *coverage)
+{
+	struct surface *surface = find(capture, attachment);
+	struct reading reading = { .box = coverage->reach };
+	struct box changed;
+
+	reading.image = (struct image){ (uint32_t)reading.box.width, (uint32_t)reading.box.height,
+					1, attachment->type, NULL };
+	if (!surface || !image_allocate(&reading.image))
+		return;
+	target_read(context, target, attachment, reading.box, reading.image.data);
+	changed = take_in(surface, &reading, coverage->pixels);
+	if (changed.width)
+		send_patch(capture, surface, item, &reading, changed);
+	image_done(&reading.image);
+}
+
+static void announce(struct capture *capture, const struct surface *surface)
+{
+	struct json *json = capture_record(capture, "surface");
+
+	json_raw(json, ",\"number\":%u,\"pixel\":\"%s\",\"width\":%u,\"height\":%u",
+		 surface->number, pixel_name(surface->image.type), surface->image.width,
+		 surface->image.height);
+	outbox_record(&capture->outbox, json);
+}
+
+void surfaces_refresh(struct capture *capture, const struct gl_context *context,
+		      const struct target *target, uint32_t item)
+{
+	for (const struct attachment *at = target->attachments;
+	     at < target->attachments + target->count; at++) {
+		struct surface *surface = find(capture, at);
+
+		if (!surface && attachment_can_be_read(context, at) && (surface = add(capture, at)))
+			announce(capture, surface);
+		if (!surface || surface->epoch == capture->surface_epoch)
+			continue;
+		surface->epoch = capture->surface_epoch;
+		update(capture, context, target, at, item,
+		       &(struct coverage){ .reach = { 0, 0, target->width, target->height } });
+	}
+}
+
+void surfaces_update(struct capture *capture, const struct gl_context *context,
+		     const struct target *target, uint32_t item, struct coverage *coverage)
+{
+	for (size_t i = 0; i < target->count; i++)
+		update(capture, context, target, &target->attachments[i], item, coverage);
+}
+
+void surfaces_write(struct capture *capture, const struct target *target)
+{
+	json_raw(&capture->record, ",\"surfaces\":[");
+	for (size_t i = 0; i < target->count; i++) {
+		const struct surface *surface = find(capture, &target->attachments[i]);
+
+		json_count(&capture->record, NULL, surface ? (int64_t)surface->number : -1);
+	}
+	json_raw(&capture->record, "]");
+}

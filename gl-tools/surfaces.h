@@ -1,0 +1,18 @@
+/*
+ * Follows the pixels of render targets. The client gets each change as a patch: the smallest box
+ * around it, with the old and new bytes combined by exclusive or. All of it needs a quiet scope.
+ */
+#pragma once
+
+#include "gl-tools/coverage.h"
+
+/* Reads what has not been seen yet, or can have changed since by other means than an item. */
+void surfaces_refresh(struct capture *capture, const struct gl_context *context,
+		      const struct target *target, uint32_t item);
+
+/* Reads what the item could reach, and adds the pixels that have changed to its coverage. */
+void surfaces_update(struct capture *capture, const struct gl_context *context,
+		     const struct target *target, uint32_t item, struct coverage *coverage);
+
+/* Adds "surfaces" to a record: for each attachment its number, or null. */
+void surfaces_write(struct capture *capture, const struct target *target);

@@ -1,0 +1,326 @@
+#include "gl-tools/target.h"
+
+#include "gl-tools/enums.h"
+#include "gl-tools/errors.h"
+#include "gl-tools/setting.h"
+#include "gl-tools/texture-read.h"
+#include "gl-tools/window.h"
+
+#define ASKED(name) GL_FRAMEBUFFER_ATTACHMENT_##name
+
+GLuint framebuffer_in_use(const struct gl_context *context)
+{
+	return context->has_framebuffers || context_is(context, 0, 20)
+		       ? (GLuint)context_integer(context, GL_DRAW_FRAMEBUFFER_BINDING)
+		       : 0;
+}
+
+struct framebuffers framebuffer_borrow(const struct gl_context *context, GLuint name)
+{
+	struct framebuffers own = { .context = context };
+
+	if (!context->has_framebuffers)
+		return own;
+	own.draw = framebuffer_in_use(context);
+	own.read = (GLuint)context_integer(context, GL_READ_FRAMEBUFFER_BINDING);
+	context->gl.BindFramebuffer(GL_FRAMEBUFFER, name);
+	return own;
+}
+
+void framebuffer_give_back(const struct framebuffers *own)
+{
+	if (!own->context->has_framebuffers)
+		return;
+	own->context->gl.BindFramebuffer(GL_DRAW_FRAMEBUFFER, own->draw);
+	own->context->gl.BindFramebuffer(GL_READ_FRAMEBUFFER, own->read);
+}
+
+static GLint ask(const struct gl_context *context, GLenum point, GLenum name)
+{
+	GLint value = 0;
+
+	context->gl.GetFramebufferAttachmentParameteriv(GL_DRAW_FRAMEBUFFER, point, name, &value);
+	return value;
+}
+
+static void measure_renderbuffer(const struct gl_context *context, struct attachment *self)
+{
+	GLint own = context_integer(context, GL_RENDERBUFFER_BINDING);
+	const struct gl *gl = &context->gl;
+
+	if (!gl->IsRenderbuffer(self->object))
+		return;
+	gl->BindRenderbuffer(GL_RENDERBUFFER, self->object);
+	gl->GetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_WIDTH, &self->width);
+	gl->GetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_HEIGHT, &self->height);
+	gl->GetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_INTERNAL_FORMAT,
+				       &self->format);
+	gl->BindRenderbuffer(GL_RENDERBUFFER, (GLuint)own);
+}
+
+static bool measure_as(const struct gl_context *context, const struct texture_target *kind,
+		       struct attachment *self)
+{
+	GLint own;
+
+	if (!context_is(context, kind->gl_level, kind->es_level))
+		return false;
+	own = context_integer(context, kind->binding);
+	context->gl.BindTexture(kind->target, self->object);
+	if (errors_drain(context))
+		return false;
+	self->width = texture_level_integer(context, kind->target, self->level, GL_TEXTURE_WIDTH);
+	self->height = texture_level_integer(context, kind->target, self->level, GL_TEXTURE_HEIGHT);
+	self->format = texture_level_integer(context, kind->target, self->level,
+					     GL_TEXTURE_INTERNAL_FORMAT);
+	context->gl.BindTexture(kind->target, (GLuint)own);
+	return true;
+}
+
+static void measure_texture(const struct gl_context *context, const struct target *target,
+			    struct attachment *self)
+{
+	GLint face = ask(context, self->point, ASKED(TEXTURE_CUBE_MAP_FACE));
+	const struct gl *gl = &context->gl;
+	GLenum likely;
+
+	self->level = ask(context, self->point, ASKED(TEXTURE_LEVEL));
+	self->layer = face ? face - GL_TEXTURE_CUBE_MAP_POSITIVE_X
+			   : ask(context, self->point, ASKED(TEXTURE_LAYER));
+	self->is_layered = context_is(context, 32, 32) && ask(context, self->point, ASKED(LAYERED));
+	if (!gl->IsTexture(self->object) || !textures_can_be_read(context))
+		return;
+	if (context->has_direct_access) {
+		gl->GetTextureLevelParameteriv(self->object, self->level, GL_TEXTURE_WIDTH,
+					       &self->width);
+		gl->GetTextureLevelParameteriv(self->object, self->level, GL_TEXTURE_HEIGHT,
+					       &self->height);
+		gl->GetTextureLevelParameteriv(self->object, self->level,
+					       GL_TEXTURE_INTERNAL_FORMAT, &self->format);
+		return;
+	}
+	/* Nothing tells a texture's target but that binding it to another fails. */
+	likely = face                              ? GL_SAMPLER_CUBE
+		 : target->samples                 ? GL_SAMPLER_2D_MULTISAMPLE
+		 : self->layer || self->is_layered ? GL_SAMPLER_2D_ARRAY
+						   : GL_SAMPLER_2D;
+	if (measure_as(context, texture_target_for(likely, &(bool){ false }), self))
+		return;
+	for (size_t i = 0; i < TEXTURE_TARGETS && !measure_as(context, &texture_targets[i], self);
+	     i++)
+		;
+}
+
+/* A window's buffers are asked about by other names than they are drawn to by. */
+static GLenum asking_point(const struct gl_context *context, GLenum point)
+{
+	if (context->driver.is_es || (point != GL_BACK && point != GL_FRONT))
+		return point;
+	return point == GL_BACK ? GL_BACK_LEFT : GL_FRONT_LEFT;
+}
+
+static void add(const struct gl_context *context, struct target *target, GLenum point,
+		const struct window *window)
+{
+	struct attachment *self = &target->attachments[target->count];
+	GLenum asked = asking_point(context, point);
+	bool is_depth = point == GL_DEPTH || point == GL_DEPTH_ATTACHMENT;
+	GLint kind = context->has_framebuffers ? ask(context, asked, ASKED(OBJECT_TYPE)) : GL_NONE;
+
+	*self = (struct attachment){
+		window->drawable,         point,
+		GL_FRAMEBUFFER_DEFAULT,   .width = window->width,
+		.height = window->height, .type = is_depth ? PIXEL_DEPTH32F : PIXEL_RGBA8
+	};
+	if (kind == GL_NONE && (is_depth || target->framebuffer))
+		return;
+	if (kind != GL_NONE && !is_depth)
+		self->type = pixel_type_for(context, ask(context, asked, ASKED(COMPONENT_TYPE)),
+					    ask(context, asked, ASKED(RED_SIZE)));
+	if (target->framebuffer) {
+		self->owner = shim->context()->share_group;
+		self->kind = (GLenum)kind;
+		self->object = (GLuint)ask(context, point, ASKED(OBJECT_NAME));
+		if (kind == GL_TEXTURE)
+			measure_texture(context, target, self);
+		else
+			measure_renderbuffer(context, self);
+	}
+	if (self->width <= 0 || self->height <= 0)
+		return;
+	target->width = target->count ? MIN(target->width, self->width) : self->width;
+	target->height = target->count ? MIN(target->height, self->height) : self->height;
+	target->colour_count += !is_depth;
+	target->count++;
+}
+
+static GLint bits_at(const struct gl_context *context, GLenum point, GLenum size)
+{
+	return ask(context, point, ASKED(OBJECT_TYPE)) == GL_NONE ? 0 : ask(context, point, size);
+}
+
+static GLenum depth_format(const struct gl_context *context, GLenum depth, GLenum stencil)
+{
+	GLint bits = bits_at(context, depth, ASKED(DEPTH_SIZE));
+	bool has_stencil = bits_at(context, stencil, ASKED(STENCIL_SIZE));
+
+	if (!bits)
+		return has_stencil ? GL_STENCIL_INDEX8 : 0;
+	if (ask(context, depth, ASKED(COMPONENT_TYPE)) == GL_FLOAT)
+		return has_stencil ? GL_DEPTH32F_STENCIL8 : GL_DEPTH_COMPONENT32F;
+	if (has_stencil)
+		return GL_DEPTH24_STENCIL8;
+	return bits == 16   ? GL_DEPTH_COMPONENT16
+	       : bits == 24 ? GL_DEPTH_COMPONENT24
+			    : GL_DEPTH_COMPONENT32;
+}
+
+static GLenum draw_buffer(const struct gl_context *context, GLint index)
+{
+	GLenum point = context_is(context, 20, 30)
+			       ? (GLenum)context_integer(context, GL_DRAW_BUFFER0 + (GLenum)index)
+			       : GL_BACK;
+
+	return point == GL_FRONT_AND_BACK ? GL_BACK : point;
+}
+
+void target_describe(const struct gl_context *context, GLuint framebuffer, struct target *ret)
+{
+	FRAMEBUFFER_IN_SCOPE(context, framebuffer);
+	struct window window = framebuffer ? (struct window){ 0 } : window_current(context);
+	GLenum depth = framebuffer ? GL_DEPTH_ATTACHMENT : GL_DEPTH;
+	GLint colours = 1;
+
+	*ret = (struct target){ .framebuffer = framebuffer };
+	if (context->has_framebuffers
+		    ? context->gl.CheckFramebufferStatus(GL_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE
+		    : framebuffer)
+		return;
+	if (context_is(context, 13, 10))
+		ret->samples = context_integer(context, GL_SAMPLES);
+	if (framebuffer)
+		colours = MIN(context_integer(context, GL_MAX_DRAW_BUFFERS), COLOURS_MAX);
+	for (GLint i = 0; i < colours; i++)
+		if (draw_buffer(context, i) != GL_NONE)
+			add(context, ret, draw_buffer(context, i), &window);
+	add(context, ret, depth, &window);
+	if (context->has_framebuffers)
+		ret->depth_format = depth_format(context, depth,
+						 framebuffer ? GL_STENCIL_ATTACHMENT : GL_STENCIL);
+}
+
+static void write_attachment(struct json *json, const struct attachment *self)
+{
+	json_separate(json);
+	if (self->type == PIXEL_DEPTH32F)
+		json_raw(json, "{\"name\":\"depth\"");
+	else
+		json_raw(json, "{\"name\":\"color%u\"",
+			 self->object ? self->point - GL_COLOR_ATTACHMENT0 : 0);
+	if (self->object) {
+		json_raw(json, ",\"%s\":%u,\"level\":%d,\"layer\":%d,\"format\":",
+			 self->kind == GL_TEXTURE ? "texture" : "renderbuffer", self->object,
+			 self->level, self->layer);
+		enum_write(json, GROUP_ANY, (uint32_t)self->format);
+	}
+	json_raw(json, "}");
+}
+
+void target_write(struct json *json, const struct target *target)
+{
+	json_raw(json,
+		 "{\"context\":%u,\"framebuffer\":%u,\"width\":%d,\"height\":%d,\"samples\":%d,"
+		 "\"attachments\":[",
+		 shim->context()->serial, target->framebuffer, target->width, target->height,
+		 MAX(target->samples, 1));
+	for (size_t i = 0; i < target->count; i++)
+		write_attachment(json, &target->attachments[i]);
+	json_raw(json, "]}");
+}
+
+bool attachment_can_be_read(const struct gl_context *context, const struct attachment *attachment)
+{
+	return attachment->type != PIXEL_DEPTH32F || !context->driver.is_es;
+}
+
+struct scratch scratch_new(const struct gl_context *context, const struct target *like,
+			   GLenum colour_format, GLenum depth_format)
+{
+	const GLenum formats[] = { colour_format, depth_format };
+	const GLenum points[] = { GL_COLOR_ATTACHMENT0,
+				  depth_format == GL_STENCIL_INDEX8 ? GL_STENCIL_ATTACHMENT
+				  : depth_format == GL_DEPTH24_STENCIL8 ||
+						  depth_format == GL_DEPTH32F_STENCIL8
+					  ? GL_DEPTH_STENCIL_ATTACHMENT
+					  : GL_DEPTH_ATTACHMENT };
+	GLint own = context_integer(context, GL_RENDERBUFFER_BINDING);
+	const struct gl *gl = &context->gl;
+	struct scratch scratch = { .gl = gl };
+
+	gl->GenFramebuffers(1, &scratch.framebuffer);
+	gl->BindFramebuffer(GL_DRAW_FRAMEBUFFER, scratch.framebuffer);
+	gl->GenRenderbuffers(2, scratch.renderbuffers);
+	for (size_t i = 0; i < 2; i++) {
+		if (!formats[i])
+			continue;
+		gl->BindRenderbuffer(GL_RENDERBUFFER, scratch.renderbuffers[i]);
+		gl->RenderbufferStorage(GL_RENDERBUFFER, formats[i], like->width, like->height);
+		gl->FramebufferRenderbuffer(GL_DRAW_FRAMEBUFFER, points[i], GL_RENDERBUFFER,
+					    scratch.renderbuffers[i]);
+	}
+	gl->BindRenderbuffer(GL_RENDERBUFFER, (GLuint)own);
+	scratch.is_complete =
+		gl->CheckFramebufferStatus(GL_DRAW_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
+	return scratch;
+}
+
+void scratch_done(const struct scratch *scratch)
+{
+	scratch->gl->DeleteFramebuffers(1, &scratch->framebuffer);
+	scratch->gl->DeleteRenderbuffers(2, scratch->renderbuffers);
+}
+
+void box_copy(const struct gl_context *context, struct box box, GLbitfield which)
+{
+	GLint right = box.x + box.width, top = box.y + box.height;
+
+	context->gl.BlitFramebuffer(box.x, box.y, right, top, box.x, box.y, right, top, which,
+				    GL_NEAREST);
+}
+
+static void read_resolved(const struct gl_context *context, const struct target *target,
+			  const struct attachment *attachment, struct box box, void *ret)
+{
+	const struct setting plain[] = { setting_named("SCISSOR_TEST", false),
+					 setting_named("RASTERIZER_DISCARD", false) };
+	bool is_depth = attachment->type == PIXEL_DEPTH32F;
+	_cleanup_(scratch_done) const struct scratch scratch =
+		scratch_new(context, target, is_depth ? 0 : (GLenum)attachment->format,
+			    is_depth ? target->depth_format : 0);
+	struct own_setting own[ARRAY_SIZE(plain)];
+
+	settings_apply(context, plain, ARRAY_SIZE(plain), own);
+	box_copy(context, box, is_depth ? GL_DEPTH_BUFFER_BIT : GL_COLOR_BUFFER_BIT);
+	settings_lift(context, plain, ARRAY_SIZE(plain), own);
+	context->gl.BindFramebuffer(GL_READ_FRAMEBUFFER, scratch.framebuffer);
+	pixels_read(context, box, attachment->type, ret);
+	context->gl.BindFramebuffer(GL_FRAMEBUFFER, target->framebuffer);
+}
+
+void target_read(const struct gl_context *context, const struct target *target,
+		 const struct attachment *attachment, struct box box, void *ret)
+{
+	FRAMEBUFFER_IN_SCOPE(context, target->framebuffer);
+	GLenum own = attachment->type != PIXEL_DEPTH32F && context_is(context, 10, 30)
+			     ? (GLenum)context_integer(context, GL_READ_BUFFER)
+			     : attachment->point;
+
+	if (own != attachment->point)
+		context->gl.ReadBuffer(attachment->point);
+	if (target->samples && target->framebuffer)
+		read_resolved(context, target, attachment, box, ret);
+	else
+		pixels_read(context, box, attachment->type, ret);
+	if (own != attachment->point)
+		context->gl.ReadBuffer(own);
+}

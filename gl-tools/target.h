@@ -1,0 +1,64 @@
+/* What a framebuffer draws into, and reading that. All of it needs a quiet scope. */
+#pragma once
+
+#include "gl-tools/image.h"
+
+#define COLOURS_MAX 8
+
+/* Equal ones are the same pixels. It has no padding, so that it can be compared as bytes. */
+struct attachment {
+	uint64_t owner;     /* the drawable, or else the contexts' share group */
+	GLenum point, kind; /* such as GL_BACK or GL_DEPTH_ATTACHMENT; such as GL_TEXTURE */
+	GLuint object;
+	GLint level, layer, format, width, height;
+	enum pixel_type type;
+	GLint is_layered;
+};
+
+struct target {
+	GLuint framebuffer;
+	GLint width, height, samples;
+	GLenum depth_format;        /* one that its depth and stencil can be copied to, or 0 */
+	size_t count, colour_count; /* the colours come first */
+	struct attachment attachments[COLOURS_MAX + 1];
+};
+
+/* The program's own choice of framebuffers. */
+struct framebuffers {
+	const struct gl_context *context;
+	GLuint draw, read;
+};
+
+/* Binds one for both drawing and reading. */
+struct framebuffers framebuffer_borrow(const struct gl_context *context, GLuint name);
+void framebuffer_give_back(const struct framebuffers *own);
+
+#define FRAMEBUFFER_IN_SCOPE(context, name) \
+	__attribute__((cleanup(framebuffer_give_back), unused)) \
+	const struct framebuffers framebuffers_ = framebuffer_borrow(context, name)
+
+GLuint framebuffer_in_use(const struct gl_context *context);
+
+/* It has no attachments and no size if it is not complete. */
+void target_describe(const struct gl_context *context, GLuint framebuffer, struct target *ret);
+void target_write(struct json *json, const struct target *target);
+
+bool attachment_can_be_read(const struct gl_context *context, const struct attachment *attachment);
+
+/* A part of it, tightly packed. Several samples are resolved into one. */
+void target_read(const struct gl_context *context, const struct target *target,
+		 const struct attachment *attachment, struct box box, void *ret);
+
+/* A framebuffer of our own, which is bound for drawing. A format can be 0 for none. */
+struct scratch {
+	const struct gl *gl;
+	GLuint framebuffer, renderbuffers[2];
+	bool is_complete;
+};
+
+struct scratch scratch_new(const struct gl_context *context, const struct target *like,
+			   GLenum colour_format, GLenum depth_format);
+void scratch_done(const struct scratch *scratch);
+
+/* From the read framebuffer to the same place in the draw framebuffer. */
+void box_copy(const struct gl_context *context, struct box box, GLbitfield which);

@@ -1,0 +1,323 @@
+#include "gl-tools/texture-read.h"
+
+#include <string.h>
+
+#include "gl-tools/buffer-read.h"
+#include "gl-tools/errors.h"
+#include "gl-tools/pixel-store.h"
+#include "gl-tools/variant.h"
+
+#define GL_TEXTURE_EXTERNAL 0x8D65
+#define GL_TEXTURE_BINDING_EXTERNAL 0x8D67
+#define GL_SAMPLER_EXTERNAL 0x8D66
+#define FACES 6
+#define GROUP_SIDE 8
+
+#define TARGET(name, gl, es, sampler, shadow) \
+	{ \
+		GL_TEXTURE_##name, GL_TEXTURE_BINDING_##name, gl, es, \
+			{ GL_SAMPLER_##sampler, GL_INT_SAMPLER_##sampler, \
+			  GL_UNSIGNED_INT_SAMPLER_##sampler, shadow }, \
+		{ \
+			GL_IMAGE_##sampler, GL_INT_IMAGE_##sampler, \
+				GL_UNSIGNED_INT_IMAGE_##sampler \
+		} \
+	}
+
+/* The first five are in the order in which the fixed function prefers them. */
+const struct texture_target texture_targets[TEXTURE_TARGETS] = {
+	TARGET(CUBE_MAP, 13, 20, CUBE, GL_SAMPLER_CUBE_SHADOW),
+	TARGET(3D, 12, 30, 3D, 0),
+	TARGET(RECTANGLE, 31, 0, 2D_RECT, GL_SAMPLER_2D_RECT_SHADOW),
+	TARGET(2D, 11, 10, 2D, GL_SAMPLER_2D_SHADOW),
+	TARGET(1D, 11, 0, 1D, GL_SAMPLER_1D_SHADOW),
+	TARGET(1D_ARRAY, 30, 0, 1D_ARRAY, GL_SAMPLER_1D_ARRAY_SHADOW),
+	TARGET(2D_ARRAY, 30, 30, 2D_ARRAY, GL_SAMPLER_2D_ARRAY_SHADOW),
+	TARGET(CUBE_MAP_ARRAY, 40, 32, CUBE_MAP_ARRAY, GL_SAMPLER_CUBE_MAP_ARRAY_SHADOW),
+	TARGET(2D_MULTISAMPLE, 32, 31, 2D_MULTISAMPLE, 0),
+	TARGET(2D_MULTISAMPLE_ARRAY, 32, 32, 2D_MULTISAMPLE_ARRAY, 0),
+	TARGET(BUFFER, 31, 32, BUFFER, 0),
+	{ GL_TEXTURE_EXTERNAL, GL_TEXTURE_BINDING_EXTERNAL, .samplers = { GL_SAMPLER_EXTERNAL } },
+};
+
+const struct texture_target *texture_target_for(GLenum type, bool *ret_is_image)
+{
+	for (const struct texture_target *at = texture_targets;
+	     type && at < texture_targets + TEXTURE_TARGETS; at++)
+		for (size_t i = 0; i < ARRAY_SIZE(at->samplers); i++) {
+			*ret_is_image = i < ARRAY_SIZE(at->images) && at->images[i] == type;
+			if (*ret_is_image || at->samplers[i] == type)
+				return at;
+		}
+	return NULL;
+}
+
+bool textures_can_be_read(const struct gl_context *context)
+{
+	return context_is(context, 12, 31);
+}
+
+GLint texture_level_integer(const struct gl_context *context, GLenum target, GLint level,
+			    GLenum name)
+{
+	GLint value = 0;
+
+	context->gl.GetTexLevelParameteriv(
+		target == GL_TEXTURE_CUBE_MAP ? GL_TEXTURE_CUBE_MAP_POSITIVE_X : target, level,
+		name, &value);
+	return value;
+}
+
+GLfloat texture_parameter(const struct gl_context *context, GLenum target, GLenum name)
+{
+	GLfloat values[4] = { 0 };
+
+	context->gl.GetTexParameterfv(target, name, values);
+	return values[0];
+}
+
+GLuint sampler_in_use(const struct gl_context *context)
+{
+	return context_is(context, 33, 30) ? (GLuint)context_integer(context, GL_SAMPLER_BINDING)
+					   : 0;
+}
+
+GLfloat sampling_parameter(const struct gl_context *context, GLenum target, GLenum name)
+{
+	GLuint sampler = sampler_in_use(context);
+	GLfloat value = 0;
+
+	if (!sampler)
+		return texture_parameter(context, target, name);
+	context->gl.GetSamplerParameterfv(sampler, name, &value);
+	return value;
+}
+
+static enum pixel_type type_of(const struct gl_context *context, GLenum target, GLint level)
+{
+	static const GLenum sizes[] = { GL_TEXTURE_RED_SIZE, GL_TEXTURE_ALPHA_SIZE,
+					GL_TEXTURE_LUMINANCE_SIZE, GL_TEXTURE_INTENSITY_SIZE };
+	static const GLenum types[] = { GL_TEXTURE_RED_TYPE, GL_TEXTURE_ALPHA_TYPE,
+					GL_TEXTURE_LUMINANCE_TYPE, GL_TEXTURE_INTENSITY_TYPE };
+
+	if (context_is(context, 14, 31) &&
+	    texture_level_integer(context, target, level, GL_TEXTURE_DEPTH_SIZE))
+		return PIXEL_DEPTH32F;
+	for (size_t i = 0; i < (context->has_fixed_function ? ARRAY_SIZE(sizes) : 2); i++) {
+		GLint bits = texture_level_integer(context, target, level, sizes[i]);
+
+		if (bits)
+			return pixel_type_for(
+				context,
+				context_is(context, 30, 31)
+					? texture_level_integer(context, target, level, types[i])
+					: GL_UNSIGNED_NORMALIZED,
+				bits);
+	}
+	return PIXEL_RGBA8;
+}
+
+struct image texture_level(const struct gl_context *context, GLenum target, GLint level)
+{
+	GLint width = texture_level_integer(context, target, level, GL_TEXTURE_WIDTH);
+
+	if (width <= 0)
+		return (struct image){ 0 };
+	return (struct image){
+		(uint32_t)width,
+		(uint32_t)texture_level_integer(context, target, level, GL_TEXTURE_HEIGHT),
+		target == GL_TEXTURE_CUBE_MAP
+			? FACES
+			: (uint32_t)texture_level_integer(context, target, level, GL_TEXTURE_DEPTH),
+		type_of(context, target, level), NULL
+	};
+}
+
+static unsigned char *layer_of(const struct image *image, uint32_t layer)
+{
+	return image->data + image_bytes(image) / image->layers * layer;
+}
+
+/* GL gives a grey texture's value as red alone. */
+static void spread_grey(struct image *image, size_t channels)
+{
+	size_t step = pixel_bytes(image->type), size = step / 4;
+
+	for (unsigned char *at = image->data; at < image->data + image_bytes(image); at += step)
+		for (size_t channel = 1; channel < channels; channel++)
+			memcpy(at + channel * size, at, size);
+}
+
+/* The faces of a cube that is not complete can differ, and so overrun the room for them. */
+static bool face_fits(const struct gl_context *context, GLenum face, GLint level,
+		      const struct image *image)
+{
+	return texture_level_integer(context, face, level, GL_TEXTURE_WIDTH) == (GLint)image->width;
+}
+
+static void read_directly(const struct gl_context *context, GLenum target, GLint level,
+			  struct image *image)
+{
+	PLAIN_PIXELS_IN_SCOPE(context, PACKING);
+	GLenum format = pixel_format(image->type), component = pixel_component(image->type);
+
+	if (target != GL_TEXTURE_CUBE_MAP)
+		context->gl.GetTexImage(target, level, format, component, image->data);
+	for (GLenum face = 0; target == GL_TEXTURE_CUBE_MAP && face < FACES; face++)
+		if (face_fits(context, GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, level, image))
+			context->gl.GetTexImage(GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, level,
+						format, component, layer_of(image, face));
+	if (!context->has_fixed_function || image->type == PIXEL_DEPTH32F)
+		return;
+	if (texture_level_integer(context, target, level, GL_TEXTURE_INTENSITY_SIZE))
+		spread_grey(image, 4);
+	else if (texture_level_integer(context, target, level, GL_TEXTURE_LUMINANCE_SIZE))
+		spread_grey(image, 3);
+}
+
+/* ES has no call for it, but reads what can be drawn into. */
+static bool read_attached(const struct gl_context *context, GLenum target, GLuint name, GLint level,
+			  struct image *image)
+{
+	const GLenum read = GL_READ_FRAMEBUFFER, point = GL_COLOR_ATTACHMENT0;
+	GLint own = context_integer(context, GL_READ_FRAMEBUFFER_BINDING);
+	const struct gl *gl = &context->gl;
+	bool is_complete = true;
+	GLuint framebuffer = 0;
+
+	gl->GenFramebuffers(1, &framebuffer);
+	gl->BindFramebuffer(read, framebuffer);
+	for (uint32_t layer = 0; is_complete && layer < image->layers; layer++) {
+		if (target == GL_TEXTURE_2D || target == GL_TEXTURE_CUBE_MAP)
+			gl->FramebufferTexture2D(read, point,
+						 target == GL_TEXTURE_2D
+							 ? target
+							 : GL_TEXTURE_CUBE_MAP_POSITIVE_X + layer,
+						 name, level);
+		else
+			gl->FramebufferTextureLayer(read, point, name, level, (GLint)layer);
+		is_complete = gl->CheckFramebufferStatus(read) == GL_FRAMEBUFFER_COMPLETE;
+		if (is_complete)
+			pixels_read(context,
+				    (struct box){ 0, 0, (GLint)image->width, (GLint)image->height },
+				    image->type, layer_of(image, layer));
+	}
+	gl->BindFramebuffer(read, (GLuint)own);
+	gl->DeleteFramebuffers(1, &framebuffer);
+	return !errors_drain(context) && is_complete;
+}
+
+static GLuint fetching_program(const struct gl_context *context, GLenum target,
+			       const struct image *image)
+{
+	static const char *const stores[PIXEL_TYPES][2] = {
+		[PIXEL_RGBA8] = { "uint", "packUnorm4x8(texel)" },
+		[PIXEL_RGBA32F] = { "vec4", "texel" },
+		[PIXEL_DEPTH32F] = { "float", "texel.r" },
+	};
+	GLuint program = context->gl.CreateProgram();
+	char source[1024];
+
+	snprintf(source, sizeof(source),
+		 "#version 310 es\n"
+		 "layout(local_size_x = %d, local_size_y = %d) in;\n"
+		 "uniform highp sampler%s from; uniform int level;\n"
+		 "layout(std430, binding = 0) writeonly buffer To { %s to[]; };\n"
+		 "void main() {\n"
+		 "  ivec3 at = ivec3(gl_GlobalInvocationID);\n"
+		 "  ivec2 size = textureSize(from, level).xy;\n"
+		 "  vec4 texel = texelFetch(from, at%s, level);\n"
+		 "  if (at.x < size.x && at.y < size.y)\n"
+		 "    to[(at.z * size.y + at.y) * size.x + at.x] = %s;\n"
+		 "}\n",
+		 GROUP_SIDE, GROUP_SIDE,
+		 target == GL_TEXTURE_2D   ? "2D"
+		 : target == GL_TEXTURE_3D ? "3D"
+					   : "2DArray",
+		 stores[image->type][0], target == GL_TEXTURE_2D ? ".xy" : "",
+		 stores[image->type][1]);
+	shader_attach(context, program, GL_COMPUTE_SHADER, source, NULL);
+	context->gl.LinkProgram(program);
+	return program;
+}
+
+static void fetch_into(const struct gl_context *context, GLuint buffer, const struct image *image)
+{
+	const GLenum storage = GL_SHADER_STORAGE_BUFFER;
+	GLint bound = context_integer(context, GL_SHADER_STORAGE_BUFFER_BINDING);
+	struct buffer_range own = buffer_range_at(context, &storage_points, 0);
+	const struct gl *gl = &context->gl;
+
+	gl->BindBufferBase(storage, 0, buffer);
+	gl->BufferData(storage, (GLsizeiptr)image_bytes(image), NULL, GL_STREAM_READ);
+	gl->DispatchCompute((image->width + GROUP_SIDE - 1) / GROUP_SIDE,
+			    (image->height + GROUP_SIDE - 1) / GROUP_SIDE, image->layers);
+	gl->MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+	if (own.size)
+		gl->BindBufferRange(storage, 0, own.name, (GLintptr)own.offset,
+				    (GLsizeiptr)own.size);
+	else
+		gl->BindBufferBase(storage, 0, own.name);
+	gl->BindBuffer(storage, (GLuint)bound);
+}
+
+/* What is grey, compressed or a depth can only be sampled there. */
+static bool read_sampled(const struct gl_context *context, GLenum target, GLint level,
+			 struct image *image)
+{
+	GLint unit = context_integer(context, GL_ACTIVE_TEXTURE) - GL_TEXTURE0;
+	GLint own_program = context_integer(context, GL_CURRENT_PROGRAM);
+	GLuint own_sampler = sampler_in_use(context);
+	const struct gl *gl = &context->gl;
+	GLuint program, sampler = 0, buffer = 0;
+	bool has_read;
+
+	if ((target != GL_TEXTURE_2D && target != GL_TEXTURE_2D_ARRAY && target != GL_TEXTURE_3D) ||
+	    pixel_format(image->type) == GL_RGBA_INTEGER || context->in_feedback ||
+	    (own_program && program_integer(context, (GLuint)own_program, GL_DELETE_STATUS)))
+		return false;
+	level -= (GLint)texture_parameter(context, target, GL_TEXTURE_BASE_LEVEL);
+	program = fetching_program(context, target, image);
+	gl->GenSamplers(1, &sampler);
+	gl->BindSampler((GLuint)unit, sampler);
+	gl->SamplerParameterf(sampler, GL_TEXTURE_MIN_FILTER,
+			      level ? GL_NEAREST_MIPMAP_NEAREST : GL_NEAREST);
+	gl->SamplerParameterf(sampler, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+	gl->UseProgram(program);
+	gl->Uniform1i(gl->GetUniformLocation(program, "from"), unit);
+	gl->Uniform1i(gl->GetUniformLocation(program, "level"), level);
+	gl->GenBuffers(1, &buffer);
+	has_read = !errors_drain(context);
+	if (has_read) {
+		fetch_into(context, buffer, image);
+		has_read =
+			buffer_read(context, (struct buffer_range){ buffer, 0, image_bytes(image) },
+				    image->data);
+	}
+	gl->UseProgram((GLuint)own_program);
+	gl->BindSampler((GLuint)unit, own_sampler);
+	gl->DeleteBuffers(1, &buffer);
+	gl->DeleteSamplers(1, &sampler);
+	gl->DeleteProgram(program);
+	return has_read;
+}
+
+const char *texture_read(const struct gl_context *context, GLenum target, GLuint name, GLint level,
+			 struct image *image)
+{
+	if (target == GL_TEXTURE_2D_MULTISAMPLE || target == GL_TEXTURE_2D_MULTISAMPLE_ARRAY)
+		return "it is multisampled";
+	if (!image_allocate(image))
+		return "it is too large";
+	if (!context->driver.is_es) {
+		read_directly(context, target, level, image);
+		if (!errors_drain(context))
+			return NULL;
+	} else if ((image->type != PIXEL_DEPTH32F &&
+		    read_attached(context, target, name, level, image)) ||
+		   read_sampled(context, target, level, image)) {
+		return NULL;
+	}
+	image_done(image);
+	return "GL has no way to read its format";
+}

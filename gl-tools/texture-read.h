@@ -1,0 +1,35 @@
+/* Reads the texture that is bound to a target of the active unit. */
+#pragma once
+
+#include "gl-tools/image.h"
+
+struct texture_target {
+	GLenum target, binding;
+	unsigned int gl_level, es_level; /* as for context_is() */
+	/* Those of floats, of integers and of unsigned ones; then the shadow one; then images. */
+	GLenum samplers[4], images[3];
+};
+
+#define TEXTURE_TARGETS 12
+extern const struct texture_target texture_targets[TEXTURE_TARGETS];
+
+/* For a type of uniform, or NULL. */
+const struct texture_target *texture_target_for(GLenum type, bool *ret_is_image);
+
+/* Whether the sizes and formats of textures can be asked for. */
+bool textures_can_be_read(const struct gl_context *context);
+
+GLint texture_level_integer(const struct gl_context *context, GLenum target, GLint level,
+			    GLenum name);
+GLfloat texture_parameter(const struct gl_context *context, GLenum target, GLenum name);
+
+/* Of the active unit. A sampler object's parameters take the place of the texture's. */
+GLuint sampler_in_use(const struct gl_context *context);
+GLfloat sampling_parameter(const struct gl_context *context, GLenum target, GLenum name);
+
+/* A level's size and type, without data. A cube's faces are its layers. */
+struct image texture_level(const struct gl_context *context, GLenum target, GLint level);
+
+/* Gives that image its data. Returns why it could not, or NULL. Needs a quiet scope. */
+const char *texture_read(const struct gl_context *context, GLenum target, GLuint name, GLint level,
+			 struct image *image);

@@ -1,0 +1,230 @@
+#include "gl-tools/variant.h"
+
+#include <string.h>
+
+#include "gl-tools/call.h"
+#include "gl-tools/context.h"
+
+#define UNIFORMS_MAX 4096
+
+void variant_free(struct variant *variant, const struct gl_context *context)
+{
+	if (!variant)
+		return;
+	if (context && variant->name)
+		context->gl.DeleteProgram(variant->name);
+	free(variant->uniforms);
+	free(variant);
+}
+
+bool shader_attach(const struct gl_context *context, GLuint program, GLenum stage,
+		   const char *source, char *log)
+{
+	const struct gl *gl = &context->gl;
+	GLuint shader = gl->CreateShader(stage);
+	GLint has_compiled = 0;
+
+	if (!shader)
+		return false;
+	gl->ShaderSource(shader, 1, &source, NULL);
+	gl->CompileShader(shader);
+	gl->GetShaderiv(shader, GL_COMPILE_STATUS, &has_compiled);
+	if (!has_compiled && log)
+		gl->GetShaderInfoLog(shader, COMPILER_LOG_SIZE, NULL, log);
+	gl->AttachShader(program, shader);
+	gl->DeleteShader(shader);
+	return has_compiled;
+}
+
+static void copy_attribute_places(const struct gl_context *context, GLuint from, GLuint to)
+{
+	GLint count = program_integer(context, from, GL_ACTIVE_ATTRIBUTES);
+
+	for (GLint i = 0; i < count; i++) {
+		char name[UNIFORM_NAME_SIZE] = "";
+		GLint place;
+
+		context->gl.GetActiveAttrib(from, (GLuint)i, sizeof(name), NULL, &(GLint){ 0 },
+					    &(GLenum){ 0 }, name);
+		name[strcspn(name, "[")] = '\0';
+		place = strncmp(name, "gl_", 3) == 0 ? -1
+						     : context->gl.GetAttribLocation(from, name);
+		if (place >= 0)
+			context->gl.BindAttribLocation(to, (GLuint)place, name);
+	}
+}
+
+/* The program can have bound them by a call, which its sources do not show. */
+static void copy_output_places(const struct gl_context *context, GLuint from, GLuint to)
+{
+	static const GLenum asked[] = { GL_LOCATION, GL_LOCATION_INDEX };
+	const struct gl *gl = &context->gl;
+	GLint count = 0;
+
+	if (context_is(context, 43, 0))
+		gl->GetProgramInterfaceiv(from, GL_PROGRAM_OUTPUT, GL_ACTIVE_RESOURCES, &count);
+	for (GLuint i = 0; i < (GLuint)count; i++) {
+		char name[UNIFORM_NAME_SIZE] = "";
+		GLint place[2] = { -1, -1 };
+
+		gl->GetProgramResourceName(from, GL_PROGRAM_OUTPUT, i, sizeof(name), NULL, name);
+		gl->GetProgramResourceiv(from, GL_PROGRAM_OUTPUT, i, 2, asked, 2, NULL, place);
+		name[strcspn(name, "[")] = '\0';
+		if (place[0] >= 0 && place[1] >= 0 && strncmp(name, "gl_", 3) != 0)
+			gl->BindFragDataLocationIndexed(to, (GLuint)place[0], (GLuint)place[1],
+							name);
+	}
+}
+
+struct pairing {
+	const struct gl_context *context;
+	GLuint original;
+	struct variant *variant;
+};
+
+static bool pair_uniform(void *userdata, const char *name, GLenum type, GLint location)
+{
+	const struct pairing *pairing = userdata;
+	const struct gl_context *context = pairing->context;
+	struct variant *variant = pairing->variant;
+	struct copied_uniform uniform = {
+		.from = context->gl.GetUniformLocation(pairing->original, name),
+		.to = location,
+		.type = uniform_type(type),
+	};
+
+	/* In ES an image's unit is set in the source alone. */
+	if (uniform.from < 0 || (context->driver.is_es && type >= GL_IMAGE_1D &&
+				 type <= GL_UNSIGNED_INT_IMAGE_2D_MULTISAMPLE_ARRAY))
+		return true;
+	uniform.writer = uniform_find_writer(context, uniform.type);
+	if (!uniform.writer || variant->uniform_count == UNIFORMS_MAX ||
+	    ARRAY_GROW(variant->uniforms, variant->uniform_capacity, variant->uniform_count + 1) <
+		    0)
+		return false;
+	variant->uniforms[variant->uniform_count++] = uniform;
+	return true;
+}
+
+/* ES has no way to change a storage block's binding, so there is none to copy. */
+static bool pair_blocks(const struct pairing *pairing, bool is_storage)
+{
+	const struct gl_context *context = pairing->context;
+	const GLenum storage = GL_SHADER_STORAGE_BLOCK;
+	struct variant *variant = pairing->variant;
+	const struct gl *gl = &context->gl;
+	GLint count = 0;
+
+	if (is_storage && context_is(context, 43, 0))
+		gl->GetProgramInterfaceiv(variant->name, storage, GL_ACTIVE_RESOURCES, &count);
+	else if (!is_storage && context_is(context, 31, 30))
+		count = program_integer(context, variant->name, GL_ACTIVE_UNIFORM_BLOCKS);
+	for (GLuint to = 0, from; to < (GLuint)count; to++) {
+		char name[UNIFORM_NAME_SIZE] = "";
+
+		if (is_storage)
+			gl->GetProgramResourceName(variant->name, storage, to, sizeof(name), NULL,
+						   name);
+		else
+			gl->GetActiveUniformBlockName(variant->name, to, sizeof(name), NULL, name);
+		from = is_storage ? gl->GetProgramResourceIndex(pairing->original, storage, name)
+				  : gl->GetUniformBlockIndex(pairing->original, name);
+		if (variant->block_count == VARIANT_BLOCKS_MAX)
+			return false;
+		if (from != GL_INVALID_INDEX)
+			variant->blocks[variant->block_count++] =
+				(struct copied_block){ from, to, -1, is_storage };
+	}
+	return true;
+}
+
+static bool link_variant(const struct gl_context *context, const struct recipe *recipe, GLuint name)
+{
+	const struct shader_sources *sources = recipe->sources;
+	bool is_good = shader_attach(context, name, recipe->stage, recipe->source, recipe->log);
+
+	for (size_t i = 0; is_good && sources && i < sources->count; i++)
+		if (sources->shaders[i].stage != recipe->stage)
+			is_good = shader_attach(context, name, sources->shaders[i].stage,
+						sources->text + sources->shaders[i].offset,
+						recipe->log);
+	if (!is_good)
+		return false;
+	if (recipe->original) {
+		copy_attribute_places(context, recipe->original, name);
+		copy_output_places(context, recipe->original, name);
+		if (context->has_pipelines &&
+		    program_integer(context, recipe->original, GL_PROGRAM_SEPARABLE))
+			context->gl.ProgramParameteri(name, GL_PROGRAM_SEPARABLE, GL_TRUE);
+	}
+	context->gl.LinkProgram(name);
+	is_good = program_integer(context, name, GL_LINK_STATUS);
+	if (!is_good && recipe->log)
+		context->gl.GetProgramInfoLog(name, COMPILER_LOG_SIZE, NULL, recipe->log);
+	return is_good;
+}
+
+enum obstacle variant_build(struct variant *variant, const struct gl_context *context,
+			    const struct recipe *recipe)
+{
+	struct pairing pairing = { context, recipe->original, variant };
+
+	variant->name = context->gl.CreateProgram();
+	if (!link_variant(context, recipe, variant->name))
+		return OBSTACLE_NO_LINK;
+	variant->units = context_integer(context, GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS);
+	return !recipe->original ||
+			       (uniforms_visit(context, variant->name, pair_uniform, &pairing) &&
+				pair_blocks(&pairing, false) && pair_blocks(&pairing, true))
+		       ? OBSTACLE_NONE
+		       : OBSTACLE_SHADER_FEATURE;
+}
+
+static void copy_uniforms(const struct gl_context *context, GLuint original,
+			  struct variant *variant)
+{
+	for (size_t i = 0; i < variant->uniform_count; i++) {
+		struct copied_uniform *uniform = &variant->uniforms[i];
+		struct uniform_type type = uniform->type;
+		size_t size = value_size(type.base) * type.columns * type.rows;
+		union uniform_value value = { .integers = { 0 } };
+
+		uniform_read(context, original, uniform->from, type, &value);
+		/* A bindless texture's handle is no unit. */
+		if ((uniform->is_set &&
+		     memcmp(value.integers, uniform->last.integers, size) == 0) ||
+		    (type.is_unit &&
+		     (value.integers[0] < 0 || value.integers[0] >= variant->units)))
+			continue;
+		uniform_write(uniform->writer, uniform->to, type, &value);
+		uniform->last = value;
+		uniform->is_set = true;
+	}
+}
+
+static void copy_bindings(const struct gl *gl, GLuint original, struct variant *variant)
+{
+	for (size_t i = 0; i < variant->block_count; i++) {
+		struct copied_block *block = &variant->blocks[i];
+		GLint binding = 0;
+
+		if (block->is_storage)
+			gl->GetProgramResourceiv(original, GL_SHADER_STORAGE_BLOCK, block->from, 1,
+						 &(GLenum){ GL_BUFFER_BINDING }, 1, NULL, &binding);
+		else
+			gl->GetActiveUniformBlockiv(original, block->from, GL_UNIFORM_BLOCK_BINDING,
+						    &binding);
+		if (binding != block->binding)
+			(block->is_storage ? gl->ShaderStorageBlockBinding
+					   : gl->UniformBlockBinding)(variant->name, block->to,
+								      (GLuint)binding);
+		block->binding = binding;
+	}
+}
+
+void variant_use(struct variant *variant, const struct gl_context *context, GLuint original)
+{
+	context->gl.UseProgram(variant->name);
+	copy_uniforms(context, original, variant);
+	copy_bindings(&context->gl, original, variant);
+}

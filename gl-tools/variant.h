@@ -1,0 +1,50 @@
+/* A copy of one of the program's GLSL programs, with another shader for one stage. */
+#pragma once
+
+#include "gl-tools/main.h"
+#include "gl-tools/uniforms.h"
+
+#define VARIANT_BLOCKS_MAX 96
+#define COMPILER_LOG_SIZE 16384
+
+struct variant {
+	GLuint name;
+	enum obstacle obstacle;
+	GLint units; /* for textures */
+	struct copied_uniform {
+		GLint from, to;
+		struct uniform_type type;
+		void *writer;
+		union uniform_value last;
+		bool is_set;
+	} * uniforms;
+	size_t uniform_count, uniform_capacity;
+	struct copied_block {
+		GLuint from, to;
+		GLint binding;
+		bool is_storage;
+	} blocks[VARIANT_BLOCKS_MAX];
+	size_t block_count;
+};
+
+struct recipe {
+	GLuint original;                      /* 0 for the fixed function */
+	const struct shader_sources *sources; /* its own, or NULL */
+	GLenum stage;
+	const char *source;
+	char *log; /* COMPILER_LOG_SIZE bytes for what went wrong, or NULL */
+};
+
+/* `variant` starts zeroed. OBSTACLE_NO_LINK: the compiler or the linker has refused it. */
+enum obstacle variant_build(struct variant *variant, const struct gl_context *context,
+			    const struct recipe *recipe);
+
+/* Makes it the current program, with the uniforms and bindings that the original has now. */
+void variant_use(struct variant *variant, const struct gl_context *context, GLuint original);
+
+/* With a context, which must be current, its GL program goes too. */
+void variant_free(struct variant *variant, const struct gl_context *context);
+
+/* Returns whether it compiled. `log` is as in a recipe. */
+bool shader_attach(const struct gl_context *context, GLuint program, GLenum stage,
+		   const char *source, char *log);

@@ -1,0 +1,310 @@
+#include "gl-tools/vertex-layout.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "gl-tools/arguments.h"
+#include "gl-tools/enums.h"
+
+#define ATTRIBUTES_MAX 32
+#define COORDINATE_SETS_MAX 8
+#define NOT_YET (-2)
+
+struct array {
+	const char *name;
+	GLint location; /* -1 for one of the fixed function */
+	GLint size, type, stride, divisor, buffer;
+	bool is_normalized;
+	uint64_t offset; /* with no buffer, an address */
+};
+
+struct layout {
+	struct json *json;
+	const struct gl_context *context;
+	const struct draw *draw;
+	struct inputs *inputs;
+	struct buffer_range indices;
+	int64_t last_vertex; /* NOT_YET, or DRAW_UNKNOWN */
+};
+
+static int64_t highest_index(const struct layout *layout)
+{
+	const struct gl_context *context = layout->context;
+	struct buffer_range range = layout->indices;
+	size_t step = index_bytes(layout->draw->index_type);
+	_cleanup_free_ char *data =
+		range.size <= BLOB_BYTES_MAX ? malloc((size_t)range.size + 1) : NULL;
+	int64_t highest = DRAW_UNKNOWN, restart = DRAW_UNKNOWN;
+
+	if (!data || !(range.name ? buffer_read(context, range, data)
+				  : read_memory(data, (uintptr_t)range.offset, (size_t)range.size)))
+		return DRAW_UNKNOWN;
+	if (context_is(context, 43, 30) && context->gl.IsEnabled(GL_PRIMITIVE_RESTART_FIXED_INDEX))
+		restart = (INT64_C(1) << 8 * step) - 1;
+	else if (context_is(context, 31, 0) && context->gl.IsEnabled(GL_PRIMITIVE_RESTART))
+		restart = (GLuint)context_integer(context, GL_PRIMITIVE_RESTART_INDEX);
+	for (size_t at = 0; at < range.size; at += step) {
+		uint32_t index = 0;
+
+		memcpy(&index, data + at, step);
+		if (index != restart)
+			highest = MAX(highest, (int64_t)index);
+	}
+	return highest < 0 ? DRAW_UNKNOWN : highest + layout->draw->base_vertex;
+}
+
+static GLint element_bytes(const struct array *array)
+{
+	GLint size = array->size == GL_BGRA ? 4 : array->size;
+
+	switch (array->type) {
+	case GL_BYTE:
+	case GL_UNSIGNED_BYTE:
+		return size;
+	case GL_SHORT:
+	case GL_UNSIGNED_SHORT:
+	case GL_HALF_FLOAT:
+		return 2 * size;
+	case GL_DOUBLE:
+		return 8 * size;
+	case GL_INT_2_10_10_10_REV:
+	case GL_UNSIGNED_INT_2_10_10_10_REV:
+	case GL_UNSIGNED_INT_10F_11F_11F_REV:
+		return 4;
+	default:
+		return 4 * size;
+	}
+}
+
+/* How much of an array in the program's memory the draw can reach; 0 if that is not known. */
+static uint64_t reach_of(struct layout *layout, const struct array *array)
+{
+	const struct draw *draw = layout->draw;
+	int64_t last;
+
+	if (draw->count <= 0 || draw->instances <= 0)
+		return 0;
+	if (layout->last_vertex == NOT_YET)
+		layout->last_vertex =
+			draw->index_type ? highest_index(layout) : draw->first + draw->count - 1;
+	last = array->divisor ? draw->base_instance + (draw->instances - 1) / (GLuint)array->divisor
+			      : layout->last_vertex;
+	return last < 0 ? 0
+			: (uint64_t)last * (GLuint)array->stride + (uint64_t)element_bytes(array);
+}
+
+static void write_head(struct json *json, const char *name, GLint location)
+{
+	json_separate(json);
+	json_raw(json, "{");
+	json_text(json, "attribute", name);
+	if (location >= 0)
+		json_raw(json, ",\"location\":%d", location);
+}
+
+static void write_array(struct layout *layout, struct array *array)
+{
+	struct json *json = layout->json;
+
+	write_head(json, array->name, array->location);
+	json_count(json, "buffer", array->buffer ? array->buffer : -1);
+	json_raw(json, ",\"size\":%d,\"type\":", array->size == GL_BGRA ? 4 : array->size);
+	enum_write(json, GROUP_ANY, (uint32_t)array->type);
+	json_raw(json,
+		 ",\"normalized\":%s,\"stride_bytes\":%d,\"offset_bytes\":%" PRIu64
+		 ",\"divisor\":%u}",
+		 array->is_normalized ? "true" : "false", array->stride,
+		 array->buffer ? array->offset : 0, (GLuint)array->divisor);
+	inputs_add_buffer(layout->inputs, array->name, "vertices",
+			  (struct buffer_range){ (GLuint)array->buffer, array->offset,
+						 array->buffer ? 0 : reach_of(layout, array) });
+}
+
+static void write_attribute(struct layout *layout, GLint location, const char *name)
+{
+	const struct gl_context *context = layout->context;
+	struct array array = {
+		name,
+		location,
+		attribute_integer(context, location, GL_VERTEX_ATTRIB_ARRAY_SIZE),
+		attribute_integer(context, location, GL_VERTEX_ATTRIB_ARRAY_TYPE),
+		attribute_integer(context, location, GL_VERTEX_ATTRIB_ARRAY_STRIDE),
+		context_is(context, 33, 30)
+			? attribute_integer(context, location, GL_VERTEX_ATTRIB_ARRAY_DIVISOR)
+			: 0,
+		attribute_integer(context, location, GL_VERTEX_ATTRIB_ARRAY_BUFFER_BINDING),
+		attribute_integer(context, location, GL_VERTEX_ATTRIB_ARRAY_NORMALIZED),
+		0,
+	};
+	void *pointer = NULL;
+
+	context->gl.GetVertexAttribPointerv((GLuint)location, GL_VERTEX_ATTRIB_ARRAY_POINTER,
+					    &pointer);
+	array.offset = (uintptr_t)pointer;
+	array.stride = array.stride ? array.stride : element_bytes(&array);
+	if (array.buffer && context_is(context, 43, 31)) {
+		GLint binding = attribute_integer(context, location, GL_VERTEX_ATTRIB_BINDING);
+		GLint64 start = 0;
+
+		context->gl.GetInteger64i_v(GL_VERTEX_BINDING_OFFSET, (GLuint)binding, &start);
+		array.offset =
+			(uint64_t)(start + attribute_integer(context, location,
+							     GL_VERTEX_ATTRIB_RELATIVE_OFFSET));
+		array.stride = context_indexed(context, GL_VERTEX_BINDING_STRIDE, binding);
+	}
+	write_array(layout, &array);
+}
+
+/* A compatibility context keeps no value for the first. */
+static void write_constant(const struct layout *layout, GLint location, const char *name)
+{
+	GLfloat value[4] = { 0 };
+
+	if (location == 0 && layout->context->has_fixed_function)
+		return;
+	layout->context->gl.GetVertexAttribfv((GLuint)location, GL_CURRENT_VERTEX_ATTRIB, value);
+	write_head(layout->json, name, location);
+	json_key(layout->json, "value");
+	values_write(layout->json, TYPE_FLOAT, GROUP_ANY, 4, value, sizeof(*value));
+	json_raw(layout->json, "}");
+}
+
+static void name_attributes(const struct gl_context *context, char names[ATTRIBUTES_MAX][USE_SIZE])
+{
+	GLuint pipeline, program = program_in_use(context, &pipeline);
+	GLint count = 0;
+
+	if (pipeline)
+		program = pipeline_stage(context, pipeline, GL_VERTEX_SHADER);
+	if (program && program_integer(context, program, GL_LINK_STATUS))
+		count = program_integer(context, program, GL_ACTIVE_ATTRIBUTES);
+	for (GLint i = 0; i < count; i++) {
+		char name[USE_SIZE] = "";
+		GLint location;
+
+		context->gl.GetActiveAttrib(program, (GLuint)i, sizeof(name), NULL, &(GLint){ 0 },
+					    &(GLenum){ 0 }, name);
+		location = strncmp(name, "gl_", 3) == 0
+				   ? -1
+				   : context->gl.GetAttribLocation(program, name);
+		if (location >= 0 && location < ATTRIBUTES_MAX)
+			memcpy(names[location], name, sizeof(name));
+	}
+}
+
+static void write_attributes(struct layout *layout)
+{
+	const struct gl_context *context = layout->context;
+	GLint count = MIN(context_integer(context, GL_MAX_VERTEX_ATTRIBS), ATTRIBUTES_MAX);
+	char names[ATTRIBUTES_MAX][USE_SIZE] = { "" };
+
+	name_attributes(context, names);
+	for (GLint i = 0; i < count; i++) {
+		if (!attribute_integer(context, i, GL_VERTEX_ATTRIB_ARRAY_ENABLED)) {
+			if (*names[i])
+				write_constant(layout, i, names[i]);
+			continue;
+		}
+		if (!*names[i])
+			snprintf(names[i], USE_SIZE, "attribute%d", i);
+		write_attribute(layout, i, names[i]);
+	}
+}
+
+/* A size of under 5 is the array's only one, and no name to ask by. */
+#define FIXED(name, size, is_normalized) \
+	{ \
+		GL_##name##_ARRAY, size, GL_##name##_ARRAY_TYPE, GL_##name##_ARRAY_STRIDE, \
+			GL_##name##_ARRAY_BUFFER_BINDING, GL_##name##_ARRAY_POINTER, is_normalized \
+	}
+
+struct fixed_array {
+	GLenum enabled, size, type, stride, buffer, pointer;
+	bool is_normalized;
+};
+
+static void write_fixed(struct layout *layout, const char *name, const struct fixed_array *asked)
+{
+	const struct gl_context *context = layout->context;
+	struct array array = { name, .location = -1 };
+	void *pointer = NULL;
+
+	if (!context->gl.IsEnabled(asked->enabled))
+		return;
+	array.size = asked->size <= 4 ? (GLint)asked->size : context_integer(context, asked->size);
+	array.type = context_integer(context, asked->type);
+	array.stride = context_integer(context, asked->stride);
+	array.stride = array.stride ? array.stride : element_bytes(&array);
+	array.buffer = context_is(context, 15, 11) ? context_integer(context, asked->buffer) : 0;
+	array.is_normalized =
+		asked->is_normalized && array.type != GL_FLOAT && array.type != GL_DOUBLE;
+	context->gl.GetPointerv(asked->pointer, &pointer);
+	array.offset = (uintptr_t)pointer;
+	write_array(layout, &array);
+}
+
+static void write_fixed_arrays(struct layout *layout)
+{
+	static const struct fixed_array vertex = FIXED(VERTEX, GL_VERTEX_ARRAY_SIZE, false);
+	static const struct fixed_array normal = FIXED(NORMAL, 3, true);
+	static const struct fixed_array colour = FIXED(COLOR, GL_COLOR_ARRAY_SIZE, true);
+	static const struct fixed_array second =
+		FIXED(SECONDARY_COLOR, GL_SECONDARY_COLOR_ARRAY_SIZE, true);
+	static const struct fixed_array fog = FIXED(FOG_COORD, 1, false);
+	static const struct fixed_array texture =
+		FIXED(TEXTURE_COORD, GL_TEXTURE_COORD_ARRAY_SIZE, false);
+	const struct gl_context *context = layout->context;
+	GLint own = context_integer(context, GL_CLIENT_ACTIVE_TEXTURE);
+	GLint sets = context_integer(context, context_is(context, 20, 0) ? GL_MAX_TEXTURE_COORDS
+									 : GL_MAX_TEXTURE_UNITS);
+
+	write_fixed(layout, "gl_Vertex", &vertex);
+	write_fixed(layout, "gl_Normal", &normal);
+	write_fixed(layout, "gl_Color", &colour);
+	if (context_is(context, 15, 0)) {
+		write_fixed(layout, "gl_SecondaryColor", &second);
+		write_fixed(layout, "gl_FogCoord", &fog);
+	}
+	for (GLint set = 0; set < MIN(sets, COORDINATE_SETS_MAX); set++) {
+		char name[32];
+
+		snprintf(name, sizeof(name), "gl_MultiTexCoord%d", set);
+		context->gl.ClientActiveTexture(GL_TEXTURE0 + (GLenum)set);
+		write_fixed(layout, name, &texture);
+	}
+	context->gl.ClientActiveTexture((GLenum)own);
+}
+
+void layout_write(struct json *json, const struct gl_context *context, const struct draw *draw,
+		  struct inputs *inputs)
+{
+	struct layout layout = { json, context, draw, inputs, .last_vertex = NOT_YET };
+	/* A core context has no vertex array to ask until the program has bound one. */
+	bool has_arrays = draw->uses_arrays && context_is(context, 13, 11) &&
+			  (context->has_fixed_function || context->driver.is_es ||
+			   context_integer(context, GL_VERTEX_ARRAY_BINDING));
+
+	json_raw(json, ",\"layout\":[");
+	if (has_arrays && draw->index_type) {
+		layout.indices = (struct buffer_range){
+			context_is(context, 15, 11)
+				? buffer_bound_to(context, GL_ELEMENT_ARRAY_BUFFER)
+				: 0,
+			draw->indices, (uint64_t)MAX(draw->count, 0) * index_bytes(draw->index_type)
+		};
+		inputs_add_buffer(inputs, "indices", "indices", layout.indices);
+	}
+	if (has_arrays && context->has_shaders)
+		write_attributes(&layout);
+	if (has_arrays && context->has_fixed_function)
+		write_fixed_arrays(&layout);
+	json_raw(json, "]");
+	if (draw->is_indirect && context_is(context, 40, 31))
+		inputs_add_buffer(
+			inputs, "commands", "commands",
+			(struct buffer_range){
+				.name = (GLuint)context_integer(
+					context, draw->uses_arrays
+							 ? GL_DRAW_INDIRECT_BUFFER_BINDING
+							 : GL_DISPATCH_INDIRECT_BUFFER_BINDING) });
+}

@@ -1,0 +1,9 @@
+/* Describes where a draw's vertices come from. */
+#pragma once
+
+#include "gl-tools/draw.h"
+#include "gl-tools/inputs.h"
+
+/* Adds "layout" to the details, and the arrays, indices and indirect commands to the inputs. */
+void layout_write(struct json *json, const struct gl_context *context, const struct draw *draw,
+		  struct inputs *inputs);

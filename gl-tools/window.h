@@ -1,0 +1,11 @@
+/* The drawable of the current context, whose size only its window system knows. */
+#pragma once
+
+#include "gl-tools/context.h"
+
+struct window {
+	uint64_t drawable; /* 0 for none */
+	GLint width, height;
+};
+
+struct window window_current(const struct gl_context *context);
