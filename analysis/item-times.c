@@ -8,6 +8,7 @@
 #define HAS_TIME (ITEM_HAS_FINISH_TIME | ITEM_HAS_STAMPED_TIME)
 /* Waking a software renderer's threads takes some 0.05 ms. */
 #define OVERHEAD_MAX_MS 0.25
+#define BISECTIONS 12
 /* Read-backs explain no difference as large as this. */
 #define OUTLIER_FACTOR 3
 #define OUTLIER_MS 2
@@ -43,43 +44,46 @@ static double usual_ms(const struct timed_frame *frames, size_t count, double ov
 	return median_of(sums, known);
 }
 
-/* `ret` has room for all of its items, or is NULL. */
-static size_t list_waits(const struct timed_frame *frame, double *ret)
+static size_t count_waits(const struct timed_frame *frame)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < frame->count; i++) {
-		if (!(frame->items[i].flags & ITEM_HAS_FINISH_TIME))
-			continue;
-		if (ret)
-			ret[count] = ns_to_ms(frame->items[i].wait_ns);
-		count++;
-	}
+	for (size_t i = 0; i < frame->count; i++)
+		count += (frame->items[i].flags & ITEM_HAS_FINISH_TIME) != 0;
 	return count;
 }
 
+static bool a_quarter_wait_over(const struct timed_frame *frame, double ms)
+{
+	size_t longer = 0;
+
+	for (size_t i = 0; i < frame->count; i++)
+		longer += ns_to_ms(frame->items[i].wait_ns) > ms;
+	return 4 * longer >= count_waits(frame);
+}
+
 /*
- * What each further glFinish adds to a frame. Timing items apart also loses what the renderer gains
- * by overlapping them, which is no overhead, so it is at most the usual item's whole wait.
+ * What a glFinish costs by itself: as much as makes up the difference between timing items apart and
+ * together. But some of that is work which no longer overlaps, so a quarter of the waits must be longer.
  */
 static double overhead_of(const struct timings *timings)
 {
-	const struct timed_frame *apart = timings->apart;
-	_cleanup_free_ double *waits = NULL;
-	double added_ms;
-	size_t many, few;
+	double low_ms = 0, high_ms = OVERHEAD_MAX_MS;
 
-	if (timings->apart_count == 0 || timings->together_count == 0)
+	if (timings->apart_count == 0 || timings->together_count == 0 ||
+	    count_waits(timings->apart) <= count_waits(timings->together))
 		return 0;
-	waits = calloc(apart->count + 1, sizeof(*waits));
-	many = waits ? list_waits(apart, waits) : 0;
-	few = list_waits(timings->together, NULL);
-	if (many <= 2 * few)
-		return 0;
-	added_ms = usual_ms(apart, timings->apart_count, 0) -
-		   usual_ms(timings->together, timings->together_count, 0);
-	return fmin(fmax(added_ms / (double)(many - few), 0),
-		    fmin(median_of(waits, many), OVERHEAD_MAX_MS));
+	for (int step = 0; step < BISECTIONS; step++) {
+		double ms = (low_ms + high_ms) / 2;
+
+		if (a_quarter_wait_over(timings->apart, ms) &&
+		    usual_ms(timings->apart, timings->apart_count, ms) >
+			    usual_ms(timings->together, timings->together_count, ms))
+			low_ms = ms;
+		else
+			high_ms = ms;
+	}
+	return low_ms;
 }
 
 struct place {

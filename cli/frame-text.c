@@ -72,7 +72,7 @@ static void print_summary(const json_t *report)
 
 struct table {
 	const json_t *report;
-	int width; /* of the functions' names */
+	int width; /* of the functions' names, with their indents */
 };
 
 static void print_figures(const struct table *table, const char *label, const json_t *row)
@@ -111,7 +111,7 @@ static const json_t *item_numbered(const struct table *table, const json_t *numb
 static void print_item(const struct table *table, const json_t *item, int indent)
 {
 	print_figures(table, format_count(api_number(item, "number")).text, item);
-	printf("%*s%-*s %4s", indent, "", table->width,
+	printf("%*s%-*s %4s", indent, "", table->width - indent,
 	       format_text(api_text(item, "function", NULL)).text,
 	       format_count(api_number(item, "program")).text);
 	if (indent == 0)
@@ -174,7 +174,7 @@ static void print_node(const struct table *table, const json_t *node, int indent
 		print_item(table, item_numbered(table, api_lookup(node, "number")), indent);
 		return;
 	}
-	snprintf(range, sizeof(range), "%.0f-%.0f", api_number(node, "first_item"),
+	snprintf(range, sizeof(range), api_number(node, "item_count") > 1 ? "%.0f-%.0f" : "%.0f", api_number(node, "first_item"),
 		 api_number(node, "last_item"));
 	print_sum(table, node, range, indent);
 	json_array_foreach(api_lookup(node, "children"), i, child)
@@ -191,14 +191,14 @@ void print_frame_report(const json_t *report, const struct frame_view *view)
 	print_summary(report);
 	if (json_array_size(items) == 0)
 		return;
-	json_array_foreach(items, i, item)
-		table.width = MAX(table.width,
-				  (int)strlen(format_text(api_text(item, "function", NULL)).text));
+	json_array_foreach(items, i, item) {
+		size_t depth = view->as_tree ? 1 + MAX(json_array_size(api_lookup(item, "regions")), 1) : !is_flat;
+		size_t width = 2 * depth + strlen(format_text(api_text(item, "function", NULL)).text);
+
+		table.width = MAX(table.width, (int)width);
+	}
 	printf("\n%9s " FIGURES "  %-*s PROG%s\n", "ITEM", "TIME", "%", "VERTS", "PRIMS", "PIXELS",
-	       table.width + (is_flat         ? 0
-			      : view->as_tree ? 4
-					      : 2),
-	       "FUNCTION", is_flat ? "  IN" : "");
+	       table.width, "FUNCTION", is_flat ? "  IN" : "");
 	if (view->as_tree)
 		print_node(&table, api_lookup(report, "tree"), 0);
 	else if (view->grouping)

@@ -5,6 +5,7 @@
 #include "client/api.h"
 #include "common/json-number.h"
 
+#define DOUBTFUL_SHARE 0.2
 #define TIMING_NS (1500 * NS_PER_MS)
 /* So that one waits in the socket as the one before ends. */
 #define ASKS_AHEAD 2U
@@ -41,6 +42,7 @@ static bool wants_timing(const struct capturing *self)
 	       (!self->timing_end_ns || monotonic_ns() < self->timing_end_ns);
 }
 
+/* While a certain frame is awaited, another process of the program could take what else is asked. */
 static int ask_ahead(struct capturing *self, struct client_error *error)
 {
 	int r = 0;
@@ -48,7 +50,7 @@ static int ask_ahead(struct capturing *self, struct client_error *error)
 	while (r >= 0 && self->unanswered < ASKS_AHEAD) {
 		if (!self->has_asked_contents && (self->timings.was_chosen || !wants_timing(self)))
 			r = ask(self, PASS_CONTENT, error);
-		else if (wants_timing(self))
+		else if (wants_timing(self) && (self->has_contents || !self->timings.was_chosen))
 			r = ask(self, self->timing_asks % 2 ? PASS_WORK : PASS_ITEMS, error);
 		else
 			break;
@@ -105,31 +107,42 @@ static void add_time(json_t *item, const struct timed_item *own, struct item_tim
 					       (json_int_t)time.frames, "signature", signature));
 }
 
+static void note_doubts(json_t *notes, const struct item_time *times, size_t count, double work_ms)
+{
+	double sum_ms = 0;
+	size_t own = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		own += times[i].frames == 0;
+		sum_ms += fmax(times[i].time_ms, 0);
+	}
+	if (own > 0)
+		frame_note(notes,
+			   "%zu of the %zu items had no equal in the frames around it, so their times "
+			   "are from the captured frame alone, between its read-backs",
+			   own, count);
+	else if (fabs(sum_ms - work_ms) > DOUBTFUL_SHARE * work_ms)
+		frame_note(notes, "the items' times do not add up to what they take together: they are "
+				  "small, they overlap, or the machine was busy");
+}
+
 static int finish(struct capturing *self, struct client_error *error)
 {
 	const struct timed_frame *captured = &self->timings.captured;
 	_cleanup_free_ struct item_time *times = calloc(captured->count + 1, sizeof(*times));
 	struct frame *frame = &self->stream.frame;
 	struct frame_time whole;
-	size_t own = 0;
 
 	if (!times || item_times(&self->timings, times, &whole) < 0)
 		return client_fail(error, -ENOMEM, "the capture does not fit in memory");
-	for (size_t i = 0; i < captured->count && frame_item(frame, (int64_t)i + 1); i++) {
+	for (size_t i = 0; i < captured->count && frame_item(frame, (int64_t)i + 1); i++)
 		add_time(frame_item(frame, (int64_t)i + 1), &captured->items[i], times[i]);
-		own += times[i].frames == 0;
-	}
 	json_object_update_new(
 		frame->manifest,
 		json_pack("{so so so}", "gpu_work_ms", precise(whole.work_ms), "frame_time_ms",
 			  value_number(median_of(self->frame_ms, self->timings.together_count)),
 			  "finish_overhead_ms", precise(whole.overhead_ms)));
-	if (own > 0)
-		frame_note(json_object_get(frame->manifest, "notes"),
-			   "%zu of the %zu items had no equal in the frames around it, so their "
-			   "times are "
-			   "from the captured frame alone, between its read-backs",
-			   own, captured->count);
+	note_doubts(json_object_get(frame->manifest, "notes"), times, captured->count, whole.work_ms);
 	return 1;
 }
 

@@ -7,7 +7,7 @@
 #define FRAME_VERSION 1
 #define FRAME_FILE_BYTES_MAX (UINT64_C(4) << 30)
 
-/* Whether it is a regular file that begins as one does. */
+/* Whether it is a regular file that begins as one does, however little of it is left. */
 bool frame_file_is(const char *path);
 
 int frame_file_read(const char *path, struct frame *ret, struct client_error *error);

@@ -48,6 +48,8 @@ static bool is_watched(const struct gl_context *context)
 	     !query && context->queries.supported & MEASURE_PIPELINE && i < ARRAY_SIZE(targets);
 	     i++)
 		context->gl.GetQueryiv(targets[i], GL_CURRENT_QUERY, &query);
+	if (context->has_fixed_function && !context->driver.is_es && context_integer(context, GL_RENDER_MODE) != GL_RENDER)
+		return true;
 	return query || counts_samples(context) || context->in_feedback || context->in_condition;
 }
 
@@ -92,7 +94,9 @@ static bool repeat(struct coverage *self, const struct gl_context *context,
 	struct own_setting own[ARRAY_SIZE(blackening)];
 	struct call again = *call;
 
-	if (!scratch.is_complete)
+	/* Past any tracer, which is to see the program's calls alone. */
+	again.real = context->driver.get_proc(name_of(call->function));
+	if (!scratch.is_complete || !again.real)
 		return false;
 	if (tests && target->depth_format)
 		box_copy(context, self->reach, tests);

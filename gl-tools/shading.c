@@ -49,10 +49,12 @@ GLuint shading_program(const struct gl_context *context, bool is_compute)
 	return count ? programs[count - 1] : 0;
 }
 
-static void write_sources(struct capture *capture, GLuint program)
+/* Returns whether it has a fragment shader, or may have. */
+static bool write_sources(struct capture *capture, GLuint program)
 {
 	_cleanup_free_ struct shader_sources *sources = shim->copy_sources(program);
 	struct json *json = &capture->details;
+	bool has_fragment = !sources;
 
 	if (!sources) {
 		json_separate(json);
@@ -67,12 +69,14 @@ static void write_sources(struct capture *capture, GLuint program)
 
 		while (stage + 1 < STAGES && shader_stages[stage] != sources->shaders[i].stage)
 			stage++;
+		has_fragment |= stage == STAGE_FRAGMENT;
 		json_separate(json);
 		json_raw(json, "{\"program\":%u,\"stage\":\"%s\"", program, stage_name(stage));
 		json_count(json, "source",
 			   outbox_blob(&capture->outbox, BLOB_DETAILS, text, strlen(text)));
 		json_raw(json, "}");
 	}
+	return has_fragment;
 }
 
 struct listing {
@@ -267,10 +271,11 @@ void shading_write(struct capture *capture, const struct gl_context *context, bo
 	struct listing listing = { &capture->details, context, inputs, 0, 0 };
 	GLuint programs[STAGES];
 	size_t count = list_programs(context, is_compute, programs);
+	bool has_fragment = false;
 
 	json_raw(listing.json, ",\"shaders\":[");
 	for (size_t i = 0; i < count; i++)
-		write_sources(capture, programs[i]);
+		has_fragment |= write_sources(capture, programs[i]);
 	json_raw(listing.json, "],\"uniforms\":[");
 	for (size_t i = 0; i < count; i++) {
 		listing.program = programs[i];
@@ -280,6 +285,6 @@ void shading_write(struct capture *capture, const struct gl_context *context, bo
 			inputs->can_be_written = true;
 	}
 	json_raw(listing.json, "]");
-	if (!is_compute && inputs->texture_count == 0)
+	if (!is_compute && !has_fragment)
 		inputs_add_enabled(inputs, context);
 }

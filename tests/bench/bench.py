@@ -9,6 +9,7 @@ sys.path[:0] = [str(Path(__file__).resolve().parents[2] / name) for name in ("te
 
 import causes  # noqa: E402
 import experiments  # noqa: E402
+import frames  # noqa: E402
 import probes  # noqa: E402
 import reports  # noqa: E402
 import sampling  # noqa: E402
@@ -55,7 +56,7 @@ def run_part(part: str) -> None:
                  "probes": probes.beside_bpftrace, "clients": sampling.in_guest,
                  "causes": causes.confusion, "serving": serving.under_load,
                  "memory": serving.beside_node_exporter, "soak": soak.with_churn,
-                 "profile": experiments.beside_apitrace,
+                 "profile": experiments.beside_apitrace, "captures": frames.captures,
                  "verdicts": experiments.verdicts}[part](daemon)
         finally:
             daemon.stop()
@@ -65,7 +66,7 @@ def main() -> int:
     guest: list[str | Path] = [sys.executable, SOURCE / "tools/guest.py", "--timeout", "900", "--"]
     places: dict[str, list[str | Path]] = {
         "shim": [], "daemon": [], "reports": [], "serving": [], "memory": [], "soak": [],
-        "profile": [], "verdicts": [],
+        "profile": [], "verdicts": [], "captures": [],
         "sampling": ["unshare", "--map-root-user", "--mount"], "probes": guest, "clients": guest,
         "causes": guest}
     if sys.argv[1:2] == ["--here"]:

@@ -11,7 +11,7 @@
 
 const struct fuzz_target fuzz_targets[] = {
 	{ "config", fuzz_config },           { "csv", fuzz_csv },
-	{ "fdinfo", fuzz_fdinfo },           { "gpu", fuzz_gpu },
+	{ "fdinfo", fuzz_fdinfo },           { "frame", fuzz_frame }, { "frame-file", fuzz_frame_file }, { "frame-stream", fuzz_frame_stream }, { "gpu", fuzz_gpu },
 	{ "gpu-metrics", fuzz_gpu_metrics }, { "host", fuzz_host },
 	{ "process", fuzz_process },         { "recording", fuzz_recording },
 	{ "request", fuzz_request },         { "shim", fuzz_shim },

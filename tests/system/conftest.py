@@ -10,6 +10,7 @@ import pytest
 
 from harness import BUILD, PROGRAMS, TIMEOUT_S, environment
 from machine import Machine, put
+from real_programs import logging_errors
 from xvfb import xvfb
 
 
@@ -127,3 +128,18 @@ class Nvml:
 @pytest.fixture
 def nvml(scratch):
     return Nvml(scratch / "nvml")
+
+
+@pytest.fixture
+def watched(daemon, gl_puppet, scratch):
+    """Starts a scene of frame_scenes.py. In the end, Mesa must have logged no error in it."""
+    def start(*codes, kind="core", errors=False):
+        program = gl_puppet(*logging_errors(scratch / "log"), MESA_DEBUG=1)
+        for code in f"kind = {kind!r}", *codes, "frame()":
+            program(code)
+        daemon.await_frames(program.pid, 1)
+        allowed.append(errors)
+        return program
+    allowed = []
+    yield start
+    assert any(allowed) or "User error" not in (scratch / "log").read_text()

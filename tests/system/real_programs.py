@@ -13,6 +13,10 @@ def mpv(seconds):
             f"av://lavfi:testsrc=size=320x240:rate=30:duration={seconds}"]
 
 
+def logging_errors(path):
+    return ["sh", "-c", 'exec "$@" 2>"$0"', path]
+
+
 def library(pattern):
     return next(Path("/usr/lib").glob(f"*/{pattern}"))
 

@@ -99,6 +99,10 @@ def test_a_32_bit_gl_program_gives_frames_and_can_be_measured(daemon, desktop, s
     assert (frames["per_frame"]["draw_calls"], frames["software"]) == (3, True)
     measured = json.loads(daemon.gpactl("measure", "--json", str(program.pid), "1", "1").stdout)
     assert measured["per_frame"]["submitted_vertices"] >= frames["per_frame"]["vertices"] > 1000
+    path = daemon.socket.parent / "frame"
+    assert daemon.gpactl("capture", str(program.pid), "-o", path).returncode == 0
+    items = json.loads(daemon.gpactl("report", "--json", path).stdout)["items"]
+    assert [item["pixels"] > 1000 and item["time_ms"] > 0 for item in items] == [True] * 4
     assert daemon.gpactl("override", str(program.pid), "no-draw").returncode == 0
     daemon.await_process(program.pid, lambda process: process["frames"]["overrides"] == ["no-draw"])
 

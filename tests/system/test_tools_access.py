@@ -6,7 +6,9 @@ from harness import BUILD, run
 from visitors import ALICE, BOB, needs_root, visit
 
 COMMANDS = [["measure", "1", "1"], ["override", "no-draw"], ["override"], ["diagnose", "-d", "1"],
-            ["profile", "-n", "1"], ["trace"], ["break", "glClear"], ["break", "--on-error"]]
+            ["profile", "-n", "1"], ["trace"], ["break", "glClear"], ["capture", "-o", "/dev/null"],
+            ["experiment", "-s", "all", "no-draw", "-d", "1ms"], ["inspect"],
+            ["break", "--on-error"]]
 
 
 @needs_root
@@ -30,7 +32,7 @@ def test_another_user_is_refused_and_the_owner_and_root_are_not(daemon, display,
         assert "only its owner and root" in done.stderr
     with open(f"/proc/{program.pid}/maps", encoding="utf-8") as maps:
         assert "libgpa-tools" not in maps.read()
-    for command in COMMANDS[:-1]:
+    for command in COMMANDS[:-2]:
         assert act(ALICE, *command).returncode == 0, command
     assert act(0, "trace").returncode == 0
 
@@ -39,7 +41,8 @@ def test_none_is_reachable_over_http(daemon, running):
     pid = running("glxgears").pid
     document = daemon.get("/v1/openapi.json")
     assert {method for route in document["paths"].values() for method in route} == {"get"}
-    for word in "override", "overrides", "diagnose", "profile", "trace", "break", "control":
+    for word in "override", "overrides", "diagnose", "profile", "trace", "break", "control", \
+            "capture", "experiment", "inspect":
         for path in f"/v1/{word}?pid={pid}", f"/v1/processes/{pid}/{word}", \
                 f"/v1/processes/{pid}?{word}=no-draw":
             for method in "GET", "POST", "PUT":

@@ -1,4 +1,4 @@
-"""Overrides, profiles and traces of real programs, held to Mesa's error log and to apitrace."""
+"""Overrides, profiles, traces and captures of real programs, held to Mesa's log and apitrace."""
 
 import io
 import json
@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from frame_scenes import Capture
 from harness import wait_for
-from real_programs import glmark, library, mpv
+from real_programs import glmark, library, logging_errors, mpv
 
 pytestmark = pytest.mark.once
 
@@ -20,14 +21,14 @@ PROGRAMS = {
     "neverball": ("glx", ["/usr/games/neverball"]),
     "mpv": ("egl", mpv(600)),
 }
+CAPTURED = PROGRAMS | {"glmark2": ("glx", ["glmark2", *glmark("desktop:duration=600")]),
+                       "gtk4-demo": ("glx", ["gtk4-demo", "--run=gears"])}
+ITEM = re.compile("gl(Draw(Arrays|(Range)?Elements).*|Begin|CallList|Clear|ClearBuffer[fiu]+v?"
+                  "|BlitFramebuffer|DispatchCompute)")
 NAMES = ["scissor-1x1", "no-blend", "no-draw", "no-depth-test", "wireframe", "simple-fragment",
          "texture-2x2", "one-triangle"]
 ENUMS = dict(re.findall(r"#define (GL_\w+)\s+(0x\w+)", Path("/usr/include/GL/gl.h").read_text()
                         + Path("/usr/include/GL/glext.h").read_text()))
-
-
-def logging_errors(path):
-    return ["sh", "-c", 'exec "$@" 2>"$0"', path]
 
 
 def test_mesa_logs_the_errors_that_the_next_test_looks_for(gl_puppet, scratch):
@@ -53,8 +54,13 @@ class Calls(pickle.Unpickler):
         return {"Pointer": hex, "bytearray": bytearray}[name]
 
 
-def traced_frames(trace):
+def traced_frames(program, trace):
     """Each frame's calls, as (function, arguments, result). apitrace marks those it made up."""
+    # apitrace writes in chunks, and the first that appears from now on may be cut.
+    for _ in range(2):
+        size = trace.stat().st_size
+        wait_for(lambda: trace.stat().st_size > size, "apitrace to write")
+    program.kill()
     data = io.BytesIO(subprocess.run(["apitrace", "pickle", "--symbolic", trace],
                                      capture_output=True, check=True).stdout)
     frames = [[]]
@@ -81,19 +87,17 @@ def agrees(ours, theirs):
     return ENUMS.get(ours, ours) == ENUMS.get(theirs, theirs) or (ours, theirs) == (None, 0)
 
 
+def under_apitrace(running, scratch, api, command):
+    return running(*logging_errors(scratch / "log"), *command, TRACE_FILE=scratch / "trace",
+                   LD_PRELOAD=library(f"apitrace/wrappers/{api}trace.so"), MESA_DEBUG=1)
+
+
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_counts_and_arguments_equal_apitraces(daemon, running, scratch, name, record_property):
-    api, command = PROGRAMS[name]
-    program = running(*logging_errors(scratch / "log"), *command, TRACE_FILE=scratch / "trace",
-                      LD_PRELOAD=library(f"apitrace/wrappers/{api}trace.so"))
+    program = under_apitrace(running, scratch, *PROGRAMS[name])
     profile, trace = (json.loads(daemon.gpactl(tool, "--json", "-n", "3", str(program.pid)).stdout)
                       for tool in ("profile", "trace"))
-    # apitrace writes in chunks, and the first that appears from now on may be cut.
-    for _ in range(2):
-        size = (scratch / "trace").stat().st_size
-        wait_for(lambda: (scratch / "trace").stat().st_size > size, "apitrace to write")
-    program.kill()
-    frames = traced_frames(scratch / "trace")
+    frames = traced_frames(program, scratch / "trace")
     # apitrace leaves out some calls of these, and says so.
     unseen = set(re.findall(r"warning: (\w+): call will be faked", (scratch / "log").read_text()))
     trace["calls"] = [call for call in trace["calls"] if call["function"] not in unseen]
@@ -109,3 +113,19 @@ def test_counts_and_arguments_equal_apitraces(daemon, running, scratch, name, re
             if not agrees([*ours["arguments"].values(), ours.get("result")],
                           [*theirs[1], theirs[2]])][:5] == []
     record_property("equal", f"{len(trace['calls'])} calls; apitrace omits {sorted(unseen)}")
+
+
+@pytest.mark.parametrize("name", CAPTURED)
+def test_a_capture_has_apitraces_items_and_raises_no_gl_error(daemon, running, scratch, name,
+                                                              record_property):
+    program = under_apitrace(running, scratch, *CAPTURED[name])
+    done = daemon.gpactl("capture", str(program.pid), "-o", scratch / "frame")
+    assert done.returncode == 0 and "GL refused" not in done.stderr, done.stderr
+    taken = Capture(scratch / "frame")
+    traced = traced_frames(program, scratch / "trace")[taken.report["frame"] - 1]
+    assert [item["function"] for item in taken.items] == [
+        function for function, _, _ in traced if ITEM.fullmatch(function)] != []
+    assert "User error" not in (scratch / "log").read_text()
+    files = taken.files("last")
+    assert (files / "target-color0.png").read_bytes() == (files / "frame.png").read_bytes()
+    record_property("equal", f"{len(taken.items)} items")

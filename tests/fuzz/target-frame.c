@@ -1,0 +1,180 @@
+/* A captured frame: its file, what lies inside the file's checks, and a program's messages. */
+#include <limits.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "cli/buffer-text.h"
+#include "cli/frame-text.h"
+#include "cli/item-text.h"
+#include "client/api.h"
+#include "client/frame-file.h"
+#include "client/frame-report.h"
+#include "client/frame-stream.h"
+#include "client/gallery.h"
+#include "tests/fuzz/fuzz.h"
+
+#define ITEMS_TRIED 4
+/* Larger ones are only slow. */
+#define SURFACE_PIXELS_MAX 65536
+#define FIRST_LINE_BYTES (sizeof(FRAME_MAGIC "1\n") - 1)
+
+static void name_temporary(char ret[static PATH_MAX])
+{
+	const char *folder = getenv("TMPDIR");
+
+	snprintf(ret, PATH_MAX, "%s/gpad-frame-XXXXXX", folder ? folder : "/tmp");
+}
+
+static bool has_large_surface(const struct frame *frame)
+{
+	const json_t *surface;
+	size_t i;
+
+	json_array_foreach(api_lookup(frame->manifest, "surfaces"), i, surface)
+		if (api_number(surface, "width") * api_number(surface, "height") > SURFACE_PIXELS_MAX)
+			return true;
+	return false;
+}
+
+/* Every file must land in the folder itself, which is then empty again. */
+static void try_gallery(const struct frame *frame, const json_t *item, const json_t *details)
+{
+	_cleanup_(gallery_close) struct gallery gallery = { .with_raw = true, .with_all_levels = true };
+	struct client_error error;
+	const json_t *file;
+	char folder[PATH_MAX];
+	size_t i;
+
+	name_temporary(folder);
+	gallery.folder = mkdtemp(folder);
+	check(gallery.folder && gallery_open(&gallery, &error) == 0);
+	gallery_add_item(&gallery, frame, item, details, &error);
+	json_array_foreach(gallery.files, i, file) {
+		check(!strchr(json_string_value(file) + strlen(folder) + 1, '/'));
+		unlink(json_string_value(file));
+	}
+	check(rmdir(folder) == 0);
+}
+
+static void try_item(const struct frame *frame, const json_t *item)
+{
+	json_auto_t *details = NULL;
+	struct client_error error;
+	const json_t *buffer;
+	size_t i;
+
+	frame_details(frame, item, &details, &error);
+	print_item_details(frame, item, details);
+	print_sources(details);
+	json_array_foreach(api_lookup(details, "buffers"), i, buffer) {
+		_cleanup_(bytes_done) struct bytes bytes = { 0 };
+
+		if (frame_buffer(frame, buffer, &bytes, &error) < 0)
+			continue;
+		bytes.size = MIN(bytes.size, 64);
+		print_numbers(&bytes, number_type_for(item, details, buffer), i % 2);
+	}
+	if (!has_large_surface(frame))
+		try_gallery(frame, item, details);
+}
+
+static void try_frame(const struct frame *frame)
+{
+	json_auto_t *report = frame_report(frame);
+	_cleanup_output_ struct output output;
+
+	output_begin(&output, &stdout);
+	print_frame_report(report, &(struct frame_view){ .limit = 2 });
+	print_frame_report(report, &(struct frame_view){ .as_tree = true });
+	print_frame_report(report, &(struct frame_view){ "region", .limit = 2 });
+	for (int64_t number = 1; number <= ITEMS_TRIED && frame_item(frame, number); number++)
+		try_item(frame, frame_item(frame, number));
+	output_end(&output);
+	check(is_printable(output.text, output.length));
+	check(json_array_size(api_lookup(report, "items")) == json_array_size(api_lookup(frame->manifest, "items")));
+}
+
+static int try_file(const char *path)
+{
+	_cleanup_(frame_done) struct frame frame = { 0 };
+	struct client_error error = { "" };
+	int r = frame_file_read(path, &frame, &error);
+
+	check(r >= 0 || strstr(error.message, path));
+	if (r >= 0)
+		try_frame(&frame);
+	return r;
+}
+
+/* It is tried again with its size and checksum put right, or nothing would get past those. */
+void fuzz_frame_file(char *input, size_t size)
+{
+	const size_t start = FIRST_LINE_BYTES + 3 * sizeof(uint64_t);
+
+	for (int is_mended = 0; is_mended <= (size >= start); is_mended++) {
+		_cleanup_memory_file_ struct memory_file file = { .fd = -1 };
+
+		if (is_mended)
+			memcpy(input + FIRST_LINE_BYTES, (uint64_t[]){ size - start, XXH3_64bits(input + start, size - start) },
+			       2 * sizeof(uint64_t));
+		file = memory_file_new(input, size);
+		if (try_file(file.path) >= 0)
+			return;
+	}
+}
+
+static void save_and_try(struct frame *frame, uint64_t limit_bytes)
+{
+	struct client_error error;
+	char path[PATH_MAX];
+	int fd;
+
+	name_temporary(path);
+	fd = mkstemp(path);
+	check(fd >= 0 && close(fd) == 0);
+	if (frame_file_write(frame, path, limit_bytes, &error) >= 0)
+		try_file(path);
+	unlink(path);
+}
+
+/* The first line is a manifest, and each further one a blob. */
+void fuzz_frame(char *input, size_t size)
+{
+	_cleanup_(frame_done) struct frame frame = { .manifest = json_loads(strsep(&input, "\n"), 0, NULL) };
+
+	if (!json_is_object(frame.manifest))
+		return;
+	while (input) {
+		char *line = strsep(&input, "\n");
+
+		check(ARRAY_GROW(frame.blobs, frame.blob_capacity, frame.blob_count + 1) == 0);
+		frame.blobs[frame.blob_count++] = (struct blob){ strdup(line), .size = strlen(line) };
+	}
+	save_and_try(&frame, FRAME_FILE_BYTES_MAX);
+}
+
+/* Each line is a piece, behind three digits for its head. */
+void fuzz_frame_stream(char *input, size_t size)
+{
+	struct channel channel = { .name = "game\xFF" };
+	_cleanup_(frame_stream_done) struct frame_stream stream = { .channel = &channel };
+	_cleanup_(pass_done) struct pass pass = { 0 };
+	_cleanup_free_ char *piece = malloc(sizeof(struct piece_head) + size);
+	struct client_error error;
+	int r = 0;
+
+	while (piece && input && r == 0) {
+		const char *line = strsep(&input, "\n");
+		size_t length = strlen(line);
+
+		if (length < 3)
+			continue;
+		memcpy(piece, &(struct piece_head){ line[0] & 7, line[1] & 7, line[2] & 1 }, sizeof(struct piece_head));
+		memcpy(piece + sizeof(struct piece_head), line + 3, length - 3);
+		r = frame_stream_take(&stream, piece, sizeof(struct piece_head) + length - 3, &pass, &error);
+	}
+	if (r <= 0)
+		return;
+	frame_stream_sign(&stream, &pass);
+	save_and_try(&stream.frame, size % 2 ? size : FRAME_FILE_BYTES_MAX);
+}
