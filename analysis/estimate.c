@@ -47,5 +47,5 @@ double median_of(double *values, size_t count)
 	if (count == 0)
 		return NAN;
 	qsort(values, count, sizeof(*values), upwards);
-	return (values[(count - 1) / 2] + values[count / 2]) / 2;
+	return values[(count - 1) / 2];
 }

@@ -16,5 +16,5 @@ struct estimate {
  */
 struct estimate estimate_of(const double *values, size_t count);
 
-/* Sorts them. NAN for none. */
+/* Sorts them. Of two in the middle it is the lower, since a disturbance only adds. NAN for none. */
 double median_of(double *values, size_t count);

@@ -63,8 +63,9 @@ static bool a_quarter_wait_over(const struct timed_frame *frame, double ms)
 }
 
 /*
- * What a glFinish costs by itself: as much as makes up the difference between timing items apart and
- * together. But some of that is work which no longer overlaps, so a quarter of the waits must be longer.
+ * What a glFinish costs by itself: as much as makes up the difference between timing items apart
+ * and together. But some of that is work which no longer overlaps, so a quarter of the waits must
+ * be longer.
  */
 static double overhead_of(const struct timings *timings)
 {

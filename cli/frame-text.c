@@ -174,8 +174,8 @@ static void print_node(const struct table *table, const json_t *node, int indent
 		print_item(table, item_numbered(table, api_lookup(node, "number")), indent);
 		return;
 	}
-	snprintf(range, sizeof(range), api_number(node, "item_count") > 1 ? "%.0f-%.0f" : "%.0f", api_number(node, "first_item"),
-		 api_number(node, "last_item"));
+	snprintf(range, sizeof(range), api_number(node, "item_count") > 1 ? "%.0f-%.0f" : "%.0f",
+		 api_number(node, "first_item"), api_number(node, "last_item"));
 	print_sum(table, node, range, indent);
 	json_array_foreach(api_lookup(node, "children"), i, child)
 		print_node(table, child, indent + 2);
@@ -192,8 +192,11 @@ void print_frame_report(const json_t *report, const struct frame_view *view)
 	if (json_array_size(items) == 0)
 		return;
 	json_array_foreach(items, i, item) {
-		size_t depth = view->as_tree ? 1 + MAX(json_array_size(api_lookup(item, "regions")), 1) : !is_flat;
-		size_t width = 2 * depth + strlen(format_text(api_text(item, "function", NULL)).text);
+		size_t depth = view->as_tree
+				       ? 1 + MAX(json_array_size(api_lookup(item, "regions")), 1)
+				       : !is_flat;
+		size_t width =
+			2 * depth + strlen(format_text(api_text(item, "function", NULL)).text);
 
 		table.width = MAX(table.width, (int)width);
 	}

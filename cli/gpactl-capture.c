@@ -80,14 +80,15 @@ static bool program_lives(struct job *self)
 static int await_capture(struct job *self)
 {
 	const struct tool_request *request = &self->capturing.request;
-	uint64_t start_ns = monotonic_ns();
+	uint64_t heard_ns = monotonic_ns();
 	bool has_told = self->child.pid, lives;
 	int r;
 
 	do {
 		lives = program_lives(self);
 		r = capturing_step(&self->capturing, POLL_NS, &self->error);
-		if (r == -ETIMEDOUT && !has_told && monotonic_ns() > start_ns + QUIET_NS &&
+		heard_ns = r == 0 ? monotonic_ns() : heard_ns;
+		if (r == -ETIMEDOUT && !has_told && monotonic_ns() > heard_ns + QUIET_NS &&
 		    !json_array_size(api_lookup(self->capturing.stream.frame.manifest, "items"))) {
 			log_message("waiting for %s to %s", self->channel.name,
 				    request->flags & TOOL_MARKED ? "call gpa_capture_frame()"

@@ -6,7 +6,11 @@
 #include "common/json-number.h"
 
 #define DOUBTFUL_SHARE 0.2
+#define DOUBTFUL_MS 1
+/* The timing ends after this long, or after the second if it has too few rounds to outvote one. */
 #define TIMING_NS (1500 * NS_PER_MS)
+#define TIMING_MAX_NS (4 * NS_PER_S)
+#define ROUNDS_WANTED 3
 /* So that one waits in the socket as the one before ends. */
 #define ASKS_AHEAD 2U
 
@@ -36,13 +40,21 @@ static int ask(struct capturing *self, enum pass_kind kind, struct client_error 
 	return channel_send(self->stream.channel, &request, sizeof(request), -1, error);
 }
 
-static bool wants_timing(const struct capturing *self)
+static uint64_t timing_ns(const struct capturing *self)
 {
-	return self->timing_asks < 2 * (size_t)TIMING_ROUNDS &&
-	       (!self->timing_end_ns || monotonic_ns() < self->timing_end_ns);
+	return monotonic_ns() - self->timing_start_ns;
 }
 
-/* While a certain frame is awaited, another process of the program could take what else is asked. */
+static bool wants_timing(const struct capturing *self)
+{
+	size_t rounds = self->timing_asks / 2;
+
+	return rounds < TIMING_ROUNDS &&
+	       timing_ns(self) < (rounds < ROUNDS_WANTED ? TIMING_MAX_NS : TIMING_NS);
+}
+
+/* While a certain frame is awaited, another process of the program could take what else is asked.
+ */
 static int ask_ahead(struct capturing *self, struct client_error *error)
 {
 	int r = 0;
@@ -61,7 +73,7 @@ static int ask_ahead(struct capturing *self, struct client_error *error)
 int capturing_start(struct capturing *self, struct client_error *error)
 {
 	self->timings.was_chosen = self->request.frame || self->request.flags & TOOL_MARKED;
-	self->timing_end_ns = self->timings.was_chosen ? 0 : monotonic_ns() + TIMING_NS;
+	self->timing_start_ns = monotonic_ns();
 	return ask_ahead(self, error);
 }
 
@@ -80,8 +92,8 @@ static void keep(struct capturing *self, struct pass *pass)
 	} else if (kind == PASS_CONTENT && !self->has_contents) {
 		frame_stream_sign(&self->stream, pass);
 		self->has_contents = true;
-		self->timing_end_ns =
-			timings->was_chosen ? monotonic_ns() + TIMING_NS : self->timing_end_ns;
+		if (timings->was_chosen)
+			self->timing_start_ns = monotonic_ns();
 		place = &timings->captured;
 	}
 	if (place)
@@ -117,13 +129,15 @@ static void note_doubts(json_t *notes, const struct item_time *times, size_t cou
 		sum_ms += fmax(times[i].time_ms, 0);
 	}
 	if (own > 0)
+		frame_note(
+			notes,
+			"%zu of the %zu items had no equal in the frames around it, so their times "
+			"are from the captured frame alone, between its read-backs",
+			own, count);
+	else if (fabs(sum_ms - work_ms) > fmax(DOUBTFUL_SHARE * work_ms, DOUBTFUL_MS))
 		frame_note(notes,
-			   "%zu of the %zu items had no equal in the frames around it, so their times "
-			   "are from the captured frame alone, between its read-backs",
-			   own, count);
-	else if (fabs(sum_ms - work_ms) > DOUBTFUL_SHARE * work_ms)
-		frame_note(notes, "the items' times do not add up to what they take together: they are "
-				  "small, they overlap, or the machine was busy");
+			   "the items' times do not add up to what they take together: they are "
+			   "small, they overlap, or the machine was busy");
 }
 
 static int finish(struct capturing *self, struct client_error *error)
@@ -142,7 +156,8 @@ static int finish(struct capturing *self, struct client_error *error)
 		json_pack("{so so so}", "gpu_work_ms", precise(whole.work_ms), "frame_time_ms",
 			  value_number(median_of(self->frame_ms, self->timings.together_count)),
 			  "finish_overhead_ms", precise(whole.overhead_ms)));
-	note_doubts(json_object_get(frame->manifest, "notes"), times, captured->count, whole.work_ms);
+	note_doubts(json_object_get(frame->manifest, "notes"), times, captured->count,
+		    whole.work_ms);
 	return 1;
 }
 
@@ -153,7 +168,7 @@ int capturing_step(struct capturing *self, uint64_t patience_ns, struct client_e
 
 	/* A frame that was asked for must not be lost because no others follow. */
 	if (self->has_contents &&
-	    (r == -ESRCH || (r == -ETIMEDOUT && monotonic_ns() > self->timing_end_ns + TIMING_NS)))
+	    (r == -ESRCH || (r == -ETIMEDOUT && timing_ns(self) > TIMING_MAX_NS + TIMING_NS)))
 		return finish(self, error);
 	if (r < 0)
 		return r;

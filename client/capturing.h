@@ -13,7 +13,7 @@ struct capturing {
 	struct timings timings;
 	double frame_ms[TIMING_ROUNDS];
 	size_t timing_asks, unanswered;
-	uint64_t timing_end_ns;
+	uint64_t timing_start_ns;
 	bool has_asked_contents, has_contents;
 };
 

@@ -104,6 +104,12 @@ static int receive(struct trials *self, struct pass *ret)
 	const json_t *obstacle;
 	size_t i, changed;
 
+	if (r == -ETIMEDOUT)
+		return client_fail(self->error, r,
+				   "%s has drawn no frame for %d s: it is idle, or the change "
+				   "makes it that slow. The experiment has ended",
+				   self->run->stream.channel->name,
+				   (int)(SHIM_TIMEOUT_NS / NS_PER_S));
 	if (r < 0)
 		return r;
 	if (api_text(ret->record, "failure", NULL))

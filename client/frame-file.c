@@ -31,7 +31,8 @@ bool frame_file_is(const char *path)
 
 	if (stat(path, &st) == 0 && S_ISREG(st.st_mode))
 		file = fopen(path, "re");
-	return file && fgets(start, sizeof(start), file) && text_after(FRAME_MAGIC, start) && text_after(start, "gpad-f");
+	return file && fgets(start, sizeof(start), file) && text_after(FRAME_MAGIC, start) &&
+	       text_after(start, "gpad-f");
 }
 
 static int read_head(FILE *file, const char *path, struct head *ret, struct client_error *error)

@@ -48,7 +48,8 @@ static bool is_watched(const struct gl_context *context)
 	     !query && context->queries.supported & MEASURE_PIPELINE && i < ARRAY_SIZE(targets);
 	     i++)
 		context->gl.GetQueryiv(targets[i], GL_CURRENT_QUERY, &query);
-	if (context->has_fixed_function && !context->driver.is_es && context_integer(context, GL_RENDER_MODE) != GL_RENDER)
+	if (context->has_fixed_function && !context->driver.is_es &&
+	    context_integer(context, GL_RENDER_MODE) != GL_RENDER)
 		return true;
 	return query || counts_samples(context) || context->in_feedback || context->in_condition;
 }

@@ -45,6 +45,23 @@ static bool uses_mipmaps(const struct gl_context *context, GLenum target)
 	return sampling_parameter(context, target, GL_TEXTURE_MIN_FILTER) > GL_LINEAR;
 }
 
+static GLint base_level(const struct gl_context *context, GLenum target)
+{
+	return textures_can_be_read(context)
+		       ? (GLint)texture_parameter(context, target, GL_TEXTURE_BASE_LEVEL)
+		       : 0;
+}
+
+static bool has_next_level(const struct gl_context *context, GLenum target, GLint level)
+{
+	return uses_mipmaps(context, target) &&
+	       (!textures_can_be_read(context) ||
+		((GLfloat)level < texture_parameter(context, target, GL_TEXTURE_MAX_LEVEL) &&
+		 (texture_level_integer(context, target, level, GL_TEXTURE_WIDTH) > 1 ||
+		  texture_level_integer(context, target, level, GL_TEXTURE_HEIGHT) > 1) &&
+		 texture_level_integer(context, target, level + 1, GL_TEXTURE_WIDTH)));
+}
+
 /* Mipmaps stay in use or out of it, since a texture may have none. */
 static void set_filter(struct gl_context *context, GLenum unit, size_t kind)
 {
@@ -65,7 +82,9 @@ static void set_filter(struct gl_context *context, GLenum unit, size_t kind)
 	set_parameter(context, where, GL_TEXTURE_MAG_FILTER, (GLfloat)plain);
 	if (!context->has_anisotropy)
 		return;
-	if (filter == FILTER_ANISOTROPIC)
+	/* With no smaller level to turn to, llvmpipe can take minutes for it. */
+	if (filter == FILTER_ANISOTROPIC &&
+	    has_next_level(context, target, base_level(context, target)))
 		context->gl.GetFloatv(GL_MAX_TEXTURE_MAX_ANISOTROPY, &most);
 	set_parameter(context, where, GL_TEXTURE_MAX_ANISOTROPY, MIN(most, ANISOTROPY_MAX));
 }
@@ -187,12 +206,9 @@ static void make_smaller(struct gl_context *context, GLenum unit, size_t kind)
 	if (!own.texture || is_small_already(self, own.texture) ||
 	    !context->gl.IsTexture(own.texture))
 		return;
-	base = level = (GLint)texture_parameter(context, target, GL_TEXTURE_BASE_LEVEL);
-	while (uses_mipmaps(context, target) && level < base + (GLint)self->change->halvings &&
-	       (GLfloat)level < texture_parameter(context, target, GL_TEXTURE_MAX_LEVEL) &&
-	       (texture_level_integer(context, target, level, GL_TEXTURE_WIDTH) > 1 ||
-		texture_level_integer(context, target, level, GL_TEXTURE_HEIGHT) > 1) &&
-	       texture_level_integer(context, target, level + 1, GL_TEXTURE_WIDTH))
+	base = level = base_level(context, target);
+	while (level < base + (GLint)self->change->halvings &&
+	       has_next_level(context, target, level))
 		level++;
 	if (level > base)
 		set_parameter(context, own, GL_TEXTURE_BASE_LEVEL, (GLfloat)level);

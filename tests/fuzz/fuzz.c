@@ -10,13 +10,23 @@
 #define START_NS (1000 * NS_PER_S)
 
 const struct fuzz_target fuzz_targets[] = {
-	{ "config", fuzz_config },           { "csv", fuzz_csv },
-	{ "fdinfo", fuzz_fdinfo },           { "frame", fuzz_frame }, { "frame-file", fuzz_frame_file }, { "frame-stream", fuzz_frame_stream }, { "gpu", fuzz_gpu },
-	{ "gpu-metrics", fuzz_gpu_metrics }, { "host", fuzz_host },
-	{ "process", fuzz_process },         { "recording", fuzz_recording },
-	{ "request", fuzz_request },         { "shim", fuzz_shim },
-	{ "shim-ring", fuzz_shim_ring },     { "text", fuzz_text },
-	{ "traced-call", fuzz_traced_call }, { 0 },
+	{ "config", fuzz_config },
+	{ "csv", fuzz_csv },
+	{ "fdinfo", fuzz_fdinfo },
+	{ "frame", fuzz_frame },
+	{ "frame-file", fuzz_frame_file },
+	{ "frame-stream", fuzz_frame_stream },
+	{ "gpu", fuzz_gpu },
+	{ "gpu-metrics", fuzz_gpu_metrics },
+	{ "host", fuzz_host },
+	{ "process", fuzz_process },
+	{ "recording", fuzz_recording },
+	{ "request", fuzz_request },
+	{ "shim", fuzz_shim },
+	{ "shim-ring", fuzz_shim_ring },
+	{ "text", fuzz_text },
+	{ "traced-call", fuzz_traced_call },
+	{ 0 },
 };
 
 uint64_t fuzz_now_ns;

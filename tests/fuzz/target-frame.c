@@ -31,7 +31,8 @@ static bool has_large_surface(const struct frame *frame)
 	size_t i;
 
 	json_array_foreach(api_lookup(frame->manifest, "surfaces"), i, surface)
-		if (api_number(surface, "width") * api_number(surface, "height") > SURFACE_PIXELS_MAX)
+		if (api_number(surface, "width") * api_number(surface, "height") >
+		    SURFACE_PIXELS_MAX)
 			return true;
 	return false;
 }
@@ -39,7 +40,8 @@ static bool has_large_surface(const struct frame *frame)
 /* Every file must land in the folder itself, which is then empty again. */
 static void try_gallery(const struct frame *frame, const json_t *item, const json_t *details)
 {
-	_cleanup_(gallery_close) struct gallery gallery = { .with_raw = true, .with_all_levels = true };
+	_cleanup_(gallery_close) struct gallery gallery = { .with_raw = true,
+							    .with_all_levels = true };
 	struct client_error error;
 	const json_t *file;
 	char folder[PATH_MAX];
@@ -91,7 +93,8 @@ static void try_frame(const struct frame *frame)
 		try_item(frame, frame_item(frame, number));
 	output_end(&output);
 	check(is_printable(output.text, output.length));
-	check(json_array_size(api_lookup(report, "items")) == json_array_size(api_lookup(frame->manifest, "items")));
+	check(json_array_size(api_lookup(report, "items")) ==
+	      json_array_size(api_lookup(frame->manifest, "items")));
 }
 
 static int try_file(const char *path)
@@ -115,7 +118,9 @@ void fuzz_frame_file(char *input, size_t size)
 		_cleanup_memory_file_ struct memory_file file = { .fd = -1 };
 
 		if (is_mended)
-			memcpy(input + FIRST_LINE_BYTES, (uint64_t[]){ size - start, XXH3_64bits(input + start, size - start) },
+			memcpy(input + FIRST_LINE_BYTES,
+			       (uint64_t[]){ size - start,
+					     XXH3_64bits(input + start, size - start) },
 			       2 * sizeof(uint64_t));
 		file = memory_file_new(input, size);
 		if (try_file(file.path) >= 0)
@@ -140,7 +145,8 @@ static void save_and_try(struct frame *frame, uint64_t limit_bytes)
 /* The first line is a manifest, and each further one a blob. */
 void fuzz_frame(char *input, size_t size)
 {
-	_cleanup_(frame_done) struct frame frame = { .manifest = json_loads(strsep(&input, "\n"), 0, NULL) };
+	_cleanup_(frame_done) struct frame frame = { .manifest = json_loads(strsep(&input, "\n"), 0,
+									    NULL) };
 
 	if (!json_is_object(frame.manifest))
 		return;
@@ -148,7 +154,8 @@ void fuzz_frame(char *input, size_t size)
 		char *line = strsep(&input, "\n");
 
 		check(ARRAY_GROW(frame.blobs, frame.blob_capacity, frame.blob_count + 1) == 0);
-		frame.blobs[frame.blob_count++] = (struct blob){ strdup(line), .size = strlen(line) };
+		frame.blobs[frame.blob_count++] =
+			(struct blob){ strdup(line), .size = strlen(line) };
 	}
 	save_and_try(&frame, FRAME_FILE_BYTES_MAX);
 }
@@ -169,9 +176,11 @@ void fuzz_frame_stream(char *input, size_t size)
 
 		if (length < 3)
 			continue;
-		memcpy(piece, &(struct piece_head){ line[0] & 7, line[1] & 7, line[2] & 1 }, sizeof(struct piece_head));
+		memcpy(piece, &(struct piece_head){ line[0] & 7, line[1] & 7, line[2] & 1 },
+		       sizeof(struct piece_head));
 		memcpy(piece + sizeof(struct piece_head), line + 3, length - 3);
-		r = frame_stream_take(&stream, piece, sizeof(struct piece_head) + length - 3, &pass, &error);
+		r = frame_stream_take(&stream, piece, sizeof(struct piece_head) + length - 3, &pass,
+				      &error);
 	}
 	if (r <= 0)
 		return;

@@ -21,7 +21,8 @@ static struct timed_frame apart(struct timed_item *items, uint64_t extra_ns)
 	for (size_t i = 0; i < ITEMS; i++) {
 		uint64_t ns = cost_ns(i) + FINISH_NS + extra_ns;
 
-		items[i] = (struct timed_item){ i % 20, ns, ns - 2 * NS_PER_US, .flags = ITEM_HAS_FINISH_TIME };
+		items[i] = (struct timed_item){ i % 20, ns, ns - 2 * NS_PER_US,
+						.flags = ITEM_HAS_FINISH_TIME };
 	}
 	return (struct timed_frame){ items, ITEMS };
 }
@@ -36,7 +37,8 @@ static struct timings measured(void)
 	for (size_t i = 0; i < ITEMS; i++)
 		ns += cost_ns(i);
 	for (size_t i = 0; i < TIMING_ROUNDS; i++) {
-		storage[TIMING_ROUNDS + i][0] = (struct timed_item){ 0, ns, ns, .flags = ITEM_HAS_FINISH_TIME };
+		storage[TIMING_ROUNDS + i][0] =
+			(struct timed_item){ 0, ns, ns, .flags = ITEM_HAS_FINISH_TIME };
 		timings.apart[i] = apart(storage[i], 0);
 		timings.together[i] = (struct timed_frame){ storage[TIMING_ROUNDS + i], 1 };
 	}
