@@ -39,7 +39,7 @@ static const char usage[] =
 	"Options:\n"
 	"  -d, --duration TIME   measure for up to this long; 4s\n"
 	"      --method NAME     time by finish or by timestamps, whatever the renderer\n"
-	"  -o, --output FOLDER   write the images from before and after as PNG\n"
+	"  -o, --output DIR      write the images from before and after as PNG\n"
 	"      --json            print JSON\n"
 	"  -h, --help            show this help\n"
 	"\n"
@@ -106,7 +106,7 @@ static void print_result(const json_t *result)
 	       api_text(result, "time_method", ""));
 	if (!isnan(api_number(result, "changed_pixels")))
 		printf("%.0f pixels of the window differ%s\n", api_number(result, "changed_pixels"),
-		       api_lookup(result, "files") ? ":" : "; -o FOLDER saves the images.");
+		       api_lookup(result, "files") ? ":" : "; -o DIR saves the images.");
 	json_array_foreach(api_lookup(result, "files"), i, file)
 		printf("  %s\n", format_text(json_string_value(file)).text);
 }

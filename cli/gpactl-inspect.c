@@ -27,7 +27,7 @@ static const char usage[] =
 	"      --shaders        print its shaders' sources\n"
 	"      --buffer NAME    print a buffer, by its number or by its use\n"
 	"      --as TYPE        as f32, f64, i8, u8, i16, u16, i32, u32, hex or raw\n"
-	"  -o, --output FOLDER  write its targets and textures as PNG, and its shaders\n"
+	"  -o, --output DIR     write its targets and textures as PNG, and its shaders\n"
 	"      --levels         with -o, every level of each texture\n"
 	"      --raw            with -o, also each image's exact bytes\n"
 	"      --json           print JSON\n"
@@ -206,7 +206,7 @@ static int check_options(const struct inspection *self)
 	if (self->buffer && self->shaders)
 		return log_usage("--buffer and --shaders each print only that, so take one");
 	if (!self->gallery.folder && (self->gallery.with_raw || self->gallery.with_all_levels))
-		return log_usage("--levels and --raw go with -o FOLDER");
+		return log_usage("--levels and --raw go with -o DIR");
 	return 0;
 }
 

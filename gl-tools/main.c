@@ -109,19 +109,9 @@ static void settle(void)
 	is_idle = !wants.is_engaged && !wants.errors && !wants.redundant && !clients_are_there();
 }
 
-static void unlock(const int *cancel_state)
-{
-	pthread_mutex_unlock(&lock);
-	cancellation_restore(cancel_state);
-}
-
-#define LOCKED_IN_SCOPE \
-	__attribute__((cleanup(unlock), unused)) const int cancel_state_ = cancellation_off(); \
-	pthread_mutex_lock(&lock)
-
 static void adopt(struct own_fd socket)
 {
-	LOCKED_IN_SCOPE;
+	LOCKED_IN_SCOPE(&lock);
 
 	clients_adopt(socket);
 	settle();
@@ -129,7 +119,7 @@ static void adopt(struct own_fd socket)
 
 static void start_with(uint32_t overrides)
 {
-	LOCKED_IN_SCOPE;
+	LOCKED_IN_SCOPE(&lock);
 
 	switchboard_start_with(overrides);
 	settle();
@@ -146,7 +136,7 @@ static void finish_frame(struct shim_frame *frame)
 
 static void serve(const struct shim_frame *frame, uint32_t measures)
 {
-	LOCKED_IN_SCOPE;
+	LOCKED_IN_SCOPE(&lock);
 
 	if (!counts_redundant && measures & MEASURE_REDUNDANT)
 		redundant_start();
@@ -176,7 +166,7 @@ static void next_frame(const struct shim_frame *frame, uint32_t measures)
 
 static void spells_changed(void)
 {
-	LOCKED_IN_SCOPE;
+	LOCKED_IN_SCOPE(&lock);
 
 	take_follow_spells(&profile_take);
 	take_follow_spells(&trace_take);
@@ -184,7 +174,7 @@ static void spells_changed(void)
 
 static void frame_marked(void)
 {
-	LOCKED_IN_SCOPE;
+	LOCKED_IN_SCOPE(&lock);
 
 	passes_frame_marked();
 	settle();

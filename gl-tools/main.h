@@ -20,3 +20,26 @@ void frame_mark(enum override mark);
 
 /* The number of this thread's frame. One that draws none is taken to work for the latest. */
 uint64_t frame_being_drawn(void);
+
+struct held_lock {
+	pthread_mutex_t *lock;
+	int cancel_state;
+};
+
+static inline struct held_lock lock_hold(pthread_mutex_t *lock)
+{
+	struct held_lock held = { lock, cancellation_off() };
+
+	pthread_mutex_lock(lock);
+	return held;
+}
+
+static inline void lock_release(const struct held_lock *held)
+{
+	pthread_mutex_unlock(held->lock);
+	cancellation_restore(&held->cancel_state);
+}
+
+#define LOCKED_IN_SCOPE(lock) \
+	__attribute__((cleanup(lock_release), unused)) const struct held_lock held_lock_ = \
+		lock_hold(lock)

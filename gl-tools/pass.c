@@ -1,12 +1,11 @@
 #include "gl-tools/pass.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
-#include <string.h>
 
 #include "gl-tools/item.h"
 #include "gl-tools/overrides.h"
 #include "gl-tools/resources.h"
+#include "gl-tools/selection.h"
 
 /* It is never held while the program's own call runs. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -32,19 +31,9 @@ static _Thread_local struct {
 	struct item item;
 } own;
 
-static void unlock(const int *cancel_state)
-{
-	pthread_mutex_unlock(&lock);
-	cancellation_restore(cancel_state);
-}
-
-#define LOCKED_IN_SCOPE \
-	__attribute__((cleanup(unlock), unused)) const int cancel_state_ = cancellation_off(); \
-	pthread_mutex_lock(&lock)
-
 void pass_begin(struct pass_tools *tools, const struct tool_request *request)
 {
-	LOCKED_IN_SCOPE;
+	LOCKED_IN_SCOPE(&lock);
 
 	pass.kind = request->pass;
 	pass.sheet = (struct timesheet){ pass.sheet.pass + 1, request->flags, tools->items };
@@ -61,7 +50,7 @@ void pass_begin(struct pass_tools *tools, const struct tool_request *request)
 
 void pass_restart_clock(void)
 {
-	LOCKED_IN_SCOPE;
+	LOCKED_IN_SCOPE(&lock);
 
 	if (!pass.count)
 		pass.start_ns = monotonic_ns();
@@ -102,7 +91,7 @@ static void write_obstacles(struct json *json, const struct pass_tools *tools)
 
 void pass_end(const struct shim_frame *frame)
 {
-	LOCKED_IN_SCOPE;
+	LOCKED_IN_SCOPE(&lock);
 	struct pass_tools *tools = atomic_exchange(&pass.tools, NULL);
 	struct json *json;
 
@@ -126,45 +115,6 @@ void pass_end(const struct shim_frame *frame)
 static bool is_item(enum work work)
 {
 	return work >= WORK_DRAW && work <= WORK_DISPATCH;
-}
-
-/* Items that have the same one in two frames are taken to be the same. */
-static uint64_t signature_of(const struct gl_context *context, const struct call *call)
-{
-	const char *name = name_of(shim->functions[call->function].core);
-	const int64_t facts[] = { draw_of(call).vertices, call_integer(call, "list", 0),
-				  item_program(context, call), item_framebuffer(context, call) };
-	uint64_t hash = hash_more(hash_more(0, name, strlen(name)), facts, sizeof(facts));
-	const struct open_region *regions;
-	size_t count = shim->regions(&regions);
-
-	for (size_t i = 0; i < count; i++)
-		hash = hash_more(hash, regions[i].name, strlen(regions[i].name));
-	return hash;
-}
-
-static bool is_in_region(const char *pattern)
-{
-	const struct open_region *regions;
-	size_t count = shim->regions(&regions);
-
-	for (size_t i = 0; i < count; i++)
-		if (strcmp(pattern, regions[i].name) == 0 ||
-		    fnmatch(pattern, regions[i].name, 0) == 0)
-			return true;
-	return false;
-}
-
-static bool is_selected(const struct item_selection *selection, uint32_t number,
-			const struct gl_context *context, const struct call *call)
-{
-	bool is_in_range = selection->range_count == 0;
-
-	for (size_t i = 0; i < selection->range_count; i++)
-		is_in_range |=
-			number >= selection->ranges[i].first && number <= selection->ranges[i].last;
-	return is_in_range && (!*selection->region || is_in_region(selection->region)) &&
-	       (!selection->has_program || item_program(context, call) == selection->program);
 }
 
 static bool is_timed(uint32_t flags)
@@ -256,7 +206,7 @@ void pass_before(struct call *call)
 	if (!pass.tools || (!shape->work && !shape->changes && shape->role != ROLE_BIND_TEXTURE))
 		return;
 
-	LOCKED_IN_SCOPE;
+	LOCKED_IN_SCOPE(&lock);
 
 	tools = pass.tools;
 	if (!tools || tools->capture->outbox.is_broken)
@@ -280,7 +230,7 @@ static bool own_pass_is_running(void)
 
 static void start_item(const struct call *call, bool is_cut)
 {
-	LOCKED_IN_SCOPE;
+	LOCKED_IN_SCOPE(&lock);
 	struct pass_tools *tools = pass.tools;
 
 	if (!own_pass_is_running())
@@ -306,7 +256,7 @@ void pass_just_before(const struct call *call, bool is_cut)
 
 static void end_item(void)
 {
-	LOCKED_IN_SCOPE;
+	LOCKED_IN_SCOPE(&lock);
 	struct gl_context *context = take_ptr(own.context);
 	struct capture *capture = own_pass_is_running() ? pass.tools->capture : NULL;
 

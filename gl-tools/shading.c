@@ -89,9 +89,8 @@ struct listing {
 
 /* Leaves the object open. */
 static void write_value(struct listing *listing, const char *name, GLenum gl_type,
-			const union uniform_value *value)
+			struct uniform_type type, const union uniform_value *value)
 {
-	struct uniform_type type = uniform_type(gl_type);
 	struct json *json = listing->json;
 
 	json_separate(json);
@@ -116,16 +115,16 @@ static bool write_uniform(void *userdata, const char *name, GLenum type, GLint l
 	union uniform_value value = { .reals = { 0 } };
 	bool is_image;
 	const struct texture_target *kind = texture_target_for(type, &is_image);
+	struct uniform_type shape = uniform_type(kind ? GL_INT : type);
 
-	uniform_read(context, listing->program, location, uniform_type(kind ? GL_INT : type),
-		     &value);
+	uniform_read(context, listing->program, location, shape, &value);
 	if (kind && value.integers[0] >= 0 &&
 	    value.integers[0] <
 		    context_integer(context, is_image ? GL_MAX_IMAGE_UNITS
 						      : GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS))
 		inputs_add_texture(listing->inputs, name, kind, value.integers[0], is_image);
 	if (listing->count < CAPTURED_UNIFORMS_MAX) {
-		write_value(listing, name, type, &value);
+		write_value(listing, name, type, shape, &value);
 		json_raw(listing->json, "}");
 	}
 	return true;
@@ -176,14 +175,14 @@ static void write_member(struct listing *listing, const struct block *block, GLu
 				 member_integer(listing, index, GL_UNIFORM_MATRIX_STRIDE),
 				 member_integer(listing, index, GL_UNIFORM_IS_ROW_MAJOR) };
 	struct active_uniform uniform = uniform_at(listing->context, listing->program, index);
+	struct uniform_type shape = uniform_type(uniform.type);
 
 	for (GLint item = 0; item < uniform.items && listing->count < CAPTURED_UNIFORMS_MAX;
 	     item++) {
 		union uniform_value value;
 
-		write_value(listing, uniform_item_name(&uniform, item), uniform.type,
-			    decode(block, member, uniform_type(uniform.type), &value) ? &value
-										      : NULL);
+		write_value(listing, uniform_item_name(&uniform, item), uniform.type, shape,
+			    decode(block, member, shape, &value) ? &value : NULL);
 		json_text(listing->json, "block", block->name);
 		json_raw(listing->json, "}");
 		member.offset += member.array_stride;

@@ -94,7 +94,7 @@ int main(int argc, char **argv)
 
 	words = argv + 1;
 	use_program();
-	for (uint64_t frame = 1; frame - 1 != option("frames") || frame == 1; frame++) {
+	for (uint64_t frame = 1; !option("frames") || frame <= option("frames"); frame++) {
 		uint64_t start_ns = monotonic_ns();
 
 		if (frame == option("capture") && !option("late"))

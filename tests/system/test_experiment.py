@@ -192,3 +192,34 @@ def test_glbegin_display_lists_and_the_fixed_function(watched, experiment, scrat
                         "CULL_FACE_MODE=FRONT")
     assert (result["changed_pixels"], result["changed_item_count"]) == (16 * 16, 1)
     assert "a display list sets the same state" in result["notes"][0]
+
+
+@pytest.mark.once
+def test_edited_shaders_for_a_pipeline_and_a_dispatch(watched, experiment, scratch):
+    program = watched(COMMON, """
+        COMPUTE = HEAD + '''layout(local_size_x = 1) in;
+            layout(std430, binding = 1) buffer Paint { vec4 made; };
+            uniform float level; void main() { made = vec4(level, 0, 0, 1); }'''
+        FRAGMENT = HEAD + '''layout(std430, binding = 1) buffer Paint { vec4 made; };
+            uniform float gain; out vec4 colour; void main() { colour = made * gain; }'''
+        stages = [gl.CreateShaderProgramv(stage, 1, byref(ctypes.c_char_p(source.encode())))
+                  for stage, source in ((GL_VERTEX_SHADER, VERTEX), (GL_FRAGMENT_SHADER, FRAGMENT),
+                                        (GL_COMPUTE_SHADER, COMPUTE))]
+        pipeline = new(gl.GenProgramPipelines)
+        for bit, stage in zip((1, 2, GL_COMPUTE_SHADER_BIT), stages):
+            gl.UseProgramStages(pipeline, bit, stage)
+        gl.BindProgramPipeline(pipeline)
+        gl.ProgramUniform4f(stages[0], gl.GetUniformLocation(stages[0], b"box"), 0., 0., 64., 64.)
+        gl.ProgramUniform1f(stages[1], 0, 0.5)
+        gl.ProgramUniform1f(stages[2], 0, 0.8)
+        gl.BindBufferBase(GL_SHADER_STORAGE_BUFFER, 1, buffer(GL_SHADER_STORAGE_BUFFER, bytes(16)))
+        def paint():
+            gl.DispatchCompute(1, 1, 1)
+            gl.MemoryBarrier(GL_ALL_BARRIER_BITS)
+            gl.DrawArrays(GL_TRIANGLE_STRIP, 0, 4)""")
+    (scratch / "a.comp").write_text(program("COMPUTE").replace("level, 0, 0", "0, level, 0"))
+    (scratch / "a.frag").write_text(program("FRAGMENT").replace("made *", "made.bgra *"))
+    for name, colour in ("a.comp", [0, 102, 0]), ("a.frag", [0, 0, 102]):
+        result = experiment(program, "--select", "all", "--shader", scratch / name)
+        assert result["changed_item_count"] == 1
+        assert read_png(scratch / "images/after.png", "RGB") == bytes(colour) * 64 * 64
