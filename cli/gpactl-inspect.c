@@ -177,13 +177,13 @@ static int show(struct inspection *self)
 
 static int run(struct inspection *self)
 {
-	pid_t pid;
+	pid_t pid = 0;
 	int r;
 
 	if (is_pid(self->source) && !parse_pid("inspect", self->source, &pid))
 		return EXIT_USAGE;
-	r = is_pid(self->source) ? read_paused(self, pid)
-				 : frame_file_read(self->source, &self->frame, &self->error);
+	r = pid ? read_paused(self, pid)
+		: frame_file_read(self->source, &self->frame, &self->error);
 	r = r < 0 ? r : find_item(self);
 	r = r < 0 ? r : show(self);
 	log_notes(self->source, self->gallery.notes);

@@ -30,4 +30,4 @@ void experiment_done(struct experiment_run *self);
 int experiment_start(struct experiment_run *self, struct client_error *error);
 
 /* -ESTALE: the selection does not match the frame. */
-int experiment_finish(struct experiment_run *self, struct client_error *error);
+int experiment_finish(struct experiment_run *run, struct client_error *error);

@@ -11,7 +11,8 @@ static _Atomic uint32_t current;
 
 void change_begin(struct change *change, const struct item_change *asked)
 {
-	*change = (struct change){ current = ++last_serial, .asked = asked };
+	*change = (struct change){ ++last_serial, .asked = asked };
+	current = change->serial;
 	for (size_t i = 0; !*change->failure && i < asked->setting_count; i++) {
 		const char *problem = setting_parse(asked->settings[i], &change->settings[i]);
 

@@ -20,4 +20,4 @@ void coverage_find(struct coverage *ret, const struct gl_context *context,
 void coverage_done(struct coverage *coverage);
 
 /* Adds "pixels" and "touched" to a record. */
-void coverage_write(struct capture *capture, const struct coverage *coverage);
+void coverage_write(struct capture *capture, const struct coverage *self);

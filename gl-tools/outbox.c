@@ -108,5 +108,5 @@ int32_t outbox_blob(struct outbox *outbox, enum blob_class class, const void *da
 
 uint64_t hash_more(uint64_t hash, const void *data, size_t size)
 {
-	return XXH64(data, size, hash);
+	return XXH3_64bits_withSeed(data, size, hash);
 }

@@ -94,7 +94,8 @@ static void shrink(struct image *image, uint32_t halvings)
 {
 	uint32_t width = MAX(image->width >> halvings, 1),
 		 height = MAX(image->height >> halvings, 1);
-	float *reals = image->type == PIXEL_RGBA32F ? (float *)(void *)image->data : NULL;
+	bool is_real = image->type == PIXEL_RGBA32F;
+	float *reals = (void *)image->data;
 
 	for (size_t i = 0; i < (size_t)width * height * 4; i++) {
 		size_t x = i / 4 % width, y = i / 4 / width, count = 0;
@@ -106,9 +107,9 @@ static void shrink(struct image *image, uint32_t halvings)
 			     u < (x + 1) * image->width / width; u++, count++) {
 				size_t at = (v * image->width + u) * 4 + i % 4;
 
-				sum += reals ? reals[at] : (float)image->data[at];
+				sum += is_real ? reals[at] : (float)image->data[at];
 			}
-		if (reals)
+		if (is_real)
 			reals[i] = (float)(sum / (double)count);
 		else
 			image->data[i] = (unsigned char)(sum / (double)count + 0.5);

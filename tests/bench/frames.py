@@ -55,7 +55,7 @@ def planted(daemon: Daemon, display: str) -> None:
             own_ms = statistics.median(
                 map(float, (daemon.socket.parent / "output").read_text().split()[-15:]))
             frame = capture(daemon, pid)[0]
-            ranked = sorted(frame["items"], key=lambda item: -item["time_ms"])
+            ranked = sorted(frame["items"], key=lambda item: -float(item["time_ms"]))
             right += {item["number"] for item in ranked[:2]} == HEAVY
             ratios.append((frame["item_time_ms"] / frame["gpu_work_ms"],
                            frame["item_time_ms"] / own_ms))

@@ -56,12 +56,13 @@ COMMON = """
                     GL_BLEND, GL_SCISSOR_TEST, GL_DEPTH_TEST, GL_CULL_FACE, GL_DEBUG_OUTPUT)],
                 integers(GL_COLOR_WRITEMASK, 4), integers(GL_VIEWPORT, 4),
                 *map(integers, (
-                    GL_CURRENT_PROGRAM, GL_ACTIVE_TEXTURE, GL_TEXTURE_BINDING_2D, GL_SAMPLER_BINDING,
+                    GL_CURRENT_PROGRAM, GL_ACTIVE_TEXTURE, GL_TEXTURE_BINDING_2D,
                     GL_DRAW_FRAMEBUFFER_BINDING, GL_READ_FRAMEBUFFER_BINDING, GL_READ_BUFFER,
                     GL_RENDERBUFFER_BINDING, GL_COPY_READ_BUFFER_BINDING, GL_ARRAY_BUFFER_BINDING,
                     GL_COPY_WRITE_BUFFER_BINDING, GL_SHADER_STORAGE_BUFFER_BINDING,
                     GL_PIXEL_PACK_BUFFER_BINDING, GL_PACK_ALIGNMENT, GL_PACK_ROW_LENGTH,
-                    GL_BLEND_SRC_RGB, GL_BLEND_DST_RGB, GL_BLEND_EQUATION_RGB, GL_DEPTH_FUNC))]
+                    GL_BLEND_SRC_RGB, GL_BLEND_DST_RGB, GL_BLEND_EQUATION_RGB, GL_DEPTH_FUNC,
+                    GL_SAMPLER_BINDING))]
     # The program packs in a way of its own, but for a moment when it reads.
     pack_buffer = buffer(GL_PIXEL_PACK_BUFFER, bytes(16))
     def pack(is_own):

@@ -148,7 +148,8 @@ TARGETS = """
     gl.DrawBuffers(2, [GL_COLOR_ATTACHMENT0, GL_COLOR_ATTACHMENT1])
     sampled = framebuffer((GL_COLOR_ATTACHMENT0, (4, GL_RGBA8)),
                           (GL_DEPTH_STENCIL_ATTACHMENT, (4, GL_DEPTH24_STENCIL8)))
-    both = shaded("vec4(0, 1, 0, 1); more = vec4(2, 3, 4, 5)", "layout(location = 1) out vec4 more;")
+    both = shaded("vec4(0, 1, 0, 1); more = vec4(2, 3, 4, 5)",
+                  "layout(location = 1) out vec4 more;")
     copy = shaded("texture(picture, at)", "uniform sampler2D picture;")
     count = program(compute=HEAD + '''layout(local_size_x = 1) in;
         layout(std430, binding = 1) buffer Tally { uint total; };
@@ -175,7 +176,8 @@ TARGETS = """
         gl.BindFramebuffer(GL_READ_FRAMEBUFFER, two)
         gl.BlitFramebuffer(0, 0, 8, 8, 30, 20, 10, 10, GL_COLOR_BUFFER_BIT, GL_NEAREST)
         gl.BindFramebuffer(GL_READ_FRAMEBUFFER, 0)
-        gl.BufferSubData(GL_SHADER_STORAGE_BUFFER, ctypes.c_ssize_t(0), ctypes.c_ssize_t(4), bytes(4))
+        gl.BufferSubData(GL_SHADER_STORAGE_BUFFER, ctypes.c_ssize_t(0), ctypes.c_ssize_t(4),
+                         bytes(4))
         gl.UseProgram(count)
         gl.DispatchCompute(5, 1, 1)
         gl.DispatchCompute(1, 1, 1)
@@ -395,7 +397,8 @@ def test_a_frame_that_never_comes_leaves_the_old_file(daemon, desktop, scratch):
             (["--frame", "9"], [PROGRAMS / "draws", "frames=2"], "ended before its frame 9 did"),
             (["--marked"], [PROGRAMS / "draws", "frames=2"], "for gpa_capture_frame()"),
             (["--frame", "1"], ["true"], "made no GL context current")]:
-        done = daemon.gpactl("capture", "-o", scratch / "frame", *options, "--", *command, **desktop)
+        done = daemon.gpactl("capture", "-o", scratch / "frame", *options, "--", *command,
+                             **desktop)
         assert done.returncode == 125 and cause in done.stderr
     assert [path.read_text() for path in scratch.glob("frame*")] == ["old"]
 

@@ -77,7 +77,8 @@ def test_simple_fragment_on_the_heavy_draw_saves_most_of_it_and_changes_only_its
     own = area(160, 0, 160, 240)
     assert before != after and all(after[at] == (b"\xff\0\xff" if place in own else before[at])
                                    for place, at in places.items())
-    text = daemon.gpactl("experiment", pid, "-s", "region=second half", "no-draw", "-d", "1ms").stdout
+    text = daemon.gpactl("experiment", pid, "-s", "region=second half", "no-draw", "-d",
+                         "1ms").stdout
     assert "100 of 201 items selected, 100 changed" in text
     assert "9600 pixels of the window differ" in text
 
@@ -90,8 +91,8 @@ def test_selections_by_range_region_and_program(watched, experiment, scratch):
         words = (word for each in selection for word in ("--select", each))
         assert experiment(program, *words, "no-draw")["selected_item_count"] == count
     # The last of them has the third square still to come.
-    assert read_png(scratch / "images/selection-after.png", "RGB")[3 * 60:3 * 61] == bytes([0, 64, 0])
-    assert read_png(scratch / "images/after.png", "RGB")[3 * 60:3 * 61] != bytes([0, 64, 0])
+    assert [read_png(scratch / f"images/{name}.png", "RGB")[3 * 60:3 * 61] == bytes([0, 64, 0])
+            for name in ("selection-after", "after")] == [True, False]
 
 
 def test_what_cannot_be_done_is_explained_and_changes_nothing(watched, experiment, scratch):

@@ -24,7 +24,8 @@ def test_the_first_version_opens_whole(scratch):
     costliest = max(taken.items, key=lambda item: item["time_ms"])["number"]
     assert f"Item {costliest} of 4: " in gpactl("inspect", taken.path).stdout
     assert "    1  #version 310 es\n" in gpactl("inspect", taken.path, "3", "--shaders").stdout
-    assert gpactl("inspect", taken.path, "3", "--buffer", "lift").stdout.split() == ["0", "0", "0.5"]
+    assert gpactl("inspect", taken.path, "3", "--buffer", "lift").stdout.split() == [
+        "0", "0", "0.5"]
 
 
 def test_damage_is_named_and_nothing_is_shown(scratch):
