@@ -76,8 +76,9 @@ static struct match match_of(const struct timed_frame *frame)
 {
 	struct match match = { 0 };
 
-	for (const struct timed_item *item = frame->items; item < frame->items + frame->count;
-	     item++) {
+	for (size_t i = 0; i < frame->count; i++) {
+		const struct timed_item *item = &frame->items[i];
+
 		if (!(item->flags & ITEM_IS_SELECTED))
 			continue;
 		match.items++;

@@ -171,6 +171,12 @@ int frame_file_read(const char *path, struct frame *ret, struct client_error *er
 	return 0;
 }
 
+static void blob_done(struct blob *blob)
+{
+	free(take_ptr(blob->data));
+	blob->size = 0;
+}
+
 static bool pack(ZSTD_CCtx *packer, struct blob *blob)
 {
 	size_t room = ZSTD_compressBound(blob->size), size;
@@ -191,13 +197,13 @@ static struct blob pack_manifest(ZSTD_CCtx *packer, const struct frame *frame)
 	json_t *sizes = json_array();
 	struct blob blob = { 0 };
 
-	for (const struct blob *at = frame->blobs; at < frame->blobs + frame->blob_count; at++)
-		json_array_append_new(sizes, json_integer(at->data ? (json_int_t)at->size : 0));
+	for (size_t i = 0; i < frame->blob_count; i++)
+		json_array_append_new(sizes, json_integer((json_int_t)frame->blobs[i].size));
 	json_object_set_new(frame->manifest, "blobs", sizes);
 	blob.data = json_dumps(frame->manifest, JSON_ONE_LINE);
 	blob.size = blob.data ? strlen(blob.data) : 0;
 	if (blob.data && (blob.size > MANIFEST_BYTES_MAX || !pack(packer, &blob)))
-		free(take_ptr(blob.data));
+		blob_done(&blob);
 	return blob;
 }
 
@@ -235,7 +241,9 @@ static void fit(struct frame *frame, uint64_t room_bytes)
 	bool is_full = false;
 
 	for (enum blob_class class = 0; class < BLOB_CLASSES; class ++) {
-		for (struct blob *at = frame->blobs; at < frame->blobs + frame->blob_count; at++) {
+		for (size_t i = 0; i < frame->blob_count; i++) {
+			struct blob *at = &frame->blobs[i];
+
 			if (at->class != class)
 				continue;
 			all[class]++;
@@ -243,7 +251,7 @@ static void fit(struct frame *frame, uint64_t room_bytes)
 				room_bytes -= at->size;
 				continue;
 			}
-			free(take_ptr(at->data));
+			blob_done(at);
 			lost[class]++;
 			is_full |= class == BLOB_TARGET;
 		}
@@ -258,7 +266,6 @@ static int64_t write_all(const struct frame *frame, const struct blob *manifest,
 	_cleanup_(output_file_close) struct output_file file = { 0 };
 	XXH3_state_t *hasher = XXH3_createState();
 	uint64_t body_bytes = manifest->size;
-	const struct blob *end = frame->blobs + frame->blob_count;
 	struct head head;
 	int r;
 
@@ -266,9 +273,9 @@ static int64_t write_all(const struct frame *frame, const struct blob *manifest,
 		return client_fail(error, -ENOMEM, "the capture does not fit in memory");
 	XXH3_64bits_reset(hasher);
 	XXH3_64bits_update(hasher, manifest->data, manifest->size);
-	for (const struct blob *at = frame->blobs; at < end; at++) {
-		XXH3_64bits_update(hasher, at->data, at->data ? at->size : 0);
-		body_bytes += at->data ? at->size : 0;
+	for (size_t i = 0; i < frame->blob_count; i++) {
+		XXH3_64bits_update(hasher, frame->blobs[i].data, frame->blobs[i].size);
+		body_bytes += frame->blobs[i].size;
 	}
 	head = (struct head){ htole64(body_bytes), htole64(XXH3_64bits_digest(hasher)),
 			      htole64(manifest->size) };
@@ -279,19 +286,14 @@ static int64_t write_all(const struct frame *frame, const struct blob *manifest,
 	fputs(FIRST_LINE, file.stream);
 	fwrite(&head, sizeof(head), 1, file.stream);
 	fwrite(manifest->data, 1, manifest->size, file.stream);
-	for (const struct blob *at = frame->blobs; at < end; at++)
-		if (at->data)
-			fwrite(at->data, 1, at->size, file.stream);
+	for (size_t i = 0; i < frame->blob_count; i++)
+		if (frame->blobs[i].data)
+			fwrite(frame->blobs[i].data, 1, frame->blobs[i].size, file.stream);
 	r = output_file_commit(&file, error);
 	return r < 0 ? r : (int64_t)(strlen(FIRST_LINE) + sizeof(head) + body_bytes);
 }
 
 DEFINE_CLEANUP(ZSTD_CCtx *, ZSTD_freeCCtx)
-
-static void blob_done(struct blob *blob)
-{
-	free(take_ptr(blob->data));
-}
 
 int64_t frame_file_write(struct frame *frame, const char *path, uint64_t limit_bytes,
 			 struct client_error *error)
