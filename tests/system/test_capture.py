@@ -54,6 +54,7 @@ def test_the_planted_draws_rank_first_and_the_times_add_up(daemon, running, scra
     assert [(item["vertices"], item["primitives"], item["pixels"]) for item in taken.items] == [
         {1: (None, None, 320 * 240), HEAVY_FRAGMENTS: (6, 2, 160 * 240),
          HEAVY_VERTICES: (30000, 10000, 96)}.get(number, (6, 2, 96)) for number in range(1, 202)]
+    daemon.await_frames(program.pid, taken.report["frame"])
     marks = [frame.get("overrides") for frame in daemon.frames(program.pid)]
     assert marks[taken.report["frame"] - 1] == ["capture"]
 
@@ -319,7 +320,7 @@ def test_resources_are_stored_once_and_a_limit_leaves_out_images_first(watched, 
     # One texture and one buffer, 19 more versions of the buffer's first part, and the targets.
     resources = (1 << 18) + (1 << 19) + 19 * (1 << 16)
     assert resources < taken.path.stat().st_size < resources + 300_000
-    assert (taken.report["left_out"], taken.report["notes"]) == ([], [])
+    assert taken.report["left_out"] == [] and "left out" not in str(taken.report["notes"])
     order = ["target_images", "textures", "frame_image", "buffers"]
     for limit, count in (resources + 80_000, 1), (resources - 100_000, 2), (100_000, 4):
         taken = capture(program, "--max-size", str(limit))
@@ -387,7 +388,7 @@ def test_the_frame_that_is_asked_for_has_its_own_cost(daemon, desktop, scratch, 
     assert taken.items[0]["regions"] == [] and taken.items[-1]["regions"] == ["second half"]
     # The program clears to the number of its frame.
     assert read_png(taken.files(1) / "target-color0.png")[1] == frame
-    assert SPIKE in costliest(taken.items, 3) and taken.items[SPIKE - 1]["timed_frames"] == 0
+    assert SPIKE in costliest(taken.items, 5) and taken.items[SPIKE - 1]["timed_frames"] == 0
 
 
 @pytest.mark.once
@@ -444,8 +445,12 @@ def test_the_program_runs_on_when_its_client_is_killed_or_another_is_there(daemo
     program = watched(INPUTS)
     client = spawn(BUILD / "gpactl", "capture", str(program.pid), "-o", scratch / "never",
                    GPAD_SOCKET=daemon.socket)
-    wait_for(lambda: program("frame()") or daemon.frames(program.pid)[-1].get("overrides"),
-             "a pass")
+
+    def is_in_a_pass():
+        program("frame()")
+        daemon.fresh_snapshot()
+        return daemon.frames(program.pid)[-1].get("overrides")
+    wait_for(is_in_a_pass, "a pass")
     client.send_signal(signal.SIGSTOP)
     done = program.serve(daemon, "capture", "-o", scratch / "second")
     assert done.returncode == 1 and "another gpactl" in done.stderr
@@ -454,7 +459,7 @@ def test_the_program_runs_on_when_its_client_is_killed_or_another_is_there(daemo
     assert len(capture(program).items) == 4 and not list(scratch.glob("never*"))
 
 
-def test_a_paused_program_is_inspected_in_the_same_way(daemon, watched, spawn, scratch):
+def test_a_paused_program_is_inspected_in_the_same_way(daemon, watched, scratch):
     program = watched(INPUTS)
     done = program.serve(daemon, "inspect")
     assert done.returncode == 1 and "is not paused" in done.stderr

@@ -207,7 +207,8 @@ def test_recordings_and_exports_mark_when_they_were_on(daemon, scene, override, 
     program.finish()
     daemon.await_exit(program.pid)
     marked = [frame for frame in daemon.frames(program.pid) if "overrides" in frame]
-    assert daemon.gpactl("record", "-o", scratch / "run", "--last", "60s").returncode == 0
+    assert daemon.gpactl("record", "-o", scratch / "run", "--last", "60s", "--pid",
+                         str(program.pid)).returncode == 0
 
     [spell] = report(scratch / "run")["overrides"]
     assert (spell["overrides"], spell["frame_count"]) == (["no-draw", "wireframe"], len(marked))
