@@ -93,6 +93,13 @@ void print_value(const json_t *value)
 	print_nested(value, 0);
 }
 
+void print_state_line(const char *name, const json_t *value)
+{
+	printf("  %-34s ", format_text(name).text);
+	print_value(value);
+	putchar('\n');
+}
+
 void print_call(const json_t *call)
 {
 	const char *separator = "", *name;

@@ -10,7 +10,8 @@
 #define FIGURES "%7s %5s %5s %5s %6s"
 #define FUNCTION_WIDTH_MIN 8
 
-struct cell format_count(double count)
+/* In up to five characters. */
+static struct cell format_count(double count)
 {
 	const char *prefix = " kMGT";
 	struct cell cell = { UNKNOWN_TEXT };
@@ -93,19 +94,15 @@ static void print_figures(const struct table *table, const char *label, const js
 static const char *place_of(const json_t *report, const json_t *item)
 {
 	const json_t *regions = api_lookup(item, "regions");
-	const json_t *target =
-		json_array_get(api_lookup(report, "targets"),
-			       (size_t)frame_count(api_lookup(item, "target"), INT32_MAX));
 
 	return json_array_size(regions)
 		       ? json_string_value(json_array_get(regions, json_array_size(regions) - 1))
-		       : api_text(target, "name", NULL);
+		       : api_text(frame_target(report, item), "name", NULL);
 }
 
 static const json_t *item_numbered(const struct table *table, const json_t *number)
 {
-	return json_array_get(api_lookup(table->report, "items"),
-			      (size_t)frame_count(number, INT32_MAX) - 1);
+	return frame_item(table->report, frame_count(number, INT32_MAX));
 }
 
 static void print_item(const struct table *table, const json_t *item, int indent)

@@ -15,6 +15,3 @@ void print_frame_report(const json_t *report, const struct frame_view *view);
 
 /* The line that says whose frame it is. `frame` is a report or a manifest. */
 void print_frame_title(const json_t *frame);
-
-/* In up to five characters. */
-struct cell format_count(double count);

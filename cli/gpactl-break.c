@@ -56,9 +56,7 @@ static void print_state(const json_t *stop, const char *word)
 	json_object_foreach(json_object_get(stop, "state"), name, value) {
 		if (!strcasestr(name, word))
 			continue;
-		printf("  %-34s ", format_text(name).text);
-		print_value(value);
-		putchar('\n');
+		print_state_line(name, value);
 		has_any = true;
 	}
 	if (!has_any && json_is_object(api_lookup(stop, "state")))

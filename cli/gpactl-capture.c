@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "cli/attach.h"
-#include "cli/call-text.h"
 #include "cli/connect.h"
+#include "cli/format.h"
 #include "cli/gpactl.h"
 #include "cli/launch.h"
 #include "cli/report-text.h"
@@ -14,6 +14,7 @@
 #include "client/capturing.h"
 #include "client/child.h"
 #include "client/frame-file.h"
+#include "client/notes.h"
 #include "client/output-file.h"
 #include "client/preload.h"
 #include "common/log.h"
@@ -114,8 +115,8 @@ static int save(struct job *self)
 
 	channel_close(&self->channel);
 	if (wanted && api_number(frame->manifest, "frame") != wanted)
-		frame_note(json_object_get(frame->manifest, "notes"),
-			   "frame %u had gone by, so this is the next that came", wanted);
+		notes_add(json_object_get(frame->manifest, "notes"),
+			  "frame %u had gone by, so this is the next that came", wanted);
 	bytes = frame_file_write(frame, self->path, self->limit_bytes, &self->error);
 	if (bytes < 0)
 		return (int)bytes;
@@ -256,13 +257,11 @@ int command_capture(int argc, char **argv)
 			return EXIT_USAGE;
 	}
 	is_marked = request->flags & TOOL_MARKED;
-	if (optind + (own + 1 >= argc) < own)
-		return log_usage("capture takes one pid, or else '--' and a program");
-	if (own + 1 >= argc && !parse_pid("capture", optind < own ? argv[optind] : NULL, &pid))
+	if (!parse_pid_or_program("capture", argc, argv, &pid))
 		return EXIT_USAGE;
 	if (!self.path || strcmp(self.path, "-") == 0)
 		return log_usage("capture needs a file to write: -o FILE");
-	if (request->frame ? is_marked : own + 1 < argc && !is_marked)
+	if (request->frame ? is_marked : !pid && !is_marked)
 		return log_usage("say which frame, with either --frame N or --marked");
-	return own + 1 < argc ? capture_new(&self, argv + own + 1) : capture_running(&self, pid);
+	return pid ? capture_running(&self, pid) : capture_new(&self, argv + own + 1);
 }

@@ -13,6 +13,7 @@
 #include "client/experiment.h"
 #include "client/frame-file.h"
 #include "client/gallery.h"
+#include "client/notes.h"
 #include "common/log.h"
 
 #define DURATION_DEFAULT_S 4
@@ -122,7 +123,7 @@ static int save_view(struct job *self, enum view view)
 	int r;
 
 	if (picture_of_difference(before, after, &mask) < 0) {
-		frame_note(
+		notes_add(
 			json_object_get(self->run.result, "notes"),
 			"there are no images of the %s: it could not be read, or its size changed",
 			view == VIEW_FRAME ? "window" : "selection's target");

@@ -82,7 +82,7 @@ static int find_item(struct inspection *self)
 		return client_fail(&self->error, -ENOENT,
 				   "the frame has the items 1 to %zu, and no '%.80s'",
 				   (size_t)count, self->which);
-	self->item = frame_item(&self->frame, (int64_t)number);
+	self->item = frame_item(self->frame.manifest, (int64_t)number);
 	return 0;
 }
 
@@ -130,7 +130,7 @@ static int show_buffer(struct inspection *self)
 static void print_as_json(const struct inspection *self)
 {
 	json_auto_t *object = frame_item_summary(self->item);
-	const json_t *target = frame_target(&self->frame, self->item);
+	const json_t *target = frame_target(self->frame.manifest, self->item);
 	json_t *entry, *level;
 	size_t i, k;
 

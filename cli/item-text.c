@@ -89,7 +89,7 @@ static void print_cost(const json_t *item)
 
 static void print_place(const struct frame *frame, const json_t *item)
 {
-	const json_t *target = frame_target(frame, item), *entry;
+	const json_t *target = frame_target(frame->manifest, item), *entry;
 	size_t i;
 
 	json_array_foreach(api_lookup(item, "regions"), i, entry) {
@@ -227,9 +227,6 @@ void print_item_details(const struct frame *frame, const json_t *item, const jso
 		}
 	if (api_lookup(details, "state"))
 		puts("\nState:");
-	json_object_foreach(json_object_get(details, "state"), name, entry) {
-		printf("  %-34s ", format_text(name).text);
-		print_value(entry);
-		putchar('\n');
-	}
+	json_object_foreach(json_object_get(details, "state"), name, entry)
+		print_state_line(name, entry);
 }

@@ -7,5 +7,5 @@
 void print_item_details(const struct frame *frame, const json_t *item, const json_t *details);
 void print_sources(const json_t *details);
 
-/* Line by line, with its tabs. */
+/* Line by line. A tab becomes spaces. */
 void print_lines(FILE *stream, const char *text, bool with_numbers);

@@ -1,7 +1,9 @@
 #include "cli/launch.h"
 
+#include <getopt.h>
 #include <string.h>
 
+#include "cli/attach.h"
 #include "common/log.h"
 
 #define POLL_NS (50 * NS_PER_MS)
@@ -13,6 +15,19 @@ int count_own_arguments(int argc, char **argv)
 	while (own < argc && strcmp(argv[own], "--") != 0)
 		own++;
 	return own;
+}
+
+bool parse_pid_or_program(const char *command, int argc, char **argv, pid_t *ret)
+{
+	int own = count_own_arguments(argc, argv);
+	bool has_program = own + 1 < argc;
+
+	*ret = 0;
+	if (own - optind > (has_program ? 0 : 1)) {
+		log_usage("%s takes one pid, or else '--' and a program", command);
+		return false;
+	}
+	return has_program || parse_pid(command, optind < own ? argv[optind] : NULL, ret);
 }
 
 int await_child_tools(const struct channel *channel, const struct tool_request *request,

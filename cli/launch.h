@@ -12,6 +12,9 @@
 /* Options may follow a pid, but what follows "--" is a program with its own. */
 int count_own_arguments(int argc, char **argv);
 
+/* Takes what getopt has left. `ret` is 0 for a program. False once it has said what is wrong. */
+bool parse_pid_or_program(const char *command, int argc, char **argv, pid_t *ret);
+
 /* Waits for a child's first answer over the channel from tools_open_for_child(). */
 int await_child_tools(const struct channel *channel, const struct tool_request *request,
 		      struct child *child, struct client_error *error);

@@ -226,11 +226,7 @@ int take_command_run(const struct take_command *command, int argc, char **argv)
 		if (take_option(&self, option, argv) != 0)
 			return EXIT_USAGE;
 	}
-	if (optind + (own + 1 >= argc) < own)
-		return log_usage("%s takes one pid, or else '--' and a program", command->name);
-	if (own + 1 < argc)
-		return take_from_new(&self, argv + own + 1);
-	return parse_pid(command->name, optind < own ? argv[optind] : NULL, &pid)
-		       ? take_from_running(&self, pid)
-		       : EXIT_USAGE;
+	if (!parse_pid_or_program(command->name, argc, argv, &pid))
+		return EXIT_USAGE;
+	return pid ? take_from_running(&self, pid) : take_from_new(&self, argv + own + 1);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "client/api.h"
+#include "client/notes.h"
 #include "common/json-number.h"
 
 #define DOUBTFUL_SHARE 0.2
@@ -129,15 +130,15 @@ static void note_doubts(json_t *notes, const struct item_time *times, size_t cou
 		sum_ms += fmax(times[i].time_ms, 0);
 	}
 	if (own > 0)
-		frame_note(
+		notes_add(
 			notes,
 			"%zu of the %zu items had no equal in the frames around it, so their times "
 			"are from the captured frame alone, between its read-backs",
 			own, count);
 	else if (fabs(sum_ms - work_ms) > fmax(DOUBTFUL_SHARE * work_ms, DOUBTFUL_MS))
-		frame_note(notes,
-			   "the items' times do not add up to what they take together: they are "
-			   "small, they overlap, or the machine was busy");
+		notes_add(notes,
+			  "the items' times do not add up to what they take together: they are "
+			  "small, they overlap, or the machine was busy");
 }
 
 static int finish(struct capturing *self, struct client_error *error)
@@ -149,8 +150,9 @@ static int finish(struct capturing *self, struct client_error *error)
 
 	if (!times || item_times(&self->timings, times, &whole) < 0)
 		return client_fail(error, -ENOMEM, "the capture does not fit in memory");
-	for (size_t i = 0; i < captured->count && frame_item(frame, (int64_t)i + 1); i++)
-		add_time(frame_item(frame, (int64_t)i + 1), &captured->items[i], times[i]);
+	for (size_t i = 0; i < captured->count && frame_item(frame->manifest, (int64_t)i + 1); i++)
+		add_time(frame_item(frame->manifest, (int64_t)i + 1), &captured->items[i],
+			 times[i]);
 	json_object_update_new(
 		frame->manifest,
 		json_pack("{so so so}", "gpu_work_ms", precise(whole.work_ms), "frame_time_ms",

@@ -6,7 +6,7 @@
 #include "client/error.h"
 #include "common/frame-protocol.h"
 
-/* Items such as 7 or 10-20,25; region=NAME; program=N; or all. Each kind can be given once. */
+/* Items such as 7 or 10-20,25; region=NAME; program=N; or all. One region and program at most. */
 int selection_add(struct item_selection *selection, const char *text, struct client_error *error);
 
 /* NAME=VALUE. Only the program's context can tell whether it is good. */

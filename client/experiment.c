@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "client/api.h"
+#include "client/notes.h"
 #include "common/json-number.h"
 #include "common/text.h"
 
@@ -128,7 +129,7 @@ static int check_against_capture(const struct trials *self, const struct timed_f
 	const struct experiment_run *run = self->run;
 
 	for (size_t i = 0; i < frame->count; i++) {
-		const json_t *item = frame_item(run->capture, (int64_t)i + 1);
+		const json_t *item = frame_item(run->capture->manifest, (int64_t)i + 1);
 
 		if (frame->items[i].flags & ITEM_IS_SELECTED &&
 		    (!item || strtoull(api_text(item, "signature", ""), NULL, 16) !=
@@ -136,10 +137,8 @@ static int check_against_capture(const struct trials *self, const struct timed_f
 			return client_fail(
 				self->error, -ESTALE,
 				"the selection no longer matches the frame: item %zu is not what "
-				"it was "
-				"in %s, where the frame had %zu items, and it now has %zu. Capture "
-				"it "
-				"again, or select by region or program",
+				"it was in %s, where the frame had %zu items, and it now has %zu. "
+				"Capture it again, or select by region or program",
 				i + 1, run->capture_path,
 				json_array_size(api_lookup(run->capture->manifest, "items")),
 				frame->count);
@@ -228,24 +227,33 @@ static int warm_up(struct trials *self)
 	return r < 0 ? r : receive_time(self, MEASURE_FRAME, &(double){ 0 });
 }
 
-/* Asks for all of it, and then receives it. The order alternates, so that a drift cancels out. */
-static int run_round(struct trials *self)
+/* The order alternates, so that a drift cancels out. */
+static int each_pass(struct trials *self, bool is_asking)
 {
 	static const enum pass_kind kinds[MEASURES] = { PASS_SELECTION, PASS_WORK, PASS_PLAIN };
-	size_t round = self->round_count++;
+	size_t round = self->round_count;
 	int r = 0;
 
-	for (size_t step = 0; r >= 0 && step < 4 * (size_t)MEASURES; step++) {
-		enum measure measure = step / 2 % MEASURES;
+	for (size_t step = 0; r >= 0 && step < 2 * (size_t)MEASURES; step++) {
+		enum measure measure = step / 2;
+		size_t passes = 1 + (measure == MEASURE_FRAME ? self->warm_ups : 0);
 		bool changes = (step + round) % 2;
+		double *ms = &self->ms[measure][changes][round];
 
-		for (size_t n = 0; r >= 0 && n <= (measure == MEASURE_FRAME ? self->warm_ups : 0);
-		     n++)
-			r = step < 2 * (size_t)MEASURES
-				    ? ask(self, kinds[measure], changes)
-				    : receive_time(self, measure,
-						   &self->ms[measure][changes][round]);
+		while (r >= 0 && passes-- > 0)
+			r = is_asking ? ask(self, kinds[measure], changes)
+				      : receive_time(self, measure, ms);
 	}
+	return r;
+}
+
+/* Asks for all of it, and then receives it. */
+static int run_round(struct trials *self)
+{
+	int r = each_pass(self, true);
+
+	r = r < 0 ? r : each_pass(self, false);
+	self->round_count++;
 	return r;
 }
 
@@ -324,20 +332,20 @@ static json_t *notes_of(const struct trials *self, int64_t moved)
 
 	for (enum obstacle obstacle = 1; obstacle < OBSTACLES; obstacle++)
 		if (self->obstacles & BIT(obstacle))
-			frame_note(notes, "some draws were left as they are: %s",
-				   obstacle_text(obstacle));
+			notes_add(notes, "some draws were left as they are: %s",
+				  obstacle_text(obstacle));
 	if (self->unmatched)
-		frame_note(notes,
-			   "the selection did not match %zu of %zu frames, which are not counted",
-			   self->unmatched, self->frames);
+		notes_add(notes,
+			  "the selection did not match %zu of %zu frames, which are not counted",
+			  self->unmatched, self->frames);
 	if (self->fewest != self->most)
-		frame_note(notes, "the selection had from %zu to %zu items in a frame",
-			   self->fewest, self->most);
+		notes_add(notes, "the selection had from %zu to %zu items in a frame", self->fewest,
+			  self->most);
 	if (moved > 0)
-		frame_note(notes,
-			   "the scene moves: %" PRId64
-			   " pixels differ from one frame to the next with no change",
-			   moved);
+		notes_add(notes,
+			  "the scene moves: %" PRId64
+			  " pixels differ from one frame to the next with no change",
+			  moved);
 	return notes;
 }
 
@@ -400,8 +408,8 @@ int experiment_finish(struct experiment_run *run, struct client_error *error)
 	if (self.unmatched && isnan(api_number(run->result, "selection.saved_uncertainty_ms")))
 		return client_fail(error, -ESTALE,
 				   "the selection no longer matches the frame: it did not in %zu "
-				   "of %zu frames. "
-				   "Keep the scene steady, or select by region or program",
+				   "of %zu frames. Keep the scene steady, or select by region or "
+				   "program",
 				   self.unmatched, self.frames);
 	return 0;
 }

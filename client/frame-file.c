@@ -8,6 +8,7 @@
 #include <zstd.h>
 
 #include "client/api.h"
+#include "client/notes.h"
 #include "client/output-file.h"
 #include "common/json-number.h"
 #include "common/text.h"
@@ -103,13 +104,11 @@ static int read_body(FILE *file, const char *path, const struct head *head, char
 
 static json_t *unpack_manifest(char *data, size_t size)
 {
-	struct frame alone = { .blobs = &(struct blob){ data, size, .is_packed = true },
-			       .blob_count = 1 };
+	const struct blob blob = { data, size, .is_packed = true };
 	_cleanup_(bytes_done) struct bytes text = { 0 };
-	json_auto_t *first = json_integer(0);
 
 	if (ZSTD_getFrameContentSize(data, size) > MANIFEST_BYTES_MAX ||
-	    frame_blob(&alone, first, &text, &(struct client_error){ "" }) < 0)
+	    blob_read(&blob, &text, &(struct client_error){ "" }) < 0)
 		return NULL;
 	return json_loadb((char *)text.data, text.size, 0, NULL);
 }
@@ -144,8 +143,7 @@ static bool has_items(const json_t *manifest)
 	size_t i;
 
 	json_array_foreach(items, i, item)
-		if (frame_count(api_lookup(item, "number"), FRAME_ITEMS_MAX) != (int64_t)i + 1 ||
-		    json_array_size(api_lookup(item, "regions")) > REGION_DEPTH_MAX)
+		if (!item_is_sound(item, i + 1))
 			return false;
 	return json_is_array(items);
 }
@@ -220,18 +218,18 @@ static void note_left_out(json_t *manifest, const size_t lost[static BLOB_CLASSE
 	json_t *left_out = json_array();
 	char list[256] = "", part[64];
 
-	for (size_t class = BLOB_CLASSES; class -- > 0;) {
-		if (!lost[class])
+	for (size_t kind = BLOB_CLASSES; kind-- > 0;) {
+		if (!lost[kind])
 			continue;
-		snprintf(part, sizeof(part), "%s%s", lost[class] < all[class] ? "some of " : "",
-			 names[class][1]);
+		snprintf(part, sizeof(part), "%s%s", lost[kind] < all[kind] ? "some of " : "",
+			 names[kind][1]);
 		text_append(list, sizeof(list), ", ", part);
-		json_array_append_new(left_out, json_string(names[class][0]));
+		json_array_append_new(left_out, json_string(names[kind][0]));
 	}
 	json_object_set_new(manifest, "left_out", left_out);
 	if (*list)
-		frame_note(json_object_get(manifest, "notes"),
-			   "the size limit left out %s; --max-size raises it", list);
+		notes_add(json_object_get(manifest, "notes"),
+			  "the size limit left out %s; --max-size raises it", list);
 }
 
 /* A patch is of no use without those before it, so the targets' images end at the first gap. */
@@ -240,22 +238,22 @@ static void fit(struct frame *frame, uint64_t room_bytes)
 	size_t lost[BLOB_CLASSES] = { 0 }, all[BLOB_CLASSES] = { 0 };
 	bool is_full = false;
 
-	for (enum blob_class class = 0; class < BLOB_CLASSES; class ++) {
+	for (enum blob_class kind = 0; kind < BLOB_CLASSES; kind++) {
 		for (size_t i = 0; i < frame->blob_count; i++) {
 			struct blob *at = &frame->blobs[i];
 
-			if (at->class != class)
+			if (at->class != kind)
 				continue;
-			all[class]++;
+			all[kind]++;
 			if (!is_full && at->size <= room_bytes) {
 				room_bytes -= at->size;
 				continue;
 			}
 			blob_done(at);
-			lost[class]++;
-			is_full |= class == BLOB_TARGET;
+			lost[kind]++;
+			is_full |= kind == BLOB_TARGET;
 		}
-		is_full |= lost[class] > 0;
+		is_full |= lost[kind] > 0;
 	}
 	note_left_out(frame->manifest, lost, all);
 }
@@ -309,9 +307,9 @@ int64_t frame_file_write(struct frame *frame, const char *path, uint64_t limit_b
 	if (manifest.data) {
 		fit(frame, SUB_OR_ZERO(limit_bytes, manifest.size + SLACK_BYTES));
 		if (manifest.size + SLACK_BYTES > limit_bytes)
-			frame_note(json_object_get(frame->manifest, "notes"),
-				   "the list of items is always saved, though it alone fills the "
-				   "size limit");
+			notes_add(json_object_get(frame->manifest, "notes"),
+				  "the list of items is always saved, though it alone fills the "
+				  "size limit");
 		blob_done(&manifest);
 		manifest = pack_manifest(packer, frame);
 	}

@@ -102,7 +102,7 @@ static void add_owner(const struct frame *frame, const json_t *item, const char 
 	char owner[48];
 
 	snprintf(owner, sizeof(owner), "of context %.0f", api_number(item, key));
-	if (!json_equal(api_lookup(item, key), api_lookup(frame_item(frame, 1), key)))
+	if (!json_equal(api_lookup(item, key), api_lookup(frame_item(frame->manifest, 1), key)))
 		text_append(ret, NAME_SIZE, " ", owner);
 }
 
@@ -120,7 +120,7 @@ static void name_program(const struct frame *frame, const json_t *item, char ret
 
 static void name_target(const struct frame *frame, const json_t *item, char ret[static NAME_SIZE])
 {
-	const json_t *target = frame_target(frame, item);
+	const json_t *target = frame_target(frame->manifest, item);
 
 	text_copy(ret, NAME_SIZE, api_text(target, "name", "(no target)"));
 	if (api_number(target, "framebuffer") > 0)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/api.h"
+#include "client/notes.h"
 #include "client/traced-call.h"
 #include "common/json-number.h"
 #include "common/text.h"
@@ -81,9 +82,7 @@ static bool add_item(struct frame_stream *stream, json_t *item)
 {
 	json_t *items = list(stream, "items");
 
-	if (frame_count(api_lookup(item, "number"), FRAME_ITEMS_MAX) !=
-		    (int64_t)json_array_size(items) + 1 ||
-	    json_array_size(api_lookup(item, "regions")) > REGION_DEPTH_MAX)
+	if (!item_is_sound(item, json_array_size(items) + 1))
 		return false;
 	traced_call_flatten(item);
 	share_target(stream, item);
@@ -109,7 +108,7 @@ static int take_record(struct frame_stream *stream)
 		return add_item(stream, record) ? 0 : -EPROTO;
 	if (strcmp(kind, "result") == 0)
 		json_object_update_missing(
-			frame_item(&stream->frame,
+			frame_item(stream->frame.manifest,
 				   frame_count(api_lookup(record, "number"), INT32_MAX)),
 			record);
 	else if (strcmp(kind, "renderer") == 0)
@@ -226,29 +225,29 @@ static void note_gaps(struct frame_stream *stream, const struct pass *pass)
 	json_array_foreach(list(stream, "items"), i, entry) {
 		if (!api_lookup(entry, "images_missing"))
 			continue;
-		frame_note(notes, "from item %zu on, images and buffers are left out: %s", i + 1,
-			   api_text(entry, "images_missing", "?"));
+		notes_add(notes, "from item %zu on, images and buffers are left out: %s", i + 1,
+			  api_text(entry, "images_missing", "?"));
 		break;
 	}
 	json_array_foreach(list(stream, "patches"), i, entry) {
 		if (!json_is_null(api_lookup(entry, "blob")))
 			continue;
-		frame_note(notes,
-			   "from item %.0f on, the targets' images are left out: they take over "
-			   "%" PRIu64 " MiB",
-			   api_number(entry, "item"), STREAM_CLASS_BYTES_MAX >> 20);
+		notes_add(notes,
+			  "from item %.0f on, the targets' images are left out: they take over "
+			  "%" PRIu64 " MiB",
+			  api_number(entry, "item"), STREAM_CLASS_BYTES_MAX >> 20);
 		break;
 	}
 	if (api_number(pass->record, "lost_items") > 0)
-		frame_note(notes,
-			   "%.0f items are left out: they came after the first %u, or in a context "
-			   "that cannot be reached",
-			   api_number(pass->record, "lost_items"), FRAME_ITEMS_MAX);
+		notes_add(notes,
+			  "%.0f items are left out: they came after the first %u, or in a context "
+			  "that cannot be reached",
+			  api_number(pass->record, "lost_items"), FRAME_ITEMS_MAX);
 	if (api_number(pass->record, "own_errors") > 0)
-		frame_note(notes,
-			   "GL refused some of gpad's own calls, in %.0f places, so some values "
-			   "may be wrong; the program did not notice",
-			   api_number(pass->record, "own_errors"));
+		notes_add(notes,
+			  "GL refused some of gpad's own calls, in %.0f places, so some values "
+			  "may be wrong; the program did not notice",
+			  api_number(pass->record, "own_errors"));
 }
 
 void frame_stream_sign(struct frame_stream *stream, const struct pass *pass)
@@ -265,8 +264,8 @@ void frame_stream_sign(struct frame_stream *stream, const struct pass *pass)
 			  "time_unix_ms", value_number(trunc(ns_to_ms(clock_ns(CLOCK_REALTIME)))),
 			  "overrides", value_marks(overrides)));
 	if (overrides)
-		frame_note(list(stream, "notes"), "overrides were on: the times and images are "
-						  "with them, and the state is the program's own");
+		notes_add(list(stream, "notes"), "overrides were on: the times and images are "
+						 "with them, and the state is the program's own");
 	note_gaps(stream, pass);
 }
 

@@ -1,6 +1,5 @@
 #include "client/frame.h"
 
-#include <stdarg.h>
 #include <string.h>
 #include <zstd.h>
 
@@ -28,28 +27,22 @@ int64_t frame_count(const json_t *value, int64_t max)
 	return number >= 0 && number <= max ? number : -1;
 }
 
-json_t *frame_item(const struct frame *frame, int64_t number)
+json_t *frame_item(const json_t *manifest, int64_t number)
 {
-	return number > 0 ? json_array_get(api_lookup(frame->manifest, "items"), (size_t)number - 1)
+	return number > 0 ? json_array_get(api_lookup(manifest, "items"), (size_t)number - 1)
 			  : NULL;
 }
 
-const json_t *frame_target(const struct frame *frame, const json_t *item)
+const json_t *frame_target(const json_t *manifest, const json_t *item)
 {
-	return json_array_get(api_lookup(frame->manifest, "targets"),
+	return json_array_get(api_lookup(manifest, "targets"),
 			      (size_t)frame_count(api_lookup(item, "target"), INT32_MAX));
 }
 
-void frame_note(json_t *notes, const char *format, ...)
+bool item_is_sound(const json_t *item, size_t number)
 {
-	char text[512];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	text_make_printable(text);
-	json_array_append_new(notes, json_string(text));
+	return frame_count(api_lookup(item, "number"), FRAME_ITEMS_MAX) == (int64_t)number &&
+	       json_array_size(api_lookup(item, "regions")) <= REGION_DEPTH_MAX;
 }
 
 void bytes_done(struct bytes *bytes)
@@ -69,16 +62,12 @@ int fail_as_damaged(struct client_error *error)
 	return client_fail(error, -EBADMSG, "its part of the capture is damaged");
 }
 
-int frame_blob(const struct frame *frame, const json_t *place, struct bytes *ret,
-	       struct client_error *error)
+int blob_read(const struct blob *blob, struct bytes *ret, struct client_error *error)
 {
-	const struct blob *blob = blob_at(frame, place);
 	_cleanup_free_ unsigned char *data = NULL;
-	unsigned long long size;
+	unsigned long long size =
+		blob->is_packed ? ZSTD_getFrameContentSize(blob->data, blob->size) : blob->size;
 
-	if (!blob)
-		return client_fail(error, -ENOENT, LEFT_OUT_TEXT);
-	size = blob->is_packed ? ZSTD_getFrameContentSize(blob->data, blob->size) : blob->size;
 	if (size > BLOB_BYTES_MAX)
 		return fail_as_damaged(error);
 	data = malloc((size_t)size + 1);
@@ -91,6 +80,14 @@ int frame_blob(const struct frame *frame, const json_t *place, struct bytes *ret
 	data[size] = '\0';
 	*ret = (struct bytes){ take_ptr(data), (size_t)size };
 	return 0;
+}
+
+int frame_blob(const struct frame *frame, const json_t *place, struct bytes *ret,
+	       struct client_error *error)
+{
+	const struct blob *blob = blob_at(frame, place);
+
+	return blob ? blob_read(blob, ret, error) : client_fail(error, -ENOENT, LEFT_OUT_TEXT);
 }
 
 /* What it takes is deducted from the budget. */

@@ -29,11 +29,12 @@ void frame_done(struct frame *frame);
 /* A whole number from 0 to `max`, or else -1. */
 int64_t frame_count(const json_t *value, int64_t max);
 
-/* By its number, or NULL. */
-json_t *frame_item(const struct frame *frame, int64_t number);
-const json_t *frame_target(const struct frame *frame, const json_t *item);
+/* By its number, or NULL. A report serves these two as well as a manifest. */
+json_t *frame_item(const json_t *manifest, int64_t number);
+const json_t *frame_target(const json_t *manifest, const json_t *item);
 
-void frame_note(json_t *notes, const char *format, ...) _printf_(2, 3);
+/* Whether it has that number, and no more regions than can be open. */
+bool item_is_sound(const json_t *item, size_t number);
 
 /* The caller frees the data, which has a NUL behind it. */
 struct bytes {
@@ -44,6 +45,7 @@ struct bytes {
 void bytes_done(struct bytes *bytes);
 
 int fail_as_damaged(struct client_error *error);
+int blob_read(const struct blob *blob, struct bytes *ret, struct client_error *error);
 
 /* -ENOENT, here and below: it has been left out. The message does not say what "it" is. */
 int frame_blob(const struct frame *frame, const json_t *place, struct bytes *ret,

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "client/api.h"
+#include "client/notes.h"
 #include "client/output-file.h"
 #include "common/text.h"
 
@@ -123,7 +124,7 @@ static int explain(struct gallery *gallery, const char *name, int r, struct clie
 
 	if (r != -ENOENT)
 		return client_fail(error, r, "cannot read %s: %s", name, reason.message);
-	frame_note(gallery->notes, "no %s: %s", name, reason.message);
+	notes_add(gallery->notes, "no %s: %s", name, reason.message);
 	return 0;
 }
 
@@ -152,7 +153,7 @@ static int add_touch(struct gallery *gallery, const struct frame *frame, const j
 static int add_attachment(struct gallery *gallery, const struct frame *frame, const json_t *item,
 			  size_t place, struct client_error *error)
 {
-	const json_t *target = frame_target(frame, item);
+	const json_t *target = frame_target(frame->manifest, item);
 	const char *own =
 		api_text(json_array_get(api_lookup(target, "attachments"), place), "name", "");
 	_cleanup_(picture_done) struct picture picture = { 0 };
@@ -185,8 +186,8 @@ static int add_texture(struct gallery *gallery, const struct frame *frame, const
 		return 0;
 	json_object_set_new(seen, name, json_true());
 	if (count == 0)
-		frame_note(gallery->notes, "no %s: %s", name,
-			   api_text(texture, "missing", "it has no image"));
+		notes_add(gallery->notes, "no %s: %s", name,
+			  api_text(texture, "missing", "it has no image"));
 	for (size_t i = 0; r >= 0 && i < count; i++) {
 		const json_t *level = json_array_get(levels, i);
 
@@ -210,8 +211,8 @@ static int add_shader(struct gallery *gallery, const json_t *shader, json_t *see
 	while (stage < STAGES && strcmp(api_text(shader, "stage", ""), stage_name(stage)) != 0)
 		stage++;
 	if (!source || stage == STAGES) {
-		frame_note(gallery->notes, "no shader: %s",
-			   api_text(shader, "missing", "its stage is not known"));
+		notes_add(gallery->notes, "no shader: %s",
+			  api_text(shader, "missing", "its stage is not known"));
 		return 0;
 	}
 	earlier = json_integer_value(json_object_get(seen, stage_name(stage)));
@@ -230,7 +231,7 @@ int gallery_add_item(struct gallery *gallery, const struct frame *frame, const j
 	json_auto_t *seen = json_object();
 	size_t i;
 
-	json_array_foreach(api_lookup(frame_target(frame, item), "attachments"), i, entry)
+	json_array_foreach(api_lookup(frame_target(frame->manifest, item), "attachments"), i, entry)
 		r = r < 0 ? r : add_attachment(gallery, frame, item, i, error);
 	json_array_foreach(api_lookup(details, "textures"), i, entry)
 		r = r < 0 ? r : add_texture(gallery, frame, entry, seen, error);

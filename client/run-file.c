@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client/frame-file.h"
+#include "client/notes.h"
 #include "client/recording.h"
 #include "common/text.h"
 
@@ -85,16 +86,13 @@ void run_file_describe_process(struct run_file *file, int64_t pid, json_t *about
 
 void run_file_note(struct run_file *file, const char *format, ...)
 {
-	char text[512];
 	va_list args;
 
 	if (file->readings > 0 || json_array_size(file->notes) >= NOTES_MAX)
 		return;
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	notes_add_with(file->notes, format, args);
 	va_end(args);
-	text_make_printable(text);
-	json_array_append_new(file->notes, json_string(text));
 }
 
 int run_file_window(struct run_file *file, int64_t pid, uint64_t id, struct client_error *error)

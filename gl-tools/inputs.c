@@ -130,11 +130,11 @@ static void write_sampling(struct json *json, const struct gl_context *context, 
 	if (sampler_in_use(context))
 		json_raw(json, ",\"sampler\":%u", sampler_in_use(context));
 	for (size_t i = 0; i < ARRAY_SIZE(asked); i++) {
-		GLfloat value =
-			asked[i].exists ? sampling_parameter(context, target, asked[i].name) : 0;
+		GLfloat value;
 
 		if (!asked[i].exists)
 			continue;
+		value = sampling_parameter(context, target, asked[i].name);
 		json_key(json, asked[i].key);
 		if (pname_takes_enum(asked[i].name))
 			enum_write(json, GROUP_ANY, (uint32_t)value);

@@ -101,11 +101,10 @@ void pass_end(const struct shim_frame *frame)
 		    pass.count * sizeof(*tools->items));
 	json = capture_record(tools->capture, "pass");
 	json_raw(json,
-		 ",\"kind\":%d,\"flags\":%u,\"frame\":%" PRIu64 ",\"time_ns\":%" PRIu64
+		 ",\"kind\":%d,\"frame\":%" PRIu64 ",\"time_ns\":%" PRIu64
 		 ",\"lost_items\":%u,\"own_errors\":%u,\"overrides\":%u",
-		 pass.kind, pass.sheet.flags, frame->number,
-		 SUB_OR_ZERO(frame->end_ns, pass.start_ns), pass.lost, tools->capture->own_errors,
-		 frame->extras.marks & ALL_OVERRIDES);
+		 pass.kind, frame->number, SUB_OR_ZERO(frame->end_ns, pass.start_ns), pass.lost,
+		 tools->capture->own_errors, frame->extras.marks & ALL_OVERRIDES);
 	write_obstacles(json, tools);
 	if (*tools->change.failure)
 		json_text(json, "failure", tools->change.failure);

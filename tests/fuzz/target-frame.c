@@ -89,8 +89,9 @@ static void try_frame(const struct frame *frame)
 	print_frame_report(report, &(struct frame_view){ .limit = 2 });
 	print_frame_report(report, &(struct frame_view){ .as_tree = true });
 	print_frame_report(report, &(struct frame_view){ "region", .limit = 2 });
-	for (int64_t number = 1; number <= ITEMS_TRIED && frame_item(frame, number); number++)
-		try_item(frame, frame_item(frame, number));
+	for (int64_t number = 1; number <= ITEMS_TRIED && frame_item(frame->manifest, number);
+	     number++)
+		try_item(frame, frame_item(frame->manifest, number));
 	output_end(&output);
 	check(is_printable(output.text, output.length));
 	check(json_array_size(api_lookup(report, "items")) ==

@@ -1,0 +1,10 @@
+/* Sentences that tell the user what a result lacks. They are made safe for a terminal. */
+#pragma once
+
+#include <jansson.h>
+#include <stdarg.h>
+
+#include "common/macros.h"
+
+void notes_add(json_t *notes, const char *format, ...) _printf_(2, 3);
+void notes_add_with(json_t *notes, const char *format, va_list args) _printf_(2, 0);
