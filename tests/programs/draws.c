@@ -4,6 +4,7 @@
  *
  *   spike=N    in frame N alone, a third draw has costly fragments
  *   capture=N  it asks for a capture of frame N; with late, in the middle of that frame
+ *   every=N    it asks for a capture of each Nth frame
  *   timed      it waits for each frame's work, and prints how many milliseconds that took
  */
 #include <stdbool.h>
@@ -91,13 +92,16 @@ static void draw(int place, bool is_spike)
 int main(int argc, char **argv)
 {
 	struct pbuffer window = pbuffer_open();
+	uint64_t every;
 
 	words = argv + 1;
+	every = option("every");
 	use_program();
 	for (uint64_t frame = 1; !option("frames") || frame <= option("frames"); frame++) {
 		uint64_t start_ns = monotonic_ns();
 
-		if (frame == option("capture") && !option("late"))
+		if ((frame == option("capture") && !option("late")) ||
+		    (every && frame % every == 0))
 			gpa_capture_frame();
 		glClearColor(0, (GLfloat)(option("frames") ? frame : 0) / 255, 0.25F, 1);
 		glClear(GL_COLOR_BUFFER_BIT);

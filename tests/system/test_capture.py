@@ -392,6 +392,13 @@ def test_the_frame_that_is_asked_for_has_its_own_cost(daemon, desktop, scratch, 
 
 
 @pytest.mark.once
+def test_a_running_program_can_ask_for_its_frame(daemon, running, scratch):
+    pid = str(running(PROGRAMS / "draws", "every=23").pid)
+    assert daemon.gpactl("capture", pid, "--marked", "-o", scratch / "frame").returncode == 0
+    assert Capture(scratch / "frame").report["frame"] % 23 == 0
+
+
+@pytest.mark.once
 def test_a_frame_that_never_comes_leaves_the_old_file(daemon, desktop, scratch):
     (scratch / "frame").write_text("old")
     for options, command, cause in [
