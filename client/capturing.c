@@ -54,8 +54,7 @@ static bool wants_timing(const struct capturing *self)
 	       timing_ns(self) < (rounds < ROUNDS_WANTED ? TIMING_MAX_NS : TIMING_NS);
 }
 
-/* While a certain frame is awaited, another process of the program could take what else is asked.
- */
+/* While a certain frame is awaited, another of the program's processes could take a request. */
 static int ask_ahead(struct capturing *self, struct client_error *error)
 {
 	int r = 0;

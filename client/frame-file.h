@@ -12,7 +12,6 @@ bool frame_file_is(const char *path);
 
 int frame_file_read(const char *path, struct frame *ret, struct client_error *error);
 
-/* Compresses the blobs, leaves out those that are over the limit, and notes that. Returns the size.
- */
+/* Compresses the blobs, leaves out those over the limit, and notes that. Returns the size. */
 int64_t frame_file_write(struct frame *frame, const char *path, uint64_t limit_bytes,
 			 struct client_error *error);

@@ -14,8 +14,7 @@ enum pass_kind {
 	PASS_SELECTION, /* and the selected ones */
 	PASS_ITEMS,     /* each is timed by itself */
 	PASS_CONTENT,   /* and also described, with its resources and its target */
-	PASS_PICTURES,  /* the target after the request's `count` of selected items, and the window
-			 */
+	PASS_PICTURES,  /* the target after `count` selected items, and the window */
 	PASS_KINDS
 };
 

@@ -122,8 +122,7 @@ static bool is_timed(uint32_t flags)
 					   : pass.kind != PASS_PLAIN && pass.kind != PASS_PICTURES;
 }
 
-/* An experiment's first pass only tries the change out. The pictures get fresh copies of textures.
- */
+/* An experiment's first pass only tries the change. The pictures get new copies of textures. */
 static void prepare_change(struct pass_tools *tools, struct gl_context *context, struct call *call)
 {
 	if (!(pass.sheet.flags & TOOL_CHANGES) || *tools->change.failure) {

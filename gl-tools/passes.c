@@ -15,8 +15,7 @@ static struct {
 		WAITS_FOR_FRAME, /* the next, or the one that the request names */
 		WAITS_FOR_MARK,
 	} wait;
-	/* Those that have swapped, from the swap on that began the pass. One that repeats ends it.
-	 */
+	/* Those that have swapped since the pass began. One that swaps again ends it. */
 	uint32_t windows[WINDOWS_MAX];
 	size_t window_count;
 } session;

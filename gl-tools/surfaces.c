@@ -52,8 +52,7 @@ static uint32_t *words_at(const struct image *image, GLint x, GLint y)
 							  pixel_bytes(image->type));
 }
 
-/* Leaves the new pixels in the surface, and in the reading what they differ by. Returns its bounds.
- */
+/* Leaves the new pixels in the surface and the difference in the reading. Returns its bounds. */
 static struct box take_in(struct surface *surface, struct reading *reading, unsigned char *changed)
 {
 	size_t words = pixel_bytes(surface->image.type) / 4, width = (size_t)reading->box.width;
