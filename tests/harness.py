@@ -244,7 +244,10 @@ class Daemon:
         return done.stdout
 
     def gpactl(self, *arguments: str | Path, **changes: object) -> subprocess.CompletedProcess[str]:
-        return run(BUILD / "gpactl", *arguments, GPAD_SOCKET=self.socket, **changes)
+        """Without the notice that a frame is late, which any program earns on a busy machine."""
+        done = run(BUILD / "gpactl", *arguments, GPAD_SOCKET=self.socket, **changes)
+        done.stderr = re.sub(r"(?m)^gpactl: waiting for .* to draw a frame\n", "", done.stderr)
+        return done
 
     def run_program(self, *command: str | Path, timeout_s: int = TIMEOUT_S,
                     **changes: object) -> tuple[int, str]:
