@@ -34,19 +34,19 @@ export GUEST_OUT=/run/job/out PYTHONDONTWRITEBYTECODE=1
 """
 
 
-def accelerator() -> list[str]:
+def accelerator(one_thread: bool) -> list[str]:
     # Inside some virtual machines /dev/kvm exists but does not work.
     capable = re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(encoding="utf-8"))
     if capable and os.access("/dev/kvm", os.R_OK | os.W_OK):
         return ["-accel", "kvm", "-cpu", "host"]
-    return ["-accel", "tcg,thread=multi", "-cpu", "max"]
+    return ["-accel", f"tcg,thread={'single' if one_thread else 'multi'}", "-cpu", "max"]
 
 
-def qemu_command(kernel: Path, scratch: Path, systemd: bool) -> list[str]:
-    arguments = "console=ttyS0 quiet panic=-1 mitigations=off" + " gpad.systemd" * systemd
+def qemu_command(kernel: Path, scratch: Path, options: argparse.Namespace) -> list[str]:
+    arguments = "console=ttyS0 quiet panic=-1 mitigations=off" + " gpad.systemd" * options.systemd
     path = str(scratch).replace(",", ",,")
     return [
-        "qemu-system-x86_64", *accelerator(), "-smp", "2", "-m", "2G",
+        "qemu-system-x86_64", *accelerator(options.one_thread), "-smp", "2", "-m", "2G",
         "-nodefaults", "-no-reboot", "-nic", "none",
         "-kernel", str(kernel), "-initrd", str(scratch / "initramfs"), "-append", arguments,
         "-serial", f"file:{scratch}/console", "-serial", "stdio",
@@ -91,8 +91,7 @@ def run(options: argparse.Namespace, parts: Path, scratch: Path) -> int:
         encoding="utf-8")
     guest_image.write_initramfs(parts, scratch / "initramfs")
     for boots_left in reversed(range(BOOTS_MAX)):
-        ending = boot(qemu_command(parts / "vmlinuz", scratch, options.systemd), scratch,
-                      options.timeout)
+        ending = boot(qemu_command(parts / "vmlinuz", scratch, options), scratch, options.timeout)
         if not boots_left or not panicked_early(scratch):
             break
         print("guest: the kernel panicked before the command began; booting again", file=sys.stderr)
@@ -111,6 +110,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernel", choices=guest_image.KERNELS, default="6.12")
     parser.add_argument("--systemd", action="store_true", help="boot with systemd as PID 1")
+    parser.add_argument("--one-thread", action="store_true",
+                        help="emulate both CPUs in turn; on a busy machine, one would spin while "
+                        "the other waits for a core")
     parser.add_argument("--timeout", type=int, default=600, metavar="SECONDS")
     parser.add_argument("--out", type=Path, metavar="DIR", help="copy $GUEST_OUT here")
     parser.add_argument("--fetch-only", action="store_true", help="only fetch the kernel")

@@ -22,6 +22,8 @@ SANITIZED = BUILD / "sanitize"
 RESULTS = BUILD / "test-results"
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-ra", "--color=no"]
 UNIT_TIMEOUT_S = 120
+# A guest that is stopped leaves no report, so a test that takes this long prints where it is.
+GUEST_TEST_STUCK_S = 180
 # A guest keeps about one core busy, and so do this many system tests.
 WORKERS = int(os.environ.get("GPAD_TEST_WORKERS", 4))
 CORES = len(os.sched_getaffinity(0))
@@ -93,6 +95,7 @@ def in_guest(name: str, choice: str, *options: str) -> Tally:
     out = RESULTS / name
     return run(name, [sys.executable, "tools/guest.py", *options, "--out", str(out), "--", *PYTEST,
                       "-pno:xdist", "tests/guest", "-m", choice, "--basetemp=/run/pytest",
+                      f"-ofaulthandler_timeout={GUEST_TEST_STUCK_S}",
                       "--junitxml=/run/job/out/report.xml"], out / "report.xml")
 
 
@@ -118,9 +121,9 @@ def system_jobs(sanitized: Future[Tally], alone: bool) -> list[Job]:
                                      f"{choice} and not once", not alone))]
 
 
-def guest_jobs(suffix: str, choice: str) -> list[Job]:
+def guest_jobs(suffix: str, choice: str, *options: str) -> list[Job]:
     return [partial(in_guest, f"guest-{kernel}{suffix}", f"{choice} and not systemd{more}",
-                    "--kernel", kernel)
+                    "--kernel", kernel, *options)
             for kernel, more in (("6.12", ""), ("6.1", " and not once"))]
 
 
@@ -137,8 +140,9 @@ def plan(suites: list[str], start: Callable[[Job], Future[Tally]]) -> tuple[list
     # Those that need no build come first, and of the shared ones the longest.
     if "guest" in suites:
         alone += guest_jobs("-alone", "alone")
-        shared += [*guest_jobs("", "not alone"),
-                   after(package, partial(in_guest, "guest-systemd", "systemd", "--systemd"))]
+        shared += [*guest_jobs("", "not alone", "--one-thread"),
+                   after(package, partial(in_guest, "guest-systemd", "systemd", "--systemd",
+                                          "--one-thread"))]
     if "system" in suites:
         start(partial(on_host, "packaging", BUILD, "builds"))
         alone += system_jobs(sanitized, alone=True)
