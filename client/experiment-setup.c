@@ -1,5 +1,6 @@
 #include "client/experiment-setup.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "client/gallery.h"
@@ -114,7 +115,7 @@ static bool is_named_for(const char *path, enum shader_stage stage)
 
 	snprintf(pattern, sizeof(pattern), "*.@(%s|%s)?(.glsl)", stage_ending(stage),
 		 others[stage]);
-	return text_matches(path, pattern);
+	return fnmatch(pattern, path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 int change_set_stage(struct item_change *change, const char *path, const char *stage,

@@ -218,9 +218,9 @@ def test_edited_shaders_for_a_pipeline_and_a_dispatch(watched, experiment, scrat
             gl.DispatchCompute(1, 1, 1)
             gl.MemoryBarrier(GL_ALL_BARRIER_BITS)
             gl.DrawArrays(GL_TRIANGLE_STRIP, 0, 4)""")
-    (scratch / "a.comp").write_text(program("COMPUTE").replace("level, 0, 0", "0, level, 0"))
+    (scratch / "A.COMP").write_text(program("COMPUTE").replace("level, 0, 0", "0, level, 0"))
     (scratch / "a.frag").write_text(program("FRAGMENT").replace("made *", "made.bgra *"))
-    for name, colour in ("a.comp", [0, 102, 0]), ("a.frag", [0, 0, 102]):
+    for name, colour in ("A.COMP", [0, 102, 0]), ("a.frag", [0, 0, 102]):
         result = experiment(program, "--select", "all", "--shader", scratch / name)
         assert result["changed_item_count"] == 1
         assert read_png(scratch / "images/after.png", "RGB") == bytes(colour) * 64 * 64
