@@ -35,6 +35,14 @@ def wait_for(probe: Callable[[], T | None], what: str) -> T:
     return result
 
 
+def await_listener(path: Path) -> None:
+    """A socket's file is there before it takes connections."""
+    def accepts() -> bool:
+        with socket.socket(socket.AF_UNIX) as peer:
+            return peer.connect_ex(str(path)) == 0
+    wait_for(accepts, f"a listener on {path}")
+
+
 def environment(**changes: object) -> dict[str, str]:
     """This process's environment with changes; None removes a variable."""
     merged: dict[str, object] = {

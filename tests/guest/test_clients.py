@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, Daemon, run, wait_for
+from harness import BUILD, PROGRAMS, Daemon, await_listener, run, wait_for
 
 VIRTIO, VGEM = "/dev/dri/renderD128", "/dev/dri/renderD129"
 AS_NOBODY = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
@@ -105,7 +105,7 @@ def test_without_ebpf_a_user_finds_their_own_clients(scratch, spawn, shell):
     spawn(*AS_NOBODY, scratch / "gpad", "--socket", scratch / "gpad.sock", "--listen", "none",
           "--interval", "200")
     daemon = Daemon(scratch)
-    wait_for(Path(f"{daemon.socket}.shim").exists, "the socket")
+    await_listener(daemon.socket)
     daemon.fresh_snapshot()
     await_held(daemon, old(f"exec 7<{VGEM}").pid, "vgem")
     snapshot = await_held(daemon, shell(*AS_NOBODY)(f"exec 7<{VGEM}").pid, "vgem")

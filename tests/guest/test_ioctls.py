@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, Daemon, run, wait_for
+from harness import BUILD, PROGRAMS, Daemon, await_listener, run
 
 VGEM = "/dev/dri/renderD129"
 GET_CAP, WAIT = "DRM_IOCTL_GET_CAP", "DRM_IOCTL_VIRTGPU_WAIT"
@@ -183,7 +183,7 @@ def test_an_ordinary_user_gets_a_daemon_of_their_own(scratch, spawn):
     shutil.chown(scratch, "nobody")
     as_nobody = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
     spawn(*as_nobody, programs / "gpad", "--listen", "none", XDG_RUNTIME_DIR=scratch)
-    wait_for((scratch / "gpad/gpad.sock").exists, "the user's socket")
+    await_listener(scratch / "gpad/gpad.sock")
     done = run(*as_nobody, programs / "gpastat", XDG_RUNTIME_DIR=scratch)
     assert (done.returncode, done.stderr) == (0, "")
     assert "virtio_gpu" in done.stdout

@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from harness import BUILD, TIMEOUT_S, drawn_in, environment, run, wait_for
+from harness import BUILD, TIMEOUT_S, await_listener, drawn_in, environment, run, wait_for
 from real_programs import GLMARK, MPV, library
 from run_files import report
 from xvfb import xvfb
@@ -43,7 +43,7 @@ def wayland(desktop, spawn):
     def start():
         spawn("weston", "--backend=headless-backend.so", "--no-config", "--use-pixman",
               "--socket=wayland", "--log=/dev/null", **desktop)
-        wait_for((desktop["XDG_RUNTIME_DIR"] / "wayland").exists, "weston")
+        await_listener(desktop["XDG_RUNTIME_DIR"] / "wayland")
         desktop["WAYLAND_DISPLAY"] = "wayland"
     return start
 
