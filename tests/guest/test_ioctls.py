@@ -77,7 +77,7 @@ def test_a_32_bit_caller_is_counted_once_for_each_call(daemon):
     assert counts(daemon.await_exit(forwarded)["ioctls"]) == {GET_CAP: 41}
     daemon.await_exit(waiting)
     [stall] = [stall for stall in daemon.stalls(waiting) if stall["name"] == WAIT]
-    assert stall["duration_ms"] > 70 and "virtio_gpu_wait_ioctl" in stall["kernel_stack"]
+    assert stall["duration_ms"] >= 80 and "virtio_gpu_wait_ioctl" in stall["kernel_stack"]
     assert daemon.fresh_snapshot()["losses"]["ioctl_count"] == 0
 
 

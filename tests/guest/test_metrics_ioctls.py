@@ -23,7 +23,7 @@ def test_calls_are_summed_over_processes_that_have_exited(daemon):
     assert metrics.sum(f"{DURATION}_count", gpu=vgem, ioctl=GET_CAP) == 341
     buckets = metrics.by(f"{DURATION}_bucket", "le", ioctl=WAIT)
     assert (buckets["0.262144"], buckets["4.194304"], buckets["+Inf"]) == (0, 1, 1)
-    assert metrics.sum(f"{DURATION}_sum", ioctl=WAIT) == pytest.approx(waited_s, rel=0.1)
+    assert 0.3 <= metrics.sum(f"{DURATION}_sum", ioctl=WAIT) <= waited_s
     assert metrics.sum("gpad_ioctl_stalls_total", ioctl=WAIT) == 1
     assert metrics.sum("gpad_ioctl_stall_seconds_total", ioctl=WAIT) == metrics.sum(
         f"{DURATION}_sum", ioctl=WAIT)

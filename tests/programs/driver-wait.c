@@ -5,7 +5,10 @@
 #include <linux/dma-buf.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdbool.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <drm.h>
 #include <virtgpu_drm.h>
@@ -30,6 +33,7 @@ static uint32_t virtio_buffer, vgem_buffer;
 struct release {
 	uint32_t fence;
 	uint64_t after_ns;
+	int waiter_stat;
 };
 
 void driver_wait_prepare(void)
@@ -48,11 +52,22 @@ void driver_wait_prepare(void)
 	dma_buf = prime.fd;
 }
 
+static bool is_asleep(int stat_file)
+{
+	char text[64] = "";
+
+	REQUIRE(pread(stat_file, text, sizeof(text) - 1, 0) > 0);
+	return strstr(text, ") S ");
+}
+
 static void *release_later(void *userdata)
 {
 	const struct release *release = userdata;
 	struct fence_signal signal = { .fence = release->fence };
 
+	/* This thread can run before the wait has begun, which would cut the wait short. */
+	while (!is_asleep(release->waiter_stat))
+		sleep_ns(NS_PER_MS);
 	sleep_ns(release->after_ns);
 	REQUIRE(ioctl(vgem, VGEM_FENCE_SIGNAL, &signal) == 0);
 	return NULL;
@@ -99,10 +114,12 @@ uint64_t driver_wait_in(enum wait_place place, uint64_t ns)
 
 	REQUIRE(ioctl(vgem, VGEM_FENCE_ATTACH, &attach) == 0);
 	release.fence = attach.fence;
+	release.waiter_stat = open("/proc/thread-self/stat", O_RDONLY | O_CLOEXEC);
 	REQUIRE(pthread_create(&thread, NULL, release_later, &release) == 0);
 	start_ns = monotonic_ns();
 	wait_in(place);
 	end_ns = monotonic_ns();
 	pthread_join(thread, NULL);
+	close(release.waiter_stat);
 	return end_ns - start_ns;
 }

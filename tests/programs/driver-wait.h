@@ -12,7 +12,7 @@ enum wait_place {
 	WAIT_IN_SYNC_FILE_POLL,
 };
 
-/* Returns how long the call took by the caller's own clock. */
+/* Waits for ns at least. Returns how long the call took by the caller's own clock. */
 uint64_t driver_wait_in(enum wait_place place, uint64_t ns);
 
 static inline uint64_t driver_wait(uint64_t ns)
