@@ -169,9 +169,10 @@ def test_the_exposure_is_at_most_3(service):
 
 
 def test_one_user_sees_anothers_ioctls_and_frames(service, spawn):
+    """The wait outlasts whatever else a busy machine adds to its frame."""
     scene = spawn(*as_user(PLAYER), "gpactl", "run", "-q", "--",
                   shutil.copy(PROGRAMS / "scene", "/usr/local/bin"), "--api", "gbm",
-                  "--frames", "1000000", "--pace", "20", "20:driver:80",
+                  "--frames", "1000000", "--pace", "20", "20:driver:2000",
                   MESA_SHADER_CACHE_DISABLE="true")
     service.await_process(scene.pid, lambda p: p["user"] and p["gpus"] and p["gpus"][0][
         "client_count"] and (p["frames"] or {}).get("count", 0) > 20)
@@ -181,7 +182,7 @@ def test_one_user_sees_anothers_ioctls_and_frames(service, spawn):
     assert process["frames"]["source"] == "shim" and process["frames"]["count"] > 20
     calls = {ioctl["name"]: ioctl for ioctl in process["ioctls"]}
     assert calls["DRM_IOCTL_VIRTGPU_EXECBUFFER"]["count"] >= 20
-    assert calls["DRM_IOCTL_VIRTGPU_WAIT"]["max_ms"] >= 50
+    assert calls["DRM_IOCTL_VIRTGPU_WAIT"]["max_ms"] >= 2000
     assert service.hitches(scene.pid)[20]["cause"] == "drm_ioctl"
     assert any(stall["kernel_stack"] for stall in service.stalls(scene.pid))
 
