@@ -10,11 +10,11 @@ from harness import BUILD, SOURCE, run
 def test_the_file_sets_what_options_do_not(gpad, scratch, puppet):
     (scratch / "conf").write_bytes(
         b"\xef\xbb\xbf# as saved on Windows\r\nversion = 1\r\n[gpad]\r\n"
-        b"  interval = 5000\r\n\thitch-excess=150 # ms\r\n  state-dir = " + bytes(scratch / "s"))
+        b"  interval = 5000\r\n\thitch-excess=600 # ms\r\n  state-dir = " + bytes(scratch / "s"))
     daemon, program = gpad.start("--config", scratch / "conf"), puppet()
     assert daemon.get("/v1/snapshot")["interval_ms"] == 100
     assert (scratch / "s").is_dir()
-    daemon.await_frames(program.pid, program("swap(9) + swap(before_ms=30) + swap(before_ms=200)"))
+    daemon.await_frames(program.pid, program("swap(9) + swap(before_ms=30) + swap(before_ms=700)"))
     assert list(daemon.hitches(program.pid)) == [11]
 
 
