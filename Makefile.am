@@ -14,13 +14,14 @@ noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore LICENSE dev docs pytest.ini setup.cfg \
-	tests/bench tests/guest tests/system $(wildcard $(srcdir)/*.md $(srcdir)/tests/*.py)
+	tests/bench tests/guest tests/system tests/web \
+	$(wildcard $(srcdir)/*.md $(srcdir)/tests/*.py)
 
 # Only the package puts it in /etc: 'make install' must not replace an admin's own.
 examplesdir = $(docdir)/examples
 dist_examples_DATA = systemd/gpad.conf
 
-dist-hook:
+dist-hook: dist-uplot
 	find $(distdir) -type d -exec chmod u+w {} +
 	find $(distdir) \( -name __pycache__ -o -name '*~' \) -prune -exec rm -rf {} +
 
@@ -34,6 +35,7 @@ include gl-tools/Makemodule.am
 include vk-layer/Makemodule.am
 endif
 include analysis/Makemodule.am
+include web/Makemodule.am
 include api/Makemodule.am
 include daemon/Makemodule.am
 include client/Makemodule.am

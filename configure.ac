@@ -24,6 +24,11 @@ GPAD_NEED_PROGRAM([CLANG], [clang], [to compile the kernel probes])
 GPAD_NEED_PROGRAM([BPFTOOL], [bpftool], [to embed the kernel probes])
 GPAD_NEED_PROGRAM([PYTHON], [python3], [to generate the ioctl names and the GL wrappers])
 
+AM_CONDITIONAL([FETCH_UPLOT], [test ! -f "$srcdir/third-party/uplot/LICENSE"])
+AS_IF([test -z "$FETCH_UPLOT_TRUE"], [
+	GPAD_NEED_PROGRAM([NPM], [npm], [to fetch uPlot for the dashboard; the release tarball has it])
+])
+
 # The shim finds libc's own dlsym by the symbol version that came with 2.34.
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #include <features.h>
@@ -73,7 +78,8 @@ AM_CONDITIONAL([I386], [test -n "$I386_CC"])
 PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.1])
 PKG_CHECK_MODULES([DAEMON], [libsystemd >= 248 libmicrohttpd >= 0.9.75 jansson >= 2.14 inih
 	sqlite3 >= 3.40])
-PKG_CHECK_MODULES([CLIENT], [libcurl libdw libpng libxxhash >= 0.8 libzstd smartcols jansson >= 2.14])
+PKG_CHECK_MODULES([CLIENT], [libcurl libdw libpng libxxhash >= 0.8 libzstd smartcols jansson >= 2.14
+	libmicrohttpd >= 0.9.75])
 PKG_CHECK_MODULES([CURSES], [ncursesw])
 # Its other flags would change what the C library declares.
 AC_SUBST([CURSES_INCLUDES], ["$($PKG_CONFIG --cflags-only-I ncursesw)"])

@@ -5,6 +5,7 @@
 #include "api/guard.h"
 #include "api/queue.h"
 #include "api/stream.h"
+#include "web/files.h"
 
 #define TARGET_BYTES_MAX 512
 
@@ -71,7 +72,7 @@ static enum MHD_Result allow_preflight(struct connection *connection)
 }
 
 /* A reply from here closes the connection, before any body is read. */
-static enum MHD_Result screen(struct connection *connection, const char *method)
+static enum MHD_Result screen(struct connection *connection, const char *method, const char *path)
 {
 	struct api_context *context = connection->context;
 	const struct credentials credentials = {
@@ -79,6 +80,7 @@ static enum MHD_Result screen(struct connection *connection, const char *method)
 		.host = connection_header(connection, MHD_HTTP_HEADER_HOST),
 		.origin = connection_header(connection, MHD_HTTP_HEADER_ORIGIN),
 		.authorization = connection_header(connection, MHD_HTTP_HEADER_AUTHORIZATION),
+		.wants_page = web_file_find(path),
 	};
 	struct reply error;
 
@@ -103,9 +105,12 @@ static enum MHD_Result dispatch(struct connection *connection, const char *path)
 {
 	struct api_context *context = connection->context;
 	struct request *request = &connection->request;
+	const struct web_file *file = web_file_find(path);
 	struct body *ready = NULL;
 
 	context->last_use_ns = monotonic_ns();
+	if (file)
+		return connection_respond(connection, MHD_HTTP_OK, web_file_response(file));
 	request->path = path;
 	request->argument_count = 0;
 	MHD_get_connection_values(connection->mhd, MHD_GET_ARGUMENT_KIND, add_argument, request);
@@ -135,7 +140,7 @@ enum MHD_Result handle_request(void *userdata, struct MHD_Connection *mhd, const
 	if (*state)
 		return dispatch(connection, path);
 	*state = connection;
-	return screen(connection, method);
+	return screen(connection, method, path);
 }
 
 void handle_completion(void *userdata, struct MHD_Connection *mhd, void **state,

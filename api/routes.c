@@ -3,12 +3,12 @@
 #include <microhttpd.h>
 #include <string.h>
 
-#include "api/catalogue.h"
 #include "api/health.h"
 #include "api/logs.h"
 #include "api/openapi.h"
 #include "api/process.h"
 #include "api/snapshot.h"
+#include "common/catalogue.h"
 #include "common/text.h"
 
 #define PARAMETERS_MAX 5
@@ -121,7 +121,7 @@ static struct reply get_health(const struct query *query)
 
 static struct reply get_catalogue(const struct query *query)
 {
-	return ok(catalogue_json());
+	return ok(json_pack("{si so}", "schema", API_SCHEMA, "metrics", catalogue_json()));
 }
 
 static struct reply get_openapi(const struct query *query)

@@ -30,6 +30,11 @@ const struct number_type *number_type_find(const char *name)
 	return NULL;
 }
 
+const char *number_type_name(const struct number_type *type)
+{
+	return type->name;
+}
+
 const struct number_type *number_type_for(const json_t *item, const json_t *details,
 					  const json_t *buffer)
 {

@@ -9,6 +9,7 @@ struct number_type;
 
 /* By one of those names, or NULL. */
 const struct number_type *number_type_find(const char *name);
+const char *number_type_name(const struct number_type *type);
 
 /* What an item takes one of its buffers to hold, or else hex. */
 const struct number_type *number_type_for(const json_t *item, const json_t *details,

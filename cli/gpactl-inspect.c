@@ -126,22 +126,12 @@ static int show_buffer(struct inspection *self)
 	return 0;
 }
 
-/* Places among the blobs mean nothing outside the file. */
 static void print_as_json(const struct inspection *self)
 {
-	json_auto_t *object = frame_item_summary(self->item);
-	const json_t *target = frame_target(self->frame.manifest, self->item);
-	json_t *entry, *level;
-	size_t i, k;
+	json_auto_t *object = frame_item_report(&self->frame, self->item, self->details);
 
-	json_array_foreach(api_lookup(self->details, "buffers"), i, entry)
-		json_object_del(entry, "parts");
-	json_array_foreach(api_lookup(self->details, "textures"), i, entry)
-		json_array_foreach(api_lookup(entry, "levels"), k, level)
-			json_object_del(level, "blob");
-	json_object_update_missing(object, self->details);
-	json_object_update_new(object, json_pack("{si sO? sO*}", "schema", 1, "target", target,
-						 "files", self->gallery.files));
+	if (self->gallery.files)
+		json_object_set(object, "files", self->gallery.files);
 	print_json(object);
 }
 

@@ -31,6 +31,7 @@ static const struct command {
 	{ "compare", "compare two runs, with limits for use in CI", command_compare },
 	{ "export", "write a run for Perfetto, or as a PresentMon or MangoHud log",
 	  command_export },
+	{ "web", "serve the dashboard with its actions, or open a file in it", command_web },
 	{ "doctor", "say which sources work and how to fix the others, or dump them",
 	  command_doctor },
 };

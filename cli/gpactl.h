@@ -15,4 +15,5 @@ int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_compare(int argc, char **argv);
 int command_export(int argc, char **argv);
+int command_web(int argc, char **argv);
 int command_doctor(int argc, char **argv);

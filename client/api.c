@@ -78,6 +78,7 @@ static CURLcode fetch(const struct api_endpoint *endpoint, const char *path, con
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, endpoint->url ? NULL : endpoint->socket);
 	curl_easy_setopt(curl, CURLOPT_PROXY, "");
+	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 	if (authorities && *authorities)
 		curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
 	if (*token) {
@@ -108,22 +109,32 @@ static const char *cause_of(CURLcode code)
 }
 
 /* Only a port asks for one. */
+static const char *token_path(const struct api_endpoint *endpoint)
+{
+	const char *path = endpoint->url ? getenv(TOKEN_VARIABLE) : NULL;
+
+	return path && *path ? path : NULL;
+}
+
 static int load_token(const struct api_endpoint *endpoint, char token[static TOKEN_LENGTH_MAX + 1],
 		      struct client_error *error)
 {
-	const char *path = endpoint->url ? getenv(TOKEN_VARIABLE) : NULL;
+	const char *path = token_path(endpoint);
 	struct token_fault fault;
-	int r = path && *path ? token_file_load(path, token, &fault) : 0;
+	int r = path ? token_file_load(path, token, &fault) : 0;
 
 	return r < 0 ? client_fail(error, r, TOKEN_VARIABLE ": %s", fault.text) : 0;
 }
 
-int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret,
-	    struct client_error *error)
+static const char *place_of(const struct api_endpoint *endpoint)
 {
-	const char *place = endpoint->url ? endpoint->url : endpoint->socket;
+	return endpoint->url ? endpoint->url : endpoint->socket;
+}
+
+int api_fetch(const struct api_endpoint *endpoint, const char *path, struct api_reply *ret,
+	      struct client_error *error)
+{
 	_cleanup_free_ char *text = NULL;
-	json_auto_t *body = NULL;
 	char token[TOKEN_LENGTH_MAX + 1] = "";
 	int r = load_token(endpoint, token, error);
 	size_t length = 0;
@@ -140,11 +151,27 @@ int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret,
 	if (code == CURLE_OPERATION_TIMEDOUT)
 		return client_fail(error, -ETIMEDOUT,
 				   "the daemon at %s did not answer within %ld s: is it stopped?",
-				   place, timeout_s(endpoint));
+				   place_of(endpoint), timeout_s(endpoint));
 	if (code != CURLE_OK)
-		return client_fail(error, -EIO, "cannot read from the daemon at %s: %s", place,
-				   cause_of(code));
-	body = json_loadb(text, length, 0, NULL);
+		return client_fail(error, -EIO, "cannot read from the daemon at %s: %s",
+				   place_of(endpoint), cause_of(code));
+	*ret = (struct api_reply){ status, take_ptr(text), length };
+	return 0;
+}
+
+int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret,
+	    struct client_error *error)
+{
+	const char *place = place_of(endpoint);
+	struct api_reply reply = { 0 };
+	int r = api_fetch(endpoint, path, &reply, error);
+	json_auto_t *body = NULL;
+	long status = reply.status;
+
+	if (r < 0)
+		return r;
+	body = json_loadb(reply.text, reply.length, 0, NULL);
+	free(reply.text);
 	if (api_number(body, "schema") != SCHEMA)
 		return client_fail(error, -EPROTO,
 				   "the server at %s is not a gpad that speaks schema %d", place,
@@ -152,7 +179,7 @@ int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret,
 	if (status == 401)
 		return client_fail(error, -EACCES,
 				   "the daemon at %s %s: name its token's file in " TOKEN_VARIABLE,
-				   place, *token ? "has another token" : "needs a token");
+				   place, token_path(endpoint) ? "has another token" : "needs a token");
 	if (status != 200)
 		return client_fail(error, status == 404 ? -ENOENT : -EPROTO,
 				   "the daemon at %s answered %ld: %s", place, status,

@@ -19,6 +19,16 @@ int api_parse_url(const char *text, char **ret, struct client_error *error);
 int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret,
 	    struct client_error *error);
 
+struct api_reply {
+	long status;
+	char *text; /* the caller frees it */
+	size_t length;
+};
+
+/* Whatever the daemon answers, unread. */
+int api_fetch(const struct api_endpoint *endpoint, const char *path, struct api_reply *ret,
+	      struct client_error *error);
+
 /* The value under a key of the metric table, which may have a dot in it, or NULL. */
 const json_t *api_lookup(const json_t *object, const char *key);
 

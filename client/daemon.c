@@ -130,6 +130,12 @@ static int start_under_lock(struct daemon_address *address, struct client_error 
 	return probe(address->socket) == 0 ? 0 : start(address, deadline_ns, error);
 }
 
+bool daemon_find(struct daemon_address *ret)
+{
+	ret->started = false;
+	return probe(ret->socket) == 0;
+}
+
 int daemon_find_or_start(struct daemon_address *ret, struct client_error *error)
 {
 	int r = probe(ret->socket);

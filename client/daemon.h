@@ -11,5 +11,7 @@ struct daemon_address {
 	bool started; /* by this call, which the user should be told */
 };
 
+bool daemon_find(struct daemon_address *ret);
+
 /* Never starts a daemon when GPAD_SOCKET names one. */
 int daemon_find_or_start(struct daemon_address *ret, struct client_error *error);

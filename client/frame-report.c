@@ -34,6 +34,22 @@ json_t *frame_item_summary(const json_t *item)
 	return summary;
 }
 
+json_t *frame_item_report(const struct frame *frame, const json_t *item, json_t *details)
+{
+	const json_t *target = frame_target(frame->manifest, item);
+	json_t *object = frame_item_summary(item), *entry, *level;
+	size_t i, k;
+
+	json_array_foreach(api_lookup(details, "buffers"), i, entry)
+		json_object_del(entry, "parts");
+	json_array_foreach(api_lookup(details, "textures"), i, entry)
+		json_array_foreach(api_lookup(entry, "levels"), k, level)
+			json_object_del(level, "blob");
+	json_object_update_missing(object, details);
+	json_object_update_new(object, json_pack("{si sO?}", "schema", 1, "target", target));
+	return object;
+}
+
 static double cost_of(const json_t *entry)
 {
 	return fmax(api_number(entry, "time_ms"), -1);

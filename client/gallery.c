@@ -1,7 +1,6 @@
 #include "client/gallery.h"
 
 #include <inttypes.h>
-#include <png.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -52,6 +51,7 @@ static int write_file(struct gallery *gallery, const char *name, const char *end
 {
 	_cleanup_(output_file_close) struct output_file file = { 0 };
 	_cleanup_free_ char *path = NULL;
+	struct client_error reason;
 	int r;
 
 	if (json_array_size(gallery->files) == FILES_MAX)
@@ -63,21 +63,10 @@ static int write_file(struct gallery *gallery, const char *name, const char *end
 	r = output_file_open(&file, path, "", error);
 	if (r < 0)
 		return r;
-	if (picture) {
-		png_image png = { .version = PNG_IMAGE_VERSION,
-				  .width = picture->width,
-				  .height = picture->height,
-				  .format = PNG_FORMAT_RGBA,
-				  .flags = PNG_IMAGE_FLAG_FAST };
-
-		/* A negative stride has the last row come first. */
-		if (!png_image_write_to_stdio(&png, file.stream, false, picture->pixels.data,
-					      -4 * (png_int_32)picture->width, NULL))
-			return client_fail(error, -EIO, "cannot write %s: %s", path,
-					   ferror(file.stream) ? strerror(errno) : png.message);
-	} else {
+	if (!picture)
 		fwrite(bytes->data, 1, bytes->size, file.stream);
-	}
+	else if (picture_write_png(picture, file.stream, &reason) < 0)
+		return client_fail(error, -EIO, "cannot write %s: %s", path, reason.message);
 	r = output_file_commit(&file, error);
 	text_make_valid(path);
 	json_array_append_new(gallery->files, json_string(path));

@@ -1,6 +1,7 @@
 #include "client/picture.h"
 
 #include <math.h>
+#include <png.h>
 #include <string.h>
 
 #include "client/api.h"
@@ -100,15 +101,31 @@ static int allocate(struct picture *picture, struct client_error *error)
 	return picture->pixels.data ? 0 : client_fail(error, -ENOMEM, "it does not fit in memory");
 }
 
+int picture_move_target(const struct frame *frame, const json_t *surface, double from, double to,
+			struct picture *picture, struct client_error *error)
+{
+	/* Equal patches are stored once, so they can come to more than a stream's bytes. */
+	uint64_t budget = 16 * STREAM_BYTES_MAX;
+	const json_t *patch;
+	size_t i;
+	int r = 0;
+
+	json_array_foreach(api_lookup(frame->manifest, "patches"), i, patch) {
+		double item = api_number(patch, "item");
+
+		if (r >= 0 && (item <= from) != (item <= to) &&
+		    json_equal(api_lookup(patch, "surface"), surface))
+			r = apply_patch(frame, patch, picture, &budget, error);
+	}
+	return r;
+}
+
 int picture_of_target(const struct frame *frame, const json_t *item, size_t attachment,
 		      struct picture *ret, struct client_error *error)
 {
-	const json_t *number = json_array_get(api_lookup(item, "surfaces"), attachment), *patch;
+	const json_t *number = json_array_get(api_lookup(item, "surfaces"), attachment);
 	const json_t *surface = json_array_get(api_lookup(frame->manifest, "surfaces"),
 					       (size_t)frame_count(number, INT32_MAX));
-	/* Equal patches are stored once, so they can come to more than a stream's bytes. */
-	uint64_t budget = 16 * STREAM_BYTES_MAX;
-	size_t i;
 	int r;
 
 	if (!json_is_integer(number))
@@ -117,11 +134,9 @@ int picture_of_target(const struct frame *frame, const json_t *item, size_t atta
 	if (!read_shape(surface, 1, ret))
 		return fail_as_damaged(error);
 	r = allocate(ret, error);
-	json_array_foreach(api_lookup(frame->manifest, "patches"), i, patch)
-		if (r >= 0 && json_equal(api_lookup(patch, "surface"), number) &&
-		    api_number(patch, "item") <= api_number(item, "number"))
-			r = apply_patch(frame, patch, ret, &budget, error);
-	return r;
+	return r < 0 ? r
+		     : picture_move_target(frame, number, -INFINITY, api_number(item, "number"), ret,
+					   error);
 }
 
 static struct picture black_like(const struct picture *like)
@@ -137,31 +152,58 @@ static struct picture black_like(const struct picture *like)
 	return black;
 }
 
-int picture_of_touch(const struct frame *frame, const json_t *item, const struct picture *like,
-		     struct picture *ret, struct client_error *error)
+static int read_touch(const struct frame *frame, const json_t *item, const struct picture *like,
+		      struct box *ret_box, struct bytes *ret, struct client_error *error)
 {
 	const json_t *touched = api_lookup(item, "touched");
-	_cleanup_(bytes_done) struct bytes bits = { 0 };
-	struct box box;
 	int r = 0;
 
-	if (!read_box(touched, like, &box))
+	if (!read_box(touched, like, ret_box))
 		return fail_as_damaged(error);
-	if (box.width * box.height > 0)
-		r = frame_blob(frame, api_lookup(touched, "blob"), &bits, error);
+	if (ret_box->width * ret_box->height > 0)
+		r = frame_blob(frame, api_lookup(touched, "blob"), ret, error);
+	return r < 0 || ret->size == (ret_box->width * ret_box->height + 7) / 8
+		       ? r
+		       : fail_as_damaged(error);
+}
+
+static bool has_bit(const struct bytes *bits, size_t bit)
+{
+	return bit / 8 < bits->size && bits->data[bit / 8] >> bit % 8 & 1;
+}
+
+int picture_of_touch(const struct frame *frame, const json_t *item, const struct picture *like,
+		     struct picture *mask, struct client_error *error)
+{
+	_cleanup_(bytes_done) struct bytes bits = { 0 };
+	struct box box;
+	int r = read_touch(frame, item, like, &box, &bits, error);
+
 	if (r < 0)
 		return r;
-	if (bits.size != (box.width * box.height + 7) / 8)
-		return fail_as_damaged(error);
-	*ret = black_like(like);
-	if (!ret->pixels.data)
+	if (!mask->pixels.data)
+		*mask = black_like(like);
+	if (!mask->pixels.data)
 		return client_fail(error, -ENOMEM, "it does not fit in memory");
-	for (size_t bit = 0; bit < box.width * box.height; bit++)
-		if (bits.data[bit / 8] >> bit % 8 & 1)
-			memset(ret->pixels.data + 4 * ((box.y + bit / box.width) * like->width +
-						       box.x + bit % box.width),
-			       UINT8_MAX, 4);
+	for (size_t y = 0; y < box.height; y++)
+		for (size_t x = 0; x < box.width; x++)
+			if (has_bit(&bits, y * box.width + x))
+				memset(mask->pixels.data +
+					       4 * ((box.y + y) * like->width + box.x + x),
+				       UINT8_MAX, 4);
 	return 0;
+}
+
+bool picture_is_touched(const struct frame *frame, const json_t *item, const struct picture *like,
+			size_t x, size_t y)
+{
+	_cleanup_(bytes_done) struct bytes bits = { 0 };
+	struct client_error unused;
+	struct box box;
+
+	return read_box(api_lookup(item, "touched"), like, &box) && x - box.x < box.width &&
+	       y - box.y < box.height && read_touch(frame, item, like, &box, &bits, &unused) >= 0 &&
+	       has_bit(&bits, (y - box.y) * box.width + x - box.x);
 }
 
 int64_t picture_of_difference(const struct picture *a, const struct picture *b, struct picture *ret)
@@ -261,4 +303,19 @@ void picture_make_opaque(struct picture *picture)
 {
 	for (size_t i = 3; i < picture->pixels.size; i += 4)
 		picture->pixels.data[i] = UINT8_MAX;
+}
+
+int picture_write_png(const struct picture *picture, FILE *stream, struct client_error *error)
+{
+	png_image png = { .version = PNG_IMAGE_VERSION,
+			  .width = picture->width,
+			  .height = picture->height,
+			  .format = PNG_FORMAT_RGBA,
+			  .flags = PNG_IMAGE_FLAG_FAST };
+
+	/* A negative stride has the last row come first. */
+	if (png_image_write_to_stdio(&png, stream, false, picture->pixels.data,
+				     -4 * (png_int_32)picture->width, NULL))
+		return 0;
+	return client_fail(error, -EIO, "%s", ferror(stream) ? strerror(errno) : png.message);
 }

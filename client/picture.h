@@ -20,11 +20,19 @@ int picture_read(const struct frame *frame, const json_t *image, struct picture 
 int picture_of_target(const struct frame *frame, const json_t *item, size_t attachment,
 		      struct picture *ret, struct client_error *error);
 
-/* Of the size of `like`, white where the item touched it and black elsewhere. */
-int picture_of_touch(const struct frame *frame, const json_t *item, const struct picture *like,
-		     struct picture *ret, struct client_error *error);
+/* Takes such a picture of a surface from after one item to after another, forwards or back. */
+int picture_move_target(const struct frame *frame, const json_t *surface, double from, double to,
+			struct picture *picture, struct client_error *error);
 
-/* Likewise, white where two of one size and type differ. Returns how many pixels do. */
+/* Makes a mask white where the item touched it. A zeroed one starts black, in the size of `like`. */
+int picture_of_touch(const struct frame *frame, const json_t *item, const struct picture *like,
+		     struct picture *mask, struct client_error *error);
+
+/* False too where that is not known. */
+bool picture_is_touched(const struct frame *frame, const json_t *item, const struct picture *like,
+			size_t x, size_t y);
+
+/* A mask that is white where two of one size and type differ. Returns how many pixels do. */
 int64_t picture_of_difference(const struct picture *a, const struct picture *b,
 			      struct picture *ret);
 
@@ -36,3 +44,4 @@ int picture_for_viewing(const struct picture *picture, uint32_t layer, struct pi
 /* For one that is for viewing: tints where the mask is white, and dims the rest. */
 void picture_highlight(struct picture *picture, const struct picture *mask);
 void picture_make_opaque(struct picture *picture);
+int picture_write_png(const struct picture *picture, FILE *stream, struct client_error *error);

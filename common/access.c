@@ -108,11 +108,30 @@ enum verdict access_judge(const struct access_policy *policy, const struct crede
 	/* No browser can reach the socket, and its clients make up any host name. */
 	if (request->channel == CHANNEL_SOCKET)
 		return ACCESS_GRANTED;
+	/* A browser cannot send the token before the page has asked its user for it. */
+	if (*policy->token && request->wants_page)
+		return ACCESS_GRANTED;
 	/* A page that has rebound its name does not know the token, so then any name will do. */
 	if (*policy->token || request->channel == CHANNEL_NETWORK)
 		return judge_token(policy, request->authorization);
 	return !request->host || is_our_host(policy, request->host) ? ACCESS_GRANTED
 								    : ACCESS_FOREIGN_HOST;
+}
+
+enum verdict access_judge_visit(const struct credentials *request, const char *site,
+				const char *secret, const char *guess)
+{
+	static const struct access_policy none;
+	enum verdict verdict = access_judge(&none, request);
+
+	if (verdict != ACCESS_GRANTED)
+		return verdict;
+	/* A link or an image sends no Origin, and another port counts as the same site. */
+	if (site && !text_matches(site, "@(none|same-origin)"))
+		return ACCESS_FOREIGN_ORIGIN;
+	if (!guess || !*guess)
+		return ACCESS_NO_TOKEN;
+	return is_token(secret, guess) ? ACCESS_GRANTED : ACCESS_WRONG_TOKEN;
 }
 
 bool access_may_listen(const struct access_policy *policy, enum channel channel)

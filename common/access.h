@@ -29,6 +29,7 @@ enum channel {
 struct credentials {
 	enum channel channel;
 	const char *host, *origin, *authorization;
+	bool wants_page; /* one of the dashboard's own files, which hold no data */
 };
 
 enum verdict {
@@ -40,6 +41,13 @@ enum verdict {
 };
 
 enum verdict access_judge(const struct access_policy *policy, const struct credentials *request);
+
+/*
+ * For 'gpactl web', which listens on loopback and acts. `site` is the header Sec-Fetch-Site. The
+ * guess is right if it is the secret, which is an array as long as a policy's token.
+ */
+enum verdict access_judge_visit(const struct credentials *request, const char *site,
+				const char *secret, const char *guess);
 
 /* Whether the policy names it, so that its pages may read replies. NULL is not named. */
 bool access_names_origin(const struct access_policy *policy, const char *origin);

@@ -23,9 +23,10 @@ ALLOWED: dict[str, list[str]] = {
     "daemon": ["common/", "analysis/", *PROBES],
     "daemon/main.c": ["common/", "api/"],
     "daemon/store.h": ["common/"],
-    "api": ["common/", "daemon/store.h", "daemon/history.h"],
+    "web": [],
+    "api": ["common/", "daemon/store.h", "daemon/history.h", "web/files.h"],
     "client": ["common/", "analysis/"],
-    "cli": ["common/", "analysis/", "client/"],
+    "cli": ["common/", "analysis/", "client/", "web/files.h"],
     "tools": ["common/", "drm-probes/"],
     "tests": [""],
 }

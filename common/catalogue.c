@@ -1,7 +1,11 @@
-#include "api/catalogue.h"
+#include "common/catalogue.h"
 
-#include "api/reply.h"
 #include "common/prometheus-names.h"
+
+static const char *unless_empty(const char *text)
+{
+	return text && *text ? text : NULL;
+}
 
 static json_t *metric_json(const struct metric_group *group, const struct metric *metric)
 {
@@ -9,15 +13,15 @@ static json_t *metric_json(const struct metric_group *group, const struct metric
 
 	prometheus_name(group, metric, name);
 	/* clang-format off */
-	return json_pack("{ss++ ss ss so ss ss so so}",
+	return json_pack("{ss++ ss ss ss? ss ss ss? ss?}",
 			 "path", group->path, ".", metric->key,
 			 "group", group->path,
 			 "key", metric->key,
-			 "unit", value_text(metric_unit_suffix(metric->unit)),
+			 "unit", unless_empty(metric_unit_suffix(metric->unit)),
 			 "kind", metric->kind == METRIC_COUNTER ? "counter" : "gauge",
 			 "help", metric->help,
-			 "column", value_text(metric->column),
-			 "prometheus", value_text(name));
+			 "column", unless_empty(metric->column),
+			 "prometheus", unless_empty(name));
 	/* clang-format on */
 }
 
@@ -28,5 +32,5 @@ json_t *catalogue_json(void)
 	for (const struct metric_group *const *group = metric_groups; *group; group++)
 		for (size_t i = 0; i < (*group)->count; i++)
 			json_array_append_new(metrics, metric_json(*group, &(*group)->metrics[i]));
-	return json_pack("{si so}", "schema", API_SCHEMA, "metrics", metrics);
+	return metrics;
 }

@@ -1,4 +1,4 @@
-/* The metric table as JSON. */
+/* The metric table, as a list of JSON objects. */
 #pragma once
 
 #include <jansson.h>

@@ -1,0 +1,163 @@
+#include "cli/web/call.h"
+
+#include <poll.h>
+#include <string.h>
+
+#include "client/api.h"
+#include "client/frame-file.h"
+#include "client/run-view.h"
+#include "common/json-number.h"
+
+int call_refuse(struct call *call, const char *key, const char *expected)
+{
+	call->is_refused = true;
+	return client_fail(&call->error, -EBADMSG, "'%s' must be %s", key, expected);
+}
+
+int64_t call_count(struct call *call, const char *key, int64_t max)
+{
+	int64_t count = frame_count(api_lookup(call->arguments, key), max);
+
+	return count >= 0 ? count : call_refuse(call, key, "a whole number within its range");
+}
+
+static const struct shelf_file *named_file(const struct call *call)
+{
+	return shelf_find(&call->site->shelf,
+			  json_integer_value(api_lookup(call->arguments, "file")));
+}
+
+int call_file(struct call *call, bool is_frame, const struct shelf_file **ret)
+{
+	*ret = named_file(call);
+	if (*ret && (*ret)->is_frame == is_frame)
+		return 0;
+	call_refuse(call, "file", is_frame ? "an open capture" : "an open recording");
+	return -EBADMSG;
+}
+
+int call_reply(struct call *call, json_t *reply)
+{
+	json_auto_t *owned = reply;
+
+	if (json_dumpf(owned, call->out, JSON_ONE_LINE) < 0)
+		return client_fail(&call->error, -ENOMEM, "the reply does not fit in memory");
+	return 0;
+}
+
+bool call_is_unwanted(const struct call *call)
+{
+	return call->is_stopped || call->site->is_closing ||
+	       poll(&(struct pollfd){ .fd = call->socket, .events = POLLRDHUP }, 1, 0) > 0;
+}
+
+static int call_stop(struct call *call)
+{
+	const json_t *id = api_lookup(call->arguments, "id");
+	struct call *other;
+
+	pthread_mutex_lock(&call->site->calls_lock);
+	LIST_FOREACH(other, &call->site->calls, link)
+		if (json_equal(id, api_lookup(other->arguments, "id")))
+			other->is_stopped = true;
+	pthread_mutex_unlock(&call->site->calls_lock);
+	return call_reply(call, json_object());
+}
+
+static int call_outline(struct call *call)
+{
+	const struct shelf_file *file;
+	int r = call_file(call, false, &file);
+
+	return r < 0 ? r : run_view_outline(file->path, call->out, &call->error);
+}
+
+static int call_process(struct call *call)
+{
+	int64_t pid = call_count(call, "pid", INT32_MAX);
+	int64_t first = call_count(call, "first", INT64_C(1) << 53);
+	const struct shelf_file *file;
+
+	if (pid < 0 || first < 0 || call_file(call, false, &file) < 0)
+		return -EBADMSG;
+	return run_view_process(file->path, pid, (uint64_t)first, call->out, &call->error);
+}
+
+void desk_clear(struct desk *desk)
+{
+	target_view_done(&desk->view);
+	frame_done(&desk->frame);
+	desk->frame = (struct frame){ 0 };
+	desk->file = NULL;
+}
+
+static int run_at_desk(struct call *call, int (*function)(struct call *, struct desk *))
+{
+	struct desk *desk = &call->site->desk;
+	const struct shelf_file *file;
+	int r = call_file(call, true, &file);
+
+	if (r < 0)
+		return r;
+	pthread_mutex_lock(&desk->lock);
+	if (desk->file != file) {
+		desk_clear(desk);
+		r = frame_file_read(file->path, &desk->frame, &call->error);
+		desk->file = r < 0 ? NULL : file;
+	}
+	r = r < 0 ? r : function(call, desk);
+	pthread_mutex_unlock(&desk->lock);
+	return r;
+}
+
+static int dispatch(struct call *call, const char *name)
+{
+	static const struct {
+		const char *name;
+		int (*plain)(struct call *call);
+		int (*at_desk)(struct call *call, struct desk *desk);
+	} calls[] = {
+		{ "advice", .plain = call_advice },
+		{ "buffer", .at_desk = call_buffer },
+		{ "capture", .plain = call_capture },
+		{ "diagnose", .plain = call_diagnose },
+		{ "experiment", .plain = call_experiment },
+		{ "frame", .at_desk = call_frame },
+		{ "item", .at_desk = call_item },
+		{ "outline", .plain = call_outline },
+		{ "override", .plain = call_override },
+		{ "pick", .at_desk = call_pick },
+		{ "process", .plain = call_process },
+		{ "profile", .plain = call_profile },
+		{ "record", .plain = call_record },
+		{ "report", .plain = call_report },
+		{ "stop", .plain = call_stop },
+		{ "target", .at_desk = call_target },
+		{ "texture", .at_desk = call_texture },
+		{ "window", .at_desk = call_window },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
+		if (strcmp(name, calls[i].name) == 0)
+			return calls[i].plain ? calls[i].plain(call)
+					      : run_at_desk(call, calls[i].at_desk);
+	return client_fail(&call->error, -ENOSYS, "there is no such call");
+}
+
+int call_run(struct call *call, const char *name)
+{
+	int r;
+
+	pthread_mutex_lock(&call->site->calls_lock);
+	LIST_INSERT_HEAD(&call->site->calls, call, link);
+	pthread_mutex_unlock(&call->site->calls_lock);
+
+	r = dispatch(call, name);
+	if (r < 0 && named_file(call))
+		shelf_file_rename_in(named_file(call), &call->error);
+
+	pthread_mutex_lock(&call->site->calls_lock);
+	LIST_REMOVE(call, link);
+	pthread_mutex_unlock(&call->site->calls_lock);
+	return r;
+}

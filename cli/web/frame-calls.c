@@ -1,0 +1,154 @@
+/* The calls that read a captured frame. */
+#include "cli/buffer-text.h"
+#include "cli/web/call.h"
+#include "client/api.h"
+#include "client/frame-report.h"
+#include "common/text.h"
+
+#define BUFFER_PAGE_BYTES ((size_t)64 << 10)
+
+static int find_item(struct call *call, const struct desk *desk, const json_t **ret)
+{
+	*ret = frame_item(desk->frame.manifest, call_count(call, "item", INT32_MAX));
+	return *ret ? 0 : call_refuse(call, "item", "the number of one of the frame's items");
+}
+
+/* One of an item's "textures" or "buffers", which the call names by its place. */
+static int find_resource(struct call *call, const struct desk *desk, const char *list,
+			 const char *key, json_t **ret)
+{
+	json_auto_t *details = NULL;
+	const json_t *item;
+	int r = find_item(call, desk, &item);
+
+	r = r < 0 ? r : frame_details(&desk->frame, item, &details, &call->error);
+	if (r < 0)
+		return r;
+	*ret = json_incref(json_array_get(api_lookup(details, list),
+					  (size_t)call_count(call, key, INT32_MAX)));
+	return *ret ? 0 : call_refuse(call, key, "the place of one that the item has");
+}
+
+static int reply_with_picture(struct call *call, const struct picture *picture)
+{
+	text_copy(call->type, sizeof(call->type), "image/png");
+	return picture_write_png(picture, call->out, &call->error);
+}
+
+static int reply_with_image(struct call *call, const struct desk *desk, const json_t *image,
+			    int64_t layer)
+{
+	_cleanup_(picture_done) struct picture stored = { 0 }, shown = { 0 };
+	int r = picture_read(&desk->frame, image, &stored, &call->error);
+
+	if (r < 0)
+		return r;
+	if (layer < 0 || layer >= stored.layers)
+		return call_refuse(call, "layer", "one that the texture has");
+	if (picture_for_viewing(&stored, (uint32_t)layer, &shown) < 0)
+		return client_fail(&call->error, -ENOMEM, "it does not fit in memory");
+	if (!json_is_true(api_lookup(call->arguments, "alpha")))
+		picture_make_opaque(&shown);
+	return reply_with_picture(call, &shown);
+}
+
+int call_frame(struct call *call, struct desk *desk)
+{
+	return call_reply(call, frame_report(&desk->frame));
+}
+
+int call_item(struct call *call, struct desk *desk)
+{
+	json_auto_t *details = NULL;
+	const json_t *item;
+	json_t *reply, *buffer;
+	int r = find_item(call, desk, &item);
+	size_t i;
+
+	r = r < 0 ? r : frame_details(&desk->frame, item, &details, &call->error);
+	if (r < 0 && r != -ENOENT)
+		return r;
+	json_array_foreach(api_lookup(details, "buffers"), i, buffer)
+		json_object_set_new(
+			buffer, "number_type",
+			json_string(number_type_name(number_type_for(item, details, buffer))));
+	reply = frame_item_report(&desk->frame, item, details);
+	if (r < 0)
+		json_object_set_new(reply, "missing", json_string(call->error.message));
+	return call_reply(call, reply);
+}
+
+static int move_to_target(struct call *call, struct desk *desk)
+{
+	int64_t attachment = call_count(call, "attachment", INT32_MAX);
+	const json_t *item;
+
+	if (attachment < 0 || find_item(call, desk, &item) < 0)
+		return -EBADMSG;
+	return target_view_move(&desk->view, &desk->frame, item, (size_t)attachment, &call->error);
+}
+
+int call_target(struct call *call, struct desk *desk)
+{
+	_cleanup_(picture_done) struct picture shown = { 0 };
+	const json_t *selection = api_lookup(call->arguments, "selection");
+	int r;
+
+	if (json_array_size(selection) > json_array_size(api_lookup(desk->frame.manifest, "items")))
+		return call_refuse(call, "selection", "no longer than the frame");
+	r = move_to_target(call, desk);
+	r = r < 0 ? r
+		  : target_view_paint(&desk->view, &desk->frame, selection, &shown, &call->error);
+	return r < 0 ? r : reply_with_picture(call, &shown);
+}
+
+int call_pick(struct call *call, struct desk *desk)
+{
+	int64_t x = call_count(call, "x", INT32_MAX), y = call_count(call, "y", INT32_MAX);
+	int r = x < 0 || y < 0 ? -EBADMSG : move_to_target(call, desk);
+	const json_t *item;
+
+	if (r < 0)
+		return r;
+	item = target_view_pick(&desk->view, &desk->frame, (size_t)x, (size_t)y);
+	return call_reply(call, json_pack("{sO?}", "item", api_lookup(item, "number")));
+}
+
+int call_window(struct call *call, struct desk *desk)
+{
+	return reply_with_image(call, desk, api_lookup(desk->frame.manifest, "pictures.frame"), 0);
+}
+
+int call_texture(struct call *call, struct desk *desk)
+{
+	json_auto_t *texture = NULL;
+	const json_t *level;
+	int r = find_resource(call, desk, "textures", "texture", &texture);
+
+	if (r < 0)
+		return r;
+	level = json_array_get(api_lookup(texture, "levels"),
+			       (size_t)call_count(call, "level", INT32_MAX));
+	if (!level)
+		return call_refuse(call, "level", "one that the texture has");
+	return reply_with_image(call, desk, level, call_count(call, "layer", INT32_MAX));
+}
+
+int call_buffer(struct call *call, struct desk *desk)
+{
+	_cleanup_(bytes_done) struct bytes bytes = { 0 };
+	json_auto_t *buffer = NULL;
+	int64_t offset;
+	int r = find_resource(call, desk, "buffers", "buffer", &buffer);
+
+	r = r < 0 ? r : frame_buffer(&desk->frame, buffer, &bytes, &call->error);
+	if (r < 0)
+		return r;
+	offset = call_count(call, "offset", (int64_t)bytes.size);
+	if (offset < 0)
+		return -EBADMSG;
+	text_copy(call->type, sizeof(call->type), "application/octet-stream");
+	fwrite(bytes.data + offset, 1, MIN(bytes.size - (size_t)offset, BUFFER_PAGE_BYTES),
+	       call->out);
+	return 0;
+}

@@ -1,0 +1,36 @@
+/* What the threads of 'gpactl web', one for each connection, have in common. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "cli/web/door.h"
+#include "cli/web/shelf.h"
+#include "client/target-view.h"
+
+/* The capture that was last looked at, kept in memory. */
+struct desk {
+	pthread_mutex_t lock;
+	const struct shelf_file *file; /* or NULL */
+	struct frame frame;
+	struct target_view view;
+};
+
+struct site {
+	struct door door;
+	struct shelf shelf;
+	struct desk desk;
+	const char *folder; /* for new recordings and captures */
+	bool starts_daemon; /* if there is none */
+	pthread_mutex_t calls_lock;
+	LIST_HEAD(, call) calls; /* under way */
+	atomic_bool is_closing;
+};
+
+void desk_clear(struct desk *desk);
+
+static inline const char *temporary_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+
+	return folder && *folder ? folder : "/tmp";
+}

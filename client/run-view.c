@@ -1,0 +1,258 @@
+#include "client/run-view.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "client/api.h"
+#include "client/notes.h"
+#include "client/run-file.h"
+#include "common/clock.h"
+#include "common/frame-columns.h"
+#include "common/json-number.h"
+
+#define VALUES_MAX 4000000
+#define PAGE_FRAMES 250000
+#define PAGE_EVENTS 50000
+
+struct outline {
+	FILE *out;
+	json_t *paths;
+	uint64_t time_ns, values, first_ns, last_ns;
+	uint64_t frames[RUN_WINDOWS_MAX];
+};
+
+static void print_figure(FILE *out, double value)
+{
+	if (!isfinite(value))
+		fputs(",null", out);
+	else if (fabs(value) < 0x1p53 && value == trunc(value))
+		fprintf(out, ",%" PRId64, (int64_t)value);
+	else
+		fprintf(out, ",%.10g", value);
+}
+
+/* Closes the list that has been written, and adds the object's keys behind it. */
+static int finish(FILE *out, json_t *rest, struct client_error *error)
+{
+	json_auto_t *owned = rest;
+
+	fputs("],", out);
+	if (!owned || json_dumpf(owned, out, JSON_ONE_LINE | JSON_EMBED) < 0 || fputc('}', out) < 0)
+		return client_fail(error, -ENOMEM, "it does not fit in memory");
+	return 0;
+}
+
+static void cover(struct outline *self, uint64_t time_ns)
+{
+	self->first_ns = MIN(self->first_ns, time_ns);
+	self->last_ns = MAX(self->last_ns, time_ns);
+}
+
+static int count_frame(void *userdata, const struct run_frame *frame)
+{
+	struct outline *self = userdata;
+
+	self->frames[frame->window]++;
+	cover(self, frame->end_ns);
+	return 0;
+}
+
+static int add_path(void *userdata, const char *path)
+{
+	struct outline *self = userdata;
+
+	if (json_array_append_new(self->paths, json_string(path)) < 0)
+		return -1;
+	return (int)json_array_size(self->paths) - 1;
+}
+
+static void add_value(void *userdata, int tag, uint64_t time_ns, double value)
+{
+	struct outline *self = userdata;
+
+	cover(self, time_ns);
+	if (++self->values > VALUES_MAX)
+		return;
+	if (self->values == 1 || time_ns != self->time_ns)
+		fprintf(self->out, "%s[%" PRIu64, self->values > 1 ? "]," : "", time_ns / NS_PER_US);
+	self->time_ns = time_ns;
+	fprintf(self->out, ",%d", tag);
+	print_figure(self->out, value);
+}
+
+static json_t *processes_of(const struct outline *self, const struct run_file *file)
+{
+	json_t *processes = json_deep_copy(file->processes);
+
+	for (size_t i = 0; i < file->window_count; i++) {
+		json_t *process;
+		char key[24];
+
+		snprintf(key, sizeof(key), "%" PRId64, file->windows[i].pid);
+		if (!json_object_get(processes, key))
+			json_object_set_new(processes, key, json_object());
+		process = json_object_get(processes, key);
+		json_object_set_new(process, "frame_count",
+				    value_number(fmax(api_number(process, "frame_count"), 0) +
+						 (double)self->frames[i]));
+	}
+	return processes;
+}
+
+int run_view_outline(const char *path, FILE *out, struct client_error *error)
+{
+	json_auto_t *paths = json_array();
+	struct outline self = { out, paths, .first_ns = UINT64_MAX };
+	const struct run_visitor visitor = { &self, .frame = count_frame, .metric = add_path,
+					     .value = add_value };
+	_cleanup_(run_file_close) struct run_file file;
+	int r = run_file_open(&file, path, error);
+
+	fputs("{\"samples\":[", out);
+	r = r < 0 ? r : run_file_read(&file, &visitor, error);
+	if (r < 0)
+		return r;
+	if (self.values > 0)
+		fputc(']', out);
+	if (self.values > VALUES_MAX)
+		notes_add(file.notes, "the charts have only the first %d values of its samples",
+			  VALUES_MAX);
+	/* clang-format off */
+	return finish(out, json_pack("{sO ss sO so sO sO sI sI}",
+		"paths", paths,
+		"format", file.format,
+		"about", file.about,
+		"processes", processes_of(&self, &file),
+		"gpus", file.gpus,
+		"notes", file.notes,
+		"first_us", (json_int_t)(MIN(self.first_ns, self.last_ns) / NS_PER_US),
+		"last_us", (json_int_t)(self.last_ns / NS_PER_US)), error);
+	/* clang-format on */
+}
+
+struct page {
+	FILE *out;
+	const struct run_file *file;
+	int64_t pid;
+	uint64_t first, seen;
+	double from_us, to_us; /* the ends of the frame before the page, and of its last */
+	json_t *hitches, *stalls;
+	uint64_t missed;
+};
+
+static size_t counter_count(const struct run_file *file)
+{
+	return MIN(json_array_size(api_lookup(file->about, "counters")), RUN_COUNTERS_MAX);
+}
+
+static double to_us(uint64_t ns)
+{
+	return ns == RUN_TIME_UNKNOWN ? NAN : round((double)ns / NS_PER_US);
+}
+
+static int find_start(void *userdata, const struct run_frame *frame)
+{
+	struct page *self = userdata;
+
+	if (self->file->windows[frame->window].pid == self->pid && self->seen++ < self->first)
+		self->from_us = to_us(frame->end_ns);
+	return 0;
+}
+
+static int add_frame(void *userdata, const struct run_frame *frame)
+{
+	struct page *self = userdata;
+	const struct run_window *window = &self->file->windows[frame->window];
+	size_t count = frame->counters ? counter_count(self->file) : 0;
+	uint64_t place = self->seen;
+
+	if (window->pid != self->pid)
+		return 0;
+	self->seen++;
+	if (place < self->first || place >= self->first + PAGE_FRAMES)
+		return 0;
+	self->to_us = to_us(frame->end_ns);
+	fprintf(self->out, "%s[%" PRIu64 ",%" PRIu64, place > self->first ? "," : "", window->id,
+		frame->number);
+	print_figure(self->out, self->to_us);
+	print_figure(self->out, to_us(frame->time_ns));
+	print_figure(self->out, to_us(frame->swap_ns));
+	print_figure(self->out, frame->marks);
+	while (count > 0 && isnan(frame->counters[count - 1]))
+		count--;
+	for (size_t i = 0; i < count; i++)
+		print_figure(self->out, frame->counters[i]);
+	fputc(']', self->out);
+	return 0;
+}
+
+static void add_event(struct page *self, json_t *list, const json_t *event)
+{
+	double end_us = api_number(event, "end_monotonic_us");
+
+	if (json_integer_value(api_lookup(event, "pid")) != self->pid || end_us <= self->from_us ||
+	    (self->seen > self->first + PAGE_FRAMES && end_us > self->to_us))
+		return;
+	if (json_array_size(list) < PAGE_EVENTS)
+		json_array_append(list, (json_t *)event);
+	else
+		self->missed++;
+}
+
+static void add_stall(void *userdata, const json_t *stall)
+{
+	add_event(userdata, ((struct page *)userdata)->stalls, stall);
+}
+
+static void add_hitch(void *userdata, size_t window, json_t *hitch)
+{
+	struct page *self = userdata;
+
+	/* A log's hitches say neither. */
+	json_object_set_new(hitch, "pid", json_integer(self->file->windows[window].pid));
+	json_object_set_new(hitch, "window",
+			    json_integer((json_int_t)self->file->windows[window].id));
+	add_event(self, self->hitches, hitch);
+}
+
+static json_t *columns_of(const struct run_file *file)
+{
+	json_t *columns = json_array();
+
+	for (size_t i = 0; i <= FRAME_COLUMN_SWAP; i++)
+		json_array_append_new(columns, json_string(frame_column_name(i)));
+	json_array_append_new(columns, json_string(frame_column_name(FRAME_COLUMN_MARKS)));
+	for (size_t i = 0; i < counter_count(file); i++)
+		json_array_append(columns, json_array_get(api_lookup(file->about, "counters"), i));
+	return columns;
+}
+
+int run_view_process(const char *path, int64_t pid, uint64_t first, FILE *out,
+		     struct client_error *error)
+{
+	json_auto_t *hitches = json_array(), *stalls = json_array();
+	_cleanup_(run_file_close) struct run_file file;
+	struct page self = { out, &file, pid, first, .from_us = -1, .hitches = hitches,
+			     .stalls = stalls };
+	const struct run_visitor skimmer = { &self, .frame = find_start };
+	const struct run_visitor visitor = { &self, true, add_frame, add_stall, .hitch = add_hitch };
+	int r = run_file_open(&file, path, error);
+
+	/* An event can be written ahead of its frame, so the page's start has to be known first. */
+	if (r >= 0 && first > 0)
+		r = run_file_read(&file, &skimmer, error);
+	self.seen = 0;
+	fputs("{\"frames\":[", out);
+	r = r < 0 ? r : run_file_read(&file, &visitor, error);
+	if (r < 0)
+		return r;
+	/* clang-format off */
+	return finish(out, json_pack("{so sO sO sI sI si}",
+		"columns", columns_of(&file),
+		"hitches", hitches,
+		"stalls", stalls,
+		"missed_count", (json_int_t)self.missed,
+		"frame_count", (json_int_t)self.seen,
+		"page_size", PAGE_FRAMES), error);
+	/* clang-format on */
+}

@@ -1,0 +1,3 @@
+// The build serves uPlot as uplot.js. This gives that name the package's types.
+import uPlot from "uplot";
+export default uPlot;
