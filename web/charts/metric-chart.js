@@ -1,0 +1,161 @@
+// Some metrics of a source's samples, with a legend that has their values, or why there are none.
+import { metricOf, titleOf } from "../data/metrics.js";
+import { reasonFor } from "../data/reasons.js";
+import { fill, h, setText } from "../lib/dom.js";
+import { oncePerFrame } from "../lib/events.js";
+import { figure, isKnown } from "../lib/format.js";
+import { paintBands } from "./bands.js";
+import { stepByRow } from "./gestures.js";
+import { Plot } from "./plot.js";
+
+const COLOURS = 8;
+export const LINES_MAX = 2 * COLOURS;
+
+/**
+ * @typedef {object} Options
+ * @property {import("../data/source.js").Source} source
+ * @property {import("./axis.js").Axis} axis
+ * @property {AbortSignal} life
+ * @property {string} label
+ * @property {boolean} [isSmall] one of many: no owners' names, no highlight and no summary
+ * @property {() => number} [top] the least that its scale reaches
+ * @property {(event: KeyboardEvent) => boolean} [onKey]
+ */
+
+/** @param {import("../data/timeline.js").Summary} summary @param {string | null} unit */
+export function summaryText({ min, max, mean, count }, unit) {
+  return count
+    ? `min ${figure(min, unit)} · avg ${figure(mean, unit)} · max ${figure(max, unit)}`
+    : "";
+}
+
+export class MetricChart {
+  /** @type {string[]} */
+  paths = [];
+  highlighted = 0;
+  legend = h("div", { class: "legend" });
+  summary = h("output", { class: "summary", "aria-label": "Summary", "aria-live": "off" });
+
+  /** @param {Options} options */
+  constructor(options) {
+    const { source, axis, life, label, isSmall, onKey } = (this.options = options);
+    this.plot = new Plot({
+      axis,
+      life,
+      label,
+      hasRightAxis: !isSmall,
+      points: (from, to, pixels) => source.samples.points(this.paths, from, to, pixels),
+      top: (unit, highest) => Math.max(highest, options.top?.() || (unit === "percent" ? 100 : 0)),
+      under: (u) => isSmall || paintBands(u, source.marks.values()),
+      step: stepByRow(() => source.samples, axis),
+      onKey: (event) => onKey?.(event) || this.#takeKey(event),
+    });
+    const update = oncePerFrame(() => this.#update());
+    axis.changes.listen(life, update);
+    axis.cursorChanges.listen(
+      life,
+      oncePerFrame(() => this.#showValues()),
+    );
+    source.changes.listen(life, () => {
+      this.plot.redraw();
+      update();
+    });
+  }
+
+  /** @param {string[]} paths */
+  show(paths) {
+    if (paths.join() === this.paths.join()) return;
+    this.paths = paths;
+    fill(
+      this.legend,
+      paths.map((_, place) => {
+        const swatch = h("i", { class: place < COLOURS ? "swatch" : "swatch dashed" });
+        swatch.style.color = `var(--line-${place % COLOURS})`;
+        const parts = [swatch, h("span"), h("b")];
+        return this.options.isSmall
+          ? h("span", { class: "entry" }, parts)
+          : h(
+              "button",
+              { type: "button", class: "entry", tabindex: -1, click: () => this.highlight(place) },
+              parts,
+            );
+      }),
+    );
+    this.highlight(Math.min(this.highlighted, paths.length - 1));
+  }
+
+  /** @param {number} place */
+  highlight(place) {
+    this.highlighted = Math.max(place, 0);
+    this.plot.setLines(
+      this.paths.map((path, i) => ({
+        unit: metricOf(path)?.unit ?? null,
+        colour: `--line-${i % COLOURS}`,
+        dash: i < COLOURS ? undefined : [6, 4],
+        isStrong: this.options.isSmall || i === this.highlighted,
+      })),
+    );
+    if (!this.options.isSmall)
+      [...this.legend.children].forEach((entry, i) => (entry.ariaPressed = String(i === place)));
+    this.#update();
+  }
+
+  /** @param {KeyboardEvent} event */
+  #takeKey({ key, altKey }) {
+    const by = { ArrowUp: -1, ArrowDown: 1 }[key],
+      count = this.paths.length;
+    if (!by || altKey || this.options.isSmall) return false;
+    this.highlight((this.highlighted + by + count) % count);
+    return true;
+  }
+
+  #update() {
+    const { source, axis } = this.options,
+      path = this.paths[this.highlighted];
+    if (path === undefined) return;
+    const summaryOf = (/** @type {string} */ name) => source.samples.summary(name, ...axis.range);
+    const own = summaryOf(path);
+    const hasAny = own.count > 0 || this.paths.some((other) => summaryOf(other).count > 0);
+    setText(this.summary, summaryText(own, metricOf(path)?.unit ?? null));
+    this.plot.say(hasAny || this.#hasValueAround(path) ? "" : reasonFor(source, path, this.#row));
+    this.#showValues();
+  }
+
+  /** Zoomed in between two samples, there is still a line. @param {string} path */
+  #hasValueAround(path) {
+    const { samples } = this.options.source,
+      row = samples.rowFrom(this.options.axis.range[0]);
+    return isKnown(samples.get(path, row)) && isKnown(samples.get(path, row - 1));
+  }
+
+  /** At the cursor, or else the last in view. */
+  get #row() {
+    const {
+      source: { samples },
+      axis,
+    } = this.options;
+    return axis.cursor === null
+      ? Math.max(samples.rowFrom(axis.range[1] + 1e-6) - 1, 0)
+      : samples.rowNear(axis.cursor);
+  }
+
+  #showValues() {
+    const { source, axis, isSmall } = this.options,
+      row = this.#row;
+    const isBefore = axis.cursor !== null && axis.cursor < source.samples.first - 1;
+    this.paths.forEach((path, place) => {
+      const entry = /** @type {HTMLElement} */ (this.legend.children[place]),
+        metric = metricOf(path);
+      const value = isBefore ? NaN : source.samples.get(path, row);
+      const owner = isSmall ? "" : source.ownerOf(path);
+      setText(
+        entry.children[1],
+        [owner, metric ? titleOf(metric) : path].filter(Boolean).join(" · "),
+      );
+      setText(entry.children[2], figure(value, metric?.unit));
+      entry.title = isKnown(value)
+        ? (metric?.help ?? "")
+        : reasonFor(source, path, isBefore ? -1 : row);
+    });
+  }
+}

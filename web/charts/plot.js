@@ -1,0 +1,230 @@
+// A uPlot on a shared axis. It is drawn only while it can be seen.
+import "../lib/locale.js";
+import uPlot from "../uplot.js";
+import { h, setText } from "../lib/dom.js";
+import { oncePerFrame } from "../lib/events.js";
+import { figure } from "../lib/format.js";
+import { colour, themeChanges } from "../lib/theme.js";
+import { addGestures } from "./gestures.js";
+
+/**
+ * @typedef {import("../lib/format.js").Unit} Unit
+ * @typedef {{unit: Unit, colour: string, dash?: number[], isStrong?: boolean}} Line
+ * @typedef {import("./gestures.js").Handlers & PlotParts} PlotOptions
+ * @typedef {object} PlotParts
+ * @property {import("./axis.js").Axis} axis
+ * @property {string} label
+ * @property {AbortSignal} life
+ * @property {(from: number, to: number, pixels: number) => uPlot.AlignedData} [points]
+ * @property {(unit: Unit, highest: number) => number} [top] of a scale, before it is rounded up
+ * @property {(u: uPlot) => void} [under] painted below the lines
+ * @property {(u: uPlot) => void} [over]
+ * @property {boolean} [hasRightAxis] there is room for one, so that such plots line up
+ */
+
+const AXIS_PX = 66;
+const FONT = "11px system-ui, sans-serif";
+const ROUND = [1, 1.5, 2, 3, 4, 5, 6, 8, 10];
+const BINARY_STEPS = Array.from({ length: 60 }, (_, power) => 2 ** power);
+
+/** @param {number} value @param {Unit} unit */
+function roundUp(value, unit) {
+  if (!(value > 0)) return unit?.startsWith("bytes") ? 1024 : 1;
+  if (unit?.startsWith("bytes")) {
+    const step = 2 ** Math.floor(Math.log2(value) - 1);
+    return Math.ceil(value / step) * step;
+  }
+  const power = 10 ** Math.floor(Math.log10(value));
+  return power * (ROUND.find((step) => step * power >= value) ?? 10);
+}
+
+/**
+ * A value between two gaps has no line, so it gets a dot.
+ * @param {uPlot} u
+ * @param {number} series
+ */
+function lonePoints(u, series) {
+  const values = u.data[series],
+    lone = [];
+  for (let i = 0; i < values.length; i++)
+    if (values[i] !== null && (values[i - 1] ?? values[i + 1] ?? null) === null) lone.push(i);
+  return lone;
+}
+
+export class Plot {
+  /** @type {uPlot | null} */
+  u = null;
+  /** @type {Line[]} */
+  #lines = [];
+  #isVisible = false;
+  #cursor = h("div", { class: "cursor", hidden: true });
+  #message = h("p", { class: "plot-message" });
+
+  /** @param {PlotOptions} options */
+  constructor(options) {
+    const { axis, life, label } = (this.options = options);
+    this.element = h(
+      "div",
+      { class: "plot", tabindex: 0, role: "img", "aria-label": label },
+      this.#message,
+    );
+    this.redraw = oncePerFrame(() => life.aborted || this.#draw());
+    const sizes = new ResizeObserver(this.redraw);
+    const sights = new IntersectionObserver((entries) => {
+      this.#isVisible = entries[entries.length - 1].isIntersecting;
+      this.redraw();
+    });
+    sizes.observe(this.element);
+    sights.observe(this.element);
+    axis.changes.listen(life, this.redraw);
+    axis.cursorChanges.listen(life, () => this.#placeCursor());
+    themeChanges.listen(life, this.redraw);
+    this.afterDrawing = addGestures(this, options);
+    life.addEventListener("abort", () => {
+      sizes.disconnect();
+      sights.disconnect();
+      this.u?.destroy();
+    });
+  }
+
+  /** @param {Line[]} lines */
+  setLines(lines) {
+    if (JSON.stringify(lines) !== JSON.stringify(this.#lines)) {
+      this.#lines = lines;
+      this.u?.destroy();
+      this.u = null;
+    }
+    this.redraw();
+  }
+
+  /** Shown over a plot that has nothing. @param {string} text */
+  say(text) {
+    setText(this.#message, text);
+  }
+
+  #draw() {
+    const size = { width: this.element.clientWidth, height: this.element.clientHeight };
+    if (!this.#isVisible || size.width === 0) return;
+    const u = (this.u ??= this.#create(size)),
+      [from, to] = this.options.axis.range;
+    u.batch(() => {
+      if (u.width !== size.width || u.height !== size.height) u.setSize(size);
+      u.setData(
+        this.options.points?.(from, to, size.width - AXIS_PX) ?? [
+          [from, to],
+          [0, 0],
+        ],
+      );
+    });
+    this.afterDrawing();
+    this.#placeCursor();
+  }
+
+  #placeCursor() {
+    const {
+      cursor,
+      range: [from, to],
+    } = this.options.axis;
+    this.#cursor.hidden = cursor === null || cursor < from || cursor > to;
+    this.#cursor.style.left = `${(100 * ((cursor ?? 0) - from)) / (to - from)}%`;
+  }
+
+  /** @param {{width: number, height: number}} size */
+  #create(size) {
+    const { axis, under, over, top, points, hasRightAxis } = this.options;
+    const units = [...new Set(this.#lines.map((line) => line.unit))];
+    /** @type {uPlot.Scales} */
+    const scales = { x: { time: false, range: () => axis.range } };
+    for (const unit of units)
+      scales[`y ${unit}`] = {
+        range: (_, min, max) => [
+          Math.min(min ?? 0, 0),
+          roundUp(top?.(unit, max ?? 0) ?? max, unit),
+        ],
+      };
+    const u = new uPlot(
+      {
+        ...size,
+        scales,
+        padding: [10, hasRightAxis ? (units.length > 1 ? 0 : AXIS_PX) : 12, 0, 0],
+        legend: { show: false },
+        cursor: { show: false },
+        series: [{}, ...this.#lines.map((line) => seriesOf(line, Boolean(points)))],
+        axes: [bottomAxis(axis.ruler), ...units.slice(0, hasRightAxis ? 2 : 1).map(sideAxis)],
+        hooks: {
+          drawAxes: [(drawn) => paint(drawn, under)],
+          draw: [(drawn) => paint(drawn, over)],
+        },
+      },
+      [[], ...this.#lines.map(() => [])],
+      this.element,
+    );
+    u.over.append(this.#cursor);
+    return u;
+  }
+}
+
+/** @param {uPlot} u @param {(u: uPlot) => void} [painter] */
+function paint(u, painter) {
+  const { ctx, bbox } = u;
+  ctx.save();
+  ctx.beginPath();
+  ctx.rect(bbox.left, 0, bbox.width, bbox.top + bbox.height);
+  ctx.clip();
+  ctx.setLineDash([]);
+  painter?.(u);
+  ctx.restore();
+}
+
+/** @param {Line} line @param {boolean} isDrawn @returns {uPlot.Series} */
+function seriesOf(line, isDrawn) {
+  const stroke = () => colour(line.colour);
+  return {
+    scale: `y ${line.unit}`,
+    stroke,
+    dash: line.dash,
+    width: line.isStrong ? 2 : 1,
+    points: { show: false, size: 4, fill: stroke, filter: isDrawn ? lonePoints : undefined },
+    ...(isDrawn ? {} : { paths: () => null }),
+  };
+}
+
+/** @returns {uPlot.Axis} */
+function plainAxis() {
+  return {
+    font: FONT,
+    stroke: () => colour("--quiet"),
+    ticks: { show: false },
+    grid: { width: 1, stroke: () => colour("--grid") },
+  };
+}
+
+/** @param {import("./axis.js").Ruler} ruler @returns {uPlot.Axis} */
+function bottomAxis(ruler) {
+  return {
+    ...plainAxis(),
+    size: 22,
+    space: 84,
+    incrs: ruler.steps,
+    splits: (_u, _index, from, to, step) => {
+      const offset = ruler.offset(),
+        first = Math.ceil((from + offset) / step);
+      const count = Math.floor((to + offset) / step) - first + 1;
+      return Array.from({ length: count }, (_, i) => (first + i) * step - offset);
+    },
+    values: (_u, splits, _index, _space, step) => splits.map((x) => ruler.label(x, step)),
+  };
+}
+
+/** @param {Unit} unit @param {number} place @returns {uPlot.Axis} */
+function sideAxis(unit, place) {
+  return {
+    ...plainAxis(),
+    scale: `y ${unit}`,
+    size: AXIS_PX,
+    space: 26,
+    values: (_, splits) => splits.map((value) => figure(value, unit)),
+    ...(unit?.startsWith("bytes") ? { incrs: BINARY_STEPS } : {}),
+    ...(place > 0 ? { side: 1, grid: { show: false } } : {}),
+  };
+}

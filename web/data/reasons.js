@@ -1,0 +1,92 @@
+// Why a value is unknown.
+import { sentence } from "../lib/format.js";
+import { genericPath, membersOf } from "./metrics.js";
+import { SAMPLED } from "./source.js";
+
+/** @typedef {import("./source.js").Source} Source */
+
+/** Which of the daemon's sources a metric comes from. @type {[RegExp, string][]} */
+const ORIGINS = [
+  [/^gpus/, "sensors"],
+  [/^processes\[\]\.(ioctl|stall)/, "bpf"],
+  [/^processes\[\]\.gpu/, "clients"],
+  [/^processes\[\]\.frames/, "shim"],
+  [/^host\.cpu.*clock/, "cpu_clock"],
+  ...["cpu", "memory", "disk", "network", "pressure", "batteries", "rapl"].map(
+    (name) => /** @type {[RegExp, string]} */ ([new RegExp(`^host\\.${name}`), name]),
+  ),
+];
+
+export const NO_FRAMES = "gpad has seen it draw no frame. Start it with “gpactl run PROGRAM”.";
+
+/** Empty if that source of the daemon works. @param {Source} source @param {string} name */
+export function stateReason(source, name) {
+  const reason = source.states[name]?.reason;
+  return typeof reason === "string" ? sentence(reason) : "";
+}
+
+/** @param {Source} source @param {string} path @param {string} id */
+function gpuReason(source, path, id) {
+  const gpu = source.gpus.find((candidate) => candidate.id === id);
+  if (!gpu)
+    return id ? `There is no GPU ${id}.` : stateReason(source, "gpus") || "There is no GPU.";
+  if (source.kind !== "live") return "";
+  if (gpu.state === "asleep") return "The GPU is asleep, and reading it would wake it.";
+  if (source.samples.columns.has(path)) return "";
+  return (
+    (gpu.driver === "nvidia" && stateReason(source, "nvml")) ||
+    stateReason(source, "sensors") ||
+    `The ${gpu.driver} driver does not report this.`
+  );
+}
+
+/** @param {Source} source @param {string} path @param {string} id */
+function processReason(source, path, id) {
+  const process = id ? source.process(Number(id)) : undefined;
+  if (!process) return id ? "The process is not running." : "No such process uses a GPU.";
+  if (!path.includes(".frames.")) return "";
+  if (!process.frames) return NO_FRAMES;
+  if (source.kind !== "live") return "";
+  if (process.frames.fps === 0) return "It has drawn no frame in this interval.";
+  if (source.samples.columns.has(path) || !/per_frame|gpu_time|vertices|primitives/.test(path))
+    return "";
+  return counterReason(process, path);
+}
+
+/** @param {import("./http.js").Json} process @param {string} name */
+export function counterReason({ frames }, name) {
+  if (frames?.source === "uprobe") return "It needs the shim: start the program with “gpactl run”.";
+  if (name.includes("pipeline_creation")) return "Only Vulkan has this.";
+  if (frames?.api === "vulkan") return "It is not counted for Vulkan.";
+  if (name.includes("redundant"))
+    return "It is counted only during a diagnosis, or under “gpactl measure --redundant”.";
+  if (name.includes("depth_tested")) return "It is counted only under the override no-depth-test.";
+  return "It needs GL queries, which are on only while “gpactl measure” runs.";
+}
+
+/** @param {Source} source @param {string} path @param {number} [row] of the samples */
+export function reasonFor(source, path, row = source.samples.length - 1) {
+  const { samples } = source,
+    generic = genericPath(path);
+  const [list, id] = membersOf(path).at(0) ?? [];
+  if (samples.columns.has(path) && Number.isNaN(samples.get(SAMPLED, row)))
+    return source.kind === "live"
+      ? "No sample reached this page at that time."
+      : "gpad took no sample at that time.";
+  const own =
+    list === "gpus"
+      ? gpuReason(source, path, id)
+      : list === "processes"
+        ? processReason(source, path, id)
+        : "";
+  const origin = ORIGINS.find(([pattern]) => pattern.test(generic))?.[1];
+  const known = own || (origin && stateReason(source, origin));
+  if (known) return known;
+  if (samples.columns.has(path))
+    return "It was not measured, or this page was not open, at that time.";
+  if (source.isFull) return "The page has no room for more metrics.";
+  if (source.kind !== "live") return `The ${source.kind} does not have this.`;
+  if (generic.startsWith("processes[].gpu"))
+    return "It has no GPU client whose driver reports this.";
+  return "It has not been measured yet.";
+}

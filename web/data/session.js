@@ -1,0 +1,44 @@
+// What the server of this page can do, and the files that it has open.
+import { Changes } from "../lib/events.js";
+import { Failure, get, post } from "./http.js";
+
+/** @typedef {{id: number, name: string, kind: string, uploaded: boolean}} OpenFile */
+
+const FILE_BYTES_MAX = 4 * 2 ** 30;
+
+export const session = {
+  /** Under 'gpactl web'. */
+  hasActions: false,
+  hasDaemon: true,
+  isForFiles: false,
+  folder: "",
+  /** @type {OpenFile[]} */
+  files: [],
+  changes: new Changes(),
+};
+
+/** @returns {Promise<import("./metrics.js").Metric[] | undefined>} the catalogue, if it has one */
+export async function loadSession() {
+  const said = await get("session.json");
+  session.hasActions = said.actions;
+  session.hasDaemon = !said.for_files || said.live;
+  session.isForFiles = Boolean(said.for_files);
+  session.folder = said.folder ?? "";
+  session.files = said.files ?? [];
+  session.changes.tell();
+  return said.metrics;
+}
+
+/** @param {OpenFile} file */
+export function addFile(file) {
+  if (!session.files.some(({ id }) => id === file.id)) session.files.push(file);
+  session.changes.tell();
+  return file;
+}
+
+/** @param {File} file */
+export async function upload(file) {
+  if (file.size > FILE_BYTES_MAX) throw new Failure(`${file.name} has more than 4 GiB`);
+  const name = new URLSearchParams({ name: file.name.slice(-100) });
+  return addFile(await post(`files?${name}`, file));
+}

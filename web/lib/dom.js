@@ -1,0 +1,109 @@
+// Makes elements. A string only ever becomes a text node, so users' text stays text.
+
+/** @typedef {Node | string | null | undefined | false} Child */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, any>} [attributes] a function is a listener for the event of that name
+ * @param {...(Child | Child[])} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value !== undefined && value !== null && value !== false)
+      element.setAttribute(name, value === true ? "" : value);
+  }
+  fill(element, ...children);
+  return element;
+}
+
+/** @param {Element} element @param {...(Child | Child[])} children */
+export function fill(element, ...children) {
+  element.replaceChildren();
+  for (const child of children.flat()) if (child) element.append(child);
+}
+
+/** Leaves it alone if it is the same, which keeps a user's selection.
+ * @param {Element} element @param {string} text */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/** @param {string} text @param {() => void} click @param {Record<string, any>} [attributes] */
+export function button(text, click, attributes = {}) {
+  return h("button", { type: "button", click, ...attributes }, text);
+}
+
+/**
+ * @param {HTMLSelectElement} menu
+ * @param {[string | number, string][]} choices values with their names
+ */
+export function setChoices(menu, choices) {
+  const held = [...menu.options].map((option) => [option.value, option.textContent]);
+  if (held.flat().join("\n") === choices.flat().join("\n")) return;
+  const chosen = menu.value;
+  fill(
+    menu,
+    choices.map(([value, name]) => h("option", { value }, name)),
+  );
+  if (choices.some(([value]) => String(value) === chosen)) menu.value = chosen;
+}
+
+/**
+ * @param {string} label
+ * @param {[string | number, string][]} choices
+ * @param {(value: string) => void} [onChange]
+ */
+export function select(label, choices, onChange) {
+  const menu = h("select", { "aria-label": label, change: () => onChange?.(menu.value) });
+  setChoices(menu, choices);
+  return menu;
+}
+
+/** @param {string} label @param {HTMLElement} control */
+export function field(label, control) {
+  return h("label", { class: "field" }, h("span", {}, label), control);
+}
+
+/** @param {string} label @param {(isOn: boolean) => void} [onChange] */
+export function checkbox(label, onChange) {
+  const input = h("input", { type: "checkbox", change: () => onChange?.(input.checked) });
+  return { input, element: h("label", { class: "check" }, input, label) };
+}
+
+/** @param {string} label @param {() => void} input */
+export function searchBox(label, input) {
+  return h("input", { type: "search", placeholder: label, "aria-label": label, input });
+}
+
+/** Names with their values. One with no value is left out. @param {[string, Child][]} pairs */
+export function facts(pairs) {
+  const rows = pairs.filter(([, value]) => value);
+  return h(
+    "dl",
+    { class: "facts" },
+    rows.flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+  );
+}
+
+/** @param {...(Child | Child[])} children */
+export function note(...children) {
+  return h("p", { class: "note" }, ...children);
+}
+
+/** @param {string} path in a box from -6 to 6 @param {string} colour a variable's name */
+export function icon(path, colour) {
+  const [svg, shape] = ["svg", "path"].map((tag) =>
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+  );
+  svg.setAttribute("viewBox", "-6 -6 12 12");
+  svg.setAttribute("class", "icon");
+  svg.setAttribute("aria-hidden", "true");
+  shape.setAttribute("d", path);
+  shape.style.fill = `var(${colour})`;
+  svg.append(shape);
+  return svg;
+}

@@ -1,0 +1,122 @@
+// Figures as text.
+
+/** @typedef {string | null} Unit as the catalogue names it */
+
+export const UNKNOWN = "–";
+
+/** @type {Record<string, string>} */
+const SYMBOLS = {
+  percent: "%",
+  mhz: "MHz",
+  w: "W",
+  j: "J",
+  v: "V",
+  a: "A",
+  c: "°C",
+  rpm: "rpm",
+  bytes: "B",
+  bytes_per_s: "B/s",
+  gt_per_s: "GT/s",
+  lanes: "lanes",
+  per_s: "/s",
+  ms: "ms",
+  fps: "fps",
+  wh: "Wh",
+};
+const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+/** @param {unknown} value @returns {value is number} */
+export function isKnown(value) {
+  return typeof value === "number" && Number.isFinite(value);
+}
+
+/** @param {Unit} unit */
+export function symbolOf(unit) {
+  return SYMBOLS[unit ?? ""] ?? "";
+}
+
+/** @param {number} value */
+function digits(value) {
+  return Math.abs(value) >= 99.95 ? GROUPED.format(value) : String(Number(value.toPrecision(3)));
+}
+
+/** @param {number} value @param {number} base @param {string[]} prefixes @param {string} symbol */
+function scaled(value, base, prefixes, symbol) {
+  let step = 0;
+  for (; Math.abs(value) >= base && step + 1 < prefixes.length; step++) value /= base;
+  return `${digits(value)} ${prefixes[step]}${symbol}`.trim();
+}
+
+/** @param {unknown} value @param {Unit} [unit] */
+export function figure(value, unit = null) {
+  if (!isKnown(value)) return UNKNOWN;
+  const symbol = symbolOf(unit);
+  if (unit?.startsWith("bytes")) return scaled(value, 1024, ["", "Ki", "Mi", "Gi", "Ti"], symbol);
+  if (unit === "j" || (Math.abs(value) >= 1e6 && unit !== "ms"))
+    return scaled(value, 1000, ["", "k", "M", "G", "T"], symbol);
+  if (unit === "percent") return `${digits(Math.round(value * 10) / 10)} %`;
+  if (unit === "ms" && Math.abs(value) >= 10000) return duration(value / 1000);
+  return `${digits(value)} ${symbol}`.trim();
+}
+
+/** @param {unknown} value @param {unknown} uncertainty @param {Unit} unit */
+export function estimate(value, uncertainty, unit) {
+  if (!isKnown(value) || !isKnown(uncertainty)) return figure(value, unit);
+  const decimals = unit === "percent" ? 0 : Math.abs(value) < 1 ? 3 : 2;
+  return `${value.toFixed(decimals)} ± ${uncertainty.toFixed(decimals)} ${symbolOf(unit)}`;
+}
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  if (seconds < 1) return `${digits(seconds * 1000)} ms`;
+  if (seconds < 60) return `${digits(seconds)} s`;
+  if (seconds < 3600) return `${digits(seconds / 60)} min`;
+  return seconds < 172800 ? `${digits(seconds / 3600)} h` : `${digits(seconds / 86400)} days`;
+}
+
+/** @param {number} count @param {string} one @param {string} [many] */
+export function counted(count, one, many = `${one}s`) {
+  return `${GROUPED.format(count)} ${count === 1 ? one : many}`;
+}
+
+/** @param {number} step in seconds */
+function decimalsFor(step) {
+  return step >= 1 ? 0 : Math.min(3, Math.ceil(-Math.log10(step) - 1e-9));
+}
+
+/** @param {number} value */
+const two = (value) => String(value).padStart(2, "0");
+
+/** In local time, as finely as the step needs. @param {number} unixSeconds @param {number} step */
+export function timeOfDay(unixSeconds, step) {
+  const date = new Date(Math.round(unixSeconds * 1000));
+  const day = `${two(date.getMonth() + 1)}-${two(date.getDate())}`;
+  const minute = `${two(date.getHours())}:${two(date.getMinutes())}`;
+  if (step >= 86400) return day;
+  if (step >= 3600) return `${day} ${minute}`;
+  if (step >= 60) return minute;
+  const fraction = (date.getMilliseconds() / 1000).toFixed(3).slice(1, 2 + decimalsFor(step));
+  return `${minute}:${two(date.getSeconds())}${step < 1 ? fraction : ""}`;
+}
+
+/** @param {number} seconds @param {number} step */
+export function elapsed(seconds, step) {
+  const decimals = decimalsFor(step);
+  const whole = Number(Math.max(seconds, 0).toFixed(decimals));
+  const rest = (whole % 60).toFixed(decimals).padStart(decimals ? decimals + 3 : 2, "0");
+  return `${Math.floor(whole / 60)}:${rest}`;
+}
+
+/** A value of GL's, or of any JSON. @param {unknown} value @returns {string} */
+export function plain(value) {
+  if (Array.isArray(value))
+    return value.map((part) => (Array.isArray(part) ? `(${plain(part)})` : plain(part))).join(", ");
+  if (value === null || value === undefined) return UNKNOWN;
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
+/** gpad's messages are phrases. @param {string} text */
+export function sentence(text) {
+  const start = /^gpa/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
+  return /[.\n]$|\n/.test(start) ? start : `${start}.`;
+}

@@ -1,0 +1,98 @@
+// Connects, and shows the view that the address names.
+import { Failure, messageOf } from "./data/http.js";
+import { Live } from "./data/live.js";
+import { learnCatalogue } from "./data/metrics.js";
+import { Recording } from "./data/recording.js";
+import { loadSession, session } from "./data/session.js";
+import { fill, h, note } from "./lib/dom.js";
+import { sleep, successiveLives } from "./lib/events.js";
+import { currentRoute, linkToFile } from "./lib/route.js";
+import { fileList } from "./views/files/view.js";
+import { Capture } from "./views/frame/capture.js";
+import { frameAnalyzer, noCapture } from "./views/frame/view.js";
+import { overview } from "./views/overview/view.js";
+import { processView } from "./views/process/view.js";
+import { Header, VIEW_TITLES } from "./views/shell/header.js";
+import { systemAnalyzer } from "./views/system/view.js";
+import { failureNote } from "./widgets/task.js";
+
+const RETRY_MS = 1000;
+const pageLife = new AbortController().signal,
+  nextLife = successiveLives(pageLife);
+const live = new Live(),
+  header = new Header(live, pageLife),
+  main = h("main");
+/** Each keeps its selection, edits and results. @type {Map<number, Capture>} */
+const captures = new Map();
+/** @type {Recording | null} */
+let recording = null;
+/** @type {number | undefined} */
+let lastCapture;
+
+/** @param {number} id @param {AbortSignal} life */
+async function captureView(id, life) {
+  const capture = captures.get(id) ?? (await Capture.load(id));
+  captures.set(id, capture);
+  lastCapture = id;
+  return frameAnalyzer(capture, live, life);
+}
+
+/** @param {AbortSignal} life @returns {Promise<Live>} once it has a sample */
+function liveSource(life) {
+  const { epoch } = live;
+  live.start();
+  live.changes.listen(life, () => live.epoch === epoch || route());
+  return new Promise((resolve) => live.changes.follow(life, () => live.snapshot && resolve(live)));
+}
+
+/**
+ * @param {import("./lib/route.js").Route} place
+ * @param {import("./data/session.js").OpenFile | undefined} file @param {AbortSignal} life
+ */
+async function viewFor({ view, file: id, pid }, file, life) {
+  if (view === "files") return fileList(life);
+  if (id !== null && file?.kind !== (view === "frame" ? "capture" : "recording"))
+    throw new Failure("that file is not open");
+  if (view === "frame") return file ? captureView(file.id, life) : noCapture();
+  if (file && recording?.file !== file.id) recording = await Recording.load(file.id);
+  const source = file && recording ? recording : await liveSource(life);
+  if (life.aborted) return null;
+  if (view === "process") return processView(source, life, pid);
+  return (view === "system" ? systemAnalyzer : overview)(source, life);
+}
+
+async function route() {
+  const life = nextLife(),
+    place = currentRoute();
+  if (!VIEW_TITLES.has(place.view)) place.view = "overview";
+  if (place.view === "frame")
+    place.file ??=
+      lastCapture ?? session.files.findLast(({ kind }) => kind === "capture")?.id ?? null;
+  const file = session.files.find(({ id }) => id === place.file);
+  header.show(place.view, file);
+  fill(
+    main,
+    h("div", { class: "waiting" }, note(file ? `Reading ${file.name}…` : "Waiting for gpad…")),
+  );
+  const view = await viewFor(place, file, life).catch(failureNote);
+  if (!life.aborted) fill(main, view);
+}
+
+fill(document.body, header.elements, main);
+for (;;) {
+  try {
+    learnCatalogue((await loadSession()) ?? []);
+    break;
+  } catch (error) {
+    fill(main, failureNote(`${messageOf(error)}; trying again`));
+    await sleep(RETRY_MS);
+  }
+}
+if (session.hasDaemon) live.start();
+if (session.isForFiles && !location.hash)
+  history.replaceState(null, "", linkToFile(session.files[0]));
+addEventListener("hashchange", route);
+addEventListener("beforeunload", (event) => {
+  if ([...captures.values()].some(({ edits }) => edits.size > 0)) event.preventDefault();
+});
+route();

@@ -1,0 +1,84 @@
+// The items of a frame as a tree, in each of the ways to group them.
+import { numbersBetween } from "./capture.js";
+
+/**
+ * @typedef {import("../../data/http.js").Json} Json
+ * @typedef {object} TreeNode
+ * @property {string} name
+ * @property {Json} figures an item, or a group's sums
+ * @property {number[]} numbers of its items
+ * @property {number} depth
+ * @property {TreeNode | null} parent
+ * @property {TreeNode[] | null} children
+ * @property {boolean} isOpen
+ */
+
+/** @type {[string, string][]} */
+export const GROUPINGS = [
+  ["scene", "Scene"],
+  ["region", "By region"],
+  ["program", "By program"],
+  ["target", "By target"],
+  ["none", "Flat"],
+];
+
+/** @param {import("./capture.js").Capture} capture @param {string} grouping */
+export function buildTree(capture, grouping) {
+  /** @type {Map<number, TreeNode>} by number */
+  const leaves = new Map();
+
+  /**
+   * @param {Json | number} part an item's number or a group
+   * @param {TreeNode | null} parent
+   * @returns {TreeNode}
+   */
+  function nodeFor(part, parent) {
+    const place = { parent, depth: parent ? parent.depth + 1 : 0, isOpen: false };
+    if (typeof part === "number" || part.kind === "item") {
+      const item = capture.item(typeof part === "number" ? part : part.number);
+      const leaf = {
+        ...place,
+        name: `${item.number} ${item.function}`,
+        figures: item,
+        numbers: [item.number],
+        children: null,
+      };
+      leaves.set(item.number, leaf);
+      return leaf;
+    }
+    /** @type {TreeNode} */
+    const group = {
+      ...place,
+      name: String(part.name),
+      figures: part,
+      children: null,
+      numbers: part.items ?? numbersBetween(part.first_item, part.last_item),
+    };
+    group.children = (part.children ?? part.items).map((/** @type {Json} */ child) =>
+      nodeFor(child, group),
+    );
+    return group;
+  }
+
+  /** @type {(Json | number)[]} */
+  const parts =
+    grouping === "scene"
+      ? capture.report.tree.children
+      : (capture.report.groups[grouping] ?? capture.items.map(({ number }) => number));
+  return { roots: parts.map((part) => nodeFor(part, null)), leaves };
+}
+
+/** @param {TreeNode[]} nodes @param {(a: TreeNode, b: TreeNode) => number} compare */
+export function sortTree(nodes, compare) {
+  nodes.sort((a, b) => compare(a, b) || a.numbers[0] - b.numbers[0]);
+  for (const { children } of nodes) if (children) sortTree(children, compare);
+}
+
+/** @param {TreeNode[]} nodes @param {TreeNode[]} [rows] */
+export function openRows(nodes, rows = []) {
+  for (const node of nodes) {
+    rows.push(node);
+    if (node.children && node.isOpen) openRows(node.children, rows);
+  }
+  return rows;
+}

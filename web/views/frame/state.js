@@ -1,0 +1,78 @@
+// The current item's call, uniforms and GL state.
+import { facts, fill, h, note, searchBox } from "../../lib/dom.js";
+import { counted, figure, isKnown, plain, sentence } from "../../lib/format.js";
+
+/** @typedef {import("../../data/http.js").Json} Json */
+
+/** Why an item has none of something. @param {Json} details @param {string} what */
+export function noneNote(details, what) {
+  return note(
+    details.missing
+      ? sentence(`its details are not known: ${details.missing}`)
+      : `Item ${details.number} uses no ${what}.`,
+  );
+}
+
+/** @param {Json} item */
+function work(item) {
+  return [
+    ["vertex", "vertices"],
+    ["primitive", "primitives"],
+    ["fragment", "fragments"],
+    ["pixel", "pixels"],
+  ]
+    .filter(([, key]) => isKnown(item[key]))
+    .map(([one, key]) => counted(item[key], one, key))
+    .join(", ");
+}
+
+/** @param {import("./view.js").Follow} follow */
+export function statePanel(follow) {
+  const head = h("div"),
+    lists = h("div"),
+    search = searchBox("Filter uniforms and state", filter);
+  /** @type {[string, [string, string][]][]} */
+  let sections = [];
+
+  function filter() {
+    const wanted = search.value.trim().toLowerCase();
+    fill(
+      lists,
+      sections.flatMap(([title, pairs]) => {
+        const found = pairs.filter((pair) => pair.join(" ").toLowerCase().includes(wanted));
+        return found.length
+          ? [h("h3", {}, title), h("div", { class: "code pairs" }, facts(found))]
+          : [];
+      }),
+    );
+  }
+
+  follow((item) => {
+    const given = Object.entries(item.arguments ?? {}).map(
+      ([name, value]) => `${name} = ${plain(value)}`,
+    );
+    fill(
+      head,
+      h("p", { class: "code call" }, `${item.number} ${item.function}(${given.join(", ")})`),
+      facts([
+        ["Time", figure(item.time_ms, "ms")],
+        ["Work", work(item)],
+        ["Region", item.regions?.join(" › ")],
+        ["Program", isKnown(item.program) && String(item.program)],
+      ]),
+      item.missing && noneNote(item, "state"),
+    );
+    sections = [
+      [
+        "Uniforms",
+        (item.uniforms ?? []).map((/** @type {Json} */ { name, block, value }) => [
+          block ? `${name} in ${block}` : plain(name),
+          plain(value),
+        ]),
+      ],
+      ["State", Object.entries(item.state ?? {}).map(([name, value]) => [name, plain(value)])],
+    ];
+    filter();
+  });
+  return h("div", { class: "stack" }, head, search, lists);
+}

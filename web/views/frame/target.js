@@ -1,0 +1,74 @@
+// The render target after the selection, with the selection's pixels highlighted.
+import { call } from "../../data/http.js";
+import { checkbox, h, select, setChoices, setText } from "../../lib/dom.js";
+import { Picture } from "../../widgets/picture.js";
+
+const WINDOW = "window";
+
+/** @param {import("./capture.js").Capture} capture @param {AbortSignal} life */
+export function targetPanel(capture, life) {
+  const { file } = capture,
+    picture = new Picture("Render target"),
+    { canvas } = picture;
+  const about = h("p", { class: "note" }),
+    attachments = select("Attachment", [], update);
+  const highlight = checkbox("Highlight", update);
+  /** @type {{file: number, item: number, attachment: number} | null} */
+  let shown = null;
+
+  function update() {
+    const own = capture.item(capture.current).target,
+      target = capture.report.targets?.[own];
+    const selection = capture.sorted.filter((number) => capture.item(number).target === own);
+    /** @type {{name: string}[]} */
+    const parts = target?.attachments ?? [];
+    const wasChosen = attachments.value === WINDOW && attachments.options.length > 1;
+    setChoices(attachments, [
+      ...parts.map(({ name }, place) => /** @type {[number, string]} */ ([place, name])),
+      [WINDOW, "Finished frame"],
+    ]);
+    if (!wasChosen && attachments.value === WINDOW) attachments.selectedIndex = 0;
+    const place = (shown =
+      attachments.value === WINDOW
+        ? null
+        : { file, item: selection[selection.length - 1], attachment: Number(attachments.value) });
+    highlight.input.disabled = !place;
+    setText(
+      about,
+      place
+        ? `${target.name}, ${target.width} × ${target.height}, after item ${place.item}. ` +
+            "Click a pixel for the last item that drew it."
+        : `${target ? "" : "This item has no target. "}The window at the swap.`,
+    );
+    picture.show(() =>
+      place
+        ? call("target", { ...place, selection: highlight.input.checked ? selection : [] })
+        : call("window", { file }),
+    );
+  }
+
+  canvas.addEventListener("click", async (event) => {
+    const box = canvas.getBoundingClientRect();
+    /** @param {number} share @param {number} size */
+    const pixel = (share, size) => Math.min(Math.max(Math.floor(share * size), 0), size - 1);
+    const x = pixel((event.clientX - box.left) / box.width, canvas.width);
+    const y = pixel((box.bottom - event.clientY) / box.height, canvas.height);
+    const found = shown && (await call("pick", { ...shown, x, y }).catch(() => null));
+    if (found?.item) capture.pick([found.item], event);
+  });
+  highlight.input.checked = true;
+  capture.changes.follow(life, update);
+  return h(
+    "section",
+    { class: "card target", "aria-label": "Target" },
+    h(
+      "header",
+      {},
+      h("h2", {}, "Target"),
+      h("span", { class: "end" }, highlight.element),
+      attachments,
+    ),
+    picture.element,
+    about,
+  );
+}

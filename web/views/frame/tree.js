@@ -1,0 +1,219 @@
+// The scene tree. Only the rows that can be seen are elements.
+import { fill, h, select } from "../../lib/dom.js";
+import { oncePerFrame } from "../../lib/events.js";
+import { figure } from "../../lib/format.js";
+import { Order } from "../../widgets/table.js";
+import { buildTree, GROUPINGS, openRows, sortTree } from "./nodes.js";
+
+/** @typedef {import("./nodes.js").TreeNode} TreeNode */
+
+const ROW_PX = 24,
+  INDENT_PX = 14,
+  SPARE_ROWS = 4;
+/** @type {{title: string, key: string, unit?: string | null}[]} */
+const COLUMNS = [
+  { title: "Item", key: "number" },
+  { title: "Time", key: "time_ms", unit: "ms" },
+  { title: "Prims", key: "primitives", unit: null },
+  { title: "Pixels", key: "pixels", unit: null },
+];
+
+export class SceneTree {
+  /** @type {TreeNode[]} */
+  #rows = [];
+  /** @type {TreeNode | undefined} where the keys act */
+  #focus;
+  #isPicking = false;
+  #sheet = h("div", { class: "sheet", role: "rowgroup" });
+  #window = h("div", { class: "scrolling", tabindex: -1 }, this.#sheet);
+  #paint = oncePerFrame(() => this.#paintRows());
+  #order = new Order(COLUMNS, 0, () => this.#sort(true));
+
+  /** @param {import("./capture.js").Capture} capture @param {AbortSignal} life */
+  constructor(capture, life) {
+    const grouping = select("Grouping", GROUPINGS, (chosen) => {
+      this.tree = buildTree(capture, chosen);
+      this.#sort(false);
+      this.#reveal();
+    });
+    const sizes = new ResizeObserver(() => this.#reveal());
+    this.capture = capture;
+    this.tree = buildTree(capture, grouping.value);
+    this.grid = h(
+      "div",
+      {
+        role: "treegrid",
+        tabindex: 0,
+        "aria-label": "Scene tree",
+        "aria-multiselectable": "true",
+        keydown: (/** @type {KeyboardEvent} */ event) => this.#takeKey(event),
+      },
+      h(
+        "div",
+        { role: "row", class: "head" },
+        this.#order.headings("div", { role: "columnheader" }),
+      ),
+      this.#window,
+    );
+    this.element = h(
+      "section",
+      { class: "card tree" },
+      h("header", {}, h("h2", {}, "Scene tree"), h("span", { class: "end" }, grouping)),
+      this.grid,
+    );
+    this.#window.addEventListener("scroll", this.#paint);
+    sizes.observe(this.#window);
+    life.addEventListener("abort", () => sizes.disconnect());
+    capture.changes.listen(life, () => (this.#isPicking ? this.#paint() : this.#reveal()));
+    this.#sort(false);
+  }
+
+  /** @param {boolean} showsTop */
+  #sort(showsTop) {
+    const { key } = COLUMNS[this.#order.place];
+    /** @param {TreeNode} node */
+    const valueOf = (node) => (key === "number" ? node.numbers[0] : node.figures[key]);
+    sortTree(this.tree.roots, (a, b) => this.#order.compare(valueOf(a), valueOf(b)));
+    this.#listRows();
+    if (showsTop) this.#window.scrollTop = 0;
+  }
+
+  #listRows() {
+    this.#rows = openRows(this.tree.roots);
+    this.#sheet.style.height = `${this.#rows.length * ROW_PX}px`;
+    this.grid.ariaRowCount = String(this.#rows.length + 1);
+    this.#paint();
+  }
+
+  /** Opens the way to the current item. */
+  #reveal() {
+    const leaf = this.tree.leaves.get(this.capture.current);
+    for (let node = leaf?.parent; node; node = node.parent) node.isOpen = true;
+    this.#listRows();
+    this.#moveFocus(leaf);
+  }
+
+  /** @param {TreeNode | undefined} node */
+  #moveFocus(node) {
+    if (!node) return;
+    const view = this.#window,
+      top = this.#rows.indexOf(node) * ROW_PX;
+    const overhang = Math.max(
+      view.scrollTop - top,
+      top + ROW_PX - view.scrollTop - view.clientHeight,
+    );
+    this.#focus = node;
+    if (overhang > ROW_PX)
+      view.scrollTop = top - Math.floor(view.clientHeight / 2 / ROW_PX) * ROW_PX;
+    else if (overhang > 0) view.scrollTop += top < view.scrollTop ? -overhang : overhang;
+    this.#paint();
+  }
+
+  /** @param {TreeNode | undefined} node @param {KeyboardEvent | MouseEvent} keys */
+  #pick(node, keys) {
+    if (!node) return;
+    const from = this.#focus ? this.#rows.indexOf(this.#focus) : -1,
+      to = this.#rows.indexOf(node);
+    this.#isPicking = true;
+    // The rows between two are not the items between them, once they are sorted.
+    if (keys.shiftKey && from >= 0)
+      this.capture.select(
+        [
+          ...this.capture.selection,
+          ...this.#rows
+            .slice(Math.min(from, to), Math.max(from, to) + 1)
+            .flatMap((row) => (row.isOpen && row !== node ? [] : row.numbers)),
+        ],
+        node.numbers.at(-1),
+      );
+    else this.capture.pick(node.numbers, keys);
+    this.#isPicking = false;
+    this.#moveFocus(node);
+  }
+
+  /** @param {TreeNode} node */
+  #toggle(node) {
+    node.isOpen = !node.isOpen;
+    this.#listRows();
+  }
+
+  /** @param {KeyboardEvent} event */
+  #takeKey(event) {
+    const rows = this.#rows,
+      node = this.#focus,
+      place = node ? rows.indexOf(node) : 0;
+    const page = Math.floor(this.#window.clientHeight / ROW_PX);
+    const next = {
+      ArrowUp: place - 1,
+      ArrowDown: place + 1,
+      PageUp: place - page,
+      PageDown: place + page,
+      Home: 0,
+      End: Infinity,
+    }[event.key];
+    if (!node || event.target !== this.grid || event.altKey) return;
+    if (next !== undefined) {
+      const row = rows[Math.min(Math.max(next, 0), rows.length - 1)];
+      if (event.ctrlKey) this.#moveFocus(row);
+      else this.#pick(row, event);
+    } else if (event.key === " " || event.key === "Enter") this.#pick(node, event);
+    else if (event.key !== "ArrowLeft" && event.key !== "ArrowRight") return;
+    else if (node.children && node.isOpen === (event.key === "ArrowLeft")) this.#toggle(node);
+    else
+      this.#pick(
+        event.key === "ArrowLeft" ? (node.parent ?? undefined) : node.children?.[0],
+        event,
+      );
+    event.preventDefault();
+  }
+
+  #paintRows() {
+    const first = Math.max(Math.floor(this.#window.scrollTop / ROW_PX) - SPARE_ROWS, 0);
+    const count = Math.ceil(this.#window.clientHeight / ROW_PX) + 2 * SPARE_ROWS;
+    fill(
+      this.#sheet,
+      this.#rows.slice(first, first + count).map((node, i) => this.#rowFor(node, first + i)),
+    );
+    this.grid.setAttribute("aria-activedescendant", this.#sheet.querySelector(".focus")?.id ?? "");
+  }
+
+  /** @param {TreeNode} node @param {number} place */
+  #rowFor(node, place) {
+    const { selection, report } = this.capture;
+    const name = h(
+      "div",
+      { role: "gridcell", title: node.name },
+      h("i", { class: "twist" }),
+      node.name,
+    );
+    const row = h(
+      "div",
+      {
+        role: "row",
+        id: `row-${place}`,
+        class: node === this.#focus && "focus",
+        "aria-rowindex": place + 2,
+        "aria-level": node.depth + 1,
+        "aria-expanded": node.children && String(node.isOpen),
+        "aria-selected": String(node.numbers.every((number) => selection.has(number))),
+        // Not "click": the row is a new element by the time that the button is let go.
+        mousedown: (/** @type {MouseEvent} */ event) => {
+          event.preventDefault();
+          this.grid.focus();
+          if (event.button !== 0) return;
+          if (node.children && (event.target === name.firstChild || event.detail === 2))
+            this.#toggle(node);
+          else this.#pick(node, event);
+        },
+      },
+      name,
+      COLUMNS.slice(1).map(({ key, unit }) =>
+        h("div", { role: "gridcell", class: `figure ${key}` }, figure(node.figures[key], unit)),
+      ),
+    );
+    row.style.top = `${place * ROW_PX}px`;
+    row.style.setProperty("--part", `${(100 * node.figures.time_ms) / report.item_time_ms || 0}%`);
+    name.style.paddingLeft = `${Math.min(node.depth, 10) * INDENT_PX}px`;
+    return row;
+  }
+}

@@ -1,0 +1,135 @@
+// The frame analyzer: what each draw of one frame costs, and what a change to it would save.
+import { session } from "../../data/session.js";
+import { h, note, setText } from "../../lib/dom.js";
+import { successiveLives } from "../../lib/events.js";
+import { counted, figure } from "../../lib/format.js";
+import { linkTo } from "../../lib/route.js";
+import { Tabs } from "../../widgets/tabs.js";
+import { notes, readOnlyNote } from "../../widgets/task.js";
+import { barChart } from "./bars.js";
+import { bufferPanel } from "./buffers.js";
+import { Lab } from "./experiments.js";
+import { shaderPanel } from "./shaders.js";
+import { statePanel } from "./state.js";
+import { targetPanel } from "./target.js";
+import { texturePanel } from "./textures.js";
+import { SceneTree } from "./tree.js";
+
+/**
+ * @typedef {import("./capture.js").Capture} Capture
+ * @typedef {(show: (details: import("../../data/http.js").Json) => void) => void} Follow
+ *   has a tab shown the current item's details, whenever they are new to it and it can be seen
+ */
+
+/**
+ * @param {Capture} capture
+ * @param {import("../../data/live.js").Live} live
+ * @param {AbortSignal} life
+ */
+function detailTabs(capture, live, life) {
+  const lab = new Lab(capture, live, life, () => tabs.choose("Experiments"));
+  /** @param {string} title @returns {Follow} */
+  const follower = (title) => (show) => {
+    /** @type {unknown} */
+    let shown = null;
+    const update = () => {
+      if (tabs.chosen !== title || !capture.details || capture.details === shown) return;
+      shown = capture.details;
+      show(capture.details);
+    };
+    capture.detailChanges.listen(life, update);
+    tabs.changes.listen(life, update);
+  };
+  /** @type {Tabs} */
+  const tabs = new Tabs("Item", {
+    State: () => statePanel(follower("State")),
+    Textures: () => texturePanel(follower("Textures"), capture.file),
+    Buffers: () => bufferPanel(follower("Buffers"), capture.file),
+    Shaders: () => shaderPanel(follower("Shaders"), capture, lab, successiveLives(life)),
+    Experiments: () => lab.panel(),
+  });
+  return tabs.choose("State");
+}
+
+/** @param {Capture} capture @param {AbortSignal} life */
+function heading(capture, life) {
+  const { report, items } = capture,
+    selected = h("output", { class: "selected end", "aria-label": "Selection" });
+  capture.changes.follow(life, () => {
+    const { sorted } = capture,
+      ms = sorted.reduce((sum, n) => sum + (capture.item(n).time_ms ?? 0), 0);
+    if (sorted.length > 0)
+      setText(
+        selected,
+        `${sorted.length > 1 ? counted(sorted.length, "item") : `Item ${sorted[0]}`}` +
+          ` selected: ${figure(ms, "ms")}, ${figure((100 * ms) / report.item_time_ms, "percent")}`,
+      );
+  });
+  return h(
+    "div",
+    {},
+    h(
+      "header",
+      {},
+      h("h1", {}, `${report.process?.name ?? "Program"}, frame ${report.frame}`),
+      h(
+        "span",
+        { class: "quiet clipped" },
+        [
+          `${counted(items.length, "item")} take ${figure(report.item_time_ms, "ms")}` +
+            ` of a frame of ${figure(report.frame_time_ms, "ms")}`,
+          report.gl?.renderer,
+        ]
+          .filter(Boolean)
+          .join(" · "),
+      ),
+      selected,
+    ),
+    notes(report.notes),
+  );
+}
+
+/**
+ * @param {Capture} capture
+ * @param {import("../../data/live.js").Live} live
+ * @param {AbortSignal} life
+ */
+export function frameAnalyzer(capture, live, life) {
+  if (capture.items.length === 0)
+    return h(
+      "div",
+      { class: "stack" },
+      heading(capture, life),
+      note("This frame has no draw, clear or dispatch."),
+    );
+  return h(
+    "div",
+    { class: "frame" },
+    heading(capture, life),
+    barChart(capture, life),
+    h(
+      "div",
+      { class: "panels" },
+      new SceneTree(capture, life).element,
+      targetPanel(capture, life),
+      detailTabs(capture, live, life),
+    ),
+  );
+}
+
+export function noCapture() {
+  return h(
+    "section",
+    { class: "card empty" },
+    h("h2", {}, "No frame has been captured"),
+    session.hasActions
+      ? note(
+          "Press “Capture frame” in the ",
+          h("a", { href: linkTo("process") }, "process view"),
+          ", or open a capture under ",
+          h("a", { href: linkTo("files") }, "Files"),
+          ".",
+        )
+      : readOnlyNote("capture a frame or open a capture"),
+  );
+}

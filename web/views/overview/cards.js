@@ -1,0 +1,165 @@
+// A card for each GPU and one for the host.
+import { MetricChart } from "../../charts/metric-chart.js";
+import { metricOf } from "../../data/metrics.js";
+import { reasonFor, stateReason } from "../../data/reasons.js";
+import { fill, h, note, setText } from "../../lib/dom.js";
+import { successiveLives } from "../../lib/events.js";
+import { figure, isKnown } from "../../lib/format.js";
+
+/**
+ * @typedef {import("../../data/source.js").Source} Source
+ * @typedef {import("../../charts/axis.js").Axis} Axis
+ * @typedef {import("../../data/http.js").Json} Json
+ * @typedef {{keys: string[], top?: string}} Small a chart, with the metric that bounds its scale
+ */
+
+/** @type {Small[]} */
+const GPU_CHARTS = [
+  { keys: ["busy_percent"] },
+  { keys: ["vram_used_bytes"], top: "vram_total_bytes" },
+  { keys: ["power_w"], top: "power_cap_w" },
+  { keys: ["temperature_c"] },
+];
+/** @type {Small[]} */
+const HOST_CHARTS = [
+  { keys: ["cpu.busy_percent"] },
+  { keys: ["memory.available_bytes"], top: "memory.total_bytes" },
+  { keys: ["disk.read_bytes_per_s", "disk.write_bytes_per_s"] },
+  { keys: ["network.rx_bytes_per_s", "network.tx_bytes_per_s"] },
+];
+export const SERIES_KEYS = [...GPU_CHARTS, ...HOST_CHARTS].flatMap(({ keys }) => keys);
+
+/** @param {Source} source @param {string} path */
+function latest(source, path) {
+  return source.samples.get(path, source.samples.length - 1);
+}
+
+/**
+ * @param {Source} source
+ * @param {string} owner
+ * @param {[string, string, string][]} all titles, keys and units
+ */
+function readings(source, owner, all) {
+  return all
+    .filter(([, key]) => isKnown(latest(source, `${owner}.${key}`)))
+    .map(([title, key, unit]) => `${title} ${figure(latest(source, `${owner}.${key}`), unit)}`);
+}
+
+/** @param {Source} source @param {Json} gpu */
+function gpuDetails(source, gpu) {
+  const engines = Object.entries(gpu.engine_percent ?? {}).filter(([, load]) => load > 0);
+  return [
+    ...engines.map(([name, load]) => `${name} ${figure(load, "percent")}`),
+    ...readings(source, `gpus[${gpu.id}]`, [
+      ["Clock", "clock_mhz", "mhz"],
+      ["Fan", "fan_rpm", "rpm"],
+      ["Fan", "fan_percent", "percent"],
+      ["Memory", "vram_total_bytes", "bytes"],
+    ]),
+  ];
+}
+
+/**
+ * @param {{source: Source, axis: Axis, life: AbortSignal}} context
+ * @param {string} owner @param {string} title @param {string} subtitle @param {Small[]} charts
+ * @param {() => {details: string[], alert?: string}} describe
+ */
+function card(context, owner, title, subtitle, charts, describe) {
+  const { source, life } = context;
+  const details = h("span", { class: "details" }),
+    alert = h("span", { class: "badge warning" });
+  source.changes.follow(life, () => {
+    if (source.kind !== "live") return;
+    const said = describe();
+    setText(details, said.details.join("  ·  "));
+    setText(alert, said.alert ?? "");
+  });
+  return h(
+    "section",
+    { class: "card", "aria-label": title },
+    h("header", {}, h("h2", {}, title), h("span", { class: "quiet" }, subtitle), alert, details),
+    h(
+      "div",
+      { class: "smalls" },
+      charts.map(({ keys, top }) => {
+        const chart = new MetricChart({
+          ...context,
+          label: `${title}: ${keys.join(", ")}`,
+          isSmall: true,
+          top: () => latest(source, `${owner}.${top}`),
+        });
+        chart.show(keys.map((key) => `${owner}.${key}`));
+        return h("div", {}, chart.legend, chart.plot.element);
+      }),
+    ),
+  );
+}
+
+/** @param {{source: Source, axis: Axis, life: AbortSignal}} context @param {Json} gpu */
+function gpuCard(context, gpu) {
+  const subtitle = [gpu.card, gpu.driver, gpu.name && gpu.id].filter(Boolean).join(" · ");
+  return card(context, `gpus[${gpu.id}]`, gpu.name ?? `GPU ${gpu.id}`, subtitle, GPU_CHARTS, () => {
+    const now = context.source.gpus.find(({ id }) => id === gpu.id) ?? gpu;
+    const alert = now.throttle?.length
+      ? `Throttled: ${now.throttle.join(", ")}`
+      : now.state === "active"
+        ? ""
+        : now.state;
+    return { details: gpuDetails(context.source, now), alert };
+  });
+}
+
+/** @param {Source} source */
+function hostDetails(source) {
+  const zones = [...source.samples.columns.keys()].filter(
+    (path) =>
+      /^host\.(rapl.*power_w|batteries.*capacity_percent)$/.test(path) &&
+      isKnown(latest(source, path)),
+  );
+  return [
+    ...readings(source, "host", [
+      ["Clock", "cpu.clock_mhz", "mhz"],
+      ["Memory", "memory.total_bytes", "bytes"],
+    ]),
+    ...zones
+      .slice(0, 4)
+      .map(
+        (path) => `${source.ownerOf(path)} ${figure(latest(source, path), metricOf(path)?.unit)}`,
+      ),
+  ];
+}
+
+/** @param {Source} source @param {Axis} axis @param {AbortSignal} life */
+export function deviceCards(source, axis, life) {
+  const gpus = h("div", { class: "stack" }),
+    nextLife = successiveLives(life);
+  /** @type {string | undefined} */
+  let shown;
+  source.changes.follow(life, () => {
+    const ids = source.gpus.map(({ id }) => id).join();
+    if (ids === shown) return;
+    const context = { source, axis, life: nextLife() };
+    shown = ids;
+    fill(
+      gpus,
+      ids
+        ? source.gpus.map((gpu) => gpuCard(context, gpu))
+        : h(
+            "section",
+            { class: "card" },
+            h(
+              "header",
+              {},
+              h("h2", {}, "No GPU"),
+              note(stateReason(source, "gpus") || reasonFor(source, "gpus[].busy_percent")),
+            ),
+          ),
+    );
+  });
+  return [
+    gpus,
+    card({ source, axis, life }, "host", "Host", "", HOST_CHARTS, () => ({
+      details: hostDetails(source),
+    })),
+  ];
+}

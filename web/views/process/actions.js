@@ -1,0 +1,112 @@
+// The override switches, and the buttons that record and capture.
+import { call } from "../../data/http.js";
+import { OVERRIDES } from "../../data/marks.js";
+import { addFile, session } from "../../data/session.js";
+import { checkbox, fill, h } from "../../lib/dom.js";
+import { oneAtATime } from "../../lib/events.js";
+import { linkToFile } from "../../lib/route.js";
+import { failureNote, notes, readOnlyNote, Task } from "../../widgets/task.js";
+
+/** @typedef {import("./view.js").Context} Context */
+
+/** These mark frames while a command has taken over, and say nothing of the switches. */
+const TAKEN_OVER = ["delay", "pause", "capture", "experiment"];
+/** A sample that was under way when a switch was thrown can still be of the frames before. */
+const SETTLING_SAMPLES = 2;
+
+/** @param {Context} context @param {Task} diagnosing */
+export function overrideCard({ pid, life, source }, diagnosing) {
+  const said = h("div", { "aria-live": "polite" });
+  let unsettled = 0,
+    pending = 0;
+  const switches = OVERRIDES.map(([name, help]) => {
+    const { input, element } = checkbox(name, () => {
+      pending++;
+      send();
+    });
+    input.role = "switch";
+    element.title = help;
+    return { name, input, element };
+  });
+  /** @param {string[]} names */
+  const showOn = (names) =>
+    switches.forEach(({ name, input }) => (input.checked = names.includes(name)));
+
+  const send = oneAtATime(async () => {
+    const names = switches.filter(({ input }) => input.checked).map(({ name }) => name),
+      sent = pending;
+    try {
+      const { result } = await call("override", { pid, names });
+      if (pending === sent) showOn(result.overrides);
+      fill(said, notes(Object.entries(result.obstacles).map(([name, why]) => `“${name}”: ${why}`)));
+      unsettled = SETTLING_SAMPLES;
+    } catch (error) {
+      showOn(source.process(pid)?.frames?.overrides ?? []);
+      fill(said, failureNote(error));
+    }
+    pending -= sent;
+  });
+
+  function update() {
+    const process = source.process(pid),
+      marks = process?.frames?.overrides ?? [];
+    const isOff = !session.hasActions || !process || process.exited || diagnosing.isRunning;
+    for (const { input } of switches) input.disabled = isOff;
+    if (diagnosing.isRunning) unsettled = SETTLING_SAMPLES;
+    if (pending === 0 && unsettled-- <= 0 && !TAKEN_OVER.some((mark) => marks.includes(mark)))
+      showOn(marks);
+  }
+  source.changes.follow(life, update);
+  diagnosing.changes.listen(life, update);
+  return h(
+    "section",
+    { class: "card overrides", "aria-label": "Overrides" },
+    h("h2", {}, "Overrides"),
+    switches.map(({ element }) => element),
+    said,
+    !session.hasActions && readOnlyNote("switch these, diagnose, record or capture"),
+  );
+}
+
+/** By pid. A recording goes on while its user looks at another view. @type {Map<number, Task>} */
+const recorders = new Map();
+
+/** @param {import("../../data/http.js").Json} reply */
+function savedNote({ result }) {
+  return [
+    h(
+      "p",
+      {},
+      "Saved ",
+      h("a", { href: linkToFile(addFile(result)) }, result.name),
+      ` in ${session.folder}`,
+    ),
+  ];
+}
+
+/** @param {Context} context */
+export function fileButtons({ pid, life, log }) {
+  const recorder = recorders.get(pid) ?? new Task(),
+    capturer = new Task();
+  const about = () => ({ pid, name: log.lastSeen?.name ?? "" });
+  /** @param {string} doing @param {string} [last] */
+  function record(doing, last) {
+    recorders.set(pid, recorder);
+    recorder.run(doing, "record", { ...about(), last }, savedNote);
+  }
+  const capture = () =>
+    capturer.run("Capturing a frame…", "capture", about(), (reply) => {
+      if (!life.aborted) location.hash = linkToFile(addFile(reply.result));
+      return savedNote(reply);
+    });
+  return {
+    buttons: [
+      recorder.button("Record", () => record("Recording…"), life, {
+        title: "From now until you stop it",
+      }),
+      recorder.button("Save last minute", () => record("Saving…", "60s"), life),
+      capturer.button("Capture frame", capture, life, { class: "primary" }),
+    ],
+    states: [recorder.element, capturer.element],
+  };
+}

@@ -1,0 +1,105 @@
+// What a frame has in it, and what the process asks of the driver.
+import { catalogue, titleOf } from "../../data/metrics.js";
+import { counterReason, stateReason } from "../../data/reasons.js";
+import { fill, h, note } from "../../lib/dom.js";
+import { oncePerFrame, successiveLives } from "../../lib/events.js";
+import { figure } from "../../lib/format.js";
+import { column, Table } from "../../widgets/table.js";
+import { columnChart } from "./frame-chart.js";
+
+/** @typedef {import("./view.js").Context} Context */
+
+/** @param {string} name of a column */
+function metricFor(name) {
+  return (
+    catalogue.get(`processes[].frames.per_frame.${name}`) ??
+    catalogue.get(`processes[].frames.${name}`) ?? { key: name, unit: null, help: "" }
+  );
+}
+
+/**
+ * @param {Context} context
+ * @param {HTMLElement} place for the chart of the chosen one
+ * @param {() => boolean} isShown
+ */
+export function counterPanel(context, place, isShown) {
+  const { log, axis, life } = context,
+    nextLife = successiveLives(life);
+  /** @type {(title: string, key: string) => import("../../widgets/table.js").Column} */
+  const figures = (title, key) => ({
+    title,
+    unit: null,
+    value: (row) => row[key],
+    text: (row) => row.format(row[key]),
+    reason: (row) =>
+      row.isCounted
+        ? "No frame in this range has it."
+        : counterReason(log.lastSeen ?? {}, row.name),
+  });
+  const table = new Table({
+    label: "GL counters",
+    key: (row) => row.name,
+    columns: [
+      column("Per frame", "title"),
+      figures("Average", "mean"),
+      figures("Least", "min"),
+      figures("Most", "max"),
+      { ...column("Meaning", "help"), isWide: true },
+    ],
+    onPick: ({ name, title, unit }) => {
+      const own = nextLife();
+      table.picked = table.picked === name ? null : name;
+      fill(
+        place,
+        table.picked !== null && columnChart({ ...context, life: own }, name, title, unit).element,
+      );
+      update();
+    },
+  });
+  const update = oncePerFrame(
+    () =>
+      isShown() &&
+      table.show(
+        log.counters.map((name) => {
+          const metric = metricFor(name);
+          return {
+            name,
+            title: titleOf(metric),
+            unit: metric.unit,
+            help: metric.help,
+            isCounted: log.frames.columns.has(name),
+            ...log.frames.summary(name, ...axis.range),
+            format: (/** @type {number} */ value) => figure(value, metric.unit),
+          };
+        }),
+        "There are no counters here.",
+      ),
+  );
+  for (const changes of [log.changes, axis.changes, context.tabChanges])
+    changes.follow(life, update);
+  return h("div", {}, note("Over the frames in view. Click one to chart it."), table.element);
+}
+
+/** @param {Context} context */
+export function ioctlPanel({ log, life, source }) {
+  const table = new Table({
+    label: "Ioctls",
+    key: (row) => row.name,
+    sortBy: 2,
+    columns: [
+      { ...column("Ioctl", "name"), isWide: true },
+      column("Calls", "count", "count"),
+      column("Time", "total_ms", "ms"),
+      column("Median", "p50_ms", "ms"),
+      column("99th percentile", "p99_ms", "ms"),
+      column("Longest", "max_ms", "ms"),
+    ],
+  });
+  log.changes.follow(life, () =>
+    table.show(
+      log.lastSeen?.ioctls ?? [],
+      stateReason(source, "bpf") || "It has made no DRM ioctl.",
+    ),
+  );
+  return table.element;
+}

@@ -1,0 +1,129 @@
+// Frame times with their hitches, and one counter, frame by frame.
+import { markAt, paintBands } from "../../charts/bands.js";
+import { stepByRow } from "../../charts/gestures.js";
+import { summaryText } from "../../charts/metric-chart.js";
+import { Plot } from "../../charts/plot.js";
+import { endOf, FRAME_TIME } from "../../data/frame-log.js";
+import { fill, h, setText } from "../../lib/dom.js";
+import { oncePerFrame } from "../../lib/events.js";
+import { figure } from "../../lib/format.js";
+import { colour } from "../../lib/theme.js";
+import { causeLabel, causeOf } from "./causes.js";
+
+/**
+ * @typedef {import("./view.js").Context} Context
+ * @typedef {import("../../data/http.js").Json} Json
+ */
+
+const PICK_PX = 12;
+
+/**
+ * @param {Context} context @param {string} name of a column @param {string} title
+ * @param {string | null} unit @param {Partial<import("../../charts/plot.js").PlotOptions>} [more]
+ */
+export function columnChart({ log, axis, life, source }, name, title, unit, more = {}) {
+  const reading = h("output", {
+    class: "reading",
+    "aria-label": "At the cursor",
+    "aria-live": "off",
+  });
+  const summary = h("output", { class: "summary", "aria-label": "Summary", "aria-live": "off" });
+  const plot = new Plot({
+    axis,
+    life,
+    label: `${title} by frame`,
+    points: (from, to, pixels) => log.frames.points([name], from, to, pixels),
+    under: (u) => paintBands(u, [log.marks]),
+    step: stepByRow(() => log.frames, axis),
+    ...more,
+  });
+  const update = oncePerFrame(() => {
+    const all = log.frames.summary(name, ...axis.range);
+    setText(summary, summaryText(all, unit));
+    plot.say(all.count || !log.isLoaded || axis.isPaused ? "" : "No frame in this range has it.");
+  });
+  plot.setLines([{ unit, colour: "--line-0" }]);
+  for (const changes of [log.changes, source.changes, axis.changes]) changes.listen(life, update);
+  log.changes.listen(life, plot.redraw);
+  source.changes.listen(life, plot.redraw);
+  axis.cursorChanges.listen(life, () => {
+    const row = axis.cursor === null ? -1 : log.frames.rowNear(axis.cursor);
+    const mark = row < 0 ? "" : markAt(log.marks, log.frames.times[row]);
+    setText(
+      reading,
+      !(log.frames.get("frame", row) >= 0)
+        ? ""
+        : `Frame ${log.frames.get("frame", row)}: ${figure(log.frames.get(name, row), unit)}` +
+            (mark && ` under ${mark}`),
+    );
+  });
+  update();
+  const header = h("header", {}, h("h2", {}, title), reading, summary);
+  return { plot, header, element: h("section", { class: "card chart" }, header, plot.element) };
+}
+
+/**
+ * @param {import("../../uplot.js").default} u
+ * @param {Json[]} hitches
+ * @param {Json | null} chosen
+ */
+function paintHitches(u, hitches, chosen) {
+  const { ctx, bbox } = u,
+    ratio = devicePixelRatio,
+    taken = new Set();
+  for (const hitch of hitches) {
+    const x = Math.round(u.valToPos(endOf(hitch), "x", true));
+    const y = Math.max(u.valToPos(hitch.frame_time_ms, "y ms", true), bbox.top);
+    const cause = causeOf(hitch.cause),
+      spot = `${x >> 2} ${y >> 2}`;
+    if (taken.has(spot) && hitch !== chosen) continue;
+    taken.add(spot);
+    ctx.save();
+    ctx.fillStyle = colour(cause.colour);
+    ctx.fillRect(x - ratio, y, 2 * ratio, bbox.top + bbox.height - y);
+    ctx.translate(x, y);
+    ctx.scale(ratio, ratio);
+    ctx.fill(new Path2D(cause.shape));
+    if (hitch === chosen) {
+      ctx.strokeStyle = colour("--text");
+      ctx.lineWidth = 1.5;
+      ctx.stroke(new Path2D("M-9 0a9 9 0 1 0 18 0a9 9 0 1 0-18 0"));
+    }
+    ctx.restore();
+  }
+}
+
+/** @param {Context} context */
+export function frameChart(context) {
+  const { log, axis, life, choice } = context,
+    legend = h("div", { class: "legend causes" });
+
+  /** @param {number} x */
+  function pickNear(x) {
+    const [from, to] = axis.range,
+      reach = (PICK_PX * (to - from)) / chart.plot.element.clientWidth;
+    /** @param {Json} hitch */
+    const distance = (hitch) => Math.abs(endOf(hitch) - x);
+    const [nearest] = log.hitchesIn(x - reach, x + reach).sort((a, b) => distance(a) - distance(b));
+    if (nearest) choice.choose(nearest);
+  }
+
+  const chart = columnChart(context, FRAME_TIME, "Frame time", "ms", {
+    over: (u) => paintHitches(u, log.hitchesIn(...axis.range), choice.hitch),
+    onClick: pickNear,
+    onKey: ({ key }) => {
+      if (key === "Enter" && axis.cursor !== null) pickNear(axis.cursor);
+      return key === "Enter";
+    },
+  });
+  let shown = "";
+  log.changes.follow(life, () => {
+    const causes = [...new Set(log.hitches.map(({ cause }) => cause))].sort();
+    if (causes.join() !== shown) fill(legend, causes.map(causeLabel));
+    shown = causes.join();
+  });
+  choice.changes.listen(life, chart.plot.redraw);
+  chart.element.classList.add("frames");
+  chart.element.append(legend);
+  return chart.element;
+}

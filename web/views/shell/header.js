@@ -1,0 +1,127 @@
+// What is above every view: the way to the others, and the state of the connection.
+import { useToken } from "../../data/http.js";
+import { session } from "../../data/session.js";
+import { button, fill, h, setText } from "../../lib/dom.js";
+import { sentence, timeOfDay } from "../../lib/format.js";
+import { linkTo } from "../../lib/route.js";
+import { themeMenu } from "../../lib/theme.js";
+
+/** @typedef {import("../../data/live.js").Live} Live */
+
+export const VIEW_TITLES = new Map([
+  ["overview", "Overview"],
+  ["system", "System analyzer"],
+  ["process", "Process"],
+  ["frame", "Frame analyzer"],
+  ["files", "Files"],
+]);
+
+function tokenForm() {
+  const input = h("input", {
+    type: "password",
+    "aria-label": "Token",
+    autocomplete: "off",
+    keydown: (/** @type {KeyboardEvent} */ { key }) => key === "Enter" && send(),
+  });
+  // A header can hold nothing else, and no token does.
+  const send = () => useToken(input.value.replace(/[^!-~]/g, ""));
+  return h("span", { class: "toolbar" }, input, button("Connect", send));
+}
+
+/** @param {Live} live */
+function trouble({ failure, snapshot, last, offset }) {
+  if (!failure) return "";
+  if (failure.status === 401) return `This gpad asks for its token: ${failure.message}.`;
+  if (failure.status === 403) return sentence(failure.message);
+  const since = snapshot ? ` The last sample is from ${timeOfDay(last + offset, 1)}.` : "";
+  const state = snapshot ? "Connection lost" : "No connection";
+  return `${state}: ${failure.message}.${since} Trying again…`;
+}
+
+export class Header {
+  #links = new Map(
+    [...VIEW_TITLES].map(([view, title]) => [view, h("a", { href: linkTo(view) }, title)]),
+  );
+  #state = h("span", { class: "state", role: "status" });
+  #file = h("span", { class: "badge file" });
+  #said = h("span");
+  #token = tokenForm();
+  #banner = h("div", { class: "banner", role: "alert", hidden: true }, this.#said, this.#token);
+  #needsDaemon = true;
+
+  /** @param {Live} live @param {AbortSignal} life */
+  constructor(live, life) {
+    const mode = h("span", { class: "badge" });
+    this.live = live;
+    this.elements = [
+      h(
+        "header",
+        { class: "top" },
+        h("b", { class: "brand" }, h("img", { src: "icon.svg", alt: "" }), "gpad"),
+        h("nav", {}, [...this.#links.values()]),
+        h("span", { class: "end" }),
+        this.#file,
+        mode,
+        this.#state,
+        themeMenu(),
+      ),
+      this.#banner,
+    ];
+    session.changes.listen(life, () =>
+      fill(
+        mode,
+        !session.hasActions && "Read-only. For actions, run ",
+        !session.hasActions && h("code", {}, "gpactl web"),
+      ),
+    );
+    for (const { changes } of [live, session]) changes.listen(life, () => this.#update());
+  }
+
+  #update() {
+    const { live } = this,
+      text = this.#needsDaemon ? trouble(live) : "";
+    const isLive = Boolean(live.snapshot) && !live.failure;
+    setText(this.#said, text);
+    this.#banner.hidden = !text;
+    this.#token.hidden = live.failure?.status !== 401;
+    setText(
+      this.#state,
+      isLive
+        ? "Connected"
+        : live.failure
+          ? "Disconnected"
+          : session.hasDaemon
+            ? "Connecting"
+            : "No daemon",
+    );
+    this.#state.classList.toggle("good", isLive);
+  }
+
+  /** @param {string} view @param {import("../../data/session.js").OpenFile | undefined} file */
+  show(view, file) {
+    const recording = file?.kind === "recording" ? file.id : null;
+    for (const [other, link] of this.#links) {
+      link.href = linkTo(other, {
+        file: other === "frame" || other === "files" ? null : recording,
+      });
+      link.ariaCurrent = other === view ? "page" : null;
+    }
+    fill(
+      this.#file,
+      file?.name,
+      recording !== null &&
+        h(
+          "a",
+          {
+            href: linkTo("overview"),
+            title: "Back to the live machine",
+            "aria-label": "Close the recording",
+          },
+          "×",
+        ),
+    );
+    document.title = [VIEW_TITLES.get(view), file?.name, "gpad"].filter(Boolean).join(" · ");
+    this.#needsDaemon = (!file && view !== "files") || !session.isForFiles;
+    this.#update();
+  }
+}

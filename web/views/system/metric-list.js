@@ -1,0 +1,149 @@
+// Every metric with its help, to search and to take to the charts.
+import { catalogue, GROUP_TITLES, titleOf } from "../../data/metrics.js";
+import { processTitle } from "../../data/source.js";
+import { field, h, note, searchBox, select, setChoices } from "../../lib/dom.js";
+import { symbolOf } from "../../lib/format.js";
+
+export const DRAG_TYPE = "application/x-gpad-metric";
+
+/** @typedef {import("../../data/metrics.js").Metric} Metric */
+
+/**
+ * Which GPU and process a metric is taken for.
+ * @param {import("../../data/source.js").Source} source
+ * @param {AbortSignal} life
+ */
+function scopeMenus(source, life) {
+  const gpus = select("GPU", []),
+    processes = select("Process", []);
+  source.changes.follow(life, () => {
+    setChoices(gpus, [
+      ["", "Every GPU"],
+      ...source.gpus.map(
+        (gpu) =>
+          /** @type {[string, string]} */ ([gpu.id, [gpu.card ?? gpu.id, gpu.name].join(" ")]),
+      ),
+    ]);
+    setChoices(processes, [
+      ["", "The main one"],
+      ...source.processes.map(
+        (process) => /** @type {[number, string]} */ ([process.pid, processTitle(process)]),
+      ),
+    ]);
+  });
+  return {
+    element: h("div", { class: "scope" }, field("GPU", gpus), field("Process", processes)),
+    /** @param {string} metric @returns {import("./layout.js").Choice} */
+    choose(metric) {
+      const process =
+        processes.value &&
+        metric.startsWith("processes") &&
+        source.process(Number(processes.value));
+      return {
+        metric,
+        ...(gpus.value && metric.includes("gpus[]") ? { gpu: gpus.value } : {}),
+        ...(process ? { pid: process.pid, name: process.name } : {}),
+      };
+    },
+  };
+}
+
+/** @param {Metric} metric @param {number} place */
+function optionFor(metric, place) {
+  return h(
+    "div",
+    { role: "option", id: `metric-${place}`, draggable: "true", "data-metric": metric.path },
+    h("b", {}, titleOf(metric)),
+    h("span", { class: "unit" }, symbolOf(metric.unit), metric.kind === "counter" && " total"),
+    h("p", {}, metric.help),
+  );
+}
+
+/** @param {import("./layout.js").Layout} layout @param {AbortSignal} life */
+export function metricList(layout, life) {
+  const scope = scopeMenus(layout.source, life),
+    metrics = [...catalogue.values()];
+  const groups = [...new Set([...Object.keys(GROUP_TITLES), ...metrics.map(({ group }) => group)])];
+  metrics.sort((a, b) => groups.indexOf(a.group) - groups.indexOf(b.group));
+  const options = metrics.map(optionFor),
+    nothing = note("No metric matches.");
+  const sections = groups.map((group) =>
+    h(
+      "div",
+      { role: "group", "aria-label": GROUP_TITLES[group] },
+      h("h3", {}, GROUP_TITLES[group] ?? group),
+      options.filter((_, i) => metrics[i].group === group),
+    ),
+  );
+  const list = h(
+    "div",
+    { role: "listbox", id: "metrics", "aria-label": "Metrics", tabindex: -1 },
+    sections,
+  );
+  const search = searchBox("Search metrics", filter);
+  /** @type {HTMLDivElement | undefined} */
+  let current;
+
+  /** @param {HTMLDivElement | undefined} option */
+  function mark(option) {
+    current?.removeAttribute("aria-selected");
+    current = option;
+    current?.setAttribute("aria-selected", "true");
+    search.setAttribute("aria-activedescendant", current?.id ?? "");
+  }
+
+  function filter() {
+    const words = search.value.toLowerCase().split(/\s+/);
+    /** @param {string[]} texts */
+    const hasAll = (texts) => words.every((word) => texts.join(" ").toLowerCase().includes(word));
+    const names = metrics.map((metric) => [
+      titleOf(metric),
+      metric.path,
+      GROUP_TITLES[metric.group],
+    ]);
+    metrics.forEach((metric, i) => (options[i].hidden = !hasAll([...names[i], metric.help])));
+    for (const section of sections)
+      section.hidden = !section.querySelector("[role=option]:not([hidden])");
+    mark(options.find((_, i) => hasAll(names[i])) ?? options.find((option) => !option.hidden));
+    nothing.hidden = Boolean(current);
+    current?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {KeyboardEvent | MouseEvent} event */
+  function take({ ctrlKey, metaKey, shiftKey }) {
+    if (!current) return;
+    const choice = scope.choose(current.dataset.metric ?? "");
+    if (ctrlKey || metaKey) layout.combine(layout.active, choice);
+    else if (shiftKey) layout.replace(layout.active, choice);
+    else layout.add(choice);
+  }
+
+  /** @param {KeyboardEvent} event */
+  function takeKey(event) {
+    const shown = options.filter((option) => !option.hidden);
+    const by = { ArrowUp: -1, ArrowDown: 1, PageUp: -8, PageDown: 8 }[event.key];
+    if (by && current) {
+      mark(shown[Math.min(Math.max(shown.indexOf(current) + by, 0), shown.length - 1)]);
+      current.scrollIntoView({ block: "nearest" });
+    } else if (event.key === "Enter") take(event);
+    else return;
+    event.preventDefault();
+  }
+
+  for (const option of options) {
+    option.addEventListener("pointerdown", () => mark(option));
+    option.addEventListener("dblclick", take);
+    option.addEventListener("dragstart", ({ dataTransfer }) =>
+      dataTransfer?.setData(DRAG_TYPE, JSON.stringify(scope.choose(option.dataset.metric ?? ""))),
+    );
+  }
+  Object.assign(search, { role: "combobox", ariaExpanded: "true" });
+  search.setAttribute("aria-controls", list.id);
+  for (const element of [search, list])
+    element.addEventListener("keydown", /** @type {any} */ (takeKey));
+  filter();
+  return {
+    search,
+    element: h("aside", { class: "card metric-list" }, search, scope.element, nothing, list),
+  };
+}

@@ -1,0 +1,190 @@
+// A table that sorts by any column. Its rows stay the same elements, so focus survives an update.
+import { h, setText } from "../lib/dom.js";
+import { counted, figure, isKnown, UNKNOWN } from "../lib/format.js";
+
+/**
+ * @typedef {import("../data/http.js").Json} Row
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: Row) => unknown} value to sort by
+ * @property {import("../lib/format.js").Unit} [unit] makes it a column of figures
+ * @property {(row: Row) => string} [text]
+ * @property {(row: Row) => Node} [node] made once, in place of a text
+ * @property {(row: Row) => string} [hint] shown on hover
+ * @property {(row: Row) => string} [reason] why it is unknown
+ * @property {boolean} [isWide] it takes the room that is left
+ * @typedef {object} Options
+ * @property {string} label
+ * @property {Column[]} columns
+ * @property {(row: Row) => unknown} key
+ * @property {number} [sortBy] a column's place; without one, rows keep their order
+ * @property {(row: Row) => void} [onPick]
+ */
+
+const ROWS_MAX = 200;
+
+/** Figures start with the highest, and texts with A. What is unknown is always last. */
+export class Order {
+  /**
+   * @param {{title: string, unit?: unknown}[]} columns
+   * @param {number} place
+   * @param {() => void} onChange
+   */
+  constructor(columns, place, onChange) {
+    this.place = place;
+    this.isDescending = columns[place]?.unit !== undefined;
+    /** @param {string} tag @param {Record<string, string>} [attributes] */
+    this.headings = (tag, attributes) => {
+      const cells = columns.map((column, i) =>
+        h(
+          /** @type {"th"} */ (tag),
+          { class: column.unit === undefined ? null : "figure", ...attributes },
+          h(
+            "button",
+            {
+              type: "button",
+              click: () => {
+                this.isDescending =
+                  i === this.place ? !this.isDescending : column.unit !== undefined;
+                this.place = i;
+                mark();
+                onChange();
+              },
+            },
+            column.title,
+          ),
+        ),
+      );
+      const mark = () =>
+        cells.forEach((cell, i) => {
+          cell.ariaSort = i !== this.place ? null : this.isDescending ? "descending" : "ascending";
+        });
+      mark();
+      return cells;
+    };
+  }
+
+  /** @param {unknown} a @param {unknown} b */
+  compare(a, b) {
+    const [hasA, hasB] = [a, b].map((value) => isKnown(value) || typeof value === "string");
+    if (!hasA || !hasB) return Number(hasB) - Number(hasA);
+    const order = isKnown(a) && isKnown(b) ? a - b : String(a).localeCompare(String(b), "en");
+    return this.isDescending ? -order : order;
+  }
+}
+
+export class Table {
+  /** @type {Row[]} */
+  #rows = [];
+  /** @type {Map<unknown, {element: HTMLTableRowElement, row: Row}>} */
+  #shown = new Map();
+  #body = h("tbody");
+  #foot = h("caption");
+  #empty = "";
+  /** @type {unknown} the key of the row that is marked */
+  picked = null;
+
+  /** @param {Options} options */
+  constructor(options) {
+    this.options = options;
+    this.order = new Order(options.columns, options.sortBy ?? -1, () => this.#render());
+    this.element = h(
+      "table",
+      { "aria-label": options.label, class: options.onPick && "pickable" },
+      this.#foot,
+      h("thead", {}, h("tr", {}, this.order.headings("th", { scope: "col" }))),
+      this.#body,
+    );
+  }
+
+  /** @param {Row[]} rows @param {string} [empty] said if there are none */
+  show(rows, empty = "") {
+    this.#rows = rows;
+    this.#empty = empty;
+    this.#render();
+    return this.element;
+  }
+
+  #render() {
+    const { columns, key } = this.options,
+      by = columns[this.order.place];
+    const all = this.#rows.map((row) => ({ row, value: by?.value(row) }));
+    const rows = all.sort((a, b) => this.order.compare(a.value, b.value)).slice(0, ROWS_MAX);
+    const before = this.#shown,
+      focused = document.activeElement;
+    this.#shown = new Map(
+      rows.map(({ row }) => [
+        key(row),
+        Object.assign(before.get(key(row)) ?? { element: this.#newRow(key(row), row) }, { row }),
+      ]),
+    );
+    for (const [gone, { element }] of before) if (!this.#shown.has(gone)) element.remove();
+    let next = this.#body.firstChild;
+    for (const [own, { element, row }] of this.#shown) {
+      if (element === next) next = next.nextSibling;
+      else this.#body.insertBefore(element, next);
+      element.ariaCurrent = own === this.picked ? "true" : null;
+      columns.forEach((column, place) => updateCell(element.cells[place], column, row));
+    }
+    if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus();
+    setText(
+      this.#foot,
+      all.length > ROWS_MAX
+        ? `The first ${ROWS_MAX} of ${counted(all.length, "row")}.`
+        : all.length
+          ? ""
+          : this.#empty,
+    );
+  }
+
+  /** @param {unknown} key @param {Row} first */
+  #newRow(key, first) {
+    const { columns, onPick } = this.options;
+    const element = h(
+      "tr",
+      {},
+      columns.map((column) =>
+        h(
+          "td",
+          { class: column.unit !== undefined ? "figure" : column.isWide ? "wide" : null },
+          column.node?.(first),
+        ),
+      ),
+    );
+    if (!onPick) return element;
+    const pick = () => onPick(this.#shown.get(key)?.row ?? first);
+    element.tabIndex = 0;
+    element.addEventListener("click", pick);
+    element.addEventListener("keydown", (event) => {
+      const next = { ArrowUp: element.previousSibling, ArrowDown: element.nextSibling }[event.key];
+      if (next instanceof HTMLElement) next.focus();
+      else if (event.key === "Enter") pick();
+      else return;
+      event.preventDefault();
+    });
+    return element;
+  }
+}
+
+/** @param {HTMLElement} cell @param {Column} column @param {Row} row */
+function updateCell(cell, column, row) {
+  if (column.node) return;
+  const value = column.value(row);
+  const text =
+    column.text?.(row) ??
+    (column.unit === undefined ? String(value ?? UNKNOWN) : figure(value, column.unit));
+  const hint = text === UNKNOWN ? column.reason?.(row) : column.hint?.(row);
+  setText(cell, text);
+  cell.classList.toggle("unknown", text === UNKNOWN);
+  cell.title = hint ?? (column.isWide ? text : "");
+}
+
+/**
+ * @param {string} title
+ * @param {string} key
+ * @param {import("../lib/format.js").Unit} [unit]
+ * @returns {Column}
+ */
+export function column(title, key, unit) {
+  return { title, value: (row) => row[key], unit };
+}

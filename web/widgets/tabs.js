@@ -1,0 +1,60 @@
+// Tabs. A panel is made when it is first chosen, and then stays.
+import { h } from "../lib/dom.js";
+import { Changes } from "../lib/events.js";
+
+let count = 0;
+
+export class Tabs {
+  changes = new Changes();
+  chosen = "";
+  /** @type {Map<string, HTMLElement>} */
+  #panels = new Map();
+
+  /** @param {string} label @param {Record<string, () => Node>} makers by title */
+  constructor(label, makers) {
+    const titles = Object.keys(makers);
+    this.makers = makers;
+    this.buttons = new Map(
+      titles.map((title, place) => [
+        title,
+        h(
+          "button",
+          {
+            type: "button",
+            role: "tab",
+            id: `tab-${++count}`,
+            click: () => this.choose(title),
+            keydown: (/** @type {KeyboardEvent} */ { key }) => {
+              const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
+              if (!by) return;
+              this.choose(titles[(place + by + titles.length) % titles.length]);
+              this.buttons.get(this.chosen)?.focus();
+            },
+          },
+          title,
+        ),
+      ]),
+    );
+    this.element = h(
+      "section",
+      { class: "card tabs" },
+      h("div", { role: "tablist", "aria-label": label }, [...this.buttons.values()]),
+    );
+  }
+
+  /** @param {string} title */
+  choose(title) {
+    this.chosen = title;
+    if (!this.#panels.has(title)) {
+      const about = { role: "tabpanel", "aria-labelledby": this.buttons.get(title)?.id };
+      this.#panels.set(title, this.element.appendChild(h("div", about, this.makers[title]())));
+    }
+    for (const [other, panel] of this.#panels) panel.hidden = other !== title;
+    for (const [other, tab] of this.buttons) {
+      tab.ariaSelected = String(other === title);
+      tab.tabIndex = other === title ? 0 : -1;
+    }
+    this.changes.tell();
+    return this.element;
+  }
+}
