@@ -119,16 +119,9 @@ export class Rig {
   }
 
   async startDisplay() {
-    const server = this.start(
-      "Xvfb",
-      "-displayfd",
-      1,
-      "-nolisten",
-      "tcp",
-      "-screen",
-      0,
-      "1280x800x24",
-    );
+    // A reset after the last client would refuse the next.
+    const options = "-displayfd 1 -noreset -nolisten tcp -screen 0 1280x800x24";
+    const server = this.start("Xvfb", ...options.split(" "));
     this.env.DISPLAY = `:${await server.says("(?<=^|\n)\\d+(?=\n)")}`;
   }
 
@@ -142,13 +135,11 @@ export class Rig {
       ...words,
     );
     const { pid } = program.process;
-    await waitFor(
-      async () =>
-        (await this.get("/v1/processes?all=1")).processes.some(
-          (process) => process.pid === pid && process.frames?.count > 3,
-        ),
-      `${name} to draw`,
-    );
+    await waitFor(async () => {
+      if (program.process.exitCode !== null) throw new Error(`${name} ended: ${program.output}`);
+      const { processes } = await this.get("/v1/processes");
+      return processes.some((process) => process.pid === pid && process.frames?.count > 3);
+    }, `${name} to draw`);
     return Object.assign(program, { pid });
   }
 

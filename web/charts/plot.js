@@ -9,7 +9,8 @@ import { addGestures } from "./gestures.js";
 
 /**
  * @typedef {import("../lib/format.js").Unit} Unit
- * @typedef {{unit: Unit, colour: string, dash?: number[], isStrong?: boolean}} Line
+ * @typedef {{unit: Unit, colour: string, dash?: number[], isStrong?: boolean,
+ *   isStepped?: boolean}} Line a stepped one holds each value for the time before it
  * @typedef {import("./gestures.js").Handlers & PlotParts} PlotOptions
  * @typedef {object} PlotParts
  * @property {import("./axis.js").Axis} axis
@@ -185,6 +186,7 @@ function seriesOf(line, isDrawn) {
     dash: line.dash,
     width: line.isStrong ? 2 : 1,
     points: { show: false, size: 4, fill: stroke, filter: isDrawn ? lonePoints : undefined },
+    ...(line.isStepped ? { paths: uPlot.paths.stepped?.({ align: -1 }) } : {}),
     ...(isDrawn ? {} : { paths: () => null }),
   };
 }

@@ -23,6 +23,11 @@ export function endOf(event) {
   return event.end_monotonic_us / 1e6;
 }
 
+/** @param {Json} event */
+export function startOf(event) {
+  return event.start_monotonic_us / 1e6 || endOf(event) - event.frame_time_ms / 1000;
+}
+
 export class FrameLog {
   changes = new Changes();
   marks = new Marks();
@@ -95,7 +100,7 @@ export class FrameLog {
     return this.hitches.filter(
       (hitch) =>
         endOf(hitch) >= from &&
-        endOf(hitch) <= to &&
+        startOf(hitch) <= to &&
         hitch.window === (this.window ?? hitch.window),
     );
   }

@@ -7,7 +7,6 @@ import { SAMPLED } from "./source.js";
 
 /** Which of the daemon's sources a metric comes from. @type {[RegExp, string][]} */
 const ORIGINS = [
-  [/^gpus/, "sensors"],
   [/^processes\[\]\.(ioctl|stall)/, "bpf"],
   [/^processes\[\]\.gpu/, "clients"],
   [/^processes\[\]\.frames/, "shim"],
@@ -33,11 +32,11 @@ function gpuReason(source, path, id) {
   if (source.kind !== "live") return "";
   if (gpu.state === "asleep") return "The GPU is asleep, and reading it would wake it.";
   if (source.samples.columns.has(path)) return "";
-  return (
-    (gpu.driver === "nvidia" && stateReason(source, "nvml")) ||
-    stateReason(source, "sensors") ||
-    `The ${gpu.driver} driver does not report this.`
-  );
+  // The reason of a source that works in part can be about another GPU.
+  const said = stateReason(source, gpu.driver === "nvidia" ? "nvml" : "sensors");
+  const applies =
+    said.includes(id) || gpu.driver === "nvidia" || source.states.sensors?.state !== "partial";
+  return (applies && said) || `The ${gpu.driver} driver does not report this.`;
 }
 
 /** @param {Source} source @param {string} path @param {string} id */

@@ -55,6 +55,8 @@ export function figure(value, unit = null) {
   if (unit === "j" || (Math.abs(value) >= 1e6 && unit !== "ms"))
     return scaled(value, 1000, ["", "k", "M", "G", "T"], symbol);
   if (unit === "percent") return `${digits(Math.round(value * 10) / 10)} %`;
+  if (unit === "ms" && Math.abs(value) >= 0.001 && Math.abs(value) < 1)
+    return `${Number(value.toFixed(3))} ms`;
   if (unit === "ms" && Math.abs(value) >= 10000) return duration(value / 1000);
   return `${digits(value)} ${symbol}`.trim();
 }

@@ -19,7 +19,7 @@ export function themeMenu() {
   const menu = select(
     "Theme",
     [
-      ["auto", "Auto"],
+      ["auto", "Auto theme"],
       ["light", "Light"],
       ["dark", "Dark"],
     ],

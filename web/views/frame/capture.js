@@ -33,8 +33,10 @@ export class Capture {
     this.report = report;
     /** @type {Json[]} */
     this.items = report.items;
+    /** A clear has nothing to look into. @param {Json} item */
+    const interest = (item) => (item.kind === "clear" ? -1 : (item.time_ms ?? 0));
     const costliest = this.items.reduce(
-      (a, b) => ((b.time_ms ?? 0) > (a.time_ms ?? 0) ? b : a),
+      (a, b) => (interest(b) > interest(a) ? b : a),
       this.items[0],
     );
     if (costliest) this.select([costliest.number]);

@@ -1,4 +1,4 @@
-// The render target after the selection, with the selection's pixels highlighted.
+// The render target, with the selection's pixels highlighted.
 import { call } from "../../data/http.js";
 import { checkbox, h, select, setChoices, setText } from "../../lib/dom.js";
 import { Picture } from "../../widgets/picture.js";
@@ -13,6 +13,7 @@ export function targetPanel(capture, life) {
   const about = h("p", { class: "note" }),
     attachments = select("Attachment", [], update);
   const highlight = checkbox("Highlight", update);
+  const stops = checkbox("Stop at the selection", update);
   /** @type {{file: number, item: number, attachment: number} | null} */
   let shown = null;
 
@@ -20,6 +21,9 @@ export function targetPanel(capture, life) {
     const own = capture.item(capture.current).target,
       target = capture.report.targets?.[own];
     const selection = capture.sorted.filter((number) => capture.item(number).target === own);
+    const last = stops.input.checked
+      ? selection[selection.length - 1]
+      : capture.items.findLast((item) => item.target === own)?.number;
     /** @type {{name: string}[]} */
     const parts = target?.attachments ?? [];
     const wasChosen = attachments.value === WINDOW && attachments.options.length > 1;
@@ -31,8 +35,8 @@ export function targetPanel(capture, life) {
     const place = (shown =
       attachments.value === WINDOW
         ? null
-        : { file, item: selection[selection.length - 1], attachment: Number(attachments.value) });
-    highlight.input.disabled = !place;
+        : { file, item: last, attachment: Number(attachments.value) });
+    highlight.input.disabled = stops.input.disabled = !place;
     setText(
       about,
       place
@@ -61,13 +65,8 @@ export function targetPanel(capture, life) {
   return h(
     "section",
     { class: "card target", "aria-label": "Target" },
-    h(
-      "header",
-      {},
-      h("h2", {}, "Target"),
-      h("span", { class: "end" }, highlight.element),
-      attachments,
-    ),
+    h("header", {}, h("h2", {}, "Target"), h("span", { class: "end" }, attachments)),
+    h("div", { class: "toolbar options" }, highlight.element, stops.element),
     picture.element,
     about,
   );

@@ -168,6 +168,8 @@ export class SceneTree {
   }
 
   #paintRows() {
+    const head = /** @type {HTMLElement} */ (this.grid.firstChild);
+    head.style.paddingRight = `${this.#window.offsetWidth - this.#window.clientWidth}px`;
     const first = Math.max(Math.floor(this.#window.scrollTop / ROW_PX) - SPARE_ROWS, 0);
     const count = Math.ceil(this.#window.clientHeight / ROW_PX) + 2 * SPARE_ROWS;
     fill(

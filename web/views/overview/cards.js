@@ -68,30 +68,36 @@ function card(context, owner, title, subtitle, charts, describe) {
   const { source, life } = context;
   const details = h("span", { class: "details" }),
     alert = h("span", { class: "badge warning" });
+  const paths = charts.flatMap(({ keys }) => keys.map((key) => `${owner}.${key}`));
+  const absence = note(),
+    smalls = h("div", { class: "smalls" });
   source.changes.follow(life, () => {
+    smalls.hidden = !paths.some((path) => source.samples.columns.has(path));
+    setText(absence, smalls.hidden ? reasonFor(source, paths[0]) : "");
     if (source.kind !== "live") return;
     const said = describe();
     setText(details, said.details.join("  ·  "));
     setText(alert, said.alert ?? "");
   });
+  fill(
+    smalls,
+    charts.map(({ keys, top }) => {
+      const chart = new MetricChart({
+        ...context,
+        label: `${title}: ${keys.join(", ")}`,
+        isSmall: true,
+        top: () => latest(source, `${owner}.${top}`),
+      });
+      chart.show(keys.map((key) => `${owner}.${key}`));
+      return h("div", {}, chart.legend, chart.plot.element);
+    }),
+  );
   return h(
     "section",
     { class: "card", "aria-label": title },
     h("header", {}, h("h2", {}, title), h("span", { class: "quiet" }, subtitle), alert, details),
-    h(
-      "div",
-      { class: "smalls" },
-      charts.map(({ keys, top }) => {
-        const chart = new MetricChart({
-          ...context,
-          label: `${title}: ${keys.join(", ")}`,
-          isSmall: true,
-          top: () => latest(source, `${owner}.${top}`),
-        });
-        chart.show(keys.map((key) => `${owner}.${key}`));
-        return h("div", {}, chart.legend, chart.plot.element);
-      }),
-    ),
+    absence,
+    smalls,
   );
 }
 

@@ -3,7 +3,7 @@ import { markAt, paintBands } from "../../charts/bands.js";
 import { stepByRow } from "../../charts/gestures.js";
 import { summaryText } from "../../charts/metric-chart.js";
 import { Plot } from "../../charts/plot.js";
-import { endOf, FRAME_TIME } from "../../data/frame-log.js";
+import { endOf, FRAME_TIME, startOf } from "../../data/frame-log.js";
 import { fill, h, setText } from "../../lib/dom.js";
 import { oncePerFrame } from "../../lib/events.js";
 import { figure } from "../../lib/format.js";
@@ -42,12 +42,12 @@ export function columnChart({ log, axis, life, source }, name, title, unit, more
     setText(summary, summaryText(all, unit));
     plot.say(all.count || !log.isLoaded || axis.isPaused ? "" : "No frame in this range has it.");
   });
-  plot.setLines([{ unit, colour: "--line-0" }]);
+  plot.setLines([{ unit, colour: "--line-0", isStepped: true }]);
   for (const changes of [log.changes, source.changes, axis.changes]) changes.listen(life, update);
   log.changes.listen(life, plot.redraw);
   source.changes.listen(life, plot.redraw);
   axis.cursorChanges.listen(life, () => {
-    const row = axis.cursor === null ? -1 : log.frames.rowNear(axis.cursor);
+    const row = axis.cursor === null ? -1 : log.frames.rowFrom(axis.cursor);
     const mark = row < 0 ? "" : markAt(log.marks, log.frames.times[row]);
     setText(
       reading,
@@ -72,7 +72,9 @@ function paintHitches(u, hitches, chosen) {
     ratio = devicePixelRatio,
     taken = new Set();
   for (const hitch of hitches) {
-    const x = Math.round(u.valToPos(endOf(hitch), "x", true));
+    const [left, right] = [startOf(hitch), endOf(hitch)].map((time) => u.valToPos(time, "x", true));
+    const x = Math.round((left + right) / 2),
+      width = Math.max(right - left, 2 * ratio);
     const y = Math.max(u.valToPos(hitch.frame_time_ms, "y ms", true), bbox.top);
     const cause = causeOf(hitch.cause),
       spot = `${x >> 2} ${y >> 2}`;
@@ -80,7 +82,9 @@ function paintHitches(u, hitches, chosen) {
     taken.add(spot);
     ctx.save();
     ctx.fillStyle = colour(cause.colour);
-    ctx.fillRect(x - ratio, y, 2 * ratio, bbox.top + bbox.height - y);
+    ctx.globalAlpha = width > 8 * ratio ? 0.4 : 1;
+    ctx.fillRect(x - width / 2, y, width, bbox.top + bbox.height - y);
+    ctx.globalAlpha = 1;
     ctx.translate(x, y);
     ctx.scale(ratio, ratio);
     ctx.fill(new Path2D(cause.shape));
@@ -103,7 +107,7 @@ export function frameChart(context) {
     const [from, to] = axis.range,
       reach = (PICK_PX * (to - from)) / chart.plot.element.clientWidth;
     /** @param {Json} hitch */
-    const distance = (hitch) => Math.abs(endOf(hitch) - x);
+    const distance = (hitch) => Math.max(startOf(hitch) - x, x - endOf(hitch));
     const [nearest] = log.hitchesIn(x - reach, x + reach).sort((a, b) => distance(a) - distance(b));
     if (nearest) choice.choose(nearest);
   }

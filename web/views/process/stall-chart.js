@@ -1,6 +1,6 @@
 // The process's stalls in the driver, each as wide and as high as it was long.
 import { Plot } from "../../charts/plot.js";
-import { endOf } from "../../data/frame-log.js";
+import { endOf, startOf } from "../../data/frame-log.js";
 import { stateReason } from "../../data/reasons.js";
 import { h, setText } from "../../lib/dom.js";
 import { figure } from "../../lib/format.js";
@@ -10,9 +10,6 @@ import { causeOf } from "./causes.js";
 /** @typedef {import("../../data/http.js").Json} Json */
 
 const REACH_PX = 6;
-
-/** @param {Json} stall */
-const startOf = (stall) => stall.start_monotonic_us / 1e6;
 
 /** @param {import("../../uplot.js").default} u @param {Json[]} stalls */
 function paintStalls(u, stalls) {

@@ -46,7 +46,7 @@ export class Header {
   #file = h("span", { class: "badge file" });
   #said = h("span");
   #token = tokenForm();
-  #banner = h("div", { class: "banner", role: "alert", hidden: true }, this.#said, this.#token);
+  #banner = h("div", { class: "banner", role: "alert", hidden: true }, this.#said);
   #needsDaemon = true;
 
   /** @param {Live} live @param {AbortSignal} life */
@@ -83,7 +83,8 @@ export class Header {
     const isLive = Boolean(live.snapshot) && !live.failure;
     setText(this.#said, text);
     this.#banner.hidden = !text;
-    this.#token.hidden = live.failure?.status !== 401;
+    if (live.failure?.status !== 401) this.#token.remove();
+    else if (!this.#token.isConnected) this.#banner.append(this.#token);
     setText(
       this.#state,
       isLive

@@ -20,9 +20,9 @@ export const CHARTS_MAX = 16,
 function usualCharts(source) {
   const ofGpus = [["gpus[].busy_percent"], ["gpus[].power_w", "gpus[].temperature_c"]];
   return [
-    ["processes[].frames.frame_time_ms"],
+    ...(source.mainProcess?.frames ? [["processes[].frames.frame_time_ms"]] : []),
     ...(source.gpus.length ? ofGpus : []),
-    ["host.cpu.busy_percent", "processes[].cpu_percent"],
+    ["host.cpu.busy_percent", ...(source.mainProcess ? ["processes[].cpu_percent"] : [])],
   ].map((metrics) => metrics.map((metric) => ({ metric })));
 }
 

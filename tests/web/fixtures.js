@@ -1,0 +1,113 @@
+// Every test has a rig of its own, and fails on a console error or a request to another host.
+import { test as base, expect } from "@playwright/test";
+import { join } from "node:path";
+import { Rig, SOURCE } from "./rig.js";
+
+export { expect };
+
+export const MARKUP = "<img src=x><b>&";
+
+export const test = base.extend({
+  // eslint-disable-next-line no-empty-pattern
+  rig: async ({}, use) => {
+    const rig = new Rig();
+    await use(rig);
+    await rig.close();
+  },
+
+  /** Patterns of the errors that a test brings about. The first is for reading pixels. */
+  // eslint-disable-next-line no-empty-pattern
+  expectedErrors: ({}, use) => use([/willReadFrequently/]),
+
+  // It takes the rig so that it is closed before the rig is.
+  page: async ({ page, rig, expectedErrors }, use) => {
+    const errors = [];
+    page.on("console", (message) => {
+      if (["error", "warning"].includes(message.type())) errors.push(message.text());
+    });
+    page.on("pageerror", (error) => errors.push(error.stack));
+    page.on("request", (request) => {
+      if (!request.url().startsWith("http://127.0.0.1:")) errors.push(`fetched ${request.url()}`);
+    });
+    await use(page);
+    expect(
+      errors.filter((error) => !expectedErrors.some((known) => known.test(error))),
+      rig.folder,
+    ).toEqual([]);
+  },
+});
+
+/** Starts the daemon on the machine of busy_machine.py, and returns its address. */
+export async function startOnBusyMachine(rig, ...options) {
+  const root = rig.path("root");
+  await rig
+    .start("python3", "-B", join(SOURCE, "tests/busy_machine.py"), root, MARKUP)
+    .says("ready");
+  return rig.startDaemon("--root", root, ...options);
+}
+
+export function columnOf(table, place) {
+  return table.locator(`tbody td:nth-child(${place + 1})`);
+}
+
+export async function summaryOf(chart) {
+  const text = (await chart.getByLabel("Summary").textContent()).replaceAll(",", "");
+  const [min, avg, max] = [...text.matchAll(/(?:min|avg|max) ([\d.e-]+)/g)].map(([, n]) =>
+    Number(n),
+  );
+  return { min, avg, max };
+}
+
+/** Red, green and blue, at shares of the canvas's width and height. */
+export function pixelOf(canvas, across, down) {
+  return canvas.evaluate(
+    (element, [x, y]) => [
+      ...element
+        .getContext("2d")
+        .getImageData(x * element.width, y * element.height, 1, 1)
+        .data.slice(0, 3),
+    ],
+    [across, down],
+  );
+}
+
+/** The shares of a plot's width at which it has the colour of that CSS variable. */
+export function placesOf(plot, name) {
+  return plot.evaluate((element, variable) => {
+    const canvas = element.querySelector("canvas"),
+      over = element.querySelector(".u-over");
+    if (!canvas) return [];
+    const hex = getComputedStyle(element).getPropertyValue(variable);
+    const wanted = [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
+    const { offsetLeft: left, offsetWidth: width } = over,
+      found = new Set();
+    const { data } = canvas.getContext("2d").getImageData(left, 0, width, canvas.height);
+    for (let i = 0; i < data.length; i += 4)
+      if (data[i + 3] > 80 && wanted.every((part, k) => Math.abs(data[i + k] - part) < 12))
+        found.add(((i / 4) % width) / width);
+    return [...found].sort((a, b) => a - b);
+  }, name);
+}
+
+/** Where on the page that share of a plot's width is. */
+export async function pointOn(plot, share) {
+  const box = await plot.locator(".u-over").boundingBox();
+  return [box.x + share * box.width, box.y + box.height / 2];
+}
+
+export async function dragOn(plot, from, to) {
+  const { mouse } = plot.page();
+  await mouse.move(...(await pointOn(plot, from)));
+  await mouse.down();
+  await mouse.move(...(await pointOn(plot, to)), { steps: 2 });
+  await mouse.up();
+}
+
+export async function expectNoOverflow(page) {
+  const beyond = await page.evaluate(() =>
+    [document.documentElement, document.querySelector("main")].map(
+      (element) => element.scrollWidth - element.clientWidth,
+    ),
+  );
+  expect(beyond).toEqual([0, 0]);
+}

@@ -1,0 +1,19 @@
+import { join } from "node:path";
+import { BROWSER, BUILD, TIMEOUT_MS } from "./rig.js";
+
+const RESULTS = join(BUILD, "test-results");
+
+export default {
+  outputDir: join(RESULTS, "web"),
+  reporter: [["list"], ["junit", { outputFile: join(RESULTS, "web.xml") }]],
+  workers: Number(process.env.GPAD_TEST_WORKERS ?? 2),
+  forbidOnly: true,
+  timeout: 3 * TIMEOUT_MS,
+  expect: { timeout: TIMEOUT_MS },
+  use: {
+    launchOptions: BROWSER,
+    viewport: { width: 1280, height: 800 },
+    actionTimeout: TIMEOUT_MS,
+    screenshot: "only-on-failure",
+  },
+};

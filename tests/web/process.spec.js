@@ -1,0 +1,143 @@
+import { readdirSync } from "node:fs";
+import {
+  columnOf,
+  expect,
+  expectNoOverflow,
+  placesOf,
+  pointOn,
+  summaryOf,
+  test,
+} from "./fixtures.js";
+
+const chartOf = (page, title) =>
+  page.locator(".chart", { has: page.getByRole("heading", { name: title }) });
+
+async function open(page, rig, name, ...words) {
+  await rig.startDisplay();
+  await rig.startDaemon();
+  const program = await rig.startProgram(name, ...words);
+  await page.goto(await rig.startWeb());
+  await page.getByRole("row", { name }).click();
+  return program;
+}
+
+test("a planted hitch has its cause's colour, and a click explains it", async ({ page, rig }) => {
+  const program = await open(page, rig, "planter", "glx", 100000, 700, "100:sleep");
+  const plot = chartOf(page, "Frame time").getByRole("img"),
+    hitch = page.getByRole("region", { name: "Hitch" });
+  await expect(page.getByRole("table", { name: "Hitches" })).toContainText("Sleep or lock");
+  await page.getByRole("button", { name: "Pause" }).click();
+
+  await expect(async () => {
+    const places = await placesOf(plot, "--ink");
+    await page.mouse.click(...(await pointOn(plot, places[places.length >> 1])));
+    await expect(hitch).toContainText("Frame 100 took", { timeout: 1000 });
+  }).toPass();
+  const [, slept] = (await hitch.textContent())
+    .replaceAll(",", "")
+    .match(/Sleep or lock([\d.]+) ms/);
+  expect(Number(slept)).toBeGreaterThan(600);
+  await expectNoOverflow(page);
+
+  await program.stop();
+  await expect(page.getByText("Exited")).toBeVisible();
+  await page.reload();
+  await expect(page.getByText("Exited")).toBeVisible();
+  await page.getByLabel("Time span").selectOption("3600");
+  await expect(page.getByRole("table", { name: "Hitches" })).toContainText("Sleep or lock");
+});
+
+test("no-draw lowers the charted frame time, and marks the charts", async ({ page, rig }) => {
+  const { pid } = await open(page, rig, "draws");
+  const chart = chartOf(page, "Frame time"),
+    plot = chart.getByRole("img");
+  const noDraw = page.getByRole("switch", { name: "no-draw" });
+  await expect(chart.getByLabel("Summary")).toContainText("avg");
+  const before = await summaryOf(chart);
+  expect(await placesOf(plot, "--band-text")).toEqual([]);
+
+  await noDraw.check();
+  await expect.poll(async () => (await summaryOf(chart)).avg).toBeLessThan(before.min / 2);
+  await expect.poll(async () => (await placesOf(plot, "--band-text")).at(-1)).toBeGreaterThan(0.98);
+  await plot.press("ArrowLeft");
+  await expect(chart.getByLabel("At the cursor")).toHaveText(
+    /^Frame \d+: [\d.]+ ms under no-draw$/,
+  );
+  await page.getByRole("link", { name: "System analyzer" }).click();
+  await expect
+    .poll(() => placesOf(page.getByRole("img", { name: "Chart 1" }), "--band-text"))
+    .not.toEqual([]);
+
+  await page.goBack();
+  await expect(noDraw).toBeChecked();
+  await noDraw.uncheck();
+  await expect
+    .poll(async () => JSON.parse(await rig.gpactl("override", "--json", pid)).overrides)
+    .toEqual([]);
+  await rig.gpactl("override", pid, "wireframe");
+  await expect(page.getByRole("switch", { name: "wireframe" })).toBeChecked();
+});
+
+test("counters, the profile, advice, a diagnosis and a recording", async ({ page, rig }) => {
+  await open(page, rig, "workload", "get-error", "read-back", "limiter");
+  const tab = (name) => page.getByRole("tab", { name }).click();
+
+  await test.step("counters", async () => {
+    await tab("GL counters");
+    const counters = page.getByRole("table", { name: "GL counters" });
+    await expect(
+      counters.getByRole("row", { name: "Read backs" }).getByRole("cell").nth(3),
+    ).toHaveText("1");
+    await expect(
+      counters.getByRole("row", { name: "GPU time" }).getByRole("cell").nth(1),
+    ).toHaveAttribute("title", /gpactl measure/);
+    await counters.getByRole("row", { name: "Read backs" }).click();
+    await expect(chartOf(page, "Read backs").getByLabel("Summary")).toHaveText(
+      "min 1 · avg 1 · max 1",
+    );
+  });
+
+  await test.step("profile", async () => {
+    await tab("Profile");
+    await page.getByRole("button", { name: "Profile for 3 s" }).click();
+    await expect(
+      page.getByRole("row", { name: "glReadPixels" }).last().getByRole("cell").nth(2),
+    ).toHaveText("1");
+  });
+
+  await test.step("advice", async () => {
+    await tab("Advice");
+    await expect(page.getByRole("tabpanel", { name: "Advice" })).toContainText(/read.*back/i);
+  });
+
+  await test.step("diagnosis", async () => {
+    await page.getByRole("button", { name: "Diagnose" }).click();
+    await expect(columnOf(page.getByRole("table", { name: "Experiments" }), 0).first()).toHaveText(
+      "no override",
+    );
+    await expect(page.locator(".verdict b")).toHaveText(
+      /^(Bound by|The frame rate is capped|It is unclear)/,
+    );
+  });
+
+  await test.step("a recording goes on in another view, and opens", async () => {
+    const saved = () => readdirSync(rig.folder).filter((name) => name.endsWith(".gpad"));
+    await page.getByRole("button", { name: "Record", exact: true }).click();
+    await page.getByRole("link", { name: "Overview" }).click();
+    await expect
+      .poll(
+        async () =>
+          JSON.parse(await rig.gpactl("report", "--json", saved()[0]).catch(() => "{}")).frames
+            ?.count,
+      )
+      .toBeGreaterThan(5);
+    await page.goBack();
+    await page.getByRole("button", { name: "Stop" }).click();
+    await page.getByRole("link", { name: saved()[0] }).click();
+    const { frames, complete } = JSON.parse(await rig.gpactl("report", "--json", saved()[0]));
+    expect(complete).toBe(true);
+    await expect(page.locator(".tiles")).toContainText(
+      `Timed frames${frames.sample_count.toLocaleString("en-US")}`,
+    );
+  });
+});
