@@ -35,15 +35,21 @@ mapfile -t c_files < <(files '*.c' '*.h')
 mapfile -t c_units < <(files '*.c' ':!*.bpf.c')
 mapfile -t bpf_units < <(files '*.bpf.c')
 mapfile -t scripts < <(files '*.sh' dev .ci/run)
+mapfile -t js_files < <(files '*.js')
+mapfile -t web_files < <(files '*.js' '*.ts' '*.css')
 mapfile -t python_files < <(files '*.py')
 mapfile -t python_sources < <(files '*.py' ':!tests/system' ':!tests/guest' ':!tests/conftest.py')
 
 [[ ${1:-} != --fix ]] || clang-format -i "${c_files[@]}"
+[[ ${1:-} != --fix ]] || node_modules/.bin/prettier --log-level warn --write "${web_files[@]}"
 check clang-format clang-format --dry-run --Werror "${c_files[@]}"
 check includes "$python" tools/check_includes.py "${c_files[@]}"
 check shellcheck shellcheck "${scripts[@]}"
 check flake8 "$python" -m flake8 "${python_files[@]}"
 check mypy "$python" -m mypy --no-error-summary "${python_sources[@]}"
+check prettier node_modules/.bin/prettier --log-level warn --check "${web_files[@]}"
+check eslint node_modules/.bin/eslint "${js_files[@]}"
+check tsc node_modules/.bin/tsc
 check clang-tidy tidy "\$(AM_CPPFLAGS) \$(WARNINGS)" "${c_units[@]}"
 check "clang-tidy for BPF" tidy "\$(BPF_FLAGS)" "${bpf_units[@]}"
 

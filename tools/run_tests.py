@@ -91,6 +91,11 @@ def on_host(name: str, tree: Path, choice: str, side_by_side: bool = False) -> T
     return run(name, command, report, GPAD_BUILD=str(tree))
 
 
+def in_browser() -> Tally:
+    command = ["node_modules/.bin/playwright", "test", "--config", "tests/web"]
+    return run("web", command, RESULTS / "web.xml", GPAD_BUILD=str(BUILD))
+
+
 def in_guest(name: str, choice: str, *options: str) -> Tally:
     out = RESULTS / name
     return run(name, [sys.executable, "tools/guest.py", *options, "--out", str(out), "--", *PYTEST,
@@ -147,6 +152,8 @@ def plan(suites: list[str], start: Callable[[Job], Future[Tally]]) -> tuple[list
         start(partial(on_host, "packaging", BUILD, "builds"))
         alone += system_jobs(sanitized, alone=True)
         shared += system_jobs(sanitized, alone=False)
+    if "web" in suites:
+        shared.append(in_browser)
     if "unit" in suites:
         alone.append(after(sanitized, unit))
     return alone, shared

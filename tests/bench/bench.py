@@ -8,6 +8,7 @@ from pathlib import Path
 sys.path[:0] = [str(Path(__file__).resolve().parents[2] / name) for name in ("tests", "tools")]
 
 import causes  # noqa: E402
+import dashboard  # noqa: E402
 import experiments  # noqa: E402
 import frames  # noqa: E402
 import probes  # noqa: E402
@@ -57,7 +58,7 @@ def run_part(part: str) -> None:
                  "causes": causes.confusion, "serving": serving.under_load,
                  "memory": serving.beside_node_exporter, "soak": soak.with_churn,
                  "profile": experiments.beside_apitrace, "captures": frames.captures,
-                 "verdicts": experiments.verdicts}[part](daemon)
+                 "verdicts": experiments.verdicts, "dashboard": dashboard.in_browser}[part](daemon)
         finally:
             daemon.stop()
 
@@ -66,7 +67,7 @@ def main() -> int:
     guest: list[str | Path] = [sys.executable, SOURCE / "tools/guest.py", "--timeout", "900", "--"]
     places: dict[str, list[str | Path]] = {
         "shim": [], "daemon": [], "reports": [], "serving": [], "memory": [], "soak": [],
-        "profile": [], "verdicts": [], "captures": [],
+        "profile": [], "verdicts": [], "captures": [], "dashboard": [],
         "sampling": ["unshare", "--map-root-user", "--mount"], "probes": guest, "clients": guest,
         "causes": guest}
     if sys.argv[1:2] == ["--here"]:

@@ -11,6 +11,7 @@
 #include "client/frame-report.h"
 #include "client/frame-stream.h"
 #include "client/gallery.h"
+#include "client/target-view.h"
 #include "tests/fuzz/fuzz.h"
 
 #define ITEMS_TRIED 4
@@ -80,6 +81,28 @@ static void try_item(const struct frame *frame, const json_t *item)
 		try_gallery(frame, item, details);
 }
 
+/* Stepping back and forth must give the picture that starting afresh gives. */
+static void try_targets(const struct frame *frame)
+{
+	static const int steps[] = { 1, 3, 2, 4, 1 };
+	_cleanup_(target_view_done) struct target_view view = { 0 };
+	json_auto_t *selection = json_pack("[iii]", 1, 2, -1);
+	struct client_error error;
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		_cleanup_(picture_done) struct picture fresh = { 0 }, shown = { 0 };
+		const json_t *item = frame_item(frame->manifest, steps[i]);
+
+		if (!item || target_view_move(&view, frame, item, 0, &error) < 0)
+			continue;
+		if (picture_of_target(frame, item, 0, &fresh, &error) == 0)
+			check(memcmp(fresh.pixels.data, view.picture.pixels.data,
+				     fresh.pixels.size) == 0);
+		target_view_paint(&view, frame, selection, &shown, &error);
+		target_view_pick(&view, frame, i, i);
+	}
+}
+
 static void try_frame(const struct frame *frame)
 {
 	json_auto_t *report = frame_report(frame);
@@ -93,6 +116,8 @@ static void try_frame(const struct frame *frame)
 	     number++)
 		try_item(frame, frame_item(frame->manifest, number));
 	output_end(&output);
+	if (!has_large_surface(frame))
+		try_targets(frame);
 	check(is_printable(output.text, output.length));
 	check(json_array_size(api_lookup(report, "items")) ==
 	      json_array_size(api_lookup(frame->manifest, "items")));

@@ -7,6 +7,7 @@
 #include "client/export.h"
 #include "client/recording.h"
 #include "client/report.h"
+#include "client/run-view.h"
 #include "common/clock.h"
 #include "common/text.h"
 #include "tests/fuzz/fuzz.h"
@@ -118,6 +119,35 @@ static void check_log(struct run_tally *tally, export_fn *write)
 	check(count_frames(again, false) == expected);
 }
 
+/* A pid of -1 is for the outline. */
+static json_t *view_of(const char *path, int64_t pid)
+{
+	_cleanup_output_ struct output output;
+	FILE *out = output_begin(&output, NULL);
+	struct client_error error;
+	json_error_t problem;
+	json_t *view;
+
+	if ((pid < 0 ? run_view_outline(path, out, &error)
+		     : run_view_process(path, pid, 0, out, &error)) < 0)
+		fuzz_fail("the dashboard cannot read it: %s", error.message);
+	output_end(&output);
+	view = json_loadb(output.text, output.length, JSON_DECODE_INT_AS_REAL, &problem);
+	if (!view)
+		fuzz_fail("the dashboard's view is not JSON: %s", problem.text);
+	return view;
+}
+
+static void check_views(const char *path, const struct run_tally *tally)
+{
+	int64_t pid = tally->file.window_count ? tally->file.windows[0].pid : 0;
+	json_auto_t *outline = view_of(path, -1), *page = view_of(path, pid);
+
+	check(api_number(outline, "first_us") <= api_number(outline, "last_us"));
+	check(api_number(page, "frame_count") ==
+	      (double)json_array_size(api_lookup(page, "frames")));
+}
+
 static void check_file(const char *data, size_t size)
 {
 	_cleanup_(run_tally_freep) struct run_tally *tally = NULL;
@@ -136,6 +166,7 @@ static void check_file(const char *data, size_t size)
 	if (size % 8 == 0 && run_tally_new(path, "game", &tally, &error) < 0)
 		check(strstr(error.message, "has no frames of process 'game'"));
 	check(tally || run_tally_new(path, NULL, &tally, &error) == 0);
+	check_views(path, tally);
 	check_trace(tally);
 	check_log(tally, export_presentmon);
 	check_log(tally, export_mangohud);

@@ -79,7 +79,8 @@ int main(int argc, char **argv)
 		for (uint64_t tile = 0; tile < count; tile++) {
 			uint64_t row = tile / side, column = tile % side;
 
-			glUniform3f(place, (GLfloat)column * size - 1, (GLfloat)row * size - 1, size);
+			glUniform3f(place, (GLfloat)column * size - 1, (GLfloat)row * size - 1,
+				    size);
 			glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
 		}
 		gpa_region_end();

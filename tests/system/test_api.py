@@ -37,7 +37,7 @@ def test_head_has_no_body(daemon):
 
 
 @pytest.mark.parametrize("path, status, cause", [
-    ("/", 404, "/v1/snapshot"),
+    ("/v1", 404, "/v1/snapshot"),
     ("/v1/snapshot/", 404, "no route"),
     ("/v1/%ff%1b%22", 404, "'/v1/??\"'"),
     ("/v1/processes//frames", 404, "no route"),

@@ -5,6 +5,7 @@ import re
 import subprocess
 import tarfile
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 
@@ -38,12 +39,17 @@ def package(version):
 
 def works_from(prefix, gpad):
     """The daemon's uprobes stay off, since other tests' programs are running."""
-    gpad.start(wrapper=["sh", "-c", f'shift; exec {prefix}/bin/gpad "$@"', "sh"])
+    gpad.start("--listen", "127.0.0.1:0",
+               wrapper=["sh", "-c", f'shift; exec {prefix}/bin/gpad "$@"', "sh"])
     assert Path(f"/proc/{gpad.pid}/exe").resolve() == prefix / "bin/gpad"
     done = run(prefix / "bin/gpactl", "run", "sh", "-c", 'echo $$ $LD_PRELOAD; exec "$0" 9 >&-',
                PROGRAMS / "swap-loop", GPAD_SOCKET=gpad.socket)
     pid, shim = done.stdout.split()
     assert drawn_in(done.stderr) == {int(pid): 9} and shim.startswith(f"{prefix}/lib/gpad/")
+    with urlopen(f"http://127.0.0.1:{gpad.port}/main.js") as script:
+        assert script.read() == (SOURCE / "web/main.js").read_bytes()
+    with urlopen(f"http://127.0.0.1:{gpad.port}/uplot.js") as script:
+        assert b"uPlot as default" in script.read()
     assert "HOST" in run(prefix / "bin/gpastat", GPAD_SOCKET=gpad.socket).stdout
 
 
@@ -74,7 +80,7 @@ def test_a_clone_installs_under_a_prefix_and_runs_from_there(gpad, scratch, tmp_
           strace -ff -z -y --seccomp-bpf -e trace=%file -o ../trace make install
         } >../log 2>&1 || { cat ../log; exit 1; }
         git status --porcelain
-    """, prefix, cwd=clone, CFLAGS="-O0", MAKEFLAGS=JOBS)
+    """, prefix, cwd=clone, CFLAGS="-O0", MAKEFLAGS=JOBS, I386_CC="no")
     assert untracked == "", ".gitignore lacks these"
     written = written_in("".join(path.read_text() for path in tmp_path.glob("trace.*")))
     assert prefix / "bin/gpad" in written
@@ -107,6 +113,7 @@ def test_the_tarball_has_every_source_file_and_no_build_product(version, package
     with tarfile.open(BUILD / f"gpad-{version}.tar.gz") as tarball:
         packed = {item.name.partition("/")[2] for item in tarball if item.isfile()}
     assert "configure.ac" in tracked and tracked - packed == set()
+    assert "third-party/uplot/LICENSE" in packed
     ignored = run("git", "-C", SOURCE, "check-ignore", *packed).stdout.split()
     assert without_autotools_own(ignored) == FROM_AUTORECONF
 
@@ -125,7 +132,7 @@ def test_the_package_has_all_its_parts_and_runs_unpacked(package, gpad, scratch)
     assert (root / "etc/gpad.conf").read_text() == (SOURCE / "systemd/gpad.conf").read_text()
     wanted = [
         "lib/sysusers.d/gpad.conf", "lib/gpad/libgpa-vk-layer.so", "lib/gpad/libgpa-tools.so",
-        "include/gpa.h", "share/pkgconfig/gpa.pc",
+        "include/gpa.h", "share/pkgconfig/gpa.pc", "share/doc/gpad/LICENSE.uplot",
         "lib/gpad/share/vulkan/implicit_layer.d/gpad.json", "share/doc/gpad/README.md",
         "share/bash-completion/completions/gpactl", "share/zsh/vendor-completions/_gpastat",
         "share/fish/vendor_completions.d/gpad.fish",

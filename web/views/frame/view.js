@@ -48,6 +48,11 @@ function detailTabs(capture, live, life) {
     Shaders: () => shaderPanel(follower("Shaders"), capture, lab, successiveLives(life)),
     Experiments: () => lab.panel(),
   });
+  for (const changes of [capture.changes, capture.detailChanges])
+    changes.follow(
+      life,
+      () => (tabs.element.ariaBusy = String(capture.details?.number !== capture.current)),
+    );
   return tabs.choose("State");
 }
 
