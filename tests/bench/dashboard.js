@@ -170,7 +170,8 @@ async function fileGestures(browser, rig) {
 async function memoryOf(browser, page) {
   const own = await page.context().newCDPSession(page),
     all = await browser.newBrowserCDPSession();
-  await own.send("HeapProfiler.collectGarbage");
+  // Arrays that one collection finds are freed by the next.
+  for (let round = 0; round < 2; round++) await own.send("HeapProfiler.collectGarbage");
   const { usedSize, backingStorageSize, embedderHeapUsedSize } =
     await own.send("Runtime.getHeapUsage");
   const renderers = (await all.send("SystemInfo.getProcessInfo")).processInfo.filter(

@@ -113,6 +113,9 @@ test("experiments apply to the selection alone, and show the time saved", async 
   const tree = page.getByRole("treegrid"),
     results = page.getByRole("article");
 
+  const { hitches } = await rig.get("/v1/hitches?all=1");
+  expect(hitches.filter(({ context }) => context.overrides.includes("capture"))).toEqual([]);
+
   await test.step("sorted by time, the planted draws come first", async () => {
     await page.getByLabel("Grouping").selectOption("Flat");
     await tree.getByRole("button", { name: "Time" }).click();

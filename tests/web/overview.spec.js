@@ -43,7 +43,7 @@ test("the overview shows each GPU and its clients, live and in the past", async 
     await expect(gpu.locator(".entry b").nth(2)).toHaveText("120 W");
     await page.mouse.move(...(await pointOn(gpu.getByRole("img").first(), 0.3)));
     await expect(gpu.locator(".entry b").nth(2)).toHaveText("–");
-    await expect(gpu.locator(".entry").nth(2)).toHaveAttribute("title", /no sample at that time/);
+    await expect(gpu.getByText("gpad took no sample at that time.").nth(2)).toBeVisible();
   });
 
   await test.step("it says how to get the actions", async () => {

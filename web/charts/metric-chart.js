@@ -156,6 +156,8 @@ export class MetricChart {
       entry.title = isKnown(value)
         ? (metric?.help ?? "")
         : reasonFor(source, path, isBefore ? -1 : row);
+      if (place === this.highlighted)
+        this.plot.hint(isKnown(value) || axis.cursor === null ? "" : entry.title);
     });
   }
 }

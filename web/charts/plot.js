@@ -59,6 +59,7 @@ export class Plot {
   #lines = [];
   #isVisible = false;
   #cursor = h("div", { class: "cursor", hidden: true });
+  #hint = h("p", { class: "plot-hint" });
   #message = h("p", { class: "plot-message" });
 
   /** @param {PlotOptions} options */
@@ -67,6 +68,7 @@ export class Plot {
     this.element = h(
       "div",
       { class: "plot", tabindex: 0, role: "img", "aria-label": label },
+      this.#hint,
       this.#message,
     );
     this.redraw = oncePerFrame(() => life.aborted || this.#draw());
@@ -101,6 +103,11 @@ export class Plot {
   /** Shown over a plot that has nothing. @param {string} text */
   say(text) {
     setText(this.#message, text);
+  }
+
+  /** Shown in a corner, about the place of the cursor. @param {string} text */
+  hint(text) {
+    setText(this.#hint, text);
   }
 
   #draw() {
@@ -147,7 +154,7 @@ export class Plot {
       {
         ...size,
         scales,
-        padding: [10, hasRightAxis ? (units.length > 1 ? 0 : AXIS_PX) : 12, 0, 0],
+        padding: [10, hasRightAxis ? (units.length > 1 ? 0 : AXIS_PX) : 28, 0, 0],
         legend: { show: false },
         cursor: { show: false },
         series: [{}, ...this.#lines.map((line) => seriesOf(line, Boolean(points)))],

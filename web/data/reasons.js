@@ -29,14 +29,15 @@ function gpuReason(source, path, id) {
   const gpu = source.gpus.find((candidate) => candidate.id === id);
   if (!gpu)
     return id ? `There is no GPU ${id}.` : stateReason(source, "gpus") || "There is no GPU.";
-  if (source.kind !== "live") return "";
-  if (gpu.state === "asleep") return "The GPU is asleep, and reading it would wake it.";
+  if (source.kind === "live" && gpu.state === "asleep")
+    return "The GPU is asleep, and reading it would wake it.";
   if (source.samples.columns.has(path)) return "";
   // The reason of a source that works in part can be about another GPU.
   const said = stateReason(source, gpu.driver === "nvidia" ? "nvml" : "sensors");
   const applies =
     said.includes(id) || gpu.driver === "nvidia" || source.states.sensors?.state !== "partial";
-  return (applies && said) || `The ${gpu.driver} driver does not report this.`;
+  if (applies && said) return said;
+  return source.kind === "live" ? `The ${gpu.driver} driver does not report this.` : "";
 }
 
 /** @param {Source} source @param {string} path @param {string} id */
@@ -81,8 +82,8 @@ export function reasonFor(source, path, row = source.samples.length - 1) {
   const origin = ORIGINS.find(([pattern]) => pattern.test(generic))?.[1];
   const known = own || (origin && stateReason(source, origin));
   if (known) return known;
-  if (samples.columns.has(path))
-    return "It was not measured, or this page was not open, at that time.";
+  const orElse = source.kind === "live" ? ", or this page was not open," : "";
+  if (samples.columns.has(path)) return `It was not measured${orElse} at that time.`;
   if (source.isFull) return "The page has no room for more metrics.";
   if (source.kind !== "live") return `The ${source.kind} does not have this.`;
   if (generic.startsWith("processes[].gpu"))

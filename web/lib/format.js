@@ -20,6 +20,7 @@ const SYMBOLS = {
   lanes: "lanes",
   per_s: "/s",
   ms: "ms",
+  us: "µs",
   fps: "fps",
   wh: "Wh",
 };
@@ -117,8 +118,9 @@ export function plain(value) {
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
-/** gpad's messages are phrases. @param {string} text */
+/** gpad's messages are phrases, of which some begin with a name. @param {string} text */
 export function sentence(text) {
-  const start = /^gpa/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
+  const isWord = /^(?!gpa)[a-z]+ (?!\(pid)/.test(text);
+  const start = isWord ? text.charAt(0).toUpperCase() + text.slice(1) : text;
   return /[.\n]$|\n/.test(start) ? start : `${start}.`;
 }

@@ -1,6 +1,6 @@
 // The render target, with the selection's pixels highlighted.
 import { call } from "../../data/http.js";
-import { checkbox, h, select, setChoices, setText } from "../../lib/dom.js";
+import { button, checkbox, h, select, setChoices, setText } from "../../lib/dom.js";
 import { Picture } from "../../widgets/picture.js";
 
 const WINDOW = "window";
@@ -60,14 +60,24 @@ export function targetPanel(capture, life) {
     const found = shown && (await call("pick", { ...shown, x, y }).catch(() => null));
     if (found?.item) capture.pick([found.item], event);
   });
+  const enlarge = button("Enlarge", () => {
+    enlarge.ariaPressed = String(element.classList.toggle("large"));
+  });
   highlight.input.checked = true;
   capture.changes.follow(life, update);
-  return h(
+  const element = h(
     "section",
     { class: "card target", "aria-label": "Target" },
-    h("header", {}, h("h2", {}, "Target"), h("span", { class: "end" }, attachments)),
+    h(
+      "header",
+      {},
+      h("h2", {}, "Target"),
+      h("span", { class: "end" }, attachments),
+      h("span", { class: "joined" }, enlarge),
+    ),
     h("div", { class: "toolbar options" }, highlight.element, stops.element),
     picture.element,
     about,
   );
+  return element;
 }

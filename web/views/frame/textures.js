@@ -40,6 +40,8 @@ function textureView(place, texture) {
   }
 
   const unit = "unit" in texture ? `unit ${texture.unit}` : `image unit ${texture.image_unit}`;
+  // Such a format can have all that it shows in its alpha.
+  alpha.input.checked = /ALPHA/.test(all[0]?.format);
   update();
   return [
     h(

@@ -156,7 +156,7 @@ export function deviceCards(source, axis, life) {
             h(
               "header",
               {},
-              h("h2", {}, "No GPU"),
+              h("h2", {}, "GPUs"),
               note(stateReason(source, "gpus") || reasonFor(source, "gpus[].busy_percent")),
             ),
           ),

@@ -1,7 +1,7 @@
 // What a frame has in it, and what the process asks of the driver.
 import { catalogue, titleOf } from "../../data/metrics.js";
 import { counterReason, stateReason } from "../../data/reasons.js";
-import { fill, h, note } from "../../lib/dom.js";
+import { fill, h } from "../../lib/dom.js";
 import { oncePerFrame, successiveLives } from "../../lib/events.js";
 import { figure } from "../../lib/format.js";
 import { column, Table } from "../../widgets/table.js";
@@ -17,14 +17,11 @@ function metricFor(name) {
   );
 }
 
-/**
- * @param {Context} context
- * @param {HTMLElement} place for the chart of the chosen one
- * @param {() => boolean} isShown
- */
-export function counterPanel(context, place, isShown) {
+/** @param {Context} context @param {() => boolean} isShown */
+export function counterPanel(context, isShown) {
   const { log, axis, life } = context,
-    nextLife = successiveLives(life);
+    nextLife = successiveLives(life),
+    chart = h("div");
   /** @type {(title: string, key: string) => import("../../widgets/table.js").Column} */
   const figures = (title, key) => ({
     title,
@@ -46,16 +43,20 @@ export function counterPanel(context, place, isShown) {
       figures("Most", "max"),
       { ...column("Meaning", "help"), isWide: true },
     ],
-    onPick: ({ name, title, unit }) => {
-      const own = nextLife();
-      table.picked = table.picked === name ? null : name;
-      fill(
-        place,
-        table.picked !== null && columnChart({ ...context, life: own }, name, title, unit).element,
-      );
+    onPick: ({ name }) => {
+      showChart(name);
       update();
     },
   });
+
+  /** @param {string} name */
+  function showChart(name) {
+    const metric = metricFor(name),
+      own = { ...context, life: nextLife() };
+    table.picked = name;
+    fill(chart, columnChart(own, name, titleOf(metric), metric.unit).element);
+  }
+
   const update = oncePerFrame(
     () =>
       isShown() &&
@@ -77,7 +78,13 @@ export function counterPanel(context, place, isShown) {
   );
   for (const changes of [log.changes, axis.changes, context.tabChanges])
     changes.follow(life, update);
-  return h("div", {}, note("Over the frames in view. Click one to chart it."), table.element);
+  showChart("draw_calls");
+  return h(
+    "div",
+    { class: "stack counters" },
+    chart,
+    h("div", { class: "scrolling" }, table.element),
+  );
 }
 
 /** @param {Context} context */

@@ -39,8 +39,6 @@ function adviceList(advice) {
 
 /** @param {Json} reply */
 function profileOf({ result, messages }) {
-  /** @type {(title: string, key: string) => import("../../widgets/table.js").Column} */
-  const micro = (title, key) => ({ title, unit: "ms", value: (row) => row[key] / 1000 });
   const table = new Table({
     label: "Functions",
     key: (row) => row.function,
@@ -51,8 +49,8 @@ function profileOf({ result, messages }) {
       column("Per frame", "calls_per_frame", null),
       column("Time", "total_ms", "ms"),
       column("Of the frame", "frame_percent", "percent"),
-      micro("Mean", "mean_us"),
-      micro("Longest", "max_us"),
+      column("Mean", "mean_us", "us"),
+      column("Longest", "max_us", "us"),
     ],
   });
   return [

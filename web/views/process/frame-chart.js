@@ -82,7 +82,7 @@ function paintHitches(u, hitches, chosen) {
     taken.add(spot);
     ctx.save();
     ctx.fillStyle = colour(cause.colour);
-    ctx.globalAlpha = width > 8 * ratio ? 0.4 : 1;
+    ctx.globalAlpha = width > 3 * ratio ? 0.5 : 1;
     ctx.fillRect(x - width / 2, y, width, bbox.top + bbox.height - y);
     ctx.globalAlpha = 1;
     ctx.translate(x, y);

@@ -122,11 +122,10 @@ function details({ source, axis }, hitch) {
     h(
       "div",
       { class: "halves" },
+      h("div", {}, h("h3", {}, "Parts"), parts(hitch), h("h3", {}, "Context"), contextOf(hitch)),
       h(
         "div",
         {},
-        h("h3", {}, "Parts"),
-        parts(hitch),
         h("h3", {}, "Kernel stack"),
         stack.length
           ? h(
@@ -141,7 +140,6 @@ function details({ source, axis }, hitch) {
               stateReason(source, "bpf") && "The kernel probes are off.",
             ),
       ),
-      h("div", {}, h("h3", {}, "Context"), contextOf(hitch)),
     ),
   ];
 }

@@ -3,7 +3,7 @@ import { Plot } from "../../charts/plot.js";
 import { endOf, startOf } from "../../data/frame-log.js";
 import { stateReason } from "../../data/reasons.js";
 import { h, setText } from "../../lib/dom.js";
-import { figure } from "../../lib/format.js";
+import { counted, figure } from "../../lib/format.js";
 import { colour } from "../../lib/theme.js";
 import { causeOf } from "./causes.js";
 
@@ -24,7 +24,6 @@ function paintStalls(u, stalls) {
     const height = Math.max(bottom - u.valToPos(stall.duration_ms, "y ms", true), least);
     if (width === least && height <= (tallest.get(left) ?? 0)) continue;
     tallest.set(left, height);
-    // A wait for a fence is paler than a stall in an ioctl.
     ctx.globalAlpha = stall.kind === "fence_wait" ? 0.45 : 1;
     ctx.fillStyle = colour(causeOf(stall.kind).colour);
     ctx.fillRect(left, bottom - height, width, height);
@@ -48,7 +47,11 @@ export function stallChart({ log, axis, life, source }) {
   function longest() {
     shown = within(...axis.range);
     const most = shown.reduce((ms, stall) => Math.max(ms, stall.duration_ms), 0);
-    setText(summary, shown.length ? `${shown.length} · longest ${figure(most, "ms")}` : "");
+    const key = shown.some(({ kind }) => kind === "fence_wait") ? " · fence waits are paler" : "";
+    setText(
+      summary,
+      shown.length ? `${counted(shown.length, "stall")} · longest ${figure(most, "ms")}${key}` : "",
+    );
     plot.say(
       shown.length
         ? ""

@@ -130,12 +130,11 @@ function heading(context, chooseWindow, buttons) {
 function layOut(context, chooseWindow) {
   const { source, axis, life, choice } = context,
     isLive = source instanceof Live;
-  const counterChart = h("div", { class: "stack" }),
-    diagnoser = diagnosis(context);
+  const diagnoser = diagnosis(context);
   /** @type {Tabs} */
   const tabs = new Tabs("Details", {
     Hitches: () => hitchPanel(context),
-    "GL counters": () => counterPanel(context, counterChart, () => tabs.chosen === "GL counters"),
+    "GL counters": () => counterPanel(context, () => tabs.chosen === "GL counters"),
     ...(isLive
       ? {
           Ioctls: () => ioctlPanel(context),
@@ -168,7 +167,6 @@ function layOut(context, chooseWindow) {
         timeToolbar(axis, life),
         frameChart(context),
         stallChart(context),
-        counterChart,
       ),
       isLive && overrideCard(context, diagnoser.task),
     ),

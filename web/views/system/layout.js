@@ -18,10 +18,11 @@ export const CHARTS_MAX = 16,
 
 /** @param {Source} source @returns {Choice[][]} */
 function usualCharts(source) {
+  const known = new Set([...source.samples.columns.keys()].map(genericPath));
   const ofGpus = [["gpus[].busy_percent"], ["gpus[].power_w", "gpus[].temperature_c"]];
   return [
     ...(source.mainProcess?.frames ? [["processes[].frames.frame_time_ms"]] : []),
-    ...(source.gpus.length ? ofGpus : []),
+    ...ofGpus.filter((metrics) => metrics.some((metric) => known.has(metric))),
     ["host.cpu.busy_percent", ...(source.mainProcess ? ["processes[].cpu_percent"] : [])],
   ].map((metrics) => metrics.map((metric) => ({ metric })));
 }
