@@ -116,8 +116,8 @@ static void append(struct store *store, struct process *process, const struct hi
 	window->number = frame->number;
 	window->end_ns = frame->end_ns;
 	window->call = frame->call;
-	/* An experiment sets a pace of its own, which is no hitch against the last. */
-	if (window->marks != frame->marks)
+	/* An experiment has a pace of its own, and so has each frame of a capture. */
+	if (window->marks != frame->marks || frame->marks & BIT(MARK_CAPTURE))
 		window->detector.seen = 0;
 	window->marks = frame->marks;
 	frame->window = window->id;
