@@ -9,8 +9,9 @@ export class Picture {
   #wanted = "";
   #message = h("p", { class: "note" });
 
-  /** @param {string} label */
-  constructor(label) {
+  /** @param {string} label @param {(canvas: HTMLCanvasElement) => void} [adorn] each new image */
+  constructor(label, adorn) {
+    this.adorn = adorn;
     this.canvas = h("canvas", { role: "img", "aria-label": label, hidden: true });
     this.element = h("div", { class: "picture" }, this.canvas, this.#message);
   }
@@ -39,6 +40,7 @@ export class Picture {
         canvas.style.setProperty("--ratio", String(bitmap.width / bitmap.height));
         canvas.classList.toggle("enlarged", bitmap.width * 2 <= this.element.clientWidth);
         bitmap.close();
+        if (wanted === this.#wanted) this.adorn?.(canvas);
       }
     } catch (error) {
       problem = sentence(`there is no image: ${messageOf(error)}`);

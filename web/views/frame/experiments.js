@@ -82,7 +82,7 @@ function resultCard(form, title) {
       `${result.changed_item_count} of `,
       `${counted(result.selected_item_count, "selected item")} changed`,
       isKnown(result.changed_pixels) && `, and ${counted(result.changed_pixels, "pixel")}`,
-      `. ${counted(result.round_count, "round")}; ± is a 95 % confidence interval.`,
+      `. ${counted(result.round_count, "round")}; ± is a 95% confidence interval.`,
     ),
     notes(messages),
   );

@@ -23,11 +23,10 @@ function editor(capture, shader, lab, life) {
     input: update,
     scroll: () => (gutter.scrollTop = text.scrollTop),
   });
-  const revert = button("Revert", () => {
+  const revert = button("Undo edits", () => {
     text.value = original;
     update();
   });
-  const state = h("span", { class: "badge" });
   const start = () =>
     lab.run({ shader: text.value, stage: shader.stage }, [`edited ${shader.stage} shader`]);
 
@@ -35,7 +34,6 @@ function editor(capture, shader, lab, life) {
     if (text.value === original) capture.edits.delete(key);
     else capture.edits.set(key, text.value);
     revert.disabled = !capture.edits.has(key);
-    setText(state, capture.edits.has(key) ? "Edited" : "");
     setText(
       gutter,
       text.value
@@ -48,7 +46,7 @@ function editor(capture, shader, lab, life) {
   text.value = capture.edits.get(key) ?? original;
   update();
   return {
-    tools: [state, revert, lab.task.button("Try on selection", start, life, { class: "primary" })],
+    tools: [revert, lab.task.button("Try on selection", start, life, { class: "primary" })],
     element: h("div", { class: "editor code" }, gutter, text),
   };
 }

@@ -4,11 +4,33 @@ import { button, checkbox, h, select, setChoices, setText } from "../../lib/dom.
 import { Picture } from "../../widgets/picture.js";
 
 const WINDOW = "window";
+const SMALL_SHARE = 0.06;
+
+/**
+ * A few highlighted pixels would be hard to find.
+ * @param {HTMLCanvasElement} canvas
+ * @param {import("../../data/http.js").Json} item
+ */
+function ring(canvas, { pixels, touched }) {
+  const [x, y, width, height] = Array.isArray(touched?.box) ? touched.box : [];
+  const radius = SMALL_SHARE * canvas.width,
+    ctx = canvas.getContext("2d");
+  if (!ctx || !(pixels > 0) || !(Math.max(width, height) < radius)) return;
+  ctx.arc(x + width / 2, canvas.height - y - height / 2, radius, 0, 2 * Math.PI);
+  ctx.lineWidth = radius / 8;
+  ctx.stroke();
+  ctx.lineWidth = radius / 16;
+  ctx.strokeStyle = "white";
+  ctx.stroke();
+}
 
 /** @param {import("./capture.js").Capture} capture @param {AbortSignal} life */
 export function targetPanel(capture, life) {
   const { file } = capture,
-    picture = new Picture("Render target"),
+    picture = new Picture(
+      "Render target",
+      (own) => shown && highlight.input.checked && ring(own, capture.item(capture.current)),
+    ),
     { canvas } = picture;
   const about = h("p", { class: "note" }),
     attachments = select("Attachment", [], update);

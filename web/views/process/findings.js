@@ -113,7 +113,7 @@ function diagnosisOf({ result, messages }) {
       h("p", {}, sentence(result.reason)),
     ),
     table.show(result.experiments),
-    note("± is a 95 % confidence interval."),
+    note("± is a 95% confidence interval."),
     ...adviceList(result.advice),
     ...notes(messages),
   ];
