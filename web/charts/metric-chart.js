@@ -8,8 +8,18 @@ import { paintBands } from "./bands.js";
 import { stepByRow } from "./gestures.js";
 import { Plot } from "./plot.js";
 
-const COLOURS = 8;
-export const LINES_MAX = 2 * COLOURS;
+// More than four colours could not be told apart by everyone, so further lines have dashes.
+const COLOURS = 4;
+const DASHES = [
+  [1, 0],
+  [6, 3],
+  [2, 3],
+  [13, 3],
+];
+export const LINES_MAX = DASHES.length * COLOURS;
+
+/** @param {number} place */
+const dashOf = (place) => DASHES[Math.floor(place / COLOURS)];
 
 /**
  * @typedef {object} Options
@@ -69,7 +79,9 @@ export class MetricChart {
     fill(
       this.legend,
       paths.map((_, place) => {
-        const swatch = h("i", { class: place < COLOURS ? "swatch" : "swatch dashed" });
+        const swatch = h("i", { class: "swatch" }),
+          [on, off] = dashOf(place);
+        swatch.style.background = `repeating-linear-gradient(90deg, currentColor 0 ${on}px, #0000 0 ${on + off}px)`;
         swatch.style.color = `var(--line-${place % COLOURS})`;
         const parts = [swatch, h("span"), h("b")];
         return this.options.isSmall
@@ -91,7 +103,7 @@ export class MetricChart {
       this.paths.map((path, i) => ({
         unit: metricOf(path)?.unit ?? null,
         colour: `--line-${i % COLOURS}`,
-        dash: i < COLOURS ? undefined : [6, 4],
+        dash: i < COLOURS ? undefined : dashOf(i),
         isStrong: this.options.isSmall || i === this.highlighted,
       })),
     );

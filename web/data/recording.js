@@ -98,7 +98,7 @@ export class Recording extends Source {
       count = 1;
     for (let first = 0; first < Math.min(count, FRAMES_MAX); ) {
       const page = await call("process", { file: this.file, pid, first });
-      log.addFrames(page.columns, page.frames);
+      log.addFrames(page.columns.map(String), page.frames);
       log.addEvents(page.hitches, page.stalls);
       missed += page.missed_count;
       count = page.frame_count;

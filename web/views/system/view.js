@@ -68,10 +68,16 @@ function chartCard(layout, place, axis, life) {
     },
   });
   source.changes.follow(life, () => {
-    const paths = [...new Set(choices.flatMap((choice) => pathsOf(source, choice)))];
-    chart.show(paths.slice(0, LINES_MAX));
+    // They take turns at the room, so that a metric of many cores leaves some to the others.
+    const lists = choices.map((choice) => pathsOf(source, choice)),
+      paths = [...new Set(lists.flat())];
+    const turns = lists
+      .flatMap((list) => list.map((path, turn) => ({ path, turn })))
+      .sort((a, b) => a.turn - b.turn);
+    const kept = [...new Set(turns.map(({ path }) => path))].slice(0, LINES_MAX);
+    chart.show(paths.filter((path) => kept.includes(path)));
     for (const path of chart.paths) source.charted.add(path);
-    setText(more, paths.length > LINES_MAX ? `the first ${LINES_MAX} of ${paths.length}` : "");
+    setText(more, paths.length > LINES_MAX ? `${LINES_MAX} of ${paths.length} lines` : "");
   });
   const element = h(
     "section",
