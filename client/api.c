@@ -179,7 +179,8 @@ int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret,
 	if (status == 401)
 		return client_fail(error, -EACCES,
 				   "the daemon at %s %s: name its token's file in " TOKEN_VARIABLE,
-				   place, token_path(endpoint) ? "has another token" : "needs a token");
+				   place,
+				   token_path(endpoint) ? "has another token" : "needs a token");
 	if (status != 200)
 		return client_fail(error, status == 404 ? -ENOENT : -EPROTO,
 				   "the daemon at %s answered %ld: %s", place, status,

@@ -135,8 +135,8 @@ int picture_of_target(const struct frame *frame, const json_t *item, size_t atta
 		return fail_as_damaged(error);
 	r = allocate(ret, error);
 	return r < 0 ? r
-		     : picture_move_target(frame, number, -INFINITY, api_number(item, "number"), ret,
-					   error);
+		     : picture_move_target(frame, number, -INFINITY, api_number(item, "number"),
+					   ret, error);
 }
 
 static struct picture black_like(const struct picture *like)

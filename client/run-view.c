@@ -74,7 +74,8 @@ static void add_value(void *userdata, int tag, uint64_t time_ns, double value)
 	if (++self->values > VALUES_MAX)
 		return;
 	if (self->values == 1 || time_ns != self->time_ns)
-		fprintf(self->out, "%s[%" PRIu64, self->values > 1 ? "]," : "", time_ns / NS_PER_US);
+		fprintf(self->out, "%s[%" PRIu64, self->values > 1 ? "]," : "",
+			time_ns / NS_PER_US);
 	self->time_ns = time_ns;
 	fprintf(self->out, ",%d", tag);
 	print_figure(self->out, value);
@@ -232,10 +233,12 @@ int run_view_process(const char *path, int64_t pid, uint64_t first, FILE *out,
 {
 	json_auto_t *hitches = json_array(), *stalls = json_array();
 	_cleanup_(run_file_close) struct run_file file;
-	struct page self = { out, &file, pid, first, .from_us = -1, .hitches = hitches,
-			     .stalls = stalls };
+	struct page self = {
+		out, &file, pid, first, .from_us = -1, .hitches = hitches, .stalls = stalls
+	};
 	const struct run_visitor skimmer = { &self, .frame = find_start };
-	const struct run_visitor visitor = { &self, true, add_frame, add_stall, .hitch = add_hitch };
+	const struct run_visitor visitor = { &self, true, add_frame, add_stall,
+					     .hitch = add_hitch };
 	int r = run_file_open(&file, path, error);
 
 	/* An event can be written ahead of its frame, so the page's start has to be known first. */

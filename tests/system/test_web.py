@@ -199,8 +199,8 @@ def test_a_recording_is_whole_however_it_ends(daemon, spawn, scratch, ending):
     program = spawn(BUILD / "gpactl", "run", "-q", PROGRAMS / "swap-loop", "100000", "5", "5",
                     GPAD_SOCKET=daemon.socket)
     daemon.await_frames(program.pid, 2)
-    with subprocess.Popen([BUILD / "gpactl", "web", "-p0"], cwd=scratch, text=True,
-                          stdout=subprocess.PIPE, env=environment(GPAD_SOCKET=daemon.socket)) as own:
+    with subprocess.Popen([BUILD / "gpactl", "web", "-p0"], stdout=subprocess.PIPE, text=True,
+                          cwd=scratch, env=environment(GPAD_SOCKET=daemon.socket)) as own:
         try:
             server = Web(own)
             connection = server.begin("record", pid=program.pid)

@@ -25,7 +25,7 @@ static enum verdict judge(enum channel channel, const char *host, const char *or
 			  const char *authorization)
 {
 	return access_judge(&settings.access,
-			    &(struct credentials){ channel, host, origin, authorization });
+			    &(struct credentials){ channel, host, origin, authorization, false });
 }
 
 static void only_names_that_cannot_be_rebound_are_ours(void **state)

@@ -81,7 +81,8 @@ export class MetricChart {
       paths.map((_, place) => {
         const swatch = h("i", { class: "swatch" }),
           [on, off] = dashOf(place);
-        swatch.style.background = `repeating-linear-gradient(90deg, currentColor 0 ${on}px, #0000 0 ${on + off}px)`;
+        const stops = `currentColor 0 ${on}px, transparent 0 ${on + off}px`;
+        swatch.style.background = `repeating-linear-gradient(90deg, ${stops})`;
         swatch.style.color = `var(--line-${place % COLOURS})`;
         const parts = [swatch, h("span"), h("b")];
         return this.options.isSmall
