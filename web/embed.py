@@ -26,7 +26,7 @@ def main() -> None:
         print_entry(f"/{file.resolve().relative_to(HERE)}", file.read_bytes())
     for path, name in UPLOT.items():
         print_entry(path, (uplot / name).read_bytes())
-    print("\t{ NULL },\n};")
+    print("\t{ 0 },\n};")
 
 
 if __name__ == "__main__":

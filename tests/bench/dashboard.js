@@ -1,10 +1,10 @@
 // Measures the dashboard in Chromium, and prints lines of JSON for dashboard.py.
 import { chromium } from "@playwright/test";
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { dragOn, pointOn } from "../web/fixtures.js";
 import { recording } from "../web/recordings.js";
-import { BROWSER, Rig } from "../web/rig.js";
+import { BROWSER, Rig, waitFor } from "../web/rig.js";
+import { BareBrowser } from "./bare-browser.js";
 
 const LOADS = 5,
   REPEATS = 10;
@@ -166,41 +166,22 @@ async function fileGestures(browser, rig) {
   );
 }
 
-/** In MiB, after a collection: scripts' objects and arrays, the DOM's, and the whole renderer's. */
-async function memoryOf(browser, page) {
-  const own = await page.context().newCDPSession(page),
-    all = await browser.newBrowserCDPSession();
-  // Arrays that one collection finds are freed by the next.
-  for (let round = 0; round < 2; round++) await own.send("HeapProfiler.collectGarbage");
-  const { usedSize, backingStorageSize, embedderHeapUsedSize } =
-    await own.send("Runtime.getHeapUsage");
-  const renderers = (await all.send("SystemInfo.getProcessInfo")).processInfo.filter(
-    ({ type }) => type === "renderer",
-  );
-  const anonymous = renderers.map(
-    ({ id }) => readFileSync(`/proc/${id}/status`, "utf8").match(/RssAnon:\s*(\d+)/)[1],
-  );
-  await Promise.all([own.detach(), all.detach()]);
-  return [
-    (usedSize + backingStorageSize + embedderHeapUsedSize) / 2 ** 20,
-    Math.max(...anonymous) / 1024,
-  ];
-}
-
 /** It goes round those views, and is measured in the last, over its first and last minute. */
 async function soak(rig, title, views) {
-  const browser = await chromium.launch(BROWSER),
-    page = await newPage(browser),
+  const browser = new BareBrowser(rig),
     taken = [];
-  await page.goto(rig.url);
+  await browser.open(rig.url);
+  const hasChart = () => browser.evaluate("document.querySelectorAll('canvas').length");
+  await waitFor(hasChart, "the first chart");
   for (const start = Date.now(); Date.now() - start < (WARM_UP_S + SOAK_S) * 1000; ) {
     for (const view of views) {
-      await page.evaluate((hash) => (location.hash = hash), view);
+      await browser.evaluate(`location.hash = "${view}"`);
       await sleep(VIEW_S * 1000);
+      await waitFor(hasChart, `a chart in ${view}`);
     }
     taken.push({
       at: (Date.now() - start) / 1000 - WARM_UP_S,
-      sizes: await memoryOf(browser, page),
+      sizes: await browser.memory(),
     });
   }
   await browser.close();

@@ -141,7 +141,7 @@ static json_t *view_of(const char *path, int64_t pid)
 static void check_views(const char *path, const struct run_tally *tally)
 {
 	int64_t pid = tally->file.window_count ? tally->file.windows[0].pid : 0;
-	json_auto_t *outline = view_of(path, -1), *page = view_of(path, pid);
+	json_auto_t *outline = view_of(path, -1), *page = view_of(path, MAX(pid, 0));
 
 	check(api_number(outline, "first_us") <= api_number(outline, "last_us"));
 	check(api_number(page, "frame_count") ==

@@ -155,7 +155,7 @@ export class Rig {
   /** A clean exit is part of every test: it is where the sanitizers report leaks. */
   async close() {
     for (const child of this.children.reverse()) await child.stop();
-    rmSync(this.folder, { recursive: true });
+    rmSync(this.folder, { recursive: true, maxRetries: 5 });
     for (const { process, output } of this.servers)
       if (process.exitCode !== 0) throw new Error(`${process.spawnfile} ended badly: ${output}`);
   }
