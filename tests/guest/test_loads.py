@@ -10,7 +10,7 @@ from harness import TIMEOUT_S, run
 
 MIB = 2**20
 
-pytestmark = pytest.mark.alone
+pytestmark = [pytest.mark.alone, pytest.mark.once]
 
 
 @pytest.fixture

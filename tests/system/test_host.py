@@ -14,6 +14,7 @@ MIB = 2**20
 pytestmark = pytest.mark.alone
 
 
+@pytest.mark.once
 def test_cpu_time_and_memory_of_a_process(gpad, puppet):
     daemon, program = gpad.start("--interval", "500"), puppet()
     program("swap()")
@@ -55,6 +56,7 @@ def test_memory_agrees_with_sysconf(daemon):
     assert 0 < memory["available_bytes"] < memory["total_bytes"]
 
 
+@pytest.mark.once
 def test_cpu_load_agrees_with_mpstat(gpad, spawn):
     """The daemon is paused meanwhile, so that one of its samples spans the same seconds."""
     daemon, core = gpad.start("--interval", "2000"), max(os.sched_getaffinity(0))

@@ -39,6 +39,10 @@ test("a planted hitch has its cause's colour, and a click explains it", async ({
   expect(Number(slept)).toBeGreaterThan(600);
   await expectNoOverflow(page);
 
+  await page.getByRole("button", { name: "Save last minute" }).click();
+  const name = await page.getByRole("link", { name: /^planter-.*\.gpad$/ }).textContent();
+  expect(JSON.parse(await rig.gpactl("report", "--json", name)).frames.count).toBeGreaterThan(0);
+
   await program.stop();
   await expect(page.getByText("Exited")).toBeVisible();
   await page.reload();
