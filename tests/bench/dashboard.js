@@ -172,7 +172,8 @@ async function soak(rig, title, views) {
     taken = [];
   await browser.open(rig.url);
   const hasChart = () => browser.evaluate("document.querySelectorAll('canvas').length");
-  await waitFor(hasChart, "the first chart");
+  // Until the page has begun to load, there is nothing to ask.
+  await waitFor(() => hasChart().catch(() => false), "the first chart");
   for (const start = Date.now(); Date.now() - start < (WARM_UP_S + SOAK_S) * 1000; ) {
     for (const view of views) {
       await browser.evaluate(`location.hash = "${view}"`);
