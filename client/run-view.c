@@ -136,7 +136,6 @@ struct page {
 	const struct run_file *file;
 	int64_t pid;
 	uint64_t first, seen;
-	double from_us, to_us; /* the ends of the frame before the page, and of its last */
 	json_t *hitches, *stalls;
 	uint64_t missed;
 };
@@ -151,13 +150,9 @@ static double to_us(uint64_t ns)
 	return ns == RUN_TIME_UNKNOWN ? NAN : round((double)ns / NS_PER_US);
 }
 
-static int find_start(void *userdata, const struct run_frame *frame)
+static bool is_on_page(const struct page *self, uint64_t place)
 {
-	struct page *self = userdata;
-
-	if (self->file->windows[frame->window].pid == self->pid && self->seen++ < self->first)
-		self->from_us = to_us(frame->end_ns);
-	return 0;
+	return place >= self->first && place < self->first + PAGE_FRAMES;
 }
 
 static int add_frame(void *userdata, const struct run_frame *frame)
@@ -170,12 +165,11 @@ static int add_frame(void *userdata, const struct run_frame *frame)
 	if (window->pid != self->pid)
 		return 0;
 	self->seen++;
-	if (place < self->first || place >= self->first + PAGE_FRAMES)
+	if (!is_on_page(self, place))
 		return 0;
-	self->to_us = to_us(frame->end_ns);
 	fprintf(self->out, "%s[%" PRIu64 ",%" PRIu64, place > self->first ? "," : "", window->id,
 		frame->number);
-	print_figure(self->out, self->to_us);
+	print_figure(self->out, to_us(frame->end_ns));
 	print_figure(self->out, to_us(frame->time_ns));
 	print_figure(self->out, to_us(frame->swap_ns));
 	print_figure(self->out, frame->marks);
@@ -187,12 +181,11 @@ static int add_frame(void *userdata, const struct run_frame *frame)
 	return 0;
 }
 
+/* It goes with the frame before it in the file, which need not be its own. */
 static void add_event(struct page *self, json_t *list, const json_t *event)
 {
-	double end_us = api_number(event, "end_monotonic_us");
-
-	if (json_integer_value(api_lookup(event, "pid")) != self->pid || end_us <= self->from_us ||
-	    (self->seen > self->first + PAGE_FRAMES && end_us > self->to_us))
+	if (json_integer_value(api_lookup(event, "pid")) != self->pid ||
+	    !is_on_page(self, SUB_OR_ZERO(self->seen, 1)))
 		return;
 	if (json_array_size(list) < PAGE_EVENTS)
 		json_array_append(list, (json_t *)event);
@@ -233,18 +226,11 @@ int run_view_process(const char *path, int64_t pid, uint64_t first, FILE *out,
 {
 	json_auto_t *hitches = json_array(), *stalls = json_array();
 	_cleanup_(run_file_close) struct run_file file;
-	struct page self = {
-		out, &file, pid, first, .from_us = -1, .hitches = hitches, .stalls = stalls
-	};
-	const struct run_visitor skimmer = { &self, .frame = find_start };
+	struct page self = { out, &file, pid, first, .hitches = hitches, .stalls = stalls };
 	const struct run_visitor visitor = { &self, true, add_frame, add_stall,
 					     .hitch = add_hitch };
 	int r = run_file_open(&file, path, error);
 
-	/* An event can be written ahead of its frame, so the page's start has to be known first. */
-	if (r >= 0 && first > 0)
-		r = run_file_read(&file, &skimmer, error);
-	self.seen = 0;
 	fputs("{\"frames\":[", out);
 	r = r < 0 ? r : run_file_read(&file, &visitor, error);
 	if (r < 0)

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from harness import BUILD, PROGRAMS, SOURCE, TIMEOUT_S, environment, run, wait_for
-from run_files import STEADY, recording, report, saved
+from run_files import STEADY, hitch_line, recording, report, saved
 
 CAPTURE = SOURCE / "tests/fuzz/seeds/frame-file/version-1"
 
@@ -167,6 +167,17 @@ def test_an_upload_is_read_by_its_name_and_leaves_no_file(web, scratch):
     assert server.call("report", file=file, pid=42)["result"]["frames"]["count"] == len(STEADY)
     assert server.fetch(f"files/{file}").body.decode() == recording(STEADY)
     assert list(scratch.iterdir()) == []
+
+
+def test_a_long_recordings_pages_have_each_frame_and_hitch_once(web, scratch):
+    """The hitches are on both sides of the first page's end, and written ahead of their frames."""
+    frames = "".join(f"frame 42,1,{n},{n * 10**6},1000000,90\n" for n in range(1, 250_011))
+    hitches = "".join(hitch_line(n, 1000, "cpu") for n in (5, 250_000, 250_001))
+    server = web(saved(scratch / "long.gpad", recording([], hitches + frames)))
+    first = server.call("process", file=1, pid=42, first=0)
+    pages = [first, server.call("process", file=1, pid=42, first=first["page_size"])]
+    assert [row[1] for page in pages for row in page["frames"]] == list(range(1, 250_011))
+    assert [hitch["frame"] for page in pages for hitch in page["hitches"]] == [5, 250_000, 250_001]
 
 
 def test_a_captures_pictures_are_those_of_inspect(daemon, display, spawn, web, scratch):
