@@ -44,11 +44,6 @@ json_t *value_count(uint64_t count)
 	return json_integer((json_int_t)MIN(count, INT64_MAX));
 }
 
-json_t *value_text(const char *text)
-{
-	return text && *text ? json_string(text) : json_null();
-}
-
 json_t *value_named(const struct named_values *values)
 {
 	json_t *object = values->count > 0 ? json_object() : json_null();

@@ -25,9 +25,6 @@ json_t *value_ms(uint64_t ns);
 json_t *value_us(uint64_t ns);
 json_t *value_count(uint64_t count);
 
-/* null for NULL or an empty string. */
-json_t *value_text(const char *text);
-
 /* An object with a key for each name; null if there is none. */
 json_t *value_named(const struct named_values *values);
 

@@ -24,8 +24,7 @@ int picture_of_target(const struct frame *frame, const json_t *item, size_t atta
 int picture_move_target(const struct frame *frame, const json_t *surface, double from, double to,
 			struct picture *picture, struct client_error *error);
 
-/* Makes a mask white where the item touched it. A zeroed one starts black, in the size of `like`.
- */
+/* Makes a mask white where the item touched it. A zeroed one starts black, as large as `like`. */
 int picture_of_touch(const struct frame *frame, const json_t *item, const struct picture *like,
 		     struct picture *mask, struct client_error *error);
 

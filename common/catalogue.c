@@ -1,11 +1,7 @@
 #include "common/catalogue.h"
 
+#include "common/json-number.h"
 #include "common/prometheus-names.h"
-
-static const char *unless_empty(const char *text)
-{
-	return text && *text ? text : NULL;
-}
 
 static json_t *metric_json(const struct metric_group *group, const struct metric *metric)
 {
@@ -13,15 +9,15 @@ static json_t *metric_json(const struct metric_group *group, const struct metric
 
 	prometheus_name(group, metric, name);
 	/* clang-format off */
-	return json_pack("{ss++ ss ss ss? ss ss ss? ss?}",
+	return json_pack("{ss++ ss ss so ss ss so so}",
 			 "path", group->path, ".", metric->key,
 			 "group", group->path,
 			 "key", metric->key,
-			 "unit", unless_empty(metric_unit_suffix(metric->unit)),
+			 "unit", value_text(metric_unit_suffix(metric->unit)),
 			 "kind", metric->kind == METRIC_COUNTER ? "counter" : "gauge",
 			 "help", metric->help,
-			 "column", unless_empty(metric->column),
-			 "prometheus", unless_empty(name));
+			 "column", value_text(metric->column),
+			 "prometheus", value_text(name));
 	/* clang-format on */
 }
 

@@ -17,6 +17,12 @@ static inline json_t *value_number(double number)
 								: json_real(number);
 }
 
+/* null for NULL or an empty string. */
+static inline json_t *value_text(const char *text)
+{
+	return text && *text ? json_string(text) : json_null();
+}
+
 /* The names of some bits of enum override. */
 static inline json_t *value_marks(unsigned int marks)
 {

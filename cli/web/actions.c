@@ -29,23 +29,26 @@ static int run_and_reply(struct errand *errand, struct call *call)
 	return r < 0 ? r : call_reply(call, errand_json(errand));
 }
 
-static int begin_on_process(struct errand *errand, struct call *call, const char *name)
+static int run_on_process(struct call *call, const char *command)
 {
-	errand_add(errand, "%s", name);
-	errand_add(errand, "--json");
-	if (errand_pass_text(errand, call, "duration") < 0)
-		return -EBADMSG;
-	errand_add(errand, "--");
-	return add_pid(errand, call, "");
+	_cleanup_(errand_done) struct errand errand = { 0 };
+
+	errand_add(&errand, "%s", command);
+	errand_add(&errand, "--json");
+	return add_pid(&errand, call, "") < 0 ? -EBADMSG : run_and_reply(&errand, call);
 }
 
 int call_override(struct call *call)
 {
 	_cleanup_(errand_done) struct errand errand = { 0 };
 	const json_t *names = api_lookup(call->arguments, "names"), *name;
-	int r = begin_on_process(&errand, call, "override");
 	size_t i;
 
+	errand_add(&errand, "override");
+	errand_add(&errand, "--json");
+	errand_add(&errand, "--");
+	if (add_pid(&errand, call, "") < 0)
+		return -EBADMSG;
 	json_array_foreach(names, i, name) {
 		if (!json_is_string(name))
 			return call_refuse(call, "names", "a list of texts");
@@ -53,26 +56,17 @@ int call_override(struct call *call)
 	}
 	if (json_is_array(names) && json_array_size(names) == 0)
 		errand_add(&errand, "none");
-	return r < 0 ? r : run_and_reply(&errand, call);
+	return run_and_reply(&errand, call);
 }
 
 int call_diagnose(struct call *call)
 {
-	_cleanup_(errand_done) struct errand errand = { 0 };
-	int r = begin_on_process(&errand, call, "diagnose");
-
-	return r < 0 ? r : run_and_reply(&errand, call);
+	return run_on_process(call, "diagnose");
 }
 
 int call_profile(struct call *call)
 {
-	_cleanup_(errand_done) struct errand errand = { 0 };
-
-	errand_add(&errand, "profile");
-	errand_add(&errand, "--json");
-	if (errand_pass_text(&errand, call, "duration") < 0 || add_pid(&errand, call, "") < 0)
-		return -EBADMSG;
-	return run_and_reply(&errand, call);
+	return run_on_process(call, "profile");
 }
 
 /* Makes an empty file, so that nothing is overwritten and no other call takes its name. */

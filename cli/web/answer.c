@@ -1,6 +1,7 @@
 #include "cli/web/answer.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -60,17 +61,15 @@ static struct answer with_failure(char *message)
 static struct answer with_session(struct site *site)
 {
 	struct daemon_address daemon;
-	struct client_error error = { "no gpad is running" };
+	struct client_error error;
 	bool is_live =
 		site->starts_daemon ? connect_daemon(&daemon, &error) == 0 : daemon_find(&daemon);
-	struct client_error folder;
+	char folder[PATH_MAX];
 
-	text_copy(folder.message, sizeof(folder.message), site->folder);
-	text_make_valid(error.message);
+	text_copy(folder, sizeof(folder), site->folder);
 	return with_json(MHD_HTTP_OK,
-			 json_pack("{sb sb ss? sb ss so so}", "actions", true, "live", is_live,
-				   "reason", is_live ? NULL : error.message, "for_files",
-				   !site->starts_daemon, "folder", folder.message, "files",
+			 json_pack("{sb sb sb ss so so}", "actions", true, "live", is_live,
+				   "for_files", !site->starts_daemon, "folder", folder, "files",
 				   shelf_json(&site->shelf), "metrics", catalogue_json()));
 }
 

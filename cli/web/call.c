@@ -87,7 +87,6 @@ void desk_clear(struct desk *desk)
 {
 	target_view_done(&desk->view);
 	frame_done(&desk->frame);
-	desk->frame = (struct frame){ 0 };
 	desk->file = NULL;
 }
 

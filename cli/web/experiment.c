@@ -59,8 +59,7 @@ static int add_shader(struct errand *errand, struct call *call, const struct scr
 
 static int add_options(struct errand *errand, struct call *call)
 {
-	static const char *const keys[] = { "select", "override", "filter",
-					    "shrink", "stage",    "duration" };
+	static const char *const keys[] = { "select", "override", "filter", "shrink", "stage" };
 	const json_t *setting;
 	size_t i;
 

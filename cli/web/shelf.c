@@ -98,8 +98,8 @@ const struct shelf_file *shelf_find(const struct shelf *shelf, json_int_t id)
 
 json_t *shelf_file_json(const struct shelf_file *file)
 {
-	return json_pack("{si ss ss sb}", "id", file->id, "name", file->name, "kind",
-			 file->is_frame ? "capture" : "recording", "uploaded", file->fd >= 0);
+	return json_pack("{si ss ss}", "id", file->id, "name", file->name, "kind",
+			 file->is_frame ? "capture" : "recording");
 }
 
 json_t *shelf_json(const struct shelf *shelf)

@@ -52,21 +52,12 @@ static uint64_t option(const char *word)
 	return 0;
 }
 
-static void attach(GLuint program, GLenum stage, const char *source)
-{
-	GLuint shader = glCreateShader(stage);
-
-	glShaderSource(shader, 1, &source, NULL);
-	glCompileShader(shader);
-	glAttachShader(program, shader);
-}
-
 static void use_program(void)
 {
 	GLuint program = glCreateProgram();
 
-	attach(program, GL_VERTEX_SHADER, vertex_source);
-	attach(program, GL_FRAGMENT_SHADER, fragment_source);
+	attach_shader(program, GL_VERTEX_SHADER, 1, (const char *[]){ vertex_source });
+	attach_shader(program, GL_FRAGMENT_SHADER, 1, (const char *[]){ fragment_source });
 	glLinkProgram(program);
 	glUseProgram(program);
 	box = glGetUniformLocation(program, "box");

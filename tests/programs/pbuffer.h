@@ -30,3 +30,13 @@ static inline struct pbuffer pbuffer_open(void)
 			       eglCreateContext(display, config, EGL_NO_CONTEXT, NULL)));
 	return (struct pbuffer){ display, surface };
 }
+
+static inline void attach_shader(GLuint program, GLenum stage, GLsizei count,
+				 const char *const *parts)
+{
+	GLuint shader = glCreateShader(stage);
+
+	glShaderSource(shader, count, parts, NULL);
+	glCompileShader(shader);
+	glAttachShader(program, shader);
+}

@@ -19,22 +19,13 @@ static const char fragment_source[] =
 	"\nprecision highp float; uniform sampler2D pattern; in vec2 at; out vec4 colour;\n"
 	"void main() { colour = texture(pattern, at); }\n";
 
-static void attach(GLuint program, GLenum stage, GLsizei count, const char *const *parts)
-{
-	GLuint shader = glCreateShader(stage);
-
-	glShaderSource(shader, count, parts, NULL);
-	glCompileShader(shader);
-	glAttachShader(program, shader);
-}
-
 static GLint use_program(const char *label)
 {
 	GLuint program = glCreateProgram();
 
-	attach(program, GL_VERTEX_SHADER, 1, (const char *[]){ vertex_source });
-	attach(program, GL_FRAGMENT_SHADER, 3,
-	       (const char *[]){ "#version 300 es\n// ", label, fragment_source });
+	attach_shader(program, GL_VERTEX_SHADER, 1, (const char *[]){ vertex_source });
+	attach_shader(program, GL_FRAGMENT_SHADER, 3,
+		      (const char *[]){ "#version 300 es\n// ", label, fragment_source });
 	glLinkProgram(program);
 	glUseProgram(program);
 	return glGetUniformLocation(program, "place");

@@ -106,7 +106,7 @@ test("all of that works by keyboard", async ({ page, rig }) => {
     await keyboard.type(words);
     for (const key of keys) await keyboard.press(key);
   }
-  // What a later release may store, and what is damaged, is passed over.
+  // What is damaged is passed over.
   await open(page, rig, [[{ metric: "gpus[].fan_rpm", gpu: "0000:01:00.0" }, null], "x", []]);
 
   await take("gpus[].busy", "Shift+Enter");

@@ -16,7 +16,8 @@ const SECONDS = [
   0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900,
   1800, 3600, 7200, 21600, 43200, 86400, 172800, 604800, 2419200,
 ];
-const SPAN_MAX_S = 3600;
+const USUAL_SPAN_S = 60,
+  SPAN_MAX_S = 3600;
 
 /** @param {import("../data/source.js").Source} source @returns {Ruler} */
 export function timeRuler(source) {
@@ -39,10 +40,10 @@ export class Axis {
   /** @type {[number, number] | null} where it stands still */
   #held = null;
 
-  /** @param {Ruler} ruler @param {number} [span] of a live one */
-  constructor(ruler, span = 60) {
+  /** @param {Ruler} ruler */
+  constructor(ruler) {
     this.ruler = ruler;
-    this.span = this.usualSpan = span;
+    this.span = this.usualSpan = USUAL_SPAN_S;
   }
 
   get isPaused() {

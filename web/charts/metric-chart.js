@@ -1,7 +1,7 @@
 // Some metrics of a source's samples, with a legend that has their values, or why there are none.
 import { metricOf, titleOf } from "../data/metrics.js";
 import { reasonFor } from "../data/reasons.js";
-import { fill, h, setText } from "../lib/dom.js";
+import { fill, h, readout, setText } from "../lib/dom.js";
 import { oncePerFrame } from "../lib/events.js";
 import { figure, isKnown } from "../lib/format.js";
 import { paintBands } from "./bands.js";
@@ -44,7 +44,7 @@ export class MetricChart {
   paths = [];
   highlighted = 0;
   legend = h("div", { class: "legend" });
-  summary = h("output", { class: "summary", "aria-label": "Summary", "aria-live": "off" });
+  summary = readout("summary", "Summary");
 
   /** @param {Options} options */
   constructor(options) {

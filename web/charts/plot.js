@@ -100,6 +100,12 @@ export class Plot {
     this.redraw();
   }
 
+  /** How much of the axis so many pixels are. @param {number} pixels */
+  reach(pixels) {
+    const [from, to] = this.options.axis.range;
+    return (pixels * (to - from)) / this.element.clientWidth;
+  }
+
   /** Shown over a plot that has nothing. @param {string} text */
   say(text) {
     setText(this.#message, text);

@@ -1,5 +1,5 @@
 // The buttons for what the pointer and the keys can do to an axis.
-import { button, h, select, setText } from "../lib/dom.js";
+import { button, h, readout, select, setText } from "../lib/dom.js";
 import { duration } from "../lib/format.js";
 
 const SPANS = [10, 60, 300, 900, 3600];
@@ -27,7 +27,7 @@ export function timeToolbar(axis, life) {
     SPANS.map((span) => [span, `Last ${duration(span)}`]),
     (span) => axis.follow((axis.usualSpan = Number(span))),
   );
-  const shown = h("output", { class: "range", "aria-label": "Range shown", "aria-live": "off" });
+  const shown = readout("range", "Range shown");
   const update = () => {
     const [from, to] = axis.range,
       { label } = axis.ruler;

@@ -13,8 +13,8 @@ const NO_COUNTERS = [
   "frame",
   "end_monotonic_us",
   "frame_time_us",
-  "swap_time_us",
   "override_bits",
+  "swap_time_us",
 ];
 export const FRAME_TIME = "frame_time_ms";
 
@@ -56,9 +56,7 @@ export class FrameLog {
 
   /** @param {string[]} columns @param {(number | null)[][]} rows as the API has them */
   addFrames(columns, rows) {
-    const [window, number, end, time, swap, bits] = NO_COUNTERS.map((name) =>
-      columns.indexOf(name),
-    );
+    const [window, number, end, time, bits] = NO_COUNTERS.map((name) => columns.indexOf(name));
     this.counters = columns.filter((name) => !NO_COUNTERS.includes(name));
     const places = this.counters.map((name) => columns.indexOf(name)),
       { frames } = this;
@@ -74,7 +72,6 @@ export class FrameLog {
       const row = frames.add(at);
       frames.set("frame", row, this.#number);
       frames.set(FRAME_TIME, row, ms);
-      frames.set("swap_time_ms", row, (values[swap] ?? NaN) / 1000);
       for (let i = 0; i < places.length; i++) {
         const value = values[places[i]];
         if (typeof value === "number") frames.set(this.counters[i], row, value);

@@ -11,7 +11,9 @@ export const OVERRIDES = [
   ["texture-2x2", "2×2 textures in place of the program's"],
   ["one-triangle", "Only the first three vertices of each draw"],
 ];
-const NAMES = [...OVERRIDES.map(([name]) => name), "delay", "pause", "capture", "experiment"];
+/** The further bits. They mark frames while a command has taken over. */
+export const TAKEN_OVER = ["delay", "pause", "capture", "experiment"];
+const NAMES = [...OVERRIDES.map(([name]) => name), ...TAKEN_OVER];
 const RUNS_MAX = 4096;
 
 /** @param {number} bits */

@@ -62,6 +62,19 @@ export function metricOf(path) {
   return catalogue.get(genericPath(path));
 }
 
+/** @param {string} name of one of a frame's counters */
+export function counterMetric(name) {
+  return (
+    catalogue.get(`processes[].frames.per_frame.${name}`) ??
+    catalogue.get(`processes[].frames.${name}`) ?? { key: name, unit: null, help: "" }
+  );
+}
+
+/** @param {any} object @param {string} key such as "frames.fps" */
+export function valueUnder(object, key) {
+  return key.split(".").reduce((part, name) => part?.[name], object);
+}
+
 /** @param {{key: string, unit: string | null}} metric */
 export function titleOf({ key, unit }) {
   const bare = unit && unit !== "count" && unit !== "per_s" ? key.replace(`_${unit}`, "") : key;

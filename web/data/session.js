@@ -2,7 +2,7 @@
 import { Changes } from "../lib/events.js";
 import { Failure, get, post } from "./http.js";
 
-/** @typedef {{id: number, name: string, kind: string, uploaded: boolean}} OpenFile */
+/** @typedef {{id: number, name: string, kind: string}} OpenFile */
 
 const FILE_BYTES_MAX = 4 * 2 ** 30;
 

@@ -94,6 +94,19 @@ export function note(...children) {
   return h("p", { class: "note" }, ...children);
 }
 
+/**
+ * Figures that change too often to be read aloud.
+ * @param {string} kind its class @param {string} label
+ */
+export function readout(kind, label) {
+  return h("output", { class: kind, "aria-label": label, "aria-live": "off" });
+}
+
+/** In place of a view that has nothing to show. @param {string} title @param {Node} reason */
+export function emptyCard(title, reason) {
+  return h("section", { class: "card empty" }, h("h2", {}, title), reason);
+}
+
 /** @param {string} path in a box from -6 to 6 @param {string} colour a variable's name */
 export function icon(path, colour) {
   const [svg, shape] = ["svg", "path"].map((tag) =>

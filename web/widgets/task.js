@@ -10,6 +10,11 @@ export function failureNote(error) {
   return h("p", { class: "failure", role: "alert" }, sentence(messageOf(error)));
 }
 
+/** @param {...import("../lib/dom.js").Child} parts */
+export function runningNote(...parts) {
+  return h("p", { class: "running" }, h("i", { class: "spinner" }), ...parts);
+}
+
 /** @param {string[]} [texts] */
 export function notes(texts = []) {
   return [...new Set(texts)].map((text) => note(sentence(text)));
@@ -57,7 +62,7 @@ export class Task {
     if (this.isRunning) return;
     const id = (this.#id = String(Math.random()));
     const stop = button("Stop", () => void call("stop", { id }).catch(() => {}));
-    fill(this.element, h("p", { class: "running" }, h("i", { class: "spinner" }), doing, stop));
+    fill(this.element, runningNote(doing, stop));
     this.changes.tell();
     try {
       fill(this.element, await show(await call(name, { ...details, id })));

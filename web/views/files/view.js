@@ -1,28 +1,19 @@
 // The recordings and captures that are open, and the way to open another.
 import { session, upload } from "../../data/session.js";
-import { button, fill, h, note } from "../../lib/dom.js";
+import { button, emptyCard, fill, h, note } from "../../lib/dom.js";
 import { linkToFile } from "../../lib/route.js";
 import { column, Table } from "../../widgets/table.js";
-import { failureNote, readOnlyNote } from "../../widgets/task.js";
+import { failureNote, readOnlyNote, runningNote } from "../../widgets/task.js";
 
 /** @param {AbortSignal} life */
 export function fileList(life) {
-  if (!session.hasActions)
-    return h(
-      "section",
-      { class: "card empty" },
-      h("h2", {}, "Files"),
-      readOnlyNote("open a recording or a capture"),
-    );
+  if (!session.hasActions) return emptyCard("Files", readOnlyNote("open a recording or a capture"));
   const state = h("div", { class: "task", "aria-live": "polite" });
 
   /** @param {File | undefined} file */
   async function open(file) {
     if (!file) return;
-    fill(
-      state,
-      h("p", { class: "running" }, h("i", { class: "spinner" }), `Reading ${file.name}…`),
-    );
+    fill(state, runningNote(`Reading ${file.name}…`));
     try {
       const link = linkToFile(await upload(file));
       if (!life.aborted) location.hash = link;

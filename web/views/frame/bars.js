@@ -2,7 +2,7 @@
 import { Axis } from "../../charts/axis.js";
 import { Plot } from "../../charts/plot.js";
 import { zoomButtons } from "../../charts/toolbar.js";
-import { h, select, setText } from "../../lib/dom.js";
+import { h, readout, select, setText } from "../../lib/dom.js";
 import { figure } from "../../lib/format.js";
 import { colour } from "../../lib/theme.js";
 import { numbersBetween } from "./capture.js";
@@ -61,11 +61,7 @@ export function barChart(capture, life) {
     label: (x) => String(Math.round(x)),
     offset: () => 0,
   });
-  const reading = h("output", {
-    class: "reading",
-    "aria-label": "At the cursor",
-    "aria-live": "off",
-  });
+  const reading = readout("reading", "At the cursor");
   const measure = select("Bar height", MEASURES, () =>
     plot.setLines([{ unit: unit(), colour: "--line-0" }]),
   );
@@ -78,7 +74,7 @@ export function barChart(capture, life) {
 
   /** Of bars that are too thin to aim at, the highest nearby. @param {number} x */
   function aimedAt(x) {
-    const reach = (REACH_PX * (axis.range[1] - axis.range[0])) / plot.element.clientWidth;
+    const reach = plot.reach(REACH_PX);
     const near = reach < 1 ? [] : numbersBetween(numberAt(x - reach), numberAt(x + reach));
     return near.reduce((a, b) => (valueOf(b) > valueOf(a) ? b : a), numberAt(x));
   }

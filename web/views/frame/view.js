@@ -1,6 +1,6 @@
 // The frame analyzer: what each draw of one frame costs, and what a change to it would save.
 import { session } from "../../data/session.js";
-import { h, note, setText } from "../../lib/dom.js";
+import { emptyCard, h, note, setText } from "../../lib/dom.js";
 import { successiveLives } from "../../lib/events.js";
 import { counted, figure } from "../../lib/format.js";
 import { linkTo } from "../../lib/route.js";
@@ -123,10 +123,8 @@ export function frameAnalyzer(capture, live, life) {
 }
 
 export function noCapture() {
-  return h(
-    "section",
-    { class: "card empty" },
-    h("h2", {}, "No frame has been captured"),
+  return emptyCard(
+    "No frame has been captured",
     session.hasActions
       ? note(
           "Press “Capture frame” in the ",

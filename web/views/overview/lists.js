@@ -1,4 +1,5 @@
 // The processes that use the GPUs, and those that did.
+import { valueUnder } from "../../data/metrics.js";
 import { reasonFor } from "../../data/reasons.js";
 import { h, searchBox } from "../../lib/dom.js";
 import { counted } from "../../lib/format.js";
@@ -35,7 +36,7 @@ function figures(source) {
     unit,
     value: (row) =>
       source.kind === "live"
-        ? key.split(".").reduce((part, name) => part?.[name], row)
+        ? valueUnder(row, key)
         : source.samples.summary(`processes[${row.pid}].${key}`, source.first, source.last).mean,
     reason: (row) => reasonFor(source, `processes[${row.pid}].${key}`),
   }));

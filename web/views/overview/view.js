@@ -3,7 +3,7 @@ import { Axis, timeRuler } from "../../charts/axis.js";
 import { timeToolbar, zoomButtons } from "../../charts/toolbar.js";
 import { History } from "../../data/history.js";
 import { stateReason } from "../../data/reasons.js";
-import { button, fill, h, note } from "../../lib/dom.js";
+import { button, emptyCard, fill, h, note } from "../../lib/dom.js";
 import { successiveLives } from "../../lib/events.js";
 import { duration } from "../../lib/format.js";
 import { failureNote, notes } from "../../widgets/task.js";
@@ -12,7 +12,6 @@ import { processList, usageList } from "./lists.js";
 
 /** @typedef {import("../../data/source.js").Source} Source */
 
-const LIVE_SPAN_S = 60;
 /** @type {[string, number][]} */
 const RANGES = [
   ["Live", 0],
@@ -37,15 +36,7 @@ export function overview(source, life) {
     try {
       if (seconds === 0) return showPresent(own);
       if (!["ok", "partial"].includes(source.states.history?.state))
-        return fill(
-          body,
-          h(
-            "section",
-            { class: "card empty" },
-            h("h2", {}, "No history is kept"),
-            note(stateReason(source, "history")),
-          ),
-        );
+        return fill(body, emptyCard("No history is kept", note(stateReason(source, "history"))));
       const history = await History.load(source, seconds, SERIES_KEYS);
       if (!own.aborted) showPast(history, own);
     } catch (error) {
@@ -55,7 +46,7 @@ export function overview(source, life) {
 
   /** @param {AbortSignal} own */
   function showPresent(own) {
-    const axis = new Axis(timeRuler(source), LIVE_SPAN_S);
+    const axis = new Axis(timeRuler(source));
     fill(tools, timeToolbar(axis, own));
     fill(body, notes(source.notes), deviceCards(source, axis, own), processList(source, own));
   }

@@ -1,6 +1,6 @@
 // The override switches, and the buttons that record and capture.
 import { call } from "../../data/http.js";
-import { OVERRIDES } from "../../data/marks.js";
+import { OVERRIDES, TAKEN_OVER } from "../../data/marks.js";
 import { addFile, session } from "../../data/session.js";
 import { checkbox, fill, h } from "../../lib/dom.js";
 import { oneAtATime } from "../../lib/events.js";
@@ -9,8 +9,6 @@ import { failureNote, notes, readOnlyNote, Task } from "../../widgets/task.js";
 
 /** @typedef {import("./view.js").Context} Context */
 
-/** These mark frames while a command has taken over, and say nothing of the switches. */
-const TAKEN_OVER = ["delay", "pause", "capture", "experiment"];
 /** A sample that was under way when a switch was thrown can still be of the frames before. */
 const SETTLING_SAMPLES = 2;
 

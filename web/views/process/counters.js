@@ -1,5 +1,5 @@
 // What a frame has in it, and what the process asks of the driver.
-import { catalogue, titleOf } from "../../data/metrics.js";
+import { counterMetric, titleOf } from "../../data/metrics.js";
 import { counterReason, stateReason } from "../../data/reasons.js";
 import { fill, h } from "../../lib/dom.js";
 import { oncePerFrame, successiveLives } from "../../lib/events.js";
@@ -8,14 +8,6 @@ import { column, Table } from "../../widgets/table.js";
 import { columnChart } from "./frame-chart.js";
 
 /** @typedef {import("./view.js").Context} Context */
-
-/** @param {string} name of a column */
-function metricFor(name) {
-  return (
-    catalogue.get(`processes[].frames.per_frame.${name}`) ??
-    catalogue.get(`processes[].frames.${name}`) ?? { key: name, unit: null, help: "" }
-  );
-}
 
 /** @param {Context} context @param {() => boolean} isShown */
 export function counterPanel(context, isShown) {
@@ -51,7 +43,7 @@ export function counterPanel(context, isShown) {
 
   /** @param {string} name */
   function showChart(name) {
-    const metric = metricFor(name),
+    const metric = counterMetric(name),
       own = { ...context, life: nextLife() };
     table.picked = name;
     fill(chart, columnChart(own, name, titleOf(metric), metric.unit).element);
@@ -62,11 +54,10 @@ export function counterPanel(context, isShown) {
       isShown() &&
       table.show(
         log.counters.map((name) => {
-          const metric = metricFor(name);
+          const metric = counterMetric(name);
           return {
             name,
             title: titleOf(metric),
-            unit: metric.unit,
             help: metric.help,
             isCounted: log.frames.columns.has(name),
             ...log.frames.summary(name, ...axis.range),

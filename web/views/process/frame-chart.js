@@ -4,7 +4,7 @@ import { stepByRow } from "../../charts/gestures.js";
 import { summaryText } from "../../charts/metric-chart.js";
 import { Plot } from "../../charts/plot.js";
 import { endOf, FRAME_TIME, startOf } from "../../data/frame-log.js";
-import { fill, h, setText } from "../../lib/dom.js";
+import { fill, h, readout, setText } from "../../lib/dom.js";
 import { oncePerFrame } from "../../lib/events.js";
 import { figure } from "../../lib/format.js";
 import { colour } from "../../lib/theme.js";
@@ -22,12 +22,8 @@ const PICK_PX = 12;
  * @param {string | null} unit @param {Partial<import("../../charts/plot.js").PlotOptions>} [more]
  */
 export function columnChart({ log, axis, life, source }, name, title, unit, more = {}) {
-  const reading = h("output", {
-    class: "reading",
-    "aria-label": "At the cursor",
-    "aria-live": "off",
-  });
-  const summary = h("output", { class: "summary", "aria-label": "Summary", "aria-live": "off" });
+  const reading = readout("reading", "At the cursor");
+  const summary = readout("summary", "Summary");
   const plot = new Plot({
     axis,
     life,
@@ -59,7 +55,7 @@ export function columnChart({ log, axis, life, source }, name, title, unit, more
   });
   update();
   const header = h("header", {}, h("h2", {}, title), reading, summary);
-  return { plot, header, element: h("section", { class: "card chart" }, header, plot.element) };
+  return { plot, element: h("section", { class: "card chart" }, header, plot.element) };
 }
 
 /**
@@ -104,8 +100,7 @@ export function frameChart(context) {
 
   /** @param {number} x */
   function pickNear(x) {
-    const [from, to] = axis.range,
-      reach = (PICK_PX * (to - from)) / chart.plot.element.clientWidth;
+    const reach = chart.plot.reach(PICK_PX);
     /** @param {Json} hitch */
     const distance = (hitch) => Math.max(startOf(hitch) - x, x - endOf(hitch));
     const [nearest] = log.hitchesIn(x - reach, x + reach).sort((a, b) => distance(a) - distance(b));

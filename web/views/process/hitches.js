@@ -1,6 +1,6 @@
 // The hitches in view, and all that is known of the chosen one.
 import { endOf } from "../../data/frame-log.js";
-import { catalogue, titleOf } from "../../data/metrics.js";
+import { counterMetric, titleOf } from "../../data/metrics.js";
 import { stateReason } from "../../data/reasons.js";
 import { button, facts, fill, h, note } from "../../lib/dom.js";
 import { oncePerFrame } from "../../lib/events.js";
@@ -65,7 +65,7 @@ function gpuLines(gpu) {
 function counterLines(counters) {
   return Object.entries(counters ?? {})
     .map(([key, pair]) => {
-      const metric = catalogue.get(`processes[].frames.per_frame.${key}`) ?? { key, unit: null };
+      const metric = counterMetric(key);
       const [now, usual] = [pair?.frame, pair?.usual].map((count) => figure(count, metric.unit));
       return { isOdd: now !== usual, text: `${titleOf(metric)} ${now}, usually ${usual}` };
     })

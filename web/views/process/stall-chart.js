@@ -2,7 +2,7 @@
 import { Plot } from "../../charts/plot.js";
 import { endOf, startOf } from "../../data/frame-log.js";
 import { stateReason } from "../../data/reasons.js";
-import { h, setText } from "../../lib/dom.js";
+import { h, readout, setText } from "../../lib/dom.js";
 import { counted, figure } from "../../lib/format.js";
 import { colour } from "../../lib/theme.js";
 import { causeOf } from "./causes.js";
@@ -32,12 +32,8 @@ function paintStalls(u, stalls) {
 
 /** @param {import("./view.js").Context} context */
 export function stallChart({ log, axis, life, source }) {
-  const reading = h("output", {
-    class: "reading",
-    "aria-label": "At the cursor",
-    "aria-live": "off",
-  });
-  const summary = h("output", { class: "summary", "aria-label": "Summary", "aria-live": "off" });
+  const reading = readout("reading", "At the cursor");
+  const summary = readout("summary", "Summary");
   /** @param {number} from @param {number} to */
   const within = (from, to) =>
     log.stalls.filter((stall) => endOf(stall) >= from && startOf(stall) <= to);
@@ -76,11 +72,8 @@ export function stallChart({ log, axis, life, source }) {
   log.changes.listen(life, plot.redraw);
   source.changes.listen(life, plot.redraw);
   axis.cursorChanges.listen(life, () => {
-    const {
-      cursor,
-      range: [from, to],
-    } = axis;
-    const reach = (REACH_PX * (to - from)) / plot.element.clientWidth;
+    const { cursor } = axis,
+      reach = plot.reach(REACH_PX);
     const [stall] =
       cursor === null
         ? []

@@ -4,11 +4,11 @@ import { timeToolbar } from "../../charts/toolbar.js";
 import { FRAME_TIME } from "../../data/frame-log.js";
 import { followFrames } from "../../data/live-frames.js";
 import { Live } from "../../data/live.js";
-import { metricOf } from "../../data/metrics.js";
+import { metricOf, valueUnder } from "../../data/metrics.js";
 import { NO_FRAMES, reasonFor } from "../../data/reasons.js";
 import { Recording } from "../../data/recording.js";
 import { processTitle } from "../../data/source.js";
-import { fill, h, note, select, setChoices, setText } from "../../lib/dom.js";
+import { emptyCard, fill, h, note, select, setChoices, setText } from "../../lib/dom.js";
 import { Changes, successiveLives } from "../../lib/events.js";
 import { figure, isKnown } from "../../lib/format.js";
 import { linkTo } from "../../lib/route.js";
@@ -69,7 +69,7 @@ function figures({ source, pid, log }) {
   ].map(([title, key]) => {
     const path = `processes[${pid}].${key}`,
       metric = metricOf(path);
-    const value = key.split(".").reduce((part, name) => part?.[name], source.process(pid));
+    const value = valueUnder(source.process(pid), key);
     return {
       title,
       text: figure(value, metric?.unit),
@@ -208,10 +208,8 @@ export function processView(source, life, pid) {
   else {
     fill(
       element,
-      h(
-        "section",
-        { class: "card empty" },
-        h("h2", {}, "No process to show"),
+      emptyCard(
+        "No process to show",
         note(
           source.file
             ? "This file has none."

@@ -13,7 +13,7 @@ import { recall, remember } from "../../lib/storage.js";
  */
 
 const VERSION = 1;
-export const CHARTS_MAX = 16,
+const CHARTS_MAX = 16,
   CHOICES_MAX = 8;
 
 /** @param {Source} source @returns {Choice[][]} */
