@@ -32,13 +32,19 @@ include host-probes/Makemodule.am
 if SHIM
 include gl-shim/Makemodule.am
 include gl-tools/Makemodule.am
+if VULKAN
 include vk-layer/Makemodule.am
+endif
+endif
+if VULKAN
+include vk-compiler/Makemodule.am
 endif
 include analysis/Makemodule.am
 include web/Makemodule.am
 include api/Makemodule.am
 include daemon/Makemodule.am
 include client/Makemodule.am
+include client/shader/Makemodule.am
 include cli/Makemodule.am
 include sdk/Makemodule.am
 include systemd/Makemodule.am

@@ -57,9 +57,13 @@ AS_IF([test "$have_shim" = yes], [
 	GPAD_NEED_REGISTRY([GL_XML], [gl.xml], [khronos-api])
 	GPAD_NEED_REGISTRY([GLX_XML], [glx.xml], [khronos-api])
 	GPAD_NEED_REGISTRY([EGL_XML], [egl.xml], [python3-glad])
-	AC_CHECK_HEADERS([GL/gl.h vulkan/vk_layer.h], [],
-		[AC_MSG_ERROR([GL and Vulkan headers are needed: install libgl-dev and libvulkan-dev])])
+	AC_CHECK_HEADER([GL/gl.h], [], [AC_MSG_ERROR([the GL headers are needed: install libgl-dev])])
 ])
+
+AC_CHECK_HEADER([vulkan/vk_layer.h], [have_vulkan=1], [have_vulkan=0
+	AC_MSG_WARN([without libvulkan-dev, there is no Vulkan layer and no 'gpactl shader'])])
+AC_DEFINE_UNQUOTED([HAVE_VULKAN], [$have_vulkan], [Whether gpad-vk-compiler is built.])
+AM_CONDITIONAL([VULKAN], [test "$have_vulkan" = 1])
 
 AC_ARG_VAR([I386_CC], [the compiler for the 32-bit shim on x86-64, or 'no' for none])
 AC_ARG_VAR([AARCH64_CC], [the compiler with which the tests build the shim for aarch64])

@@ -14,6 +14,7 @@
 #include "client/frame-file.h"
 #include "client/gallery.h"
 #include "client/notes.h"
+#include "client/shader/shader.h"
 #include "common/log.h"
 
 #define DURATION_DEFAULT_S 4
@@ -154,7 +155,7 @@ static int run(struct job *self, pid_t pid)
 {
 	struct daemon_address daemon;
 	struct tool_reply reply;
-	int r = self->shader ? change_read_shader(&self->setup->change, self->shader, &self->error)
+	int r = self->shader ? shader_read(self->shader, self->setup->change.source, &self->error)
 			     : 0,
 	    status;
 
@@ -249,7 +250,7 @@ static int check_options(struct job *self)
 	if (self->shader && change->overrides & BIT(OVERRIDE_SIMPLE_FRAGMENT))
 		return log_usage(
 			"simple-fragment and --shader both replace the program, so take one");
-	if (self->shader && change_set_stage(change, self->shader, self->stage, &self->error) < 0)
+	if (self->shader && shader_stage_of(self->shader, self->stage, &change->stage, &self->error) < 0)
 		return log_usage("%s", self->error.message);
 	return 0;
 }

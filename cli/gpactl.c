@@ -25,6 +25,7 @@ static const struct command {
 	  command_inspect },
 	{ "experiment", "change some draws of a running program, and measure the saving",
 	  command_experiment },
+	{ "shader", "show the machine code and the costliest lines of shaders", command_shader },
 	{ "record", "save a program's frames, hitches, stalls and metrics", command_record },
 	{ "report", "sum up a recording, a frame, or a MangoHud or PresentMon log",
 	  command_report },

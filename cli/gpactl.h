@@ -11,6 +11,7 @@ int command_break(int argc, char **argv);
 int command_capture(int argc, char **argv);
 int command_inspect(int argc, char **argv);
 int command_experiment(int argc, char **argv);
+int command_shader(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_compare(int argc, char **argv);

@@ -1,10 +1,7 @@
 #include "client/experiment-setup.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
-#include "client/gallery.h"
-#include "client/lines.h"
 #include "common/text.h"
 
 static int add_range(struct item_selection *selection, char *text, struct client_error *error)
@@ -104,59 +101,6 @@ int change_set_shrink(struct item_change *change, const char *text, struct clien
 				   1U << HALVINGS_MAX, text);
 	change->halvings = (uint32_t)__builtin_ctzll(factor);
 	return 0;
-}
-
-static bool is_named_for(const char *path, enum shader_stage stage)
-{
-	static const char *const others[STAGES] = {
-		"vs|vsh", "tcs", "tes", "gs|gsh", "fs|fsh", "cs"
-	};
-	char pattern[64];
-
-	snprintf(pattern, sizeof(pattern), "*.@(%s|%s)?(.glsl)", stage_ending(stage),
-		 others[stage]);
-	return fnmatch(pattern, path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
-
-int change_set_stage(struct item_change *change, const char *path, const char *stage,
-		     struct client_error *error)
-{
-	for (change->stage = 0; change->stage < STAGES; change->stage++)
-		if (stage ? strcmp(stage, stage_name(change->stage)) == 0
-			  : is_named_for(path, change->stage))
-			return 0;
-	if (!stage)
-		return client_fail(
-			error, -EINVAL,
-			"the name %s tells no stage, as .vert or .frag would: add --stage", path);
-	return client_fail(
-		error, -EINVAL,
-		"--stage takes vertex, tess-control, tess-evaluation, geometry, fragment or "
-		"compute, not '%.80s'",
-		stage);
-}
-
-/* Line for line, so that the compiler's numbers are the file's. */
-int change_read_shader(struct item_change *change, const char *path, struct client_error *error)
-{
-	_cleanup_(lines_close) struct lines lines = { 0 };
-	int r = lines_open(&lines, path, error);
-	size_t length = 0;
-
-	while (r >= 0 && (r = lines_next(&lines, error)) > 0) {
-		if (lines.is_too_long || lines.length + 1 > SHADER_BYTES_MAX - length)
-			return client_fail(error, -EFBIG, "%s is over %u MiB", path,
-					   SHADER_BYTES_MAX >> 20);
-		if (memchr(lines.text, '\0', lines.length))
-			return client_fail(error, -EILSEQ, "%s is no text: it has a NUL byte",
-					   path);
-		memcpy(change->source + length, lines.text, lines.length);
-		length += lines.length;
-		change->source[length++] = '\n';
-	}
-	if (r >= 0 && strspn(change->source, " \t\n") == length)
-		return client_fail(error, -ENODATA, "%s is empty", path);
-	return r;
 }
 
 bool change_is_empty(const struct item_change *change)

@@ -16,9 +16,4 @@ int change_set_filter(struct item_change *change, const char *text, struct clien
 /* What each side is divided by. */
 int change_set_shrink(struct item_change *change, const char *text, struct client_error *error);
 
-/* With no stage, the ending of the file's name has to tell it. */
-int change_set_stage(struct item_change *change, const char *path, const char *stage,
-		     struct client_error *error);
-int change_read_shader(struct item_change *change, const char *path, struct client_error *error);
-
 bool change_is_empty(const struct item_change *change);

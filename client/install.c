@@ -2,6 +2,8 @@
 
 #include <libgen.h>
 
+#include "common/compiler-protocol.h"
+
 /* Beside the running program, then relative to it for a moved prefix, then as configured. */
 static int find(const char *name, const char *relative, const char *configured,
 		char path[static PATH_MAX], struct client_error *error)
@@ -32,4 +34,9 @@ int install_find_daemon(char path[static PATH_MAX], struct client_error *error)
 int install_find_shim(char path[static PATH_MAX], struct client_error *error)
 {
 	return find("libgpa-shim.so", "../lib/gpad", PKGLIBDIR, path, error);
+}
+
+int install_find_compiler(char path[static PATH_MAX], struct client_error *error)
+{
+	return find(COMPILER_NAME, "../lib/gpad", PKGLIBDIR, path, error);
 }

@@ -19,6 +19,7 @@ ALLOWED: dict[str, list[str]] = {
     "gl-tools": [*HEADER_ONLY, "gl-shim/tools-interface.h"],
     "vk-layer": [*HEADER_ONLY,
                  *(f"gl-shim/{name}.h" for name in ("frames", "renderers", "sandbox", "shim"))],
+    "vk-compiler": ["common/"],
     "analysis": ["common/"],
     "daemon": ["common/", "analysis/", *PROBES],
     "daemon/main.c": ["common/", "api/"],

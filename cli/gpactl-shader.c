@@ -1,0 +1,281 @@
+#include <getopt.h>
+#include <string.h>
+
+#include "cli/format.h"
+#include "cli/gpactl.h"
+#include "cli/report-text.h"
+#include "cli/shader-text.h"
+#include "cli/when.h"
+#include "client/api.h"
+#include "client/shader/analyzer.h"
+#include "client/shader/trips.h"
+#include "client/shader/versions.h"
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/text.h"
+
+#define TIMEOUT_DEFAULT_S 20
+#define TIMEOUT_MAX_S 3600
+#define TOP_DEFAULT 10
+/* As RADV takes them for its own estimates. */
+#define TRIPS_DEFAULT 8
+
+static const char usage[] =
+	"Usage: gpactl shader [OPTION...] FILE...\n"
+	"       gpactl shader [OPTION...] --compare OLD NEW\n"
+	"\n"
+	"Compile GLSL files, or the shaders of a capture, for several GPUs that need not\n"
+	"be there. Show the Vulkan compiler's estimates, and which lines cost the most.\n"
+	"\n"
+	"What to analyse:\n"
+	"  -g, --gpu NAMES     such as navi21, rdna3 or installed, between commas; one of\n"
+	"                      each AMD generation. Lines and code are the last one's\n"
+	"      --list          list the names\n"
+	"      --stage NAME    such as vertex or fragment; else a file's ending tells\n"
+	"      --es            a file with no #version is for OpenGL ES\n"
+	"      --program N     of a capture, this program\n"
+	"      --item N        or the program of this item\n"
+	"      --compare       show what has changed from one shader to the other\n"
+	"\n"
+	"Options:\n"
+	"  -s, --source        show the source, with each line's cost\n"
+	"  -l, --listing       the same, with each line's instructions\n"
+	"  -a, --assembly      show the machine code\n"
+	"  -n, --top N         show this many hot spots; 10\n"
+	"      --trips N       how often a loop runs if the source does not tell; 8\n"
+	"      --timeout TIME  give up on a shader after this long; 20s\n"
+	"      --json          print JSON, with all of the above\n"
+	"  -h, --help          show this help\n"
+	"\n"
+	"See gpactl(1) for more.\n";
+
+struct job {
+	struct analyzer analyzer;
+	struct shaders shaders;
+	struct shader_choice choice;
+	struct shader_view view;
+	bool compares, json;
+	struct client_error error;
+};
+
+static void job_done(struct job *self)
+{
+	analyzer_done(&self->analyzer);
+	shaders_done(&self->shaders);
+}
+
+static int list_gpus(void)
+{
+	printf("%-10s %-10s %s\n", "NAME", "GENERATION", "SUCH AS");
+	for (const struct gpu_family *it = gpu_families; it->name; it++)
+		printf("%-10s %-10s %s%s\n", it->name, it->generation, it->product,
+		       it->is_default ? " (by default)" : "");
+	printf("%-21s %s\n\n%s\n", "installed", "This machine's GPU; installed:2 is its second",
+	       "A generation stands for its first GPU here. RADV's other names work too.");
+	return EXIT_SUCCESS;
+}
+
+/* A file that cannot be read is no reason to leave out the others. Returns how many are such. */
+static size_t read_files(struct job *self, char **paths)
+{
+	size_t failures = 0;
+
+	for (; *paths; paths++) {
+		size_t known = self->shaders.count;
+		int r = shaders_add(&self->shaders, *paths, &self->choice, &self->error);
+
+		if (r >= 0 && self->compares && self->shaders.count > known + 1)
+			r = client_fail(&self->error, -EINVAL,
+					"%s has %zu shaders: choose one with --stage, and with "
+					"--program or --item",
+					*paths, self->shaders.count - known);
+		if (r < 0)
+			log_error("%s", self->error.message);
+		failures += r < 0;
+	}
+	return failures;
+}
+
+/* A capture's shaders get a line each, unless more has been asked for. */
+static bool is_listed(const struct job *self, size_t place)
+{
+	return place < self->shaders.count &&
+	       (self->shaders.list[place].uses || self->shaders.list[place].missing) &&
+	       !self->choice.program && !self->choice.item && !self->view.with_source &&
+	       !self->view.with_listing && !self->view.with_assembly;
+}
+
+static void show(const struct job *self, size_t place, bool has_failed, const char **table)
+{
+	const char *file = api_text(self->shaders.list[place].uses, "file", *table);
+	bool is_row = is_listed(self, place) && file, is_first = !is_row || !*table;
+
+	if (!is_row && has_failed)
+		return;
+	is_first = is_first || strcmp(file, *table) != 0;
+	*table = is_row ? file : NULL;
+	if (is_first && place > 0)
+		putchar('\n');
+	if (is_first && is_row)
+		printf("%s, the costliest program first; --program N shows more\n\n",
+		       format_text(file).text);
+	if (is_row)
+		print_shader_row(self->analyzer.report, place, &self->view, is_first);
+	else
+		print_shader(self->analyzer.report, place, &self->view);
+}
+
+/* Each is shown as soon as it is done. Returns how many have failed. */
+static int analyse_all(struct job *self)
+{
+	const json_t *report = self->analyzer.report, *gpus = api_lookup(report, "gpus");
+	const char *table = NULL;
+	int failures = 0;
+
+	self->view.gpu = api_text(json_array_get(gpus, json_array_size(gpus) - 1), "gpu", "");
+	log_notes("shader", api_lookup(report, "notes"));
+	for (size_t i = 0; i < self->shaders.count; i++) {
+		size_t results = json_array_size(api_lookup(report, "results"));
+		int r = analyzer_add(&self->analyzer, &self->shaders.list[i], &self->error);
+
+		if (r < 0)
+			return r;
+		failures += r;
+		if (!self->json && !self->compares)
+			show(self, i, json_array_size(api_lookup(report, "results")) == results, &table);
+		log_shader(report, i);
+	}
+	return failures;
+}
+
+static int run(struct job *self, char **paths)
+{
+	size_t unread = read_files(self, paths);
+	json_t *report;
+	int r;
+
+	if (self->shaders.count == 0 || (unread && self->compares))
+		return EXIT_FAILURE;
+	if (self->compares && self->shaders.list[0].stage != self->shaders.list[1].stage &&
+	    !self->shaders.list[0].missing && !self->shaders.list[1].missing)
+		return log_usage("%s and %s are not for the same stage", paths[0], paths[1]);
+	r = analyzer_open(&self->analyzer, &self->error);
+	r = r < 0 ? r : analyse_all(self);
+	if (r < 0) {
+		log_error("%s", self->error.message);
+		return EXIT_FAILURE;
+	}
+	report = self->analyzer.report;
+	if (self->compares)
+		json_object_set_new(report, "comparison", versions_compare(report));
+	if (self->json) {
+		print_json(report);
+	} else if (self->compares ? r == 0 : json_array_size(api_lookup(report, "results")) > 0) {
+		if (self->compares)
+			print_shader_comparison(report, &self->view);
+		print_shader_methods(report, &self->view);
+	}
+	return output_is_whole() && !unread && r == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* Returns 0, or EXIT_USAGE once it has said what is wrong. */
+static int take_number(struct job *self, int option, const char *name)
+{
+	uint64_t most = option == 'r' ? TRIPS_MAX : UINT32_MAX, number;
+
+	if (parse_uint(optarg, 1, most, &number) < 0)
+		return log_usage("--%s takes a number from 1 to %ju, not '%s'", name, (uintmax_t)most,
+				 optarg);
+	if (option == 'r')
+		self->analyzer.unknown_trips = (uint32_t)number;
+	else if (option == 'n')
+		self->view.top = (size_t)number;
+	else
+		*(option == 'p' ? &self->choice.program : &self->choice.item) = (int64_t)number;
+	return 0;
+}
+
+/* Likewise. */
+static int take_option(struct job *self, int option, char **argv)
+{
+	double seconds;
+
+	self->choice.is_es |= option == 'e';
+	self->compares |= option == 'c';
+	self->json |= option == 'j';
+	self->view.with_source |= option == 's';
+	self->view.with_listing |= option == 'l';
+	self->view.with_assembly |= option == 'a';
+	switch (option) {
+	case 'g':
+		return gpus_choose(&self->analyzer.gpus, optarg, &self->error) < 0
+			       ? log_usage("%s", self->error.message)
+			       : 0;
+	case 'S':
+		self->choice.stage = optarg;
+		return shader_stage_of("", optarg, &(enum shader_stage){ 0 }, &self->error) < 0
+			       ? log_usage("%s", self->error.message)
+			       : 0;
+	case 't':
+		if (!parse_duration(optarg, &seconds) || seconds < 0.001 || seconds > TIMEOUT_MAX_S)
+			return log_usage("--timeout takes a time from 1ms to 1h, not '%s'", optarg);
+		self->analyzer.timeout_ns = (uint64_t)(seconds * NS_PER_S);
+		return 0;
+	case 'p':
+		return take_number(self, option, "program");
+	case 'i':
+		return take_number(self, option, "item");
+	case 'n':
+		return take_number(self, option, "top");
+	case 'r':
+		return take_number(self, option, "trips");
+	default:
+		return strchr("ecjsla", option) ? 0 : log_bad_option(option, argv);
+	}
+}
+
+int command_shader(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "gpu", required_argument, NULL, 'g' },
+		{ "list", no_argument, NULL, 'L' },
+		{ "stage", required_argument, NULL, 'S' },
+		{ "es", no_argument, NULL, 'e' },
+		{ "program", required_argument, NULL, 'p' },
+		{ "item", required_argument, NULL, 'i' },
+		{ "compare", no_argument, NULL, 'c' },
+		{ "source", no_argument, NULL, 's' },
+		{ "listing", no_argument, NULL, 'l' },
+		{ "assembly", no_argument, NULL, 'a' },
+		{ "top", required_argument, NULL, 'n' },
+		{ "trips", required_argument, NULL, 'r' },
+		{ "timeout", required_argument, NULL, 't' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	_cleanup_(job_done) struct job self = {
+		.analyzer = { .timeout_ns = TIMEOUT_DEFAULT_S * NS_PER_S,
+			      .unknown_trips = TRIPS_DEFAULT },
+		.view.top = TOP_DEFAULT,
+	};
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":g:slan:h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (option == 'L')
+			return list_gpus();
+		if (take_option(&self, option, argv) != 0)
+			return EXIT_USAGE;
+	}
+	if (optind == argc)
+		return log_usage("shader needs a file of GLSL, or a capture");
+	if (self.compares && argc - optind != 2)
+		return log_usage("--compare takes two files, the old and the new");
+	if (self.analyzer.gpus.count == 0)
+		gpus_choose_default(&self.analyzer.gpus);
+	return run(&self, argv + optind);
+}

@@ -1,0 +1,245 @@
+#include "client/shader/analyzer.h"
+
+#include <string.h>
+
+#include "client/api.h"
+#include "client/notes.h"
+#include "client/shader/figures.h"
+#include "client/shader/hot-spots.h"
+#include "common/clock.h"
+#include "common/json-number.h"
+#include "common/text.h"
+
+/* A driver compiles shaders of its own as it starts. */
+#define START_NS (30 * NS_PER_S)
+
+enum build {
+	BUILD_PLAIN,
+	BUILD_MARKED,
+	BUILDS
+};
+
+/* What became of one build for one GPU. */
+struct outcome {
+	json_t *report; /* or NULL, and then there is an error */
+	struct client_error error;
+};
+
+static bool is_radv(const struct target_gpu *target)
+{
+	return json_is_true(api_lookup(target->compilers[BUILD_PLAIN].greeting, "is_radv"));
+}
+
+static json_t *describe_gpu(const struct compiler *compiler)
+{
+	const struct gpu_family *family = compiler->gpu->family;
+
+	/* clang-format off */
+	return json_pack("{ss ss? ss? ss sb}",
+		"gpu", compiler->gpu->name,
+		"generation", family ? family->generation : NULL,
+		"product", compiler->gpu->installed ? api_text(compiler->greeting, "name", NULL)
+			   : family ? family->product : NULL,
+		"driver", api_text(compiler->greeting, "driver", ""),
+		"installed", compiler->gpu->installed > 0);
+	/* clang-format on */
+}
+
+int analyzer_open(struct analyzer *self, struct client_error *error)
+{
+	const struct deadline deadline = deadline_in(START_NS);
+	json_t *gpus = json_array(), *notes = json_array();
+	struct client_error reason;
+	int r = 0;
+
+	self->report = json_pack("{si ss so s[] s[] so}", "schema", 1, "estimates", ESTIMATES_TEXT,
+				 "gpus", gpus, "shaders", "results", "notes", notes);
+	for (size_t i = 0; r >= 0 && i < self->gpus.count; i++)
+		for (enum build build = 0; r >= 0 && build < BUILDS; build++) {
+			self->targets[i].compilers[build] = (struct compiler){
+				.gpu = &self->gpus.list[i], .is_unscheduled = build == BUILD_MARKED
+			};
+			if (build == BUILD_PLAIN || !self->gpus.list[i].installed)
+				r = compiler_start(&self->targets[i].compilers[build], error);
+		}
+	for (size_t i = 0; r >= 0 && i < self->gpus.count; i++) {
+		struct compiler *compiler = &self->targets[i].compilers[BUILD_PLAIN];
+
+		self->targets[i].is_usable = compiler_meet(compiler, deadline, &reason) >= 0;
+		if (self->targets[i].is_usable)
+			json_array_append_new(gpus, describe_gpu(compiler));
+		else if (self->gpus.are_default)
+			notes_add(notes, "%s is left out: %s", compiler->gpu->name, reason.message);
+		else
+			r = client_fail(error, -ENOPKG, "%s: %s", compiler->gpu->name,
+					reason.message);
+	}
+	if (r >= 0 && json_array_size(gpus) == 0)
+		return client_fail(error, -ENOPKG, "%s", reason.message);
+	return r;
+}
+
+void analyzer_done(struct analyzer *self)
+{
+	for (size_t i = 0; i < self->gpus.count; i++)
+		for (enum build build = 0; build < BUILDS; build++)
+			compiler_done(&self->targets[i].compilers[build]);
+	partner_cache_done(&self->partners);
+	json_decref(take_ptr(self->report));
+}
+
+/* For those that are wanted, all at once. */
+static void compile(struct analyzer *self, const struct subject *subject, enum build build,
+		    const bool *wanted, struct outcome *ret)
+{
+	bool is_asked[GPUS_MAX];
+
+	for (size_t i = 0; i < self->gpus.count; i++)
+		is_asked[i] = wanted[i] &&
+			      compiler_start(&self->targets[i].compilers[build], &ret[i].error) >= 0;
+	for (size_t i = 0; i < self->gpus.count; i++) {
+		struct compiler *compiler = &self->targets[i].compilers[build];
+
+		is_asked[i] = is_asked[i] &&
+			      compiler_meet(compiler, subject->deadline, &ret[i].error) >= 0 &&
+			      compiler_ask(compiler, subject->requests[build], &ret[i].error) >= 0;
+	}
+	for (size_t i = 0; i < self->gpus.count; i++)
+		if (is_asked[i])
+			compiler_answer(&self->targets[i].compilers[build], subject->deadline,
+					&ret[i].report, &ret[i].error);
+}
+
+/* GCN takes four cycles for a wave, and RDNA one for each 32 lanes. Only RDNA has over 10 waves. */
+static double cycles_per_slot(const json_t *result)
+{
+	return api_number(result, "waves_max") > 10 ? api_number(result, "wave_size") / 32 : 4;
+}
+
+static void add_costs(const struct analyzer *self, const struct subject *subject,
+		      const struct outcome *marked, const char *text, json_t *result)
+{
+	_cleanup_(costs_done) struct costs costs = { .module = &subject->module,
+						     .marks = &subject->marks,
+						     .unknown_trips = self->unknown_trips };
+	_cleanup_(assembly_done) struct assembly assembly = { 0 };
+	const char *code = api_text(marked->report, "assembly", NULL);
+	bool is_traced = code && assembly_read(&assembly, code) >= 0 &&
+			 costs_of_code(&costs, &assembly) >= 0;
+	double scale = is_traced ? cycles_per_slot(result) : 1;
+	json_t *busy = is_traced ? json_object() : json_null();
+
+	if (*marked->error.message)
+		notes_add(json_object_get(result, "notes"), "with marks at its lines, %s",
+			  marked->error.message);
+	if (!is_traced)
+		costs_of_operations(&costs);
+	for (enum unit unit = 0; is_traced && unit < UNITS; unit++)
+		json_object_set_new(busy, unit_name(unit), value_number(scale * costs.total.slots[unit]));
+	json_object_set_new(result, "busy_cycles", busy);
+	json_object_set_new(result, "limit", value_text(likely_limit(costs.total)));
+	json_object_set_new(result, "hot_spots",
+			    costs.list ? hot_spots_of(&costs, text, scale) : json_null());
+}
+
+static json_t *result_of(const struct target_gpu *target, const json_t *entry, size_t place,
+			 const json_t *report)
+{
+	const struct compiler *compiler = &target->compilers[BUILD_PLAIN];
+	_cleanup_(assembly_done) struct assembly assembly = { 0 };
+	const char *code = api_text(report, "assembly", NULL);
+	json_t *notes = json_array();
+	json_t *result = json_pack("{sI sO sO ss}", "shader", (json_int_t)place, "name",
+				   api_lookup(entry, "name"), "stage", api_lookup(entry, "stage"),
+				   "gpu", compiler->gpu->name);
+
+	figures_add(result, report, api_lookup(compiler->greeting, "empty"));
+	if (!code)
+		notes_add(notes, "the driver gives no machine code");
+	if (json_is_true(api_lookup(report, "is_merged")))
+		notes_add(notes, "this GPU runs it as one with a neighbouring stage, so the figures "
+				 "include a stand-in for that");
+	json_object_update_new(
+		result,
+		json_pack("{so sO ss? so}", "mix",
+			  code && is_radv(target) && assembly_read(&assembly, code) >= 0
+				  ? assembly_mix(&assembly)
+				  : json_null(),
+			  "statistics", api_lookup(report, "statistics"), "assembly", code, "notes",
+			  notes));
+	return result;
+}
+
+/* The first GPU's failure becomes the shader's. */
+static int add_results(struct analyzer *self, const struct subject *subject, const json_t *entry,
+		       struct client_error *error)
+{
+	struct outcome outcomes[BUILDS][GPUS_MAX] = { 0 }, *plain = outcomes[BUILD_PLAIN];
+	size_t place = json_array_size(api_lookup(self->report, "shaders")) - 1;
+	bool wanted[GPUS_MAX] = { false };
+	int r = 0;
+
+	for (size_t i = 0; i < self->gpus.count; i++)
+		wanted[i] = self->targets[i].is_usable;
+	compile(self, subject, BUILD_PLAIN, wanted, plain);
+	for (size_t i = 0; i < self->gpus.count; i++)
+		wanted[i] = is_radv(&self->targets[i]) && api_text(plain[i].report, "assembly", NULL);
+	compile(self, subject, BUILD_MARKED, wanted, outcomes[BUILD_MARKED]);
+	for (size_t i = 0; i < self->gpus.count; i++) {
+		json_auto_t *report = plain[i].report, *marked = outcomes[BUILD_MARKED][i].report;
+		json_t *result = report ? result_of(&self->targets[i], entry, place, report) : NULL;
+
+		if (result) {
+			add_costs(self, subject, &outcomes[BUILD_MARKED][i],
+				  api_text(entry, "source", ""), result);
+			json_array_append_new(json_object_get(self->report, "results"), result);
+		} else if (self->targets[i].is_usable && r >= 0) {
+			r = client_fail(error, -EIO, "for %s, %s", self->gpus.list[i].name,
+					plain[i].error.message);
+		}
+	}
+	return r;
+}
+
+int analyzer_add(struct analyzer *self, const struct shader *shader, struct client_error *error)
+{
+	_cleanup_free_ char *text = shader->missing ? NULL : shader_text(shader);
+	json_auto_t *errors = json_array(), *notes = json_array();
+	_cleanup_(subject_done) struct subject subject = { .shader = shader,
+							   .deadline = deadline_in(self->timeout_ns),
+							   .errors = errors,
+							   .notes = notes };
+	/* clang-format off */
+	json_t *entry = json_pack("{ss ss? sO? ss? sn sO sO}",
+		"name", shader->name,
+		"stage", shader->missing ? NULL : stage_name(shader->stage),
+		"capture", shader->uses,
+		"source", text,
+		"error",
+		"compiler_errors", errors,
+		"notes", notes);
+	/* clang-format on */
+	int r = subject_prepare(&subject, &self->partners, error);
+
+	json_array_append_new(json_object_get(self->report, "shaders"), entry);
+	if (r == -ENOPKG)
+		return r;
+	r = r < 0 ? r : add_results(self, &subject, entry, error);
+	if (r >= 0)
+		return 0;
+	text_make_printable(error->message);
+	json_object_set_new(entry, "error", json_string(error->message));
+	return 1;
+}
+
+const json_t *report_result(const json_t *report, size_t shader, const char *gpu)
+{
+	const json_t *result;
+	size_t i;
+
+	json_array_foreach(api_lookup(report, "results"), i, result)
+		if (api_number(result, "shader") == (double)shader &&
+		    strcmp(api_text(result, "gpu", ""), gpu) == 0)
+			return result;
+	return NULL;
+}

@@ -1,0 +1,155 @@
+#include "client/shader/assembly.h"
+
+#include <string.h>
+
+#include "common/macros.h"
+#include "common/text.h"
+
+#define INSTRUCTIONS_MAX 2000000U
+
+/* How many words it moves, by its name: dwordx4, b128, format_xyz or read2_b64. */
+static double words_of(const char *name)
+{
+	static const struct {
+		const char *part;
+		double words;
+	} sizes[] = { { "x4", 4 },  { "128", 4 }, { "xyzw", 4 }, { "x3", 3 }, { "b96", 3 },
+		      { "xyz", 3 }, { "x2", 2 },  { "b64", 2 },  { "_xy", 2 } };
+	double pairs = text_matches(name, "ds_*@(2|2st64|2addr*)_b*") ? 2 : 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		if (strstr(name, sizes[i].part))
+			return pairs * sizes[i].words;
+	return pairs;
+}
+
+/* The first that matches counts. Slots below zero are for each word. */
+static const struct kind {
+	const char *pattern;
+	enum instruction_class class;
+	enum unit unit;
+	double slots;
+} kinds[] = {
+	{ "v_interp*", MIX_INTERPOLATION, UNIT_ARITHMETIC, 1 },
+	{ "lds_@(param|direct)_load", MIX_INTERPOLATION, UNIT_ARITHMETIC, 0 },
+	{ "v_@(rcp|rsq|sqrt)_f64*", MIX_TRANSCENDENTAL, UNIT_ARITHMETIC, SLOTS_DOUBLE },
+	{ "v_@(rcp|rsq|sqrt|log|exp|sin|cos)_*", MIX_TRANSCENDENTAL, UNIT_ARITHMETIC,
+	  SLOTS_QUARTER_RATE },
+	{ "v_*f64*", MIX_VECTOR, UNIT_ARITHMETIC, SLOTS_DOUBLE },
+	{ "v_@(mul_@(lo|hi)_[ui]32|mad_[ui]64_[ui]32)?(_e64)", MIX_VECTOR, UNIT_ARITHMETIC,
+	  SLOTS_QUARTER_RATE },
+	{ "v_nop*", MIX_OTHER, UNIT_ARITHMETIC, 0 },
+	{ "v_*", MIX_VECTOR, UNIT_ARITHMETIC, 1 },
+	{ "image_@(store|atomic)*", MIX_MEMORY, UNIT_MEMORY, SLOTS_TEXEL },
+	/* Explicit gradients double what is sent. */
+	{ "image_sample*_d?(_*)", MIX_TEXTURE, UNIT_TEXTURE, 2 * SLOTS_TEXEL },
+	{ "image_*", MIX_TEXTURE, UNIT_TEXTURE, SLOTS_TEXEL },
+	{ "?(t)buffer_@(load|store|atomic)*", MIX_MEMORY, UNIT_MEMORY, -SLOTS_WORD },
+	{ "@(global|flat|scratch)_*", MIX_MEMORY, UNIT_MEMORY, -SLOTS_WORD },
+	{ "ds_*", MIX_MEMORY, UNIT_MEMORY, -SLOTS_SHARED_WORD },
+	{ "s_?(buffer_)load*", MIX_CONSTANT_LOAD, UNIT_MEMORY, 0 },
+	{ "s_?(c)branch*", MIX_BRANCH, UNIT_ARITHMETIC, 0 },
+	{ "exp", MIX_EXPORT, UNIT_ARITHMETIC, 0 },
+	{ "s_@(wait|nop|endpgm|clause|barrier|sendmsg|setprio|delay|inst_pre|set_inst|code_end)*",
+	  MIX_OTHER, UNIT_ARITHMETIC, 0 },
+	/* These mostly serve the branches, and the marks add to them. */
+	{ "s_@(mov*|*b64*|*exec*)", MIX_SCALAR, UNIT_ARITHMETIC, 0 },
+	{ "s_*", MIX_SCALAR, UNIT_ARITHMETIC, 1 },
+	{ "*", MIX_OTHER, UNIT_ARITHMETIC, 0 },
+};
+
+struct reading {
+	struct assembly *assembly;
+	json_t *labels; /* the place of each so far */
+	json_t *kinds;  /* of each name so far, since patterns are slow */
+};
+
+static struct instruction classify(const struct reading *self, const char *text)
+{
+	struct instruction it = { .text = text };
+	const struct kind *kind = kinds;
+	char name[48];
+
+	text_copy(name, MIN(strcspn(text, " ") + 1, sizeof(name)), text);
+	kind += json_integer_value(json_object_get(self->kinds, name));
+	if (!json_object_get(self->kinds, name)) {
+		while (kind + 1 < kinds + ARRAY_SIZE(kinds) && !text_matches(name, kind->pattern))
+			kind++;
+		json_object_set_new(self->kinds, name, json_integer(kind - kinds));
+	}
+	it.class = kind->class;
+	it.work.slots[kind->unit] = kind->slots < 0 ? -kind->slots * words_of(name) : kind->slots;
+	return it;
+}
+
+static int add(struct assembly *self, struct instruction instruction)
+{
+	if (self->count == INSTRUCTIONS_MAX)
+		return -E2BIG;
+	if (ARRAY_GROW(self->list, self->capacity, self->count + 1) < 0)
+		return -ENOMEM;
+	self->list[self->count++] = instruction;
+	return 0;
+}
+
+static int take_line(const struct reading *self, char *line)
+{
+	struct assembly *assembly = self->assembly;
+	const char *repeats = text_after(line, "\t(then repeated "), *target;
+	size_t length = strcspn(line, ";");
+	const json_t *label;
+	uint64_t times = 0;
+	int r = 0;
+
+	while (length > 0 && line[length - 1] == ' ')
+		length--;
+	line[length] = '\0';
+	if (text_after(line, "BB"))
+		json_object_setn_new(self->labels, line, strcspn(line, ":"),
+				     json_integer((json_int_t)assembly->count));
+	if (repeats && assembly->count)
+		parse_fields(repeats, &times, 1);
+	for (; r >= 0 && times > 0; times--)
+		r = add(assembly, assembly->list[assembly->count - 1]);
+	if (repeats || *line != '\t')
+		return r;
+	r = add(assembly, classify(self, line + 1));
+	target = strstr(line, " BB");
+	label = r >= 0 && target ? json_object_get(self->labels, target + 1) : NULL;
+	if (label)
+		assembly->list[json_integer_value(label)].loop_end = assembly->count;
+	return r;
+}
+
+int assembly_read(struct assembly *self, const char *text)
+{
+	json_auto_t *labels = json_object(), *known = json_object();
+	char *rest = self->text = strdup(text), *line;
+	int r = rest ? 0 : -ENOMEM;
+
+	while (r >= 0 && (line = strsep(&rest, "\n")) && !strstr(line, "constant data"))
+		r = take_line(&(struct reading){ self, labels, known }, line);
+	return r;
+}
+
+void assembly_done(struct assembly *self)
+{
+	free(self->text);
+	free(self->list);
+}
+
+json_t *assembly_mix(const struct assembly *self)
+{
+	static const char *const names[MIX_CLASSES] = { "vector",  "transcendental", "interpolation",
+						    "scalar",  "texture",        "memory",
+						    "constant_load", "branch",   "export",
+						    "other" };
+	json_int_t counts[MIX_CLASSES] = { 0 };
+	json_t *mix = json_object();
+
+	for (size_t i = 0; i < self->count; i++)
+		counts[self->list[i].class]++;
+	for (enum instruction_class class = 0; class < MIX_CLASSES; class++)
+		json_object_set_new(mix, names[class], json_integer(counts[class]));
+	return mix;
+}

@@ -1,0 +1,40 @@
+/* Reads the machine code that RADV prints, for GCN and RDNA. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "client/shader/work.h"
+
+enum instruction_class {
+	MIX_VECTOR,
+	MIX_TRANSCENDENTAL,
+	MIX_INTERPOLATION,
+	MIX_SCALAR,
+	MIX_TEXTURE,
+	MIX_MEMORY,
+	MIX_CONSTANT_LOAD,
+	MIX_BRANCH,
+	MIX_EXPORT,
+	MIX_OTHER,
+	MIX_CLASSES
+};
+
+/* Starts zeroed. */
+struct assembly {
+	char *text;
+	struct instruction {
+		const char *text; /* without its encoding */
+		enum instruction_class class;
+		struct work work;
+		size_t loop_end; /* if a loop begins here, 1 + the place of its last; or 0 */
+	} * list;
+	size_t count, capacity;
+};
+
+int assembly_read(struct assembly *assembly, const char *text);
+void assembly_done(struct assembly *assembly);
+
+/* How many there are of each class. */
+json_t *assembly_mix(const struct assembly *assembly);

@@ -1,0 +1,34 @@
+/*
+ * One GPU's Vulkan compiler, in a process of its own. Starting and asking return at once, so that
+ * several work side by side.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "client/shader/gpus.h"
+#include "client/shader/process.h"
+
+/* Starts zeroed but for the first two. */
+struct compiler {
+	const struct gpu_choice *gpu;
+	bool is_unscheduled; /* it leaves instructions in the order of the source */
+	struct process process;
+	bool uses_newer_name, has_greeted;
+	json_t *greeting; /* "name", "driver", "is_radv", and the report on an "empty" shader */
+};
+
+/* Unless it is running. -ENOPKG: gpad was built without it. */
+int compiler_start(struct compiler *compiler, struct client_error *error);
+
+/* Waits for its greeting, unless that has come. */
+int compiler_meet(struct compiler *compiler, struct deadline deadline, struct client_error *error);
+
+/* `request` is a file with a compile_request and its code. */
+int compiler_ask(struct compiler *compiler, int request, struct client_error *error);
+
+/* The report on what it was asked. After a crash or a timeout it has to be started again. */
+int compiler_answer(struct compiler *compiler, struct deadline deadline, json_t **ret,
+		    struct client_error *error);
+
+void compiler_done(struct compiler *compiler);

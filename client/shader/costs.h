@@ -1,0 +1,29 @@
+/* Shares a shader's work out among its marks, with each loop taken as often as it runs. */
+#pragma once
+
+#include "client/shader/assembly.h"
+#include "client/shader/marks.h"
+
+/* Starts zeroed but for the first group. */
+struct costs {
+	const struct spirv *module;
+	const struct marks *marks;
+	uint32_t unknown_trips; /* for a loop whose own are not known */
+
+	bool is_from_code;
+	struct work total; /* also with what comes before the first mark */
+	struct mark_cost {
+		struct work own;
+		double in_callee; /* in slots */
+		bool is_loop;     /* that the compiler has not unrolled */
+		json_t *code;     /* its instructions that have a cost, or NULL */
+	} * list;
+};
+
+/* From the machine code of the module with its marks in it. -ENOENT: they are not in the code. */
+int costs_of_code(struct costs *costs, const struct assembly *assembly);
+
+/* From the operations of the SPIR-V, before any compiler has seen them. */
+int costs_of_operations(struct costs *costs);
+
+void costs_done(struct costs *costs);

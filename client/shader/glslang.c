@@ -1,0 +1,155 @@
+#include "client/shader/glslang.h"
+
+#include <string.h>
+
+#include "client/gallery.h"
+#include "client/shader/tokens.h"
+#include "common/text.h"
+
+#define ERRORS_MAX 20
+#define OPTIONS_MAX 16
+#define PREPROCESSED_BYTES_MAX (4U << 20)
+
+struct run {
+	const char *argv[OPTIONS_MAX + GLSLANG_FILES_MAX + 1];
+	char paths[GLSLANG_FILES_MAX + 1][32];
+	int files[GLSLANG_FILES_MAX + 1];
+	size_t word_count, file_count;
+	struct process process;
+};
+
+static void run_done(struct run *self)
+{
+	process_done(&self->process);
+	for (size_t i = 0; i < self->file_count; i++)
+		closep(&self->files[i]);
+}
+
+/* Nothing is left on a disk, whatever happens. */
+static int add_file(struct run *self, const char *text)
+{
+	int fd = self->file_count < ARRAY_SIZE(self->files) ? memory_file_new(text, strlen(text))
+							    : -E2BIG;
+
+	if (fd < 0)
+		return fd;
+	snprintf(self->paths[self->file_count], sizeof(*self->paths), "/proc/self/fd/%d", fd);
+	self->argv[self->word_count++] = self->paths[self->file_count];
+	self->files[self->file_count++] = fd;
+	return 0;
+}
+
+static void remove_all(char *text, const char *part)
+{
+	for (char *at = text; (at = strstr(at, part));)
+		memmove(at, at + strlen(part), strlen(at + strlen(part)) + 1);
+}
+
+/* Such as ERROR: /proc/self/fd/5:12: 'x' : undeclared identifier */
+static void take_error(json_t *errors, char *line)
+{
+	char *message = (char *)text_after(line, "ERROR: "), *end;
+	unsigned long number = 0;
+
+	if (!message || text_matches(message, "*@(compilation terminated|compilation error)*"))
+		return;
+	if (text_matches(message, "+([!: ]):+([0-9]):*")) {
+		number = strtoul(strchr(message, ':') + 1, &end, 10);
+		message = end + 1;
+	}
+	remove_all(message, OWN_PREFIX);
+	remove_all(message, "'' :");
+	message += strspn(message, " ");
+	for (end = message + strlen(message); end > message && end[-1] == ' ';)
+		*--end = '\0';
+	text_make_printable(message);
+	if (json_array_size(errors) < ERRORS_MAX)
+		json_array_append_new(errors,
+				      json_pack("{so ss}", "line",
+						number ? json_integer((json_int_t)number) : json_null(),
+						"message", message));
+}
+
+static void take_errors(json_t *errors, int fd)
+{
+	_cleanup_free_ char *text = memory_file_read(fd, NULL);
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		take_error(errors, line);
+}
+
+static int start(struct run *self)
+{
+	/* Newer releases have only the second name. */
+	static const char *const names[] = { "glslangValidator", "glslang" };
+	int r = -ENOENT;
+
+	for (size_t i = 0; r == -ENOENT && i < ARRAY_SIZE(names); i++) {
+		self->argv[0] = names[i];
+		r = process_start(&self->process, self->argv, self->files, self->file_count);
+	}
+	return r;
+}
+
+/* With "-o" as the last option, the first file is the output. */
+static int run(struct run *self, const struct glslang_job *job, const char *const *options,
+	       struct client_error *error)
+{
+	const json_t *source;
+	int r = 0;
+	size_t i;
+
+	self->argv[1] = "-S";
+	self->argv[2] = stage_ending(job->stage);
+	for (self->word_count = 3; *options; options++)
+		self->argv[self->word_count++] = *options;
+	if (strcmp(options[-1], "-o") == 0)
+		r = add_file(self, "");
+	json_array_foreach(job->sources, i, source)
+		r = r < 0 ? r : add_file(self, json_string_value(source));
+	r = r < 0 ? r : start(self);
+	if (r == -ENOENT)
+		return client_fail(error, -ENOPKG,
+				   "glslangValidator is not on the PATH: install glslang-tools");
+	if (r < 0)
+		return client_fail(error, -EIO, "cannot run glslangValidator: %s", strerror(-r));
+	r = process_finish(&self->process, "glslang", job->deadline, error);
+	if (r <= 0)
+		return r;
+	take_errors(job->errors, self->process.output);
+	take_errors(job->errors, self->process.errors);
+	if (json_array_size(job->errors) == 0)
+		return client_fail(error, -EIO, "glslang ended with status %d, and gave no reason", r);
+	return client_fail(error, -EINVAL, "it does not compile");
+}
+
+int glslang_compile(const struct glslang_job *job, struct spirv *ret, struct client_error *error)
+{
+	/* -R puts loose uniforms in a block, and -g gives the lines. */
+	static const char *const options[] = { "-V",    "--target-env", "vulkan1.1", "-R", "-g",
+					       "--amb", "--aml",        "-o",        NULL };
+	_cleanup_(run_done) struct run self = { 0 };
+	int r = run(&self, job, options, error);
+	size_t size = 0;
+	void *words = r < 0 ? NULL : memory_file_read(self.files[0], &size);
+
+	if (r >= 0 && spirv_read(ret, words, size / sizeof(uint32_t)) < 0)
+		return client_fail(error, -EIO, "glslang has made no SPIR-V that can be read");
+	return r;
+}
+
+int glslang_preprocess(const struct glslang_job *job, bool is_es, char **ret,
+		       struct client_error *error)
+{
+	/* -r lets pass what drivers do, such as 1.0f in an old version. */
+	const char *const options[] = { "-E", "-r", is_es ? NULL : "-d", NULL };
+	_cleanup_(run_done) struct run self = { 0 };
+	int r = run(&self, job, options, error);
+	size_t size = 0;
+
+	*ret = r < 0 ? NULL : memory_file_read(self.process.output, &size);
+	if (r >= 0 && (!*ret || size > PREPROCESSED_BYTES_MAX))
+		return client_fail(error, -EFBIG, "with its macros expanded it is over %u MiB",
+				   PREPROCESSED_BYTES_MAX >> 20);
+	return r;
+}

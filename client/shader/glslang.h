@@ -1,0 +1,22 @@
+/* Has glslang, the reference compiler, make SPIR-V of GLSL. It is a program that is run. */
+#pragma once
+
+#include "client/shader/process.h"
+#include "client/shader/shader.h"
+#include "client/shader/spirv.h"
+
+#define GLSLANG_FILES_MAX 32
+
+struct glslang_job {
+	enum shader_stage stage;
+	const json_t *sources;
+	struct deadline deadline;
+	json_t *errors; /* gets each "line" and "message" */
+};
+
+/* Errors: -EINVAL for the shader's own, -ENOPKG with no glslang, and those of process_finish(). */
+int glslang_compile(const struct glslang_job *job, struct spirv *ret, struct client_error *error);
+
+/* Line for line, of one source. With no #version it is ES or not as told. The caller frees it. */
+int glslang_preprocess(const struct glslang_job *job, bool is_es, char **ret,
+		       struct client_error *error);

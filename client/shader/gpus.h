@@ -1,0 +1,38 @@
+/* The GPUs that shaders can be compiled for, by the names that users give. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "client/error.h"
+
+#define GPUS_MAX 8
+#define GPU_NAME_SIZE 32
+
+struct gpu_family {
+	const char *name;       /* RADV's */
+	const char *newer_name; /* in later releases of Mesa, or NULL */
+	const char *generation, *product;
+	bool is_default;
+};
+
+/* It ends with one that has no name. RADV knows some more. */
+extern const struct gpu_family gpu_families[];
+
+struct gpu_choice {
+	char name[GPU_NAME_SIZE];
+	const struct gpu_family *family; /* or NULL */
+	unsigned int installed;          /* its number from 1, or 0 for the null device */
+};
+
+/* Starts zeroed. */
+struct gpu_choices {
+	struct gpu_choice list[GPUS_MAX];
+	size_t count;
+	bool are_default;
+};
+
+/* Names between commas: a family's, a generation's, "installed" or "installed:N". */
+int gpus_choose(struct gpu_choices *choices, const char *text, struct client_error *error);
+
+/* One of each generation. */
+void gpus_choose_default(struct gpu_choices *choices);

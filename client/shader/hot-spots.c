@@ -1,0 +1,178 @@
+#include "client/shader/hot-spots.h"
+
+#include <string.h>
+
+#include "client/shader/tokens.h"
+#include "common/json-number.h"
+#include "common/text.h"
+
+#define TEXT_SIZE 256
+#define CODE_MAX 1000
+
+#define MARKS_METHOD \
+	"A copy of the shader is compiled with a mark at each line, and the machine code behind " \
+	"a mark is that line's. Its cost is the cycles for which it keeps a unit busy, for one " \
+	"wave, with all branches taken and all data in the cache."
+#define OPERATIONS_METHOD \
+	"The machine code cannot be traced to lines here. So a line's cost is a count of its " \
+	"operations before they are optimised, with all branches taken."
+
+struct sum {
+	struct work own;
+	double in_callees;
+	uint32_t key, function; /* the first is its line, or its function */
+	uint32_t first_line;
+	json_t *code;
+};
+
+const char *likely_limit(struct work work)
+{
+	enum unit most = UNIT_ARITHMETIC;
+
+	for (enum unit unit = 0; unit < UNITS; unit++)
+		most = work.slots[unit] > work.slots[most] ? unit : most;
+	return work.slots[most] > 0 ? unit_name(most) : NULL;
+}
+
+static int costliest_first(const void *left, const void *right)
+{
+	const struct sum *a = left, *b = right;
+	double more = work_total(b->own) - work_total(a->own);
+
+	more = more != 0 ? more : b->in_callees - a->in_callees;
+	return more != 0 ? (more > 0) - (more < 0) : (a->key > b->key) - (a->key < b->key);
+}
+
+/* Returns how many have a cost. `sums` has a place for each key. */
+static size_t add_up(const struct costs *costs, bool by_line, struct sum *sums, size_t keys)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < costs->marks->count; i++) {
+		const struct mark *mark = &costs->marks->list[i];
+		uint32_t key = by_line ? mark->line : mark->function;
+		struct sum *sum = &sums[key < keys ? key : 0];
+
+		if (!mark->line || key >= keys)
+			continue;
+		work_add(&sum->own, costs->list[i].own, 1);
+		sum->in_callees += costs->list[i].in_callee;
+		sum->key = key;
+		sum->function = sum->function ? sum->function : mark->function;
+		sum->first_line = sum->first_line ? sum->first_line : mark->line;
+		if (by_line && costs->list[i].code) {
+			sum->code = sum->code ? sum->code : json_array();
+			json_array_extend(sum->code, costs->list[i].code);
+		}
+	}
+	for (size_t i = 0; i < keys; i++)
+		if (work_total(sums[i].own) + sums[i].in_callees > 0)
+			sums[count++] = sums[i];
+	qsort(sums, count, sizeof(*sums), costliest_first);
+	return count;
+}
+
+static json_t *entry_of(const struct costs *costs, const struct sum *sum, double scale)
+{
+	double own = work_total(sum->own), whole = work_total(costs->total);
+	double with_calls = costs->is_from_code ? own + sum->in_callees : NAN;
+	char name[TEXT_SIZE];
+	json_t *entry;
+
+	spirv_name(costs->module, sum->function, name, sizeof(name));
+	/* clang-format off */
+	entry = json_pack("{sI so so so so so}",
+		"line", (json_int_t)sum->first_line,
+		"function", value_text(text_after(name, OWN_PREFIX) ? name + strlen(OWN_PREFIX) : name),
+		"cost", value_number(scale * own),
+		"percent", value_number(100 * own / whole),
+		"with_calls_cost", value_number(scale * with_calls),
+		"with_calls_percent", value_number(100 * with_calls / whole));
+	/* clang-format on */
+	for (enum unit unit = 0; unit < UNITS; unit++)
+		json_object_set_new(entry, unit_name(unit), value_number(scale * sum->own.slots[unit]));
+	return entry;
+}
+
+static void add_text(json_t *entry, const char *line, json_t *code)
+{
+	json_auto_t *owned = code;
+	char text[TEXT_SIZE];
+	size_t length;
+
+	line += strspn(line, " \t");
+	for (length = strcspn(line, "\n"); length > 0 && strchr(" \t", line[length - 1]);)
+		length--;
+	text_copy(text, MIN(length + 1, sizeof(text)), line);
+	json_object_set_new(entry, "text", json_string(text));
+	json_object_set_new(entry, "instructions",
+			    owned ? json_integer((json_int_t)json_array_size(owned)) : json_null());
+	while (json_array_size(owned) > CODE_MAX)
+		json_array_remove(owned, json_array_size(owned) - 1);
+	json_object_set_new(entry, "code", owned ? json_incref(owned) : json_array());
+}
+
+static json_t *lines_of(const struct costs *costs, const char *source, double scale)
+{
+	_cleanup_free_ const char **starts = NULL;
+	_cleanup_free_ struct sum *sums = NULL;
+	size_t keys = 1, capacity = 0, count;
+	json_t *lines = json_array();
+
+	for (const char *at = source; *at; at = strchrnul(at, '\n'), at += *at == '\n') {
+		if (ARRAY_GROW(starts, capacity, keys + 1) < 0)
+			return lines;
+		starts[keys++] = at;
+	}
+	sums = calloc(keys, sizeof(*sums));
+	count = sums && starts ? add_up(costs, true, sums, keys) : 0;
+	for (size_t i = 0; i < count; i++) {
+		json_t *entry = entry_of(costs, &sums[i], scale);
+
+		add_text(entry, starts[sums[i].key], sums[i].code);
+		json_array_append_new(lines, entry);
+	}
+	return lines;
+}
+
+static json_t *functions_of(const struct costs *costs, double scale)
+{
+	_cleanup_free_ struct sum *sums = calloc(costs->module->bound, sizeof(*sums));
+	size_t count = sums ? add_up(costs, false, sums, costs->module->bound) : 0;
+	json_t *functions = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(functions, entry_of(costs, &sums[i], scale));
+	return functions;
+}
+
+static json_t *loops_of(const struct costs *costs)
+{
+	json_t *loops = json_array();
+
+	for (size_t i = 0; i < costs->marks->count; i++) {
+		const struct mark *mark = &costs->marks->list[i];
+
+		if (costs->list[i].is_loop)
+			json_array_append_new(
+				loops, json_pack("{sI sI sb}", "line", (json_int_t)mark->line, "trips",
+						 (json_int_t)(mark->trips ? mark->trips
+									  : costs->unknown_trips),
+						 "assumed", !mark->trips));
+	}
+	return loops;
+}
+
+json_t *hot_spots_of(const struct costs *costs, const char *source, double scale)
+{
+	/* clang-format off */
+	return json_pack("{ss ss ss so so so so}",
+		"method", costs->is_from_code ? "marks" : "operations",
+		"method_text", costs->is_from_code ? MARKS_METHOD : OPERATIONS_METHOD,
+		"unit", costs->is_from_code ? "cycles" : "operations",
+		"cost", value_number(scale * work_total(costs->total)),
+		"lines", lines_of(costs, source, scale),
+		"functions", functions_of(costs, scale),
+		"loops", loops_of(costs));
+	/* clang-format on */
+}

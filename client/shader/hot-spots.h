@@ -1,0 +1,10 @@
+/* A shader's costs by line and by function, as docs/shaders.md describes "hot_spots". */
+#pragma once
+
+#include "client/shader/costs.h"
+
+/* `source` is the shader's text. A slot is `scale` in the result's unit. */
+json_t *hot_spots_of(const struct costs *costs, const char *source, double scale);
+
+/* The unit with the most work, or NULL if there is none at all. */
+const char *likely_limit(struct work work);

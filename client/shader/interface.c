@@ -1,0 +1,183 @@
+#include "client/shader/interface.h"
+
+#define NESTING_MAX 32
+#define IMAGE_IS_BUFFER 5
+#define IMAGE_IS_STORAGE 2
+#define MODE_INPUT_POINTS 19
+#define ITEMS_MAX 4096U
+
+struct reading {
+	const struct spirv *module;
+	struct slot *slots;
+	uint32_t location, component;
+	bool is_patch, is_over;
+};
+
+static uint32_t array_length(const struct spirv *module, const uint32_t *type)
+{
+	return spirv_op(type) == OP_TYPE_ARRAY ? spirv_word(spirv_operand(module, type, 3), 3) : 1;
+}
+
+static bool is_array(const uint32_t *type)
+{
+	return spirv_op(type) == OP_TYPE_ARRAY || spirv_op(type) == OP_TYPE_RUNTIME_ARRAY;
+}
+
+static const uint32_t *type_of(const struct spirv *module, const uint32_t *variable)
+{
+	return spirv_operand(module, spirv_operand(module, variable, 1), 3);
+}
+
+static struct descriptor descriptor_of(const struct spirv *module, const uint32_t *variable)
+{
+	const uint32_t *type = type_of(module, variable), *image;
+	uint32_t count = 1;
+	bool is_storage;
+
+	for (size_t depth = 0; is_array(type) && depth < NESTING_MAX; depth++) {
+		count = (uint32_t)MIN((uint64_t)count * array_length(module, type), ITEMS_MAX);
+		type = spirv_operand(module, type, 2);
+	}
+	if (spirv_op(type) == OP_TYPE_SAMPLER)
+		return (struct descriptor){ DESCRIPTOR_SAMPLER, count };
+	if (spirv_op(type) == OP_TYPE_STRUCT)
+		return (struct descriptor){ spirv_word(variable, 3) == STORAGE_BUFFER
+						    ? DESCRIPTOR_STORAGE_BLOCK
+						    : DESCRIPTOR_UNIFORM_BLOCK,
+					    count };
+	image = spirv_op(type) == OP_TYPE_SAMPLED_IMAGE ? spirv_operand(module, type, 2) : type;
+	is_storage = spirv_word(image, 7) == IMAGE_IS_STORAGE;
+	if (spirv_word(image, 3) == IMAGE_IS_BUFFER)
+		return (struct descriptor){ DESCRIPTOR_TEXTURE_BUFFER + is_storage, count };
+	return (struct descriptor){ image != type ? DESCRIPTOR_TEXTURE_AND_SAMPLER
+						  : DESCRIPTOR_TEXTURE + is_storage,
+				    count };
+}
+
+/* A double takes two components, and is passed on as bits. */
+static void add_vector(struct reading *self, const uint32_t *scalar, uint32_t count)
+{
+	bool is_wide = spirv_word(scalar, 2) == 64;
+	enum slot_type type = is_wide                             ? SLOT_UINT
+			      : spirv_op(scalar) == OP_TYPE_FLOAT ? SLOT_FLOAT
+			      : spirv_word(scalar, 3)             ? SLOT_INT
+								  : SLOT_UINT;
+	uint32_t left = self->component % 4 + (MIN(MAX(count, 1), 4) << is_wide);
+
+	for (; left > 0 && !(self->is_over |= self->location >= LOCATIONS_MAX); left -= MIN(left, 4)) {
+		struct slot *slot = &self->slots[self->location++];
+
+		*slot = (struct slot){ MAX(slot->components, MIN(left, 4)), type, self->is_patch };
+	}
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): NESTING_MAX bounds it */
+static void add_type(struct reading *self, const uint32_t *type, size_t depth)
+{
+	const struct spirv *module = self->module;
+	uint32_t parts = spirv_op(type) == OP_TYPE_MATRIX ? spirv_word(type, 3)
+			 : spirv_op(type) == OP_TYPE_ARRAY ? array_length(module, type)
+							   : spirv_length(type) - 2;
+
+	self->is_over |= depth == NESTING_MAX;
+	if (spirv_op(type) == OP_TYPE_VECTOR)
+		add_vector(self, spirv_operand(module, type, 2), spirv_word(type, 3));
+	else if (spirv_op(type) < OP_TYPE_MATRIX || spirv_length(type) < 3 || parts == 0)
+		add_vector(self, type, 1);
+	else
+		for (uint32_t i = 0; i < parts && !self->is_over; i++)
+			add_type(self,
+				 spirv_operand(module, type,
+					       spirv_op(type) == OP_TYPE_STRUCT ? 2 + i : 2),
+				 depth + 1);
+}
+
+/* The decoration of an id, or with a member, of that one. NULL if there is none. */
+static const uint32_t *find_decoration(const struct spirv *module, uint32_t id, int member,
+				       enum spirv_decoration kind)
+{
+	FOR_EACH_INSTRUCTION(at, module) {
+		if (spirv_op(at) == OP_TYPE_VOID)
+			break;
+		if (spirv_word(at, 1) != id)
+			continue;
+		if (member < 0 ? spirv_op(at) == OP_DECORATE && spirv_word(at, 2) == kind
+			       : spirv_op(at) == OP_MEMBER_DECORATE &&
+					 spirv_word(at, 2) == (uint32_t)member &&
+					 spirv_word(at, 3) == kind)
+			return at;
+	}
+	return NULL;
+}
+
+/* Returns false for a built-in, which has no location. */
+static bool find_place(struct reading *self, uint32_t id, int member)
+{
+	const uint32_t *location = find_decoration(self->module, id, member, DECORATION_LOCATION);
+	const uint32_t *component = find_decoration(self->module, id, member, DECORATION_COMPONENT);
+
+	self->location = location ? location[spirv_length(location) - 1] : self->location;
+	self->component = component ? component[spirv_length(component) - 1] : 0;
+	return location;
+}
+
+static void add_variable(struct reading *self, const uint32_t *variable, bool is_per_vertex)
+{
+	const struct spirv *module = self->module;
+	const uint32_t *type = type_of(module, variable);
+	bool has_place = find_place(self, spirv_word(variable, 2), -1);
+
+	self->is_patch = find_decoration(module, spirv_word(variable, 2), -1, DECORATION_PATCH) ||
+			 find_decoration(module, spirv_word(type, 1), 0, DECORATION_PATCH);
+	if (is_per_vertex && !self->is_patch && is_array(type))
+		type = spirv_operand(module, type, 2);
+	if (spirv_op(type) != OP_TYPE_STRUCT && has_place)
+		add_type(self, type, 0);
+	for (uint32_t i = 2; spirv_op(type) == OP_TYPE_STRUCT && i < spirv_length(type); i++)
+		if (i < 2 + 4 * LOCATIONS_MAX && (has_place |= find_place(self, type[1], (int)i - 2)))
+			add_type(self, spirv_operand(module, type, i), 0);
+}
+
+static bool read_variable(const struct spirv *module, enum shader_stage stage,
+			  const uint32_t *variable, struct interface *ret)
+{
+	bool is_input = spirv_word(variable, 3) == STORAGE_INPUT;
+	struct reading reading = { .module = module, .slots = is_input ? ret->inputs : ret->outputs };
+
+	if (is_input || spirv_word(variable, 3) == STORAGE_OUTPUT)
+		add_variable(&reading, variable,
+			     stage == STAGE_TESS_CONTROL ||
+				     (is_input && stage > STAGE_VERTEX && stage < STAGE_FRAGMENT));
+	return !reading.is_over;
+}
+
+int interface_read(struct spirv *module, enum shader_stage stage, struct interface *ret,
+		   struct client_error *error)
+{
+	static const uint32_t points[] = { 1, 2, 4, 3, 6 };
+	struct descriptors *descriptors = &ret->descriptors;
+
+	*ret = (struct interface){ 0 };
+	FOR_EACH_INSTRUCTION(at, module) {
+		uint32_t *own = module->words + (at - module->words), kind = spirv_word(at, 2);
+
+		if (spirv_op(at) == OP_EXECUTION_MODE && kind - MODE_INPUT_POINTS < ARRAY_SIZE(points))
+			ret->primitive_points = points[kind - MODE_INPUT_POINTS];
+		if (spirv_op(at) == OP_VARIABLE && !read_variable(module, stage, at, ret))
+			return client_fail(error, -E2BIG, "its %s take over %u locations",
+					   spirv_word(at, 3) == STORAGE_INPUT ? "inputs" : "outputs",
+					   LOCATIONS_MAX);
+		if (spirv_op(at) != OP_DECORATE || spirv_length(at) != 4)
+			continue;
+		if (kind == DECORATION_SET)
+			own[3] = 0;
+		if (kind != DECORATION_BINDING)
+			continue;
+		if (descriptors->count + 1 == DESCRIPTORS_MAX)
+			return client_fail(error, -E2BIG, "it has over %u samplers, images and blocks",
+					   descriptors->count);
+		own[3] = descriptors->count++;
+		descriptors->list[own[3]] = descriptor_of(module, spirv_operand(module, at, 1));
+	}
+	return 0;
+}

@@ -1,0 +1,16 @@
+/* What a module takes and gives: its resources, its inputs and its outputs. */
+#pragma once
+
+#include "client/error.h"
+#include "client/shader/spirv.h"
+#include "common/compiler-protocol.h"
+
+struct interface {
+	struct slot inputs[LOCATIONS_MAX], outputs[LOCATIONS_MAX];
+	struct descriptors descriptors; /* with room for one more */
+	uint32_t primitive_points;      /* of what a geometry shader takes in */
+};
+
+/* It changes the module's bindings to those of `descriptors`, since OpenGL's can overlap. */
+int interface_read(struct spirv *module, enum shader_stage stage, struct interface *ret,
+		   struct client_error *error);

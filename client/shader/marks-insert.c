@@ -1,0 +1,134 @@
+/* Writes a module's marks into a copy of it. */
+#include <string.h>
+
+#include "client/shader/marks.h"
+#include "common/macros.h"
+
+#define CAPABILITY_INT8 39
+#define CAPABILITY_BYTES_IN_BUFFERS 4448
+#define BYTES_EXTENSION "SPV_KHR_8bit_storage"
+#define ACCESS_VOLATILE 1
+
+/* New ids, from the module's bound. */
+enum id {
+	ID_BYTE,
+	ID_WORD,
+	ID_ARRAY,
+	ID_BLOCK,
+	ID_BLOCK_POINTER,
+	ID_BYTE_POINTER,
+	ID_BUFFER,
+	ID_VALUE,
+	ID_NUMBERS, /* a constant for each address */
+};
+
+struct writing {
+	FILE *out;
+	uint32_t ids[ID_NUMBERS + 1], bound;
+	uint32_t addresses;
+};
+
+#define EMIT(self, op, ...) \
+	emit(self, op, (const uint32_t[]){ __VA_ARGS__ }, sizeof((const uint32_t[]){ __VA_ARGS__ }))
+
+static void emit(const struct writing *self, enum spirv_op op, const void *operands, size_t size)
+{
+	uint32_t head = (uint32_t)(1 + size / sizeof(head)) << 16 | op;
+
+	fwrite(&head, sizeof(head), 1, self->out);
+	fwrite(operands, 1, size, self->out);
+}
+
+static void write_capabilities(const struct writing *self)
+{
+	static const char name[(sizeof(BYTES_EXTENSION) + 3) / 4 * 4] = BYTES_EXTENSION;
+
+	EMIT(self, OP_CAPABILITY, CAPABILITY_INT8);
+	EMIT(self, OP_CAPABILITY, CAPABILITY_BYTES_IN_BUFFERS);
+	emit(self, OP_EXTENSION, name, sizeof(name));
+}
+
+static void write_decorations(const struct writing *self, uint32_t binding)
+{
+	const uint32_t *id = self->ids;
+
+	EMIT(self, OP_DECORATE, id[ID_ARRAY], DECORATION_ARRAY_STRIDE, 1);
+	EMIT(self, OP_DECORATE, id[ID_BLOCK], DECORATION_BLOCK);
+	EMIT(self, OP_MEMBER_DECORATE, id[ID_BLOCK], 0, DECORATION_OFFSET, 0);
+	EMIT(self, OP_DECORATE, id[ID_BUFFER], DECORATION_SET, 0);
+	EMIT(self, OP_DECORATE, id[ID_BUFFER], DECORATION_BINDING, binding);
+}
+
+static void write_declarations(const struct writing *self, uint32_t own_bound)
+{
+	const uint32_t *id = self->ids;
+
+	if (id[ID_BYTE] >= own_bound)
+		EMIT(self, OP_TYPE_INT, id[ID_BYTE], 8, 0);
+	if (id[ID_WORD] >= own_bound)
+		EMIT(self, OP_TYPE_INT, id[ID_WORD], 32, 0);
+	EMIT(self, OP_TYPE_RUNTIME_ARRAY, id[ID_ARRAY], id[ID_BYTE]);
+	EMIT(self, OP_TYPE_STRUCT, id[ID_BLOCK], id[ID_ARRAY]);
+	EMIT(self, OP_TYPE_POINTER, id[ID_BLOCK_POINTER], STORAGE_BUFFER, id[ID_BLOCK]);
+	EMIT(self, OP_TYPE_POINTER, id[ID_BYTE_POINTER], STORAGE_BUFFER, id[ID_BYTE]);
+	EMIT(self, OP_VARIABLE, id[ID_BLOCK_POINTER], id[ID_BUFFER], STORAGE_BUFFER);
+	EMIT(self, OP_CONSTANT, id[ID_BYTE], id[ID_VALUE], MARK_VALUE);
+	for (uint32_t i = 0; i < self->addresses; i++)
+		EMIT(self, OP_CONSTANT, id[ID_WORD], id[ID_NUMBERS] + i, i);
+}
+
+static void write_store(struct writing *self, uint32_t address)
+{
+	const uint32_t *id = self->ids, pointer = self->bound++;
+
+	EMIT(self, OP_ACCESS_CHAIN, id[ID_BYTE_POINTER], pointer, id[ID_BUFFER], id[ID_NUMBERS],
+	     id[ID_NUMBERS] + address);
+	EMIT(self, OP_STORE, pointer, id[ID_VALUE], ACCESS_VOLATILE);
+}
+
+/* A type may be declared only once. */
+static void choose_ids(struct writing *self, const struct spirv *module, uint32_t count)
+{
+	self->addresses = count > MARK_PAGE ? MARK_PAGE + count / MARK_PAGE + 1 : count;
+	for (enum id id = 0; id <= ID_NUMBERS; id++)
+		self->ids[id] = module->bound + id;
+	self->bound = self->ids[ID_NUMBERS] + self->addresses;
+	FOR_EACH_INSTRUCTION(at, module)
+		if (spirv_op(at) == OP_TYPE_INT && !spirv_word(at, 3) &&
+		    (spirv_word(at, 2) == 8 || spirv_word(at, 2) == 32))
+			self->ids[at[2] == 8 ? ID_BYTE : ID_WORD] = at[1];
+}
+
+uint32_t *marks_insert(const struct spirv *module, const struct marks *marks, uint32_t binding,
+		       size_t *ret_count)
+{
+	_cleanup_free_ char *bytes = NULL;
+	size_t size, section = 0;
+	struct writing self = { .out = open_memstream(&bytes, &size) };
+	uint32_t next = 0;
+
+	if (!self.out)
+		return NULL;
+	choose_ids(&self, module, (uint32_t)marks->count);
+	fwrite(module->words, sizeof(uint32_t), SPIRV_HEAD_WORDS, self.out);
+	FOR_EACH_INSTRUCTION(at, module) {
+		if (section == 0 && spirv_op(at) != OP_CAPABILITY && ++section)
+			write_capabilities(&self);
+		if (section == 1 && spirv_op(at) >= OP_TYPE_VOID &&
+		    spirv_op(at) <= OP_TYPE_FUNCTION && ++section)
+			write_decorations(&self, binding);
+		if (section == 2 && spirv_op(at) == OP_FUNCTION && ++section)
+			write_declarations(&self, module->bound);
+		if (next < marks->count && module->words + marks->list[next].word == at) {
+			if (marks->count > MARK_PAGE)
+				write_store(&self, MARK_PAGE + next / MARK_PAGE);
+			write_store(&self, next++ % MARK_PAGE);
+		}
+		fwrite(at, sizeof(*at), spirv_length(at), self.out);
+	}
+	if (fclose(self.out) != 0)
+		return NULL;
+	memcpy(bytes + SPIRV_BOUND_WORD * sizeof(uint32_t), &self.bound, sizeof(self.bound));
+	*ret_count = size / sizeof(uint32_t);
+	return (uint32_t *)(void *)take_ptr(bytes);
+}

@@ -1,0 +1,36 @@
+/*
+ * Machine code has no line numbers. So a copy of the shader is compiled with a mark wherever the
+ * line changes: a volatile store of one byte, whose address is the mark's number.
+ */
+#pragma once
+
+#include "client/shader/spirv.h"
+#include "client/shader/work.h"
+
+#define MARKS_MAX 200000U
+#define MARK_VALUE 0x5A
+/* An instruction holds a small address. So one from here on sets the number's upper bits. */
+#define MARK_PAGE 2048U
+
+/* Starts zeroed. */
+struct marks {
+	struct mark {
+		size_t word;            /* it goes before this one */
+		uint32_t line;          /* 0 behind the end of main */
+		uint32_t function;      /* by id */
+		uint32_t callee;        /* if it is before a call, or 0 */
+		bool begins_loop;
+		uint32_t trips;         /* of that loop, or 0 if they are not known */
+		uint32_t loop;          /* 1 + the place of the mark of the loop around it, or 0 */
+		struct work operations; /* of the SPIR-V up to the next mark */
+	} * list;
+	size_t count, capacity;
+};
+
+/* -E2BIG: there are over MARKS_MAX. */
+int marks_find(const struct spirv *module, struct marks *ret);
+void marks_done(struct marks *marks);
+
+/* The module with the marks in it, which go to that binding. The caller frees the words. */
+uint32_t *marks_insert(const struct spirv *module, const struct marks *marks, uint32_t binding,
+		       size_t *ret_count);

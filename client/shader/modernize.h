@@ -1,0 +1,13 @@
+/* Rewrites a shader for OpenGL or ES of any version as one for Vulkan, line for line. */
+#pragma once
+
+#include <jansson.h>
+
+#include "client/shader/tokens.h"
+#include "common/frame-protocol.h"
+
+/*
+ * The tokens have been through a preprocessor. Their first line gets that number. The caller frees
+ * the text, which is NULL without memory. What changes the code is added to the notes.
+ */
+char *modernize(struct tokens *tokens, enum shader_stage stage, uint32_t first_line, json_t *notes);

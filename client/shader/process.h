@@ -1,0 +1,45 @@
+/* Runs a compiler, which may crash, hang or take all memory, as a process under limits. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "client/error.h"
+
+#define COMPILER_MEMORY_MAX (UINT64_C(1) << 30)
+#define COMPILER_OUTPUT_MAX (64U << 20)
+
+/* For all that is done to one shader. */
+struct deadline {
+	uint64_t at_ns, limit_ns;
+};
+
+struct deadline deadline_in(uint64_t limit_ns);
+
+/* Starts zeroed. */
+struct process {
+	pid_t pid;
+	int socket;         /* its standard input, whose end tells of its own */
+	int output, errors; /* what it has written there */
+};
+
+/* It inherits the files, under their own numbers. -ENOENT: there is no such program. */
+int process_start(struct process *ret, const char *const *argv, const int *files, size_t count);
+
+/* Whether its socket can be read by then. */
+bool process_await(const struct process *process, struct deadline deadline);
+
+/*
+ * Waits for its end until then. Returns its exit status, or else says what became of the program
+ * that goes by that name: -ETIMEDOUT, or -EFAULT for a crash.
+ */
+int process_finish(struct process *process, const char *name, struct deadline deadline,
+		   struct client_error *error);
+void process_done(struct process *process);
+
+/* A file in memory with those bytes, or a negative errno. */
+int memory_file_new(const void *data, size_t size);
+
+/* The caller frees it. It has a NUL behind it. NULL if it cannot be read. */
+char *memory_file_read(int fd, size_t *ret_size);

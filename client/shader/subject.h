@@ -1,0 +1,34 @@
+/* One shader made ready for the Vulkan compilers: as it is, and with its marks. */
+#pragma once
+
+#include "client/shader/interface.h"
+#include "client/shader/marks.h"
+#include "client/shader/process.h"
+#include "client/shader/shader.h"
+
+/* The SPIR-V of the latest partners, since many shaders need the same. Starts zeroed. */
+struct partner_cache {
+	struct cached_partner {
+		char *source;
+		struct spirv module;
+	} list[32];
+	size_t next;
+};
+
+void partner_cache_done(struct partner_cache *cache);
+
+/* Starts zeroed but for the first group. */
+struct subject {
+	const struct shader *shader;
+	struct deadline deadline;
+	json_t *errors, *notes;
+
+	struct spirv module;
+	struct marks marks;
+	int requests[2]; /* for compiler_ask(): without marks and with. Or -1. */
+};
+
+/* Errors are as glslang_compile()'s. */
+int subject_prepare(struct subject *subject, struct partner_cache *cache,
+		    struct client_error *error);
+void subject_done(struct subject *subject);

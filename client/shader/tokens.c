@@ -1,0 +1,286 @@
+#include "client/shader/tokens.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "common/text.h"
+
+#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
+#define BLANKS " \t\v\f"
+
+/* The length of the line break that is there, or 0. */
+static size_t break_at(const char *text)
+{
+	return *text == '\r' ? 1 + (text[1] == '\n') : *text == '\n';
+}
+
+struct cleaning {
+	char *to;
+	size_t owed_breaks; /* that were taken out of this line, and come behind it */
+	bool has_code, is_directive;
+};
+
+/* One in a comment or behind a backslash. A directive and a word must stay in one piece. */
+static void hide_break(struct cleaning *self)
+{
+	if (self->is_directive || (self->has_code && !strchr(BLANKS "\n", self->to[-1])))
+		self->owed_breaks++;
+	else
+		*self->to++ = '\n';
+}
+
+static const char *skip_comment(struct cleaning *self, const char *at)
+{
+	bool is_block = at[1] == '*';
+
+	*self->to++ = ' ';
+	for (at += 2; *at && (is_block ? !text_after(at, "*/") : !break_at(at));) {
+		at += *at == '\\' && break_at(at + 1);
+		if (break_at(at))
+			hide_break(self);
+		at += MAX(break_at(at), 1);
+	}
+	return at + (is_block && *at ? 2 : 0);
+}
+
+static char *without_comments(const char *at)
+{
+	char *clean = malloc(strlen(at) + 1);
+	struct cleaning self = { .to = clean };
+
+	if (text_after(at, "\xEF\xBB\xBF"))
+		at += 3;
+	while (clean && *at) {
+		if (text_after(at, "//") || text_after(at, "/*")) {
+			at = skip_comment(&self, at);
+		} else if (*at == '\\' && break_at(at + 1)) {
+			hide_break(&self);
+			at += 1 + break_at(at + 1);
+		} else if (break_at(at)) {
+			memset(self.to, '\n', self.owed_breaks + 1);
+			self = (struct cleaning){ .to = self.to + self.owed_breaks + 1 };
+			at += break_at(at);
+		} else {
+			self.is_directive |= *at == '#' && !self.has_code;
+			self.has_code |= !strchr(BLANKS, *at);
+			*self.to++ = *at++;
+		}
+	}
+	if (clean)
+		*self.to = '\0';
+	return clean;
+}
+
+static size_t token_length(const char *at)
+{
+	static const char signs[] = "<<= >>= ++ -- << >> <= >= == != && || ^^ += -= *= /= %= &= ^= |= ##";
+	size_t length = 0;
+
+	if (strchr(LETTERS, *at))
+		return strspn(at, LETTERS DIGITS);
+	if (strspn(at + (*at == '.'), DIGITS) > 0) {
+		do
+			length += 1 + strspn(at + length + 1, LETTERS DIGITS ".");
+		while (at[length] && strchr("+-", at[length]) && strchr("eE", at[length - 1]) &&
+		       !strchr("xX", at[1]));
+		return length;
+	}
+	for (const char *sign = signs; *sign; sign += length + (sign[length] == ' ')) {
+		length = strcspn(sign, " ");
+		if (strncmp(at, sign, length) == 0)
+			return length;
+	}
+	/* A character that is not ASCII stays whole. */
+	for (length = 1; (at[length] & 0xC0) == 0x80; length++)
+		;
+	return length;
+}
+
+/* With no lists yet, it only counts. */
+static size_t split(struct tokens *self, const char *at)
+{
+	bool begins_line = true, follows_blank = false;
+	char *text = self->texts;
+	size_t count = 0;
+
+	self->directive_count = 0;
+	self->line_count = 1;
+	for (size_t length = 1; *at; at += length, length = 1) {
+		bool is_directive = *at == '#' && begins_line;
+		size_t place;
+
+		if (strchr(BLANKS "\n", *at)) {
+			self->line_count += *at == '\n' && at[1];
+			begins_line |= *at == '\n';
+			follows_blank = true;
+			continue;
+		}
+		at += is_directive ? 1 + strspn(at + 1, BLANKS) : 0;
+		length = is_directive ? strcspn(at, "\n") : token_length(at);
+		place = is_directive ? self->directive_count++ : count++;
+		if (text) {
+			(is_directive ? self->directives : self->first)[place] =
+				(struct token){ .text = memcpy(text, at, length),
+						.line = self->line_count,
+						.is_word = strspn(at, LETTERS) > 0,
+						.follows_blank = follows_blank };
+			text += length + 1;
+		}
+		begins_line = follows_blank = false;
+	}
+	return count;
+}
+
+/* While one is open, its `match` is the one that is open around it. */
+static void match_brackets(struct tokens *self)
+{
+	uint32_t braces = 0, parentheses = 0;
+	struct token *open = NULL;
+
+	FOR_EACH_TOKEN(token, self) {
+		if (open && token_is(token, *open->text == '(' ? ")" : *open->text == '[' ? "]" : "}")) {
+			braces -= *token->text == '}';
+			parentheses -= *token->text == ')';
+			token->match = open;
+			open = open->match;
+			token->match->match = token;
+		}
+		token->braces = braces;
+		token->parentheses = parentheses;
+		if (token_is(token, "( [ {")) {
+			braces += *token->text == '{';
+			parentheses += *token->text == '(';
+			token->match = open;
+			open = token;
+		}
+	}
+	while (open) {
+		struct token *around = take_ptr(open->match);
+
+		open = around;
+	}
+}
+
+int tokens_read(struct tokens *self, const char *source)
+{
+	_cleanup_free_ char *clean = without_comments(source);
+	size_t count = clean ? split(self, clean) : 0;
+	struct token *list = calloc(count + 2, sizeof(*list));
+
+	self->first = list ? list + 1 : NULL;
+	self->end = self->first;
+	self->directives = calloc(self->directive_count + 1, sizeof(*list));
+	self->texts = clean ? calloc(strlen(clean) + count + self->directive_count + 1, 1) : NULL;
+	if (!list || !self->directives || !self->texts) {
+		self->directive_count = 0;
+		return -ENOMEM;
+	}
+	self->end += split(self, clean);
+	self->first[-1].text = self->end->text = "";
+	self->end->line = self->line_count;
+	match_brackets(self);
+	return 0;
+}
+
+void tokens_done(struct tokens *self)
+{
+	FOR_EACH_TOKEN(token, self)
+		free(token->edit);
+	for (size_t i = 0; i < self->directive_count; i++)
+		free(self->directives[i].edit);
+	free(self->first ? self->first - 1 : NULL);
+	free(self->directives);
+	free(self->texts);
+	*self = (struct tokens){ 0 };
+}
+
+char *tokens_write(const struct tokens *self)
+{
+	const struct token *token = self->first, *directive = self->directives;
+	char *text = NULL;
+	size_t size;
+	FILE *out = self->lacks_memory ? NULL : open_memstream(&text, &size);
+
+	if (!out)
+		return NULL;
+	for (uint32_t line = 1; line <= self->line_count; line++) {
+		if (directive->line == line && *token_now(directive))
+			fprintf(out, "#%s", token_now(directive));
+		directive += directive->line == line;
+		for (; token < self->end && token->line == line; token++)
+			fprintf(out, "%s%s", token->follows_blank ? " " : "", token_now(token));
+		fputc('\n', out);
+	}
+	if (fclose(out) != 0)
+		free(take_ptr(text));
+	return text;
+}
+
+bool token_is(const struct token *token, const char *texts)
+{
+	size_t length = strlen(token->text);
+
+	for (const char *at = texts; length && (at = strstr(at, token->text)); at++)
+		if ((at == texts || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+			return true;
+	return false;
+}
+
+const char *token_now(const struct token *token)
+{
+	return token->edit ? token->edit : token->text;
+}
+
+void token_edit(struct tokens *self, struct token *token, const char *format, ...)
+{
+	va_list arguments;
+	char *edit;
+
+	va_start(arguments, format);
+	if (vasprintf(&edit, format, arguments) < 0) {
+		self->lacks_memory = true;
+	} else {
+		free(token->edit);
+		token->edit = edit;
+	}
+	va_end(arguments);
+}
+
+void tokens_drop(struct tokens *self, struct token *first, const struct token *last)
+{
+	for (; first <= last; first++)
+		token_edit(self, first, " ");
+}
+
+struct token *token_access_start(struct token *last)
+{
+	for (;;) {
+		if (token_is(last, "]") && last->match)
+			last = last->match - 1;
+		else if (last->is_word && token_is(last - 1, "."))
+			last -= 2;
+		else
+			return last;
+	}
+}
+
+const char *directive_rest(const struct token *directive, const char *name)
+{
+	const char *rest = text_after(directive->text, name);
+
+	return rest && strspn(rest, LETTERS DIGITS) == 0 ? rest + strspn(rest, BLANKS) : NULL;
+}
+
+struct dialect tokens_dialect(const struct tokens *self, bool is_es)
+{
+	FOR_EACH_DIRECTIVE(directive, self) {
+		const char *rest = directive_rest(directive, "version");
+		unsigned long version = rest ? strtoul(rest, NULL, 10) : 0;
+
+		if (rest)
+			return (struct dialect){ (unsigned int)MIN(version, 9999),
+						 version == 100 || (version >= 300 && version <= 320),
+						 directive->line };
+	}
+	return (struct dialect){ is_es ? 100 : 110, is_es, 0 };
+}

@@ -1,0 +1,70 @@
+/* Splits GLSL into tokens, and writes it out again with edits, each token on its own line still. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/macros.h"
+
+/* What gpad adds to a shader begins so. */
+#define OWN_PREFIX "gpad_"
+
+struct token {
+	const char *text; /* "" at the two ends of the list */
+	char *edit;       /* what is written in its place, or NULL */
+	struct token *match; /* of a bracket, or NULL if it has none */
+	uint32_t line;
+	uint32_t braces, parentheses; /* that are open around it */
+	bool is_word, follows_blank;
+};
+
+/* Starts zeroed. Comments are dropped, and lines that end in a backslash are joined. */
+struct tokens {
+	struct token *first, *end; /* first[-1] and *end can be read */
+	struct token *directives;  /* each is a whole line, from behind its # */
+	size_t directive_count;
+	uint32_t line_count;
+	char *texts;
+	bool lacks_memory;
+};
+
+int tokens_read(struct tokens *tokens, const char *source);
+void tokens_done(struct tokens *tokens);
+
+/* The caller frees it. NULL if it or an edit has found no memory. */
+char *tokens_write(const struct tokens *tokens);
+
+#define FOR_EACH_TOKEN(it, list) for (struct token *(it) = (list)->first; (it) < (list)->end; (it)++)
+#define FOR_EACH_DIRECTIVE(it, list) \
+	for (struct token *(it) = (list)->directives; (it)->text; (it)++)
+
+/* Whether it is any of the texts, which have blanks between them. */
+bool token_is(const struct token *token, const char *texts);
+
+/* Outside all functions, blocks and parentheses. */
+static inline bool token_is_global(const struct token *token)
+{
+	return !token->braces && !token->parentheses;
+}
+
+/* Its edit, or else its text. */
+const char *token_now(const struct token *token);
+
+/* The arguments can include token_now(). */
+void token_edit(struct tokens *tokens, struct token *token, const char *format, ...) _printf_(3, 4);
+void tokens_drop(struct tokens *tokens, struct token *first, const struct token *last);
+
+/* The name with which an expression such as a[i].b[j] begins, given its last token. */
+struct token *token_access_start(struct token *last);
+
+/* What follows the name of that directive, or NULL if it is another. */
+const char *directive_rest(const struct token *directive, const char *name);
+
+struct dialect {
+	unsigned int version;
+	bool is_es;
+	uint32_t line; /* of its #version, or 0 */
+};
+
+/* With no #version it is 110, or in ES 100. */
+struct dialect tokens_dialect(const struct tokens *tokens, bool is_es);

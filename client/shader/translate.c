@@ -1,0 +1,127 @@
+#include "client/shader/translate.h"
+
+#include <string.h>
+
+#include "client/api.h"
+#include "client/shader/modernize.h"
+#include "common/text.h"
+
+#define VERSIONS "100 110 120 130 140 150 300 310 320 330 400 410 420 430 440 450 460"
+
+static int refuse(const struct glslang_job *job, uint32_t line, json_t *message,
+		  struct client_error *error)
+{
+	json_array_append_new(job->errors,
+			      json_pack("{sI so}", "line", (json_int_t)line, "message", message));
+	return client_fail(error, -EINVAL, "it does not compile");
+}
+
+/* Returns whether there is work for a preprocessor. */
+static int prepare_directives(const struct glslang_job *job, struct tokens *tokens,
+			      struct client_error *error)
+{
+	struct dialect dialect = tokens_dialect(tokens, false);
+	bool has_work = false;
+	char version[16];
+
+	snprintf(version, sizeof(version), "%u", dialect.version);
+	if (!token_is(&(struct token){ .text = version }, VERSIONS))
+		return refuse(job, dialect.line, json_string("#version must be one of " VERSIONS),
+			      error);
+	FOR_EACH_DIRECTIVE(directive, tokens) {
+		const char *extension = directive_rest(directive, "extension");
+
+		/* It would let a capture read this machine's files. */
+		if (directive_rest(directive, "include"))
+			return refuse(job, directive->line,
+				      json_string("#include is not followed: give the text that the "
+						  "program hands to OpenGL, or a capture"),
+				      error);
+		/* Most are part of version 460, under no name or another. */
+		if (extension && strstr(extension, "require"))
+			token_edit(tokens, directive, "extension %.*s: enable",
+				   (int)strcspn(extension, ":"), extension);
+		if (directive_rest(directive, "line") || directive_rest(directive, "pragma"))
+			token_edit(tokens, directive, "%s", "");
+		else
+			has_work |= !extension && directive->line != dialect.line;
+	}
+	FOR_EACH_TOKEN(token, tokens)
+		has_work |= token_is(token, "__VERSION__ GL_ES");
+	return has_work;
+}
+
+static int fail_for_memory(struct client_error *error)
+{
+	return client_fail(error, -ENOMEM, "there is no memory");
+}
+
+/* In its own version, so that GL_ES and __VERSION__ are as the author meant. */
+static int preprocess(const struct glslang_job *whole, bool is_es, struct tokens *tokens,
+		      struct client_error *error)
+{
+	_cleanup_free_ char *before = tokens_write(tokens), *after = NULL;
+	json_auto_t *sources = json_pack("[s]", before);
+	struct glslang_job job = *whole;
+	int r;
+
+	job.sources = sources;
+	r = sources ? glslang_preprocess(&job, is_es, &after, error) : fail_for_memory(error);
+	if (r < 0)
+		return r;
+	tokens_done(tokens);
+	text_make_valid(after);
+	return tokens_read(tokens, after) < 0 ? fail_for_memory(error) : 0;
+}
+
+/* Returns how many lines it has. */
+static int add_source(const struct glslang_job *job, const char *source, bool is_es,
+		      uint32_t first_line, json_t *modern, json_t *notes, struct client_error *error)
+{
+	_cleanup_(tokens_done) struct tokens tokens = { 0 };
+	_cleanup_free_ char *text = NULL;
+	int r = tokens_read(&tokens, source) < 0 ? fail_for_memory(error)
+						 : prepare_directives(job, &tokens, error);
+	uint32_t line_count = tokens.line_count;
+
+	r = r <= 0 ? r : preprocess(job, is_es, &tokens, error);
+	if (r < 0)
+		return r;
+	text = modernize(&tokens, job->stage, first_line, notes);
+	if (!text || json_array_append_new(modern, json_string(text)) < 0)
+		return fail_for_memory(error);
+	return (int)line_count;
+}
+
+static void shift_lines(json_t *errors, uint32_t by)
+{
+	json_t *entry;
+	size_t i;
+
+	json_array_foreach(errors, i, entry)
+		json_integer_set(json_object_get(entry, "line"),
+				 json_integer_value(api_lookup(entry, "line")) + by);
+}
+
+int translate(const struct glslang_job *job, bool is_es, struct spirv *ret, json_t *notes,
+	      struct client_error *error)
+{
+	json_auto_t *modern = json_array();
+	struct glslang_job rewritten = *job;
+	const json_t *source;
+	uint32_t lines = 0;
+	size_t i;
+
+	json_array_foreach(job->sources, i, source) {
+		int r = add_source(job, json_string_value(source), is_es, lines + 1, modern, notes,
+				   error);
+
+		if (r < 0) {
+			shift_lines(job->errors, lines);
+			return r;
+		}
+		lines += (uint32_t)r;
+	}
+	rewritten.sources = modern;
+	return glslang_compile(&rewritten, ret, error);
+}

@@ -1,0 +1,9 @@
+/* Tells how often a loop of glslang's runs, if it counts from one constant to another. */
+#pragma once
+
+#include "client/shader/spirv.h"
+
+#define TRIPS_MAX 100000U
+
+/* For its OpLoopMerge, in the function that begins there. At most TRIPS_MAX; 0 if not known. */
+uint32_t trips_of(const struct spirv *module, const uint32_t *function, const uint32_t *merge);

@@ -1,0 +1,39 @@
+/* The model of cost: work is counted in slots, of which a plain vector instruction takes one. */
+#pragma once
+
+/* The parts of a GPU that work side by side. */
+enum unit {
+	UNIT_ARITHMETIC,
+	UNIT_TEXTURE,
+	UNIT_MEMORY,
+	UNITS
+};
+
+static inline const char *unit_name(enum unit unit)
+{
+	static const char *const names[UNITS] = { "arithmetic", "texture", "memory" };
+
+	return names[unit];
+}
+
+/* A compute unit of AMD's does 64 operations a cycle, and what follows in the same time. */
+#define SLOTS_QUARTER_RATE 4
+#define SLOTS_DOUBLE 16
+#define SLOTS_TEXEL 16       /* 4 bilinear texels */
+#define SLOTS_WORD 4         /* 64 bytes from its cache */
+#define SLOTS_SHARED_WORD 2  /* 128 bytes of shared memory */
+
+struct work {
+	double slots[UNITS];
+};
+
+static inline void work_add(struct work *sum, struct work part, double times)
+{
+	for (enum unit unit = 0; unit < UNITS; unit++)
+		sum->slots[unit] += part.slots[unit] * times;
+}
+
+static inline double work_total(struct work work)
+{
+	return work.slots[UNIT_ARITHMETIC] + work.slots[UNIT_TEXTURE] + work.slots[UNIT_MEMORY];
+}

@@ -1,0 +1,55 @@
+/*
+ * What gpactl and gpad-vk-compiler say to each other, over a socket that is the latter's standard
+ * input. Each message is one byte and a memfd. A request is a compile_request and the code of its
+ * stages; the greeting and each answer are JSON. Both come from one build, so there is no version.
+ */
+#pragma once
+
+#include "common/frame-protocol.h"
+
+#define COMPILER_NAME "gpad-vk-compiler"
+
+#define LOCATIONS_MAX 32U
+#define DESCRIPTORS_MAX 256U
+
+enum slot_type {
+	SLOT_FLOAT,
+	SLOT_INT,
+	SLOT_UINT,
+};
+
+/* One location of a stage's inputs or outputs. */
+struct slot {
+	uint8_t components; /* 0 if it is not used */
+	uint8_t type;       /* enum slot_type */
+	uint8_t is_patch;
+};
+
+/* These are Vulkan's values. */
+enum descriptor_type {
+	DESCRIPTOR_SAMPLER,
+	DESCRIPTOR_TEXTURE_AND_SAMPLER,
+	DESCRIPTOR_TEXTURE,
+	DESCRIPTOR_IMAGE,
+	DESCRIPTOR_TEXTURE_BUFFER,
+	DESCRIPTOR_IMAGE_BUFFER,
+	DESCRIPTOR_UNIFORM_BLOCK,
+	DESCRIPTOR_STORAGE_BLOCK,
+};
+
+/* Each is in set 0, and its binding is its place. */
+struct descriptors {
+	uint32_t count;
+	struct descriptor {
+		uint32_t type; /* enum descriptor_type */
+		uint32_t count;
+	} list[DESCRIPTORS_MAX];
+};
+
+struct compile_request {
+	uint32_t stage;            /* enum shader_stage: the one that is asked about */
+	uint32_t words[STAGES];    /* of each stage's SPIR-V, or 0 */
+	uint32_t primitive_points; /* of what a geometry shader takes in */
+	struct slot attributes[LOCATIONS_MAX], colours[LOCATIONS_MAX];
+	struct descriptors descriptors;
+};

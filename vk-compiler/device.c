@@ -1,0 +1,133 @@
+#include "vk-compiler/device.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "common/macros.h"
+#include "common/text.h"
+
+#define DEVICES_MAX 16
+#define LOADER "libvulkan.so.1"
+#define REPORTING VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME
+
+static json_t *failure(const char *text)
+{
+	return json_pack("{ss}", "error", text);
+}
+
+static bool can_report(const struct device *self, VkPhysicalDevice physical)
+{
+	_cleanup_free_ VkExtensionProperties *extensions = NULL;
+	uint32_t count = 0;
+
+	self->EnumerateDeviceExtensionProperties(physical, NULL, &count, NULL);
+	extensions = calloc(count + 1, sizeof(*extensions));
+	if (!extensions ||
+	    self->EnumerateDeviceExtensionProperties(physical, NULL, &count, extensions) < 0)
+		return false;
+	for (uint32_t i = 0; i < count; i++)
+		if (strcmp(extensions[i].extensionName, REPORTING) == 0)
+			return true;
+	return false;
+}
+
+/* With all that it has, so that any shader is valid; but checks of bounds would add code. */
+static VkResult create(struct device *self, VkPhysicalDevice physical)
+{
+	VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR reporting = {
+		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR
+	};
+	VkPhysicalDeviceVulkan12Features newer = {
+		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .pNext = &reporting
+	};
+	VkPhysicalDeviceVulkan11Features older = {
+		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &newer
+	};
+	VkPhysicalDeviceFeatures2 features = { .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+					       .pNext = &older };
+	const VkDeviceQueueCreateInfo queue = { .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+						.queueCount = 1,
+						.pQueuePriorities = &(float){ 0 } };
+	const VkDeviceCreateInfo info = { .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+					  .pNext = &features,
+					  .queueCreateInfoCount = 1,
+					  .pQueueCreateInfos = &queue,
+					  .enabledExtensionCount = 1,
+					  .ppEnabledExtensionNames = &(const char *){ REPORTING } };
+
+	self->GetPhysicalDeviceFeatures2(physical, &features);
+	features.features.robustBufferAccess = VK_FALSE;
+	return self->CreateDevice(physical, &info, NULL, &self->handle);
+}
+
+static json_t *greet(struct device *self, VkPhysicalDevice physical)
+{
+	VkPhysicalDeviceDriverProperties driver = {
+		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES
+	};
+	VkPhysicalDeviceProperties2 all = { .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+					    .pNext = &driver };
+	VkResult result = create(self, physical);
+
+	if (result != VK_SUCCESS)
+		return json_pack("{so}", "error",
+				 json_sprintf("its Vulkan driver opens no device: error %d", result));
+	self->GetPhysicalDeviceProperties2(physical, &all);
+	self->is_radv = driver.driverID == VK_DRIVER_ID_MESA_RADV;
+	text_make_printable(all.properties.deviceName);
+	text_make_printable(driver.driverName);
+	text_make_printable(driver.driverInfo);
+	return json_pack("{ss ss++ sb}", "name", all.properties.deviceName, "driver",
+			 driver.driverName, " ", driver.driverInfo, "is_radv", self->is_radv);
+}
+
+static json_t *choose(struct device *self, VkInstance instance, bool is_null, unsigned int number)
+{
+	VkPhysicalDevice devices[DEVICES_MAX];
+	uint32_t count = DEVICES_MAX, reporting = 0;
+	char others[512] = "";
+
+	if (!instance || self->EnumeratePhysicalDevices(instance, &count, devices) < 0)
+		count = 0;
+	for (uint32_t i = 0; i < count; i++) {
+		VkPhysicalDeviceProperties own;
+
+		self->GetPhysicalDeviceProperties(devices[i], &own);
+		if (own.apiVersion >= VK_API_VERSION_1_2 && can_report(self, devices[i]) &&
+		    (!is_null || strstr(own.deviceName, "Null hardware")) && ++reporting == number)
+			return greet(self, devices[i]);
+		text_append(others, sizeof(others), ", ", own.deviceName);
+	}
+	text_make_printable(others);
+	if (is_null)
+		return failure("RADV's null device is not there: install mesa-vulkan-drivers, in a "
+			       "version that has it, or use --gpu installed");
+	if (reporting)
+		return json_pack("{so}", "error",
+				 json_sprintf("only %u of the installed GPUs can report", reporting));
+	return json_pack("{so}", "error",
+			 json_sprintf("no installed GPU has a Vulkan 1.2 driver with " REPORTING
+				      "; Vulkan finds %s",
+				      count ? others : "no device"));
+}
+
+json_t *device_open(struct device *self, const char *family, unsigned int number)
+{
+	const VkApplicationInfo application = { .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+						.pApplicationName = "gpad",
+						.apiVersion = VK_API_VERSION_1_2 };
+	const VkInstanceCreateInfo info = { .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+					    .pApplicationInfo = &application };
+	void *loader = dlopen(LOADER, RTLD_NOW);
+	PFN_vkGetInstanceProcAddr find = loader ? dlsym(loader, "vkGetInstanceProcAddr") : NULL;
+	VkInstance instance = VK_NULL_HANDLE;
+
+	if (!find)
+		return failure("cannot load " LOADER ": install libvulkan1 and mesa-vulkan-drivers");
+	if (((PFN_vkCreateInstance)find(NULL, "vkCreateInstance"))(&info, NULL, &instance) < 0)
+		instance = VK_NULL_HANDLE;
+#define LOAD(name) self->name = instance ? (PFN_vk##name)find(instance, "vk" #name) : NULL;
+	VULKAN_FUNCTIONS(LOAD)
+#undef LOAD
+	return choose(self, instance, family, family ? 1 : number);
+}

@@ -1,0 +1,199 @@
+#include "vk-compiler/pipeline.h"
+
+#include "common/macros.h"
+
+#define COLOURS_MAX 8
+#define PUSHED_BYTES 128
+#define REPORTS \
+	(VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR | \
+	 VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR)
+
+void pipeline_done(struct pipeline *self)
+{
+	const struct device *device = self->device;
+
+	device->DestroyPipeline(device->handle, self->handle, NULL);
+	device->DestroyRenderPass(device->handle, self->pass, NULL);
+	device->DestroyPipelineLayout(device->handle, self->layout, NULL);
+	device->DestroyDescriptorSetLayout(device->handle, self->set, NULL);
+	for (enum shader_stage stage = 0; stage < STAGES; stage++)
+		device->DestroyShaderModule(device->handle, self->modules[stage], NULL);
+}
+
+static VkResult make_layout(struct pipeline *self, const struct compile_request *request)
+{
+	const struct device *device = self->device;
+	VkDescriptorSetLayoutBinding bindings[DESCRIPTORS_MAX];
+	const VkDescriptorSetLayoutCreateInfo set = {
+		.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+		.bindingCount = request->descriptors.count,
+		.pBindings = bindings,
+	};
+	const VkPipelineLayoutCreateInfo layout = {
+		.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+		.setLayoutCount = 1,
+		.pSetLayouts = &self->set,
+		.pushConstantRangeCount = 1,
+		.pPushConstantRanges =
+			&(VkPushConstantRange){ stage_bit(request->stage), 0, PUSHED_BYTES },
+	};
+	VkResult result;
+
+	for (uint32_t i = 0; i < set.bindingCount; i++)
+		bindings[i] = (VkDescriptorSetLayoutBinding){ i, request->descriptors.list[i].type,
+							      request->descriptors.list[i].count,
+							      stage_bit(request->stage), NULL };
+	result = device->CreateDescriptorSetLayout(device->handle, &set, NULL, &self->set);
+	return result ? result
+		      : device->CreatePipelineLayout(device->handle, &layout, NULL, &self->layout);
+}
+
+/* Of 32 bits a component. Vulkan lists them as UINT, SINT and SFLOAT for each width. */
+static VkFormat format_of(struct slot slot)
+{
+	return VK_FORMAT_R32_SFLOAT + 3 * (slot.components - 1) - slot.type;
+}
+
+static VkResult make_pass(struct pipeline *self, const struct slot *colours)
+{
+	VkAttachmentDescription attachments[COLOURS_MAX];
+	VkAttachmentReference references[COLOURS_MAX];
+	VkRenderPassCreateInfo info = {
+		.sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
+		.pAttachments = attachments,
+		.subpassCount = 1,
+		.pSubpasses = &(VkSubpassDescription){ .colorAttachmentCount = COLOURS_MAX,
+						       .pColorAttachments = references },
+	};
+
+	for (size_t i = 0; i < COLOURS_MAX; i++) {
+		references[i] = (VkAttachmentReference){ VK_ATTACHMENT_UNUSED,
+							 VK_IMAGE_LAYOUT_GENERAL };
+		if (!colours[i].components)
+			continue;
+		references[i].attachment = info.attachmentCount;
+		attachments[info.attachmentCount++] = (VkAttachmentDescription){
+			.format = colours[i].type == SLOT_FLOAT
+					  ? VK_FORMAT_R8G8B8A8_UNORM
+					  : format_of((struct slot){ 4, colours[i].type, false }),
+			.samples = VK_SAMPLE_COUNT_1_BIT,
+			.loadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
+			.finalLayout = VK_IMAGE_LAYOUT_GENERAL,
+		};
+	}
+	return self->device->CreateRenderPass(self->device->handle, &info, NULL, &self->pass);
+}
+
+static VkPrimitiveTopology topology_of(const struct compile_request *request)
+{
+	if (request->words[STAGE_TESS_CONTROL])
+		return VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
+	switch (request->primitive_points) {
+	case 1:
+		return VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
+	case 2:
+		return VK_PRIMITIVE_TOPOLOGY_LINE_LIST;
+	case 4:
+		return VK_PRIMITIVE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY;
+	case 6:
+		return VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST_WITH_ADJACENCY;
+	default:
+		return VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
+	}
+}
+
+static VkResult make_graphics(struct pipeline *self, const struct compile_request *request,
+			      const VkPipelineShaderStageCreateInfo *stages, uint32_t stage_count)
+{
+	VkVertexInputAttributeDescription attributes[LOCATIONS_MAX];
+	VkPipelineColorBlendAttachmentState colours[COLOURS_MAX];
+	VkPipelineVertexInputStateCreateInfo inputs = {
+		.sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
+		.vertexBindingDescriptionCount = 1,
+		.pVertexBindingDescriptions =
+			&(VkVertexInputBindingDescription){ .stride = 16 * LOCATIONS_MAX },
+		.pVertexAttributeDescriptions = attributes,
+	};
+	/* clang-format off */
+	const VkGraphicsPipelineCreateInfo info = {
+		.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
+		.flags = REPORTS, .stageCount = stage_count, .pStages = stages,
+		.pVertexInputState = &inputs, .layout = self->layout, .renderPass = self->pass,
+		.pInputAssemblyState = &(VkPipelineInputAssemblyStateCreateInfo){
+			.sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
+			.topology = topology_of(request) },
+		.pTessellationState = &(VkPipelineTessellationStateCreateInfo){
+			.sType = VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO,
+			.patchControlPoints = 4 },
+		.pViewportState = &(VkPipelineViewportStateCreateInfo){
+			.sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO,
+			.viewportCount = 1, .pViewports = &(VkViewport){ 0, 0, 1, 1, 0, 1 },
+			.scissorCount = 1, .pScissors = &(VkRect2D){ .extent = { 1, 1 } } },
+		.pRasterizationState = &(VkPipelineRasterizationStateCreateInfo){
+			.sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
+			.lineWidth = 1 },
+		.pMultisampleState = &(VkPipelineMultisampleStateCreateInfo){
+			.sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
+			.rasterizationSamples = VK_SAMPLE_COUNT_1_BIT },
+		.pColorBlendState = &(VkPipelineColorBlendStateCreateInfo){
+			.sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
+			.attachmentCount = COLOURS_MAX, .pAttachments = colours },
+	};
+	/* clang-format on */
+
+	for (size_t i = 0; i < COLOURS_MAX; i++)
+		colours[i] = (VkPipelineColorBlendAttachmentState){ .colorWriteMask = 0xF };
+	for (uint32_t i = 0; i < LOCATIONS_MAX; i++)
+		if (request->attributes[i].components)
+			attributes[inputs.vertexAttributeDescriptionCount++] =
+				(VkVertexInputAttributeDescription){
+					i, 0, format_of(request->attributes[i]), 16 * i
+				};
+	return self->device->CreateGraphicsPipelines(self->device->handle, VK_NULL_HANDLE, 1, &info,
+						     NULL, &self->handle);
+}
+
+static VkResult make_compute(struct pipeline *self, const VkPipelineShaderStageCreateInfo *stage)
+{
+	const VkComputePipelineCreateInfo info = {
+		.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+		.flags = REPORTS,
+		.stage = *stage,
+		.layout = self->layout,
+	};
+
+	return self->device->CreateComputePipelines(self->device->handle, VK_NULL_HANDLE, 1, &info,
+						    NULL, &self->handle);
+}
+
+VkResult pipeline_build(struct pipeline *self, const struct compile_request *request,
+			const uint32_t *code)
+{
+	VkPipelineShaderStageCreateInfo stages[STAGES] = { 0 };
+	VkResult result = make_layout(self, request);
+	uint32_t count = 0;
+
+	for (enum shader_stage stage = 0; !result && stage < STAGES; stage++) {
+		const VkShaderModuleCreateInfo info = {
+			.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+			.codeSize = request->words[stage] * sizeof(*code),
+			.pCode = code,
+		};
+
+		if (!request->words[stage])
+			continue;
+		code += request->words[stage];
+		result = self->device->CreateShaderModule(self->device->handle, &info, NULL,
+							  &self->modules[stage]);
+		stages[count++] = (VkPipelineShaderStageCreateInfo){
+			.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+			.stage = stage_bit(stage),
+			.module = self->modules[stage],
+			.pName = "main",
+		};
+	}
+	if (request->stage == STAGE_COMPUTE)
+		return result ? result : make_compute(self, stages);
+	result = result ? result : make_pass(self, request->colours);
+	return result ? result : make_graphics(self, request, stages, count);
+}

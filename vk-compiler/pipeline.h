@@ -1,0 +1,25 @@
+/* Builds the pipeline of a request, with the plainest state that its shaders allow. */
+#pragma once
+
+#include "common/compiler-protocol.h"
+#include "vk-compiler/device.h"
+
+/* By enum shader_stage. Vulkan's bits are in the same order. */
+static inline VkShaderStageFlagBits stage_bit(enum shader_stage stage)
+{
+	return 1U << stage;
+}
+
+/* Starts zeroed but for the device. */
+struct pipeline {
+	const struct device *device;
+	VkShaderModule modules[STAGES];
+	VkDescriptorSetLayout set;
+	VkPipelineLayout layout;
+	VkRenderPass pass;
+	VkPipeline handle;
+};
+
+VkResult pipeline_build(struct pipeline *pipeline, const struct compile_request *request,
+			const uint32_t *code);
+void pipeline_done(struct pipeline *pipeline);

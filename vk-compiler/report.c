@@ -1,0 +1,101 @@
+#include "vk-compiler/report.h"
+
+#include <string.h>
+
+#include "common/json-number.h"
+#include "common/macros.h"
+#include "common/text.h"
+
+#define EXECUTABLES_MAX 16
+#define STATISTICS_MAX 128
+#define TEXTS_MAX 16
+
+static json_t *value_of(const VkPipelineExecutableStatisticKHR *statistic)
+{
+	switch (statistic->format) {
+	case VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_BOOL32_KHR:
+		return json_boolean(statistic->value.b32);
+	case VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_INT64_KHR:
+		return value_number((double)statistic->value.i64);
+	case VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR:
+		return value_number((double)statistic->value.u64);
+	default:
+		return value_number(statistic->value.f64);
+	}
+}
+
+static json_t *statistics_of(const struct device *device, const VkPipelineExecutableInfoKHR *info)
+{
+	VkPipelineExecutableStatisticKHR all[STATISTICS_MAX];
+	uint32_t count = STATISTICS_MAX;
+	json_t *statistics = json_object();
+
+	for (size_t i = 0; i < STATISTICS_MAX; i++)
+		all[i] = (VkPipelineExecutableStatisticKHR){
+			.sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR
+		};
+	if (device->GetPipelineExecutableStatisticsKHR(device->handle, info, &count, all) < 0)
+		return statistics;
+	for (size_t i = 0; i < count; i++) {
+		text_make_printable(all[i].name);
+		if (!strcasestr(all[i].name, "hash"))
+			json_object_set_new(statistics, all[i].name, value_of(&all[i]));
+	}
+	return statistics;
+}
+
+/* Asked twice: for the sizes, and for the one text that is wanted. */
+static json_t *assembly_of(const struct device *device, const VkPipelineExecutableInfoKHR *info)
+{
+	VkPipelineExecutableInternalRepresentationKHR all[TEXTS_MAX], *wanted = NULL;
+	_cleanup_free_ char *text = NULL;
+	uint32_t count = TEXTS_MAX;
+
+	for (size_t i = 0; i < TEXTS_MAX; i++)
+		all[i] = (VkPipelineExecutableInternalRepresentationKHR){
+			.sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INTERNAL_REPRESENTATION_KHR
+		};
+	if (device->GetPipelineExecutableInternalRepresentationsKHR(device->handle, info, &count,
+								    all) < 0)
+		return json_null();
+	for (size_t i = 0; i < count; i++)
+		if (strcasestr(all[i].name, "assembly") || strstr(all[i].name, "ISA"))
+			wanted = &all[i];
+	text = wanted ? calloc(wanted->dataSize + 1, 1) : NULL;
+	if (!text)
+		return json_null();
+	wanted->pData = text;
+	device->GetPipelineExecutableInternalRepresentationsKHR(device->handle, info, &count, all);
+	text_make_valid(text);
+	/* RADV says so in place of the code for the oldest GPUs. */
+	return strstr(text, "disassembly is not supported") ? json_null() : value_text(text);
+}
+
+json_t *report_on(const struct pipeline *pipeline, enum shader_stage stage)
+{
+	const struct device *device = pipeline->device;
+	VkPipelineExecutablePropertiesKHR all[EXECUTABLES_MAX], *chosen = NULL;
+	VkPipelineExecutableInfoKHR info = { .sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR,
+					     .pipeline = pipeline->handle };
+	const VkPipelineInfoKHR whole = { .sType = VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR,
+					  .pipeline = pipeline->handle };
+	uint32_t count = EXECUTABLES_MAX;
+
+	for (size_t i = 0; i < EXECUTABLES_MAX; i++)
+		all[i] = (VkPipelineExecutablePropertiesKHR){
+			.sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR
+		};
+	if (device->GetPipelineExecutablePropertiesKHR(device->handle, &whole, &count, all) < 0)
+		count = 0;
+	/* Intel's driver makes one for each width, and the GPU prefers the widest. */
+	for (size_t i = 0; i < count; i++)
+		if (all[i].stages & stage_bit(stage) &&
+		    (!chosen || all[i].subgroupSize > chosen->subgroupSize))
+			chosen = &all[i];
+	if (!chosen)
+		return json_pack("{ss}", "error", "the driver reports nothing on that stage");
+	info.executableIndex = (uint32_t)(chosen - all);
+	return json_pack("{so so si sb}", "statistics", statistics_of(device, &info), "assembly",
+			 assembly_of(device, &info), "wave_size", chosen->subgroupSize, "is_merged",
+			 chosen->stages != (VkShaderStageFlags)stage_bit(stage));
+}
