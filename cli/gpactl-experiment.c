@@ -8,6 +8,8 @@
 #include "cli/override-names.h"
 #include "cli/report-text.h"
 #include "cli/when.h"
+#include "cli/watch-options.h"
+#include "cli/watch-text.h"
 #include "client/api.h"
 #include "client/experiment-setup.h"
 #include "client/experiment.h"
@@ -22,9 +24,11 @@
 
 static const char usage[] =
 	"Usage: gpactl experiment [OPTION...] PID --select WHAT [OVERRIDE...]\n"
+	"       gpactl experiment [OPTION...] PID --select WHAT --watch LINE:EXPRESSION\n"
 	"\n"
 	"Change only some items of a running OpenGL program's frames, and measure the\n"
-	"time that this saves. Afterwards the program draws as before.\n"
+	"time that this saves; or see a value in the shader of one draw. Afterwards the\n"
+	"program draws as before.\n"
 	"\n"
 	"Selection; what is given together must all hold:\n"
 	"  -s, --select WHAT     items such as 7 or 10-20,25; region=NAME; program=N; all\n"
@@ -38,10 +42,17 @@ static const char usage[] =
 	"      --shader FILE     this shader, for the stage of its ending, such as .frag\n"
 	"      --stage NAME      or for this stage, such as vertex or fragment\n"
 	"\n"
+	"Seeing a value, in the fragment shader or with --stage vertex:\n"
+	"  -w, --watch LINE:EXPRESSION\n"
+	"                        its value once that line has run\n"
+	"      --pixel X,Y       at this pixel, from the bottom left; else in the middle\n"
+	"      --vertices RANGE  for these, such as 100-120; the first 32, or in JSON all\n"
+	"      --hit N           the Nth time that the line runs; else the last\n"
+	"\n"
 	"Options:\n"
 	"  -d, --duration TIME   measure for up to this long; 4s\n"
 	"      --method NAME     time by finish or by timestamps, whatever the renderer\n"
-	"  -o, --output DIR      write the images from before and after as PNG\n"
+	"  -o, --output DIR      write the images as PNG: before and after, or the values\n"
 	"      --json            print JSON\n"
 	"  -h, --help            show this help\n"
 	"\n"
@@ -51,6 +62,7 @@ struct job {
 	struct experiment_run run;
 	struct experiment_setup *setup;
 	struct override_choice choice;
+	struct watch watch;
 	const char *shader, *stage;
 	bool has_selection, json;
 	struct gallery gallery;
@@ -62,6 +74,7 @@ struct job {
 static void job_done(struct job *self)
 {
 	experiment_done(&self->run);
+	watch_values_done(&self->watch.values);
 	gallery_close(&self->gallery);
 	frame_done(&self->capture);
 }
@@ -137,16 +150,28 @@ static int save_view(struct job *self, enum view view)
 					  &self->error);
 }
 
+static int save_values(struct job *self)
+{
+	_cleanup_(picture_done) struct picture view = { 0 }, exact = { 0 };
+	int r;
+
+	if (watch_pictures(&self->watch.values, &view, &exact) < 0)
+		return client_fail(&self->error, -ENOMEM, "the image does not fit in memory");
+	r = gallery_add(&self->gallery, "watch", &view, false, &self->error);
+	return r < 0 ? r : gallery_add_raw(&self->gallery, "watch", &exact, &self->error);
+}
+
 /* The figures are shown even if the images cannot be saved. */
 static int show(struct job *self)
 {
-	int r = 0;
+	const bool is_watch = self->watch.point.line;
+	int r = is_watch && self->gallery.folder ? save_values(self) : 0;
 
-	for (enum view view = 0; r >= 0 && self->gallery.folder && view < VIEWS; view++)
+	for (enum view view = 0; r >= 0 && !is_watch && self->gallery.folder && view < VIEWS; view++)
 		r = save_view(self, view);
 	if (self->gallery.folder)
 		json_object_set(self->run.result, "files", self->gallery.files);
-	(self->json ? print_json : print_result)(self->run.result);
+	(self->json ? print_json : is_watch ? print_watch : print_result)(self->run.result);
 	log_notes(self->channel.name, api_lookup(self->run.result, "notes"));
 	return r;
 }
@@ -166,10 +191,12 @@ static int run(struct job *self, pid_t pid)
 	r = r < 0 ? r : attach(pid, &daemon, &self->channel, &self->error);
 	if (r >= 0 && self->gallery.folder)
 		r = gallery_open(&self->gallery, &self->error);
-	r = r < 0 ? r : experiment_start(&self->run, &self->error);
+	r = r < 0 ? r : experiment_start(&self->run, self->watch.point.line ? PASS_SOURCES : PASS_ITEMS, &self->error);
 	r = r < 0 ? r
 		  : await_tools(&self->channel, &(struct tool_request){ 0 }, &reply, &self->error);
-	r = r < 0 ? r : experiment_finish(&self->run, &self->error);
+	if (r >= 0)
+		r = self->watch.point.line ? watch_finish(&self->watch, &self->run, &self->error)
+					   : experiment_finish(&self->run, &self->error);
 	channel_close(&self->channel);
 	status = detach(&self->channel, r < 0 ? r : show(self), &self->error);
 	if (self->run.message)
@@ -201,6 +228,11 @@ static int take_option(struct job *self, int option, char **argv)
 	case 'k':
 	case 'e':
 		return take_change(self, option) < 0 ? log_usage("%s", self->error.message) : 0;
+	case 'w':
+	case 'x':
+	case 'n':
+	case 't':
+		return take_watch_option(&self->watch, option, optarg);
 	case 'v':
 		return choose_overrides(optarg, &self->choice) ? 0 : EXIT_USAGE;
 	case 'm':
@@ -234,6 +266,19 @@ static int take_option(struct job *self, int option, char **argv)
 	}
 }
 
+static int check_watch(struct job *self)
+{
+	struct item_change *change = &self->setup->change;
+
+	if (!change_is_empty(change))
+		return log_usage("--watch goes with no change but --shader");
+	change->stage = STAGE_FRAGMENT;
+	if ((self->shader || self->stage) &&
+	    shader_stage_of(self->shader, self->stage, &change->stage, &self->error) < 0)
+		return log_usage("%s", self->error.message);
+	return check_watch_options(&self->watch, change->stage, self->gallery.folder, self->json);
+}
+
 static int check_options(struct job *self)
 {
 	struct item_change *change = &self->setup->change;
@@ -242,11 +287,15 @@ static int check_options(struct job *self)
 	if (!self->has_selection)
 		return log_usage(
 			"experiment needs a selection, such as --select 7 or --select all");
+	if (self->watch.point.line)
+		return check_watch(self);
+	if (self->watch.pixel_count || self->watch.vertex_count || self->watch.point.hit)
+		return log_usage("--pixel, --vertices and --hit go with --watch");
 	if (!self->shader && change_is_empty(change))
 		return log_usage(
 			"experiment needs a change, such as simple-fragment or --shrink 4");
 	if (self->stage && !self->shader)
-		return log_usage("--stage goes with --shader");
+		return log_usage("--stage goes with --shader or --watch");
 	if (self->shader && change->overrides & BIT(OVERRIDE_SIMPLE_FRAGMENT))
 		return log_usage(
 			"simple-fragment and --shader both replace the program, so take one");
@@ -266,6 +315,10 @@ int command_experiment(int argc, char **argv)
 		{ "set", required_argument, NULL, 'e' },
 		{ "shader", required_argument, NULL, 'r' },
 		{ "stage", required_argument, NULL, 'g' },
+		{ "watch", required_argument, NULL, 'w' },
+		{ "pixel", required_argument, NULL, 'x' },
+		{ "vertices", required_argument, NULL, 'n' },
+		{ "hit", required_argument, NULL, 't' },
 		{ "duration", required_argument, NULL, 'd' },
 		{ "method", required_argument, NULL, 'm' },
 		{ "output", required_argument, NULL, 'o' },
@@ -284,7 +337,7 @@ int command_experiment(int argc, char **argv)
 	int option;
 	pid_t pid;
 
-	while ((option = getopt_long(argc, argv, ":s:d:o:h", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, ":s:w:d:o:h", options, NULL)) != -1) {
 		if (option == 'h') {
 			fputs(usage, stdout);
 			return EXIT_SUCCESS;

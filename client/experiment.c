@@ -54,9 +54,9 @@ static struct tool_request request_for(const struct experiment_run *self, enum p
 				      .pass = kind };
 }
 
-int experiment_start(struct experiment_run *self, struct client_error *error)
+int experiment_start(struct experiment_run *self, enum pass_kind kind, struct client_error *error)
 {
-	struct tool_request request = request_for(self, PASS_ITEMS, false);
+	struct tool_request request = request_for(self, kind, false);
 	_cleanup_close_ int memory = memfd_create("gpad-experiment", MFD_CLOEXEC);
 
 	if (memory < 0 || write(memory, self->setup, sizeof(*self->setup)) != sizeof(*self->setup))
@@ -90,32 +90,35 @@ static struct match match_of(const struct timed_frame *frame)
 	return match;
 }
 
-/* The first line is the error, and what follows is the compiler's. */
-static int fail_as_told(struct trials *self, const char *failure)
+int experiment_receive(struct experiment_run *run, bool has_changed, struct pass *ret,
+		       struct client_error *error)
 {
-	size_t length = strcspn(failure, "\n");
+	int r = frame_stream_next(&run->stream, SHIM_TIMEOUT_NS, ret, error);
+	const char *failure = r < 0 ? NULL : api_text(ret->record, "failure", NULL);
+	size_t length;
 
-	self->run->message = failure[length] ? strdup(failure + length + 1) : NULL;
-	return client_fail(self->error, -EINVAL, "%.*s. %s", (int)MIN(length, 400), failure,
-			   self->most_changed ? "The experiment has ended" : "Nothing was changed");
+	if (r == -ETIMEDOUT)
+		return client_fail(error, r,
+				   "%s has drawn no frame for %d s: it is idle, or the change "
+				   "makes it that slow. The experiment has ended",
+				   run->stream.channel->name, (int)(SHIM_TIMEOUT_NS / NS_PER_S));
+	if (!failure)
+		return r;
+	/* The first line is the error, and what follows is the compiler's. */
+	length = strcspn(failure, "\n");
+	run->message = failure[length] ? strdup(failure + length + 1) : NULL;
+	return client_fail(error, -EINVAL, "%.*s. %s", (int)MIN(length, 400), failure,
+			   has_changed ? "The experiment has ended" : "Nothing was changed");
 }
 
 static int receive(struct trials *self, struct pass *ret)
 {
-	int r = frame_stream_next(&self->run->stream, SHIM_TIMEOUT_NS, ret, self->error);
+	int r = experiment_receive(self->run, self->most_changed, ret, self->error);
 	const json_t *obstacle;
 	size_t i, changed;
 
-	if (r == -ETIMEDOUT)
-		return client_fail(self->error, r,
-				   "%s has drawn no frame for %d s: it is idle, or the change "
-				   "makes it that slow. The experiment has ended",
-				   self->run->stream.channel->name,
-				   (int)(SHIM_TIMEOUT_NS / NS_PER_S));
 	if (r < 0)
 		return r;
-	if (api_text(ret->record, "failure", NULL))
-		return fail_as_told(self, api_text(ret->record, "failure", ""));
 	json_array_foreach(api_lookup(ret->record, "obstacles"), i, obstacle)
 		if (frame_count(obstacle, OBSTACLES - 1) > 0)
 			self->obstacles |= BIT(frame_count(obstacle, OBSTACLES - 1));
@@ -124,10 +127,9 @@ static int receive(struct trials *self, struct pass *ret)
 	return 0;
 }
 
-static int check_against_capture(const struct trials *self, const struct timed_frame *frame)
+static int check_against_capture(const struct experiment_run *run, const struct timed_frame *frame,
+ struct client_error *error)
 {
-	const struct experiment_run *run = self->run;
-
 	for (size_t i = 0; i < frame->count; i++) {
 		const json_t *item = frame_item(run->capture->manifest, (int64_t)i + 1);
 
@@ -135,7 +137,7 @@ static int check_against_capture(const struct trials *self, const struct timed_f
 		    (!item || strtoull(api_text(item, "signature", ""), NULL, 16) !=
 				      frame->items[i].signature))
 			return client_fail(
-				self->error, -ESTALE,
+				error, -ESTALE,
 				"the selection no longer matches the frame: item %zu is not what "
 				"it was in %s, where the frame had %zu items, and it now has %zu. "
 				"Capture it again, or select by region or program",
@@ -146,26 +148,28 @@ static int check_against_capture(const struct trials *self, const struct timed_f
 	return 0;
 }
 
-static int check_selection(struct trials *self, const struct timed_frame *frame)
+int experiment_check_selection(const struct experiment_run *run, const struct timed_frame *frame,
+ struct client_error *error)
 {
-	const struct experiment_setup *setup = self->run->setup;
+	const struct experiment_setup *setup = run->setup;
 	const struct item_selection *selection = &setup->selection;
+	const struct match match = match_of(frame);
 	bool is_compute = *setup->change.source && setup->change.stage == STAGE_COMPUTE;
 
 	for (size_t i = 0; i < selection->range_count; i++)
 		if (selection->ranges[i].last > frame->count)
-			return client_fail(self->error, -ESTALE,
+			return client_fail(error, -ESTALE,
 					   "the selection does not match the frame, which has %zu "
 					   "items and no item %u",
 					   frame->count, selection->ranges[i].last);
-	if (self->first.items == 0)
-		return client_fail(self->error, -ESTALE,
+	if (match.items == 0)
+		return client_fail(error, -ESTALE,
 				   "the selection matches none of the frame's %zu items",
 				   frame->count);
-	if (self->first.draws == 0 && !is_compute)
-		return client_fail(self->error, -EINVAL,
+	if (match.draws == 0 && !is_compute)
+		return client_fail(error, -EINVAL,
 				   "the selection has no draw, and this change is for draws");
-	return self->run->capture && selection->range_count ? check_against_capture(self, frame)
+	return run->capture && selection->range_count ? check_against_capture(run, frame, error)
 							    : 0;
 }
 
@@ -186,7 +190,7 @@ static int survey(struct trials *self)
 	self->warm_ups = json_is_true(api_lookup(self->run->stream.frame.manifest, "gl.software"))
 				 ? 0
 				 : QUEUED_FRAMES;
-	return check_selection(self, &pass.times);
+	return experiment_check_selection(self->run, &pass.times, self->error);
 }
 
 /* Numbers must keep their items. A region or a program may have more or fewer. */

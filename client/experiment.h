@@ -13,7 +13,7 @@ enum view {
 /* Starts zeroed but for the first group. */
 struct experiment_run {
 	struct frame_stream stream;
-	const struct experiment_setup *setup;
+	struct experiment_setup *setup;
 	const struct frame *capture; /* whose numbers the selection has, or NULL */
 	const char *capture_path;
 	uint32_t flags; /* enum tool_flag: the way of timing */
@@ -26,8 +26,16 @@ struct experiment_run {
 
 void experiment_done(struct experiment_run *self);
 
-/* Sends the first request. The program's tool_reply is for the caller to await. */
-int experiment_start(struct experiment_run *self, struct client_error *error);
+/* Sends the setup, and asks for a pass. The first time, the caller then awaits the tool_reply. */
+int experiment_start(struct experiment_run *self, enum pass_kind kind, struct client_error *error);
 
-/* -ESTALE: the selection does not match the frame. */
+/* The next pass. If that has failed in the program, this does too. */
+int experiment_receive(struct experiment_run *run, bool has_changed, struct pass *ret,
+		       struct client_error *error);
+
+/* Against the first pass. */
+int experiment_check_selection(const struct experiment_run *run, const struct timed_frame *frame,
+			       struct client_error *error);
+
+/* For after a start with PASS_ITEMS. -ESTALE: the selection does not match the frame. */
 int experiment_finish(struct experiment_run *run, struct client_error *error);

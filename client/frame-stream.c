@@ -113,6 +113,8 @@ static int take_record(struct frame_stream *stream)
 			record);
 	else if (strcmp(kind, "renderer") == 0)
 		json_object_set(stream->frame.manifest, "gl", record);
+	else if (strcmp(kind, "watch") == 0)
+		json_object_set(stream->frame.manifest, "watch", record);
 	else if (strcmp(kind, "patch") == 0)
 		json_array_append(list(stream, "patches"), record);
 	else if (strcmp(kind, "surface") == 0)

@@ -73,12 +73,16 @@ static int write_file(struct gallery *gallery, const char *name, const char *end
 	return r;
 }
 
+int gallery_add_raw(struct gallery *gallery, const char *name, const struct picture *picture,
+		    struct client_error *error)
+{
+	return write_file(gallery, name, pixel_name(picture->type), &picture->pixels, NULL, error);
+}
+
 int gallery_add(struct gallery *gallery, const char *name, const struct picture *picture,
 		bool is_opaque, struct client_error *error)
 {
-	int r = gallery->with_raw ? write_file(gallery, name, pixel_name(picture->type),
-					       &picture->pixels, NULL, error)
-				  : 0;
+	int r = gallery->with_raw ? gallery_add_raw(gallery, name, picture, error) : 0;
 
 	for (uint32_t layer = 0; r >= 0 && layer < picture->layers; layer++) {
 		_cleanup_(picture_done) struct picture view = { 0 };

@@ -19,6 +19,10 @@ void gallery_close(struct gallery *gallery);
 int gallery_add(struct gallery *gallery, const char *name, const struct picture *picture,
 		bool is_opaque, struct client_error *error);
 
+/* Its exact bytes alone, in a file whose ending is their type. */
+int gallery_add_raw(struct gallery *gallery, const char *name, const struct picture *picture,
+		    struct client_error *error);
+
 /* A picture with the pixels of a mask marked. */
 int gallery_add_marked(struct gallery *gallery, const char *name, const struct picture *picture,
 		       const struct picture *mask, struct client_error *error);

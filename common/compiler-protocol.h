@@ -23,6 +23,7 @@ struct slot {
 	uint8_t components; /* 0 if it is not used */
 	uint8_t type;       /* enum slot_type */
 	uint8_t is_patch;
+	uint8_t doubles; /* of a vector of those that begins here. Over two take the next too. */
 };
 
 /* These are Vulkan's values. */

@@ -15,6 +15,8 @@ enum pass_kind {
 	PASS_ITEMS,     /* each is timed by itself */
 	PASS_CONTENT,   /* and also described, with its resources and its target */
 	PASS_PICTURES,  /* the target after `count` selected items, and the window */
+	PASS_SOURCES,   /* the shaders of the first selected draw */
+	PASS_WATCH,     /* that draw is made again with the change's shader; see below */
 	PASS_KINDS
 };
 
@@ -142,9 +144,32 @@ struct item_change {
 	char settings[SETTINGS_MAX][SETTING_SIZE]; /* each is NAME=VALUE,... */
 	uint32_t stage;                            /* enum shader_stage */
 	char source[SHADER_BYTES_MAX + 4];         /* for that stage, or empty */
+	uint32_t only_shader; /* from 1: the one of that stage that it replaces; or 0 for all */
+	uint32_t is_watch;
 };
 
-/* An experiment's first request carries this, in a memfd. */
+/*
+ * A watch's shader gives four bytes at a time, as a colour or as the vertex output of this name.
+ * Its uniform says which part. Part 0 is a watch_head, and the value's components follow.
+ */
+#define WATCH_OUTPUT "gpad_word"
+#define WATCH_UNIFORM "gpad_part"
+#define WATCH_VERTICES_MAX 262144U
+
+enum watch_part {
+	WATCH_COMPONENTS_MAX = 16,
+	WATCH_VERTEX_ID,
+	WATCH_INSTANCE_ID,
+	WATCH_PARTS
+};
+
+struct watch_head {
+	uint8_t components; /* 0 if there is no value */
+	uint8_t type;       /* for the client; 0 only where the shader has not run */
+	uint8_t hits[2];    /* how often it came by the line, the low byte first */
+};
+
+/* An experiment's first request carries this, in a memfd. A later one may bring another. */
 struct experiment_setup {
 	struct item_selection selection;
 	struct item_change change;

@@ -66,13 +66,17 @@ static enum obstacle build(struct change *change, const struct gl_context *conte
 		original ? shim->copy_sources(original) : NULL;
 	_cleanup_free_ char *log = calloc(1, COMPILER_LOG_SIZE);
 	const struct item_change *asked = change->asked;
+	bool feeds_back = asked->is_watch && asked->stage == STAGE_VERTEX;
+	char fragment[SIMPLE_FRAGMENT_SIZE];
 	enum obstacle obstacle;
 
 	if (original && !sources)
 		return OBSTACLE_NO_SOURCE;
+	simple_fragment_for(context, asked->source, fragment);
 	obstacle = variant_build(variant, context,
 				 &(struct recipe){ original, sources, shader_stages[asked->stage],
-						   asked->source, log });
+						   asked->source, log, asked->only_shader,
+ feeds_back ? fragment : NULL });
 	if (obstacle == OBSTACLE_NO_LINK)
 		snprintf(change->failure, sizeof(change->failure),
 			 "the %s shader does not compile or link\n%s", stage_name(asked->stage),
@@ -143,7 +147,7 @@ static enum obstacle apply_shader(struct change *change, struct gl_context *cont
 		context->gl.UseProgram(0);
 		context->gl.UseProgramStages(state->pipeline, state->stages, variant->name);
 	}
-	state->has_shader = true;
+	state->shader = variant->name;
 	return OBSTACLE_NONE;
 }
 
@@ -219,12 +223,12 @@ void change_lift(struct gl_context *context)
 {
 	struct change_state *state = &context->change;
 
-	if (state->has_shader && state->pipeline)
+	if (state->shader && state->pipeline)
 		context->gl.UseProgramStages(state->pipeline, state->stages, state->own_program);
-	else if (state->has_shader)
+	else if (state->shader)
 		context->gl.UseProgram(state->own_program);
 	settings_lift(context, state->settings, state->setting_count, state->own);
 	sampling_lift(context);
-	state->has_shader = false;
+	state->shader = 0;
 	state->setting_count = 0;
 }

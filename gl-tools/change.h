@@ -24,7 +24,7 @@ struct change_state {
 	size_t setting_count;
 	struct setting settings[SETTINGS_MAX];
 	struct own_setting own[SETTINGS_MAX];
-	bool has_shader;
+	GLuint shader; /* the variant's program, or 0 */
 	GLuint own_program, pipeline;
 	GLbitfield stages; /* of that pipeline */
 };

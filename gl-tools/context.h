@@ -43,7 +43,9 @@
 	X(ShaderStorageBlockBinding) X(StencilFuncSeparate) X(StencilMaskSeparate) \
 	X(StencilOpSeparate) X(TexImage1D) X(TexImage2D) X(TexImage3D) X(TexParameterf) \
 	X(TexParameteri) X(Uniform1i) X(UniformBlockBinding) X(UnmapBuffer) X(UseProgram) \
-	X(UseProgramStages) X(Viewport) X(ViewportIndexedf)
+	X(UseProgramStages) X(Viewport) X(ViewportIndexedf) \
+	X(BeginTransformFeedback) X(BindTransformFeedback) X(DeleteTransformFeedbacks) \
+	X(EndTransformFeedback) X(GenTransformFeedbacks) X(TransformFeedbackVaryings)
 /* clang-format on */
 
 /* None is NULL, but only those that the context has may be called. */

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "common/frame-counts.h"
 #include "gl-tools/errors.h"
 #include "gl-tools/pixel-store.h"
+#include "gl-tools/repeat.h"
 #include "gl-tools/setting.h"
 
 static size_t area_of(struct box box)
@@ -30,28 +30,6 @@ static void fill_destination(struct coverage *self, const struct call *call)
 	fill(self, (struct box){ (GLint)MIN(x0, x1), (GLint)MIN(y0, y1),
 				 (GLint)MIN(llabs(x1 - x0), INT32_MAX),
 				 (GLint)MIN(llabs(y1 - y0), INT32_MAX) });
-}
-
-/* The program would find a second draw in its results. */
-static bool is_watched(const struct gl_context *context)
-{
-	static const GLenum targets[] = {
-		GL_VERTICES_SUBMITTED,        GL_PRIMITIVES_SUBMITTED,
-		GL_VERTEX_SHADER_INVOCATIONS, GL_FRAGMENT_SHADER_INVOCATIONS,
-		GL_CLIPPING_INPUT_PRIMITIVES, GL_CLIPPING_OUTPUT_PRIMITIVES
-	};
-	GLint query = 0;
-
-	if (context_is(context, 30, 32))
-		context->gl.GetQueryiv(GL_PRIMITIVES_GENERATED, GL_CURRENT_QUERY, &query);
-	for (size_t i = 0;
-	     !query && context->queries.supported & MEASURE_PIPELINE && i < ARRAY_SIZE(targets);
-	     i++)
-		context->gl.GetQueryiv(targets[i], GL_CURRENT_QUERY, &query);
-	if (context->has_fixed_function && !context->driver.is_es &&
-	    context_integer(context, GL_RENDER_MODE) != GL_RENDER)
-		return true;
-	return query || counts_samples(context) || context->in_feedback || context->in_condition;
 }
 
 static bool read_blackened(struct coverage *self, const struct gl_context *context,
@@ -86,35 +64,23 @@ static bool repeat(struct coverage *self, const struct gl_context *context,
 		setting_named("COLOR_LOGIC_OP", false),
 	};
 	const struct gl *gl = &context->gl;
-	GLbitfield tests = (gl->IsEnabled(GL_DEPTH_TEST) ? GL_DEPTH_BUFFER_BIT : 0) |
-			   (gl->IsEnabled(GL_STENCIL_TEST) ? GL_STENCIL_BUFFER_BIT : 0);
+	GLbitfield tests = tested_buffers(context, target);
 	FRAMEBUFFER_IN_SCOPE(context, target->framebuffer);
 	_cleanup_(scratch_done) const struct scratch scratch =
 		scratch_new(context, target, context->driver.is_es ? GL_RGBA8 : GL_R8,
 			    tests ? target->depth_format : 0);
 	struct own_setting own[ARRAY_SIZE(blackening)];
-	struct call again = *call;
+	bool is_drawn;
 
-	/* Past any tracer, which is to see the program's calls alone. */
-	again.real = context->driver.get_proc(name_of(call->function));
-	if (!scratch.is_complete || !again.real)
+	if (!scratch.is_complete)
 		return false;
-	if (tests && target->depth_format)
+	if (tests)
 		box_copy(context, self->reach, tests);
 	settings_apply(context, blackening, ARRAY_SIZE(blackening), own);
 	gl->ClearBufferfv(GL_COLOR, 0, (GLfloat[]){ 1, 1, 1, 1 });
-	again.invoke(&again);
+	is_drawn = repeat_call(context, *call);
 	settings_lift(context, blackening, ARRAY_SIZE(blackening), own);
-	return read_blackened(self, context, scratch.framebuffer);
-}
-
-static bool can_repeat(const struct gl_context *context, const struct target *target,
-		       const struct call *call)
-{
-	return shapes[call->function].role == ROLE_DRAW && context_is(context, 30, 30) &&
-	       !target->attachments[0].is_layered && !is_watched(context) &&
-	       /* The advanced equations lie beyond the others. */
-	       context_integer(context, GL_BLEND_EQUATION_RGB) <= GL_FUNC_REVERSE_SUBTRACT;
+	return is_drawn && read_blackened(self, context, scratch.framebuffer);
 }
 
 void coverage_find(struct coverage *ret, const struct gl_context *context,
@@ -136,7 +102,8 @@ void coverage_find(struct coverage *ret, const struct gl_context *context,
 		fill(ret, reach);
 	else if (call_find(call, "dstX0") >= 0)
 		fill_destination(ret, call);
-	else if (may_repeat && can_repeat(context, target, call) &&
+	else if (may_repeat && !repeat_obstacle(context, call) &&
+		 !repeat_target_obstacle(context, target) &&
 		 repeat(ret, context, target, call))
 		ret->method = "repeat";
 }

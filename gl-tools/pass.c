@@ -6,6 +6,7 @@
 #include "gl-tools/overrides.h"
 #include "gl-tools/resources.h"
 #include "gl-tools/selection.h"
+#include "gl-tools/watch.h"
 
 /* It is never held while the program's own call runs. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -17,7 +18,7 @@ static struct {
 	uint32_t count, selected, pictured; /* `pictured` counts among the selected ones */
 	uint32_t lost;                      /* items that were over the limit, or out of reach */
 	uint64_t start_ns;
-	bool has_renderer;
+	bool has_renderer, has_watched;
 } pass;
 
 static _Atomic bool has_drawn;
@@ -39,7 +40,7 @@ void pass_begin(struct pass_tools *tools, const struct tool_request *request)
 	pass.sheet = (struct timesheet){ pass.sheet.pass + 1, request->flags, tools->items };
 	pass.count = pass.selected = pass.lost = 0;
 	pass.pictured = request->count;
-	pass.has_renderer = false;
+	pass.has_renderer = pass.has_watched = false;
 	pass.start_ns = monotonic_ns();
 	tools->capture->limit_ns = request->duration_ns;
 	tools->change.obstacle = OBSTACLE_NONE;
@@ -119,12 +120,20 @@ static bool is_item(enum work work)
 static bool is_timed(uint32_t flags)
 {
 	return pass.kind == PASS_SELECTION ? flags & ITEM_IS_SELECTED
-					   : pass.kind != PASS_PLAIN && pass.kind != PASS_PICTURES;
+					   : pass.kind != PASS_PLAIN && pass.kind < PASS_PICTURES;
 }
 
 /* An experiment's first pass only tries the change. The pictures get new copies of textures. */
 static void prepare_change(struct pass_tools *tools, struct gl_context *context, struct call *call)
 {
+	if (pass.kind >= PASS_SOURCES && own.flags & ITEM_IS_DRAW && !pass.has_watched) {
+		pass.has_watched = true;
+		overrides_lift();
+		if (pass.kind == PASS_SOURCES)
+			watch_describe(tools->capture, context, call);
+		else
+			watch_draw(tools->capture, &tools->change, context, call);
+	}
 	if (!(pass.sheet.flags & TOOL_CHANGES) || *tools->change.failure) {
 		if (pass.kind == PASS_ITEMS)
 			change_rehearse(&tools->change, context, call);

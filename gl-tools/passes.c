@@ -130,6 +130,24 @@ static bool start(struct client *client, int memory)
 	return true;
 }
 
+/* A watch learns the shader in its first pass, and so brings its own with the second. */
+static bool receive_request(struct client *client)
+{
+	struct pass_tools *tools = &session.tools;
+	_cleanup_close_ int memory = -1;
+	struct experiment_setup *setup;
+
+	if (!client_receive(client, &client->request, &memory))
+		return false;
+	setup = memory >= 0 && tools->setup ? read_setup(memory) : NULL;
+	if (setup) {
+		free((void *)tools->setup);
+		tools->setup = setup;
+		change_begin(&tools->change, &setup->change);
+	}
+	return true;
+}
+
 static bool next_frame(struct client *client, const struct shim_frame *frame, bool has_hung_up)
 {
 	struct tool_request *request = &client->request;
@@ -140,7 +158,7 @@ static bool next_frame(struct client *client, const struct shim_frame *frame, bo
 	if (pass_is_running() && !ends_pass(frame->window))
 		return true;
 	pass_end(frame);
-	if (session.wait == WAITS_FOR_REQUEST && client_receive(client, request, NULL))
+	if (session.wait == WAITS_FOR_REQUEST && receive_request(client))
 		session.wait = WAITS_FOR_FRAME;
 	if (session.wait == WAITS_FOR_FRAME && frame->number + 1 >= request->frame &&
 	    is_good(request))

@@ -5,7 +5,6 @@
 #include "gl-tools/context.h"
 #include "gl-tools/variant.h"
 
-#define SOURCE_SIZE 256
 #define COLOUR "vec4(1.0, 0.0, 1.0, 1.0)"
 
 /* The number in its #version line, which only blanks and comments may come before; or 0. */
@@ -28,18 +27,24 @@ static unsigned long version_of(const char *text)
 
 /* ES wants all shaders of a program in one version, also where desktop GL takes them. */
 static void write_source(const struct gl_context *context, unsigned long version,
-			 char ret[static SOURCE_SIZE])
+			 char ret[static SIMPLE_FRAGMENT_SIZE])
 {
 	bool is_es;
 
 	if (!version)
 		version = context->driver.is_es ? 100 : 110;
 	is_es = version == 100 || (version >= 300 && version <= 320);
-	snprintf(ret, SOURCE_SIZE, "#version %lu%s\n%s%s", version,
+	snprintf(ret, SIMPLE_FRAGMENT_SIZE, "#version %lu%s\n%s%s", version,
 		 is_es && version > 100 ? " es" : "", is_es ? "precision mediump float;\n" : "",
 		 version >= 130 ? "out vec4 gpad_colour;\nvoid main() { gpad_colour = " COLOUR
 				  "; }\n"
 				: "void main() { gl_FragColor = " COLOUR "; }\n");
+}
+
+void simple_fragment_for(const struct gl_context *context, const char *other,
+			 char ret[static SIMPLE_FRAGMENT_SIZE])
+{
+	write_source(context, version_of(other), ret);
 }
 
 static enum obstacle build(const struct gl_context *context, GLuint original,
@@ -47,7 +52,7 @@ static enum obstacle build(const struct gl_context *context, GLuint original,
 {
 	_cleanup_free_ struct shader_sources *sources = shim->copy_sources(original);
 	unsigned long version = 0;
-	char fragment[SOURCE_SIZE];
+	char fragment[SIMPLE_FRAGMENT_SIZE];
 
 	if (!sources)
 		return OBSTACLE_NO_SOURCE;
@@ -61,7 +66,7 @@ static enum obstacle build(const struct gl_context *context, GLuint original,
 	write_source(context, version, fragment);
 	return variant_build(
 		variant, context,
-		&(struct recipe){ original, sources, GL_FRAGMENT_SHADER, fragment, NULL });
+		&(struct recipe){ original, sources, GL_FRAGMENT_SHADER, .source = fragment });
 }
 
 static enum obstacle replace_program(struct gl_context *context, GLuint name)
@@ -87,7 +92,7 @@ static GLuint alone(struct gl_context *context, bool is_separable)
 {
 	GLuint *name = &context->simple_fragment.alone[is_separable];
 	const struct gl *gl = &context->gl;
-	char source[SOURCE_SIZE];
+	char source[SIMPLE_FRAGMENT_SIZE];
 
 	if (!*name) {
 		write_source(context, context->has_fixed_function ? 110 : 140, source);

@@ -3,6 +3,8 @@
 
 #include "gl-tools/main.h"
 
+#define SIMPLE_FRAGMENT_SIZE 256
+
 struct gl_context;
 
 struct simple_fragment {
@@ -15,3 +17,7 @@ struct simple_fragment {
 enum obstacle simple_fragment_apply(struct gl_context *context);
 void simple_fragment_lift(struct gl_context *context);
 void simple_fragment_release(struct gl_context *context);
+
+/* Its source, in the version of another shader. */
+void simple_fragment_for(const struct gl_context *context, const char *other,
+			 char ret[static SIMPLE_FRAGMENT_SIZE]);

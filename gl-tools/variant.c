@@ -143,13 +143,20 @@ static bool link_variant(const struct gl_context *context, const struct recipe *
 	const struct shader_sources *sources = recipe->sources;
 	bool is_good = shader_attach(context, name, recipe->stage, recipe->source, recipe->log);
 
-	for (size_t i = 0; is_good && sources && i < sources->count; i++)
-		if (sources->shaders[i].stage != recipe->stage)
+	for (uint32_t i = 0, of_stage = 0; is_good && sources && i < sources->count; i++)
+		if (sources->shaders[i].stage == recipe->stage
+			    ? recipe->only_shader && ++of_stage != recipe->only_shader
+			    : !recipe->feedback_fragment)
 			is_good = shader_attach(context, name, sources->shaders[i].stage,
 						sources->text + sources->shaders[i].offset,
 						recipe->log);
 	if (!is_good)
 		return false;
+	if (recipe->feedback_fragment) {
+		shader_attach(context, name, GL_FRAGMENT_SHADER, recipe->feedback_fragment, NULL);
+		context->gl.TransformFeedbackVaryings(name, 1, &(const char *){ WATCH_OUTPUT },
+						      GL_INTERLEAVED_ATTRIBS);
+	}
 	if (recipe->original) {
 		copy_attribute_places(context, recipe->original, name);
 		copy_output_places(context, recipe->original, name);

@@ -33,6 +33,9 @@ struct recipe {
 	GLenum stage;
 	const char *source;
 	char *log; /* COMPILER_LOG_SIZE bytes for what went wrong, or NULL */
+	uint32_t only_shader; /* as in an item_change */
+	/* With this, it has no other stage but that fragment shader, and feeds WATCH_OUTPUT back. */
+	const char *feedback_fragment;
 };
 
 /* `variant` starts zeroed. OBSTACLE_NO_LINK: the compiler or the linker has refused it. */

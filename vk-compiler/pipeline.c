@@ -48,10 +48,11 @@ static VkResult make_layout(struct pipeline *self, const struct compile_request 
 		      : device->CreatePipelineLayout(device->handle, &layout, NULL, &self->layout);
 }
 
-/* Of 32 bits a component. Vulkan lists them as UINT, SINT and SFLOAT for each width. */
+/* Vulkan lists them as UINT, SINT and SFLOAT for each width. */
 static VkFormat format_of(struct slot slot)
 {
-	return VK_FORMAT_R32_SFLOAT + 3 * (slot.components - 1) - slot.type;
+	return slot.doubles ? VK_FORMAT_R64_SFLOAT + 3 * (slot.doubles - 1)
+			    : VK_FORMAT_R32_SFLOAT + 3 * (slot.components - 1) - slot.type;
 }
 
 static VkResult make_pass(struct pipeline *self, const struct slot *colours)
@@ -75,7 +76,7 @@ static VkResult make_pass(struct pipeline *self, const struct slot *colours)
 		attachments[info.attachmentCount++] = (VkAttachmentDescription){
 			.format = colours[i].type == SLOT_FLOAT
 					  ? VK_FORMAT_R8G8B8A8_UNORM
-					  : format_of((struct slot){ 4, colours[i].type, false }),
+					  : format_of((struct slot){ 4, .type = colours[i].type }),
 			.samples = VK_SAMPLE_COUNT_1_BIT,
 			.loadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
 			.finalLayout = VK_IMAGE_LAYOUT_GENERAL,
@@ -143,7 +144,7 @@ static VkResult make_graphics(struct pipeline *self, const struct compile_reques
 
 	for (size_t i = 0; i < COLOURS_MAX; i++)
 		colours[i] = (VkPipelineColorBlendAttachmentState){ .colorWriteMask = 0xF };
-	for (uint32_t i = 0; i < LOCATIONS_MAX; i++)
+	for (uint32_t i = 0; i < LOCATIONS_MAX; i += 1 + (request->attributes[i].doubles > 2))
 		if (request->attributes[i].components)
 			attributes[inputs.vertexAttributeDescriptionCount++] =
 				(VkVertexInputAttributeDescription){

@@ -54,7 +54,7 @@ static const struct kind {
 	  MIX_OTHER, UNIT_ARITHMETIC, 0 },
 	/* These mostly serve the branches, and the marks add to them. */
 	{ "s_@(mov*|*b64*|*exec*)", MIX_SCALAR, UNIT_ARITHMETIC, 0 },
-	{ "s_*", MIX_SCALAR, UNIT_ARITHMETIC, 1 },
+	{ "s_*", MIX_SCALAR, UNIT_ARITHMETIC, SLOTS_SCALAR },
 	{ "*", MIX_OTHER, UNIT_ARITHMETIC, 0 },
 };
 

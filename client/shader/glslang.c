@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "client/gallery.h"
-#include "client/shader/tokens.h"
 #include "common/text.h"
 
 #define ERRORS_MAX 20
@@ -28,7 +27,7 @@ static void run_done(struct run *self)
 /* Nothing is left on a disk, whatever happens. */
 static int add_file(struct run *self, const char *text)
 {
-	int fd = self->file_count < ARRAY_SIZE(self->files) ? memory_file_new(text, strlen(text))
+	int fd = self->file_count < ARRAY_SIZE(self->files) ? shared_file_new(text, strlen(text))
 							    : -E2BIG;
 
 	if (fd < 0)
@@ -53,6 +52,9 @@ static void take_error(json_t *errors, char *line)
 
 	if (!message || text_matches(message, "*@(compilation terminated|compilation error)*"))
 		return;
+	/* These only follow from its having given up. */
+	if (json_array_size(errors) && text_matches(message, "@(Linking *|*missing #endif*)"))
+		return;
 	if (text_matches(message, "+([!: ]):+([0-9]):*")) {
 		number = strtoul(strchr(message, ':') + 1, &end, 10);
 		message = end + 1;
@@ -72,7 +74,7 @@ static void take_error(json_t *errors, char *line)
 
 static void take_errors(json_t *errors, int fd)
 {
-	_cleanup_free_ char *text = memory_file_read(fd, NULL);
+	_cleanup_free_ char *text = shared_file_read(fd, NULL);
 
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
 		take_error(errors, line);
@@ -131,23 +133,26 @@ int glslang_compile(const struct glslang_job *job, struct spirv *ret, struct cli
 	_cleanup_(run_done) struct run self = { 0 };
 	int r = run(&self, job, options, error);
 	size_t size = 0;
-	void *words = r < 0 ? NULL : memory_file_read(self.files[0], &size);
+	void *words = r < 0 ? NULL : shared_file_read(self.files[0], &size);
 
 	if (r >= 0 && spirv_read(ret, words, size / sizeof(uint32_t)) < 0)
 		return client_fail(error, -EIO, "glslang has made no SPIR-V that can be read");
 	return r;
 }
 
-int glslang_preprocess(const struct glslang_job *job, bool is_es, char **ret,
+int glslang_preprocess(const struct glslang_job *job, struct dialect dialect, char **ret,
 		       struct client_error *error)
 {
+	char version[32];
 	/* -r lets pass what drivers do, such as 1.0f in an old version. */
-	const char *const options[] = { "-E", "-r", is_es ? NULL : "-d", NULL };
+	const char *const options[] = { "-E", "-r", version, dialect.is_es ? NULL : "-d", NULL };
 	_cleanup_(run_done) struct run self = { 0 };
-	int r = run(&self, job, options, error);
 	size_t size = 0;
+	int r;
 
-	*ret = r < 0 ? NULL : memory_file_read(self.process.output, &size);
+	snprintf(version, sizeof(version), "-D" VERSION_MACRO "=%u", dialect.version);
+	r = run(&self, job, options, error);
+	*ret = r < 0 ? NULL : shared_file_read(self.process.output, &size);
 	if (r >= 0 && (!*ret || size > PREPROCESSED_BYTES_MAX))
 		return client_fail(error, -EFBIG, "with its macros expanded it is over %u MiB",
 				   PREPROCESSED_BYTES_MAX >> 20);

@@ -4,8 +4,11 @@
 #include "client/shader/process.h"
 #include "client/shader/shader.h"
 #include "client/shader/spirv.h"
+#include "client/shader/tokens.h"
 
 #define GLSLANG_FILES_MAX 32
+/* For __VERSION__, which glslang expands but does not count as defined. It is as long. */
+#define VERSION_MACRO OWN_PREFIX "VERSIO"
 
 struct glslang_job {
 	enum shader_stage stage;
@@ -17,6 +20,6 @@ struct glslang_job {
 /* Errors: -EINVAL for the shader's own, -ENOPKG with no glslang, and those of process_finish(). */
 int glslang_compile(const struct glslang_job *job, struct spirv *ret, struct client_error *error);
 
-/* Line for line, of one source. With no #version it is ES or not as told. The caller frees it. */
-int glslang_preprocess(const struct glslang_job *job, bool is_es, char **ret,
+/* Line for line, of one source. The caller frees it. */
+int glslang_preprocess(const struct glslang_job *job, struct dialect dialect, char **ret,
 		       struct client_error *error);

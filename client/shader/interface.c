@@ -9,7 +9,7 @@
 struct reading {
 	const struct spirv *module;
 	struct slot *slots;
-	uint32_t location, component;
+	uint32_t location; /* the next that is free */
 	bool is_patch, is_over;
 };
 
@@ -62,12 +62,12 @@ static void add_vector(struct reading *self, const uint32_t *scalar, uint32_t co
 			      : spirv_op(scalar) == OP_TYPE_FLOAT ? SLOT_FLOAT
 			      : spirv_word(scalar, 3)             ? SLOT_INT
 								  : SLOT_UINT;
-	uint32_t left = self->component % 4 + (MIN(MAX(count, 1), 4) << is_wide);
+	uint32_t left = (count = MIN(MAX(count, 1), 4)) << is_wide;
 
-	for (; left > 0 && !(self->is_over |= self->location >= LOCATIONS_MAX); left -= MIN(left, 4)) {
-		struct slot *slot = &self->slots[self->location++];
-
-		*slot = (struct slot){ MAX(slot->components, MIN(left, 4)), type, self->is_patch };
+	for (; left > 0 && !(self->is_over |= self->location == LOCATIONS_MAX); left -= MIN(left, 4)) {
+		self->slots[self->location++] =
+			(struct slot){ MIN(left, 4), type, self->is_patch, is_wide ? count : 0 };
+		count = 0;
 	}
 }
 
@@ -99,7 +99,7 @@ static const uint32_t *find_decoration(const struct spirv *module, uint32_t id, 
 	FOR_EACH_INSTRUCTION(at, module) {
 		if (spirv_op(at) == OP_TYPE_VOID)
 			break;
-		if (spirv_word(at, 1) != id)
+		if (spirv_word(at, 1) != id || spirv_length(at) < 3)
 			continue;
 		if (member < 0 ? spirv_op(at) == OP_DECORATE && spirv_word(at, 2) == kind
 			       : spirv_op(at) == OP_MEMBER_DECORATE &&
@@ -110,14 +110,20 @@ static const uint32_t *find_decoration(const struct spirv *module, uint32_t id, 
 	return NULL;
 }
 
-/* Returns false for a built-in, which has no location. */
-static bool find_place(struct reading *self, uint32_t id, int member)
+static void set_last_word(const struct spirv *module, const uint32_t *instruction, uint32_t value)
 {
-	const uint32_t *location = find_decoration(self->module, id, member, DECORATION_LOCATION);
-	const uint32_t *component = find_decoration(self->module, id, member, DECORATION_COMPONENT);
+	if (instruction)
+		module->words[instruction - module->words + spirv_length(instruction) - 1] = value;
+}
 
-	self->location = location ? location[spirv_length(location) - 1] : self->location;
-	self->component = component ? component[spirv_length(component) - 1] : 0;
+/* Gives it the next location. Returns false for a built-in, which has none. */
+static bool place(const struct reading *self, uint32_t id, int member)
+{
+	const struct spirv *module = self->module;
+	const uint32_t *location = find_decoration(module, id, member, DECORATION_LOCATION);
+
+	set_last_word(module, location, self->location);
+	set_last_word(module, find_decoration(module, id, member, DECORATION_COMPONENT), 0);
 	return location;
 }
 
@@ -125,7 +131,7 @@ static void add_variable(struct reading *self, const uint32_t *variable, bool is
 {
 	const struct spirv *module = self->module;
 	const uint32_t *type = type_of(module, variable);
-	bool has_place = find_place(self, spirv_word(variable, 2), -1);
+	bool has_place = place(self, spirv_word(variable, 2), -1);
 
 	self->is_patch = find_decoration(module, spirv_word(variable, 2), -1, DECORATION_PATCH) ||
 			 find_decoration(module, spirv_word(type, 1), 0, DECORATION_PATCH);
@@ -134,50 +140,51 @@ static void add_variable(struct reading *self, const uint32_t *variable, bool is
 	if (spirv_op(type) != OP_TYPE_STRUCT && has_place)
 		add_type(self, type, 0);
 	for (uint32_t i = 2; spirv_op(type) == OP_TYPE_STRUCT && i < spirv_length(type); i++)
-		if (i < 2 + 4 * LOCATIONS_MAX && (has_place |= find_place(self, type[1], (int)i - 2)))
+		if (i < 2 + 4 * LOCATIONS_MAX && (has_place |= place(self, type[1], (int)i - 2)))
 			add_type(self, spirv_operand(module, type, i), 0);
 }
 
-static bool read_variable(const struct spirv *module, enum shader_stage stage,
-			  const uint32_t *variable, struct interface *ret)
+/* `readings` are of the inputs and the outputs. */
+static bool read_variable(struct reading readings[2], enum shader_stage stage,
+			  const uint32_t *variable)
 {
 	bool is_input = spirv_word(variable, 3) == STORAGE_INPUT;
-	struct reading reading = { .module = module, .slots = is_input ? ret->inputs : ret->outputs };
 
 	if (is_input || spirv_word(variable, 3) == STORAGE_OUTPUT)
-		add_variable(&reading, variable,
+		add_variable(&readings[!is_input], variable,
 			     stage == STAGE_TESS_CONTROL ||
 				     (is_input && stage > STAGE_VERTEX && stage < STAGE_FRAGMENT));
-	return !reading.is_over;
+	return !readings[!is_input].is_over;
 }
 
 int interface_read(struct spirv *module, enum shader_stage stage, struct interface *ret,
 		   struct client_error *error)
 {
 	static const uint32_t points[] = { 1, 2, 4, 3, 6 };
+	struct reading readings[] = { { module, .slots = ret->inputs }, { module, .slots = ret->outputs } };
 	struct descriptors *descriptors = &ret->descriptors;
 
 	*ret = (struct interface){ 0 };
 	FOR_EACH_INSTRUCTION(at, module) {
-		uint32_t *own = module->words + (at - module->words), kind = spirv_word(at, 2);
+		uint32_t kind = spirv_word(at, 2);
 
 		if (spirv_op(at) == OP_EXECUTION_MODE && kind - MODE_INPUT_POINTS < ARRAY_SIZE(points))
 			ret->primitive_points = points[kind - MODE_INPUT_POINTS];
-		if (spirv_op(at) == OP_VARIABLE && !read_variable(module, stage, at, ret))
+		if (spirv_op(at) == OP_VARIABLE && !read_variable(readings, stage, at))
 			return client_fail(error, -E2BIG, "its %s take over %u locations",
 					   spirv_word(at, 3) == STORAGE_INPUT ? "inputs" : "outputs",
 					   LOCATIONS_MAX);
 		if (spirv_op(at) != OP_DECORATE || spirv_length(at) != 4)
 			continue;
 		if (kind == DECORATION_SET)
-			own[3] = 0;
+			set_last_word(module, at, 0);
 		if (kind != DECORATION_BINDING)
 			continue;
 		if (descriptors->count + 1 == DESCRIPTORS_MAX)
 			return client_fail(error, -E2BIG, "it has over %u samplers, images and blocks",
 					   descriptors->count);
-		own[3] = descriptors->count++;
-		descriptors->list[own[3]] = descriptor_of(module, spirv_operand(module, at, 1));
+		set_last_word(module, at, descriptors->count);
+		descriptors->list[descriptors->count++] = descriptor_of(module, spirv_operand(module, at, 1));
 	}
 	return 0;
 }

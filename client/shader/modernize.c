@@ -14,9 +14,25 @@
 
 /* Older versions leave these free for names. As keywords they stand before a word. */
 static const char younger_keywords[] =
-	"active buffer coherent common filter flat noperspective partition patch precise readonly "
-	"resource restrict sample sampler samplerShadow shared smooth subpassInput subroutine superp "
-	"writeonly";
+	"active buffer centroid coherent common filter flat highp invariant lowp mediump "
+	"noperspective partition patch precise precision readonly resource restrict sample sampler "
+	"samplerShadow shared smooth subpassInput subroutine superp writeonly";
+
+/* Shaders for the versions before these define such functions themselves. */
+static const struct {
+	unsigned int version;
+	const char *names;
+} younger_functions[] = {
+	{ 120, "outerProduct transpose" },
+	{ 130, "acosh asinh atanh cosh isinf isnan modf round roundEven sinh tanh trunc" },
+	{ 140, "inverse" },
+	{ 150, "determinant" },
+	{ 330, "floatBitsToInt floatBitsToUint intBitsToFloat uintBitsToFloat" },
+	{ 400, "bitCount bitfieldExtract bitfieldInsert bitfieldReverse findLSB findMSB fma frexp "
+	       "ldexp packSnorm4x8 packUnorm2x16 packUnorm4x8 textureGather textureQueryLod "
+	       "unpackSnorm4x8 unpackUnorm2x16 unpackUnorm4x8" },
+	{ 420, "packHalf2x16 packSnorm2x16 unpackHalf2x16 unpackSnorm2x16" },
+};
 
 static bool is_lookup(const struct token *token, const char *pattern)
 {
@@ -55,24 +71,56 @@ static struct token *rewrite_layout(struct tokens *tokens, struct token *open)
 	return open->match;
 }
 
-/* A shader for several versions may define one kind of lookup by the other. */
-static json_t *find_own_lookups(const struct tokens *tokens, bool has_old_ones)
+/* A shader for several versions may also define one kind of lookup by the other. */
+static bool is_missing_from(const struct token *function, unsigned int version)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(younger_functions); i++)
+		if (token_is(function, younger_functions[i].names))
+			return version < younger_functions[i].version;
+	return is_lookup(function, version < 130 ? NEW_LOOKUP : OLD_LOOKUP);
+}
+
+static json_t *find_own_functions(const struct tokens *tokens, unsigned int version)
 {
 	json_t *names = json_object();
 
 	FOR_EACH_TOKEN(token, tokens)
 		if (token_is_global(token) && token[-1].is_word && token_is(token + 1, "(") &&
-		    is_lookup(token, has_old_ones ? NEW_LOOKUP : OLD_LOOKUP))
+		    is_missing_from(token, version))
 			json_object_set_new(names, token->text, json_true());
 	return names;
 }
 
-static bool is_users_name(const struct token *token, const json_t *own_lookups)
+/* glslang drops a uniform's first value, and with that the size of an array such as a[]. */
+static void size_uniforms(struct tokens *tokens, struct token *at)
+{
+	for (; at < tokens->end && !token_is(at, "; {"); at++) {
+		const struct token *list = at + 2;
+		size_t count = 1;
+
+		if (!token_is(at, "[") || !token_is(at + 1, "]"))
+			continue;
+		list += list->is_word;
+		if (!token_is(list, "="))
+			continue;
+		while (list < tokens->end && !token_is(list, "( { ;"))
+			list++;
+		for (const struct token *item = list + 1; item + 1 < list->match; item++) {
+			count += token_is(item, ",");
+			item = item->match > item ? item->match : item;
+		}
+		token_edit(tokens, at, "[%zu", count);
+	}
+}
+
+static bool is_users_name(const struct token *token, const json_t *own_functions)
 {
 	if (token[1].is_word)
 		return false;
+	if (json_object_get(own_functions, token->text))
+		return true;
 	if (is_lookup(token, NEW_LOOKUP) || is_lookup(token, OLD_LOOKUP))
-		return !token_is(token + 1, "(") || json_object_get(own_lookups, token->text);
+		return !token_is(token + 1, "(");
 	/* As in layout(std430) buffer; */
 	if (token_is_global(token) && token_is(token - 1, ")"))
 		return false;
@@ -82,13 +130,15 @@ static bool is_users_name(const struct token *token, const json_t *own_lookups)
 
 static void rewrite_words(struct tokens *tokens, enum shader_stage stage, unsigned int version)
 {
-	json_auto_t *own_lookups = find_own_lookups(tokens, version < 130);
+	json_auto_t *own_functions = find_own_functions(tokens, version);
 
 	FOR_EACH_TOKEN(token, tokens) {
 		if (!token->is_word)
 			continue;
 		if (token_is(token, "layout") && token_is(token + 1, "(") && token[1].match)
 			token = rewrite_layout(tokens, token + 1);
+		else if (token_is(token, "uniform"))
+			size_uniforms(tokens, token);
 		else if (token_is(token, "attribute") && stage == STAGE_VERTEX)
 			token_edit(tokens, token, "in");
 		else if (token_is(token, "varying"))
@@ -98,11 +148,10 @@ static void rewrite_words(struct tokens *tokens, enum shader_stage stage, unsign
 								 : "out");
 		else if (token_is(token, "samplerExternalOES"))
 			token_edit(tokens, token, "sampler2D");
-		else if (token_is(token, "gl_FragDepthEXT"))
-			token_edit(tokens, token, "gl_FragDepth");
-		else if (token_is(token, "gl_InstanceIDARB gl_InstanceIDEXT"))
-			token_edit(tokens, token, "gl_InstanceID");
-		else if (is_users_name(token, own_lookups))
+		else if (token_is(token, "gl_FragDepthEXT gl_InstanceIDARB gl_InstanceIDEXT") ||
+			 (text_after(token->text, "atomicCounter") && strstr(token->text, "ARB")))
+			token_edit(tokens, token, "%.*s", (int)strlen(token->text) - 3, token->text);
+		else if (is_users_name(token, own_functions))
 			token_edit(tokens, token, OWN_PREFIX "%s", token->text);
 		else if (is_lookup(token, OLD_LOOKUP) && token_is(token + 1, "("))
 			rename_lookup(tokens, token);
@@ -117,7 +166,7 @@ char *modernize(struct tokens *tokens, enum shader_stage stage, uint32_t first_l
 
 	if (!out)
 		return NULL;
-	fputs("#version 460\n", out);
+	fputs("#version 460\n#extension GL_EXT_shader_atomic_float : enable\n", out);
 	rewrite_words(tokens, stage, tokens_dialect(tokens, false).version);
 	built_ins_replace(tokens, stage, out);
 	if (struct_samplers_replace(tokens, out))

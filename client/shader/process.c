@@ -20,7 +20,7 @@ struct deadline deadline_in(uint64_t limit_ns)
 	return (struct deadline){ monotonic_ns() + limit_ns, limit_ns };
 }
 
-int memory_file_new(const void *data, size_t size)
+int shared_file_new(const void *data, size_t size)
 {
 	_cleanup_close_ int fd = memfd_create("gpad-shader", MFD_CLOEXEC);
 
@@ -29,7 +29,7 @@ int memory_file_new(const void *data, size_t size)
 	return take_fd(&fd);
 }
 
-char *memory_file_read(int fd, size_t *ret_size)
+char *shared_file_read(int fd, size_t *ret_size)
 {
 	struct stat st;
 	_cleanup_free_ char *data = fstat(fd, &st) == 0 && st.st_size <= COMPILER_OUTPUT_MAX
@@ -73,7 +73,7 @@ static _Noreturn void become(const struct process *self, int socket, const char 
 
 int process_start(struct process *ret, const char *const *argv, const int *files, size_t count)
 {
-	_cleanup_close_ int output = memory_file_new(NULL, 0), errors = memory_file_new(NULL, 0);
+	_cleanup_close_ int output = shared_file_new(NULL, 0), errors = shared_file_new(NULL, 0);
 	_cleanup_close_ int ours = -1, theirs = -1;
 	int ends[2], cause = 0;
 	pid_t parent = getpid(), pid;
@@ -121,7 +121,7 @@ bool process_await(const struct process *self, struct deadline deadline)
 /* Its last line, as an ending for a sentence. */
 static void last_words(const struct process *self, char *ret, size_t size)
 {
-	_cleanup_free_ char *text = memory_file_read(self->errors, NULL);
+	_cleanup_free_ char *text = shared_file_read(self->errors, NULL);
 
 	*ret = '\0';
 	for (char *at = text, *line; (line = strsep(&at, "\n"));)

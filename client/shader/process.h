@@ -39,7 +39,7 @@ int process_finish(struct process *process, const char *name, struct deadline de
 void process_done(struct process *process);
 
 /* A file in memory with those bytes, or a negative errno. */
-int memory_file_new(const void *data, size_t size);
+int shared_file_new(const void *data, size_t size);
 
 /* The caller frees it. It has a NUL behind it. NULL if it cannot be read. */
-char *memory_file_read(int fd, size_t *ret_size);
+char *shared_file_read(int fd, size_t *ret_size);

@@ -60,8 +60,8 @@ static int make_request(const struct subject *self, struct partner_cache *cache,
 	const enum shader_stage own = self->shader->stage;
 	struct compile_request head = { .stage = own,
 					.primitive_points = interface->primitive_points,
-					.attributes = { { 4, SLOT_FLOAT, false } },
-					.colours = { { 4, SLOT_FLOAT, false } },
+					.attributes = { { .components = 4 } },
+					.colours = { { .components = 4 } },
 					.descriptors = interface->descriptors };
 	_cleanup_free_ char *bytes = NULL;
 	size_t size;
@@ -86,7 +86,7 @@ static int make_request(const struct subject *self, struct partner_cache *cache,
 		return client_fail(error, -ENOMEM, "there is no memory");
 	if (r < 0)
 		return r;
-	r = memory_file_new(memcpy(bytes, &head, sizeof(head)), size);
+	r = shared_file_new(memcpy(bytes, &head, sizeof(head)), size);
 	return r < 0 ? client_fail(error, r, "cannot pass it on: %s", strerror(-r)) : r;
 }
 

@@ -7,13 +7,13 @@
 #include "common/text.h"
 
 #define VERSIONS "100 110 120 130 140 150 300 310 320 330 400 410 420 430 440 450 460"
+#define INCLUDE_ERROR "INCLUDE_IS_NOT_FOLLOWED"
 
-static int refuse(const struct glslang_job *job, uint32_t line, json_t *message,
-		  struct client_error *error)
+static void rename_version(struct tokens *tokens, struct token *directive)
 {
-	json_array_append_new(job->errors,
-			      json_pack("{sI so}", "line", (json_int_t)line, "message", message));
-	return client_fail(error, -EINVAL, "it does not compile");
+	token_edit(tokens, directive, "%s", directive->text);
+	for (char *at = directive->edit; at && (at = strstr(at, "__VERSION__"));)
+		at = mempcpy(at, VERSION_MACRO, strlen(VERSION_MACRO));
 }
 
 /* Returns whether there is work for a preprocessor. */
@@ -25,18 +25,19 @@ static int prepare_directives(const struct glslang_job *job, struct tokens *toke
 	char version[16];
 
 	snprintf(version, sizeof(version), "%u", dialect.version);
-	if (!token_is(&(struct token){ .text = version }, VERSIONS))
-		return refuse(job, dialect.line, json_string("#version must be one of " VERSIONS),
-			      error);
+	if (!token_is(&(struct token){ .text = version }, VERSIONS)) {
+		json_array_append_new(job->errors, json_pack("{si ss}", "line", dialect.line, "message",
+							     "#version must be one of " VERSIONS));
+		return client_fail(error, -EINVAL, "it does not compile");
+	}
 	FOR_EACH_DIRECTIVE(directive, tokens) {
 		const char *extension = directive_rest(directive, "extension");
 
-		/* It would let a capture read this machine's files. */
+		/* It would let a capture read this machine's files. Under a false #if it is harmless. */
 		if (directive_rest(directive, "include"))
-			return refuse(job, directive->line,
-				      json_string("#include is not followed: give the text that the "
-						  "program hands to OpenGL, or a capture"),
-				      error);
+			token_edit(tokens, directive, "error " INCLUDE_ERROR);
+		else if (strstr(directive->text, "__VERSION__"))
+			rename_version(tokens, directive);
 		/* Most are part of version 460, under no name or another. */
 		if (extension && strstr(extension, "require"))
 			token_edit(tokens, directive, "extension %.*s: enable",
@@ -66,7 +67,7 @@ static int preprocess(const struct glslang_job *whole, bool is_es, struct tokens
 	int r;
 
 	job.sources = sources;
-	r = sources ? glslang_preprocess(&job, is_es, &after, error) : fail_for_memory(error);
+	r = sources ? glslang_preprocess(&job, tokens_dialect(tokens, is_es), &after, error) : fail_for_memory(error);
 	if (r < 0)
 		return r;
 	tokens_done(tokens);
@@ -93,14 +94,20 @@ static int add_source(const struct glslang_job *job, const char *source, bool is
 	return (int)line_count;
 }
 
-static void shift_lines(json_t *errors, uint32_t by)
+/* For those from before the rewriting. */
+static void mend_errors(json_t *errors, uint32_t earlier_lines)
 {
 	json_t *entry;
 	size_t i;
 
-	json_array_foreach(errors, i, entry)
+	json_array_foreach(errors, i, entry) {
 		json_integer_set(json_object_get(entry, "line"),
-				 json_integer_value(api_lookup(entry, "line")) + by);
+				 json_integer_value(api_lookup(entry, "line")) + earlier_lines);
+		if (strstr(api_text(entry, "message", ""), INCLUDE_ERROR))
+			json_string_set(json_object_get(entry, "message"),
+					"#include is not followed: give the text that the program hands "
+					"to OpenGL, or a capture");
+	}
 }
 
 int translate(const struct glslang_job *job, bool is_es, struct spirv *ret, json_t *notes,
@@ -117,7 +124,7 @@ int translate(const struct glslang_job *job, bool is_es, struct spirv *ret, json
 				   error);
 
 		if (r < 0) {
-			shift_lines(job->errors, lines);
+			mend_errors(job->errors, lines);
 			return r;
 		}
 		lines += (uint32_t)r;

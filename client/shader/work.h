@@ -22,6 +22,8 @@ static inline const char *unit_name(enum unit unit)
 #define SLOTS_TEXEL 16       /* 4 bilinear texels */
 #define SLOTS_WORD 4         /* 64 bytes from its cache */
 #define SLOTS_SHARED_WORD 2  /* 128 bytes of shared memory */
+/* The scalar unit works beside the vector unit, so most of its time is hidden. */
+#define SLOTS_SCALAR 0.25
 
 struct work {
 	double slots[UNITS];

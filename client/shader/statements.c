@@ -1,0 +1,135 @@
+#include "client/shader/statements.h"
+
+#define NESTING_MAX 200
+
+/* Places are offered in the order of the text, and the last one that suits the line stays. */
+struct search {
+	uint32_t line;
+	struct place best;
+	const struct token *end; /* the function's closing brace */
+};
+
+static void offer(struct search *self, uint32_t from_line, struct place place)
+{
+	if (from_line <= self->line)
+		self->best = place;
+}
+
+/* Its closing bracket, if it opens one. */
+static struct token *past_brackets(struct token *token)
+{
+	return token->match > token ? token->match : token;
+}
+
+/* A macro can stand for a statement with no semicolon. */
+static struct token *end_of_simple(const struct search *self, struct token *at, const char *ends)
+{
+	while (at = past_brackets(at), !token_is(at, ends) && at + 1 < self->end &&
+	       !token_is(at + 1, "}"))
+		at++;
+	return at;
+}
+
+static struct token *statement(struct search *self, struct token *first, const struct token *head,
+			       size_t depth);
+
+/* NOLINTNEXTLINE(misc-no-recursion): NESTING_MAX bounds it */
+static struct token *block(struct search *self, struct token *open, const struct token *head,
+			   size_t depth)
+{
+	if (!token_is(head, "switch"))
+		offer(self, head->line, (struct place){ .token = open });
+	for (struct token *at = open + 1; at < open->match; at++)
+		at = statement(self, at, NULL, depth + 1);
+	return open->match;
+}
+
+/* Returns its last token, or NULL if it is no if, loop or switch. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static struct token *control(struct search *self, struct token *first, size_t depth)
+{
+	struct token *last = token_is(first, "do") ? first : past_brackets(first + 1);
+
+	if (!token_is(first, "do if for while switch") || last + 1 >= self->end)
+		return NULL;
+	last = statement(self, last + 1, first, depth + 1);
+	if (last + 2 >= self->end)
+		return last;
+	if (token_is(first, "if") && token_is(last + 1, "else"))
+		return statement(self, last + 2, last + 1, depth + 1);
+	return token_is(first, "do") ? end_of_simple(self, last + 1, ";") : last;
+}
+
+/* On one line, a loop or a block is looked into, since its variables end with it. */
+static uint32_t line_behind(const struct token *first, const struct token *last)
+{
+	bool is_one_line = first->line == last->line;
+
+	if (token_is(first, "if switch"))
+		return last->line + !(is_one_line || token_is(last, "}"));
+	return last->line + (is_one_line || !(token_is(last, "}") || token_is(first, "do")));
+}
+
+/* `head` is the keyword of the statement whose body it is, or NULL. Returns its last token. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static struct token *statement(struct search *self, struct token *first, const struct token *head,
+			       size_t depth)
+{
+	const bool is_block = token_is(first, "{") && first->match;
+	const struct token *const earlier = self->best.token;
+	struct token *last = NULL;
+	struct place place;
+	uint32_t line;
+
+	if (depth < NESTING_MAX)
+		last = is_block ? block(self, first, head ? head : first, depth)
+				: control(self, first, depth);
+	if (last && is_block && head)
+		return last;
+	line = last ? line_behind(first, last) : first->line;
+	if (!last)
+		last = end_of_simple(self, first, token_is(first, "case default") ? ":" : ";");
+	place = (struct place){ .token = first,
+				.is_before = true,
+				.wrap_first = head ? first : NULL,
+				.wrap_last = last };
+	if (head && self->best.token == earlier)
+		offer(self, head->line, place);
+	place.is_before = token_is(first, "return discard break continue");
+	place.token = place.is_before ? first : last;
+	offer(self, line, place);
+	return last;
+}
+
+bool place_after_line(const struct tokens *tokens, uint32_t line, struct place *ret)
+{
+	struct token *first = tokens->first;
+
+	*ret = (struct place){ 0 };
+	FOR_EACH_TOKEN(token, tokens) {
+		struct search search = { .line = line, .end = token->match };
+
+		if (token_is(token, "{") && token_is(token - 1, ")") && token->match &&
+		    first->line <= line && line <= token->match->line) {
+			block(&search, token, first, 0);
+			*ret = search.best;
+			ret->function = first;
+		}
+		token = past_brackets(token);
+		if (token_is(token, "; }"))
+			first = token + 1;
+	}
+	return ret->token;
+}
+
+void place_insert(struct tokens *tokens, const struct place *place, const char *text)
+{
+	if (place->is_before)
+		token_edit(tokens, place->token, " %s %s", text, token_now(place->token));
+	else
+		token_edit(tokens, place->token, "%s %s ", token_now(place->token), text);
+	if (!place->wrap_first)
+		return;
+	token_edit(tokens, place->wrap_first, "{ %s", token_now(place->wrap_first));
+	token_edit(tokens, place->wrap_last, "%s }", token_now(place->wrap_last));
+}

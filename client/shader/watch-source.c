@@ -1,0 +1,191 @@
+#include "client/shader/watch-source.h"
+
+#include <string.h>
+
+#include "client/shader/statements.h"
+#include "common/text.h"
+
+static bool is_expression(const char *text)
+{
+	_cleanup_(tokens_done) struct tokens tokens = { 0 };
+
+	if (text[strcspn(text, ";{}#\\\r\n")] || strstr(text, "//") || strstr(text, "/*") ||
+	    tokens_read(&tokens, text) < 0)
+		return false;
+	FOR_EACH_TOKEN(token, &tokens)
+		if (token_is(token, "( ) [ ]") && !token->match)
+			return false;
+	return tokens.first < tokens.end;
+}
+
+int watch_point_parse(const char *text, struct watch_point *ret, struct client_error *error)
+{
+	const char *colon = strchr(text, ':');
+	uint64_t line = 0;
+	char number[16];
+
+	text_copy(number, colon ? MIN((size_t)(colon - text) + 1, sizeof(number)) : 1, text);
+	if (!colon || parse_uint(number, 1, SHADER_BYTES_MAX, &line) < 0)
+		return client_fail(error, -EINVAL,
+				   "--watch takes LINE:EXPRESSION, such as '12:normal.xy', not '%.80s'",
+				   text);
+	if (strlen(colon + 1) > EXPRESSION_BYTES_MAX || !is_expression(colon + 1))
+		return client_fail(error, -EINVAL,
+				   "--watch takes one expression of up to %d bytes, with matching "
+				   "brackets and no comment, not '%.80s'",
+				   EXPRESSION_BYTES_MAX, colon + 1);
+	ret->line = (uint32_t)line;
+	ret->expression = colon + 1 + strspn(colon + 1, " \t");
+	return 0;
+}
+
+/* Makes a plain variable of the declaration that has this qualifier, unless it is a built-in's. */
+static void demote(struct tokens *tokens, struct token *qualifier)
+{
+	struct token *first = qualifier, *last = qualifier;
+
+	while (first > tokens->first && !token_is(first - 1, "; }"))
+		first--;
+	for (; last < tokens->end && !token_is(last, ";"); last++)
+		if (text_after(last->text, "gl_") && !last[1].is_word && last[-1].is_word)
+			return;
+	token_edit(tokens, qualifier, " ");
+	for (; first < last; first++) {
+		if (token_is(first, "layout") && first[1].match)
+			tokens_drop(tokens, first, first[1].match);
+		if (token_is(first, "invariant"))
+			token_edit(tokens, first, " ");
+	}
+}
+
+static bool is_in_parentheses(const struct tokens *tokens, const char *name)
+{
+	FOR_EACH_TOKEN(token, tokens)
+		if (token->parentheses && strcmp(token->text, name) == 0)
+			return true;
+	return false;
+}
+
+/* Such as OUT(place) layout(location = place) out. One that serves for parameters is left. */
+static void demote_in_macro(struct tokens *tokens, struct token *directive, const char *rest)
+{
+	_cleanup_(tokens_done) struct tokens body = { 0 };
+	_cleanup_free_ char *text = NULL;
+	bool has_output = false;
+
+	if (!strstr(rest, "out") || tokens_read(&body, rest) < 0)
+		return;
+	FOR_EACH_TOKEN(token, &body)
+		if (token_is(token, "out") && token_is_global(token) && token > body.first) {
+			demote(&body, token);
+			has_output = true;
+		}
+	if (!has_output || is_in_parentheses(tokens, body.first->text))
+		return;
+	text = tokens_write(&body);
+	tokens->lacks_memory |= !text;
+	if (text)
+		token_edit(tokens, directive, "define %.*s", (int)strcspn(text, "\n"), text);
+	/* The layout can stand before the macro. */
+	FOR_EACH_TOKEN(token, tokens)
+		if (strcmp(token->text, body.first->text) == 0 && token_is(token - 1, ")") &&
+		    token[-1].match && token_is(token[-1].match - 1, "layout"))
+			tokens_drop(tokens, token[-1].match - 1, token - 1);
+}
+
+static bool mentions(const struct tokens *tokens, const char *name, bool *ret_is_macro)
+{
+	bool is_there = false;
+
+	FOR_EACH_DIRECTIVE(directive, tokens) {
+		const char *rest = directive_rest(directive, "define");
+
+		*ret_is_macro |= rest && text_after(rest, name);
+		is_there |= rest && strstr(rest, name);
+	}
+	FOR_EACH_TOKEN(token, tokens)
+		is_there |= strcmp(token->text, name) == 0;
+	return is_there;
+}
+
+/* Ours has to be the only output. Returns the built-in one that it takes over, or NULL. */
+static const char *take_outputs(struct tokens *tokens, struct dialect dialect)
+{
+	bool is_macro = false, has_own = false;
+	bool has_colour = mentions(tokens, "gl_FragColor", &is_macro);
+	bool has_data = mentions(tokens, "gl_FragData", &is_macro);
+	const char *built_in = has_data && !has_colour ? "gl_FragData[0]" : "gl_FragColor";
+
+	if (dialect.version < 130)
+		return built_in;
+	FOR_EACH_TOKEN(token, tokens)
+		if (token_is(token, "out") && token_is_global(token)) {
+			demote(tokens, token);
+			has_own |= token->edit != NULL;
+		}
+	FOR_EACH_DIRECTIVE(directive, tokens)
+		if (directive_rest(directive, "define"))
+			demote_in_macro(tokens, directive, directive_rest(directive, "define"));
+	/* With both kinds, they are under #if, and a newer version has taken the newer kind. */
+	return (has_colour || has_data) && !is_macro && !dialect.is_es &&
+			       (!has_own || dialect.version < 150)
+		       ? built_in
+		       : NULL;
+}
+
+static bool rename_main(struct tokens *tokens)
+{
+	bool is_there = false;
+
+	FOR_EACH_TOKEN(token, tokens)
+		if (token_is(token, "main") && token_is_global(token) && token_is(token + 1, "(")) {
+			token_edit(tokens, token, OWN_PREFIX "main");
+			is_there = true;
+		}
+	return is_there;
+}
+
+static void add_prototypes(struct tokens *tokens, struct token *before,
+			   const struct watch_code *code)
+{
+	_cleanup_free_ char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (out)
+		watch_write_prototypes(out, code);
+	if (!out || fclose(out) != 0)
+		tokens->lacks_memory = true;
+	else
+		token_edit(tokens, before, " %s%s", text, token_now(before));
+}
+
+int watch_rewrite(struct tokens *tokens, uint32_t first_line, enum shader_stage stage, bool is_es,
+		  const struct watch_point *point, char **ret, struct client_error *error)
+{
+	struct watch_code code = { tokens_dialect(tokens, is_es), stage, point->hit, NULL };
+	char statement[EXPRESSION_BYTES_MAX + 32];
+	_cleanup_free_ char *body = NULL;
+	struct place place;
+	size_t size;
+	FILE *out;
+
+	if (!place_after_line(tokens, point->line - first_line + 1, &place))
+		return client_fail(error, -EINVAL, "line %u of the %s shader is in no function",
+				   point->line, stage_name(stage));
+	if (!rename_main(tokens))
+		return client_fail(error, -EOPNOTSUPP,
+				   "line %u is not in the shader object that has main()", point->line);
+	if (stage == STAGE_FRAGMENT)
+		code.output = take_outputs(tokens, code.dialect);
+	snprintf(statement, sizeof(statement), WATCH_FUNCTION "((%s));", point->expression);
+	place_insert(tokens, &place, statement);
+	add_prototypes(tokens, place.function, &code);
+	body = tokens_write(tokens);
+	out = body ? open_memstream(ret, &size) : NULL;
+	if (!out)
+		return client_fail(error, -ENOMEM, "there is no memory");
+	fputs(body, out);
+	watch_write_definitions(out, &code);
+	return fclose(out) == 0 ? 0 : client_fail(error, -ENOMEM, "there is no memory");
+}

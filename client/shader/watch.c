@@ -1,0 +1,291 @@
+#include "client/shader/watch.h"
+
+#include <string.h>
+
+#include "client/api.h"
+#include "client/notes.h"
+#include "client/shader/side-effects.h"
+#include "common/text.h"
+
+struct watching {
+	struct watch *watch;
+	struct experiment_run *run;
+	struct client_error *error;
+	size_t item; /* its number */
+	uint64_t signature;
+	json_t *function;
+};
+
+static const json_t *record_of(const struct watching *self)
+{
+	return api_lookup(self->run->stream.frame.manifest, "watch");
+}
+
+/* Returns how many are selected, and lists the first of them. */
+static size_t find_draws(struct watching *self, const struct timed_frame *frame, char *list,
+			 size_t size)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < frame->count; i++) {
+		char number[24];
+
+		if (~frame->items[i].flags & (ITEM_IS_SELECTED | ITEM_IS_DRAW))
+			continue;
+		snprintf(number, sizeof(number), count < 8 ? "%zu" : "...", i + 1);
+		if (count <= 8)
+			text_append(list, size, ", ", number);
+		if (count++ == 0) {
+			self->item = i + 1;
+			self->signature = frame->items[i].signature;
+		}
+	}
+	return count;
+}
+
+/* The driver lists all our overloads for an expression that it has already refused. */
+static void tidy_message(struct experiment_run *run)
+{
+	char *to = run->message;
+
+	for (const char *line = to; line && *line;) {
+		size_t length = strcspn(line, "\n");
+
+		length += line[length] == '\n';
+		if (!memmem(line, length, WATCH_FUNCTION, strlen(WATCH_FUNCTION)))
+			to = (char *)memmove(to, line, length) + length;
+		line += length;
+	}
+	if (to)
+		*to = '\0';
+}
+
+static int receive(struct watching *self)
+{
+	_cleanup_(pass_done) struct pass pass = { 0 };
+	const uint64_t earlier = self->signature;
+	const bool is_first = !self->item;
+	int r = experiment_receive(self->run, false, &pass, self->error);
+	char list[128] = "";
+	size_t count;
+
+	r = r < 0 || !is_first ? r : experiment_check_selection(self->run, &pass.times, self->error);
+	if (r < 0)
+		return r;
+	count = find_draws(self, &pass.times, list, sizeof(list));
+	if (is_first && count > 1)
+		return client_fail(self->error, -EINVAL,
+				   "--watch is for one draw, and the selection has %zu: items %s",
+				   count, list);
+	if (count != 1 || (!is_first && self->signature != earlier))
+		return client_fail(self->error, -ESTALE,
+				   "the selection no longer matches the frame. Keep the scene steady, "
+				   "or select by region or program");
+	return 0;
+}
+
+/* The draw is made several times, and so would be its writes. */
+static int check_for_writes(const struct watching *self, const struct tokens *tokens,
+			    const char *stage)
+{
+	uint32_t line = side_effect_line(tokens);
+
+	if (!line)
+		return 0;
+	return client_fail(self->error, -EOPNOTSUPP,
+			   "the draw cannot be watched: line %u of its %s shader writes to an image, "
+			   "a buffer or a counter, and the program would notice a second draw",
+			   line, stage);
+}
+
+/* Rewrites the one of the stage's shaders that has the line, as the change's source. */
+static int take_shader(struct watching *self, const char *source, const char *stage,
+		       uint32_t *lines, char **rewritten)
+{
+	struct item_change *change = &self->run->setup->change;
+	const char *version = api_text(self->run->stream.frame.manifest, "gl.version", "");
+	const bool is_own = strcmp(stage, stage_name(change->stage)) == 0;
+	_cleanup_(tokens_done) struct tokens tokens = { 0 };
+	int r;
+
+	if (tokens_read(&tokens, source) < 0)
+		return client_fail(self->error, -ENOMEM, "there is no memory");
+	/* Feedback leaves out the later stages. */
+	r = is_own || change->stage == STAGE_FRAGMENT ? check_for_writes(self, &tokens, stage) : 0;
+	if (r < 0 || !is_own || *rewritten)
+		return r;
+	change->only_shader += !*change->source;
+	if (self->watch->point.line <= *lines + tokens.line_count)
+		r = watch_rewrite(&tokens, *lines + 1, change->stage, text_after(version, "OpenGL ES"),
+				  &self->watch->point, rewritten, self->error);
+	*lines += tokens.line_count;
+	return r;
+}
+
+static int prepare(struct watching *self)
+{
+	struct item_change *change = &self->run->setup->change;
+	const char *own = stage_name(change->stage);
+	_cleanup_free_ char *rewritten = NULL;
+	json_auto_t *details = NULL;
+	int r = frame_details(&self->run->stream.frame, record_of(self), &details, self->error);
+	const json_t *shader;
+	uint32_t lines = 0;
+	size_t i;
+
+	if (r >= 0 && *change->source)
+		r = take_shader(self, change->source, own, &lines, &rewritten);
+	json_array_foreach(api_lookup(details, "shaders"), i, shader) {
+		const char *stage = api_text(shader, "stage", "");
+
+		if (r >= 0 && !api_text(shader, "source", NULL))
+			r = client_fail(self->error, -ENODATA, "the draw's program has no source: %s",
+					api_text(shader, "missing", "?"));
+		if (r >= 0 && !(*change->source && strcmp(stage, own) == 0))
+			r = take_shader(self, api_text(shader, "source", ""), stage, &lines, &rewritten);
+	}
+	if (r < 0)
+		return r;
+	if (!lines)
+		return client_fail(self->error, -ENOENT, "item %zu has no %s shader", self->item, own);
+	if (!rewritten)
+		return client_fail(self->error, -EINVAL, "the %s shader has %u lines, and no line %u",
+				   own, lines, self->watch->point.line);
+	if (strlen(rewritten) > SHADER_BYTES_MAX)
+		return client_fail(self->error, -EFBIG, "with the watch, the shader is over %u MiB",
+				   SHADER_BYTES_MAX >> 20);
+	memcpy(change->source, rewritten, strlen(rewritten) + 1);
+	change->is_watch = true;
+	return 0;
+}
+
+static int add_pixels(const struct watching *self, json_t *result)
+{
+	const struct watch *watch = self->watch;
+	const struct watch_values *values = &watch->values;
+	json_t *pixels = json_array();
+	double black, white;
+	size_t middle;
+
+	watch_range(values, &black, &white);
+	json_object_update_new(result,
+			       json_pack("{si si sI sI s[ff] so}", "width", values->width, "height",
+					 values->height, "covered_pixels",
+					 (json_int_t)values->run_count, "valued_pixels",
+					 (json_int_t)values->value_count, "image_range", black, white,
+					 "pixels", pixels));
+	for (const struct watch_place *at = watch->pixels; at < watch->pixels + watch->pixel_count; at++) {
+		if (at->x >= values->width || at->y >= values->height)
+			return client_fail(self->error, -ERANGE,
+					   "the draw's target has %u by %u pixels, and no pixel %u,%u",
+					   values->width, values->height, at->x, at->y);
+		json_array_append_new(pixels, watch_pixel(values, at->x, at->y));
+	}
+	if (watch->pixel_count)
+		return 0;
+	middle = watch_middle(values);
+	json_array_append_new(pixels, watch_pixel(values, (uint32_t)(middle % values->width),
+						  (uint32_t)(middle / values->width)));
+	return 0;
+}
+
+static int add_vertices(const struct watching *self, json_t *result)
+{
+	const struct watch *watch = self->watch;
+	const struct watch_values *values = &watch->values;
+	json_t *vertices = json_array();
+
+	json_object_update_new(result, json_pack("{sI sI so}", "vertex_count",
+						 (json_int_t)values->run_count, "valued_vertex_count",
+						 (json_int_t)values->value_count, "vertices", vertices));
+	if (watch->first_vertex >= values->run_count)
+		return client_fail(self->error, -ERANGE,
+				   "the draw has %zu vertices, which count from 0, and no vertex %zu",
+				   values->run_count, watch->first_vertex);
+	for (size_t i = watch->first_vertex;
+	     i < values->run_count && i - watch->first_vertex < watch->vertex_count; i++)
+		json_array_append_new(vertices, watch_vertex(values, i));
+	if (values->run_count == WATCH_VERTICES_MAX)
+		notes_add(json_object_get(result, "notes"), "only the first %u vertices are read",
+			  WATCH_VERTICES_MAX);
+	return 0;
+}
+
+static int fail_without_values(const struct watching *self)
+{
+	const struct watch *watch = self->watch;
+	bool of_vertices = self->run->setup->change.stage == STAGE_VERTEX;
+	char times[32] = "";
+
+	if (!watch->values.run_count)
+		return client_fail(self->error, -ENODATA,
+				   of_vertices ? "item %zu has no vertices, or its shader has transform "
+						 "feedback of its own"
+					       : "item %zu leaves no fragment: all are clipped, hidden or "
+						 "discarded",
+				   self->item);
+	if (watch->point.hit > 1)
+		snprintf(times, sizeof(times), " %u times", watch->point.hit);
+	return client_fail(self->error, -ENODATA,
+			   "none of item %zu's %zu %s reaches line %u%s; or an #if leaves it out",
+			   self->item, watch->values.run_count, of_vertices ? "vertices" : "pixels",
+			   watch->point.line, times);
+}
+
+static int sum_up(const struct watching *self)
+{
+	struct experiment_run *run = self->run;
+	const struct watch *watch = self->watch;
+	char name[sizeof(run->stream.channel->name)], expression[EXPRESSION_BYTES_MAX + 1];
+	enum shader_stage stage = run->setup->change.stage;
+
+	if (!watch->values.value_count)
+		return fail_without_values(self);
+	text_copy(name, sizeof(name), run->stream.channel->name);
+	text_copy(expression, sizeof(expression), watch->point.expression);
+	/* clang-format off */
+	run->result = json_pack("{si si ss sI sO? ss si ss s[]}",
+		"schema", 1,
+		"pid", run->stream.channel->pid,
+		"name", name,
+		"item", (json_int_t)self->item,
+		"function", self->function,
+		"stage", stage_name(stage),
+		"line", watch->point.line,
+		"expression", expression,
+		"notes");
+	/* clang-format on */
+	json_object_update_new(run->result, watch_summary(&watch->values));
+	if (watch->values.type.base == BASE_DOUBLE)
+		notes_add(json_object_get(run->result, "notes"), "doubles are rounded to floats");
+	return stage == STAGE_VERTEX ? add_vertices(self, run->result) : add_pixels(self, run->result);
+}
+
+static int explain_refusal(const struct watching *self)
+{
+	struct experiment_run *run = self->run;
+
+	tidy_message(run);
+	return client_fail(self->error, -EINVAL,
+			   *run->message ? "'%.200s' does not compile after line %u of the %s shader"
+					 : "'%.200s' is no scalar, vector or matrix after line %u of the "
+					   "%s shader: watch a member or an item of it",
+			   self->watch->point.expression, self->watch->point.line,
+			   stage_name(run->setup->change.stage));
+}
+
+int watch_finish(struct watch *watch, struct experiment_run *run, struct client_error *error)
+{
+	struct watching self = { .watch = watch, .run = run, .error = error };
+	int r = receive(&self);
+	json_auto_t *function = json_incref(json_object_get(record_of(&self), "function"));
+
+	self.function = function;
+	r = r < 0 ? r : prepare(&self);
+	r = r < 0 ? r : experiment_start(run, PASS_WATCH, error);
+	r = r < 0 ? r : receive(&self);
+	if (r < 0 && run->message)
+		return explain_refusal(&self);
+	r = r < 0 ? r : watch_values_read(&watch->values, &run->stream.frame, error);
+	return r < 0 ? r : sum_up(&self);
+}

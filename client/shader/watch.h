@@ -1,0 +1,26 @@
+/* Shows an expression's value in one draw of a running program. docs/shaders.md has the result. */
+#pragma once
+
+#include "client/experiment.h"
+#include "client/shader/watch-source.h"
+#include "client/shader/watch-values.h"
+
+#define WATCH_PIXELS_MAX 64
+
+/* Starts zeroed but for the first group. */
+struct watch {
+	struct watch_point point;
+	struct watch_place {
+		uint32_t x, y; /* from the bottom left */
+	} pixels[WATCH_PIXELS_MAX];
+	size_t pixel_count;              /* with none, one in the middle of the draw is shown */
+	size_t first_vertex, vertex_count; /* that are listed */
+
+	struct watch_values values;
+};
+
+/*
+ * For after experiment_start(). The setup's change has the stage, and the source if it is not to
+ * be the program's own. The run gets its result, or the compiler's message.
+ */
+int watch_finish(struct watch *watch, struct experiment_run *run, struct client_error *error);

@@ -1,0 +1,69 @@
+#include "gl-tools/feedback.h"
+
+#include "gl-tools/errors.h"
+#include "gl-tools/repeat.h"
+#include "gl-tools/setting.h"
+
+#define TARGET GL_TRANSFORM_FEEDBACK_BUFFER
+
+/* An object remembers how much it was last given, and the program can draw by that. */
+struct feedback feedback_begin(const struct gl_context *context)
+{
+	static const struct binding_points points = { GL_TRANSFORM_FEEDBACK_BUFFER_BINDING,
+						      GL_TRANSFORM_FEEDBACK_BUFFER_START,
+						      GL_TRANSFORM_FEEDBACK_BUFFER_SIZE };
+	struct feedback self = { .context = context,
+				 .own_buffer = (GLuint)context_integer(context, points.name) };
+	const struct gl *gl = &context->gl;
+
+	if (context_is(context, 40, 30)) {
+		self.own_object = (GLuint)context_integer(context, GL_TRANSFORM_FEEDBACK_BINDING);
+		gl->GenTransformFeedbacks(1, &self.object);
+		gl->BindTransformFeedback(GL_TRANSFORM_FEEDBACK, self.object);
+	} else {
+		self.own_first = buffer_range_at(context, &points, 0);
+	}
+	gl->GenBuffers(1, &self.buffer);
+	gl->BindBufferBase(TARGET, 0, self.buffer);
+	return self;
+}
+
+void feedback_end(const struct feedback *self)
+{
+	const struct gl *gl = &self->context->gl;
+	const struct buffer_range first = self->own_first;
+
+	if (self->object) {
+		gl->BindTransformFeedback(GL_TRANSFORM_FEEDBACK, self->own_object);
+		gl->DeleteTransformFeedbacks(1, &self->object);
+	} else if (first.size) {
+		gl->BindBufferRange(TARGET, 0, first.name, (GLintptr)first.offset,
+				    (GLsizeiptr)first.size);
+	} else {
+		gl->BindBufferBase(TARGET, 0, first.name);
+	}
+	gl->BindBuffer(TARGET, self->own_buffer);
+	gl->DeleteBuffers(1, &self->buffer);
+}
+
+bool feedback_draw(const struct feedback *self, const struct call *call, void *data, size_t size)
+{
+	const struct setting unseen = setting_named("RASTERIZER_DISCARD", true);
+	const struct gl_context *context = self->context;
+	int mode = call_find(call, "mode");
+	struct call points = *call;
+	struct own_setting own;
+	bool is_drawn;
+
+	if (mode < 0)
+		return false;
+	points.arguments[mode].word = GL_POINTS;
+	context->gl.BufferData(TARGET, (GLsizeiptr)size, data, GL_STREAM_READ);
+	settings_apply(context, &unseen, 1, &own);
+	context->gl.BeginTransformFeedback(GL_POINTS);
+	is_drawn = repeat_call(context, points);
+	context->gl.EndTransformFeedback();
+	settings_lift(context, &unseen, 1, &own);
+	return is_drawn && buffer_read(context, (struct buffer_range){ self->buffer, 0, size }, data) &&
+	       !errors_drain(context);
+}

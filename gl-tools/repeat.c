@@ -1,0 +1,68 @@
+#include "gl-tools/repeat.h"
+
+#include "common/frame-counts.h"
+
+/* The program would find a second draw in its results. */
+static bool is_watched(const struct gl_context *context)
+{
+	static const GLenum targets[] = {
+		GL_VERTICES_SUBMITTED,        GL_PRIMITIVES_SUBMITTED,
+		GL_VERTEX_SHADER_INVOCATIONS, GL_FRAGMENT_SHADER_INVOCATIONS,
+		GL_CLIPPING_INPUT_PRIMITIVES, GL_CLIPPING_OUTPUT_PRIMITIVES
+	};
+	GLint query = 0;
+
+	if (context_is(context, 30, 32))
+		context->gl.GetQueryiv(GL_PRIMITIVES_GENERATED, GL_CURRENT_QUERY, &query);
+	if (!query)
+		context->gl.GetQueryiv(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN, GL_CURRENT_QUERY,
+				       &query);
+	for (size_t i = 0;
+	     !query && context->queries.supported & MEASURE_PIPELINE && i < ARRAY_SIZE(targets);
+	     i++)
+		context->gl.GetQueryiv(targets[i], GL_CURRENT_QUERY, &query);
+	if (context->has_fixed_function && !context->driver.is_es &&
+	    context_integer(context, GL_RENDER_MODE) != GL_RENDER)
+		return true;
+	return query || counts_samples(context) || context->in_feedback || context->in_condition;
+}
+
+const char *repeat_obstacle(const struct gl_context *context, const struct call *call)
+{
+	if (!context_is(context, 30, 30))
+		return "that takes OpenGL or OpenGL ES 3.0";
+	if (shapes[call->function].role != ROLE_DRAW)
+		return "glBegin and display lists cannot be made a second time";
+	return is_watched(context) ? "the program has a query, transform feedback or a condition on "
+				     "it, and would notice a second one"
+				   : NULL;
+}
+
+const char *repeat_target_obstacle(const struct gl_context *context, const struct target *target)
+{
+	if (!target->count)
+		return "its framebuffer is not complete";
+	if (target->attachments[0].is_layered)
+		return "it draws into several layers";
+	/* The advanced equations lie beyond the others. */
+	return context_integer(context, GL_BLEND_EQUATION_RGB) > GL_FUNC_REVERSE_SUBTRACT
+		       ? "it uses advanced blending"
+		       : NULL;
+}
+
+/* Past any tracer, which is to see the program's calls alone. */
+bool repeat_call(const struct gl_context *context, struct call call)
+{
+	call.real = context->driver.get_proc(name_of(call.function));
+	if (call.real)
+		call.invoke(&call);
+	return call.real;
+}
+
+GLbitfield tested_buffers(const struct gl_context *context, const struct target *target)
+{
+	if (!target->depth_format)
+		return 0;
+	return (context->gl.IsEnabled(GL_DEPTH_TEST) ? GL_DEPTH_BUFFER_BIT : 0) |
+	       (context->gl.IsEnabled(GL_STENCIL_TEST) ? GL_STENCIL_BUFFER_BIT : 0);
+}

@@ -1,0 +1,204 @@
+#include "gl-tools/watch.h"
+
+#include <string.h>
+
+#include "gl-tools/draw.h"
+#include "gl-tools/errors.h"
+#include "gl-tools/feedback.h"
+#include "gl-tools/repeat.h"
+#include "gl-tools/shading.h"
+
+#define NO_MEMORY "there is no memory for its values"
+#define REFUSED "the driver refuses to draw it in that way"
+
+struct watch {
+	struct capture *capture;
+	const struct gl_context *context;
+	const struct call *call;
+	struct image image; /* of one part. Vertices are a row. */
+	uint32_t components;
+	int32_t blobs[WATCH_PARTS];
+};
+
+void watch_describe(struct capture *capture, const struct gl_context *context,
+		    const struct call *call)
+{
+	QUIET_IN_SCOPE(context, &capture->own_errors);
+	_cleanup_free_ struct inputs *inputs = calloc(1, sizeof(*inputs));
+	struct json *json = capture_record(capture, "watch");
+
+	json_raw(&capture->details, "{\"state\":{}");
+	if (inputs)
+		shading_write(capture, context, false, inputs);
+	json_raw(&capture->details, "}");
+	json_text(json, "function", name_of(call->function));
+	json_count(json, "details", capture_text(capture, &capture->details));
+	outbox_record(&capture->outbox, json);
+}
+
+static bool is_wanted(const struct watch *self, int part, bool of_vertices)
+{
+	return (uint32_t)part <= self->components || (of_vertices && part > WATCH_COMPONENTS_MAX);
+}
+
+/* A pipeline has the variant as a stage, but feedback needs it alone. */
+static void choose_part(const struct watch *self, int part, bool of_vertices)
+{
+	const struct change_state *state = &self->context->change;
+	const struct gl *gl = &self->context->gl;
+
+	gl->UseProgram(state->shader);
+	gl->Uniform1i(gl->GetUniformLocation(state->shader, WATCH_UNIFORM), part);
+	if (state->pipeline && !of_vertices)
+		gl->UseProgram(0);
+}
+
+static void send_part(struct watch *self, int part)
+{
+	const struct watch_head *heads = (const struct watch_head *)self->image.data;
+	size_t size = image_bytes(&self->image);
+
+	for (size_t i = 0; part == 0 && i < size / sizeof(*heads); i++)
+		self->components = MAX(self->components, MIN(heads[i].components, WATCH_COMPONENTS_MAX));
+	self->blobs[part] = outbox_blob(&self->capture->outbox, BLOB_TARGET, heads, size);
+}
+
+/* Each time the draw starts from the program's depth and stencil. */
+static void reset_scratch(const struct watch *self, const struct target *target, GLbitfield tests)
+{
+	const struct setting whole[] = { setting_named("SCISSOR_TEST", false),
+					 setting_named("RASTERIZER_DISCARD", false) };
+	const struct gl_context *context = self->context;
+	struct own_setting own[ARRAY_SIZE(whole)];
+
+	settings_apply(context, whole, ARRAY_SIZE(whole), own);
+	context->gl.BindFramebuffer(GL_READ_FRAMEBUFFER, target->framebuffer);
+	if (tests)
+		box_copy(context, (struct box){ 0, 0, target->width, target->height }, tests);
+	context->gl.ClearBufferfv(GL_COLOR, 0, (GLfloat[4]){ 0 });
+	settings_lift(context, whole, ARRAY_SIZE(whole), own);
+}
+
+static bool draw_parts(struct watch *self, const struct target *target)
+{
+	const struct gl_context *context = self->context;
+	const GLbitfield tests = tested_buffers(context, target);
+	FRAMEBUFFER_IN_SCOPE(context, target->framebuffer);
+	_cleanup_(scratch_done) const struct scratch scratch =
+		scratch_new(context, target, GL_RGBA8, tests ? target->depth_format : 0);
+	bool is_good = scratch.is_complete;
+
+	for (int part = 0; is_good && is_wanted(self, part, false); part++) {
+		reset_scratch(self, target, tests);
+		choose_part(self, part, false);
+		is_good = repeat_call(context, *self->call);
+		context->gl.BindFramebuffer(GL_READ_FRAMEBUFFER, scratch.framebuffer);
+		pixels_read(context, (struct box){ 0, 0, target->width, target->height }, PIXEL_RGBA8,
+			    self->image.data);
+		is_good &= !errors_drain(context);
+		send_part(self, part);
+	}
+	return is_good;
+}
+
+/* Nothing may come between the shader's bytes and the framebuffer. */
+static const char *watch_fragments(struct watch *self)
+{
+	static const GLenum smoothings[] = { GL_LINE_SMOOTH, GL_POLYGON_SMOOTH, GL_POINT_SMOOTH };
+	const struct setting plain[] = {
+		setting_named("BLEND", false),          setting_named("DITHER", false),
+		setting_named("ALPHA_TEST", false),     setting_named("COLOR_LOGIC_OP", false),
+		setting_named("COLOR_WRITEMASK", true),
+	};
+	const struct gl_context *context = self->context;
+	size_t smoothing_count = context->driver.is_es ? 0 : 2 + context->has_fixed_function;
+	bool was_smooth[ARRAY_SIZE(smoothings)] = { false }, is_good;
+	struct own_setting own[ARRAY_SIZE(plain)];
+	struct target target;
+
+	target_describe(context, framebuffer_in_use(context), &target);
+	if (repeat_target_obstacle(context, &target))
+		return repeat_target_obstacle(context, &target);
+	self->image = (struct image){ (uint32_t)target.width, (uint32_t)target.height, 1, PIXEL_RGBA8,
+				      NULL };
+	if (!image_allocate(&self->image))
+		return NO_MEMORY;
+	for (size_t i = 0; i < smoothing_count; i++) {
+		was_smooth[i] = context->gl.IsEnabled(smoothings[i]);
+		context->gl.Disable(smoothings[i]);
+	}
+	settings_apply(context, plain, ARRAY_SIZE(plain), own);
+	errors_drain(context);
+	is_good = draw_parts(self, &target);
+	settings_lift(context, plain, ARRAY_SIZE(plain), own);
+	for (size_t i = 0; i < smoothing_count; i++)
+		if (was_smooth[i])
+			context->gl.Enable(smoothings[i]);
+	return is_good ? NULL : REFUSED;
+}
+
+static const char *watch_vertices(struct watch *self)
+{
+	int64_t known = draw_of(self->call).vertices;
+	size_t count = known < 0 ? WATCH_VERTICES_MAX : (size_t)MIN(known + 1, WATCH_VERTICES_MAX);
+	size_t size = 4 * count * sizeof(float);
+	_cleanup_free_ float *colours = malloc(size);
+	_cleanup_(feedback_end) const struct feedback feedback = feedback_begin(self->context);
+
+	self->image = (struct image){ (uint32_t)count, 1, 1, PIXEL_RGBA8, NULL };
+	if (!colours || !image_allocate(&self->image))
+		return NO_MEMORY;
+	errors_drain(self->context);
+	for (int part = 0; part < WATCH_PARTS; part++) {
+		if (!is_wanted(self, part, true))
+			continue;
+		choose_part(self, part, true);
+		if (!feedback_draw(&feedback, self->call, memset(colours, 0, size), size))
+			return REFUSED;
+		for (size_t i = 0; i < 4 * count; i++)
+			self->image.data[i] = colours[i] > 0 && colours[i] < 1.001F
+						      ? (unsigned char)((int)(colours[i] * 510 + 1) / 2)
+						      : 0;
+		send_part(self, part);
+	}
+	return NULL;
+}
+
+static const char *watch_with_shader(struct watch *self, bool of_vertices)
+{
+	QUIET_IN_SCOPE(self->context, NULL);
+	const char *obstacle = of_vertices ? watch_vertices(self) : watch_fragments(self);
+
+	if (self->context->change.pipeline)
+		self->context->gl.UseProgram(0);
+	image_done(&self->image);
+	return obstacle;
+}
+
+void watch_draw(struct capture *capture, struct change *change, struct gl_context *context,
+		const struct call *call)
+{
+	struct watch self = { .capture = capture, .context = context, .call = call };
+	const char *obstacle = repeat_obstacle(context, call);
+	struct json *json;
+
+	for (size_t i = 0; i < WATCH_PARTS; i++)
+		self.blobs[i] = NO_BLOB;
+	if (!obstacle)
+		change_apply(change, context, call);
+	if (!obstacle)
+		obstacle = context->change.shader
+				   ? watch_with_shader(&self, change->asked->stage == STAGE_VERTEX)
+				   : obstacle_text(change->obstacle);
+	change_lift(context);
+	if (obstacle && !*change->failure)
+		snprintf(change->failure, sizeof(change->failure), "the draw cannot be watched: %s",
+			 obstacle);
+	json = capture_record(capture, "watch");
+	json_raw(json, ",\"width\":%u,\"height\":%u,\"parts\":[", self.image.width,
+		 self.image.height);
+	for (size_t i = 0; i < WATCH_PARTS; i++)
+		json_count(json, NULL, self.blobs[i]);
+	json_raw(json, "]");
+	outbox_record(&capture->outbox, json);
+}

@@ -1,0 +1,16 @@
+/*
+ * Reads a shader's value out of one draw, which is made again for that, several times over. The
+ * program's own draw follows unchanged. Both calls send a "watch" record, and come before the draw.
+ */
+#pragma once
+
+#include "gl-tools/call.h"
+#include "gl-tools/capture.h"
+
+/* With its "function", and "details" that have its shaders. */
+void watch_describe(struct capture *capture, const struct gl_context *context,
+		    const struct call *call);
+
+/* With "width", "height" and a blob or null for each of the "parts". Or it sets the failure. */
+void watch_draw(struct capture *capture, struct change *change, struct gl_context *context,
+		const struct call *call);
