@@ -206,6 +206,7 @@ static void print_loops(const json_t *spots)
 		text_append(text, sizeof(text), "; ", part);
 	}
 	if (*text) {
+		text_append(text, sizeof(text), ". ", "Cycles per wave, the compiler's, takes each as 8.");
 		putchar('\n');
 		print_paragraph("Loops", text);
 	}
@@ -374,24 +375,25 @@ void log_shader(const json_t *report, size_t place)
 
 static void print_changes(const json_t *comparison, const struct shader_view *view)
 {
-	static const char *const totals[][2] = { { "instructions", "instructions" },
-						 { "cycles", "cycles per wave" } };
+	static const char *const totals[][2] = { { "instructions", "Instructions" },
+						 { "cycles", "Cycles per wave" },
+{ "cost", "Cost of all lines" } };
 	const json_t *line;
 	size_t i;
 
-	printf("\nOn %s:", view->gpu);
+	printf("\nOn %s", view->gpu);
 	for (i = 0; i < ARRAY_SIZE(totals); i++) {
 		const json_t *total = api_lookup(comparison, totals[i][0]);
 
-		printf("%s %s to %s %s", i ? "," : "", figure(total, "before").text,
-		       figure(total, "after").text, totals[i][1]);
+		printf("\n" LABEL " %s to %s", totals[i][1], figure(total, "before").text,
+		       figure(total, "after").text);
 		if (!isnan(api_number(total, "change_percent")))
 			printf(" (%+.0f%%)", api_number(total, "change_percent"));
 	}
 	if (json_array_size(api_lookup(comparison, "lines")) == 0)
-		puts("\nNo line has another cost.");
+		puts("\n\nNo line has another cost.");
 	else
-		printf("\n%8s %8s %7s %7s %s\n", "OLD LINE", "NEW LINE", "BEFORE", "AFTER", "SOURCE");
+		printf("\n\n%8s %8s %7s %7s %s\n", "OLD LINE", "NEW LINE", "BEFORE", "AFTER", "SOURCE");
 	json_array_foreach(api_lookup(comparison, "lines"), i, line)
 		if (i < view->top)
 			printf("%8s %8s %7s %7s %s\n", figure(line, "before_line").text,

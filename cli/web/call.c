@@ -130,6 +130,7 @@ static int dispatch(struct call *call, const char *name)
 		{ "profile", .plain = call_profile },
 		{ "record", .plain = call_record },
 		{ "report", .plain = call_report },
+		{ "shader", .plain = call_shader },
 		{ "stop", .plain = call_stop },
 		{ "target", .at_desk = call_target },
 		{ "texture", .at_desk = call_texture },

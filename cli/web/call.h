@@ -44,6 +44,9 @@ int call_report(struct call *call);
 /* experiment.c */
 int call_experiment(struct call *call);
 
+/* shader.c */
+int call_shader(struct call *call);
+
 /* frame-calls.c, with the capture on the desk */
 int call_frame(struct call *call, struct desk *desk);
 int call_item(struct call *call, struct desk *desk);

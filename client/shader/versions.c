@@ -50,6 +50,11 @@ static int largest_first(const void *left, const void *right)
 	return fabs(a) != fabs(b) ? (fabs(a) < fabs(b)) - (fabs(a) > fabs(b)) : (a > b) - (a < b);
 }
 
+static bool has_one_unit(const json_t *before, const json_t *after)
+{
+	return json_equal(api_lookup(before, "hot_spots.unit"), api_lookup(after, "hot_spots.unit"));
+}
+
 static json_t *changed_lines(const json_t *before, const json_t *after)
 {
 	json_auto_t *by_text = json_object();
@@ -58,7 +63,7 @@ static json_t *changed_lines(const json_t *before, const json_t *after)
 	size_t count = 0;
 	const char *key;
 
-	if (!json_equal(api_lookup(before, "hot_spots.unit"), api_lookup(after, "hot_spots.unit")))
+	if (!has_one_unit(before, after))
 		return lines;
 	add_lines(by_text, before, "before", "before_line");
 	add_lines(by_text, after, "after", "after_line");
@@ -114,6 +119,9 @@ json_t *versions_compare(const json_t *report)
 		json_object_set_new(comparison, "limit",
 				    json_pack("{sO sO}", "before", api_lookup(before, "limit"), "after",
 					      api_lookup(after, "limit")));
+		json_object_set_new(comparison, "cost",
+				    change_of(has_one_unit(before, after) ? api_number(before, "hot_spots.cost") : NAN,
+					      api_number(after, "hot_spots.cost")));
 		json_object_set_new(comparison, "lines", changed_lines(before, after));
 		json_array_append_new(comparisons, comparison);
 	}

@@ -1,7 +1,6 @@
 // The frame analyzer: what each draw of one frame costs, and what a change to it would save.
 import { session } from "../../data/session.js";
 import { emptyCard, h, note, setText } from "../../lib/dom.js";
-import { successiveLives } from "../../lib/events.js";
 import { counted, figure } from "../../lib/format.js";
 import { linkTo } from "../../lib/route.js";
 import { Tabs } from "../../widgets/tabs.js";
@@ -45,7 +44,7 @@ function detailTabs(capture, live, life) {
     State: () => statePanel(follower("State")),
     Textures: () => texturePanel(follower("Textures"), capture.file),
     Buffers: () => bufferPanel(follower("Buffers"), capture.file),
-    Shaders: () => shaderPanel(follower("Shaders"), capture, lab, successiveLives(life)),
+    Shaders: () => shaderPanel(follower("Shaders"), capture, lab, life),
     Experiments: () => lab.panel(),
   });
   for (const changes of [capture.changes, capture.detailChanges])

@@ -1,0 +1,130 @@
+// What the shader analyzer says about one shader: its figures, its hot spots and its machine code.
+import { button, checkbox, fill, h, note } from "../../lib/dom.js";
+import { sentence } from "../../lib/format.js";
+import { notes } from "../../widgets/task.js";
+
+/** @typedef {import("../../data/http.js").Json} Json */
+
+const HOT_SPOTS_SHOWN = 4;
+
+/** @param {number | null | undefined} number */
+const whole = (number) => (typeof number === "number" ? Math.round(number).toLocaleString() : "–");
+
+/** @param {Json} line */
+export const shareOf = (line) => `${line.percent < 1 ? "<1" : Math.round(line.percent)}%`;
+
+/** @type {[string, (result: Json) => number | null | undefined][]} */
+const FIGURES = [
+  ["Instructions", (result) => result.instructions],
+  ["Cycles per wave", (result) => result.cycles],
+  ["Vector registers", (result) => result.vector_registers],
+  ["Spilled", (result) => result.spilled_vector_registers + result.spilled_scalar_registers],
+  ["Occupancy %", (result) => result.occupancy_percent],
+  ["Arithmetic cycles", (result) => result.busy_cycles?.arithmetic],
+  ["Texture cycles", (result) => result.busy_cycles?.texture],
+  ["Memory cycles", (result) => result.busy_cycles?.memory],
+];
+
+/** @param {Json} result @param {Json | undefined} original for the shader before it was edited */
+export function figureTiles(result, original) {
+  /** @param {string} name @param {string} now @param {string | undefined} before */
+  const tile = (name, now, before) =>
+    h(
+      "div",
+      {},
+      h("dt", {}, name),
+      h("dd", {}, before && before !== now && h("span", { class: "quiet" }, `${before} → `), now),
+    );
+  return h(
+    "dl",
+    { class: "shader-figures", "aria-label": "Estimates" },
+    tile("Likely limit", result.limit ?? "–", original?.limit),
+    FIGURES.map(([name, of]) => tile(name, whole(of(result)), original && whole(of(original)))),
+  );
+}
+
+/** @param {Json} result @param {(line: number) => void} showLine */
+export function hotSpotButtons(result, showLine) {
+  /** @type {Json[]} */
+  const lines = (result.hot_spots?.lines ?? []).slice(0, HOT_SPOTS_SHOWN);
+  return lines
+    .filter(({ cost }) => cost > 0)
+    .map((line) =>
+      button(`Line ${line.line}: ${shareOf(line)}`, () => showLine(line.line), {
+        title: line.text,
+      }),
+    );
+}
+
+/** @param {Json} report @param {Json} result */
+export function methodNotes(report, result) {
+  /** @type {Json[]} */
+  const loops = result.hot_spots?.loops ?? [];
+  return h(
+    "details",
+    { class: "quiet" },
+    h("summary", {}, report.estimates),
+    result.hot_spots && note(result.hot_spots.method_text),
+    loops.map(({ line, trips, assumed }) =>
+      note(
+        `The loop on line ${line} ${assumed ? "is taken to run" : "runs up to"} ${trips} times.`,
+      ),
+    ),
+    notes([...report.notes, ...report.shaders[0].notes, ...result.notes]),
+  );
+}
+
+/** @param {Json} shader one of a report's that has failed */
+export function shaderFailure(shader) {
+  /** @type {Json[]} */
+  const errors = shader.compiler_errors;
+  const lines = errors.map(({ line, message }) => (line ? `Line ${line}: ${message}` : message));
+  return h("p", { class: "failure", role: "alert" }, lines.join("\n") || sentence(shader.error));
+}
+
+/** As it was compiled, or as the instructions of each line. */
+export class MachineCode {
+  element = h("pre", { class: "machine code", "aria-label": "Machine code", tabindex: "0" });
+  byLine = checkbox("By line", () => this.#draw());
+  /** @type {Json | undefined} */
+  #result;
+  /** @type {Map<number, HTMLElement>} */
+  #parts = new Map();
+
+  /** @param {Json | undefined} result */
+  show(result) {
+    this.#result = result;
+    this.#draw();
+  }
+
+  /** @param {number} line */
+  pointAt(line) {
+    for (const [own, part] of this.#parts) part.classList.toggle("chosen", own === line);
+    const part = this.#parts.get(line);
+    if (part) this.element.scrollTop = part.offsetTop - 6;
+  }
+
+  /** @param {number} line */
+  showLine(line) {
+    this.byLine.input.checked = true;
+    this.#draw();
+    this.pointAt(line);
+  }
+
+  #draw() {
+    /** @type {Json[]} */
+    const lines = this.byLine.input.checked ? (this.#result?.hot_spots?.lines ?? []) : [];
+    this.#parts = new Map(
+      lines
+        .filter(({ code }) => code.length > 0)
+        .sort((a, b) => a.line - b.line)
+        .map(({ line, text, code }) => [
+          line,
+          h("div", {}, h("b", {}, `${line}: ${text}`), `\n  ${code.join("\n  ")}`),
+        ]),
+    );
+    // The encodings would take half of the width.
+    const plain = this.#result?.assembly?.replace(/ *;.*/g, "").replaceAll("\t", "  ");
+    fill(this.element, this.#parts.size > 0 ? [...this.#parts.values()] : plain);
+  }
+}
