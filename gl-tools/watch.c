@@ -8,6 +8,7 @@
 #include "gl-tools/repeat.h"
 #include "gl-tools/shading.h"
 
+#define UNUSED_MAX 8
 #define NO_MEMORY "there is no memory for its values"
 #define REFUSED "the driver refuses to draw it in that way"
 
@@ -16,7 +17,7 @@ struct watch {
 	const struct gl_context *context;
 	const struct call *call;
 	struct image image; /* of one part. Vertices are a row. */
-	uint32_t components;
+	uint32_t components, unused_count;
 	int32_t blobs[WATCH_PARTS];
 };
 
@@ -164,6 +165,38 @@ static const char *watch_vertices(struct watch *self)
 	return NULL;
 }
 
+static bool note_uniform(void *userdata, const char *name, GLenum type, GLint location)
+{
+	struct watch *self = userdata;
+	const struct gl_context *context = self->context;
+	GLuint own = context->change.own_program;
+
+	if (strcmp(name, WATCH_UNIFORM) != 0 && context->gl.GetUniformLocation(own, name) < 0 &&
+	    self->unused_count++ < UNUSED_MAX)
+		json_text(&self->capture->record, NULL, name);
+	return true;
+}
+
+/* The expression can bring to life what the driver has dropped from the program. */
+static void write_unused(struct watch *self)
+{
+	const struct gl_context *context = self->context;
+	const GLuint own = context->change.own_program, ours = context->change.shader;
+
+	json_raw(&self->capture->record, ",\"unused\":[");
+	if (own)
+		uniforms_visit(context, ours, note_uniform, self);
+	for (GLint i = 0; own && i < program_integer(context, ours, GL_ACTIVE_ATTRIBUTES); i++) {
+		char name[UNIFORM_NAME_SIZE] = "";
+
+		context->gl.GetActiveAttrib(ours, (GLuint)i, sizeof(name), NULL, &(GLint){ 0 },
+					    &(GLenum){ 0 }, name);
+		if (strncmp(name, "gl_", 3) != 0 && context->gl.GetAttribLocation(own, name) < 0)
+			json_text(&self->capture->record, NULL, name);
+	}
+	json_raw(&self->capture->record, "]");
+}
+
 static const char *watch_with_shader(struct watch *self, bool of_vertices)
 {
 	QUIET_IN_SCOPE(self->context, NULL);
@@ -172,6 +205,7 @@ static const char *watch_with_shader(struct watch *self, bool of_vertices)
 	if (self->context->change.pipeline)
 		self->context->gl.UseProgram(0);
 	image_done(&self->image);
+	write_unused(self);
 	return obstacle;
 }
 
@@ -180,7 +214,7 @@ void watch_draw(struct capture *capture, struct change *change, struct gl_contex
 {
 	struct watch self = { .capture = capture, .context = context, .call = call };
 	const char *obstacle = repeat_obstacle(context, call);
-	struct json *json;
+	struct json *json = capture_record(capture, "watch");
 
 	for (size_t i = 0; i < WATCH_PARTS; i++)
 		self.blobs[i] = NO_BLOB;
@@ -194,7 +228,6 @@ void watch_draw(struct capture *capture, struct change *change, struct gl_contex
 	if (obstacle && !*change->failure)
 		snprintf(change->failure, sizeof(change->failure), "the draw cannot be watched: %s",
 			 obstacle);
-	json = capture_record(capture, "watch");
 	json_raw(json, ",\"width\":%u,\"height\":%u,\"parts\":[", self.image.width,
 		 self.image.height);
 	for (size_t i = 0; i < WATCH_PARTS; i++)

@@ -11,6 +11,9 @@
 void watch_describe(struct capture *capture, const struct gl_context *context,
 		    const struct call *call);
 
-/* With "width", "height" and a blob or null for each of the "parts". Or it sets the failure. */
+/*
+ * With "width", "height", a blob or null for each of the "parts", and the inputs that are "unused"
+ * by the program. Or it sets the change's failure.
+ */
 void watch_draw(struct capture *capture, struct change *change, struct gl_context *context,
 		const struct call *call);

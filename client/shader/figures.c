@@ -6,16 +6,16 @@
 #include "common/json-number.h"
 
 /* RADV's name comes first. The others are those of ANV, NVK, Turnip and NVIDIA's driver. */
-static const char *const figures[][5] = {
+static const char *const figures[][6] = {
 	{ "instructions", "Instructions", "Instruction Count" },
 	{ "code_bytes", "Code size", "Binary Size" },
-	{ "vector_registers", "VGPRs", "Number of GPRs", "Registers used", "Register Count" },
+	{ "vector_registers", "VGPRs", "Number of GPRs", "Registers used", "Register Count", "GRF registers" },
 	{ "scalar_registers", "SGPRs" },
-	{ "spilled_vector_registers", "Spilled VGPRs", "Spill Count", "Spills to memory" },
+	{ "spilled_vector_registers", "Spilled VGPRs", "Spill Count", "Spills", "Spills to memory" },
 	{ "spilled_scalar_registers", "Spilled SGPRs" },
 	{ "scratch_bytes", "Scratch size", "Scratch Memory Size" },
 	{ "shared_bytes", "LDS size" },
-	{ "cycles", "Inverse Throughput", "Cycle Count", "Static cycle count" },
+	{ "cycles", "Inverse Throughput", "Cycle Count", "Cycles", "Static cycle count" },
 	{ "latency_cycles", "Latency" },
 	{ "waves", "Subgroups per SIMD", "Max Waves Per Core", "Max warps/SM" },
 };

@@ -40,6 +40,8 @@ static struct work operations_of(const struct spirv *module, const uint32_t *at)
 		work.slots[UNIT_ARITHMETIC] = inner;
 	else if (op >= OP_VECTOR_TIMES_MATRIX && op <= OP_MATRIX_TIMES_MATRIX)
 		work.slots[UNIT_ARITHMETIC] = width * MIN(inner, 4);
+	else if (width == 1 && (op == OP_I_ADD || (op >= OP_I_NOT_EQUAL && op <= OP_S_LESS_EQUAL)))
+		work.slots[UNIT_ARITHMETIC] = SLOTS_SCALAR; /* most likely a loop's counter */
 	else if (op >= OP_CONVERT_F_TO_U && op <= OP_FWIDTH_COARSE)
 		work.slots[UNIT_ARITHMETIC] = width;
 	return work;

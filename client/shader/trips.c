@@ -11,7 +11,8 @@ struct loop {
 	const struct spirv *module;
 	const uint32_t *function, *merge, *end;
 	const uint32_t *counter; /* the variable that is being followed */
-	double now;              /* and its value */
+	const uint32_t *step;    /* the store that moves it on */
+	double before, after;    /* its values on either side of that */
 };
 
 static double constant_of(const struct spirv *module, const uint32_t *constant)
@@ -88,7 +89,7 @@ static double evaluate(const struct loop *self, const uint32_t *user, size_t pla
 	if (spirv_op(it) == OP_LOAD) {
 		variable = spirv_operand(module, it, 3);
 		if (variable == self->counter)
-			return self->now;
+			return it < self->step ? self->before : self->after;
 		store = spirv_op(variable) == OP_VARIABLE ? module->ids[it[3]].store : NULL;
 		return store ? evaluate(&(struct loop){ .module = module }, store, 2, depth + 1) : NAN;
 	}
@@ -121,28 +122,29 @@ static bool find_stores(const struct loop *self, const uint32_t **ret_start,
 	return *ret_start && steps == 1;
 }
 
-static uint32_t count(struct loop *self, const uint32_t *test)
+static uint32_t count(struct loop *self, const uint32_t *test, bool tests_last)
 {
-	const uint32_t *start, *step = NULL;
-	uint32_t trips = 0;
+	const uint32_t *start;
+	uint32_t trips = tests_last;
 
-	if (!find_stores(self, &start, &step) || !step)
+	if (!find_stores(self, &start, &self->step) || !self->step)
 		return 0;
-	self->now = evaluate(&(struct loop){ .module = self->module }, start, 2, 0);
-	/* A do-while steps before it tests. */
-	for (bool is_untested = step < test; trips < TRIPS_MAX; trips++, is_untested = false) {
-		double goes_on = is_untested ? 1 : evaluate(self, test, 1, 0);
+	self->after = evaluate(&(struct loop){ .module = self->module }, start, 2, 0);
+	for (; trips < TRIPS_MAX; trips++) {
+		double goes_on;
 
+		self->before = self->after;
+		self->after = evaluate(self, self->step, 2, 0);
+		goes_on = evaluate(self, test, 1, 0);
 		if (goes_on != 1)
 			return goes_on == 0 ? MAX(trips, 1) : 0;
-		self->now = evaluate(self, step, 2, 0);
 	}
 	return trips;
 }
 
 uint32_t trips_of(const struct spirv *module, const uint32_t *function, const uint32_t *merge)
 {
-	struct loop self = { module, function, merge, spirv_operand(module, merge, 1), NULL, 0 };
+	struct loop self = { module, function, merge, .end = spirv_operand(module, merge, 1) };
 	const uint32_t *block = merge, *test = NULL, *loads[STEPS_MAX];
 	size_t load_count = 0;
 
@@ -169,7 +171,7 @@ uint32_t trips_of(const struct spirv *module, const uint32_t *function, const ui
 		uint32_t trips;
 
 		self.counter = loads[i];
-		trips = count(&self, test);
+		trips = count(&self, test, block != merge);
 		if (trips)
 			return trips;
 	}

@@ -93,44 +93,38 @@ static void demote_in_macro(struct tokens *tokens, struct token *directive, cons
 			tokens_drop(tokens, token[-1].match - 1, token - 1);
 }
 
-static bool mentions(const struct tokens *tokens, const char *name, bool *ret_is_macro)
+static bool mentions(const struct tokens *tokens, const char *name)
 {
-	bool is_there = false;
-
-	FOR_EACH_DIRECTIVE(directive, tokens) {
-		const char *rest = directive_rest(directive, "define");
-
-		*ret_is_macro |= rest && text_after(rest, name);
-		is_there |= rest && strstr(rest, name);
-	}
+	FOR_EACH_DIRECTIVE(directive, tokens)
+		if (strstr(directive->text, name))
+			return true;
 	FOR_EACH_TOKEN(token, tokens)
-		is_there |= strcmp(token->text, name) == 0;
-	return is_there;
+		if (strcmp(token->text, name) == 0)
+			return true;
+	return false;
 }
 
-/* Ours has to be the only output. Returns the built-in one that it takes over, or NULL. */
-static const char *take_outputs(struct tokens *tokens, struct dialect dialect)
+/* Ours has to be the only output, and of the kind that the shader has. False if none is left. */
+static bool take_outputs(struct tokens *tokens, unsigned int guess, struct watch_code *code)
 {
-	bool is_macro = false, has_own = false;
-	bool has_colour = mentions(tokens, "gl_FragColor", &is_macro);
-	bool has_data = mentions(tokens, "gl_FragData", &is_macro);
-	const char *built_in = has_data && !has_colour ? "gl_FragData[0]" : "gl_FragColor";
+	const bool is_old = code->dialect.version < 130, has_data = mentions(tokens, "gl_FragData");
+	const char *outputs[3] = { NULL };
+	size_t count = !is_old;
 
-	if (dialect.version < 130)
-		return built_in;
+	if (mentions(tokens, "gl_FragColor") || (is_old && !has_data))
+		outputs[count++] = "gl_FragColor";
+	if (has_data)
+		outputs[count++] = "gl_FragData[0]";
+	if (guess >= count)
+		return false;
+	code->output = outputs[guess];
 	FOR_EACH_TOKEN(token, tokens)
-		if (token_is(token, "out") && token_is_global(token)) {
+		if (token_is(token, "out") && token_is_global(token))
 			demote(tokens, token);
-			has_own |= token->edit != NULL;
-		}
 	FOR_EACH_DIRECTIVE(directive, tokens)
 		if (directive_rest(directive, "define"))
 			demote_in_macro(tokens, directive, directive_rest(directive, "define"));
-	/* With both kinds, they are under #if, and a newer version has taken the newer kind. */
-	return (has_colour || has_data) && !is_macro && !dialect.is_es &&
-			       (!has_own || dialect.version < 150)
-		       ? built_in
-		       : NULL;
+	return true;
 }
 
 static bool rename_main(struct tokens *tokens)
@@ -160,24 +154,25 @@ static void add_prototypes(struct tokens *tokens, struct token *before,
 		token_edit(tokens, before, " %s%s", text, token_now(before));
 }
 
-int watch_rewrite(struct tokens *tokens, uint32_t first_line, enum shader_stage stage, bool is_es,
+int watch_rewrite(struct tokens *tokens, const struct watch_subject *subject,
 		  const struct watch_point *point, char **ret, struct client_error *error)
 {
-	struct watch_code code = { tokens_dialect(tokens, is_es), stage, point->hit, NULL };
+	const enum shader_stage stage = subject->stage;
+	struct watch_code code = { tokens_dialect(tokens, subject->is_es), stage, point->hit, NULL };
 	char statement[EXPRESSION_BYTES_MAX + 32];
 	_cleanup_free_ char *body = NULL;
 	struct place place;
 	size_t size;
 	FILE *out;
 
-	if (!place_after_line(tokens, point->line - first_line + 1, &place))
+	if (!place_after_line(tokens, point->line - subject->earlier_lines, &place))
 		return client_fail(error, -EINVAL, "line %u of the %s shader is in no function",
 				   point->line, stage_name(stage));
 	if (!rename_main(tokens))
 		return client_fail(error, -EOPNOTSUPP,
 				   "line %u is not in the shader object that has main()", point->line);
-	if (stage == STAGE_FRAGMENT)
-		code.output = take_outputs(tokens, code.dialect);
+	if (stage == STAGE_FRAGMENT ? !take_outputs(tokens, subject->guess, &code) : subject->guess)
+		return client_fail(error, -EOPNOTSUPP, "the shader's outputs cannot be replaced");
 	snprintf(statement, sizeof(statement), WATCH_FUNCTION "((%s));", point->expression);
 	place_insert(tokens, &place, statement);
 	add_prototypes(tokens, place.function, &code);

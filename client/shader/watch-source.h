@@ -15,9 +15,17 @@ struct watch_point {
 /* LINE:EXPRESSION, into which the result points. */
 int watch_point_parse(const char *text, struct watch_point *ret, struct client_error *error);
 
+struct watch_subject {
+	enum shader_stage stage;
+	bool is_es;
+	uint32_t earlier_lines; /* of the stage's other shader objects */
+	/* From 0. Where an #if chooses the kind of output, only the driver knows which it is. */
+	unsigned int guess;
+};
+
 /*
  * For the program's own driver, so macros and the version stay as they are, and so do the numbers
- * of the lines. `first_line` is what the user calls the first. The caller frees the text.
+ * of the lines. The caller frees the text.
  */
-int watch_rewrite(struct tokens *tokens, uint32_t first_line, enum shader_stage stage, bool is_es,
+int watch_rewrite(struct tokens *tokens, const struct watch_subject *subject,
 		  const struct watch_point *point, char **ret, struct client_error *error);

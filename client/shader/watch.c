@@ -13,7 +13,9 @@ struct watching {
 	struct client_error *error;
 	size_t item; /* its number */
 	uint64_t signature;
-	json_t *function;
+	const json_t *function, *details;
+	const char *edited; /* the user's source in place of the program's, or NULL */
+	unsigned int guess;
 };
 
 static const json_t *record_of(const struct watching *self)
@@ -114,9 +116,9 @@ static int take_shader(struct watching *self, const char *source, const char *st
 	r = is_own || change->stage == STAGE_FRAGMENT ? check_for_writes(self, &tokens, stage) : 0;
 	if (r < 0 || !is_own || *rewritten)
 		return r;
-	change->only_shader += !*change->source;
+	change->only_shader += !self->edited;
 	if (self->watch->point.line <= *lines + tokens.line_count)
-		r = watch_rewrite(&tokens, *lines + 1, change->stage, text_after(version, "OpenGL ES"),
+		r = watch_rewrite(&tokens, &(struct watch_subject){ change->stage, text_after(version, "OpenGL ES"), *lines, self->guess },
 				  &self->watch->point, rewritten, self->error);
 	*lines += tokens.line_count;
 	return r;
@@ -127,21 +129,21 @@ static int prepare(struct watching *self)
 	struct item_change *change = &self->run->setup->change;
 	const char *own = stage_name(change->stage);
 	_cleanup_free_ char *rewritten = NULL;
-	json_auto_t *details = NULL;
-	int r = frame_details(&self->run->stream.frame, record_of(self), &details, self->error);
 	const json_t *shader;
 	uint32_t lines = 0;
+	int r = 0;
 	size_t i;
 
-	if (r >= 0 && *change->source)
-		r = take_shader(self, change->source, own, &lines, &rewritten);
-	json_array_foreach(api_lookup(details, "shaders"), i, shader) {
+	change->only_shader = 0;
+	if (self->edited)
+		r = take_shader(self, self->edited, own, &lines, &rewritten);
+	json_array_foreach(api_lookup(self->details, "shaders"), i, shader) {
 		const char *stage = api_text(shader, "stage", "");
 
 		if (r >= 0 && !api_text(shader, "source", NULL))
 			r = client_fail(self->error, -ENODATA, "the draw's program has no source: %s",
 					api_text(shader, "missing", "?"));
-		if (r >= 0 && !(*change->source && strcmp(stage, own) == 0))
+		if (r >= 0 && !(self->edited && strcmp(stage, own) == 0))
 			r = take_shader(self, api_text(shader, "source", ""), stage, &lines, &rewritten);
 	}
 	if (r < 0)
@@ -238,6 +240,8 @@ static int sum_up(const struct watching *self)
 	const struct watch *watch = self->watch;
 	char name[sizeof(run->stream.channel->name)], expression[EXPRESSION_BYTES_MAX + 1];
 	enum shader_stage stage = run->setup->change.stage;
+	const json_t *unused;
+	size_t i;
 
 	if (!watch->values.value_count)
 		return fail_without_values(self);
@@ -256,6 +260,11 @@ static int sum_up(const struct watching *self)
 		"notes");
 	/* clang-format on */
 	json_object_update_new(run->result, watch_summary(&watch->values));
+	json_array_foreach(api_lookup(record_of(self), "unused"), i, unused)
+		notes_add(json_object_get(run->result, "notes"),
+			  "the program's own shader makes no use of %.80s, so OpenGL has kept no "
+			  "value for it, and what depends on it here is not to be trusted",
+			  json_is_string(unused) ? json_string_value(unused) : "?");
 	if (watch->values.type.base == BASE_DOUBLE)
 		notes_add(json_object_get(run->result, "notes"), "doubles are rounded to floats");
 	return stage == STAGE_VERTEX ? add_vertices(self, run->result) : add_pixels(self, run->result);
@@ -274,18 +283,38 @@ static int explain_refusal(const struct watching *self)
 			   stage_name(run->setup->change.stage));
 }
 
+static int ask_for_values(struct watching *self)
+{
+	struct experiment_run *run = self->run;
+
+	for (;; self->guess++) {
+		int r = prepare(self);
+
+		if (r < 0)
+			return r;
+		free(take_ptr(run->message));
+		r = experiment_start(run, PASS_WATCH, self->error);
+		r = r < 0 ? r : receive(self);
+		if (r >= 0 || !run->message)
+			return r;
+		if (!strstr(run->message, "gl_FragColor") && !strstr(run->message, "gl_FragData"))
+			return explain_refusal(self);
+	}
+}
+
 int watch_finish(struct watch *watch, struct experiment_run *run, struct client_error *error)
 {
 	struct watching self = { .watch = watch, .run = run, .error = error };
-	int r = receive(&self);
+	_cleanup_free_ char *edited = strdup(run->setup->change.source);
+	int r = edited ? receive(&self) : client_fail(error, -ENOMEM, "there is no memory");
 	json_auto_t *function = json_incref(json_object_get(record_of(&self), "function"));
+	json_auto_t *details = NULL;
 
+	r = r < 0 ? r : frame_details(&run->stream.frame, record_of(&self), &details, error);
 	self.function = function;
-	r = r < 0 ? r : prepare(&self);
-	r = r < 0 ? r : experiment_start(run, PASS_WATCH, error);
-	r = r < 0 ? r : receive(&self);
-	if (r < 0 && run->message)
-		return explain_refusal(&self);
+	self.details = details;
+	self.edited = edited && *edited ? edited : NULL;
+	r = r < 0 ? r : ask_for_values(&self);
 	r = r < 0 ? r : watch_values_read(&watch->values, &run->stream.frame, error);
 	return r < 0 ? r : sum_up(&self);
 }

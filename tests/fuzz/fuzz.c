@@ -10,12 +10,14 @@
 #define START_NS (1000 * NS_PER_S)
 
 const struct fuzz_target fuzz_targets[] = {
+	{ "compiled", fuzz_compiled },
 	{ "config", fuzz_config },
 	{ "csv", fuzz_csv },
 	{ "fdinfo", fuzz_fdinfo },
 	{ "frame", fuzz_frame },
 	{ "frame-file", fuzz_frame_file },
 	{ "frame-stream", fuzz_frame_stream },
+	{ "glsl", fuzz_glsl },
 	{ "gpu", fuzz_gpu },
 	{ "gpu-metrics", fuzz_gpu_metrics },
 	{ "host", fuzz_host },
@@ -26,6 +28,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "shim-ring", fuzz_shim_ring },
 	{ "text", fuzz_text },
 	{ "traced-call", fuzz_traced_call },
+	{ "watch-values", fuzz_watch_values },
 	{ 0 },
 };
 

@@ -11,6 +11,7 @@
 #include "client/frame-report.h"
 #include "client/frame-stream.h"
 #include "client/gallery.h"
+#include "client/shader/shader.h"
 #include "client/target-view.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -126,12 +127,15 @@ static void try_frame(const struct frame *frame)
 static int try_file(const char *path)
 {
 	_cleanup_(frame_done) struct frame frame = { 0 };
+	_cleanup_(shaders_done) struct shaders shaders = { 0 };
 	struct client_error error = { "" };
 	int r = frame_file_read(path, &frame, &error);
 
 	check(r >= 0 || strstr(error.message, path));
-	if (r >= 0)
+	if (r >= 0) {
 		try_frame(&frame);
+		shaders_add(&shaders, path, &(struct shader_choice){ 0 }, &error);
+	}
 	return r;
 }
 

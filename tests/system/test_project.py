@@ -13,8 +13,8 @@ pytestmark = pytest.mark.once
 @pytest.mark.parametrize("manual, commands", [
     ("gpad.8", []), ("gpastat.1", []),
     ("gpactl.1", ["run", "measure", "diagnose", "override", "profile", "trace", "break", "capture",
-                  "inspect", "experiment", "record", "report", "compare", "export", "web",
-                  "doctor"])])
+                  "inspect", "experiment", "shader", "record", "report", "compare", "export",
+                  "web", "doctor"])])
 def test_help_and_manual_name_the_same_options(manual, commands):
     program = Path(manual).stem
     assert re.fullmatch(rf"{program} \d+\.\d+\.\d+\n", run(BUILD / program, "--version").stdout)

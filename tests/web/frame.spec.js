@@ -147,6 +147,37 @@ test("experiments apply to the selection alone, and show the time saved", async 
     expect(after).toBeLessThan(before);
   });
 
+  await test.step("the shader tab has the lines' costs beside the machine code", async () => {
+    await tab(page, "Shaders");
+    const source = page.getByLabel("Shader source"),
+      code = page.getByLabel("Machine code"),
+      estimates = page.getByLabel("Estimates");
+    const hottest = page.getByRole("group", { name: "Hot spots" }).getByRole("button").first();
+    const original = await source.inputValue();
+    await expect(code).toContainText("s_endpgm");
+    await expect(estimates).toContainText("Likely limitarithmetic");
+    await expect(page.getByText("the Vulkan compiler's estimates")).toBeVisible();
+    await expect(page.getByLabel("Cost of each line").getByRole("listitem").first()).toHaveText(
+      /^(9\d|100)%$/,
+    );
+    await page.getByLabel("GPU", { exact: true }).selectOption("polaris10");
+    await expect(code).toContainText("s_buffer_load_dword");
+    await hottest.click();
+    await expect(code.locator(".chosen")).toContainText(/sin\(.*v_sin_f32/s);
+    await expectNoOverflow(page);
+
+    await source.fill(original.replace(/for \(.*/, "colour = missing;"));
+    await expect(hottest).toBeHidden();
+    await page.getByRole("button", { name: "Analyse edit" }).click();
+    await expect(page.getByRole("alert")).toContainText("Line 6: 'missing' : undeclared");
+    await source.fill(original.replace(/for \(.*/, `colour.x = 2.0; // ${MARKUP}`));
+    await page.getByRole("button", { name: "Analyse edit" }).click();
+    await expect(estimates).toContainText(/Instructions\d+ → \d+/);
+    await expect(code).not.toContainText("v_sin");
+    await page.getByRole("button", { name: "Undo edits" }).click();
+    await expect(code).toContainText("v_sin");
+  });
+
   await test.step("a broken shader gets the compiler's message, and its edit stays", async () => {
     await tab(page, "Shaders");
     const source = page.getByLabel("Shader source");

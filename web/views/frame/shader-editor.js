@@ -50,6 +50,9 @@ export class ShaderEditor {
       return element;
     };
     fill(this.#costs, lines.map(mark));
+    // The first screen of a shader is mostly declarations.
+    if (lines[0] && this.#text.scrollTop === 0 && document.activeElement !== this.#text)
+      this.#reveal(lines[0].line);
   }
 
   /** @param {number} line */
@@ -59,6 +62,12 @@ export class ShaderEditor {
     const start = lines.slice(0, line - 1).reduce((sum, { length }) => sum + length + 1, 0);
     text.focus();
     text.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
+    this.#reveal(line);
+  }
+
+  /** @param {number} line */
+  #reveal(line) {
+    const text = this.#text;
     const lineHeight = LINE_EM * parseFloat(getComputedStyle(text).fontSize);
     text.scrollTo(0, line * lineHeight - text.clientHeight / 2);
   }
