@@ -186,7 +186,7 @@ static int add_results(struct analyzer *self, const struct subject *subject, con
 		wanted[i] = is_radv(&self->targets[i]) && api_text(plain[i].report, "assembly", NULL);
 	compile(self, subject, BUILD_MARKED, wanted, outcomes[BUILD_MARKED]);
 	for (size_t i = 0; i < self->gpus.count; i++) {
-		json_auto_t *report = plain[i].report, *marked = outcomes[BUILD_MARKED][i].report;
+		json_auto_t *report = plain[i].report;
 		json_t *result = report ? result_of(&self->targets[i], entry, place, report) : NULL;
 
 		if (result) {
@@ -197,6 +197,7 @@ static int add_results(struct analyzer *self, const struct subject *subject, con
 			r = client_fail(error, -EIO, "for %s, %s", self->gpus.list[i].name,
 					plain[i].error.message);
 		}
+		json_decref(outcomes[BUILD_MARKED][i].report);
 	}
 	return r;
 }
@@ -227,6 +228,7 @@ int analyzer_add(struct analyzer *self, const struct shader *shader, struct clie
 	r = r < 0 ? r : add_results(self, &subject, entry, error);
 	if (r >= 0)
 		return 0;
+	json_array_clear(notes);
 	text_make_printable(error->message);
 	json_object_set_new(entry, "error", json_string(error->message));
 	return 1;

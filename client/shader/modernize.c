@@ -94,7 +94,7 @@ static json_t *find_own_functions(const struct tokens *tokens, unsigned int vers
 /* glslang drops a uniform's first value, and with that the size of an array such as a[]. */
 static void size_uniforms(struct tokens *tokens, struct token *at)
 {
-	for (; at < tokens->end && !token_is(at, "; {"); at++) {
+	for (at++; at < tokens->end && !token_is(at, "; { uniform"); at++) {
 		const struct token *list = at + 2;
 		size_t count = 1;
 
@@ -103,13 +103,15 @@ static void size_uniforms(struct tokens *tokens, struct token *at)
 		list += list->is_word;
 		if (!token_is(list, "="))
 			continue;
-		while (list < tokens->end && !token_is(list, "( { ;"))
+		/* Past the constructor's type, as in vec2[3](. */
+		for (size_t left = 5; left > 0 && list < tokens->end && !token_is(list, "( { ;"); left--)
 			list++;
 		for (const struct token *item = list + 1; item + 1 < list->match; item++) {
 			count += token_is(item, ",");
 			item = item->match > item ? item->match : item;
 		}
 		token_edit(tokens, at, "[%zu", count);
+		at += list->match > at ? list->match - at : 0;
 	}
 }
 

@@ -5,6 +5,8 @@
 #include "common/text.h"
 
 #define SAMPLER "?([iu])sampler@([123]D|Cube|Buffer|External)*"
+/* Without a limit, a text with no semicolons would take quadratic time. */
+#define LIST_TOKENS_MAX 64
 #define SAMPLERS_OF_A_TYPE 16
 
 /* Each value is the name of a type. */
@@ -18,8 +20,9 @@ struct types {
 static void note_names(json_t *names, const struct token *name, const char *type)
 {
 	const uint32_t parentheses = name->parentheses;
+	size_t left = LIST_TOKENS_MAX;
 
-	for (const struct token *at = name; *at->text && !token_is(at, "; ) { }"); at++) {
+	for (const struct token *at = name; left-- > 0 && *at->text && !token_is(at, "; ) { }"); at++) {
 		if (at->is_word && (at == name || token_is(at - 1, ", ]")))
 			json_object_set_new(names, at->text, json_string(type));
 		/* Behind a parameter, a comma begins another type. */

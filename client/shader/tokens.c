@@ -14,6 +14,14 @@ static size_t break_at(const char *text)
 	return *text == '\r' ? 1 + (text[1] == '\n') : *text == '\n';
 }
 
+/* Likewise of a blank that does not break or has no width, as a web page or a joined file leaves. */
+static size_t unseen_blank_at(const char *text)
+{
+	if (text_after(text, "\xC2\xA0"))
+		return 2;
+	return text_after(text, "\xEF\xBB\xBF") || text_after(text, "\xE2\x80\x8B") ? 3 : 0;
+}
+
 struct cleaning {
 	char *to;
 	size_t owed_breaks; /* that were taken out of this line, and come behind it */
@@ -48,14 +56,15 @@ static char *without_comments(const char *at)
 	char *clean = malloc(strlen(at) + 1);
 	struct cleaning self = { .to = clean };
 
-	if (text_after(at, "\xEF\xBB\xBF"))
-		at += 3;
 	while (clean && *at) {
 		if (text_after(at, "//") || text_after(at, "/*")) {
 			at = skip_comment(&self, at);
 		} else if (*at == '\\' && break_at(at + 1)) {
 			hide_break(&self);
 			at += 1 + break_at(at + 1);
+		} else if (unseen_blank_at(at)) {
+			*self.to++ = ' ';
+			at += unseen_blank_at(at);
 		} else if (break_at(at)) {
 			memset(self.to, '\n', self.owed_breaks + 1);
 			self = (struct cleaning){ .to = self.to + self.owed_breaks + 1 };

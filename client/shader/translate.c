@@ -110,7 +110,53 @@ static void mend_errors(json_t *errors, uint32_t earlier_lines)
 	}
 }
 
-int translate(const struct glslang_job *job, bool is_es, struct spirv *ret, json_t *notes,
+/* Returns whether the text has one. */
+static bool blame_character(json_t *errors, const struct token *token, uint32_t earlier_lines)
+{
+	const char *at = token->text;
+	char shown[8] = "";
+
+	while (*at == '\t' || (*at >= ' ' && *at <= '~'))
+		at++;
+	if (!*at)
+		return false;
+	for (size_t i = 0; i < 4 && (i == 0 || (at[i] & 0xC0) == 0x80); i++)
+		shown[i] = at[i];
+	if (!(*at & 0x80))
+		snprintf(shown, sizeof(shown), "\\x%02x", *at);
+	text_make_printable(shown);
+	json_array_insert_new(errors, 0,
+			      json_pack("{si so}", "line", token->line + earlier_lines, "message",
+					json_sprintf("GLSL allows the character '%s' only in comments",
+						     shown)));
+	return true;
+}
+
+/* glslang names only the syntax that such a character upsets. */
+static void blame_characters(const struct glslang_job *job)
+{
+	const double line = api_number(json_array_get(job->errors, 0), "line");
+	const json_t *source;
+	uint32_t lines = 0;
+	size_t i;
+
+	json_array_foreach(job->sources, i, source) {
+		_cleanup_(tokens_done) struct tokens tokens = { 0 };
+
+		if (tokens_read(&tokens, json_string_value(source)) < 0)
+			return;
+		FOR_EACH_DIRECTIVE(it, &tokens)
+			if (it->line + lines <= line && !directive_rest(it, "error") &&
+			    !directive_rest(it, "pragma") && blame_character(job->errors, it, lines))
+				return;
+		FOR_EACH_TOKEN(it, &tokens)
+			if (it->line + lines == line && blame_character(job->errors, it, lines))
+				return;
+		lines += tokens.line_count;
+	}
+}
+
+static int compile_all(const struct glslang_job *job, bool is_es, struct spirv *ret, json_t *notes,
 	      struct client_error *error)
 {
 	json_auto_t *modern = json_array();
@@ -131,4 +177,14 @@ int translate(const struct glslang_job *job, bool is_es, struct spirv *ret, json
 	}
 	rewritten.sources = modern;
 	return glslang_compile(&rewritten, ret, error);
+}
+
+int translate(const struct glslang_job *job, bool is_es, struct spirv *ret, json_t *notes,
+	      struct client_error *error)
+{
+	int r = compile_all(job, is_es, ret, notes, error);
+
+	if (r == -EINVAL)
+		blame_characters(job);
+	return r;
 }

@@ -135,10 +135,11 @@ def test_encodings_and_line_ends_change_nothing(scratch):
     text = DIALECTS["fixed-function-3.frag"].replace("a comment", "a cömment")
     forms = {"plain.frag": text, "crlf.fs": text.replace("\n", "\r\n").encode("utf-8-sig"),
              "cr.frag.glsl": text.replace("\n", "\r"), "wide.FRAG": text.encode("utf-16"),
+             "pasted.frag": text.replace(" ", "\xa0").replace("uniform", "\ufeffuniform"),
              "latin_fragment.glsl": text.rstrip().encode("latin-1")}
     first, *others = analyse(*write(scratch, forms))["results"]
     assert [(each["assembly"], costs(each)) for each in others] == [
-        (first["assembly"], costs(first))] * 4
+        (first["assembly"], costs(first))] * 5
 
 
 def test_errors_give_the_true_line_and_the_other_files_are_analysed(scratch):
@@ -151,6 +152,7 @@ def test_errors_give_the_true_line_and_the_other_files_are_analysed(scratch):
         "error.frag": ("#version 120\n/*\n*/\n#if 1\n#error \x1b[2J no\n#endif", "#error"),
         "include.frag": ('#version 450\n#extension GL_GOOGLE_include_directive : require\n'
                          f'# /**/ incl\\\nude "{scratch}/good.frag"\n', "incl\\"),
+        "minus.frag": (fragment("\ncolour = \u2212at;"), "\u2212"),
         "version.frag": ("// old\n#version 115\nvoid main() {}", "#version")}
     files = write(scratch, {name: source for name, (source, _) in faulty.items()} | {
         "empty.frag": " \n", "binary.frag": b"\x03\x02\x23\x07\0\0\1\0", "notes.txt": "void f();",
@@ -162,7 +164,8 @@ def test_errors_give_the_true_line_and_the_other_files_are_analysed(scratch):
         assert found["compiler_errors"][0]["line"] == line_of(source, word), name
         assert f"{scratch / name}:{line_of(source, word)}: " in done.stderr
     for cause in ("'gian' : undeclared", "'gl_Vertex' : undeclared", "#include is not followed",
-                  "#version must be one of", "empty.frag is empty", "binary.frag is no text",
+                  "allows the character '\u2212' only", "#version must be one of",
+                  "empty.frag is empty", "binary.frag is no text",
                   "notes.txt tells no stage", "Missing entry point", "absent.frag: No such file"):
         assert cause in done.stderr
     assert "gpad_" not in done.stderr and "\x1b" not in done.stderr
