@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "client/api.h"
 #include "common/json-number.h"
 #include "common/text.h"
 
@@ -68,6 +69,11 @@ struct cell format_text(const char *text)
 	text_copy(cell.text, sizeof(cell.text), text && *text ? text : UNKNOWN_TEXT);
 	text_make_printable(cell.text);
 	return cell;
+}
+
+struct cell format_text_at(const json_t *object, const char *key)
+{
+	return format_text(api_text(object, key, NULL));
 }
 
 struct cell format_json(const json_t *value, enum metric_unit unit)

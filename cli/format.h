@@ -16,6 +16,7 @@ struct cell format_metric(enum metric_unit unit, double value);
 
 /* Anything that a daemon or a process supplied. */
 struct cell format_text(const char *text);
+struct cell format_text_at(const json_t *object, const char *key);
 
 /* A string, a truth value, a list of strings, or an object of figures in this unit. */
 struct cell format_json(const json_t *value, enum metric_unit unit);

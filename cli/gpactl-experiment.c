@@ -7,9 +7,9 @@
 #include "cli/item-text.h"
 #include "cli/override-names.h"
 #include "cli/report-text.h"
-#include "cli/when.h"
 #include "cli/watch-options.h"
 #include "cli/watch-text.h"
+#include "cli/when.h"
 #include "client/api.h"
 #include "client/experiment-setup.h"
 #include "client/experiment.h"
@@ -167,7 +167,8 @@ static int show(struct job *self)
 	const bool is_watch = self->watch.point.line;
 	int r = is_watch && self->gallery.folder ? save_values(self) : 0;
 
-	for (enum view view = 0; r >= 0 && !is_watch && self->gallery.folder && view < VIEWS; view++)
+	for (enum view view = 0; r >= 0 && !is_watch && self->gallery.folder && view < VIEWS;
+	     view++)
 		r = save_view(self, view);
 	if (self->gallery.folder)
 		json_object_set(self->run.result, "files", self->gallery.files);
@@ -191,7 +192,9 @@ static int run(struct job *self, pid_t pid)
 	r = r < 0 ? r : attach(pid, &daemon, &self->channel, &self->error);
 	if (r >= 0 && self->gallery.folder)
 		r = gallery_open(&self->gallery, &self->error);
-	r = r < 0 ? r : experiment_start(&self->run, self->watch.point.line ? PASS_SOURCES : PASS_ITEMS, &self->error);
+	r = r < 0 ? r
+		  : experiment_start(&self->run, self->watch.point.line ? PASS_SOURCES : PASS_ITEMS,
+				     &self->error);
 	r = r < 0 ? r
 		  : await_tools(&self->channel, &(struct tool_request){ 0 }, &reply, &self->error);
 	if (r >= 0)
@@ -299,7 +302,8 @@ static int check_options(struct job *self)
 	if (self->shader && change->overrides & BIT(OVERRIDE_SIMPLE_FRAGMENT))
 		return log_usage(
 			"simple-fragment and --shader both replace the program, so take one");
-	if (self->shader && shader_stage_of(self->shader, self->stage, &change->stage, &self->error) < 0)
+	if (self->shader &&
+	    shader_stage_of(self->shader, self->stage, &change->stage, &self->error) < 0)
 		return log_usage("%s", self->error.message);
 	return 0;
 }

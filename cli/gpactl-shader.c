@@ -142,7 +142,8 @@ static int analyse_all(struct job *self)
 			return r;
 		failures += r;
 		if (!self->json && !self->compares)
-			show(self, i, json_array_size(api_lookup(report, "results")) == results, &table);
+			show(self, i, json_array_size(api_lookup(report, "results")) == results,
+			     &table);
 		log_shader(report, i);
 	}
 	return failures;
@@ -184,8 +185,8 @@ static int take_number(struct job *self, int option, const char *name)
 	uint64_t most = option == 'r' ? TRIPS_MAX : UINT32_MAX, number;
 
 	if (parse_uint(optarg, 1, most, &number) < 0)
-		return log_usage("--%s takes a number from 1 to %ju, not '%s'", name, (uintmax_t)most,
-				 optarg);
+		return log_usage("--%s takes a number from 1 to %ju, not '%s'", name,
+				 (uintmax_t)most, optarg);
 	if (option == 'r')
 		self->analyzer.unknown_trips = (uint32_t)number;
 	else if (option == 'n')

@@ -11,11 +11,6 @@
 #define LABEL "%-10s "
 #define NAME "  %-24s "
 
-static struct cell text_of(const json_t *object, const char *key)
-{
-	return format_text(api_text(object, key, NULL));
-}
-
 static struct cell size_of(const json_t *object, const char *key)
 {
 	return format_metric(UNIT_BYTES, api_number(object, key));
@@ -49,11 +44,11 @@ void print_sources(const json_t *details)
 
 	json_array_foreach(api_lookup(details, "shaders"), i, shader) {
 		printf("%sProgram %.0f, %s shader:\n", i > 0 ? "\n" : "",
-		       api_number(shader, "program"), text_of(shader, "stage").text);
+		       api_number(shader, "program"), format_text_at(shader, "stage").text);
 		if (api_text(shader, "source", NULL))
 			print_lines(stdout, api_text(shader, "source", ""), true);
 		else
-			printf("  no source: %s\n", text_of(shader, "missing").text);
+			printf("  no source: %s\n", format_text_at(shader, "missing").text);
 	}
 }
 
@@ -66,7 +61,7 @@ static void print_cost(const json_t *item)
 	if (!isnan(api_number(item, "time_ms"))) {
 		printf(LABEL "%s by %s, ", "Time",
 		       format_brief_time(1e6 * api_number(item, "time_ms")).text,
-		       text_of(item, "time_method").text);
+		       format_text_at(item, "time_method").text);
 		if (frames > 0)
 			printf("the median of %.0f frames with no read-backs\n", frames);
 		else
@@ -83,7 +78,7 @@ static void print_cost(const json_t *item)
 	if (api_number(item, "pixels") > 0) {
 		printf(LABEL "x, y, width, height = ", "Touched");
 		print_value(api_lookup(item, "touched.box"));
-		printf(", found by %s\n", text_of(item, "touched.method").text);
+		printf(", found by %s\n", format_text_at(item, "touched.method").text);
 	}
 }
 
@@ -100,14 +95,14 @@ static void print_place(const struct frame *frame, const json_t *item)
 		putchar('\n');
 	if (!target)
 		return;
-	printf(LABEL "%s, %.0fx%.0f", "Target", text_of(target, "name").text,
+	printf(LABEL "%s, %.0fx%.0f", "Target", format_text_at(target, "name").text,
 	       api_number(target, "width"), api_number(target, "height"));
 	if (api_number(target, "samples") > 1)
 		printf(", %.0f samples", api_number(target, "samples"));
 	json_array_foreach(api_lookup(target, "attachments"), i, entry) {
-		printf("%s %s", i > 0 ? "," : ":", text_of(entry, "name").text);
+		printf("%s %s", i > 0 ? "," : ":", format_text_at(entry, "name").text);
 		if (api_lookup(entry, "format"))
-			printf(" %s", text_of(entry, "format").text);
+			printf(" %s", format_text_at(entry, "format").text);
 	}
 	putchar('\n');
 }
@@ -117,7 +112,8 @@ static void print_shader(const json_t *shader)
 	const char *source = api_text(shader, "source", NULL);
 	size_t lines = 0;
 
-	printf(NAME "program %.0f", text_of(shader, "stage").text, api_number(shader, "program"));
+	printf(NAME "program %.0f", format_text_at(shader, "stage").text,
+	       api_number(shader, "program"));
 	for (const char *at = source; at && *at; at++)
 		lines += *at == '\n' || !at[1];
 	if (source)
@@ -126,18 +122,18 @@ static void print_shader(const json_t *shader)
 
 static void print_uniform(const json_t *uniform)
 {
-	printf(NAME, text_of(uniform, "name").text);
+	printf(NAME, format_text_at(uniform, "name").text);
 	print_value(api_lookup(uniform, "value"));
 	if (api_lookup(uniform, "block"))
-		printf(", in %s", text_of(uniform, "block").text);
+		printf(", in %s", format_text_at(uniform, "block").text);
 }
 
 static void print_texture(const json_t *texture)
 {
 	const json_t *levels = api_lookup(texture, "levels"), *first = json_array_get(levels, 0);
 
-	printf(NAME "texture %.0f, %s on %s %.0f", text_of(texture, "use").text,
-	       api_number(texture, "name"), text_of(texture, "target").text,
+	printf(NAME "texture %.0f, %s on %s %.0f", format_text_at(texture, "use").text,
+	       api_number(texture, "name"), format_text_at(texture, "target").text,
 	       api_lookup(texture, "unit") ? "unit" : "image unit",
 	       api_number(texture, api_lookup(texture, "unit") ? "unit" : "image_unit"));
 	if (first) {
@@ -150,16 +146,17 @@ static void print_texture(const json_t *texture)
 		printf(", %zu level%s", json_array_size(levels),
 		       json_array_size(levels) == 1 ? "" : "s");
 		if (api_lookup(first, "missing"))
-			printf("; no image: %s", text_of(first, "missing").text);
+			printf("; no image: %s", format_text_at(first, "missing").text);
 	}
 	if (api_lookup(texture, "min_filter"))
-		printf("\n" NAME "%s, %s, %s", "", text_of(texture, "min_filter").text,
-		       text_of(texture, "mag_filter").text, text_of(texture, "wrap_s").text);
+		printf("\n" NAME "%s, %s, %s", "", format_text_at(texture, "min_filter").text,
+		       format_text_at(texture, "mag_filter").text,
+		       format_text_at(texture, "wrap_s").text);
 }
 
 static void print_buffer(const json_t *buffer)
 {
-	printf(NAME, text_of(buffer, "use").text);
+	printf(NAME, format_text_at(buffer, "use").text);
 	if (json_is_integer(api_lookup(buffer, "name")))
 		printf("buffer %.0f", api_number(buffer, "name"));
 	else
@@ -167,14 +164,14 @@ static void print_buffer(const json_t *buffer)
 	if (api_lookup(buffer, "size_bytes"))
 		printf(", %s", size_of(buffer, "size_bytes").text);
 	if (api_lookup(buffer, "usage"))
-		printf(", %s", text_of(buffer, "usage").text);
+		printf(", %s", format_text_at(buffer, "usage").text);
 	if (api_number(buffer, "offset_bytes") > 0)
 		printf(", from byte %.0f", api_number(buffer, "offset_bytes"));
 }
 
 static void print_attribute(const json_t *attribute)
 {
-	printf(NAME, text_of(attribute, "attribute").text);
+	printf(NAME, format_text_at(attribute, "attribute").text);
 	if (api_lookup(attribute, "location"))
 		printf("at %.0f: ", api_number(attribute, "location"));
 	if (api_lookup(attribute, "value")) {
@@ -183,7 +180,7 @@ static void print_attribute(const json_t *attribute)
 		return;
 	}
 	printf("%.0f %s%s, stride %.0f, offset %.0f", api_number(attribute, "size"),
-	       text_of(attribute, "type").text,
+	       format_text_at(attribute, "type").text,
 	       json_is_true(api_lookup(attribute, "normalized")) ? " normalized" : "",
 	       api_number(attribute, "stride_bytes"), api_number(attribute, "offset_bytes"));
 	if (api_number(attribute, "divisor") > 0)
@@ -222,7 +219,7 @@ void print_item_details(const struct frame *frame, const json_t *item, const jso
 				printf("\n%s:\n", sections[k].title);
 			sections[k].print(entry);
 			if (api_lookup(entry, "missing"))
-				printf("; no contents: %s", text_of(entry, "missing").text);
+				printf("; no contents: %s", format_text_at(entry, "missing").text);
 			putchar('\n');
 		}
 	if (api_lookup(details, "state"))

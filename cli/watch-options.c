@@ -32,8 +32,8 @@ int take_watch_option(struct watch *watch, int option, const char *text)
 			       : 0;
 	if (option == 't') {
 		if (parse_uint(text, 1, WATCH_HITS_MAX, pair) < 0)
-			return log_usage("--hit takes a number from 1 to %u, not '%s'", WATCH_HITS_MAX,
-					 text);
+			return log_usage("--hit takes a number from 1 to %u, not '%s'",
+					 WATCH_HITS_MAX, text);
 		watch->point.hit = (uint32_t)pair[0];
 	} else if (option == 'n') {
 		if (!parse_pair(text, "-", WATCH_VERTICES_MAX - 1, pair) || pair[1] < pair[0])

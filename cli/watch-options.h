@@ -7,4 +7,5 @@
 int take_watch_option(struct watch *watch, int option, const char *text);
 
 /* It also chooses the vertices to list, if the user has not. */
-int check_watch_options(struct watch *watch, enum shader_stage stage, bool has_folder, bool is_json);
+int check_watch_options(struct watch *watch, enum shader_stage stage, bool has_folder,
+			bool is_json);

@@ -51,7 +51,8 @@ static void print_entry(const json_t *result, const char *label, const json_t *e
 	if (json_is_false(api_lookup(entry, "covered")))
 		printf(" the draw leaves no fragment there");
 	else if (json_is_null(api_lookup(entry, "value")))
-		printf(hits > 0 ? " reaches the line too few times: %.0f" : " does not reach the line",
+		printf(hits > 0 ? " reaches the line too few times: %.0f"
+				: " does not reach the line",
 		       hits);
 	else if (hits > 1)
 		printf("  (%.0f hits)", hits);
@@ -110,8 +111,8 @@ static void print_vertices(const json_t *result)
 	size_t i;
 
 	printf("%.0f of the draw's %.0f vertices have a value\n\n%6s %6s %8s\n",
-	       api_number(result, "valued_vertex_count"), api_number(result, "vertex_count"), "VERTEX",
-	       "ID", "INSTANCE");
+	       api_number(result, "valued_vertex_count"), api_number(result, "vertex_count"),
+	       "VERTEX", "ID", "INSTANCE");
 	json_array_foreach(vertices, i, entry) {
 		snprintf(label, sizeof(label), "%6.0f %6.12s %8.12s", api_number(entry, "index"),
 			 format_number(api_lookup(entry, "vertex_id")).text,
@@ -127,7 +128,8 @@ void print_watch(const json_t *result)
 {
 	printf("%s (pid %.0f), item %.0f, after line %.0f of its %s shader\n",
 	       format_text(api_text(result, "name", NULL)).text, api_number(result, "pid"),
-	       api_number(result, "item"), api_number(result, "line"), api_text(result, "stage", ""));
+	       api_number(result, "item"), api_number(result, "line"),
+	       api_text(result, "stage", ""));
 	printf("%s %s\n", api_text(result, "type", ""),
 	       format_text(api_text(result, "expression", NULL)).text);
 	(api_lookup(result, "pixels") ? print_pixels : print_vertices)(result);

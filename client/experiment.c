@@ -128,7 +128,7 @@ static int receive(struct trials *self, struct pass *ret)
 }
 
 static int check_against_capture(const struct experiment_run *run, const struct timed_frame *frame,
- struct client_error *error)
+				 struct client_error *error)
 {
 	for (size_t i = 0; i < frame->count; i++) {
 		const json_t *item = frame_item(run->capture->manifest, (int64_t)i + 1);
@@ -149,7 +149,7 @@ static int check_against_capture(const struct experiment_run *run, const struct 
 }
 
 int experiment_check_selection(const struct experiment_run *run, const struct timed_frame *frame,
- struct client_error *error)
+			       struct client_error *error)
 {
 	const struct experiment_setup *setup = run->setup;
 	const struct item_selection *selection = &setup->selection;
@@ -170,7 +170,7 @@ int experiment_check_selection(const struct experiment_run *run, const struct ti
 		return client_fail(error, -EINVAL,
 				   "the selection has no draw, and this change is for draws");
 	return run->capture && selection->range_count ? check_against_capture(run, frame, error)
-							    : 0;
+						      : 0;
 }
 
 /* The first pass changes nothing. It has tried the settings and compiled the shader. */

@@ -58,7 +58,7 @@ static int write_file(struct gallery *gallery, const char *name, const char *end
 		return client_fail(error, -E2BIG, "the item has over %u images", FILES_MAX);
 	if (asprintf(&path, "%s/%s.%s", gallery->folder, name, ending) < 0) {
 		path = NULL;
-		return client_fail(error, -ENOMEM, "there is no memory");
+		return fail_for_memory(error);
 	}
 	r = output_file_open(&file, path, "", error);
 	if (r < 0)

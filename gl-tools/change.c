@@ -76,7 +76,7 @@ static enum obstacle build(struct change *change, const struct gl_context *conte
 	obstacle = variant_build(variant, context,
 				 &(struct recipe){ original, sources, shader_stages[asked->stage],
 						   asked->source, log, asked->only_shader,
- feeds_back ? fragment : NULL });
+						   feeds_back ? fragment : NULL });
 	if (obstacle == OBSTACLE_NO_LINK)
 		snprintf(change->failure, sizeof(change->failure),
 			 "the %s shader does not compile or link\n%s", stage_name(asked->stage),

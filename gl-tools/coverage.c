@@ -103,8 +103,7 @@ void coverage_find(struct coverage *ret, const struct gl_context *context,
 	else if (call_find(call, "dstX0") >= 0)
 		fill_destination(ret, call);
 	else if (may_repeat && !repeat_obstacle(context, call) &&
-		 !repeat_target_obstacle(context, target) &&
-		 repeat(ret, context, target, call))
+		 !repeat_target_obstacle(context, target) && repeat(ret, context, target, call))
 		ret->method = "repeat";
 }
 

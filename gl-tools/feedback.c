@@ -64,6 +64,7 @@ bool feedback_draw(const struct feedback *self, const struct call *call, void *d
 	is_drawn = repeat_call(context, points);
 	context->gl.EndTransformFeedback();
 	settings_lift(context, &unseen, 1, &own);
-	return is_drawn && buffer_read(context, (struct buffer_range){ self->buffer, 0, size }, data) &&
+	return is_drawn &&
+	       buffer_read(context, (struct buffer_range){ self->buffer, 0, size }, data) &&
 	       !errors_drain(context);
 }

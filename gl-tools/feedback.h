@@ -1,4 +1,5 @@
-/* Transform feedback into a buffer of our own, in a quiet scope and while the program has none on. */
+/* Transform feedback into a buffer of our own, in a quiet scope and while the program has none on.
+ */
 #pragma once
 
 #include "gl-tools/buffer-read.h"
@@ -12,11 +13,10 @@ struct feedback {
 };
 
 struct feedback feedback_begin(const struct gl_context *context);
-void feedback_end(const struct feedback *feedback);
+void feedback_end(const struct feedback *self);
 
 /*
  * Makes the draw as points, so that each vertex comes once, and with nothing rasterized. `data`
  * starts zeroed, and what the draw does not fill stays so. False if GL refuses.
  */
-bool feedback_draw(const struct feedback *feedback, const struct call *call, void *data,
-		   size_t size);
+bool feedback_draw(const struct feedback *self, const struct call *call, void *data, size_t size);

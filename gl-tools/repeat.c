@@ -33,9 +33,10 @@ const char *repeat_obstacle(const struct gl_context *context, const struct call 
 		return "that takes OpenGL or OpenGL ES 3.0";
 	if (shapes[call->function].role != ROLE_DRAW)
 		return "glBegin and display lists cannot be made a second time";
-	return is_watched(context) ? "the program has a query, transform feedback or a condition on "
-				     "it, and would notice a second one"
-				   : NULL;
+	return is_watched(context)
+		       ? "the program has a query, transform feedback or a condition on "
+			 "it, and would notice a second one"
+		       : NULL;
 }
 
 const char *repeat_target_obstacle(const struct gl_context *context, const struct target *target)

@@ -32,9 +32,10 @@ struct recipe {
 	const struct shader_sources *sources; /* its own, or NULL */
 	GLenum stage;
 	const char *source;
-	char *log; /* COMPILER_LOG_SIZE bytes for what went wrong, or NULL */
+	char *log;            /* COMPILER_LOG_SIZE bytes for what went wrong, or NULL */
 	uint32_t only_shader; /* as in an item_change */
-	/* With this, it has no other stage but that fragment shader, and feeds WATCH_OUTPUT back. */
+	/* With this, it has no other stage but that fragment shader, and feeds WATCH_OUTPUT back.
+	 */
 	const char *feedback_fragment;
 };
 

@@ -60,7 +60,8 @@ static void send_part(struct watch *self, int part)
 	size_t size = image_bytes(&self->image);
 
 	for (size_t i = 0; part == 0 && i < size / sizeof(*heads); i++)
-		self->components = MAX(self->components, MIN(heads[i].components, WATCH_COMPONENTS_MAX));
+		self->components =
+			MAX(self->components, MIN(heads[i].components, WATCH_COMPONENTS_MAX));
 	self->blobs[part] = outbox_blob(&self->capture->outbox, BLOB_TARGET, heads, size);
 }
 
@@ -94,8 +95,8 @@ static bool draw_parts(struct watch *self, const struct target *target)
 		choose_part(self, part, false);
 		is_good = repeat_call(context, *self->call);
 		context->gl.BindFramebuffer(GL_READ_FRAMEBUFFER, scratch.framebuffer);
-		pixels_read(context, (struct box){ 0, 0, target->width, target->height }, PIXEL_RGBA8,
-			    self->image.data);
+		pixels_read(context, (struct box){ 0, 0, target->width, target->height },
+			    PIXEL_RGBA8, self->image.data);
 		is_good &= !errors_drain(context);
 		send_part(self, part);
 	}
@@ -120,8 +121,8 @@ static const char *watch_fragments(struct watch *self)
 	target_describe(context, framebuffer_in_use(context), &target);
 	if (repeat_target_obstacle(context, &target))
 		return repeat_target_obstacle(context, &target);
-	self->image = (struct image){ (uint32_t)target.width, (uint32_t)target.height, 1, PIXEL_RGBA8,
-				      NULL };
+	self->image = (struct image){ (uint32_t)target.width, (uint32_t)target.height, 1,
+				      PIXEL_RGBA8, NULL };
 	if (!image_allocate(&self->image))
 		return NO_MEMORY;
 	for (size_t i = 0; i < smoothing_count; i++) {
@@ -157,9 +158,10 @@ static const char *watch_vertices(struct watch *self)
 		if (!feedback_draw(&feedback, self->call, memset(colours, 0, size), size))
 			return REFUSED;
 		for (size_t i = 0; i < 4 * count; i++)
-			self->image.data[i] = colours[i] > 0 && colours[i] < 1.001F
-						      ? (unsigned char)((int)(colours[i] * 510 + 1) / 2)
-						      : 0;
+			self->image.data[i] =
+				colours[i] > 0 && colours[i] < 1.001F
+					? (unsigned char)((int)(colours[i] * 510 + 1) / 2)
+					: 0;
 		send_part(self, part);
 	}
 	return NULL;

@@ -35,7 +35,8 @@ static bool can_report(const struct device *self, VkPhysicalDevice physical)
 static VkResult create(struct device *self, VkPhysicalDevice physical)
 {
 	VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR reporting = {
-		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR
+		.sType =
+			VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR
 	};
 	VkPhysicalDeviceVulkan12Features newer = {
 		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .pNext = &reporting
@@ -43,7 +44,8 @@ static VkResult create(struct device *self, VkPhysicalDevice physical)
 	VkPhysicalDeviceVulkan11Features older = {
 		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &newer
 	};
-	VkPhysicalDeviceFeatures2 features = { .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+	VkPhysicalDeviceFeatures2 features = { .sType =
+						       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
 					       .pNext = &older };
 	const VkDeviceQueueCreateInfo queue = { .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
 						.queueCount = 1,
@@ -70,8 +72,9 @@ static json_t *greet(struct device *self, VkPhysicalDevice physical)
 	VkResult result = create(self, physical);
 
 	if (result != VK_SUCCESS)
-		return json_pack("{so}", "error",
-				 json_sprintf("its Vulkan driver opens no device: error %d", result));
+		return json_pack(
+			"{so}", "error",
+			json_sprintf("its Vulkan driver opens no device: error %d", result));
 	self->GetPhysicalDeviceProperties2(physical, &all);
 	self->is_radv = driver.driverID == VK_DRIVER_ID_MESA_RADV;
 	text_make_printable(all.properties.deviceName);
@@ -103,8 +106,9 @@ static json_t *choose(struct device *self, VkInstance instance, bool is_null, un
 		return failure("RADV's null device is not there: install mesa-vulkan-drivers, in a "
 			       "version that has it, or use --gpu installed");
 	if (reporting)
-		return json_pack("{so}", "error",
-				 json_sprintf("only %u of the installed GPUs can report", reporting));
+		return json_pack(
+			"{so}", "error",
+			json_sprintf("only %u of the installed GPUs can report", reporting));
 	return json_pack("{so}", "error",
 			 json_sprintf("no installed GPU has a Vulkan 1.2 driver with " REPORTING
 				      "; Vulkan finds %s",
@@ -123,7 +127,8 @@ json_t *device_open(struct device *self, const char *family, unsigned int number
 	VkInstance instance = VK_NULL_HANDLE;
 
 	if (!find)
-		return failure("cannot load " LOADER ": install libvulkan1 and mesa-vulkan-drivers");
+		return failure("cannot load " LOADER
+			       ": install libvulkan1 and mesa-vulkan-drivers");
 	if (((PFN_vkCreateInstance)find(NULL, "vkCreateInstance"))(&info, NULL, &instance) < 0)
 		instance = VK_NULL_HANDLE;
 #define LOAD(name) self->name = instance ? (PFN_vk##name)find(instance, "vk" #name) : NULL;

@@ -30,4 +30,4 @@ struct device {
  * RADV's null device for a family, or with none, the installed device of that number among those
  * that report. Returns the greeting: its "name" and "driver", or an "error". It lives until exit.
  */
-json_t *device_open(struct device *device, const char *family, unsigned int number);
+json_t *device_open(struct device *self, const char *family, unsigned int number);

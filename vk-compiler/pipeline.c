@@ -68,8 +68,8 @@ static VkResult make_pass(struct pipeline *self, const struct slot *colours)
 	};
 
 	for (size_t i = 0; i < COLOURS_MAX; i++) {
-		references[i] = (VkAttachmentReference){ VK_ATTACHMENT_UNUSED,
-							 VK_IMAGE_LAYOUT_GENERAL };
+		references[i] =
+			(VkAttachmentReference){ VK_ATTACHMENT_UNUSED, VK_IMAGE_LAYOUT_GENERAL };
 		if (!colours[i].components)
 			continue;
 		references[i].attachment = info.attachmentCount;

@@ -20,6 +20,6 @@ struct pipeline {
 	VkPipeline handle;
 };
 
-VkResult pipeline_build(struct pipeline *pipeline, const struct compile_request *request,
+VkResult pipeline_build(struct pipeline *self, const struct compile_request *request,
 			const uint32_t *code);
-void pipeline_done(struct pipeline *pipeline);
+void pipeline_done(struct pipeline *self);

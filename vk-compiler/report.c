@@ -75,7 +75,8 @@ json_t *report_on(const struct pipeline *pipeline, enum shader_stage stage)
 {
 	const struct device *device = pipeline->device;
 	VkPipelineExecutablePropertiesKHR all[EXECUTABLES_MAX], *chosen = NULL;
-	VkPipelineExecutableInfoKHR info = { .sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR,
+	VkPipelineExecutableInfoKHR info = { .sType =
+						     VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR,
 					     .pipeline = pipeline->handle };
 	const VkPipelineInfoKHR whole = { .sType = VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR,
 					  .pipeline = pipeline->handle };

@@ -116,24 +116,15 @@ static int dispatch(struct call *call, const char *name)
 		int (*plain)(struct call *call);
 		int (*at_desk)(struct call *call, struct desk *desk);
 	} calls[] = {
-		{ "advice", .plain = call_advice },
-		{ "buffer", .at_desk = call_buffer },
-		{ "capture", .plain = call_capture },
-		{ "diagnose", .plain = call_diagnose },
-		{ "experiment", .plain = call_experiment },
-		{ "frame", .at_desk = call_frame },
-		{ "item", .at_desk = call_item },
-		{ "outline", .plain = call_outline },
-		{ "override", .plain = call_override },
-		{ "pick", .at_desk = call_pick },
-		{ "process", .plain = call_process },
-		{ "profile", .plain = call_profile },
-		{ "record", .plain = call_record },
-		{ "report", .plain = call_report },
-		{ "shader", .plain = call_shader },
-		{ "stop", .plain = call_stop },
-		{ "target", .at_desk = call_target },
-		{ "texture", .at_desk = call_texture },
+		{ "advice", .plain = call_advice },         { "buffer", .at_desk = call_buffer },
+		{ "capture", .plain = call_capture },       { "diagnose", .plain = call_diagnose },
+		{ "experiment", .plain = call_experiment }, { "frame", .at_desk = call_frame },
+		{ "item", .at_desk = call_item },           { "outline", .plain = call_outline },
+		{ "override", .plain = call_override },     { "pick", .at_desk = call_pick },
+		{ "process", .plain = call_process },       { "profile", .plain = call_profile },
+		{ "record", .plain = call_record },         { "report", .plain = call_report },
+		{ "shader", .plain = call_shader },         { "stop", .plain = call_stop },
+		{ "target", .at_desk = call_target },       { "texture", .at_desk = call_texture },
 		{ "window", .at_desk = call_window },
 	};
 

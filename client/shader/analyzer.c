@@ -56,9 +56,9 @@ int analyzer_open(struct analyzer *self, struct client_error *error)
 				 "gpus", gpus, "shaders", "results", "notes", notes);
 	for (size_t i = 0; r >= 0 && i < self->gpus.count; i++)
 		for (enum build build = 0; r >= 0 && build < BUILDS; build++) {
-			self->targets[i].compilers[build] = (struct compiler){
-				.gpu = &self->gpus.list[i], .is_unscheduled = build == BUILD_MARKED
-			};
+			self->targets[i].compilers[build] =
+				(struct compiler){ .gpu = &self->gpus.list[i],
+						   .is_unscheduled = build == BUILD_MARKED };
 			if (build == BUILD_PLAIN || !self->gpus.list[i].installed)
 				r = compiler_start(&self->targets[i].compilers[build], error);
 		}
@@ -92,11 +92,11 @@ void analyzer_done(struct analyzer *self)
 static void compile(struct analyzer *self, const struct subject *subject, enum build build,
 		    const bool *wanted, struct outcome *ret)
 {
-	bool is_asked[GPUS_MAX];
+	bool is_asked[GPUS_MAX] = { false };
 
 	for (size_t i = 0; i < self->gpus.count; i++)
-		is_asked[i] = wanted[i] &&
-			      compiler_start(&self->targets[i].compilers[build], &ret[i].error) >= 0;
+		is_asked[i] = wanted[i] && compiler_start(&self->targets[i].compilers[build],
+							  &ret[i].error) >= 0;
 	for (size_t i = 0; i < self->gpus.count; i++) {
 		struct compiler *compiler = &self->targets[i].compilers[build];
 
@@ -135,7 +135,8 @@ static void add_costs(const struct analyzer *self, const struct subject *subject
 	if (!is_traced)
 		costs_of_operations(&costs);
 	for (enum unit unit = 0; is_traced && unit < UNITS; unit++)
-		json_object_set_new(busy, unit_name(unit), value_number(scale * costs.total.slots[unit]));
+		json_object_set_new(busy, unit_name(unit),
+				    value_number(scale * costs.total.slots[unit]));
 	json_object_set_new(result, "busy_cycles", busy);
 	json_object_set_new(result, "limit", value_text(likely_limit(costs.total)));
 	json_object_set_new(result, "hot_spots",
@@ -157,16 +158,16 @@ static json_t *result_of(const struct target_gpu *target, const json_t *entry, s
 	if (!code)
 		notes_add(notes, "the driver gives no machine code");
 	if (json_is_true(api_lookup(report, "is_merged")))
-		notes_add(notes, "this GPU runs it as one with a neighbouring stage, so the figures "
-				 "include a stand-in for that");
+		notes_add(notes,
+			  "this GPU runs it as one with a neighbouring stage, so the figures "
+			  "include a stand-in for that");
 	json_object_update_new(
-		result,
-		json_pack("{so sO ss? so}", "mix",
-			  code && is_radv(target) && assembly_read(&assembly, code) >= 0
-				  ? assembly_mix(&assembly)
-				  : json_null(),
-			  "statistics", api_lookup(report, "statistics"), "assembly", code, "notes",
-			  notes));
+		result, json_pack("{so sO ss? so}", "mix",
+				  code && is_radv(target) && assembly_read(&assembly, code) >= 0
+					  ? assembly_mix(&assembly)
+					  : json_null(),
+				  "statistics", api_lookup(report, "statistics"), "assembly", code,
+				  "notes", notes));
 	return result;
 }
 
@@ -183,7 +184,8 @@ static int add_results(struct analyzer *self, const struct subject *subject, con
 		wanted[i] = self->targets[i].is_usable;
 	compile(self, subject, BUILD_PLAIN, wanted, plain);
 	for (size_t i = 0; i < self->gpus.count; i++)
-		wanted[i] = is_radv(&self->targets[i]) && api_text(plain[i].report, "assembly", NULL);
+		wanted[i] =
+			is_radv(&self->targets[i]) && api_text(plain[i].report, "assembly", NULL);
 	compile(self, subject, BUILD_MARKED, wanted, outcomes[BUILD_MARKED]);
 	for (size_t i = 0; i < self->gpus.count; i++) {
 		json_auto_t *report = plain[i].report;
@@ -207,7 +209,8 @@ int analyzer_add(struct analyzer *self, const struct shader *shader, struct clie
 	_cleanup_free_ char *text = shader->missing ? NULL : shader_text(shader);
 	json_auto_t *errors = json_array(), *notes = json_array();
 	_cleanup_(subject_done) struct subject subject = { .shader = shader,
-							   .deadline = deadline_in(self->timeout_ns),
+							   .deadline =
+								   deadline_in(self->timeout_ns),
 							   .errors = errors,
 							   .notes = notes };
 	/* clang-format off */

@@ -23,15 +23,15 @@ struct analyzer {
 };
 
 /* A GPU that was not named and cannot be had is left out, with a note. */
-int analyzer_open(struct analyzer *analyzer, struct client_error *error);
+int analyzer_open(struct analyzer *self, struct client_error *error);
 
 /*
  * Adds it to the report's "shaders", and to "results" for each GPU. Returns 1 if the shader has
  * an "error" there, and fails only if no other would fare better.
  */
-int analyzer_add(struct analyzer *analyzer, const struct shader *shader, struct client_error *error);
+int analyzer_add(struct analyzer *self, const struct shader *shader, struct client_error *error);
 
-void analyzer_done(struct analyzer *analyzer);
+void analyzer_done(struct analyzer *self);
 
 /* For the shader at that place, on the GPU of that name; or NULL. */
 const json_t *report_result(const json_t *report, size_t shader, const char *gpu);

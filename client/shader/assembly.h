@@ -33,8 +33,8 @@ struct assembly {
 	size_t count, capacity;
 };
 
-int assembly_read(struct assembly *assembly, const char *text);
-void assembly_done(struct assembly *assembly);
+int assembly_read(struct assembly *self, const char *text);
+void assembly_done(struct assembly *self);
 
 /* How many there are of each class. */
-json_t *assembly_mix(const struct assembly *assembly);
+json_t *assembly_mix(const struct assembly *self);

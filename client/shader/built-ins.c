@@ -7,10 +7,10 @@
 enum kind {
 	UNIFORM,
 	ATTRIBUTE,
-	VARYING,     /* out of the stages before the fragment shader, and into that */
+	VARYING, /* out of the stages before the fragment shader, and into that */
 	OUTPUT,
-	CONSTANT,    /* `type` is its value */
-	FUNCTION,    /* `type` is a macro's parameters and body */
+	CONSTANT, /* `type` is its value */
+	FUNCTION, /* `type` is a macro's parameters and body */
 };
 
 #define MATRIX "?(Inverse)?(Transpose)"
@@ -147,7 +147,8 @@ void built_ins_replace(struct tokens *tokens, enum shader_stage stage, FILE *pre
 	struct replacing self = { .stage = stage, .preamble = preamble };
 
 	for (size_t i = 0; i < ARRAY_SIZE(structs); i++)
-		fprintf(preamble, "struct " OWN_PREFIX "%s { %s; };\n", structs[i][0], structs[i][1]);
+		fprintf(preamble, "struct " OWN_PREFIX "%s { %s; };\n", structs[i][0],
+			structs[i][1]);
 	FOR_EACH_TOKEN(token, tokens) {
 		const struct built_in *it = find(token->text);
 

@@ -53,7 +53,8 @@ int compiler_answer(struct compiler *self, struct deadline deadline, json_t **re
 	process_done(&self->process);
 	return r < 0 ? r
 		     : client_fail(error, -EFAULT,
-				   "the Vulkan compiler has ended with status %d, and no answer", r);
+				   "the Vulkan compiler has ended with status %d, and no answer",
+				   r);
 }
 
 static bool is_unknown(int r, const struct client_error *error)
@@ -94,7 +95,8 @@ int compiler_ask(struct compiler *self, int request, struct client_error *error)
 	if (r >= 0)
 		return 0;
 	process_done(&self->process);
-	return client_fail(error, (int)r, "cannot reach the Vulkan compiler: %s", strerror((int)-r));
+	return client_fail(error, (int)r, "cannot reach the Vulkan compiler: %s",
+			   strerror((int)-r));
 }
 
 void compiler_done(struct compiler *self)

@@ -19,16 +19,16 @@ struct compiler {
 };
 
 /* Unless it is running. -ENOPKG: gpad was built without it. */
-int compiler_start(struct compiler *compiler, struct client_error *error);
+int compiler_start(struct compiler *self, struct client_error *error);
 
 /* Waits for its greeting, unless that has come. */
-int compiler_meet(struct compiler *compiler, struct deadline deadline, struct client_error *error);
+int compiler_meet(struct compiler *self, struct deadline deadline, struct client_error *error);
 
 /* `request` is a file with a compile_request and its code. */
-int compiler_ask(struct compiler *compiler, int request, struct client_error *error);
+int compiler_ask(struct compiler *self, int request, struct client_error *error);
 
 /* The report on what it was asked. After a crash or a timeout it has to be started again. */
-int compiler_answer(struct compiler *compiler, struct deadline deadline, json_t **ret,
+int compiler_answer(struct compiler *self, struct deadline deadline, json_t **ret,
 		    struct client_error *error);
 
-void compiler_done(struct compiler *compiler);
+void compiler_done(struct compiler *self);

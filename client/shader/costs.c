@@ -63,8 +63,9 @@ static bool serves_marks(const struct instruction *instruction)
 {
 	const char *value = strstr(instruction->text, ", 0x");
 
-	return address_of(instruction) >= 0 || (text_after(instruction->text, "v_mov_b32") && value &&
-						strtoul(value + 2, NULL, 16) == MARK_VALUE);
+	return address_of(instruction) >= 0 ||
+	       (text_after(instruction->text, "v_mov_b32") && value &&
+		strtoul(value + 2, NULL, 16) == MARK_VALUE);
 }
 
 /* Functions are inlined, so the code of a call follows the mark before it. */
@@ -82,7 +83,8 @@ static void pass_mark(const struct costs *self, struct walk *walk, size_t place)
 {
 	const struct mark *list = self->marks->list;
 
-	while (walk->call_count && list[walk->calls[walk->call_count - 1]].callee != list[place].function)
+	while (walk->call_count &&
+	       list[walk->calls[walk->call_count - 1]].callee != list[place].function)
 		walk->call_count--;
 	if (list[place].callee && walk->call_count < DEPTH_MAX)
 		walk->calls[walk->call_count++] = place;
@@ -95,7 +97,8 @@ static void enter_loop(struct costs *self, struct walk *walk, const size_t *mark
 {
 	double runs = walk->loops[walk->loop_count - 1].runs;
 
-	while (first < end && (marks[first] == NO_MARK || !self->marks->list[marks[first]].begins_loop))
+	while (first < end &&
+	       (marks[first] == NO_MARK || !self->marks->list[marks[first]].begins_loop))
 		first++;
 	if (first == end || walk->loop_count == DEPTH_MAX)
 		return;

@@ -21,9 +21,9 @@ struct costs {
 };
 
 /* From the machine code of the module with its marks in it. -ENOENT: they are not in the code. */
-int costs_of_code(struct costs *costs, const struct assembly *assembly);
+int costs_of_code(struct costs *self, const struct assembly *assembly);
 
 /* From the operations of the SPIR-V, before any compiler has seen them. */
-int costs_of_operations(struct costs *costs);
+int costs_of_operations(struct costs *self);
 
-void costs_done(struct costs *costs);
+void costs_done(struct costs *self);

@@ -9,9 +9,11 @@
 static const char *const figures[][6] = {
 	{ "instructions", "Instructions", "Instruction Count" },
 	{ "code_bytes", "Code size", "Binary Size" },
-	{ "vector_registers", "VGPRs", "Number of GPRs", "Registers used", "Register Count", "GRF registers" },
+	{ "vector_registers", "VGPRs", "Number of GPRs", "Registers used", "Register Count",
+	  "GRF registers" },
 	{ "scalar_registers", "SGPRs" },
-	{ "spilled_vector_registers", "Spilled VGPRs", "Spill Count", "Spills", "Spills to memory" },
+	{ "spilled_vector_registers", "Spilled VGPRs", "Spill Count", "Spills",
+	  "Spills to memory" },
 	{ "spilled_scalar_registers", "Spilled SGPRs" },
 	{ "scratch_bytes", "Scratch size", "Scratch Memory Size" },
 	{ "shared_bytes", "LDS size" },

@@ -66,10 +66,10 @@ static void take_error(json_t *errors, char *line)
 		*--end = '\0';
 	text_make_printable(message);
 	if (json_array_size(errors) < ERRORS_MAX)
-		json_array_append_new(errors,
-				      json_pack("{so ss}", "line",
-						number ? json_integer((json_int_t)number) : json_null(),
-						"message", message));
+		json_array_append_new(
+			errors, json_pack("{so ss}", "line",
+					  number ? json_integer((json_int_t)number) : json_null(),
+					  "message", message));
 }
 
 static void take_errors(json_t *errors, int fd)
@@ -121,7 +121,8 @@ static int run(struct run *self, const struct glslang_job *job, const char *cons
 	take_errors(job->errors, self->process.output);
 	take_errors(job->errors, self->process.errors);
 	if (json_array_size(job->errors) == 0)
-		return client_fail(error, -EIO, "glslang ended with status %d, and gave no reason", r);
+		return client_fail(error, -EIO, "glslang ended with status %d, and gave no reason",
+				   r);
 	return client_fail(error, -EINVAL, "it does not compile");
 }
 

@@ -38,9 +38,8 @@ static int choose(struct gpu_choices *self, char *name, struct client_error *err
 	for (char *at = name; *at; at++)
 		*at = (char)tolower((unsigned char)*at);
 	number = text_after(name, "installed:");
-	if (strlen(name) >= GPU_NAME_SIZE ||
-	    (number ? parse_uint(number, 1, 99, &installed) < 0
-		    : !text_matches(name, "[a-z]*([a-z0-9_])")))
+	if (strlen(name) >= GPU_NAME_SIZE || (number ? parse_uint(number, 1, 99, &installed) < 0
+						     : !text_matches(name, "[a-z]*([a-z0-9_])")))
 		return client_fail(error, -EINVAL,
 				   "--gpu takes names such as navi21, rdna2 or installed, not "
 				   "'%.80s'; --list shows them",
@@ -63,7 +62,7 @@ static int choose(struct gpu_choices *self, char *name, struct client_error *err
 int gpus_choose(struct gpu_choices *self, const char *text, struct client_error *error)
 {
 	_cleanup_free_ char *copy = strdup(text);
-	int r = copy ? 0 : client_fail(error, -ENOMEM, "there is no memory");
+	int r = copy ? 0 : fail_for_memory(error);
 
 	for (char *rest = copy; r >= 0 && rest;)
 		r = choose(self, strsep(&rest, ","), error);

@@ -32,7 +32,7 @@ struct gpu_choices {
 };
 
 /* Names between commas: a family's, a generation's, "installed" or "installed:N". */
-int gpus_choose(struct gpu_choices *choices, const char *text, struct client_error *error);
+int gpus_choose(struct gpu_choices *self, const char *text, struct client_error *error);
 
 /* One of each generation. */
-void gpus_choose_default(struct gpu_choices *choices);
+void gpus_choose_default(struct gpu_choices *self);

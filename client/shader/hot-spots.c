@@ -90,7 +90,8 @@ static json_t *entry_of(const struct costs *costs, const struct sum *sum, double
 		"with_calls_percent", value_number(100 * with_calls / whole));
 	/* clang-format on */
 	for (enum unit unit = 0; unit < UNITS; unit++)
-		json_object_set_new(entry, unit_name(unit), value_number(scale * sum->own.slots[unit]));
+		json_object_set_new(entry, unit_name(unit),
+				    value_number(scale * sum->own.slots[unit]));
 	return entry;
 }
 
@@ -155,10 +156,11 @@ static json_t *loops_of(const struct costs *costs)
 
 		if (costs->list[i].is_loop)
 			json_array_append_new(
-				loops, json_pack("{sI sI sb}", "line", (json_int_t)mark->line, "trips",
-						 (json_int_t)(mark->trips ? mark->trips
-									  : costs->unknown_trips),
-						 "assumed", !mark->trips));
+				loops,
+				json_pack("{sI sI sb}", "line", (json_int_t)mark->line, "trips",
+					  (json_int_t)(mark->trips ? mark->trips
+								   : costs->unknown_trips),
+					  "assumed", !mark->trips));
 	}
 	return loops;
 }

@@ -64,7 +64,8 @@ static void add_vector(struct reading *self, const uint32_t *scalar, uint32_t co
 								  : SLOT_UINT;
 	uint32_t left = (count = MIN(MAX(count, 1), 4)) << is_wide;
 
-	for (; left > 0 && !(self->is_over |= self->location == LOCATIONS_MAX); left -= MIN(left, 4)) {
+	for (; left > 0 && !(self->is_over |= self->location == LOCATIONS_MAX);
+	     left -= MIN(left, 4)) {
 		self->slots[self->location++] =
 			(struct slot){ MIN(left, 4), type, self->is_patch, is_wide ? count : 0 };
 		count = 0;
@@ -75,7 +76,7 @@ static void add_vector(struct reading *self, const uint32_t *scalar, uint32_t co
 static void add_type(struct reading *self, const uint32_t *type, size_t depth)
 {
 	const struct spirv *module = self->module;
-	uint32_t parts = spirv_op(type) == OP_TYPE_MATRIX ? spirv_word(type, 3)
+	uint32_t parts = spirv_op(type) == OP_TYPE_MATRIX  ? spirv_word(type, 3)
 			 : spirv_op(type) == OP_TYPE_ARRAY ? array_length(module, type)
 							   : spirv_length(type) - 2;
 
@@ -161,18 +162,21 @@ int interface_read(struct spirv *module, enum shader_stage stage, struct interfa
 		   struct client_error *error)
 {
 	static const uint32_t points[] = { 1, 2, 4, 3, 6 };
-	struct reading readings[] = { { module, .slots = ret->inputs }, { module, .slots = ret->outputs } };
+	struct reading readings[] = { { module, .slots = ret->inputs },
+				      { module, .slots = ret->outputs } };
 	struct descriptors *descriptors = &ret->descriptors;
 
 	*ret = (struct interface){ 0 };
 	FOR_EACH_INSTRUCTION(at, module) {
 		uint32_t kind = spirv_word(at, 2);
 
-		if (spirv_op(at) == OP_EXECUTION_MODE && kind - MODE_INPUT_POINTS < ARRAY_SIZE(points))
+		if (spirv_op(at) == OP_EXECUTION_MODE &&
+		    kind - MODE_INPUT_POINTS < ARRAY_SIZE(points))
 			ret->primitive_points = points[kind - MODE_INPUT_POINTS];
 		if (spirv_op(at) == OP_VARIABLE && !read_variable(readings, stage, at))
 			return client_fail(error, -E2BIG, "its %s take over %u locations",
-					   spirv_word(at, 3) == STORAGE_INPUT ? "inputs" : "outputs",
+					   spirv_word(at, 3) == STORAGE_INPUT ? "inputs"
+									      : "outputs",
 					   LOCATIONS_MAX);
 		if (spirv_op(at) != OP_DECORATE || spirv_length(at) != 4)
 			continue;
@@ -181,10 +185,12 @@ int interface_read(struct spirv *module, enum shader_stage stage, struct interfa
 		if (kind != DECORATION_BINDING)
 			continue;
 		if (descriptors->count + 1 == DESCRIPTORS_MAX)
-			return client_fail(error, -E2BIG, "it has over %u samplers, images and blocks",
+			return client_fail(error, -E2BIG,
+					   "it has over %u samplers, images and blocks",
 					   descriptors->count);
 		set_last_word(module, at, descriptors->count);
-		descriptors->list[descriptors->count++] = descriptor_of(module, spirv_operand(module, at, 1));
+		descriptors->list[descriptors->count++] =
+			descriptor_of(module, spirv_operand(module, at, 1));
 	}
 	return 0;
 }

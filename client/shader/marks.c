@@ -23,9 +23,11 @@ static bool is_in_buffer(const struct spirv *module, const uint32_t *pointer)
 /* A rough cost, for where the machine code cannot be read. */
 static struct work operations_of(const struct spirv *module, const uint32_t *at)
 {
-	const uint32_t op = spirv_op(at), *valued = op == OP_STORE ? spirv_operand(module, at, 2) : at;
+	const uint32_t op = spirv_op(at),
+		       *valued = op == OP_STORE ? spirv_operand(module, at, 2) : at;
 	double width = components_of(module, spirv_operand(module, valued, 1));
-	double inner = components_of(module, spirv_operand(module, spirv_operand(module, at, 4), 1));
+	double inner =
+		components_of(module, spirv_operand(module, spirv_operand(module, at, 4), 1));
 	struct work work = { { 0 } };
 
 	if (op >= OP_IMAGE_SAMPLE && op <= OP_IMAGE_WRITE)
@@ -77,8 +79,9 @@ static int begin_loop(struct finding *self, const uint32_t *merge)
 	int r = add(self, merge,
 		    (struct mark){ .line = self->line,
 				   .begins_loop = true,
-				   .trips = is_counted ? trips_of(self->module, self->function, merge)
-						       : 0 });
+				   .trips = is_counted
+						    ? trips_of(self->module, self->function, merge)
+						    : 0 });
 
 	self->loop = r < 0 ? self->loop : (uint32_t)self->marks->count;
 	return r;

@@ -104,7 +104,8 @@ static void size_uniforms(struct tokens *tokens, struct token *at)
 		if (!token_is(list, "="))
 			continue;
 		/* Past the constructor's type, as in vec2[3](. */
-		for (size_t left = 5; left > 0 && list < tokens->end && !token_is(list, "( { ;"); left--)
+		for (size_t left = 5; left > 0 && list < tokens->end && !token_is(list, "( { ;");
+		     left--)
 			list++;
 		for (const struct token *item = list + 1; item + 1 < list->match; item++) {
 			count += token_is(item, ",");
@@ -152,7 +153,8 @@ static void rewrite_words(struct tokens *tokens, enum shader_stage stage, unsign
 			token_edit(tokens, token, "sampler2D");
 		else if (token_is(token, "gl_FragDepthEXT gl_InstanceIDARB gl_InstanceIDEXT") ||
 			 (text_after(token->text, "atomicCounter") && strstr(token->text, "ARB")))
-			token_edit(tokens, token, "%.*s", (int)strlen(token->text) - 3, token->text);
+			token_edit(tokens, token, "%.*s", (int)strlen(token->text) - 3,
+				   token->text);
 		else if (is_users_name(token, own_functions))
 			token_edit(tokens, token, OWN_PREFIX "%s", token->text);
 		else if (is_lookup(token, OLD_LOOKUP) && token_is(token + 1, "("))

@@ -27,9 +27,9 @@ static void declare(FILE *out, const struct slot *slots, const char *storage, bo
 	for (uint32_t i = 0; slots && i < LOCATIONS_MAX; i++)
 		if (slots[i].components)
 			fprintf(out, "layout(location = %u) %s %s %s %s%u%s;\n", i,
-				slots[i].is_patch              ? "patch"
+				slots[i].is_patch             ? "patch"
 				: slots[i].type != SLOT_FLOAT ? "flat"
-							       : "",
+							      : "",
 				storage, type_of(slots[i]), storage, i,
 				has_vertices && !slots[i].is_patch ? "[]" : "");
 }
@@ -65,11 +65,14 @@ char *partner_source(enum shader_stage partner, enum shader_stage own,
 					 "gl_TessLevelOuter = float[](2, 2, 2, 2);"
 					 "gl_TessLevelInner = float[](2, 2);" },
 		[STAGE_TESS_EVALUATION] = { "layout(quads) in;",
-					    "gl_Position = gl_in[gl_PrimitiveID].gl_Position + bits;" },
-		[STAGE_FRAGMENT] = { "layout(location = 0) out vec4 colour;", "colour = vec4(bits);" },
+					    "gl_Position = gl_in[gl_PrimitiveID].gl_Position + "
+					    "bits;" },
+		[STAGE_FRAGMENT] = { "layout(location = 0) out vec4 colour;",
+				     "colour = vec4(bits);" },
 	};
 	bool feeds = partner == (own == STAGE_TESS_EVALUATION ? STAGE_TESS_CONTROL : STAGE_VERTEX);
-	bool reads = partner == (own == STAGE_TESS_CONTROL ? STAGE_TESS_EVALUATION : STAGE_FRAGMENT);
+	bool reads =
+		partner == (own == STAGE_TESS_CONTROL ? STAGE_TESS_EVALUATION : STAGE_FRAGMENT);
 	bool has_vertices = partner == STAGE_TESS_CONTROL || partner == STAGE_TESS_EVALUATION;
 	const struct slot *outputs = feeds ? interface->inputs : NULL;
 	const struct slot *inputs = reads ? interface->outputs : NULL;

@@ -160,7 +160,8 @@ int process_finish(struct process *self, const char *name, struct deadline deadl
 				   "%s was stopped, since the shader has taken %g s; --timeout "
 				   "allows more",
 				   name, ns_to_s(deadline.limit_ns));
-	return end.si_code == CLD_EXITED ? end.si_status : explain(self, name, end.si_status, error);
+	return end.si_code == CLD_EXITED ? end.si_status
+					 : explain(self, name, end.si_status, error);
 }
 
 void process_done(struct process *self)

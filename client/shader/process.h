@@ -28,15 +28,15 @@ struct process {
 int process_start(struct process *ret, const char *const *argv, const int *files, size_t count);
 
 /* Whether its socket can be read by then. */
-bool process_await(const struct process *process, struct deadline deadline);
+bool process_await(const struct process *self, struct deadline deadline);
 
 /*
  * Waits for its end until then. Returns its exit status, or else says what became of the program
  * that goes by that name: -ETIMEDOUT, or -EFAULT for a crash.
  */
-int process_finish(struct process *process, const char *name, struct deadline deadline,
+int process_finish(struct process *self, const char *name, struct deadline deadline,
 		   struct client_error *error);
-void process_done(struct process *process);
+void process_done(struct process *self);
 
 /* A file in memory with those bytes, or a negative errno. */
 int shared_file_new(const void *data, size_t size);

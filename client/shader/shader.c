@@ -26,8 +26,8 @@ void shaders_done(struct shaders *self)
 static bool is_named_for(const char *path, enum shader_stage stage)
 {
 	static const char *const others[STAGES] = {
-		"vs|vsh|vertex|vp|glslv", "tcs", "tes", "gs|gsh|geometry", "fs|fsh|fragment|fp|glslf",
-		"cs|csh|compute"
+		"vs|vsh|vertex|vp|glslv",   "tcs",           "tes", "gs|gsh|geometry",
+		"fs|fsh|fragment|fp|glslf", "cs|csh|compute"
 	};
 	char pattern[192];
 
@@ -103,7 +103,7 @@ static int add(struct shaders *self, const char *name, struct shader shader,
 	shader.name = strdup(name);
 	if (!shader.name || ARRAY_GROW(self->list, self->capacity, self->count + 1) < 0) {
 		free(shader.name);
-		return client_fail(error, -ENOMEM, "there is no memory");
+		return fail_for_memory(error);
 	}
 	text_make_valid(shader.name);
 	shader.missing = shader.missing ? strdup(shader.missing) : NULL;
@@ -119,8 +119,7 @@ static int add_file(struct shaders *self, const char *path, const struct shader_
 	_cleanup_free_ char *text = calloc(SHADER_BYTES_MAX + 1, 1);
 	struct shader shader = { .is_es = choice->is_es };
 	json_auto_t *sources = NULL;
-	int r = text ? shader_read(path, text, error)
-		     : client_fail(error, -ENOMEM, "there is no memory");
+	int r = text ? shader_read(path, text, error) : fail_for_memory(error);
 
 	r = r < 0 ? r : shader_stage_of(path, choice->stage, &shader.stage, error);
 	if (r < 0 || !text)
@@ -150,8 +149,9 @@ static void add_use(json_t *uses, json_int_t program, const json_t *item)
 	if (is_new)
 		json_array_append_new(programs, json_integer(program));
 	json_object_set_new(uses, "item_count", value_number(api_number(uses, "item_count") + 1));
-	json_object_set_new(uses, "time_ms",
-			    value_number(api_number(uses, "time_ms") + api_number(item, "time_ms")));
+	json_object_set_new(
+		uses, "time_ms",
+		value_number(api_number(uses, "time_ms") + api_number(item, "time_ms")));
 }
 
 /* Programs often share a shader, or are built again from the same text. */
@@ -182,8 +182,8 @@ static int add_stage(struct gathering *self, const json_t *item, const json_t *d
 		}
 	}
 	text_copy(file, sizeof(file), self->path);
-	uses = json_pack("{so s[] si si}", "file", json_string(file), "programs",
-			 "item_count", 0, "time_ms", 0);
+	uses = json_pack("{so s[] si si}", "file", json_string(file), "programs", "item_count", 0,
+			 "time_ms", 0);
 	add_use(uses, program, item);
 	snprintf(name, sizeof(name), "program %lld", program);
 	return add(self->shaders, name,
@@ -271,6 +271,7 @@ int shaders_add(struct shaders *self, const char *path, const struct shader_choi
 		struct client_error *error)
 {
 	if (frame_file_is(path))
-		return add_capture(&(struct gathering){ self, self->count, path, choice, false, error });
+		return add_capture(
+			&(struct gathering){ self, self->count, path, choice, false, error });
 	return add_file(self, path, choice, error);
 }

@@ -11,7 +11,7 @@ struct shader {
 	bool is_es; /* which matters only if it has no #version */
 	/* A stage of a program can be linked from several. Lines count on from one to the next. */
 	json_t *sources;
-	json_t *uses; /* in a capture: "file", "programs", "item_count" and "time_ms"; or NULL */
+	json_t *uses;  /* in a capture: "file", "programs", "item_count" and "time_ms"; or NULL */
 	char *missing; /* why there is no source, or NULL */
 };
 
@@ -21,7 +21,7 @@ struct shaders {
 	size_t count, capacity;
 };
 
-void shaders_done(struct shaders *shaders);
+void shaders_done(struct shaders *self);
 
 struct shader_choice {
 	const char *stage; /* for a file of GLSL, if its name is not to tell; else the only one */
@@ -30,7 +30,7 @@ struct shader_choice {
 };
 
 /* A file of GLSL, or a capture: its different shaders, those of the costliest program first. */
-int shaders_add(struct shaders *shaders, const char *path, const struct shader_choice *choice,
+int shaders_add(struct shaders *self, const char *path, const struct shader_choice *choice,
 		struct client_error *error);
 
 /* As one text, with plain line feeds. The caller frees it. */
@@ -41,4 +41,5 @@ int shader_stage_of(const char *path, const char *name, enum shader_stage *ret,
 		    struct client_error *error);
 
 /* Line for line, so that a compiler's numbers are the file's. `ret` starts zeroed. */
-int shader_read(const char *path, char ret[static SHADER_BYTES_MAX + 1], struct client_error *error);
+int shader_read(const char *path, char ret[static SHADER_BYTES_MAX + 1],
+		struct client_error *error);

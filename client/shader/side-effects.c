@@ -8,8 +8,9 @@
 static bool is_writing_function(const struct token *token)
 {
 	return (text_after(token->text, "image") || text_after(token->text, "atomic")) &&
-	       text_matches(token->text, "@(imageStore|imageAtomic*|atomicCounter?*|atomic@(Add|Min|"
-					 "Max|And|Or|Xor|Exchange|CompSwap))");
+	       text_matches(token->text,
+			    "@(imageStore|imageAtomic*|atomicCounter?*|atomic@(Add|Min|"
+			    "Max|And|Or|Xor|Exchange|CompSwap))");
 }
 
 /* The members of storage blocks and their instances, and functions with an out parameter. */
@@ -17,11 +18,12 @@ static void find_names(const struct tokens *tokens, json_t *stored, json_t *chan
 {
 	FOR_EACH_TOKEN(token, tokens) {
 		const struct token *end = token->match > token ? token->match : token;
-		bool is_block = token_is(token, "{") && token[-1].is_word && token_is(token - 2, "buffer");
+		bool is_block =
+			token_is(token, "{") && token[-1].is_word && token_is(token - 2, "buffer");
 
 		/* A qualifier can stand between the two words. */
-		is_block |= token_is(token, "{") && token - tokens->first >= 3 && token[-1].is_word &&
-			    token[-2].is_word && token_is(token - 3, "buffer");
+		is_block |= token_is(token, "{") && token - tokens->first >= 3 &&
+			    token[-1].is_word && token[-2].is_word && token_is(token - 3, "buffer");
 		if (is_block && end[1].is_word)
 			json_object_set_new(stored, end[1].text, json_true());
 		for (const struct token *at = token; at < end; at++) {
@@ -48,11 +50,13 @@ static bool writes(struct token *token, const json_t *stored, const json_t *chan
 		return true;
 	if (token_is(token, "= += -= *= /= %= &= |= ^= <<= >>= ++ --"))
 		return json_object_get(stored, token_access_start(token - 1)->text);
-	return is_writing_function(token) || (token->braces && json_object_get(changing, token->text) &&
-					      passes_any(token + 1, stored));
+	return is_writing_function(token) ||
+	       (token->braces && json_object_get(changing, token->text) &&
+		passes_any(token + 1, stored));
 }
 
-static uint32_t first_write(const struct tokens *tokens, const json_t *stored, const json_t *changing)
+static uint32_t first_write(const struct tokens *tokens, const json_t *stored,
+			    const json_t *changing)
 {
 	FOR_EACH_TOKEN(token, tokens)
 		if (writes(token, stored, changing))

@@ -116,8 +116,8 @@ struct spirv {
 };
 
 /* It takes the words, whatever comes of it. -EBADMSG: they are no module. */
-int spirv_read(struct spirv *module, uint32_t *words, size_t count);
-void spirv_done(struct spirv *module);
+int spirv_read(struct spirv *self, uint32_t *words, size_t count);
+void spirv_done(struct spirv *self);
 
 static inline uint32_t spirv_op(const uint32_t *instruction)
 {
@@ -142,10 +142,10 @@ static inline uint32_t spirv_word(const uint32_t *instruction, size_t place)
 	FOR_EACH_FROM(instruction, module, (module)->words + SPIRV_HEAD_WORDS)
 
 /* What defines the id that is at that place of an instruction. Never NULL. */
-const uint32_t *spirv_operand(const struct spirv *module, const uint32_t *instruction, size_t place);
+const uint32_t *spirv_operand(const struct spirv *self, const uint32_t *instruction, size_t place);
 
 /* Whether it gives a value, whose type is then at place 1 and whose id at place 2. */
-bool spirv_has_value(const struct spirv *module, const uint32_t *instruction);
+bool spirv_has_value(const struct spirv *self, const uint32_t *instruction);
 
 /* Without the types of a function's parameters. */
-void spirv_name(const struct spirv *module, uint32_t id, char *ret, size_t size);
+void spirv_name(const struct spirv *self, uint32_t id, char *ret, size_t size);

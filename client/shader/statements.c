@@ -24,8 +24,8 @@ static struct token *past_brackets(struct token *token)
 /* A macro can stand for a statement with no semicolon. */
 static struct token *end_of_simple(const struct search *self, struct token *at, const char *ends)
 {
-	while (at = past_brackets(at), !token_is(at, ends) && at + 1 < self->end &&
-	       !token_is(at + 1, "}"))
+	while (at = past_brackets(at),
+	       !token_is(at, ends) && at + 1 < self->end && !token_is(at + 1, "}"))
 		at++;
 	return at;
 }

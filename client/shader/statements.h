@@ -18,4 +18,4 @@ struct place {
 bool place_after_line(const struct tokens *tokens, uint32_t line, struct place *ret);
 
 /* Puts a statement there. */
-void place_insert(struct tokens *tokens, const struct place *place, const char *statement);
+void place_insert(struct tokens *tokens, const struct place *place, const char *text);

@@ -22,7 +22,8 @@ static void note_names(json_t *names, const struct token *name, const char *type
 	const uint32_t parentheses = name->parentheses;
 	size_t left = LIST_TOKENS_MAX;
 
-	for (const struct token *at = name; left-- > 0 && *at->text && !token_is(at, "; ) { }"); at++) {
+	for (const struct token *at = name; left-- > 0 && *at->text && !token_is(at, "; ) { }");
+	     at++) {
 		if (at->is_word && (at == name || token_is(at - 1, ", ]")))
 			json_object_set_new(names, at->text, json_string(type));
 		/* Behind a parameter, a comma begins another type. */

@@ -33,7 +33,7 @@ static int write_partner(const struct subject *self, struct partner_cache *cache
 	int r;
 
 	if (!source || !sources)
-		return client_fail(error, -ENOMEM, "there is no memory");
+		return fail_for_memory(error);
 	for (size_t i = 0; i < ARRAY_SIZE(cache->list); i++)
 		if (cache->list[i].source && strcmp(cache->list[i].source, source) == 0)
 			partner = &cache->list[i];
@@ -69,7 +69,7 @@ static int make_request(const struct subject *self, struct partner_cache *cache,
 	int r = 0;
 
 	if (!out)
-		return client_fail(error, -ENOMEM, "there is no memory");
+		return fail_for_memory(error);
 	if (own == STAGE_VERTEX)
 		memcpy(head.attributes, interface->inputs, sizeof(head.attributes));
 	if (own == STAGE_FRAGMENT)
@@ -83,7 +83,7 @@ static int make_request(const struct subject *self, struct partner_cache *cache,
 		head.words[stage] = (uint32_t)r;
 	}
 	if (fclose(out) != 0)
-		return client_fail(error, -ENOMEM, "there is no memory");
+		return fail_for_memory(error);
 	if (r < 0)
 		return r;
 	r = shared_file_new(memcpy(bytes, &head, sizeof(head)), size);
@@ -99,8 +99,9 @@ static int make_marked_request(struct subject *self, struct partner_cache *cache
 		marks_insert(&self->module, &self->marks, descriptors->count, &count);
 
 	if (!words)
-		return client_fail(error, -ENOMEM, "there is no memory");
-	descriptors->list[descriptors->count++] = (struct descriptor){ DESCRIPTOR_STORAGE_BLOCK, 1 };
+		return fail_for_memory(error);
+	descriptors->list[descriptors->count++] =
+		(struct descriptor){ DESCRIPTOR_STORAGE_BLOCK, 1 };
 	return make_request(self, cache, interface, (struct code){ words, count }, error);
 }
 
@@ -122,11 +123,12 @@ int subject_prepare(struct subject *self, struct partner_cache *cache, struct cl
 		return r;
 	r = marks_find(&self->module, &self->marks);
 	if (r < 0)
-		return client_fail(error, r, "it has over %u lines and calls, or there is no memory",
+		return client_fail(error, r,
+				   "it has over %u lines and calls, or there is no memory",
 				   MARKS_MAX);
-	self->requests[0] = make_request(self, cache, &interface,
-					 (struct code){ self->module.words, self->module.count },
-					 error);
+	self->requests[0] =
+		make_request(self, cache, &interface,
+			     (struct code){ self->module.words, self->module.count }, error);
 	if (self->requests[0] < 0)
 		return self->requests[0];
 	self->requests[1] = make_marked_request(self, cache, &interface, error);

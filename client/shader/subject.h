@@ -29,6 +29,5 @@ struct subject {
 };
 
 /* Errors are as glslang_compile()'s. */
-int subject_prepare(struct subject *subject, struct partner_cache *cache,
-		    struct client_error *error);
-void subject_done(struct subject *subject);
+int subject_prepare(struct subject *self, struct partner_cache *cache, struct client_error *error);
+void subject_done(struct subject *self);

@@ -14,7 +14,8 @@ static size_t break_at(const char *text)
 	return *text == '\r' ? 1 + (text[1] == '\n') : *text == '\n';
 }
 
-/* Likewise of a blank that does not break or has no width, as a web page or a joined file leaves. */
+/* Likewise of a blank that does not break or has no width, as a web page or a joined file leaves.
+ */
 static size_t unseen_blank_at(const char *text)
 {
 	if (text_after(text, "\xC2\xA0"))
@@ -82,7 +83,8 @@ static char *without_comments(const char *at)
 
 static size_t token_length(const char *at)
 {
-	static const char signs[] = "<<= >>= ++ -- << >> <= >= == != && || ^^ += -= *= /= %= &= ^= |= ##";
+	static const char signs[] =
+		"<<= >>= ++ -- << >> <= >= == != && || ^^ += -= *= /= %= &= ^= |= ##";
 	size_t length = 0;
 
 	if (strchr(LETTERS, *at))
@@ -147,7 +149,9 @@ static void match_brackets(struct tokens *self)
 	struct token *open = NULL;
 
 	FOR_EACH_TOKEN(token, self) {
-		if (open && token_is(token, *open->text == '(' ? ")" : *open->text == '[' ? "]" : "}")) {
+		if (open && token_is(token, *open->text == '('   ? ")"
+					    : *open->text == '[' ? "]"
+								 : "}")) {
 			braces -= *token->text == '}';
 			parentheses -= *token->text == ')';
 			token->match = open;
@@ -288,7 +292,8 @@ struct dialect tokens_dialect(const struct tokens *self, bool is_es)
 
 		if (rest)
 			return (struct dialect){ (unsigned int)MIN(version, 9999),
-						 version == 100 || (version >= 300 && version <= 320),
+						 version == 100 ||
+							 (version >= 300 && version <= 320),
 						 directive->line };
 	}
 	return (struct dialect){ is_es ? 100 : 110, is_es, 0 };

@@ -10,8 +10,8 @@
 #define OWN_PREFIX "gpad_"
 
 struct token {
-	const char *text; /* "" at the two ends of the list */
-	char *edit;       /* what is written in its place, or NULL */
+	const char *text;    /* "" at the two ends of the list */
+	char *edit;          /* what is written in its place, or NULL */
 	struct token *match; /* of a bracket, or NULL if it has none */
 	uint32_t line;
 	uint32_t braces, parentheses; /* that are open around it */
@@ -28,15 +28,16 @@ struct tokens {
 	bool lacks_memory;
 };
 
-int tokens_read(struct tokens *tokens, const char *source);
-void tokens_done(struct tokens *tokens);
+int tokens_read(struct tokens *self, const char *source);
+void tokens_done(struct tokens *self);
 
 /* The caller frees it. NULL if it or an edit has found no memory. */
-char *tokens_write(const struct tokens *tokens);
+char *tokens_write(const struct tokens *self);
 
-#define FOR_EACH_TOKEN(it, list) for (struct token *(it) = (list)->first; (it) < (list)->end; (it)++)
+#define FOR_EACH_TOKEN(it, list) \
+	for (struct token * (it) = (list)->first; (it) < (list)->end; (it)++)
 #define FOR_EACH_DIRECTIVE(it, list) \
-	for (struct token *(it) = (list)->directives; (it)->text; (it)++)
+	for (struct token * (it) = (list)->directives; (it)->text; (it)++)
 
 /* Whether it is any of the texts, which have blanks between them. */
 bool token_is(const struct token *token, const char *texts);
@@ -51,8 +52,8 @@ static inline bool token_is_global(const struct token *token)
 const char *token_now(const struct token *token);
 
 /* The arguments can include token_now(). */
-void token_edit(struct tokens *tokens, struct token *token, const char *format, ...) _printf_(3, 4);
-void tokens_drop(struct tokens *tokens, struct token *first, const struct token *last);
+void token_edit(struct tokens *self, struct token *token, const char *format, ...) _printf_(3, 4);
+void tokens_drop(struct tokens *self, struct token *first, const struct token *last);
 
 /* The name with which an expression such as a[i].b[j] begins, given its last token. */
 struct token *token_access_start(struct token *last);
@@ -67,4 +68,4 @@ struct dialect {
 };
 
 /* With no #version it is 110, or in ES 100. */
-struct dialect tokens_dialect(const struct tokens *tokens, bool is_es);
+struct dialect tokens_dialect(const struct tokens *self, bool is_es);

@@ -26,14 +26,16 @@ static int prepare_directives(const struct glslang_job *job, struct tokens *toke
 
 	snprintf(version, sizeof(version), "%u", dialect.version);
 	if (!token_is(&(struct token){ .text = version }, VERSIONS)) {
-		json_array_append_new(job->errors, json_pack("{si ss}", "line", dialect.line, "message",
-							     "#version must be one of " VERSIONS));
+		json_array_append_new(job->errors,
+				      json_pack("{si ss}", "line", dialect.line, "message",
+						"#version must be one of " VERSIONS));
 		return client_fail(error, -EINVAL, "it does not compile");
 	}
 	FOR_EACH_DIRECTIVE(directive, tokens) {
 		const char *extension = directive_rest(directive, "extension");
 
-		/* It would let a capture read this machine's files. Under a false #if it is harmless. */
+		/* It would let a capture read this machine's files. Under a false #if it is
+		 * harmless. */
 		if (directive_rest(directive, "include"))
 			token_edit(tokens, directive, "error " INCLUDE_ERROR);
 		else if (strstr(directive->text, "__VERSION__"))
@@ -52,11 +54,6 @@ static int prepare_directives(const struct glslang_job *job, struct tokens *toke
 	return has_work;
 }
 
-static int fail_for_memory(struct client_error *error)
-{
-	return client_fail(error, -ENOMEM, "there is no memory");
-}
-
 /* In its own version, so that GL_ES and __VERSION__ are as the author meant. */
 static int preprocess(const struct glslang_job *whole, bool is_es, struct tokens *tokens,
 		      struct client_error *error)
@@ -67,7 +64,8 @@ static int preprocess(const struct glslang_job *whole, bool is_es, struct tokens
 	int r;
 
 	job.sources = sources;
-	r = sources ? glslang_preprocess(&job, tokens_dialect(tokens, is_es), &after, error) : fail_for_memory(error);
+	r = sources ? glslang_preprocess(&job, tokens_dialect(tokens, is_es), &after, error)
+		    : fail_for_memory(error);
 	if (r < 0)
 		return r;
 	tokens_done(tokens);
@@ -77,7 +75,8 @@ static int preprocess(const struct glslang_job *whole, bool is_es, struct tokens
 
 /* Returns how many lines it has. */
 static int add_source(const struct glslang_job *job, const char *source, bool is_es,
-		      uint32_t first_line, json_t *modern, json_t *notes, struct client_error *error)
+		      uint32_t first_line, json_t *modern, json_t *notes,
+		      struct client_error *error)
 {
 	_cleanup_(tokens_done) struct tokens tokens = { 0 };
 	_cleanup_free_ char *text = NULL;
@@ -104,9 +103,10 @@ static void mend_errors(json_t *errors, uint32_t earlier_lines)
 		json_integer_set(json_object_get(entry, "line"),
 				 json_integer_value(api_lookup(entry, "line")) + earlier_lines);
 		if (strstr(api_text(entry, "message", ""), INCLUDE_ERROR))
-			json_string_set(json_object_get(entry, "message"),
-					"#include is not followed: give the text that the program hands "
-					"to OpenGL, or a capture");
+			json_string_set(
+				json_object_get(entry, "message"),
+				"#include is not followed: give the text that the program hands "
+				"to OpenGL, or a capture");
 	}
 }
 
@@ -125,10 +125,10 @@ static bool blame_character(json_t *errors, const struct token *token, uint32_t 
 	if (!(*at & 0x80))
 		snprintf(shown, sizeof(shown), "\\x%02x", *at);
 	text_make_printable(shown);
-	json_array_insert_new(errors, 0,
-			      json_pack("{si so}", "line", token->line + earlier_lines, "message",
-					json_sprintf("GLSL allows the character '%s' only in comments",
-						     shown)));
+	json_array_insert_new(
+		errors, 0,
+		json_pack("{si so}", "line", token->line + earlier_lines, "message",
+			  json_sprintf("GLSL allows the character '%s' only in comments", shown)));
 	return true;
 }
 
@@ -147,7 +147,8 @@ static void blame_characters(const struct glslang_job *job)
 			return;
 		FOR_EACH_DIRECTIVE(it, &tokens)
 			if (it->line + lines <= line && !directive_rest(it, "error") &&
-			    !directive_rest(it, "pragma") && blame_character(job->errors, it, lines))
+			    !directive_rest(it, "pragma") &&
+			    blame_character(job->errors, it, lines))
 				return;
 		FOR_EACH_TOKEN(it, &tokens)
 			if (it->line + lines == line && blame_character(job->errors, it, lines))
@@ -157,7 +158,7 @@ static void blame_characters(const struct glslang_job *job)
 }
 
 static int compile_all(const struct glslang_job *job, bool is_es, struct spirv *ret, json_t *notes,
-	      struct client_error *error)
+		       struct client_error *error)
 {
 	json_auto_t *modern = json_array();
 	struct glslang_job rewritten = *job;

@@ -35,9 +35,9 @@ static double compare(uint32_t op, double a, double b)
 	const bool of_floats[] = { (a < b), (a > b), (a <= b), (a >= b) };
 
 	if (op >= OP_U_GREATER && op <= OP_S_LESS_EQUAL)
-		return of_integers[(op - OP_U_GREATER) / 2];
+		return of_integers[(op - OP_U_GREATER) >> 1];
 	if (op >= OP_F_LESS && op <= OP_F_GREATER_EQUAL)
-		return of_floats[(op - OP_F_LESS) / 2];
+		return of_floats[(op - OP_F_LESS) >> 1];
 	return op == OP_I_NOT_EQUAL ? (double)(a != b) : NAN;
 }
 
@@ -91,7 +91,8 @@ static double evaluate(const struct loop *self, const uint32_t *user, size_t pla
 		if (variable == self->counter)
 			return it < self->step ? self->before : self->after;
 		store = spirv_op(variable) == OP_VARIABLE ? module->ids[it[3]].store : NULL;
-		return store ? evaluate(&(struct loop){ .module = module }, store, 2, depth + 1) : NAN;
+		return store ? evaluate(&(struct loop){ .module = module }, store, 2, depth + 1)
+			     : NAN;
 	}
 	first = evaluate(self, it, 3, depth + 1);
 	if (spirv_op(it) >= OP_CONVERT_F_TO_U && spirv_op(it) <= OP_CONVERT_U_TO_F)
@@ -156,7 +157,8 @@ uint32_t trips_of(const struct spirv *module, const uint32_t *function, const ui
 		/* A do-while's test is in the block that it continues at. */
 		if (spirv_op(at) == OP_LABEL && spirv_word(at, 1) == spirv_word(merge, 2))
 			block = at;
-		if (spirv_op(at) == OP_BRANCH_CONDITIONAL && spirv_word(at, 3) == spirv_word(merge, 1)) {
+		if (spirv_op(at) == OP_BRANCH_CONDITIONAL &&
+		    spirv_word(at, 3) == spirv_word(merge, 1)) {
 			test = at;
 			break;
 		}

@@ -37,8 +37,9 @@ static void add_lines(json_t *by_text, const json_t *result, const char *side, c
 		entry = json_object_get(by_text, key);
 		if (json_is_null(api_lookup(entry, line_key)))
 			json_object_set(entry, line_key, json_object_get(line, "line"));
-		json_object_set_new(entry, side,
-				    value_number(api_number(entry, side) + api_number(line, "cost")));
+		json_object_set_new(
+			entry, side,
+			value_number(api_number(entry, side) + api_number(line, "cost")));
 	}
 }
 
@@ -52,7 +53,8 @@ static int largest_first(const void *left, const void *right)
 
 static bool has_one_unit(const json_t *before, const json_t *after)
 {
-	return json_equal(api_lookup(before, "hot_spots.unit"), api_lookup(after, "hot_spots.unit"));
+	return json_equal(api_lookup(before, "hot_spots.unit"),
+			  api_lookup(after, "hot_spots.unit"));
 }
 
 static json_t *changed_lines(const json_t *before, const json_t *after)
@@ -91,8 +93,9 @@ static json_t *changes_of(const json_t *before, const json_t *after)
 
 	json_object_foreach((json_t *)before, key, value)
 		if (json_is_number(value) && strcmp(key, "shader") != 0)
-			json_object_set_new(changes, key,
-					    change_of(json_number_value(value), api_number(after, key)));
+			json_object_set_new(
+				changes, key,
+				change_of(json_number_value(value), api_number(after, key)));
 	return changes;
 }
 
@@ -117,10 +120,12 @@ json_t *versions_compare(const json_t *report)
 					    changes_of(api_lookup(before, groups[k]),
 						       api_lookup(after, groups[k])));
 		json_object_set_new(comparison, "limit",
-				    json_pack("{sO sO}", "before", api_lookup(before, "limit"), "after",
-					      api_lookup(after, "limit")));
+				    json_pack("{sO sO}", "before", api_lookup(before, "limit"),
+					      "after", api_lookup(after, "limit")));
 		json_object_set_new(comparison, "cost",
-				    change_of(has_one_unit(before, after) ? api_number(before, "hot_spots.cost") : NAN,
+				    change_of(has_one_unit(before, after)
+						      ? api_number(before, "hot_spots.cost")
+						      : NAN,
 					      api_number(after, "hot_spots.cost")));
 		json_object_set_new(comparison, "lines", changed_lines(before, after));
 		json_array_append_new(comparisons, comparison);

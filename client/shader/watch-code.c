@@ -21,8 +21,8 @@ bool watch_type(unsigned int code, struct value_type *ret)
 		snprintf(ret->name, sizeof(ret->name), "%.*svec%u", ret->base != BASE_FLOAT,
 			 scalars[ret->base], ret->rows);
 	else
-		snprintf(ret->name, sizeof(ret->name), ret->columns == ret->rows ? "mat%u" : "mat%ux%u",
-			 ret->columns, ret->rows);
+		snprintf(ret->name, sizeof(ret->name),
+			 ret->columns == ret->rows ? "mat%u" : "mat%ux%u", ret->columns, ret->rows);
 	return ret->columns == 1 || (ret->rows > 1 && ret->base == BASE_FLOAT);
 }
 
@@ -58,7 +58,8 @@ static bool write_head(FILE *out, const struct watch_code *self, unsigned int co
 	if (!watch_type(code, ret) || !exists(ret, self->dialect))
 		return false;
 	write_precisely(out, self,
-			ret->base == BASE_BOOL ? "void " WATCH_FUNCTION "(" : "void " WATCH_FUNCTION "($");
+			ret->base == BASE_BOOL ? "void " WATCH_FUNCTION "("
+					       : "void " WATCH_FUNCTION "($");
 	fprintf(out, "%s gpad_v)", ret->name);
 	return true;
 }
@@ -100,9 +101,10 @@ static void write_helpers(FILE *out, const struct watch_code *self)
 			"uniform $int " WATCH_UNIFORM ";\n"
 			"$vec4 gpad_value; $vec2 gpad_type; $float gpad_hits;\n");
 	if (has_unsigned(self->dialect))
-		write_precisely(out, self,
-				"$vec4 gpad_bytes($uint gpad_x) {\n"
-				"return vec4((uvec4(gpad_x) >> uvec4(0, 8, 16, 24)) & uvec4(255));\n}\n");
+		write_precisely(
+			out, self,
+			"$vec4 gpad_bytes($uint gpad_x) {\n"
+			"return vec4((uvec4(gpad_x) >> uvec4(0, 8, 16, 24)) & uvec4(255));\n}\n");
 	if (self->dialect.version >= 300)
 		write_precisely(out, self,
 				"$vec4 gpad_bytes($float gpad_x) {\n"
@@ -151,9 +153,11 @@ static void write_main(FILE *out, const struct watch_code *self)
 			"if (" WATCH_UNIFORM " == %d) gpad_value = %s;\n"
 			"if (" WATCH_UNIFORM " == %d) gpad_value = %s;\n",
 			WATCH_VERTEX_ID,
-			has_unsigned(self->dialect) ? "gpad_bytes(uint(gl_VertexID + 1))" : "vec4(0)",
+			has_unsigned(self->dialect) ? "gpad_bytes(uint(gl_VertexID + 1))"
+						    : "vec4(0)",
 			WATCH_INSTANCE_ID,
-			self->dialect.version >= 140 ? "gpad_bytes(uint(gl_InstanceID + 1))" : "vec4(0)");
+			self->dialect.version >= 140 ? "gpad_bytes(uint(gl_InstanceID + 1))"
+						     : "vec4(0)");
 	fprintf(out, "%s = gpad_value / 255.0;\n}\n", self->output ? self->output : WATCH_OUTPUT);
 }
 

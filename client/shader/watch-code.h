@@ -13,7 +13,7 @@ enum value_base {
 	BASE_DOUBLE, /* it comes as a float */
 	BASE_INT,
 	BASE_UINT,
-	BASE_BOOL, /* it comes as a float */
+	BASE_BOOL,    /* it comes as a float */
 	BASE_OLD_INT, /* likewise, since the version has no way to its bits */
 };
 
@@ -34,7 +34,7 @@ struct watch_code {
 };
 
 /* On one line, for before the function that has the call. */
-void watch_write_prototypes(FILE *out, const struct watch_code *code);
+void watch_write_prototypes(FILE *out, const struct watch_code *self);
 
 /* For the end. Its main() calls the shader's, which has been given OWN_PREFIX. */
-void watch_write_definitions(FILE *out, const struct watch_code *code);
+void watch_write_definitions(FILE *out, const struct watch_code *self);

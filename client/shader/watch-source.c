@@ -26,9 +26,9 @@ int watch_point_parse(const char *text, struct watch_point *ret, struct client_e
 
 	text_copy(number, colon ? MIN((size_t)(colon - text) + 1, sizeof(number)) : 1, text);
 	if (!colon || parse_uint(number, 1, SHADER_BYTES_MAX, &line) < 0)
-		return client_fail(error, -EINVAL,
-				   "--watch takes LINE:EXPRESSION, such as '12:normal.xy', not '%.80s'",
-				   text);
+		return client_fail(
+			error, -EINVAL,
+			"--watch takes LINE:EXPRESSION, such as '12:normal.xy', not '%.80s'", text);
 	if (strlen(colon + 1) > EXPRESSION_BYTES_MAX || !is_expression(colon + 1))
 		return client_fail(error, -EINVAL,
 				   "--watch takes one expression of up to %d bytes, with matching "
@@ -158,7 +158,8 @@ int watch_rewrite(struct tokens *tokens, const struct watch_subject *subject,
 		  const struct watch_point *point, char **ret, struct client_error *error)
 {
 	const enum shader_stage stage = subject->stage;
-	struct watch_code code = { tokens_dialect(tokens, subject->is_es), stage, point->hit, NULL };
+	struct watch_code code = { tokens_dialect(tokens, subject->is_es), stage, point->hit,
+				   NULL };
 	char statement[EXPRESSION_BYTES_MAX + 32];
 	_cleanup_free_ char *body = NULL;
 	struct place place;
@@ -170,7 +171,8 @@ int watch_rewrite(struct tokens *tokens, const struct watch_subject *subject,
 				   point->line, stage_name(stage));
 	if (!rename_main(tokens))
 		return client_fail(error, -EOPNOTSUPP,
-				   "line %u is not in the shader object that has main()", point->line);
+				   "line %u is not in the shader object that has main()",
+				   point->line);
 	if (stage == STAGE_FRAGMENT ? !take_outputs(tokens, subject->guess, &code) : subject->guess)
 		return client_fail(error, -EOPNOTSUPP, "the shader's outputs cannot be replaced");
 	snprintf(statement, sizeof(statement), WATCH_FUNCTION "((%s));", point->expression);
@@ -179,8 +181,8 @@ int watch_rewrite(struct tokens *tokens, const struct watch_subject *subject,
 	body = tokens_write(tokens);
 	out = body ? open_memstream(ret, &size) : NULL;
 	if (!out)
-		return client_fail(error, -ENOMEM, "there is no memory");
+		return fail_for_memory(error);
 	fputs(body, out);
 	watch_write_definitions(out, &code);
-	return fclose(out) == 0 ? 0 : client_fail(error, -ENOMEM, "there is no memory");
+	return fclose(out) == 0 ? 0 : fail_for_memory(error);
 }

@@ -22,7 +22,8 @@ static bool has_value(const struct watch_values *self, size_t place)
 
 static uint32_t word_at(const struct watch_values *self, size_t part, size_t place)
 {
-	const unsigned char *at = self->parts[part].data ? self->parts[part].data + 4 * place : NULL;
+	const unsigned char *at =
+		self->parts[part].data ? self->parts[part].data + 4 * place : NULL;
 
 	return at ? at[0] | at[1] << 8 | at[2] << 16 | (uint32_t)at[3] << 24 : 0;
 }
@@ -72,7 +73,8 @@ int watch_values_read(struct watch_values *self, const struct frame *frame,
 		if ((i == 0 || json_is_integer(blob)) &&
 		    (frame_blob(frame, blob, &self->parts[i], error) < 0 ||
 		     self->parts[i].size % 4 || self->parts[i].size / 4 != count_of(self)))
-			return client_fail(error, -EBADMSG, "the program sent no values that can be read");
+			return client_fail(error, -EBADMSG,
+					   "the program sent no values that can be read");
 	}
 	for (size_t i = 0; i < count_of(self); i++)
 		take(self, i);
@@ -121,10 +123,12 @@ json_t *watch_summary(const struct watch_values *self)
 	for (const struct component_range *it = self->ranges; it < self->ranges + self->components;
 	     it++) {
 		json_array_append_new(lowest, it->count ? json_of(self, it->lowest) : json_null());
-		json_array_append_new(highest, it->count ? json_of(self, it->highest) : json_null());
+		json_array_append_new(highest,
+				      it->count ? json_of(self, it->highest) : json_null());
 		json_array_append_new(mean, it->count ? json_of_float(it->sum / (double)it->count)
 						      : json_null());
-		json_array_append_new(others, json_integer((json_int_t)(self->value_count - it->count)));
+		json_array_append_new(others,
+				      json_integer((json_int_t)(self->value_count - it->count)));
 	}
 	return json_pack("{ss so so so so}", "type", self->type.name, "minimum", lowest, "maximum",
 			 highest, "mean", mean, "not_finite_count", others);
@@ -146,9 +150,9 @@ json_t *watch_pixel(const struct watch_values *self, uint32_t x, uint32_t y)
 {
 	size_t place = (size_t)y * self->width + x;
 
-	return with_value(self, place,
-			  json_pack("{si si sb}", "x", x, "y", y, "covered",
-				    head_at(self, place).type != 0));
+	return with_value(
+		self, place,
+		json_pack("{si si sb}", "x", x, "y", y, "covered", head_at(self, place).type != 0));
 }
 
 static json_t *id_at(const struct watch_values *self, enum watch_part part, size_t place)
@@ -233,8 +237,9 @@ int watch_pictures(const struct watch_values *self, struct picture *ret_view,
 	for (size_t place = 0; place < count; place++) {
 		for (size_t i = 0; i < 4; i++)
 			exact[4 * place + i] = !has_value(self, place) ? NAN
-					       : i < self->components  ? (float)number_at(self, i, place)
-								       : 0;
+					       : i < self->components
+						       ? (float)number_at(self, i, place)
+						       : 0;
 		if (has_value(self, place))
 			paint(self, place, black, white, ret_view->pixels.data + 4 * place);
 	}

@@ -71,7 +71,8 @@ static int receive(struct watching *self)
 	char list[128] = "";
 	size_t count;
 
-	r = r < 0 || !is_first ? r : experiment_check_selection(self->run, &pass.times, self->error);
+	r = r < 0 || !is_first ? r
+			       : experiment_check_selection(self->run, &pass.times, self->error);
 	if (r < 0)
 		return r;
 	count = find_draws(self, &pass.times, list, sizeof(list));
@@ -80,9 +81,10 @@ static int receive(struct watching *self)
 				   "--watch is for one draw, and the selection has %zu: items %s",
 				   count, list);
 	if (count != 1 || (!is_first && self->signature != earlier))
-		return client_fail(self->error, -ESTALE,
-				   "the selection no longer matches the frame. Keep the scene steady, "
-				   "or select by region or program");
+		return client_fail(
+			self->error, -ESTALE,
+			"the selection no longer matches the frame. Keep the scene steady, "
+			"or select by region or program");
 	return 0;
 }
 
@@ -94,10 +96,11 @@ static int check_for_writes(const struct watching *self, const struct tokens *to
 
 	if (!line)
 		return 0;
-	return client_fail(self->error, -EOPNOTSUPP,
-			   "the draw cannot be watched: line %u of its %s shader writes to an image, "
-			   "a buffer or a counter, and the program would notice a second draw",
-			   line, stage);
+	return client_fail(
+		self->error, -EOPNOTSUPP,
+		"the draw cannot be watched: line %u of its %s shader writes to an image, "
+		"a buffer or a counter, and the program would notice a second draw",
+		line, stage);
 }
 
 /* Rewrites the one of the stage's shaders that has the line, as the change's source. */
@@ -111,14 +114,17 @@ static int take_shader(struct watching *self, const char *source, const char *st
 	int r;
 
 	if (tokens_read(&tokens, source) < 0)
-		return client_fail(self->error, -ENOMEM, "there is no memory");
+		return fail_for_memory(self->error);
 	/* Feedback leaves out the later stages. */
 	r = is_own || change->stage == STAGE_FRAGMENT ? check_for_writes(self, &tokens, stage) : 0;
 	if (r < 0 || !is_own || *rewritten)
 		return r;
 	change->only_shader += !self->edited;
 	if (self->watch->point.line <= *lines + tokens.line_count)
-		r = watch_rewrite(&tokens, &(struct watch_subject){ change->stage, text_after(version, "OpenGL ES"), *lines, self->guess },
+		r = watch_rewrite(&tokens,
+				  &(struct watch_subject){ change->stage,
+							   text_after(version, "OpenGL ES"), *lines,
+							   self->guess },
 				  &self->watch->point, rewritten, self->error);
 	*lines += tokens.line_count;
 	return r;
@@ -141,18 +147,22 @@ static int prepare(struct watching *self)
 		const char *stage = api_text(shader, "stage", "");
 
 		if (r >= 0 && !api_text(shader, "source", NULL))
-			r = client_fail(self->error, -ENODATA, "the draw's program has no source: %s",
+			r = client_fail(self->error, -ENODATA,
+					"the draw's program has no source: %s",
 					api_text(shader, "missing", "?"));
 		if (r >= 0 && !(self->edited && strcmp(stage, own) == 0))
-			r = take_shader(self, api_text(shader, "source", ""), stage, &lines, &rewritten);
+			r = take_shader(self, api_text(shader, "source", ""), stage, &lines,
+					&rewritten);
 	}
 	if (r < 0)
 		return r;
 	if (!lines)
-		return client_fail(self->error, -ENOENT, "item %zu has no %s shader", self->item, own);
+		return client_fail(self->error, -ENOENT, "item %zu has no %s shader", self->item,
+				   own);
 	if (!rewritten)
-		return client_fail(self->error, -EINVAL, "the %s shader has %u lines, and no line %u",
-				   own, lines, self->watch->point.line);
+		return client_fail(self->error, -EINVAL,
+				   "the %s shader has %u lines, and no line %u", own, lines,
+				   self->watch->point.line);
 	if (strlen(rewritten) > SHADER_BYTES_MAX)
 		return client_fail(self->error, -EFBIG, "with the watch, the shader is over %u MiB",
 				   SHADER_BYTES_MAX >> 20);
@@ -170,17 +180,18 @@ static int add_pixels(const struct watching *self, json_t *result)
 	size_t middle;
 
 	watch_range(values, &black, &white);
-	json_object_update_new(result,
-			       json_pack("{si si sI sI s[ff] so}", "width", values->width, "height",
-					 values->height, "covered_pixels",
-					 (json_int_t)values->run_count, "valued_pixels",
-					 (json_int_t)values->value_count, "image_range", black, white,
-					 "pixels", pixels));
-	for (const struct watch_place *at = watch->pixels; at < watch->pixels + watch->pixel_count; at++) {
+	json_object_update_new(result, json_pack("{si si sI sI s[ff] so}", "width", values->width,
+						 "height", values->height, "covered_pixels",
+						 (json_int_t)values->run_count, "valued_pixels",
+						 (json_int_t)values->value_count, "image_range",
+						 black, white, "pixels", pixels));
+	for (const struct watch_place *at = watch->pixels; at < watch->pixels + watch->pixel_count;
+	     at++) {
 		if (at->x >= values->width || at->y >= values->height)
-			return client_fail(self->error, -ERANGE,
-					   "the draw's target has %u by %u pixels, and no pixel %u,%u",
-					   values->width, values->height, at->x, at->y);
+			return client_fail(
+				self->error, -ERANGE,
+				"the draw's target has %u by %u pixels, and no pixel %u,%u",
+				values->width, values->height, at->x, at->y);
 		json_array_append_new(pixels, watch_pixel(values, at->x, at->y));
 	}
 	if (watch->pixel_count)
@@ -197,13 +208,15 @@ static int add_vertices(const struct watching *self, json_t *result)
 	const struct watch_values *values = &watch->values;
 	json_t *vertices = json_array();
 
-	json_object_update_new(result, json_pack("{sI sI so}", "vertex_count",
-						 (json_int_t)values->run_count, "valued_vertex_count",
-						 (json_int_t)values->value_count, "vertices", vertices));
+	json_object_update_new(result,
+			       json_pack("{sI sI so}", "vertex_count",
+					 (json_int_t)values->run_count, "valued_vertex_count",
+					 (json_int_t)values->value_count, "vertices", vertices));
 	if (watch->first_vertex >= values->run_count)
-		return client_fail(self->error, -ERANGE,
-				   "the draw has %zu vertices, which count from 0, and no vertex %zu",
-				   values->run_count, watch->first_vertex);
+		return client_fail(
+			self->error, -ERANGE,
+			"the draw has %zu vertices, which count from 0, and no vertex %zu",
+			values->run_count, watch->first_vertex);
 	for (size_t i = watch->first_vertex;
 	     i < values->run_count && i - watch->first_vertex < watch->vertex_count; i++)
 		json_array_append_new(vertices, watch_vertex(values, i));
@@ -220,12 +233,13 @@ static int fail_without_values(const struct watching *self)
 	char times[32] = "";
 
 	if (!watch->values.run_count)
-		return client_fail(self->error, -ENODATA,
-				   of_vertices ? "item %zu has no vertices, or its shader has transform "
-						 "feedback of its own"
-					       : "item %zu leaves no fragment: all are clipped, hidden or "
-						 "discarded",
-				   self->item);
+		return client_fail(
+			self->error, -ENODATA,
+			of_vertices ? "item %zu has no vertices, or its shader has transform "
+				      "feedback of its own"
+				    : "item %zu leaves no fragment: all are clipped, hidden or "
+				      "discarded",
+			self->item);
 	if (watch->point.hit > 1)
 		snprintf(times, sizeof(times), " %u times", watch->point.hit);
 	return client_fail(self->error, -ENODATA,
@@ -267,7 +281,8 @@ static int sum_up(const struct watching *self)
 			  json_is_string(unused) ? json_string_value(unused) : "?");
 	if (watch->values.type.base == BASE_DOUBLE)
 		notes_add(json_object_get(run->result, "notes"), "doubles are rounded to floats");
-	return stage == STAGE_VERTEX ? add_vertices(self, run->result) : add_pixels(self, run->result);
+	return stage == STAGE_VERTEX ? add_vertices(self, run->result)
+				     : add_pixels(self, run->result);
 }
 
 static int explain_refusal(const struct watching *self)
@@ -276,9 +291,10 @@ static int explain_refusal(const struct watching *self)
 
 	tidy_message(run);
 	return client_fail(self->error, -EINVAL,
-			   *run->message ? "'%.200s' does not compile after line %u of the %s shader"
-					 : "'%.200s' is no scalar, vector or matrix after line %u of the "
-					   "%s shader: watch a member or an item of it",
+			   *run->message
+				   ? "'%.200s' does not compile after line %u of the %s shader"
+				   : "'%.200s' is no scalar, vector or matrix after line %u of the "
+				     "%s shader: watch a member or an item of it",
 			   self->watch->point.expression, self->watch->point.line,
 			   stage_name(run->setup->change.stage));
 }
@@ -306,7 +322,7 @@ int watch_finish(struct watch *watch, struct experiment_run *run, struct client_
 {
 	struct watching self = { .watch = watch, .run = run, .error = error };
 	_cleanup_free_ char *edited = strdup(run->setup->change.source);
-	int r = edited ? receive(&self) : client_fail(error, -ENOMEM, "there is no memory");
+	int r = edited ? receive(&self) : fail_for_memory(error);
 	json_auto_t *function = json_incref(json_object_get(record_of(&self), "function"));
 	json_auto_t *details = NULL;
 

@@ -13,7 +13,7 @@ struct watch {
 	struct watch_place {
 		uint32_t x, y; /* from the bottom left */
 	} pixels[WATCH_PIXELS_MAX];
-	size_t pixel_count;              /* with none, one in the middle of the draw is shown */
+	size_t pixel_count;                /* with none, one in the middle of the draw is shown */
 	size_t first_vertex, vertex_count; /* that are listed */
 
 	struct watch_values values;

@@ -19,9 +19,9 @@ static inline const char *unit_name(enum unit unit)
 /* A compute unit of AMD's does 64 operations a cycle, and what follows in the same time. */
 #define SLOTS_QUARTER_RATE 4
 #define SLOTS_DOUBLE 16
-#define SLOTS_TEXEL 16       /* 4 bilinear texels */
-#define SLOTS_WORD 4         /* 64 bytes from its cache */
-#define SLOTS_SHARED_WORD 2  /* 128 bytes of shared memory */
+#define SLOTS_TEXEL 16      /* 4 bilinear texels */
+#define SLOTS_WORD 4        /* 64 bytes from its cache */
+#define SLOTS_SHARED_WORD 2 /* 128 bytes of shared memory */
 /* The scalar unit works beside the vector unit, so most of its time is hidden. */
 #define SLOTS_SCALAR 0.25
 

@@ -27,14 +27,16 @@ static size_t count_lines(const char *text)
 /* The call must stand before the first of the definitions, and so within the shader's own lines. */
 static void try_watch(const char *source, uint32_t line, unsigned int guess)
 {
-	const struct watch_subject subject = { line % 2 ? STAGE_FRAGMENT : STAGE_VERTEX, .guess = guess };
+	const struct watch_subject subject = { line % 2 ? STAGE_FRAGMENT : STAGE_VERTEX,
+					       .guess = guess };
 	_cleanup_(tokens_done) struct tokens tokens = { 0 };
 	_cleanup_free_ char *text = NULL;
 	struct client_error error;
 	const char *call;
 
 	check(tokens_read(&tokens, source) == 0);
-	if (watch_rewrite(&tokens, &subject, &(struct watch_point){ line, "\x01", 0 }, &text, &error) < 0)
+	if (watch_rewrite(&tokens, &subject, &(struct watch_point){ line, "\x01", 0 }, &text,
+			  &error) < 0)
 		return;
 	call = strstr(text, WATCH_FUNCTION "((\x01));");
 	check(call && count_lines(text) - count_lines(call) < tokens.line_count);
@@ -56,7 +58,8 @@ void fuzz_glsl(char *input, size_t size)
 	check(modern && is_utf8(modern, strlen(modern)));
 	check(count_lines(strstr(modern, "\n#line 1\n") + 1) == tokens.line_count + 1);
 	for (uint32_t i = 0; i < LINES_WATCHED; i++)
-		try_watch(input, tokens.line_count - (uint32_t)(size * i % tokens.line_count), i / 2);
+		try_watch(input, tokens.line_count - (uint32_t)(size * i % tokens.line_count),
+			  i / 2);
 }
 
 static void try_costs(const struct spirv *module, const struct marks *marks, const char *code)
@@ -67,7 +70,8 @@ static void try_costs(const struct spirv *module, const struct marks *marks, con
 	for (int is_from_code = 0; is_from_code < 2; is_from_code++) {
 		json_auto_t *spots = NULL;
 
-		if (is_from_code ? assembly_read(&assembly, code) < 0 || costs_of_code(&costs, &assembly) < 0
+		if (is_from_code ? assembly_read(&assembly, code) < 0 ||
+					   costs_of_code(&costs, &assembly) < 0
 				 : costs_of_operations(&costs) < 0)
 			continue;
 		spots = hot_spots_of(&costs, code, 2);
@@ -115,11 +119,13 @@ void fuzz_watch_values(char *input, size_t size)
 
 	for (const char *line; (line = strsep(&input, "\n"));) {
 		check(ARRAY_GROW(frame.blobs, frame.blob_capacity, frame.blob_count + 1) == 0);
-		frame.blobs[frame.blob_count++] = (struct blob){ strdup(line), .size = strlen(line) };
+		frame.blobs[frame.blob_count++] =
+			(struct blob){ strdup(line), .size = strlen(line) };
 	}
 	if (watch_values_read(&values, &frame, &error) < 0 || !values.value_count)
 		return;
-	all = json_pack("[ooo]", watch_summary(&values), watch_vertex(&values, watch_middle(&values)),
+	all = json_pack("[ooo]", watch_summary(&values),
+			watch_vertex(&values, watch_middle(&values)),
 			watch_pixel(&values, values.width - 1, values.height - 1));
 	check_json(all);
 	check(watch_pictures(&values, &view, &exact) == 0);

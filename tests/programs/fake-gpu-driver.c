@@ -36,21 +36,25 @@ static VkResult list_extensions(void *physical, const char *layer, uint32_t *cou
 {
 	*count = 1;
 	if (ret)
-		*ret = (VkExtensionProperties){ VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, 1 };
+		*ret = (VkExtensionProperties){
+			VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, 1
+		};
 	return VK_SUCCESS;
 }
 
 static void describe(void *physical, VkPhysicalDeviceProperties *ret)
 {
-	*ret = (VkPhysicalDeviceProperties){ VK_API_VERSION_1_3, .deviceName = "Made-up \x1b[2J GPU" };
+	*ret = (VkPhysicalDeviceProperties){ VK_API_VERSION_1_3,
+					     .deviceName = "Made-up \x1b[2J GPU" };
 }
 
 static void describe_fully(void *physical, VkPhysicalDeviceProperties2 *ret)
 {
 	describe(physical, &ret->properties);
-	*(VkPhysicalDeviceDriverProperties *)ret->pNext = (VkPhysicalDeviceDriverProperties){
-		.driverID = VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA, .driverName = "fake", .driverInfo = "1"
-	};
+	*(VkPhysicalDeviceDriverProperties *)ret->pNext =
+		(VkPhysicalDeviceDriverProperties){ .driverID = VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA,
+						    .driverName = "fake",
+						    .driverInfo = "1" };
 }
 
 static VkResult list_executables(void *device, const void *pipeline, uint32_t *count,

@@ -10,7 +10,7 @@ mat2 inverse(mat2 m) { return mat2(m[1][1], -m[0][1], -m[1][0], m[0][0]); }
 float round(float x) { return floor(x + 0.5); }
 void main() {
     vec4 sample = texture2D(texture, shared) * round(filter), common = vec4(buffer, smooth, 0, 1);
-    gl_FragColor = sample + common * texture2DProj(sampler, vec3(inverse(mat2(sample)) * shared, 2));
+    gl_FragColor = sample + common * texture2DProj(sampler, (inverse(mat2(sample)) * shared).xyx);
 }
 """,
     "es-100-3.frag": """#version 100
@@ -88,7 +88,8 @@ vec3 shade(const in Material own, Light light) {
 }
 void main() {
     vec3 normal = texture(material.maps.normal[1], surface.at).xyz;
-    colour = view * texture(material.maps.sky, normal) + texture(decals[1].diffuse, gl_FragCoord.xy);
+    colour = view * texture(material.maps.sky, normal);
+    colour += texture(decals[1].diffuse, gl_FragCoord.xy);
     if (lights[surface.layer].is_on) colour.rgb += shade(material, lights[surface.layer]);
 }
 """,

@@ -15,6 +15,7 @@ from shader_samples import (DIALECTS, LIMITS, PLANTED, doubling_calls, doubling_
 
 # These start in a tenth of the time that the newer ones take.
 THREE = "polaris10,vega10,navi10"
+DRIVERS = Path("/usr/share/vulkan/icd.d")
 SCENES = ["build", "texture", "shading:shading=cel", "bump:bump-render=height", "effect2d",
           "pulsar", "desktop", "buffer", "ideas", "jellyfish", "terrain", "shadow", "refract",
           "conditionals", "function", "loop"]
@@ -214,7 +215,7 @@ os.kill(os.getpid(), signal.SIGSEGV)""")
 def test_each_missing_part_is_named(scratch):
     file, = write(scratch, {"a.frag": fragment("colour = at;")})
     (scratch / "libvulkan.so.1").write_text("no library")
-    software = next(Path("/usr/share/vulkan/icd.d").glob("lvp*"))
+    software = next(DRIVERS.glob("lvp*"))
     for gpu, changes, cause in [
             ("vega10", {"PATH": scratch}, "install glslang-tools"),
             ("vega10", {"LD_LIBRARY_PATH": scratch}, "install libvulkan1"),
@@ -229,8 +230,8 @@ def test_each_missing_part_is_named(scratch):
 def test_the_installed_gpu_and_hot_spots_where_machine_code_cannot_be_read(scratch):
     files = write(scratch, {name: PLANTED[name] for name in ("long-loop.frag", "called.frag")})
     # RADV's null device is as good as installed, if the user's environment asks for it.
-    own, null = analyse(files[0], gpu="installed,GCN5", RADV_FORCE_FAMILY="vega10", VK_ICD_FILENAMES=next(
-        Path("/usr/share/vulkan/icd.d").glob("radeon*")))["results"]
+    own, null = analyse(files[0], gpu="installed,GCN5", RADV_FORCE_FAMILY="vega10",
+                        VK_ICD_FILENAMES=next(DRIVERS.glob("radeon*")))["results"]
     assert (own["gpu"], null["gpu"]) == ("installed", "vega10")
     assert (own["assembly"], own["hot_spots"]) == (null["assembly"], null["hot_spots"])
 
@@ -254,9 +255,11 @@ def test_two_versions_are_compared_by_the_text_of_their_lines(scratch):
         "before": 13, "after": 5, "change": -8, "change_percent": -61.538}
     top = comparison["lines"][0]
     assert (top["before_line"], top["after_line"]) == (line_of(old, "HOT"), line_of(new, "HOT"))
-    assert top["change"] < -8 * 64 and not any("sin(" in line["text"] for line in comparison["lines"])
+    assert top["change"] < -8 * 64
+    assert not any("sin(" in line["text"] for line in comparison["lines"])
     text = shader("-g", "vega10", "--compare", *files[:2]).stdout
-    assert re.search(r"\n  texture +-8\n", text) and re.search(r"\n +10 +12 +\d+ +\d+ sum \+=", text)
+    assert re.search(r"\n  texture +-8\n", text)
+    assert re.search(r"\n +10 +12 +\d+ +\d+ sum \+=", text)
     assert "not for the same stage" in shader("--compare", files[0], files[2]).stderr
 
 
@@ -317,7 +320,8 @@ def test_a_captures_programs_with_shared_shaders_parts_and_pipelines(daemon, wat
                                            ("vertex", 3, 2)]
     result, = analyse("--item", "4", scratch / "frame")["results"]
     assert result["hot_spots"]["lines"][0]["line"] == 5
-    assert len(re.findall(r"\n +\d+ (vert|frag) ", shader("-g", "vega10", scratch / "frame").stdout)) == 6
+    table = shader("-g", "vega10", scratch / "frame").stdout
+    assert len(re.findall(r"\n +\d+ (vert|frag) ", table)) == 6
     assert "has no such shader" in shader("--program", "99", scratch / "frame").stderr
 
 

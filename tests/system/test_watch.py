@@ -52,7 +52,7 @@ void main() {
 }
 """
 SCENE = """
-    gl.BindBuffer(GL_ARRAY_BUFFER, buffer(GL_ARRAY_BUFFER, struct.pack("8f", 0, 0, 1, 0, 0, 1, 1, 1)))
+    buffer(GL_ARRAY_BUFFER, struct.pack("8f", 0, 0, 1, 0, 0, 1, 1, 1))
     buffer(GL_ELEMENT_ARRAY_BUFFER, bytes([0, 1, 2, 2, 1, 3]))
     gl.VertexAttribPointer(0, 2, GL_FLOAT, 0, 0, None)
     gl.EnableVertexAttribArray(0)
@@ -116,7 +116,7 @@ def test_values_equal_the_cpus_in_both_stages(watched, watch, scratch, version, 
     result = watch(program, at(FRAGMENT, "END", "vec4(at, sum, -place.y * 1e-30)"), "-o", scratch,
                    "--pixel", "20,30", "--pixel", "0,0")
     exact = list(struct.iter_unpack("4f", (scratch / "watch.rgba32f").read_bytes()))
-    assert {(i % 64, i // 64) for i, value in enumerate(exact) if not math.isnan(value[0])} == COVERED
+    assert {(i % 64, i // 64) for i, each in enumerate(exact) if not math.isnan(each[0])} == COVERED
     for x, y in COVERED:
         u, v, summed, tiny = exact[64 * y + x]
         assert (u, v) == pytest.approx(((x - 7.5) / 32, (y - 15.5) / 32), abs=1e-6)
@@ -133,6 +133,13 @@ def test_values_equal_the_cpus_in_both_stages(watched, watch, scratch, version, 
     ids = [(each["vertex_id"], each["instance_id"]) for each in result["vertices"]]
     assert ids == ([(None, None)] * 12 if version in ("", "#version 100") else
                    [(index, instance) for instance in (0, 1) for index in (0, 1, 2, 2, 1, 3)])
+
+    if kind == "es":
+        (scratch / "low.frag").write_text(
+            f"{version}\nprecision lowp float; precision lowp int; uniform highp float gain;\n"
+            "void main() {}")
+        result = watch(program, "3:gain * 1e9", "--shader", scratch / "low.frag")
+        assert single(result["mean"][0]) == single(single(0.3) * 1e9)
 
 
 def test_where_a_line_is_looked_at_and_each_kind_of_value(watched, watch, scratch):
