@@ -235,10 +235,11 @@ static int fail_without_values(const struct watching *self)
 	if (!watch->values.run_count)
 		return client_fail(
 			self->error, -ENODATA,
-			of_vertices ? "item %zu has no vertices, or its shader has transform "
-				      "feedback of its own"
-				    : "item %zu leaves no fragment: all are clipped, hidden or "
-				      "discarded",
+			of_vertices
+				? "item %zu has no vertices, or its shader has transform "
+				  "feedback of its own"
+				: "item %zu leaves no fragment: all are clipped, culled, hidden or "
+				  "discarded",
 			self->item);
 	if (watch->point.hit > 1)
 		snprintf(times, sizeof(times), " %u times", watch->point.hit);
