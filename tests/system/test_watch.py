@@ -58,7 +58,7 @@ SCENE = """
     gl.EnableVertexAttribArray(0)
     def use(version):
         global own
-        own = program(vertex=version + VERTEX, fragment=version + FRAGMENT)
+        own = program(vertex=version + SOURCES[0], fragment=version + SOURCES[1])
         gl.UseProgram(own)
         gl.Uniform1f(at("gain"), 0.3)
         gl.UniformMatrix2fv(at("turn"), 1, 0, floats(1.5, 2, -3, 4))
@@ -98,9 +98,9 @@ def watch(daemon):
     return run_one
 
 
-def start(watched, version, kind, **options):
-    return watched(COMMON, f"VERTEX, FRAGMENT = {VERTEX!r}, {FRAGMENT!r}", SCENE,
-                   f"use({version!r})", kind=kind, **options)
+def start(watched, version, kind):
+    return watched(COMMON, f"SOURCES = {VERTEX!r}, {FRAGMENT!r}", SCENE, f"use({version!r})",
+                   kind=kind)
 
 
 def at(source, word, expression):
@@ -233,7 +233,7 @@ def test_hidden_pixels_several_targets_a_pipeline_and_the_programs_own_feedback(
 
 
 def test_what_cannot_be_watched_is_explained(watched, watch):
-    program = start(watched, "#version 430 compatibility", "compatibility", errors=True)
+    program = start(watched, "#version 430 compatibility", "compatibility")
     place = at(FRAGMENT, "PLACE", "")
     for point, options, cause in [
             (place + "plaec", [], f"fragment shader\n0:{place[:-1]}("),
