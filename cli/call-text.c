@@ -26,9 +26,8 @@ void print_take_title(const json_t *summary)
 {
 	double frames = api_number(summary, "frame_count");
 
-	printf("%s (pid %.0f): %.0f frame%s in %s",
-	       format_text(api_text(summary, "name", NULL)).text, api_number(summary, "pid"),
-	       frames, frames == 1 ? "" : "s",
+	printf("%s (pid %.0f): %.0f frame%s in %s", format_text_at(summary, "name").text,
+	       api_number(summary, "pid"), frames, frames == 1 ? "" : "s",
 	       format_brief_time(1e6 * api_number(summary, "duration_ms")).text);
 	if (frames > 1)
 		printf(", %s each",
@@ -105,7 +104,7 @@ void print_call(const json_t *call)
 	const char *separator = "", *name;
 	json_t *value;
 
-	printf("%s(", format_text(api_text(call, "function", NULL)).text);
+	printf("%s(", format_text_at(call, "function").text);
 	json_object_foreach(json_object_get(call, "arguments"), name, value) {
 		printf("%s%s = ", separator, format_text(name).text);
 		print_value(value);
@@ -135,6 +134,6 @@ void print_backtrace(const json_t *call, int indent)
 		else
 			printf("in %s+%s\n",
 			       format_text(basename(api_text(place, "object", "?"))).text,
-			       format_text(api_text(place, "address", NULL)).text);
+			       format_text_at(place, "address").text);
 	}
 }

@@ -32,10 +32,10 @@ static struct cell time_of(const json_t *object, const char *key)
 
 void print_frame_title(const json_t *frame)
 {
-	printf("%s (pid %.0f), frame %.0f", format_text(api_text(frame, "process.name", NULL)).text,
+	printf("%s (pid %.0f), frame %.0f", format_text_at(frame, "process.name").text,
 	       api_number(frame, "process.pid"), api_number(frame, "frame"));
 	if (api_text(frame, "gl.renderer", NULL))
-		printf(", on %s", format_text(api_text(frame, "gl.renderer", NULL)).text);
+		printf(", on %s", format_text_at(frame, "gl.renderer").text);
 	putchar('\n');
 }
 
@@ -109,7 +109,7 @@ static void print_item(const struct table *table, const json_t *item, int indent
 {
 	print_figures(table, format_count(api_number(item, "number")).text, item);
 	printf("%*s%-*s %4s", indent, "", table->width - indent,
-	       format_text(api_text(item, "function", NULL)).text,
+	       format_text_at(item, "function").text,
 	       format_count(api_number(item, "program")).text);
 	if (indent == 0)
 		printf("  %s", format_text(place_of(table->report, item)).text);
@@ -140,8 +140,8 @@ static void print_sum(const struct table *table, const json_t *sum, const char *
 	double count = api_number(sum, "item_count");
 
 	print_figures(table, label, sum);
-	printf("%*s%s: %.0f item%s\n", indent, "", format_text(api_text(sum, "name", NULL)).text,
-	       count, count == 1 ? "" : "s");
+	printf("%*s%s: %.0f item%s\n", indent, "", format_text_at(sum, "name").text, count,
+	       count == 1 ? "" : "s");
 }
 
 static void print_groups(const struct table *table, const struct frame_view *view)
@@ -192,8 +192,7 @@ void print_frame_report(const json_t *report, const struct frame_view *view)
 		size_t depth = view->as_tree
 				       ? 1 + MAX(json_array_size(api_lookup(item, "regions")), 1)
 				       : !is_flat;
-		size_t width =
-			2 * depth + strlen(format_text(api_text(item, "function", NULL)).text);
+		size_t width = 2 * depth + strlen(format_text_at(item, "function").text);
 
 		table.width = MAX(table.width, (int)width);
 	}

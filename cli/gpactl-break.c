@@ -62,8 +62,7 @@ static void print_state(const json_t *stop, const char *word)
 	if (!has_any && json_is_object(api_lookup(stop, "state")))
 		printf("  nothing has '%s' in its name\n", format_text(word).text);
 	else if (!has_any)
-		printf("  unknown: %s\n",
-		       format_text(api_text(stop, "no_state_reason", NULL)).text);
+		printf("  unknown: %s\n", format_text_at(stop, "no_state_reason").text);
 }
 
 static void print_side(const json_t *change, const char *side)
@@ -86,7 +85,7 @@ static void print_stop(const json_t *stop)
 		print_value(api_lookup(stop, "error"));
 		putchar(' ');
 	}
-	printf("%s\n  ", format_text(api_text(stop, "when", NULL)).text);
+	printf("%s\n  ", format_text_at(stop, "when").text);
 	print_call(stop);
 	print_backtrace(stop, 4);
 	if (!json_is_object(changes)) {

@@ -77,7 +77,7 @@ static void print_diagnosis(const json_t *diagnosis)
 	size_t i;
 
 	printf("%s (pid %.0f) at %.1f fps: %.0f rounds in %.1fs\n\n",
-	       format_text(api_text(diagnosis, "name", NULL)).text, api_number(diagnosis, "pid"),
+	       format_text_at(diagnosis, "name").text, api_number(diagnosis, "pid"),
 	       1000 / api_number(diagnosis, "frame_time_ms"), api_number(diagnosis, "round_count"),
 	       api_number(diagnosis, "duration_s"));
 	printf("%-25s %9s %10s %6s %7s %7s\n", "EXPERIMENT", "FRAME ms", "", "CHANGE", "",

@@ -99,7 +99,7 @@ static void print_result(const json_t *result)
 	size_t i;
 
 	printf("%s (pid %.0f): %.0f of %.0f items selected, %.0f changed; %.0f rounds\n\n",
-	       format_text(api_text(result, "name", NULL)).text, api_number(result, "pid"),
+	       format_text_at(result, "name").text, api_number(result, "pid"),
 	       api_number(result, "selected_item_count"), api_number(result, "frame_item_count"),
 	       api_number(result, "changed_item_count"), api_number(result, "round_count"));
 	printf("%-9s %11s %17s %17s %11s\n", "TIME OF", "BEFORE ms", "AFTER ms", "SAVED ms",

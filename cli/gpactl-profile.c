@@ -38,7 +38,7 @@ static void print_table(const json_t *profile)
 	       "MEAN", "MAX", "%GL", "%FRAME");
 	json_array_foreach(functions, i, row)
 		printf("%-*s %8.0f %7s %7s %7s %7s %5s %6s\n", width,
-		       format_text(api_text(row, "function", NULL)).text, api_number(row, "calls"),
+		       format_text_at(row, "function").text, api_number(row, "calls"),
 		       format_metric(UNIT_MEAN, api_number(row, "calls_per_frame")).text,
 		       format_brief_time(1e6 * api_number(row, "total_ms")).text,
 		       format_brief_time(1e3 * api_number(row, "mean_us")).text,

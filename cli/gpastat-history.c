@@ -133,8 +133,7 @@ static void print_history(const struct gpastat *self, json_t *reply)
 	printf("From %s to %s\n", format_date(api_number(reply, "since_unix_ms")).text,
 	       format_date(self->until ? api_number(reply, "until_unix_ms") : until).text);
 	json_array_foreach(json_object_get(reply, "gpus"), i, gpu)
-		printf("GPU %s: busy %s of %s, energy %s\n",
-		       format_text(api_text(gpu, "id", NULL)).text,
+		printf("GPU %s: busy %s of %s, energy %s\n", format_text_at(gpu, "id").text,
 		       format_duration(api_number(gpu, "gpu_time_ms")).text,
 		       format_duration(api_number(gpu, "seen_ms")).text,
 		       format_energy(api_number(gpu, "energy_j")).text);

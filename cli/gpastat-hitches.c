@@ -20,8 +20,7 @@ static struct cell format_key(enum metric_unit unit, const json_t *object, const
 void print_hitch(const json_t *hitch)
 {
 	printf(COLUMNS "%s", format_time(api_number(hitch, "time_unix_ms")).text,
-	       format_key(UNIT_COUNT, hitch, "pid").text,
-	       format_text(api_text(hitch, "process", NULL)).text,
+	       format_key(UNIT_COUNT, hitch, "pid").text, format_text_at(hitch, "process").text,
 	       format_key(UNIT_COUNT, hitch, "frame").text,
 	       format_key(UNIT_MS, hitch, "frame_time_ms").text,
 	       format_key(UNIT_MS, hitch, "median_ms").text, hitch_cause_text(hitch).text);

@@ -112,7 +112,7 @@ static void print_causes(const json_t *causes)
 		printf("  %-14s %6.0f %9s %9s  %s\n", format_text(api_text(row, "cause", "")).text,
 		       api_number(row, "count"), format_span(api_number(row, "lost_ms")).text,
 		       format_span(api_number(row, "longest_ms")).text,
-		       format_text(api_text(row, "detail", NULL)).text);
+		       format_text_at(row, "detail").text);
 }
 
 static void print_hitches(const json_t *hitches, bool has_causes)
@@ -218,7 +218,7 @@ static void print_others(const json_t *others)
 
 		printf("%s" LABEL "a window of %s (pid %.0f) with %.0f frames, at %s fps\n",
 		       i == 0 ? "\n" : "", i == 0 ? "Left out" : "",
-		       format_text(api_text(other, "name", NULL)).text, api_number(other, "pid"),
+		       format_text_at(other, "name").text, api_number(other, "pid"),
 		       api_number(other, "frame_count"), figure(other, "fps", UNIT_FPS).text);
 	}
 	if (count > OTHERS_SHOWN)

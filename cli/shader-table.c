@@ -49,8 +49,8 @@ struct cell format_whole(double number, bool with_sign)
 	struct cell cell = { UNKNOWN_TEXT };
 
 	if (!isnan(number))
-		snprintf(cell.text, sizeof(cell.text), with_sign && number != 0 ? "%+.*f" : "%.*f",
-			 0, number);
+		snprintf(cell.text, sizeof(cell.text), with_sign && number != 0 ? "%+.0f" : "%.0f",
+			 number);
 	if (fabs(number) >= 1e9)
 		snprintf(cell.text, sizeof(cell.text), "%.2e", number);
 	return cell;

@@ -127,10 +127,9 @@ static void print_vertices(const json_t *result)
 void print_watch(const json_t *result)
 {
 	printf("%s (pid %.0f), item %.0f, after line %.0f of its %s shader\n",
-	       format_text(api_text(result, "name", NULL)).text, api_number(result, "pid"),
+	       format_text_at(result, "name").text, api_number(result, "pid"),
 	       api_number(result, "item"), api_number(result, "line"),
 	       api_text(result, "stage", ""));
-	printf("%s %s\n", api_text(result, "type", ""),
-	       format_text(api_text(result, "expression", NULL)).text);
+	printf("%s %s\n", api_text(result, "type", ""), format_text_at(result, "expression").text);
 	(api_lookup(result, "pixels") ? print_pixels : print_vertices)(result);
 }

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "client/api.h"
 #include "client/notes.h"
+#include "client/shared-file.h"
 #include "common/json-number.h"
 #include "common/text.h"
 
@@ -57,11 +57,11 @@ static struct tool_request request_for(const struct experiment_run *self, enum p
 int experiment_start(struct experiment_run *self, enum pass_kind kind, struct client_error *error)
 {
 	struct tool_request request = request_for(self, kind, false);
-	_cleanup_close_ int memory = memfd_create("gpad-experiment", MFD_CLOEXEC);
+	_cleanup_close_ int memory = shared_file_new(self->setup, sizeof(*self->setup));
 
-	if (memory < 0 || write(memory, self->setup, sizeof(*self->setup)) != sizeof(*self->setup))
-		return client_fail(error, negative_errno(), "cannot pass the experiment on: %s",
-				   strerror(errno));
+	if (memory < 0)
+		return client_fail(error, memory, "cannot pass the experiment on: %s",
+				   strerror(-memory));
 	return channel_send(self->stream.channel, &request, sizeof(request), memory, error);
 }
 

@@ -39,6 +39,11 @@ const json_t *frame_target(const json_t *manifest, const json_t *item)
 			      (size_t)frame_count(api_lookup(item, "target"), INT32_MAX));
 }
 
+bool frame_is_es(const struct frame *frame)
+{
+	return text_after(api_text(frame->manifest, "gl.version", ""), "OpenGL ES");
+}
+
 bool item_is_sound(const json_t *item, size_t number)
 {
 	return frame_count(api_lookup(item, "number"), FRAME_ITEMS_MAX) == (int64_t)number &&

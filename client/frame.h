@@ -33,6 +33,9 @@ int64_t frame_count(const json_t *value, int64_t max);
 json_t *frame_item(const json_t *manifest, int64_t number);
 const json_t *frame_target(const json_t *manifest, const json_t *item);
 
+/* Whether the frame was drawn with OpenGL ES. */
+bool frame_is_es(const struct frame *frame);
+
 /* Whether it has that number, and no more regions than can be open. */
 bool item_is_sound(const json_t *item, size_t number);
 

@@ -72,7 +72,8 @@ static enum obstacle build(struct change *change, const struct gl_context *conte
 
 	if (original && !sources)
 		return OBSTACLE_NO_SOURCE;
-	simple_fragment_for(context, asked->source, fragment);
+	if (feeds_back)
+		simple_fragment_for(context, asked->source, fragment);
 	obstacle = variant_build(variant, context,
 				 &(struct recipe){ original, sources, shader_stages[asked->stage],
 						   asked->source, log, asked->only_shader,

@@ -116,11 +116,13 @@ static const char *watch_fragments(struct watch *self)
 	size_t smoothing_count = context->driver.is_es ? 0 : 2 + context->has_fixed_function;
 	bool was_smooth[ARRAY_SIZE(smoothings)] = { false }, is_good;
 	struct own_setting own[ARRAY_SIZE(plain)];
+	const char *obstacle;
 	struct target target;
 
 	target_describe(context, framebuffer_in_use(context), &target);
-	if (repeat_target_obstacle(context, &target))
-		return repeat_target_obstacle(context, &target);
+	obstacle = repeat_target_obstacle(context, &target);
+	if (obstacle)
+		return obstacle;
 	self->image = (struct image){ (uint32_t)target.width, (uint32_t)target.height, 1,
 				      PIXEL_RGBA8, NULL };
 	if (!image_allocate(&self->image))

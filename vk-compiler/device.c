@@ -76,12 +76,12 @@ static json_t *greet(struct device *self, VkPhysicalDevice physical)
 			"{so}", "error",
 			json_sprintf("its Vulkan driver opens no device: error %d", result));
 	self->GetPhysicalDeviceProperties2(physical, &all);
-	self->is_radv = driver.driverID == VK_DRIVER_ID_MESA_RADV;
 	text_make_printable(all.properties.deviceName);
 	text_make_printable(driver.driverName);
 	text_make_printable(driver.driverInfo);
 	return json_pack("{ss ss++ sb}", "name", all.properties.deviceName, "driver",
-			 driver.driverName, " ", driver.driverInfo, "is_radv", self->is_radv);
+			 driver.driverName, " ", driver.driverInfo, "is_radv",
+			 driver.driverID == VK_DRIVER_ID_MESA_RADV);
 }
 
 static json_t *choose(struct device *self, VkInstance instance, bool is_null, unsigned int number)

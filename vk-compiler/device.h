@@ -23,7 +23,6 @@ struct device {
 	VULKAN_FUNCTIONS(DECLARE)
 #undef DECLARE
 	VkDevice handle;
-	bool is_radv;
 };
 
 /*

@@ -4,7 +4,7 @@
 
 #include "cli/web/errand.h"
 #include "client/api.h"
-#include "client/shader/process.h"
+#include "client/shared-file.h"
 
 static int add_text(struct errand *errand, struct call *call, int *ret_fd)
 {

@@ -25,7 +25,7 @@ static int start(struct costs *self, bool is_from_code)
 	return self->list ? 0 : -ENOMEM;
 }
 
-static double trips_at(const struct costs *self, size_t mark)
+uint32_t costs_trips_at(const struct costs *self, size_t mark)
 {
 	return self->marks->list[mark].trips ? self->marks->list[mark].trips : self->unknown_trips;
 }
@@ -104,7 +104,8 @@ static void enter_loop(struct costs *self, struct walk *walk, const size_t *mark
 		return;
 	self->list[marks[first]].is_loop = true;
 	walk->loops[walk->loop_count].end = end;
-	walk->loops[walk->loop_count++].runs = MIN(runs * trips_at(self, marks[first]), RUNS_MAX);
+	walk->loops[walk->loop_count++].runs =
+		MIN(runs * costs_trips_at(self, marks[first]), RUNS_MAX);
 }
 
 static void charge(struct costs *self, const struct walk *walk, const struct instruction *it)
@@ -150,7 +151,7 @@ static double runs_in_function(const struct costs *self, const struct mark *mark
 	double runs = 1;
 
 	for (uint32_t loop = mark->loop; loop; loop = self->marks->list[loop - 1].loop)
-		runs = MIN(runs * trips_at(self, loop - 1), RUNS_MAX);
+		runs = MIN(runs * costs_trips_at(self, loop - 1), RUNS_MAX);
 	return runs;
 }
 

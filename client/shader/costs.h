@@ -26,4 +26,7 @@ int costs_of_code(struct costs *self, const struct assembly *assembly);
 /* From the operations of the SPIR-V, before any compiler has seen them. */
 int costs_of_operations(struct costs *self);
 
+/* How often the loop that begins at that mark is taken to run. */
+uint32_t costs_trips_at(const struct costs *self, size_t mark);
+
 void costs_done(struct costs *self);

@@ -155,12 +155,10 @@ static json_t *loops_of(const struct costs *costs)
 		const struct mark *mark = &costs->marks->list[i];
 
 		if (costs->list[i].is_loop)
-			json_array_append_new(
-				loops,
-				json_pack("{sI sI sb}", "line", (json_int_t)mark->line, "trips",
-					  (json_int_t)(mark->trips ? mark->trips
-								   : costs->unknown_trips),
-					  "assumed", !mark->trips));
+			json_array_append_new(loops, json_pack("{sI sI sb}", "line",
+							       (json_int_t)mark->line, "trips",
+							       (json_int_t)costs_trips_at(costs, i),
+							       "assumed", !mark->trips));
 	}
 	return loops;
 }

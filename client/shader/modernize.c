@@ -95,7 +95,7 @@ static json_t *find_own_functions(const struct tokens *tokens, unsigned int vers
 static void size_uniforms(struct tokens *tokens, struct token *at)
 {
 	for (at++; at < tokens->end && !token_is(at, "; { uniform"); at++) {
-		const struct token *list = at + 2;
+		struct token *list = at + 2;
 		size_t count = 1;
 
 		if (!token_is(at, "[") || !token_is(at + 1, "]"))
@@ -107,9 +107,9 @@ static void size_uniforms(struct tokens *tokens, struct token *at)
 		for (size_t left = 5; left > 0 && list < tokens->end && !token_is(list, "( { ;");
 		     left--)
 			list++;
-		for (const struct token *item = list + 1; item + 1 < list->match; item++) {
+		for (struct token *item = list + 1; item + 1 < list->match; item++) {
 			count += token_is(item, ",");
-			item = item->match > item ? item->match : item;
+			item = token_end(item);
 		}
 		token_edit(tokens, at, "[%zu", count);
 		at += list->match > at ? list->match - at : 0;

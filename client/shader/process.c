@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -18,15 +17,6 @@
 struct deadline deadline_in(uint64_t limit_ns)
 {
 	return (struct deadline){ monotonic_ns() + limit_ns, limit_ns };
-}
-
-int shared_file_new(const void *data, size_t size)
-{
-	_cleanup_close_ int fd = memfd_create("gpad-shader", MFD_CLOEXEC);
-
-	if (fd < 0 || (size && pwrite(fd, data, size, 0) != (ssize_t)size))
-		return negative_errno();
-	return take_fd(&fd);
 }
 
 char *shared_file_read(int fd, size_t *ret_size)

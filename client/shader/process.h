@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "client/error.h"
+#include "client/shared-file.h"
 
 #define COMPILER_MEMORY_MAX (UINT64_C(1) << 30)
 #define COMPILER_OUTPUT_MAX (64U << 20)
@@ -37,9 +38,6 @@ bool process_await(const struct process *self, struct deadline deadline);
 int process_finish(struct process *self, const char *name, struct deadline deadline,
 		   struct client_error *error);
 void process_done(struct process *self);
-
-/* A file in memory with those bytes, or a negative errno. */
-int shared_file_new(const void *data, size_t size);
 
 /* The caller frees it. It has a NUL behind it. NULL if it cannot be read. */
 char *shared_file_read(int fd, size_t *ret_size);

@@ -256,7 +256,7 @@ static int add_capture(struct gathering *self)
 	const json_t *group;
 	size_t i;
 
-	self->is_es = text_after(api_text(frame.manifest, "gl.version", ""), "OpenGL ES");
+	self->is_es = frame_is_es(&frame);
 	json_array_foreach(api_lookup(report, "groups.program"), i, group)
 		r = r < 0 ? r : add_program(self, &frame, group);
 	if (r < 0 || self->shaders->count > self->first)

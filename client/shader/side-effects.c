@@ -17,7 +17,7 @@ static bool is_writing_function(const struct token *token)
 static void find_names(const struct tokens *tokens, json_t *stored, json_t *changing)
 {
 	FOR_EACH_TOKEN(token, tokens) {
-		const struct token *end = token->match > token ? token->match : token;
+		struct token *end = token_end(token);
 		bool is_block =
 			token_is(token, "{") && token[-1].is_word && token_is(token - 2, "buffer");
 
@@ -32,7 +32,7 @@ static void find_names(const struct tokens *tokens, json_t *stored, json_t *chan
 			if (token_is(token, "(") && token_is(at, "out inout"))
 				json_object_set_new(changing, token[-1].text, json_true());
 		}
-		token += end - token;
+		token = end;
 	}
 }
 

@@ -15,16 +15,10 @@ static void offer(struct search *self, uint32_t from_line, struct place place)
 		self->best = place;
 }
 
-/* Its closing bracket, if it opens one. */
-static struct token *past_brackets(struct token *token)
-{
-	return token->match > token ? token->match : token;
-}
-
 /* A macro can stand for a statement with no semicolon. */
 static struct token *end_of_simple(const struct search *self, struct token *at, const char *ends)
 {
-	while (at = past_brackets(at),
+	while (at = token_end(at),
 	       !token_is(at, ends) && at + 1 < self->end && !token_is(at + 1, "}"))
 		at++;
 	return at;
@@ -48,7 +42,7 @@ static struct token *block(struct search *self, struct token *open, const struct
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static struct token *control(struct search *self, struct token *first, size_t depth)
 {
-	struct token *last = token_is(first, "do") ? first : past_brackets(first + 1);
+	struct token *last = token_is(first, "do") ? first : token_end(first + 1);
 
 	if (!token_is(first, "do if for while switch") || last + 1 >= self->end)
 		return NULL;
@@ -115,7 +109,7 @@ bool place_after_line(const struct tokens *tokens, uint32_t line, struct place *
 			*ret = search.best;
 			ret->function = first;
 		}
-		token = past_brackets(token);
+		token = token_end(token);
 		if (token_is(token, "; }"))
 			first = token + 1;
 	}

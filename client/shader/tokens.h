@@ -48,6 +48,12 @@ static inline bool token_is_global(const struct token *token)
 	return !token->braces && !token->parentheses;
 }
 
+/* Its closing bracket if it opens one, or else itself. */
+static inline struct token *token_end(struct token *token)
+{
+	return token->match > token ? token->match : token;
+}
+
 /* Its edit, or else its text. */
 const char *token_now(const struct token *token);
 

@@ -108,7 +108,7 @@ static int take_shader(struct watching *self, const char *source, const char *st
 		       uint32_t *lines, char **rewritten)
 {
 	struct item_change *change = &self->run->setup->change;
-	const char *version = api_text(self->run->stream.frame.manifest, "gl.version", "");
+	const bool is_es = frame_is_es(&self->run->stream.frame);
 	const bool is_own = strcmp(stage, stage_name(change->stage)) == 0;
 	_cleanup_(tokens_done) struct tokens tokens = { 0 };
 	int r;
@@ -121,11 +121,10 @@ static int take_shader(struct watching *self, const char *source, const char *st
 		return r;
 	change->only_shader += !self->edited;
 	if (self->watch->point.line <= *lines + tokens.line_count)
-		r = watch_rewrite(&tokens,
-				  &(struct watch_subject){ change->stage,
-							   text_after(version, "OpenGL ES"), *lines,
-							   self->guess },
-				  &self->watch->point, rewritten, self->error);
+		r = watch_rewrite(
+			&tokens,
+			&(struct watch_subject){ change->stage, is_es, *lines, self->guess },
+			&self->watch->point, rewritten, self->error);
 	*lines += tokens.line_count;
 	return r;
 }
