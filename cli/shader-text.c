@@ -126,16 +126,13 @@ void log_shader(const json_t *report, size_t place)
 
 	if (json_is_object(api_lookup(shader, "capture")))
 		text_append(name.text, sizeof(name.text), ", ", api_text(shader, "stage", ""));
-	json_array_foreach(api_lookup(report, "results"), i, entry) {
+	json_array_foreach(api_lookup(report, "gpus"), i, entry) {
+		const char *gpu = api_text(entry, "gpu", "");
 		json_t *note;
 
-		json_array_foreach(api_number(entry, "shader") == (double)place
-					   ? api_lookup(entry, "notes")
-					   : NULL,
-				   k, note)
+		json_array_foreach(api_lookup(report_result(report, place, gpu), "notes"), k, note)
 			json_array_append_new(notes,
-					      json_sprintf("%s: %s", api_text(entry, "gpu", ""),
-							   json_string_value(note)));
+					      json_sprintf("%s: %s", gpu, json_string_value(note)));
 	}
 	log_notes(name.text, notes);
 	if (api_text(shader, "error", NULL) && json_array_size(errors) == 0)

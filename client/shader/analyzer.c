@@ -237,14 +237,27 @@ int analyzer_add(struct analyzer *self, const struct shader *shader, struct clie
 	return 1;
 }
 
+static double shader_of(const json_t *results, size_t place)
+{
+	return api_number(json_array_get(results, place), "shader");
+}
+
 const json_t *report_result(const json_t *report, size_t shader, const char *gpu)
 {
-	const json_t *result;
-	size_t i;
+	const json_t *results = api_lookup(report, "results");
+	size_t first = 0, end = json_array_size(results);
 
-	json_array_foreach(api_lookup(report, "results"), i, result)
-		if (api_number(result, "shader") == (double)shader &&
-		    strcmp(api_text(result, "gpu", ""), gpu) == 0)
-			return result;
+	/* They are in the order of their shaders, of which there can be thousands. */
+	while (first < end) {
+		size_t middle = first + (end - first) / 2;
+
+		if (shader_of(results, middle) < (double)shader)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	for (size_t i = first; shader_of(results, i) == (double)shader; i++)
+		if (strcmp(api_text(json_array_get(results, i), "gpu", ""), gpu) == 0)
+			return json_array_get(results, i);
 	return NULL;
 }

@@ -41,7 +41,7 @@ int compiler_answer(struct compiler *self, struct deadline deadline, json_t **re
 
 	if (process_await(&self->process, deadline) &&
 	    receive_with_fd(self->process.socket, &(char){ 0 }, 1, &memory) > 0)
-		text = shared_file_read(memory, NULL);
+		text = shared_file_read(memory, COMPILER_OUTPUT_MAX, NULL);
 	answer = text ? json_loads(text, 0, NULL) : NULL;
 	if (api_lookup(answer, "error"))
 		return client_fail(error, -EIO, "%s", api_text(answer, "error", "?"));

@@ -74,7 +74,7 @@ static void take_error(json_t *errors, char *line)
 
 static void take_errors(json_t *errors, int fd)
 {
-	_cleanup_free_ char *text = shared_file_read(fd, NULL);
+	_cleanup_free_ char *text = shared_file_read(fd, COMPILER_OUTPUT_MAX, NULL);
 
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
 		take_error(errors, line);
@@ -134,7 +134,7 @@ int glslang_compile(const struct glslang_job *job, struct spirv *ret, struct cli
 	_cleanup_(run_done) struct run self = { 0 };
 	int r = run(&self, job, options, error);
 	size_t size = 0;
-	void *words = r < 0 ? NULL : shared_file_read(self.files[0], &size);
+	void *words = r < 0 ? NULL : shared_file_read(self.files[0], COMPILER_OUTPUT_MAX, &size);
 
 	if (r >= 0 && spirv_read(ret, words, size / sizeof(uint32_t)) < 0)
 		return client_fail(error, -EIO, "glslang has made no SPIR-V that can be read");
@@ -153,7 +153,7 @@ int glslang_preprocess(const struct glslang_job *job, struct dialect dialect, ch
 
 	snprintf(version, sizeof(version), "-D" VERSION_MACRO "=%u", dialect.version);
 	r = run(&self, job, options, error);
-	*ret = r < 0 ? NULL : shared_file_read(self.process.output, &size);
+	*ret = r < 0 ? NULL : shared_file_read(self.process.output, COMPILER_OUTPUT_MAX, &size);
 	if (r >= 0 && (!*ret || size > PREPROCESSED_BYTES_MAX))
 		return client_fail(error, -EFBIG, "with its macros expanded it is over %u MiB",
 				   PREPROCESSED_BYTES_MAX >> 20);

@@ -8,7 +8,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "common/clock.h"
@@ -17,20 +16,6 @@
 struct deadline deadline_in(uint64_t limit_ns)
 {
 	return (struct deadline){ monotonic_ns() + limit_ns, limit_ns };
-}
-
-char *shared_file_read(int fd, size_t *ret_size)
-{
-	struct stat st;
-	_cleanup_free_ char *data = fstat(fd, &st) == 0 && st.st_size <= COMPILER_OUTPUT_MAX
-					    ? calloc((size_t)st.st_size + 1, 1)
-					    : NULL;
-
-	if (!data || pread(fd, data, (size_t)st.st_size, 0) != st.st_size)
-		return NULL;
-	if (ret_size)
-		*ret_size = (size_t)st.st_size;
-	return take_ptr(data);
 }
 
 static void limit(int resource, rlim_t most)
@@ -111,7 +96,7 @@ bool process_await(const struct process *self, struct deadline deadline)
 /* Its last line, as an ending for a sentence. */
 static void last_words(const struct process *self, char *ret, size_t size)
 {
-	_cleanup_free_ char *text = shared_file_read(self->errors, NULL);
+	_cleanup_free_ char *text = shared_file_read(self->errors, COMPILER_OUTPUT_MAX, NULL);
 
 	*ret = '\0';
 	for (char *at = text, *line; (line = strsep(&at, "\n"));)

@@ -38,6 +38,3 @@ bool process_await(const struct process *self, struct deadline deadline);
 int process_finish(struct process *self, const char *name, struct deadline deadline,
 		   struct client_error *error);
 void process_done(struct process *self);
-
-/* The caller frees it. It has a NUL behind it. NULL if it cannot be read. */
-char *shared_file_read(int fd, size_t *ret_size);

@@ -275,6 +275,15 @@ def test_the_text_fits_a_terminal_and_says_whose_estimates_these_are(scratch):
     assert "\x1b" not in brief + whole
 
 
+def test_the_text_gives_each_shader_its_own_figures_and_notes(scratch):
+    names = "es-100-3.frag", "broken.frag", "lines-1.geom", "no-version-2.frag"
+    files = write(scratch, {name: DIALECTS.get(name, "void main() {") for name in names})
+    done = shader("-g", "polaris10,vega10", *files)
+    assert re.findall(r"\n  texture +(\d+) +(\d+)\n", done.stdout) == [(n, n) for n in "312"]
+    assert re.findall(r"([^/]+): (\w+): this GPU runs it as one", done.stderr) == [
+        ("lines-1.geom", "vega10")]
+
+
 @pytest.mark.parametrize("arguments, cause", [
     ([], "needs a file"), (["-g", "a b", "x"], "--gpu takes names"),
     (["-g", "a,b,c,d,e,f,g,h,i", "x"], "can name 8 GPUs"), (["--stage", "pixel", "x"], "--stage"),
