@@ -69,11 +69,10 @@ def test_simple_fragment_on_the_heavy_draw_saves_most_of_it_and_changes_only_its
     done = daemon.gpactl("experiment", "--json", pid, "--select", "58", "simple-fragment", "-d",
                          "2", "-o", scratch)
     result = json.loads(done.stdout)
-    selection = result["selection"]
-    assert selection["saved_percent"] > 80 and selection["significant"]
+    assert result["selection"]["saved_percent"] > 80 and result["selection"]["significant"]
     for whole in result["gpu_work"], result["frame"]:
-        margin_ms = whole["saved_uncertainty_ms"] + selection["saved_uncertainty_ms"]
-        assert whole["saved_ms"] == pytest.approx(selection["saved_ms"], rel=0.3, abs=margin_ms)
+        assert whole["saved_ms"] == pytest.approx(
+            result["selection"]["saved_ms"], rel=0.3, abs=2 * whole["saved_uncertainty_ms"])
     before, after = (read_png(scratch / f"{name}.png", "RGB") for name in ("before", "after"))
     places = {(i % 320, i // 320): slice(3 * i, 3 * i + 3) for i in range(320 * 240)}
     own = area(160, 0, 160, 240)
