@@ -258,52 +258,16 @@ void table_choose(struct table *table, const struct column *column)
 	table->chosen[table->chosen_count++] = column;
 }
 
+void table_ask_for(struct table *table, const struct column *column)
+{
+	table->columns[column - table->columns].is_asked_for = true;
+	table_choose(table, column);
+}
+
 void table_sort_by(struct table *table, const struct column *column)
 {
 	table->sort = column;
 	table->descending = column->kind == COLUMN_METRIC;
-}
-
-struct sorted_row {
-	json_t *row;
-	size_t place;
-};
-
-static int compare_rows(const void *left, const void *right, void *userdata)
-{
-	const struct sorted_row *a = left, *b = right;
-	const struct table *table = userdata;
-	const struct column *column = table->sort;
-	const json_t *x = api_lookup(a->row, column->key), *y = api_lookup(b->row, column->key);
-	bool x_unknown = !x || json_is_null(x), y_unknown = !y || json_is_null(y);
-	int order;
-
-	if (x_unknown != y_unknown)
-		return x_unknown - y_unknown;
-	if (json_is_number(x) && json_is_number(y))
-		order = (json_number_value(x) > json_number_value(y)) -
-			(json_number_value(x) < json_number_value(y));
-	else
-		order = strverscmp(column_format(column, a->row).text,
-				   column_format(column, b->row).text);
-	if (order == 0)
-		return a->place < b->place ? -1 : 1;
-	return (order > 0) == table->descending ? -1 : 1;
-}
-
-void table_sort_rows(const struct table *table, json_t *rows)
-{
-	size_t count = json_array_size(rows);
-	_cleanup_free_ struct sorted_row *sorted =
-		table->sort && count > 1 ? calloc(count, sizeof(*sorted)) : NULL;
-
-	if (!sorted)
-		return;
-	for (size_t i = 0; i < count; i++)
-		sorted[i] = (struct sorted_row){ json_incref(json_array_get(rows, i)), i };
-	qsort_r(sorted, count, sizeof(*sorted), compare_rows, (void *)table);
-	for (size_t i = 0; i < count; i++)
-		json_array_set_new(rows, i, sorted[i].row);
 }
 
 struct cell column_format(const struct column *column, const json_t *row)

@@ -1,4 +1,4 @@
-/* gpastat's tables: the columns that each has, those that are chosen, and the order of its rows. */
+/* gpastat's tables: the columns that each has, those that are chosen, and the one to sort by. */
 #pragma once
 
 #include <jansson.h>
@@ -35,6 +35,7 @@ struct column {
 	enum metric_unit unit;
 	struct cell (*format)(double value); /* NULL: as its unit has it */
 	const char *help;
+	bool is_asked_for; /* by name, so it is shown whole however narrow the terminal */
 	bool starts_block; /* the usual columns are too many for one line, and break here */
 };
 
@@ -65,11 +66,11 @@ const struct column *table_find_column(const struct table *table, const char *na
 /* Adds it to the chosen ones, unless it is among them. */
 void table_choose(struct table *table, const struct column *column);
 
+/* The same, for one that the user has named. */
+void table_ask_for(struct table *table, const struct column *column);
+
 /* In the order that suits the column: the largest figures first, and otherwise upwards. */
 void table_sort_by(struct table *table, const struct column *column);
-
-/* Unknown values go last, whatever the direction. */
-void table_sort_rows(const struct table *table, json_t *rows);
 
 /* For a terminal. */
 struct cell column_format(const struct column *column, const json_t *row);

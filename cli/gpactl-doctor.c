@@ -80,6 +80,7 @@ static const char *what_it_gives(const char *source)
 		{ "pressure", "waits for CPU, memory and I/O" },
 		{ "batteries", "battery voltage, current and power" },
 		{ "rapl", "the processor's power" },
+		{ "history", "past use, for 'gpastat --since'" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(uses); i++)
@@ -135,8 +136,10 @@ static int examine(void)
 		    &error) < 0) {
 		printf(ROW, "daemon", "unavailable");
 		print_wrapped("", error.message, strlen(error.message));
-		printf(ROW, "", "");
-		print_wrapped("Fix: start gpad there, or unset GPAD_SOCKET", "", 0);
+		if (named_socket()) {
+			printf(ROW, "", "");
+			print_wrapped("Fix: start gpad there, or unset " SOCKET_VARIABLE, "", 0);
+		}
 		return EXIT_FAILURE;
 	}
 	print_finding("daemon", "ok", daemon.socket);

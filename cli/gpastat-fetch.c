@@ -87,7 +87,7 @@ json_t *gpastat_rows(const struct gpastat *self, enum table_id id, const json_t 
 {
 	json_t *rows = rows_of(id, snapshot, self->grouping);
 
-	table_sort_rows(&self->tables[id], rows);
+	rows_sort(&self->tables[id], rows);
 	return rows;
 }
 

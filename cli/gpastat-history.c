@@ -28,31 +28,16 @@ int gpastat_parse_range(const struct gpastat *self, time_t now, struct history_q
 		return bad_time("--since", self->since);
 	if (self->until && !parse_when(self->until, now, &since, &until))
 		return bad_time("--until", self->until);
-	if (self->until ? until <= since : since > now)
-		return log_usage("--since must be before %s, but it is %s",
-				 self->until ? "--until" : "now",
+	if (self->until && until <= since)
+		return log_usage("--since must be before --until, but they are %s and %s",
+				 format_date((double)since * 1000).text,
+				 format_date((double)until * 1000).text);
+	if (!self->until && since > now)
+		return log_usage("--since must be before now, but it is %s",
 				 format_date((double)since * 1000).text);
 	ret->since_ms = (int64_t)since * 1000;
 	ret->until_ms = (int64_t)until * 1000;
 	return GPASTAT_RUN;
-}
-
-static void note(FILE *stream, bool *is_first, const char *format, ...) _printf_(3, 4);
-
-static void note(FILE *stream, bool *is_first, const char *format, ...)
-{
-	char line[1024];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(line, sizeof(line), format, args);
-	va_end(args);
-	text_make_printable(line);
-	if (stream == stdout)
-		printf("%s%s\n", *is_first ? "\n" : "", line);
-	else
-		log_message("%s", line);
-	*is_first = false;
 }
 
 static bool lacks_gpu_time(const json_t *reply)
@@ -68,45 +53,62 @@ static bool lacks_gpu_time(const json_t *reply)
 }
 
 /* Whatever makes the answer less than the question. */
-static void print_notes(FILE *stream, const json_t *reply)
+static void print_notes(struct gpastat *self, const json_t *reply)
 {
 	double now = api_number(reply, "time_unix_ms"), since = api_number(reply, "since_unix_ms");
 	double until = fmin(api_number(reply, "until_unix_ms"), now);
 	double oldest = api_number(reply, "oldest_unix_ms"),
 	       covered = api_number(reply, "covered_ms");
 	double step_ms = api_number(reply, "resolution_s") * 1000;
-	bool is_first = true;
 
-	if (oldest > since && oldest < now)
-		note(stream, &is_first,
-		     "The history begins at %s, so it covers %s of the %s asked for.",
-		     format_date(oldest).text, format_duration(covered).text,
-		     format_duration(until - since).text);
+	if (oldest >= until && oldest < now)
+		print_note(self, "The history begins at %s.", format_date(oldest).text);
+	else if (oldest > since && oldest < now)
+		print_note(self, "The history begins at %s, so it covers %s of the %s asked for.",
+			   format_date(oldest).text, format_duration(covered).text,
+			   format_duration(until - since).text);
 	if (until - fmax(since, oldest) - covered > NOTABLE_MS)
-		note(stream, &is_first,
-		     "Nothing is known of %s%s: gpad did not run, or the machine slept.",
-		     format_duration(until - fmax(since, oldest) - covered).text,
-		     oldest > since ? " since then" : " of that time");
+		print_note(self,
+			   "Nothing is known of %s%s: gpad did not run, or the machine slept.",
+			   format_duration(until - fmax(since, oldest) - covered).text,
+			   oldest > since ? " since then" : " of that time");
 	if (since - api_number(reply, "first_unix_ms") > NOTABLE_MS ||
 	    api_number(reply, "last_unix_ms") - until > NOTABLE_MS)
-		note(stream, &is_first,
-		     "History of that age is kept in steps of %s, so the figures are for %s to %s.",
-		     format_duration(step_ms).text,
-		     format_date(api_number(reply, "first_unix_ms")).text,
-		     format_date(api_number(reply, "last_unix_ms")).text);
+		print_note(self,
+			   "History of that age is kept in steps of %s, so the figures are for %s "
+			   "to %s.",
+			   format_duration(step_ms).text,
+			   format_date(api_number(reply, "first_unix_ms")).text,
+			   format_date(api_number(reply, "last_unix_ms")).text);
 	if (api_number(reply, "newest_unix_ms") > now + NOTABLE_MS)
-		note(stream, &is_first,
-		     "The clock was set back: some history is dated up to %s, which --until "
-		     "reaches.",
-		     format_date(api_number(reply, "newest_unix_ms")).text);
-	if (stream == stdout && lacks_gpu_time(reply))
-		note(stream, &is_first,
-		     "No GPU-TIME: the driver gives none for that process, or it ran too briefly.");
+		print_note(self,
+			   "The clock was set back: some history is dated up to %s, which --until "
+			   "reaches.",
+			   format_date(api_number(reply, "newest_unix_ms")).text);
+	if (self->output == OUTPUT_TABLE && lacks_gpu_time(reply))
+		print_note(self, "No GPU-TIME: the driver gives none for that process, or it ran "
+				 "too briefly.");
 	if (json_is_true(api_lookup(reply, "owner_only")))
-		note(stream, &is_first, "The daemon shows no other user's processes.");
-	if (api_source_is_wanting(api_lookup(reply, "source")))
-		note(stream, &is_first, "history %s: %s", api_text(reply, "source.state", "?"),
-		     api_text(reply, "source.reason", "no reason given"));
+		print_note(self, "The daemon shows no other user's processes.");
+	print_source_note(self, "history", api_lookup(reply, "source"));
+}
+
+/* The column that names a row, or if that is not shown, the last one of text. */
+static const char *label_key(const struct gpastat *self)
+{
+	const struct table *table = &self->tables[TABLE_HISTORY];
+	const char *name = self->grouping ? self->grouping->key : "name", *key = name;
+
+	for (size_t i = 0; i < table->chosen_count; i++) {
+		const struct column *column = table->chosen[i];
+
+		if (strcmp(column->key, name) == 0)
+			return name;
+		/* An idle row does have a GPU, which is worth seeing. */
+		if (column->kind == COLUMN_TEXT && strcmp(column->key, "gpu_ids") != 0)
+			key = column->key;
+	}
+	return key;
 }
 
 /* In a table, a row that is no process or group says what it is in place of a name. */
@@ -119,12 +121,11 @@ static void label_rows(const struct gpastat *self, json_t *rows)
 		const char *kind = api_text(row, "kind", "");
 
 		if (text_matches(kind, "@(others|idle|unattributed)"))
-			json_object_set_new(row, self->grouping ? self->grouping->key : "name",
-					    json_sprintf("(%s)", kind));
+			json_object_set_new(row, label_key(self), json_sprintf("(%s)", kind));
 	}
 }
 
-static void print_history(const struct gpastat *self, json_t *reply)
+static void print_history(struct gpastat *self, json_t *reply)
 {
 	double until = fmin(api_number(reply, "until_unix_ms"), api_number(reply, "time_unix_ms"));
 	const json_t *gpu;
@@ -169,7 +170,7 @@ int report_history(struct gpastat *self)
 		return r;
 	rows = json_object_get(reply, "usage");
 	if (self->output == OUTPUT_JSON) {
-		table_sort_rows(&self->tables[TABLE_HISTORY], rows);
+		rows_sort(&self->tables[TABLE_HISTORY], rows);
 		print_json(reply);
 		return 0;
 	}
@@ -178,6 +179,6 @@ int report_history(struct gpastat *self)
 		print_csv(self, reply);
 	else
 		print_history(self, reply);
-	print_notes(self->output == OUTPUT_CSV ? stderr : stdout, reply);
+	print_notes(self, reply);
 	return 0;
 }

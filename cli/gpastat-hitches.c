@@ -1,29 +1,66 @@
-/* Fixed widths and no table library: each line is printed as its hitch arrives. */
-#include <stdio.h>
+/* --hitches. Fixed widths and no table library: each line is printed as its hitch arrives. */
+#include <limits.h>
 
 #include "cli/gpastat.h"
 #include "cli/hitch-text.h"
-#include "client/api.h"
+#include "cli/screen.h"
+#include "client/pages.h"
+#include "common/log.h"
 
 #define COLUMNS "%-8s %7s %-15s %7s %9s %8s  "
-
-void print_hitch_heading(void)
-{
-	printf(COLUMNS "%s\n", "TIME", "PID", "NAME", "FRAME", "TOOK", "USUAL", "CAUSE");
-}
+#define NEXT_LINE "\n         "
 
 static struct cell format_key(enum metric_unit unit, const json_t *object, const char *key)
 {
 	return format_metric(unit, api_number(object, key));
 }
 
-void print_hitch(const json_t *hitch)
+/* A pipe gets one line for each hitch. A terminal would break that in the middle of a word. */
+static void print_hitch(const json_t *hitch)
 {
-	printf(COLUMNS "%s", format_time(api_number(hitch, "time_unix_ms")).text,
-	       format_key(UNIT_COUNT, hitch, "pid").text, format_text_at(hitch, "process").text,
-	       format_key(UNIT_COUNT, hitch, "frame").text,
-	       format_key(UNIT_MS, hitch, "frame_time_ms").text,
-	       format_key(UNIT_MS, hitch, "median_ms").text, hitch_cause_text(hitch).text);
-	print_hitch_context(hitch, "; ");
+	struct cell cause = hitch_cause_text(hitch);
+	int room = screen_line_width();
+	int used = printf(COLUMNS, format_time(api_number(hitch, "time_unix_ms")).text,
+			  format_key(UNIT_COUNT, hitch, "pid").text,
+			  format_text_at(hitch, "process").text,
+			  format_key(UNIT_COUNT, hitch, "frame").text,
+			  format_key(UNIT_MS, hitch, "frame_time_ms").text,
+			  format_key(UNIT_MS, hitch, "median_ms").text);
+
+	printf("%s%s", used + screen_text_width(cause.text) > room ? NEXT_LINE : "", cause.text);
+	print_hitch_context(hitch, room == INT_MAX ? "; " : NEXT_LINE);
 	putchar('\n');
+}
+
+/* Returns 1 if there is another page. */
+static int report_page(struct gpastat *self, bool is_last)
+{
+	json_auto_t *page = NULL;
+	const json_t *hitch;
+	size_t i;
+	int r;
+
+	r = page_get(&self->endpoint, "/v1/hitches?", !is_last, &self->cursor, &page, &self->error);
+	if (r < 0)
+		return r;
+	if (!self->has_heading && self->output != OUTPUT_JSON)
+		printf(COLUMNS "%s\n", "TIME", "PID", "NAME", "FRAME", "TOOK", "USUAL", "CAUSE");
+	self->has_heading = true;
+	if (api_number(page, "missed_count") > 0)
+		log_message("%.0f hitches were dropped before they could be read",
+			    api_number(page, "missed_count"));
+	json_array_foreach(api_lookup(page, "hitches"), i, hitch)
+		if (selection_has_pid(&self->selection,
+				      json_integer_value(api_lookup(hitch, "pid"))))
+			(self->output == OUTPUT_JSON ? print_json : print_hitch)(hitch);
+	return json_is_true(api_lookup(page, "more"));
+}
+
+int report_hitches(struct gpastat *self, bool is_last)
+{
+	int r;
+
+	while ((r = report_page(self, is_last)) > 0)
+		;
+	return r;
 }

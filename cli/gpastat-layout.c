@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "cli/screen.h"
 #include "common/log.h"
 
+#define LIST_WIDTH 132
 #define SEE_LIST "'gpastat --list-columns' has them all"
 
 void layout_done(struct layout *layout)
@@ -97,7 +99,7 @@ static void choose_all(struct gpastat *self)
 	for (struct table *table = self->tables; table < self->tables + TABLES; table++) {
 		table->chosen_count = 0;
 		for (size_t i = 0; i < table->count; i++)
-			table_choose(table, &table->columns[i]);
+			table_ask_for(table, &table->columns[i]);
 	}
 }
 
@@ -125,7 +127,7 @@ static int choose_columns(const struct layout *layout, struct gpastat *self)
 		touched[table - self->tables] = true;
 		narrows |= !adds && !layout->tables;
 		for (size_t k = 0; k < json_array_size(names); k++)
-			table_choose(table, table_find_column(table, item(names, k)));
+			table_ask_for(table, table_find_column(table, item(names, k)));
 	}
 	for (i = 0; narrows && i < TABLES; i++)
 		self->tables[i].shown = touched[i];
@@ -174,8 +176,12 @@ void layout_list_columns(void)
 		printf("%s%s:\n", id > 0 ? "\n" : "", table.name);
 		for (const struct column *c = table.columns; c < table.columns + table.count; c++) {
 			bool is_usual = usual < table.chosen_count && table.chosen[usual] == c;
+			const char *heading = is_usual ? c->heading : "";
 
-			printf("  %-10s %-37s %s\n", is_usual ? c->heading : "", c->key, c->help);
+			if (screen_line_width() < LIST_WIDTH)
+				printf("  %-10s %s\n      %s\n", heading, c->key, c->help);
+			else
+				printf("  %-10s %-37s %s\n", heading, c->key, c->help);
 			usual += is_usual;
 		}
 	}

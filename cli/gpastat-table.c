@@ -1,49 +1,159 @@
+/* Tables as text, fitted to the terminal if there is one, and the notes below them. */
 #include <libsmartcols.h>
+#include <limits.h>
 #include <string.h>
 
 #include "cli/gpastat.h"
+#include "cli/screen.h"
+#include "common/log.h"
 #include "common/text.h"
+
+/* Enough for a PCI address, or for a container's id. */
+#define CUT_WIDTH_MIN 12
 
 DEFINE_CLEANUP(struct libscols_table *, scols_unref_table)
 
-static void print_block(const struct column *const *columns, size_t count, const json_t *rows)
+struct block {
+	struct slot {
+		const struct column *column;
+		int width;
+		bool is_blank; /* no row has a value */
+	} slots[COLUMNS_MAX];
+	size_t count;
+};
+
+static void add_slot(struct block *block, const struct column *column, const json_t *rows)
+{
+	struct slot slot = { column, (int)strlen(column->heading), true };
+
+	for (size_t i = 0; i < json_array_size(rows); i++) {
+		struct cell cell = column_format(column, json_array_get(rows, i));
+
+		slot.width = MAX(slot.width, screen_text_width(cell.text));
+		slot.is_blank &= strcmp(cell.text, UNKNOWN_TEXT) == 0;
+	}
+	block->slots[block->count++] = slot;
+}
+
+static int width_of(const struct block *block)
+{
+	int width = -1;
+
+	for (size_t k = 0; k < block->count; k++)
+		width += block->slots[k].width + 1;
+	return width;
+}
+
+/* The lower, the sooner it is left out. INT_MAX: never. */
+static int rank_of(const struct table *table, const struct slot *slot)
+{
+	static const char *const spare[] = {
+		"SAMPLES", "SEEN",    "PSI-MEM", "PSI-IO", "PSI-CPU",  "MEM-MHZ", "RPM",   "DRIVER",
+		"RSS",     "IOCTL/S", "DEVICE",  "FRAME",  "PEAK-MEM", "P50",     "1%LOW", "USER",
+	};
+
+	if (slot->column->is_asked_for || slot->column == table->sort)
+		return INT_MAX;
+	if (slot->is_blank)
+		return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(spare); i++)
+		if (strcmp(spare[i], slot->column->heading) == 0)
+			return (int)i;
+	return INT_MAX;
+}
+
+/* The first column stays, since it says whose row it is. Adds to the list what was worth seeing. */
+static bool drop_column(struct block *block, const struct table *table, struct cell *dropped)
+{
+	struct slot *end = block->slots + block->count, *least = NULL;
+
+	for (struct slot *slot = end - 1; slot > block->slots; slot--)
+		if (rank_of(table, slot) < (least ? rank_of(table, least) : INT_MAX))
+			least = slot;
+	if (!least)
+		return false;
+	if (!least->is_blank)
+		text_append(dropped->text, sizeof(dropped->text), ", ", least->column->heading);
+	memmove(least, least + 1, (size_t)(end - least - 1) * sizeof(*least));
+	block->count--;
+	return true;
+}
+
+static bool narrow_longest_text(struct block *block)
+{
+	struct slot *longest = NULL;
+
+	for (struct slot *slot = block->slots; slot < block->slots + block->count; slot++)
+		if (slot->column->kind == COLUMN_TEXT && !slot->column->is_asked_for &&
+		    slot->width > (longest ? longest->width : CUT_WIDTH_MIN))
+			longest = slot;
+	if (longest)
+		longest->width--;
+	return longest;
+}
+
+static struct cell cut_to(struct cell cell, int width)
+{
+	size_t length = strlen(cell.text);
+
+	if (screen_text_width(cell.text) <= width)
+		return cell;
+	while (screen_text_width(cell.text) >= width) {
+		while (length > 1 && (cell.text[length - 1] & 0xc0) == 0x80)
+			length--;
+		cell.text[--length] = '\0';
+	}
+	text_append(cell.text, sizeof(cell.text), "", "~");
+	return cell;
+}
+
+static void print_block(struct block *block, const struct table *table, const json_t *rows,
+			struct cell *dropped)
 {
 	_cleanup_(scols_unref_tablep) struct libscols_table *text = scols_new_table();
+	int room = screen_line_width();
 
-	/* On a narrow terminal a long line is better than one that drops columns unseen. */
+	while (width_of(block) > room &&
+	       (drop_column(block, table, dropped) || narrow_longest_text(block)))
+		;
+	/* Its own fitting would drop the last columns, which name the row, and not say so. */
 	scols_table_set_termforce(text, SCOLS_TERMFORCE_NEVER);
-	for (size_t k = 0; k < count; k++)
-		scols_table_new_column(text, columns[k]->heading, 0,
-				       column_is_numeric(columns[k]) ? SCOLS_FL_RIGHT : 0);
+	for (const struct slot *slot = block->slots; slot < block->slots + block->count; slot++)
+		scols_table_new_column(text, slot->column->heading, 0,
+				       column_is_numeric(slot->column) ? SCOLS_FL_RIGHT : 0);
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		struct libscols_line *line = scols_table_new_line(text, NULL);
 
-		for (size_t k = 0; k < count; k++)
-			scols_line_set_data(
-				line, k, column_format(columns[k], json_array_get(rows, i)).text);
+		for (size_t k = 0; k < block->count; k++) {
+			const struct slot *slot = &block->slots[k];
+			struct cell cell = column_format(slot->column, json_array_get(rows, i));
+
+			scols_line_set_data(line, k, cut_to(cell, slot->width).text);
+		}
 	}
 	scols_print_table(text);
 }
 
-/* Each block begins with the first column again, which says whose row it is. */
-static void print_rows(const struct table *table, const json_t *rows, bool in_blocks)
+/* Each block begins with the first column again. */
+static void print_rows(const struct table *table, const json_t *rows, bool in_blocks,
+		       struct cell *dropped)
 {
-	const struct column *block[COLUMNS_MAX];
-	size_t count = 0;
+	struct block block = { .count = 0 };
 
 	for (size_t k = 0; k < table->chosen_count; k++) {
 		if (in_blocks && k > 0 && table->chosen[k]->starts_block) {
-			print_block(block, count, rows);
+			print_block(&block, table, rows, dropped);
 			putchar('\n');
-			count = 1;
+			block.count = 1;
 		}
-		block[count++] = table->chosen[k];
+		add_slot(&block, table->chosen[k], rows);
 	}
-	print_block(block, count, rows);
+	print_block(&block, table, rows, dropped);
 }
 
-void print_tables(const struct gpastat *self, const json_t *snapshot)
+void print_tables(struct gpastat *self, const json_t *snapshot)
 {
+	struct cell dropped = { "" };
 	const char *gap = "";
 
 	for (enum table_id id = 0; id < TABLES; id++) {
@@ -56,35 +166,52 @@ void print_tables(const struct gpastat *self, const json_t *snapshot)
 		fputs(gap, stdout);
 		gap = "\n";
 		if (json_array_size(rows) > 0)
-			print_rows(&self->tables[id], rows, !self->chose_columns);
+			print_rows(&self->tables[id], rows, !self->chose_columns, &dropped);
 		else
 			puts(why);
 	}
 	if (!*gap)
 		puts("There is nothing to show in those tables.");
+	self->has_notes = false;
+	if (*dropped.text && !self->has_named_dropped)
+		print_note(self, "Not shown at this width: %s. See --columns.", dropped.text);
+	self->has_named_dropped |= *dropped.text != '\0';
 }
 
-void print_what_is_missing(const json_t *snapshot)
+void print_note(struct gpastat *self, const char *format, ...)
 {
-	json_t *sources = json_object_get(snapshot, "sources"), *source;
+	char line[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	text_make_printable(line);
+	if (self->output == OUTPUT_TABLE)
+		printf("%s%s\n", self->has_notes ? "" : "\n", line);
+	else
+		log_message("%s", line);
+	self->has_notes = true;
+}
+
+void print_source_note(struct gpastat *self, const char *name, const json_t *source)
+{
+	if (api_source_is_wanting(source))
+		print_note(self, "%s %s: %s", name, api_text(source, "state", "?"),
+			   api_text(source, "reason", "no reason given"));
+}
+
+void print_what_is_missing(struct gpastat *self, const json_t *snapshot)
+{
 	double hidden = api_number(snapshot, "hidden_process_count");
-	const char *name, *gap = "\n";
+	const char *name;
+	json_t *source;
 
-	if (hidden > 0) {
-		printf("\n%.0f more %s hidden: the daemon shows each only to its owner, on its "
-		       "socket.\n",
-		       hidden, hidden > 1 ? "processes are" : "process is");
-		gap = "";
-	}
-	json_object_foreach(sources, name, source) {
-		char line[512];
-
-		if (!api_source_is_wanting(source))
-			continue;
-		snprintf(line, sizeof(line), "%s %s: %s", name, api_text(source, "state", "?"),
-			 api_text(source, "reason", "no reason given"));
-		text_make_printable(line);
-		printf("%s%s\n", gap, line);
-		gap = "";
-	}
+	if (hidden > 0)
+		print_note(self,
+			   "%.0f more %s hidden: the daemon shows each only to its owner, on its "
+			   "socket.",
+			   hidden, hidden > 1 ? "processes are" : "process is");
+	json_object_foreach(json_object_get(snapshot, "sources"), name, source)
+		print_source_note(self, name, source);
 }

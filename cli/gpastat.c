@@ -2,7 +2,7 @@
 
 #include <locale.h>
 
-#include "client/pages.h"
+#include "cli/rows.h"
 #include "common/clock.h"
 #include "common/log.h"
 
@@ -14,8 +14,8 @@ static void print_json_snapshot(const struct gpastat *self, json_t *snapshot)
 		if (self->tables[id].shown)
 			json_object_set_new(snapshot, self->tables[id].name,
 					    gpastat_rows(self, id, snapshot));
-	table_sort_rows(&self->tables[TABLE_GPUS], json_object_get(snapshot, "gpus"));
-	table_sort_rows(&self->tables[TABLE_PROCESSES], json_object_get(snapshot, "processes"));
+	rows_sort(&self->tables[TABLE_GPUS], json_object_get(snapshot, "gpus"));
+	rows_sort(&self->tables[TABLE_PROCESSES], json_object_get(snapshot, "processes"));
 	print_json(snapshot);
 }
 
@@ -34,33 +34,9 @@ static int report_snapshot(struct gpastat *self)
 		fputs(self->reports > 0 ? "\n\n" : "", stdout);
 		print_tables(self, snapshot);
 		if (self->reports == 0)
-			print_what_is_missing(snapshot);
+			print_what_is_missing(self, snapshot);
 	}
 	return 0;
-}
-
-/* Returns 1 if there is another page. */
-static int report_hitch_page(struct gpastat *self, bool is_last)
-{
-	json_auto_t *page = NULL;
-	const json_t *hitch;
-	size_t i;
-	int r;
-
-	r = page_get(&self->endpoint, "/v1/hitches?", !is_last, &self->cursor, &page, &self->error);
-	if (r < 0)
-		return r;
-	if (!self->has_heading && self->output != OUTPUT_JSON)
-		print_hitch_heading();
-	self->has_heading = true;
-	if (api_number(page, "missed_count") > 0)
-		log_message("%.0f hitches were dropped before they could be read",
-			    api_number(page, "missed_count"));
-	json_array_foreach(api_lookup(page, "hitches"), i, hitch)
-		if (selection_has_pid(&self->selection,
-				      json_integer_value(api_lookup(hitch, "pid"))))
-			(self->output == OUTPUT_JSON ? print_json : print_hitch)(hitch);
-	return json_is_true(api_lookup(page, "more"));
 }
 
 static int report(struct gpastat *self, bool is_last)
@@ -71,11 +47,7 @@ static int report(struct gpastat *self, bool is_last)
 		return r;
 	if (self->since)
 		return report_history(self);
-	if (!self->hitches)
-		return report_snapshot(self);
-	while ((r = report_hitch_page(self, is_last)) > 0)
-		;
-	return r;
+	return self->hitches ? report_hitches(self, is_last) : report_snapshot(self);
 }
 
 static int run_reports(struct gpastat *self)

@@ -9,6 +9,7 @@
 #include "client/api.h"
 #include "client/daemon.h"
 #include "client/history.h"
+#include "common/macros.h"
 
 #define GPASTAT_RUN (-1)
 
@@ -34,7 +35,9 @@ struct gpastat {
 	struct api_endpoint endpoint;
 	struct client_error error;
 	uint64_t reports, cursor;
-	bool has_heading; /* of the hitches */
+	bool has_heading;       /* of the hitches */
+	bool has_notes;         /* below the latest tables */
+	bool has_named_dropped; /* the columns that the terminal has no room for */
 };
 
 /* Returns GPASTAT_RUN, or an exit status. */
@@ -52,14 +55,20 @@ json_t *gpastat_rows(const struct gpastat *self, enum table_id id, const json_t 
 /* Why a table has no rows, or NULL if that is not worth a word. */
 const char *gpastat_why_empty(const struct gpastat *self, enum table_id id, const json_t *snapshot);
 
-void print_tables(const struct gpastat *self, const json_t *snapshot);
+void print_tables(struct gpastat *self, const json_t *snapshot);
 void print_csv(const struct gpastat *self, const json_t *snapshot);
 
-/* A line for each source that is missing and could be had. */
-void print_what_is_missing(const json_t *snapshot);
+/* A line below the tables, or on standard error if they are not text. */
+void print_note(struct gpastat *self, const char *format, ...) _printf_(2, 3);
 
-void print_hitch_heading(void);
-void print_hitch(const json_t *hitch);
+/* Such a line, if the source is missing and could be had. */
+void print_source_note(struct gpastat *self, const char *name, const json_t *source);
+
+/* Such lines for every source, and for the processes that are hidden. */
+void print_what_is_missing(struct gpastat *self, const json_t *snapshot);
+
+/* Those since the last call. Unless `is_last`, it leaves the ones that are not yet complete. */
+int report_hitches(struct gpastat *self, bool is_last);
 
 /* --since and --until, as they are meant at that time. Returns GPASTAT_RUN, or an exit status. */
 int gpastat_parse_range(const struct gpastat *self, time_t now, struct history_question *ret);

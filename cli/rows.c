@@ -2,6 +2,7 @@
 
 #include <pwd.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "client/api.h"
 #include "client/selection.h"
@@ -45,13 +46,12 @@ static json_t *merge_gpus(const json_t *gpus, const char *key)
 static json_t *process_row(json_t *process)
 {
 	json_t *row = json_copy(process), *gpus = json_object_get(process, "gpus"), *gpu;
-	json_t *ids = json_array();
+	json_auto_t *ids = json_array();
 	size_t i;
 
 	json_array_foreach(gpus, i, gpu)
 		json_array_append(ids, json_object_get(gpu, "id"));
-	json_object_set_new(row, "gpu_ids", json_array_size(ids) ? json_incref(ids) : json_null());
-	json_decref(ids);
+	json_object_set(row, "gpu_ids", json_array_size(ids) ? ids : json_null());
 	json_object_set_new(row, "engine_percent", merge_gpus(gpus, "engine_percent"));
 	json_object_set_new(row, "memory_bytes", merge_gpus(gpus, "memory_bytes"));
 	return row;
@@ -119,4 +119,46 @@ json_t *rows_of(enum table_id id, const json_t *snapshot, const struct grouping 
 					      lists[id] ? json_incref(item) : process_row(item));
 	}
 	return rows;
+}
+
+struct sorted_row {
+	json_t *row;
+	size_t place;
+};
+
+static int compare_rows(const void *left, const void *right, void *userdata)
+{
+	const struct sorted_row *a = left, *b = right;
+	const struct table *table = userdata;
+	const struct column *column = table->sort;
+	const json_t *x = api_lookup(a->row, column->key), *y = api_lookup(b->row, column->key);
+	bool x_unknown = !x || json_is_null(x), y_unknown = !y || json_is_null(y);
+	int order;
+
+	if (x_unknown != y_unknown)
+		return x_unknown - y_unknown;
+	if (json_is_number(x) && json_is_number(y))
+		order = (json_number_value(x) > json_number_value(y)) -
+			(json_number_value(x) < json_number_value(y));
+	else
+		order = strverscmp(column_format(column, a->row).text,
+				   column_format(column, b->row).text);
+	if (order == 0)
+		return a->place < b->place ? -1 : 1;
+	return (order > 0) == table->descending ? -1 : 1;
+}
+
+void rows_sort(const struct table *table, json_t *rows)
+{
+	size_t count = json_array_size(rows);
+	_cleanup_free_ struct sorted_row *sorted =
+		table->sort && count > 1 ? calloc(count, sizeof(*sorted)) : NULL;
+
+	if (!sorted)
+		return;
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = (struct sorted_row){ json_incref(json_array_get(rows, i)), i };
+	qsort_r(sorted, count, sizeof(*sorted), compare_rows, (void *)table);
+	for (size_t i = 0; i < count; i++)
+		json_array_set_new(rows, i, sorted[i].row);
 }

@@ -1,4 +1,4 @@
-/* Turns a snapshot into the rows of a table. */
+/* Turns a snapshot into the rows of a table, and sorts them. */
 #pragma once
 
 #include "cli/columns.h"
@@ -8,3 +8,6 @@ void rows_name_users(json_t *processes, bool is_local);
 
 /* A new array, in the daemon's order. The snapshot is left as it is. */
 json_t *rows_of(enum table_id id, const json_t *snapshot, const struct grouping *grouping);
+
+/* In the table's order. Unknown values go last, whatever the direction. */
+void rows_sort(const struct table *table, json_t *rows);

@@ -136,7 +136,9 @@ def test_who_used_the_gpu(start, machine, gpu, database):
     assert BOX[:12] + " " in daemon.gpastat("--since", "1h", "--group-by", "container")
     assert [row["pid"] for row in since(daemon, "--user", "54321", "--gpu", "card0")] == [11]
     assert [row["pid"] for row in since(daemon, "--sort", "peak-mem")[:2]] == [11, 10]
-    assert "has nothing of that time" in daemon.gpastat("--since", "3d", "--until", "2d")
+    before = daemon.gpastat("--since", "3d", "--until", "2d")
+    assert "has nothing of that time" in before and "begins at" in before and "covers" not in before
+    assert "- (idle)\n" in daemon.gpastat("--since", "1h", "-o", "pid,command")
     assert "no GPU '7'" in run(BUILD / "gpastat", "--since", "1h", "-g", "7",
                                GPAD_SOCKET=daemon.socket).stderr
     daemon.reload()

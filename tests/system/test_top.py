@@ -1,4 +1,4 @@
-"""gpastat --top, driven and read through tmux."""
+"""gpastat on a terminal, and above all --top, driven and read through tmux."""
 
 import re
 import shlex
@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from harness import BUILD, run, wait_for
+from machine import put
 
 BLOCKS = "▁▂▃▄▅▆▇█"
 COLOUR = r"\x1b\[[\d;]*\b[349][0-7]m"
@@ -22,10 +23,10 @@ class Terminal:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    def start(self, daemon, *settings, options=()):
+    def start(self, daemon, *settings, options=(), view=("--top",), height=24):
         command = shlex.join(["env", f"GPAD_SOCKET={daemon.socket}", *settings,
-                              str(BUILD / "gpastat"), "--top", *options])
-        self.tmux("new-session", "-d", "-x", "80", "-y", "24",
+                              str(BUILD / "gpastat"), *view, *options])
+        self.tmux("new-session", "-d", "-x", "80", "-y", str(height),
                   f"echo before; {command}; echo status $?; exec cat")
         return self
 
@@ -37,6 +38,12 @@ class Terminal:
             return wait_for(probe, "the screen")
         except TimeoutError as error:
             raise TimeoutError(self.screen) from error
+
+    def output_of(self, daemon, *arguments):
+        """Its lines, with those that the terminal broke joined again."""
+        self.start(daemon, view=arguments, height=100)
+        screen = self.await_screen(lambda screen: "status 0" in screen, "-J")
+        return [line.rstrip() for line in screen.splitlines()[1:]]
 
     def await_pids(self, *expected):
         return self.await_screen(lambda screen: pids(screen)[:len(expected)] == list(expected))
@@ -158,3 +165,37 @@ def test_it_carries_on_when_the_daemon_returns(terminal, daemon, machine):
 def test_it_needs_a_terminal(daemon):
     done = run(BUILD / "gpastat", "--top", GPAD_SOCKET=daemon.socket)
     assert (done.returncode, done.stdout) == (1, "") and "needs a terminal" in done.stderr
+
+
+def test_tables_fit_and_name_what_they_leave_out(terminal, gpad, machine, gpu):
+    gpu.put({"product_name": "名前" * 15})
+    machine.add_process(1234567, b"a-name-of-15-ch", uid=4000000000)
+    machine.set_client(1234567, 3, gpu, 1, {"resident-vram": "1 MiB"})
+    daemon = gpad.start("--root", machine.root)
+    daemon.settled_snapshot()
+    lines = terminal.output_of(daemon, "--show", "gpus,host,processes")
+    tables = lines[:next(i for i, line in enumerate(lines) if line.startswith("Not shown"))]
+    assert max(len(line) + len(re.findall("[名前]", line)) for line in tables) in (79, 80)
+    assert re.search(r" 100.0 150.0W 1.0G +8.0G [名前]+~$", tables[1])
+    assert re.fullmatch(r"1234567 4000000000 0000:01:00.0 .* 1.0M .* a-name-of-15-ch", tables[-2])
+    assert lines[len(tables)].startswith("Not shown at this width: DRIVER.")
+    assert "名前" * 15 in daemon.gpastat() and "SAMPLES" in daemon.gpastat()
+
+
+def test_a_column_that_is_asked_for_is_whole(terminal, gpad, machine, gpu):
+    command = "x" * 90
+    put(machine.process(100), {"cmdline": command.encode()})
+    daemon = gpad.start("--root", machine.root)
+    daemon.await_process(100, lambda process: process["command"])
+    lines = terminal.output_of(daemon, "--show", "processes", "-p", "100", "-o", "+fps,command")
+    assert "FPS" in lines[0] and lines[1].endswith(command)
+
+
+@pytest.mark.alone
+def test_a_hitch_that_does_not_fit_goes_on_in_the_next_line(terminal, gpad, puppet):
+    daemon, program = gpad.start(), puppet()
+    daemon.await_frames(program.pid, program("swap(11) + swap(inside_ms=120)"))
+    lines = terminal.output_of(daemon, "--hitches", "1", "1")
+    at = next(i for i, line in enumerate(lines) if line.split()[3:4] == ["12"])
+    assert re.fullmatch(r" +present [\d.]+ms in eglSwapBuffers", lines[at + 1])
+    assert max(map(len, lines)) <= 80
