@@ -1,7 +1,7 @@
 #include "cli/attach.h"
 
 #include "cli/connect.h"
-#include "cli/report-text.h"
+#include "cli/output.h"
 #include "common/log.h"
 #include "common/text.h"
 
@@ -13,21 +13,24 @@ bool parse_pid(const char *command, const char *text, pid_t *ret)
 
 	if (!text)
 		log_usage("%s needs the pid of a program under 'gpactl run'", command);
+	else if (text_matches(text, "[[:alpha:]]*([[:alnum:]_.-])"))
+		log_usage("PID must be a number, not '%s': try $(pidof -s %s)", text, text);
 	else if (parse_uint(text, 1, INT32_MAX, &pid) < 0)
 		log_usage("PID must be a whole number from 1 to %d, not '%s'", INT32_MAX, text);
 	*ret = (pid_t)pid;
 	return pid > 0;
 }
 
-bool parse_method(const char *text, uint32_t *flags)
+int take_method(void *target, const char *value, struct client_error *error)
 {
-	if (!text_matches(text, "@(finish|timestamps)")) {
-		log_usage("--method takes finish or timestamps, not '%s'", text);
-		return false;
-	}
+	uint32_t *flags = target;
+
+	if (!text_matches(value, "@(finish|timestamps)"))
+		return client_fail(error, -EINVAL, "--method takes finish or timestamps, not '%s'",
+				   value);
 	*flags &= ~(uint32_t)(TOOL_BY_FINISH | TOOL_BY_STAMPS);
-	*flags |= *text == 'f' ? TOOL_BY_FINISH : TOOL_BY_STAMPS;
-	return true;
+	*flags |= *value == 'f' ? TOOL_BY_FINISH : TOOL_BY_STAMPS;
+	return 0;
 }
 
 int attach(pid_t pid, struct daemon_address *ret_daemon, struct channel *ret,
@@ -38,7 +41,8 @@ int attach(pid_t pid, struct daemon_address *ret_daemon, struct channel *ret,
 	return r < 0 ? r : channel_open(ret_daemon->socket, pid, ret, error);
 }
 
-void await_frame(const struct channel *channel)
+/* If the answer to a request takes a while, the user is told why. */
+static void await_frame(const struct channel *channel)
 {
 	if (channel_lasts_until(channel, monotonic_ns() + PATIENCE_NS))
 		log_message("waiting for %s to draw a frame", channel->name);
@@ -59,10 +63,19 @@ int ask_tools(const struct channel *channel, const struct tool_request *request,
 	return r < 0 ? r : await_tools(channel, request, ret, error);
 }
 
+int ask_measures(const struct channel *channel, uint32_t measures, struct client_reply *ret,
+		 struct client_error *error)
+{
+	int r = channel_ask_measures(channel, measures, error);
+
+	if (r < 0)
+		return r;
+	await_frame(channel);
+	return channel_await_answer(channel, monotonic_ns() + SHIM_TIMEOUT_NS, ret, error);
+}
+
 int detach(struct channel *channel, int r, const struct client_error *error)
 {
 	channel_close(channel);
-	if (r < 0)
-		log_message("%s", error->message);
-	return r >= 0 && output_is_whole() ? EXIT_SUCCESS : EXIT_FAILURE;
+	return conclude(r, error);
 }

@@ -7,14 +7,11 @@
 /* False once it has said what is wrong. `text` is NULL if the argument is missing. */
 bool parse_pid(const char *command, const char *text, pid_t *ret);
 
-/* Sets the enum tool_flag for that way of timing items. False as above. */
-bool parse_method(const char *text, uint32_t *flags);
+/* For the struct flag of --method. The target has enum tool_flag. */
+int take_method(void *target, const char *value, struct client_error *error);
 
 int attach(pid_t pid, struct daemon_address *ret_daemon, struct channel *ret,
 	   struct client_error *error);
-
-/* For after a request. If the answer takes a while, it tells the user why. */
-void await_frame(const struct channel *channel);
 
 /* The first answer of the shim's second library to a request that has been sent. */
 int await_tools(const struct channel *channel, const struct tool_request *request,
@@ -23,6 +20,10 @@ int await_tools(const struct channel *channel, const struct tool_request *reques
 /* Sends it first. */
 int ask_tools(const struct channel *channel, const struct tool_request *request, int memory,
 	      struct tool_reply *ret, struct client_error *error);
+
+/* Switches on these enum gpu_measure, for as long as the channel is open. */
+int ask_measures(const struct channel *channel, uint32_t measures, struct client_reply *ret,
+		 struct client_error *error);
 
 /* Closes the channel, shows the error if `r` is one, and returns the exit status. */
 int detach(struct channel *channel, int r, const struct client_error *error);

@@ -8,30 +8,15 @@
 
 #define DEPTH_MAX 2
 
-struct cell format_brief_time(double ns)
-{
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	struct cell cell = { UNKNOWN_TEXT };
-	size_t unit = 0;
-
-	for (; ns >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
-		ns /= 1000;
-	if (!isnan(ns))
-		snprintf(cell.text, sizeof(cell.text), "%.*f%s",
-			 unit == 0 || ns >= 99.95 ? 0 : 1 + (ns < 9.995), ns, units[unit]);
-	return cell;
-}
-
 void print_take_title(const json_t *summary)
 {
 	double frames = api_number(summary, "frame_count");
 
 	printf("%s (pid %.0f): %.0f frame%s in %s", format_text_at(summary, "name").text,
 	       api_number(summary, "pid"), frames, frames == 1 ? "" : "s",
-	       format_brief_time(1e6 * api_number(summary, "duration_ms")).text);
+	       format_ms_at(summary, "duration_ms").text);
 	if (frames > 1)
-		printf(", %s each",
-		       format_brief_time(1e6 * api_number(summary, "frame_time_ms")).text);
+		printf(", %s each", format_ms_at(summary, "frame_time_ms").text);
 	putchar('\n');
 }
 

@@ -3,9 +3,6 @@
 
 #include "cli/format.h"
 
-/* In three digits, from nanoseconds to seconds. */
-struct cell format_brief_time(double ns);
-
 /* The line that says whose calls follow, and of which frames. */
 void print_take_title(const json_t *summary);
 

@@ -62,6 +62,11 @@ struct cell format_metric(enum metric_unit unit, double value)
 	return cell;
 }
 
+struct cell format_at(const json_t *object, const char *key, enum metric_unit unit)
+{
+	return format_metric(unit, api_number(object, key));
+}
+
 struct cell format_text(const char *text)
 {
 	struct cell cell;
@@ -103,41 +108,52 @@ struct cell format_json(const json_t *value, enum metric_unit unit)
 	return format_text(cell.text);
 }
 
-static bool local_time(double unix_ms, struct tm *ret)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+static struct cell format_local(double unix_ms, const char *pattern)
 {
 	time_t seconds = unix_ms >= 0 && unix_ms < 1e15 ? (time_t)(unix_ms / 1000) : -1;
-
-	return seconds >= 0 && localtime_r(&seconds, ret);
-}
-
-struct cell format_time(double unix_ms)
-{
 	struct cell cell = { UNKNOWN_TEXT };
 	struct tm local;
 
-	if (local_time(unix_ms, &local))
-		strftime(cell.text, sizeof(cell.text), "%H:%M:%S", &local);
+	if (seconds >= 0 && localtime_r(&seconds, &local))
+		strftime(cell.text, sizeof(cell.text), pattern, &local);
 	return cell;
+}
+#pragma GCC diagnostic pop
+
+struct cell format_time(double unix_ms)
+{
+	return format_local(unix_ms, "%H:%M:%S");
 }
 
 struct cell format_date(double unix_ms)
 {
-	struct cell cell = { UNKNOWN_TEXT };
-	struct tm local;
-
-	if (local_time(unix_ms, &local))
-		strftime(cell.text, sizeof(cell.text), "%Y-%m-%d %H:%M:%S", &local);
-	return cell;
+	return format_local(unix_ms, "%Y-%m-%d %H:%M:%S");
 }
 
 struct cell format_minute(double unix_ms)
 {
-	struct cell cell = { UNKNOWN_TEXT };
-	struct tm local;
+	return format_local(unix_ms, "%b%d-%H:%M");
+}
 
-	if (local_time(unix_ms, &local))
-		strftime(cell.text, sizeof(cell.text), "%b%d-%H:%M", &local);
+struct cell format_brief_time(double ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	struct cell cell = { UNKNOWN_TEXT };
+	size_t unit = 0;
+
+	for (; ns >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	if (!isnan(ns))
+		snprintf(cell.text, sizeof(cell.text), "%.*f%s",
+			 unit == 0 || ns >= 99.95 ? 0 : 1 + (ns < 9.995), ns, units[unit]);
 	return cell;
+}
+
+struct cell format_ms_at(const json_t *object, const char *key)
+{
+	return format_brief_time(1e6 * api_number(object, key));
 }
 
 struct cell format_duration(double ms)

@@ -13,6 +13,7 @@ struct cell {
 };
 
 struct cell format_metric(enum metric_unit unit, double value);
+struct cell format_at(const json_t *object, const char *key, enum metric_unit unit);
 
 /* Anything that a daemon or a process supplied. */
 struct cell format_text(const char *text);
@@ -30,6 +31,10 @@ struct cell format_minute(double unix_ms);
 
 /* Such as 4.2s, 3m05s or 2h30m. */
 struct cell format_duration(double ms);
+
+/* In three digits, from nanoseconds to seconds. */
+struct cell format_brief_time(double ns);
+struct cell format_ms_at(const json_t *object, const char *key);
 
 /* In watt hours, which is what energy is paid in. */
 struct cell format_energy(double joules);

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/call-text.h"
 #include "client/api.h"
 #include "client/frame-report.h"
 
@@ -23,11 +22,6 @@ static struct cell format_count(double count)
 		snprintf(cell.text, sizeof(cell.text), "%.*f%.*s", *prefix != ' ' && count < 99.95,
 			 count, *prefix != ' ', prefix);
 	return cell;
-}
-
-static struct cell time_of(const json_t *object, const char *key)
-{
-	return format_brief_time(1e6 * api_number(object, key));
 }
 
 void print_frame_title(const json_t *frame)
@@ -62,10 +56,11 @@ static void print_summary(const json_t *report)
 	putchar('\n');
 	if (!*method)
 		return;
-	printf("They add up to %s", time_of(report, "item_time_ms").text);
+	printf("They add up to %s", format_ms_at(report, "item_time_ms").text);
 	if (api_number(report, "gpu_work_ms") >= 0)
 		printf(". Timed together they take %s, in a frame of %s",
-		       time_of(report, "gpu_work_ms").text, time_of(report, "frame_time_ms").text);
+		       format_ms_at(report, "gpu_work_ms").text,
+		       format_ms_at(report, "frame_time_ms").text);
 	printf(".\nTimes are %s.\n", strcmp(method, "finish") == 0
 					     ? "the CPU's, from one glFinish to the next"
 					     : "the GPU's, between timestamps");
@@ -78,7 +73,7 @@ struct table {
 
 static void print_figures(const struct table *table, const char *label, const json_t *row)
 {
-	printf("%9s " FIGURES "  ", label, time_of(row, "time_ms").text,
+	printf("%9s " FIGURES "  ", label, format_ms_at(row, "time_ms").text,
 	       format_metric(UNIT_PERCENT,
 			     api_number(table->report, "item_time_ms") > 0
 				     ? 100 * api_number(row, "time_ms") /

@@ -1,9 +1,9 @@
-#include <getopt.h>
 #include <poll.h>
 #include <string.h>
 
 #include "cli/attach.h"
 #include "cli/call-text.h"
+#include "cli/flags.h"
 #include "cli/gpactl.h"
 #include "client/api.h"
 #include "client/breakpoint.h"
@@ -37,8 +37,7 @@ static const char usage[] =
 	"      --json      print each stop as JSON, on one line\n"
 	"  -h, --help      show this help\n"
 	"\n"
-	"Commands, where an empty line repeats the last step or continue:\n" COMMANDS_HELP "\n"
-	"See gpactl(1) for more.\n";
+	"Commands, where an empty line repeats the last step or continue:\n" COMMANDS_HELP;
 
 struct debugging {
 	struct breakpoint breakpoint;
@@ -136,7 +135,7 @@ static void inspect(const struct debugging *self, char *first, char *rest)
 	snprintf(pid, sizeof(pid), "%d", self->breakpoint.channel.pid);
 	for (; first && count < WORDS_MAX; first = strtok_r(NULL, " \t\r", &rest))
 		words[count++] = first;
-	optind = 0; /* makes getopt start afresh */
+	log_set_subcommand("inspect");
 	command_inspect(count, words);
 }
 
@@ -236,31 +235,20 @@ static int run(struct debugging *self, pid_t pid, const struct tool_request *req
 
 int command_break(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "before", no_argument, NULL, TOOL_BEFORE },
-		{ "after", no_argument, NULL, TOOL_AFTER },
-		{ "on-error", no_argument, NULL, TOOL_ON_ERROR },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	struct debugging self = { .breakpoint.channel.fd = -1, .steps = 1 };
 	struct tool_request request = { .type = CLIENT_BREAK };
-	int option;
+	const struct flag flags[] = {
+		{ "before", .bits = &request.flags, .bit = TOOL_BEFORE },
+		{ "after", .bits = &request.flags, .bit = TOOL_AFTER },
+		{ "on-error", .bits = &request.flags, .bit = TOOL_ON_ERROR },
+		{ "json", .on = &self.json },
+		{ 0 },
+	};
+	int status = parse_flags(argc, argv, usage, flags);
 	pid_t pid;
 
-	while ((option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option == 'j')
-			self.json = true;
-		else if (option == TOOL_BEFORE || option == TOOL_AFTER || option == TOOL_ON_ERROR)
-			request.flags |= (uint32_t)option;
-		else
-			return log_bad_option(option, argv);
-	}
+	if (status != FLAGS_TAKEN)
+		return status;
 	if (!parse_pid("break", argv[optind], &pid))
 		return EXIT_USAGE;
 	while (++optind < argc)

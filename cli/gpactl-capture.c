@@ -1,29 +1,24 @@
-#include <getopt.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "cli/attach.h"
-#include "cli/connect.h"
+#include "cli/flags.h"
 #include "cli/format.h"
 #include "cli/gpactl.h"
 #include "cli/launch.h"
-#include "cli/report-text.h"
-#include "cli/when.h"
+#include "cli/output.h"
 #include "client/api.h"
 #include "client/capturing.h"
 #include "client/child.h"
 #include "client/frame-file.h"
 #include "client/notes.h"
 #include "client/output-file.h"
-#include "client/preload.h"
 #include "common/log.h"
 #include "common/text.h"
 
 #define SIZE_MIN (UINT64_C(16) << 10)
 #define SIZE_DEFAULT (UINT64_C(512) << 20)
 #define TIME_DEFAULT_S 30
-#define TIME_MAX_S 3600
 #define POLL_NS (50 * NS_PER_MS)
 #define QUIET_NS (3 * NS_PER_S)
 
@@ -42,9 +37,7 @@ static const char usage[] =
 	"      --max-size SIZE  leave out images, then buffers, beyond this; 512M\n"
 	"      --max-time TIME  leave them out once reading has taken this long; 30s\n"
 	"      --method NAME    time by finish or by timestamps, whatever the renderer\n"
-	"  -h, --help           show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help           show this help\n";
 
 struct job {
 	struct capturing capturing;
@@ -125,6 +118,7 @@ static int save(struct job *self)
 		    json_array_size(api_lookup(frame->manifest, "items")),
 		    format_metric(UNIT_BYTES, (double)bytes).text);
 	log_notes(self->path, api_lookup(frame->manifest, "notes"));
+	log_hint("'gpactl report %s' ranks them", self->path);
 	return 0;
 }
 
@@ -137,6 +131,8 @@ static int capture_running(struct job *self, pid_t pid)
 	r = r < 0 ? r : attach(pid, &daemon, &self->channel, &self->error);
 	r = r < 0 ? r : capturing_start(&self->capturing, &self->error);
 	r = r < 0 ? r : await_tools(&self->channel, &self->capturing.request, &reply, &self->error);
+	if (r >= 0)
+		log_hint("timing some frames of %s, and reading one back", self->channel.name);
 	r = r < 0 ? r : await_capture(self);
 	r = r < 0 ? r : save(self);
 	return detach(&self->channel, r, &self->error);
@@ -144,13 +140,10 @@ static int capture_running(struct job *self, pid_t pid)
 
 static int capture_new(struct job *self, char *const *argv)
 {
-	struct daemon_address daemon;
 	int r;
 
-	/* Only its frames go to the daemon, so this works without one. */
-	connect_daemon(&daemon, &self->error);
-	if (check_path(self) < 0 || preload_shim(false, &self->error) < 0 ||
-	    tools_open_for_child(argv[0], &self->channel, &self->error) < 0 ||
+	if (check_path(self) < 0 ||
+	    prepare_child_tools(argv[0], &self->channel, &self->error) < 0 ||
 	    capturing_start(&self->capturing, &self->error) < 0)
 		return fail_on_own(&self->error);
 	r = child_start(&self->child, argv);
@@ -169,94 +162,50 @@ static int capture_new(struct job *self, char *const *argv)
 }
 
 /* Bytes, or such as 64K, 1.5M or 2GiB. */
-static bool parse_size(const char *text, uint64_t *ret)
+static int take_size(void *target, const char *text, struct client_error *error)
 {
 	static const char prefixes[] = "KMG";
 	size_t digits = strspn(text, DIGITS ".");
 	const char *prefix = text[digits] ? strchr(prefixes, text[digits] & ~0x20) : NULL;
 	char number[24];
-	double value;
+	double value = 0;
 
 	snprintf(number, sizeof(number), "%.*s", (int)digits, text);
-	if (!text_matches(text + digits, "?([kKmMgG]?(i))?(B)") ||
-	    parse_decimal(number, 0, 1e12, &value) < 0)
-		return false;
-	value *= prefix ? (double)(UINT64_C(1) << 10 * (prefix - prefixes + 1)) : 1;
-	*ret = value <= (double)FRAME_FILE_BYTES_MAX ? (uint64_t)value : 0;
-	return *ret >= SIZE_MIN;
-}
-
-/* Returns 0, or EXIT_USAGE once it has said what is wrong. */
-static int take_option(struct job *self, int option, char **argv)
-{
-	struct tool_request *request = &self->capturing.request;
-	double seconds;
-	uint64_t frame;
-
-	switch (option) {
-	case 'o':
-		self->path = optarg;
-		return 0;
-	case 'f':
-		if (parse_uint(optarg, 1, UINT32_MAX, &frame) < 0)
-			return log_usage("--frame takes a whole number from 1 to %" PRIu32
-					 ", not '%s'",
-					 UINT32_MAX, optarg);
-		request->frame = (uint32_t)frame;
-		return 0;
-	case 'k':
-		request->flags |= TOOL_MARKED;
-		return 0;
-	case 's':
-		return parse_size(optarg, &self->limit_bytes)
-			       ? 0
-			       : log_usage("--max-size takes a size from 16K to 4G, not '%s'",
-					   optarg);
-	case 't':
-		if (!parse_duration(optarg, &seconds) || seconds < 0.001 || seconds > TIME_MAX_S)
-			return log_usage("--max-time takes a time from 1ms to 1h, not '%s'",
-					 optarg);
-		request->duration_ns = (uint64_t)(seconds * NS_PER_S);
-		return 0;
-	case 'm':
-		return parse_method(optarg, &request->flags) ? 0 : EXIT_USAGE;
-	default:
-		return log_bad_option(option, argv);
-	}
+	if (text_matches(text + digits, "?([kKmMgG]?(i))?(B)") &&
+	    parse_decimal(number, 0, 1e12, &value) == 0)
+		value *= prefix ? (double)(UINT64_C(1) << 10 * (prefix - prefixes + 1)) : 1;
+	if (value < (double)SIZE_MIN || value > (double)FRAME_FILE_BYTES_MAX)
+		return client_fail(error, -EINVAL,
+				   "--max-size takes a size from 16K to 4G, not '%s'", text);
+	*(uint64_t *)target = (uint64_t)value;
+	return 0;
 }
 
 int command_capture(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "output", required_argument, NULL, 'o' },
-		{ "frame", required_argument, NULL, 'f' },
-		{ "marked", no_argument, NULL, 'k' },
-		{ "max-size", required_argument, NULL, 's' },
-		{ "max-time", required_argument, NULL, 't' },
-		{ "method", required_argument, NULL, 'm' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	_cleanup_(job_done) struct job self = {
 		.capturing = { .stream.channel = &self.channel,
 			       .request.duration_ns = TIME_DEFAULT_S * NS_PER_S },
 		.channel.fd = -1,
 		.limit_bytes = SIZE_DEFAULT,
 	};
-	const struct tool_request *request = &self.capturing.request;
-	int option, own = count_own_arguments(argc, argv);
-	bool is_marked;
+	struct tool_request *request = &self.capturing.request;
+	const struct flag flags[] = {
+		{ "output", 'o', .text = &self.path },
+		{ "frame", .number = &request->frame, .min = 1, .max = UINT32_MAX },
+		{ "marked", .bits = &request->flags, .bit = TOOL_MARKED },
+		{ "max-size", .take = take_size, .target = &self.limit_bytes },
+		{ "max-time", .time_ns = &request->duration_ns, .min = NS_PER_MS,
+		  .max = 3600 * NS_PER_S },
+		{ "method", .take = take_method, .target = &request->flags },
+		{ 0 },
+	};
+	int own = count_own_arguments(argc, argv), status = parse_flags(own, argv, usage, flags);
+	bool is_marked = request->flags & TOOL_MARKED;
 	pid_t pid;
 
-	while ((option = getopt_long(own, argv, ":o:h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (take_option(&self, option, argv) != 0)
-			return EXIT_USAGE;
-	}
-	is_marked = request->flags & TOOL_MARKED;
+	if (status != FLAGS_TAKEN)
+		return status;
 	if (!parse_pid_or_program("capture", argc, argv, &pid))
 		return EXIT_USAGE;
 	if (!self.path || strcmp(self.path, "-") == 0)

@@ -1,9 +1,9 @@
-#include <getopt.h>
 #include <string.h>
 
+#include "cli/flags.h"
 #include "cli/format.h"
 #include "cli/gpactl.h"
-#include "cli/report-text.h"
+#include "cli/output.h"
 #include "client/api.h"
 #include "client/compare.h"
 #include "client/report.h"
@@ -13,7 +13,6 @@
 /* As diff has them, so that CI can tell a slower run from a missing one. */
 #define EXIT_REGRESSED 1
 #define EXIT_TROUBLE 2
-#define FIRST_LIMIT_OPTION 256
 #define LIMIT_MAX 1000000
 #define ROW "%-18s %10s %10s"
 
@@ -30,18 +29,20 @@ static const char usage[] =
 	"      --max-hitch-rise COUNT  in hitches a minute (off)\n"
 	"  -p, --process NAME|PID      this process, not the one with most frames\n"
 	"      --json                  print the comparison and both reports as JSON\n"
-	"  -h, --help                  show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help                  show this help\n";
 
-static bool parse_limit(const char *text, double *ret)
+static int take_limit(void *target, const char *text, struct client_error *error)
 {
 	char number[32];
 
-	*ret = NAN;
+	*(double *)target = NAN;
 	snprintf(number, sizeof(number), "%.*s", (int)strcspn(text, "%"), text);
-	return strcmp(text, "off") == 0 || (text_matches(text + strlen(number), "?(%)") &&
-					    parse_decimal(number, 0, LIMIT_MAX, ret) == 0);
+	if (strcmp(text, "off") == 0 || (text_matches(text + strlen(number), "?(%)") &&
+					 parse_decimal(number, 0, LIMIT_MAX, target) == 0))
+		return 0;
+	return client_fail(error, -EINVAL,
+			   "a limit must be 'off' or a number from 0 to %d, not '%s'", LIMIT_MAX,
+			   text);
 }
 
 static void print_figure(const struct compared_figure *figure, const json_t *row)
@@ -82,9 +83,8 @@ static void print_comparison(const json_t *comparison)
 	if (json_object_size(api_lookup(comparison, "hitch_causes")) > 0)
 		printf("\n" ROW "\n", "HITCHES BY CAUSE", "A", "B");
 	json_object_foreach((json_t *)api_lookup(comparison, "hitch_causes"), cause, row)
-		printf(ROW "\n", format_text(cause).text,
-		       format_metric(UNIT_COUNT, api_number(row, "a")).text,
-		       format_metric(UNIT_COUNT, api_number(row, "b")).text);
+		printf(ROW "\n", format_text(cause).text, format_at(row, "a", UNIT_COUNT).text,
+		       format_at(row, "b", UNIT_COUNT).text);
 	puts(json_is_true(api_lookup(comparison, "regressed"))
 		     ? "\nB is worse than the limits allow."
 		     : "\nB is within the limits.");
@@ -95,6 +95,8 @@ static int compare(char *const *paths, const char *process, const double *limits
 	json_auto_t *a = NULL, *b = NULL, *comparison = NULL;
 	struct client_error error;
 
+	hint_at_reading(paths[0]);
+	hint_at_reading(paths[1]);
 	if (report_file(paths[0], process, &a, &error) < 0 ||
 	    report_file(paths[1], process, &b, &error) < 0 ||
 	    compare_reports(a, b, limits, &comparison, &error) < 0) {
@@ -111,43 +113,23 @@ static int compare(char *const *paths, const char *process, const double *limits
 
 int command_compare(int argc, char **argv)
 {
-	/* The limits come first, in the order of enum threshold. */
-	static const struct option options[] = {
-		{ "max-fps-drop", required_argument, NULL,
-		  FIRST_LIMIT_OPTION + THRESHOLD_FPS_DROP },
-		{ "max-low-drop", required_argument, NULL,
-		  FIRST_LIMIT_OPTION + THRESHOLD_LOW_DROP },
-		{ "max-p99-rise", required_argument, NULL,
-		  FIRST_LIMIT_OPTION + THRESHOLD_P99_RISE },
-		{ "max-hitch-rise", required_argument, NULL,
-		  FIRST_LIMIT_OPTION + THRESHOLD_HITCH_RISE },
-		{ "process", required_argument, NULL, 'p' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	double limits[THRESHOLDS] = { 5, 10, NAN, NAN };
 	const char *process = NULL;
 	bool json = false;
-	int option;
+	const struct flag flags[] = {
+		{ "max-fps-drop", .take = take_limit, .target = &limits[THRESHOLD_FPS_DROP] },
+		{ "max-low-drop", .take = take_limit, .target = &limits[THRESHOLD_LOW_DROP] },
+		{ "max-p99-rise", .take = take_limit, .target = &limits[THRESHOLD_P99_RISE] },
+		{ "max-hitch-rise", .take = take_limit, .target = &limits[THRESHOLD_HITCH_RISE] },
+		{ "process", 'p', .text = &process },
+		{ "pid", 'p', .text = &process },
+		{ "json", .on = &json },
+		{ 0 },
+	};
+	int status = parse_flags(argc, argv, usage, flags);
 
-	while ((option = getopt_long(argc, argv, ":p:h", options, NULL)) != -1) {
-		int limit = option - FIRST_LIMIT_OPTION;
-
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option == 'p')
-			process = optarg;
-		else if (option == 'j')
-			json = true;
-		else if (limit < 0 || limit >= THRESHOLDS)
-			return log_bad_option(option, argv);
-		else if (!parse_limit(optarg, &limits[limit]))
-			return log_usage("--%s must be 'off' or a number from 0 to %d, not '%s'",
-					 options[limit].name, LIMIT_MAX, optarg);
-	}
+	if (status != FLAGS_TAKEN)
+		return status;
 	if (argc - optind != 2)
 		return log_usage("compare takes two files: the baseline, and then the new run");
 	return compare(argv + optind, process, limits, json);

@@ -1,17 +1,14 @@
-#include <getopt.h>
 #include <string.h>
 
 #include "cli/attach.h"
+#include "cli/flags.h"
 #include "cli/format.h"
 #include "cli/gpactl.h"
+#include "cli/output.h"
 #include "cli/report-text.h"
-#include "cli/when.h"
 #include "client/api.h"
 #include "client/diagnosis.h"
 #include "common/log.h"
-
-#define BUDGET_MIN_S 1
-#define BUDGET_MAX_S 300
 
 static const char usage[] =
 	"Usage: gpactl diagnose [OPTION...] PID\n"
@@ -23,9 +20,7 @@ static const char usage[] =
 	"Options:\n"
 	"  -d, --duration TIME  take about this long (8s)\n"
 	"      --json           print it as JSON\n"
-	"  -h, --help           show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help           show this help\n";
 
 static void print_experiment(const json_t *experiment, bool is_baseline)
 {
@@ -106,9 +101,8 @@ static int run(pid_t pid, uint64_t budget_ns, bool json)
 	struct client_error error;
 	int r = attach(pid, &daemon, &channel, &error);
 
-	if (r >= 0 && isatty(STDERR_FILENO))
-		log_message("experimenting on %s for about %.0f s", channel.name,
-			    ns_to_s(budget_ns));
+	if (r >= 0)
+		log_hint("experimenting on %s for about %.0f s", channel.name, ns_to_s(budget_ns));
 	if (r >= 0)
 		r = diagnose(daemon.socket, &channel, budget_ns, &diagnosis, &error);
 	channel_close(&channel);
@@ -121,34 +115,21 @@ static int run(pid_t pid, uint64_t budget_ns, bool json)
 
 int command_diagnose(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "duration", required_argument, NULL, 'd' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
+	uint64_t budget_ns = DIAGNOSIS_BUDGET_NS;
+	bool json = false;
+	const struct flag flags[] = {
+		{ "duration", 'd', .time_ns = &budget_ns, .min = NS_PER_S, .max = 300 * NS_PER_S },
+		{ "json", .on = &json },
 		{ 0 },
 	};
-	double seconds = ns_to_s(DIAGNOSIS_BUDGET_NS);
-	bool json = false;
-	int option;
+	int status = parse_flags(argc, argv, usage, flags);
 	pid_t pid;
 
-	while ((option = getopt_long(argc, argv, ":d:h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option == 'j')
-			json = true;
-		else if (option != 'd')
-			return log_bad_option(option, argv);
-		else if (!parse_duration(optarg, &seconds) || seconds < BUDGET_MIN_S ||
-			 seconds > BUDGET_MAX_S)
-			return log_usage("--duration takes a time from %ds to %dm, not '%s'",
-					 BUDGET_MIN_S, BUDGET_MAX_S / 60, optarg);
-	}
+	if (status != FLAGS_TAKEN)
+		return status;
 	if (!parse_pid("diagnose", argv[optind], &pid))
 		return EXIT_USAGE;
 	if (optind + 1 < argc)
 		return log_usage("diagnose takes one pid, and not also '%s'", argv[optind + 1]);
-	return run(pid, (uint64_t)(seconds * NS_PER_S), json);
+	return run(pid, budget_ns, json);
 }

@@ -1,15 +1,11 @@
-#include <getopt.h>
-#include <math.h>
-#include <string.h>
-
 #include "cli/attach.h"
+#include "cli/experiment-text.h"
+#include "cli/flags.h"
 #include "cli/gpactl.h"
-#include "cli/item-text.h"
+#include "cli/output.h"
 #include "cli/override-names.h"
-#include "cli/report-text.h"
 #include "cli/watch-options.h"
 #include "cli/watch-text.h"
-#include "cli/when.h"
 #include "client/api.h"
 #include "client/experiment-setup.h"
 #include "client/experiment.h"
@@ -20,7 +16,6 @@
 #include "common/log.h"
 
 #define DURATION_DEFAULT_S 4
-#define DURATION_MAX_S 600
 
 static const char usage[] =
 	"Usage: gpactl experiment [OPTION...] PID --select WHAT [OVERRIDE...]\n"
@@ -54,9 +49,7 @@ static const char usage[] =
 	"      --method NAME     time by finish or by timestamps, whatever the renderer\n"
 	"  -o, --output DIR      write the images as PNG: before and after, or the values\n"
 	"      --json            print JSON\n"
-	"  -h, --help            show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help            show this help\n";
 
 struct job {
 	struct experiment_run run;
@@ -77,53 +70,6 @@ static void job_done(struct job *self)
 	watch_values_done(&self->watch.values);
 	gallery_close(&self->gallery);
 	frame_done(&self->capture);
-}
-
-static void print_estimate(const json_t *row, const char *key, const char *uncertainty,
-			   int decimals)
-{
-	if (isnan(api_number(row, key)))
-		printf(" %8s   %6s", UNKNOWN_TEXT, "");
-	else
-		printf(" %8.*f +- %-5.*f", decimals, api_number(row, key), decimals,
-		       api_number(row, uncertainty));
-}
-
-static void print_result(const json_t *result)
-{
-	static const char *const rows[][2] = { { "selection", "selection" },
-					       { "gpu_work", "all items" },
-					       { "frame", "frame" } };
-	int decimals = api_number(result, "selection.before_ms") < 1 ? 3 : 2;
-	const json_t *file;
-	size_t i;
-
-	printf("%s (pid %.0f): %.0f of %.0f items selected, %.0f changed; %.0f rounds\n\n",
-	       format_text_at(result, "name").text, api_number(result, "pid"),
-	       api_number(result, "selected_item_count"), api_number(result, "frame_item_count"),
-	       api_number(result, "changed_item_count"), api_number(result, "round_count"));
-	printf("%-9s %11s %17s %17s %11s\n", "TIME OF", "BEFORE ms", "AFTER ms", "SAVED ms",
-	       "SAVED");
-	for (i = 0; i < ARRAY_SIZE(rows); i++) {
-		const json_t *row = api_lookup(result, rows[i][0]);
-
-		printf("%-9s", rows[i][1]);
-		print_estimate(row, "before_ms", "before_uncertainty_ms", decimals);
-		print_estimate(row, "after_ms", "after_uncertainty_ms", decimals);
-		print_estimate(row, "saved_ms", "saved_uncertainty_ms", decimals);
-		if (json_is_true(api_lookup(row, "significant")))
-			printf(" %4.0f%% +- %.0f\n", api_number(row, "saved_percent"),
-			       api_number(row, "saved_uncertainty_percent"));
-		else
-			puts("  within noise");
-	}
-	printf("\n+- is a 95%% confidence interval. Items are timed by %s.\n",
-	       api_text(result, "time_method", ""));
-	if (!isnan(api_number(result, "changed_pixels")))
-		printf("%.0f pixels of the window differ%s\n", api_number(result, "changed_pixels"),
-		       api_lookup(result, "files") ? ":" : "; -o DIR saves the images.");
-	json_array_foreach(api_lookup(result, "files"), i, file)
-		printf("  %s\n", format_text(json_string_value(file)).text);
 }
 
 static int save_view(struct job *self, enum view view)
@@ -172,7 +118,7 @@ static int show(struct job *self)
 		r = save_view(self, view);
 	if (self->gallery.folder)
 		json_object_set(self->run.result, "files", self->gallery.files);
-	(self->json ? print_json : is_watch ? print_watch : print_result)(self->run.result);
+	(self->json ? print_json : is_watch ? print_watch : print_experiment)(self->run.result);
 	log_notes(self->channel.name, api_lookup(self->run.result, "notes"));
 	return r;
 }
@@ -197,6 +143,9 @@ static int run(struct job *self, pid_t pid)
 				     &self->error);
 	r = r < 0 ? r
 		  : await_tools(&self->channel, &(struct tool_request){ 0 }, &reply, &self->error);
+	if (r >= 0 && !self->watch.point.line)
+		log_hint("timing %s without and with the change, for about %.3g s",
+			 self->channel.name, ns_to_s(self->run.duration_ns));
 	if (r >= 0)
 		r = self->watch.point.line ? watch_finish(&self->watch, &self->run, &self->error)
 					   : experiment_finish(&self->run, &self->error);
@@ -207,66 +156,37 @@ static int run(struct job *self, pid_t pid)
 	return status;
 }
 
-static int take_change(struct job *self, int option)
+static int take_selection(void *target, const char *value, struct client_error *error)
 {
-	struct item_change *change = &self->setup->change;
+	struct job *self = target;
 
-	self->has_selection |= option == 's';
-	if (option == 's')
-		return selection_add(&self->setup->selection, optarg, &self->error);
-	if (option == 'f')
-		return change_set_filter(change, optarg, &self->error);
-	return (option == 'k' ? change_set_shrink : change_add_setting)(change, optarg,
-									&self->error);
+	self->has_selection = true;
+	return selection_add(&self->setup->selection, value, error);
 }
 
-/* Returns 0, or EXIT_USAGE once it has said what is wrong. */
-static int take_option(struct job *self, int option, char **argv)
+static int take_filter(void *change, const char *value, struct client_error *error)
 {
-	double seconds;
+	return change_set_filter(change, value, error);
+}
 
-	switch (option) {
-	case 's':
-	case 'f':
-	case 'k':
-	case 'e':
-		return take_change(self, option) < 0 ? log_usage("%s", self->error.message) : 0;
-	case 'w':
-	case 'x':
-	case 'n':
-	case 't':
-		return take_watch_option(&self->watch, option, optarg);
-	case 'v':
-		return choose_overrides(optarg, &self->choice) ? 0 : EXIT_USAGE;
-	case 'm':
-		return parse_method(optarg, &self->run.flags) ? 0 : EXIT_USAGE;
-	case 'd':
-		if (!parse_duration(optarg, &seconds) || seconds < 0.001 ||
-		    seconds > DURATION_MAX_S)
-			return log_usage("--duration takes a time from 1ms to 10m, not '%s'",
-					 optarg);
-		self->run.duration_ns = (uint64_t)(seconds * NS_PER_S);
-		return 0;
-	case 'r':
-		if (self->shader)
-			return log_usage("an experiment takes one shader");
-		self->shader = optarg;
-		return 0;
-	case 'g':
-		self->stage = optarg;
-		return 0;
-	case 'c':
-		self->run.capture_path = optarg;
-		return 0;
-	case 'o':
-		self->gallery.folder = optarg;
-		return 0;
-	case 'j':
-		self->json = true;
-		return 0;
-	default:
-		return log_bad_option(option, argv);
-	}
+static int take_shrink(void *change, const char *value, struct client_error *error)
+{
+	return change_set_shrink(change, value, error);
+}
+
+static int take_setting(void *change, const char *value, struct client_error *error)
+{
+	return change_add_setting(change, value, error);
+}
+
+static int take_shader(void *target, const char *value, struct client_error *error)
+{
+	const char **path = target;
+
+	if (*path)
+		return client_fail(error, -EINVAL, "an experiment takes one shader");
+	*path = value;
+	return 0;
 }
 
 static int check_watch(struct job *self)
@@ -310,26 +230,6 @@ static int check_options(struct job *self)
 
 int command_experiment(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "select", required_argument, NULL, 's' },
-		{ "capture", required_argument, NULL, 'c' },
-		{ "override", required_argument, NULL, 'v' },
-		{ "filter", required_argument, NULL, 'f' },
-		{ "shrink", required_argument, NULL, 'k' },
-		{ "set", required_argument, NULL, 'e' },
-		{ "shader", required_argument, NULL, 'r' },
-		{ "stage", required_argument, NULL, 'g' },
-		{ "watch", required_argument, NULL, 'w' },
-		{ "pixel", required_argument, NULL, 'x' },
-		{ "vertices", required_argument, NULL, 'n' },
-		{ "hit", required_argument, NULL, 't' },
-		{ "duration", required_argument, NULL, 'd' },
-		{ "method", required_argument, NULL, 'm' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	static struct experiment_setup setup;
 	_cleanup_(job_done) struct job self = {
 		.run = { .stream.channel = &self.channel,
@@ -338,21 +238,34 @@ int command_experiment(int argc, char **argv)
 		.setup = &setup,
 		.channel.fd = -1,
 	};
-	int option;
+	const struct flag flags[] = {
+		{ "select", 's', .take = take_selection, .target = &self },
+		{ "item", 's', .take = take_selection, .target = &self },
+		{ "capture", .text = &self.run.capture_path },
+		{ "override", .take = take_overrides, .target = &self.choice },
+		{ "filter", .take = take_filter, .target = &setup.change },
+		{ "shrink", .take = take_shrink, .target = &setup.change },
+		{ "set", .take = take_setting, .target = &setup.change },
+		{ "shader", .take = take_shader, .target = &self.shader },
+		{ "stage", .text = &self.stage },
+		{ "watch", 'w', .take = take_watch, .target = &self.watch },
+		{ "pixel", .take = take_pixel, .target = &self.watch },
+		{ "vertices", .take = take_vertices, .target = &self.watch },
+		{ "hit", .number = &self.watch.point.hit, .min = 1, .max = WATCH_HITS_MAX },
+		{ "duration", 'd', .time_ns = &self.run.duration_ns, .min = NS_PER_MS,
+		  .max = 600 * NS_PER_S },
+		{ "method", .take = take_method, .target = &self.run.flags },
+		{ "output", 'o', .text = &self.gallery.folder },
+		{ "json", .on = &self.json },
+		{ 0 },
+	};
+	int status = parse_flags(argc, argv, usage, flags);
 	pid_t pid;
 
-	while ((option = getopt_long(argc, argv, ":s:w:d:o:h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (take_option(&self, option, argv) != 0)
-			return EXIT_USAGE;
-	}
-	if (!parse_pid("experiment", argv[optind], &pid))
+	if (status != FLAGS_TAKEN)
+		return status;
+	if (!parse_pid("experiment", argv[optind], &pid) ||
+	    !parse_overrides(argv + optind + 1, &self.choice))
 		return EXIT_USAGE;
-	while (++optind < argc)
-		if (!choose_overrides(argv[optind], &self.choice))
-			return EXIT_USAGE;
 	return check_options(&self) ? EXIT_USAGE : run(&self, pid);
 }

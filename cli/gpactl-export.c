@@ -1,9 +1,9 @@
-#include <getopt.h>
 #include <signal.h>
 #include <string.h>
 
+#include "cli/flags.h"
 #include "cli/gpactl.h"
-#include "cli/report-text.h"
+#include "cli/output.h"
 #include "client/export.h"
 #include "client/output-file.h"
 #include "common/log.h"
@@ -21,9 +21,7 @@ static const char usage[] =
 	"                          for an output that ends in .json, which is perfetto\n"
 	"  -o, --output FILE       where to write it, in place of standard output\n"
 	"  -p, --process NAME|PID  only this process\n"
-	"  -h, --help              show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help              show this help\n";
 
 static const struct {
 	const char *name;
@@ -54,28 +52,20 @@ static int convert(const char *path, const char *process, export_fn *write, cons
 
 int command_export(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "format", required_argument, NULL, 'f' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "process", required_argument, NULL, 'p' },
-		{ "pid", required_argument, NULL, 'p' },
-		{ "help", no_argument, NULL, 'h' },
+	const char *format = NULL, *output = "-", *process = NULL;
+	const struct flag flags[] = {
+		{ "format", 'f', .text = &format },
+		{ "output", 'o', .text = &output },
+		{ "process", 'p', .text = &process },
+		{ "pid", 'p', .text = &process },
 		{ 0 },
 	};
-	const char *format = NULL, *output = "-", *process = NULL;
+	int status = parse_flags(argc, argv, usage, flags);
 	struct client_error error;
 	size_t i = 0;
-	int option;
 
-	while ((option = getopt_long(argc, argv, ":f:o:p:h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option != 'f' && option != 'o' && option != 'p')
-			return log_bad_option(option, argv);
-		*(option == 'f' ? &format : option == 'o' ? &output : &process) = optarg;
-	}
+	if (status != FLAGS_TAKEN)
+		return status;
 	if (argc - optind != 1)
 		return log_usage("export takes one file to read; name the one to write with -o");
 	if (!format && !text_matches(output, "*.json"))
@@ -85,8 +75,6 @@ int command_export(int argc, char **argv)
 	if (i == ARRAY_SIZE(formats))
 		return log_usage("--format must be " FORMAT_NAMES ", not '%s'", format);
 	signal(SIGXFSZ, SIG_IGN);
-	if (convert(argv[optind], process, formats[i].write, output, &error) == 0)
-		return EXIT_SUCCESS;
-	log_message("%s", error.message);
-	return EXIT_FAILURE;
+	hint_at_reading(argv[optind]);
+	return conclude(convert(argv[optind], process, formats[i].write, output, &error), &error);
 }

@@ -1,12 +1,12 @@
-#include <getopt.h>
 #include <string.h>
 
 #include "cli/attach.h"
 #include "cli/buffer-text.h"
+#include "cli/flags.h"
 #include "cli/format.h"
 #include "cli/gpactl.h"
 #include "cli/item-text.h"
-#include "cli/report-text.h"
+#include "cli/output.h"
 #include "client/api.h"
 #include "client/frame-file.h"
 #include "client/frame-report.h"
@@ -24,6 +24,7 @@ static const char usage[] =
 	"costliest. With a pid, show those of a program that 'gpactl break' has paused.\n"
 	"\n"
 	"Options:\n"
+	"      --item ITEM      the same as ITEM\n"
 	"      --shaders        print its shaders' sources\n"
 	"      --buffer NAME    print a buffer, by its number or by its use\n"
 	"      --as TYPE        as f32, f64, i8, u8, i16, u16, i32, u32, hex or raw\n"
@@ -31,9 +32,7 @@ static const char usage[] =
 	"      --levels         with -o, every level of each texture\n"
 	"      --raw            with -o, also each image's exact bytes\n"
 	"      --json           print JSON\n"
-	"  -h, --help           show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help           show this help\n";
 
 struct inspection {
 	const char *source, *which, *buffer, *type;
@@ -177,9 +176,7 @@ static int run(struct inspection *self)
 	r = r < 0 ? r : find_item(self);
 	r = r < 0 ? r : show(self);
 	log_notes(self->source, self->gallery.notes);
-	if (r < 0)
-		log_message("%s", self->error.message);
-	return r >= 0 && output_is_whole() ? EXIT_SUCCESS : EXIT_FAILURE;
+	return conclude(r, &self->error);
 }
 
 static int check_options(const struct inspection *self)
@@ -202,39 +199,26 @@ static int check_options(const struct inspection *self)
 
 int command_inspect(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "shaders", no_argument, NULL, 's' },
-		{ "buffer", required_argument, NULL, 'b' },
-		{ "as", required_argument, NULL, 'a' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "levels", no_argument, NULL, 'l' },
-		{ "raw", no_argument, NULL, 'r' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
+	_cleanup_(inspection_done) struct inspection self = { 0 };
+	const struct flag flags[] = {
+		{ "item", .text = &self.which },
+		{ "shaders", .on = &self.shaders },
+		{ "buffer", .text = &self.buffer },
+		{ "as", .text = &self.type },
+		{ "output", 'o', .text = &self.gallery.folder },
+		{ "levels", .on = &self.gallery.with_all_levels },
+		{ "raw", .on = &self.gallery.with_raw },
+		{ "json", .on = &self.json },
 		{ 0 },
 	};
-	_cleanup_(inspection_done) struct inspection self = { 0 };
-	int option;
+	int status = parse_flags(argc, argv, usage, flags);
 
-	while ((option = getopt_long(argc, argv, ":o:h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option == '?' || option == ':')
-			return log_bad_option(option, argv);
-		self.shaders |= option == 's';
-		self.json |= option == 'j';
-		self.gallery.with_raw |= option == 'r';
-		self.gallery.with_all_levels |= option == 'l';
-		self.buffer = option == 'b' ? optarg : self.buffer;
-		self.type = option == 'a' ? optarg : self.type;
-		self.gallery.folder = option == 'o' ? optarg : self.gallery.folder;
-	}
-	if (optind == argc || argc - optind > (is_pid(argv[optind]) ? 1 : 2))
+	if (status != FLAGS_TAKEN)
+		return status;
+	if (optind == argc || argc - optind > (self.which || is_pid(argv[optind]) ? 1 : 2))
 		return log_usage("inspect takes a capture and an item's number, or the pid of a "
 				 "paused program");
 	self.source = argv[optind];
-	self.which = argv[optind + 1];
+	self.which = self.which ? self.which : argv[optind + 1];
 	return check_options(&self) ? EXIT_USAGE : run(&self);
 }

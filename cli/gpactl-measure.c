@@ -1,9 +1,10 @@
-#include <getopt.h>
 #include <string.h>
 
 #include "cli/attach.h"
+#include "cli/flags.h"
 #include "cli/format.h"
 #include "cli/gpactl.h"
+#include "cli/output.h"
 #include "cli/schedule.h"
 #include "client/api.h"
 #include "client/control.h"
@@ -26,9 +27,7 @@ static const char usage[] =
 	"      --time-calls  only time every GL call, so that a hitch can name any\n"
 	"      --redundant   only count the state changes that change nothing\n"
 	"      --json        print the process's frame figures as JSON, a line each time\n"
-	"  -h, --help        show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help        show this help\n";
 
 static const struct field {
 	const char *heading, *key;
@@ -79,16 +78,11 @@ static int take_answer(struct measuring *self, const struct client_reply *reply)
 
 static int switch_on(struct measuring *self, pid_t pid)
 {
-	struct client_reply reply;
+	struct client_reply reply = { 0 };
 	int r = attach(pid, &self->daemon, &self->channel, &self->error);
 
 	if (r >= 0)
-		r = channel_ask_measures(&self->channel, self->measures, &self->error);
-	if (r < 0)
-		return r;
-	await_frame(&self->channel);
-	r = channel_await_answer(&self->channel, monotonic_ns() + SHIM_TIMEOUT_NS, &reply,
-				 &self->error);
+		r = ask_measures(&self->channel, self->measures, &reply, &self->error);
 	return r < 0 ? r : take_answer(self, &reply);
 }
 
@@ -121,6 +115,7 @@ static int fetch_first(struct measuring *self, json_t **ret)
 	uint64_t deadline_ns = monotonic_ns() + FIRST_RESULT_TIMEOUT_NS;
 	int r;
 
+	log_hint("waiting for the first figures of %s", self->channel.name);
 	while ((r = fetch(self, ret)) == 0 && !has_results(self, *ret) &&
 	       monotonic_ns() < deadline_ns &&
 	       channel_lasts_until(&self->channel, monotonic_ns() + FIRST_RESULT_POLL_NS))
@@ -132,7 +127,7 @@ static int fetch_first(struct measuring *self, json_t **ret)
 static void print_line(const struct measuring *self, const json_t *frames)
 {
 	for (const struct field *f = fields; f < fields + ARRAY_SIZE(fields); f++) {
-		struct cell cell = format_metric(f->unit, api_number(frames, f->key));
+		struct cell cell = format_at(frames, f->key, f->unit);
 
 		if (!(f->needs & ~self->measures))
 			printf("%s%*s", f == fields ? "" : " ", (int)strlen(f->heading),
@@ -179,32 +174,20 @@ static int report(struct measuring *self)
 
 int command_measure(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "gpu-time", no_argument, NULL, MEASURE_TIME },
-		{ "pipeline", no_argument, NULL, MEASURE_PIPELINE },
-		{ "time-calls", no_argument, NULL, MEASURE_CALLS },
-		{ "redundant", no_argument, NULL, MEASURE_REDUNDANT },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
+	struct measuring self = { .schedule.interval_ns = NS_PER_S, .channel.fd = -1 };
+	const struct flag flags[] = {
+		{ "gpu-time", .bits = &self.measures, .bit = MEASURE_TIME },
+		{ "pipeline", .bits = &self.measures, .bit = MEASURE_PIPELINE },
+		{ "time-calls", .bits = &self.measures, .bit = MEASURE_CALLS },
+		{ "redundant", .bits = &self.measures, .bit = MEASURE_REDUNDANT },
+		{ "json", .on = &self.json },
 		{ 0 },
 	};
-	struct measuring self = { .schedule.interval_ns = NS_PER_S, .channel.fd = -1 };
+	int status = parse_flags(argc, argv, usage, flags), r;
 	pid_t pid;
-	int option, r;
 
-	while ((option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option == 'j')
-			self.json = true;
-		else if (option == MEASURE_TIME || option == MEASURE_PIPELINE ||
-			 option == MEASURE_CALLS || option == MEASURE_REDUNDANT)
-			self.measures |= (uint32_t)option;
-		else
-			return log_bad_option(option, argv);
-	}
+	if (status != FLAGS_TAKEN)
+		return status;
 	if (!parse_pid("measure", argv[optind], &pid) ||
 	    schedule_parse(argc - optind - 1, argv + optind + 1, &self.schedule) != 0)
 		return EXIT_USAGE;

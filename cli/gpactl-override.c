@@ -1,6 +1,5 @@
-#include <getopt.h>
-
 #include "cli/attach.h"
+#include "cli/flags.h"
 #include "cli/gpactl.h"
 #include "cli/override-names.h"
 #include "common/json-number.h"
@@ -28,9 +27,7 @@ static const char usage[] =
 	"\n"
 	"Options:\n"
 	"      --json  print what is on as JSON\n"
-	"  -h, --help  show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help  show this help\n";
 
 static void show(const struct channel *channel, const struct tool_reply *reply, bool json)
 {
@@ -77,29 +74,16 @@ static int switch_overrides(pid_t pid, const struct override_choice *choice, boo
 
 int command_override(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	struct override_choice choice = { 0 };
 	bool json = false;
-	int option;
+	const struct flag flags[] = { { "json", .on = &json }, { 0 } };
+	int status = parse_flags(argc, argv, usage, flags);
 	pid_t pid;
 
-	while ((option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option != 'j')
-			return log_bad_option(option, argv);
-		json = true;
-	}
-	if (!parse_pid("override", argv[optind], &pid))
+	if (status != FLAGS_TAKEN)
+		return status;
+	if (!parse_pid("override", argv[optind], &pid) ||
+	    !parse_overrides(argv + optind + 1, &choice))
 		return EXIT_USAGE;
-	while (++optind < argc)
-		if (!choose_overrides(argv[optind], &choice))
-			return EXIT_USAGE;
 	return switch_overrides(pid, &choice, json);
 }

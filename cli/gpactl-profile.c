@@ -25,8 +25,7 @@ static void print_table(const json_t *profile)
 	size_t i;
 
 	print_take_title(profile);
-	printf("GL calls take %s, or %s%% of that\n\n",
-	       format_brief_time(1e6 * api_number(profile, "gl_time_ms")).text,
+	printf("GL calls take %s, or %s%% of that\n\n", format_ms_at(profile, "gl_time_ms").text,
 	       format_metric(UNIT_PERCENT, api_number(profile, "duration_ms") > 0
 						   ? 100 * api_number(profile, "gl_time_ms") /
 							     api_number(profile, "duration_ms")
@@ -39,12 +38,12 @@ static void print_table(const json_t *profile)
 	json_array_foreach(functions, i, row)
 		printf("%-*s %8.0f %7s %7s %7s %7s %5s %6s\n", width,
 		       format_text_at(row, "function").text, api_number(row, "calls"),
-		       format_metric(UNIT_MEAN, api_number(row, "calls_per_frame")).text,
-		       format_brief_time(1e6 * api_number(row, "total_ms")).text,
+		       format_at(row, "calls_per_frame", UNIT_MEAN).text,
+		       format_ms_at(row, "total_ms").text,
 		       format_brief_time(1e3 * api_number(row, "mean_us")).text,
 		       format_brief_time(1e3 * api_number(row, "max_us")).text,
-		       format_metric(UNIT_PERCENT, api_number(row, "gl_percent")).text,
-		       format_metric(UNIT_PERCENT, api_number(row, "frame_percent")).text);
+		       format_at(row, "gl_percent", UNIT_PERCENT).text,
+		       format_at(row, "frame_percent", UNIT_PERCENT).text);
 }
 
 static void print_profile(const struct take *take, const struct channel *channel, bool json)

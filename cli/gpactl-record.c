@@ -1,20 +1,20 @@
-#include <getopt.h>
+#include <limits.h>
 #include <string.h>
 
+#include "cli/attach.h"
+#include "cli/flags.h"
 #include "cli/gpactl.h"
 #include "cli/record.h"
-#include "cli/when.h"
-#include "common/clock.h"
 #include "common/log.h"
 #include "common/text.h"
 
-#define SPAN_MIN_S 0.1
-#define SPAN_MAX_S (7 * 86400)
+#define SPAN_MIN_NS (100 * NS_PER_MS)
+#define SPAN_MAX_NS (NS_PER_S * 86400 * 7)
 
 static const char usage[] =
 	"Usage: gpactl record -o FILE [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
-	"       gpactl record -o FILE [OPTION...] --pid PID\n"
-	"       gpactl record -o FILE --last TIME [--pid PID]\n"
+	"       gpactl record -o FILE [OPTION...] [--pid] PID\n"
+	"       gpactl record -o FILE --last TIME [[--pid] PID]\n"
 	"\n"
 	"Save a program's frames, hitches and stalls, and all metrics, in one file.\n"
 	"A TIME is a number of seconds, or is written as 500ms, 60s, 5m or 1h.\n"
@@ -28,21 +28,25 @@ static const char usage[] =
 	"  -d, --duration TIME  stop recording after this long\n"
 	"      --time-calls     time every GL call, so that a hitch can name any\n"
 	"  -q, --quiet          show no progress and no summary\n"
-	"  -h, --help           show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help           show this help\n";
 
-static bool parse_span(const char *option, const char *text, uint64_t *ret_ns)
+/* A number is a pid, as for the other commands, unless a program is called so: 2048 is. */
+static bool names_pid(const char *word)
 {
-	double seconds;
+	const char *folders = getenv("PATH");
+	char path[PATH_MAX];
 
-	if (parse_duration(text, &seconds) && seconds >= SPAN_MIN_S && seconds <= SPAN_MAX_S) {
-		*ret_ns = (uint64_t)(seconds * NS_PER_S);
-		return true;
+	if (!word || !text_matches(word, "+([0-9])"))
+		return false;
+	while (folders && *folders) {
+		size_t length = strcspn(folders, ":");
+
+		snprintf(path, sizeof(path), "%.*s/%s", (int)length, folders, word);
+		if (access(path, X_OK) == 0)
+			return false;
+		folders += length + (folders[length] == ':');
 	}
-	log_usage("%s must be a time from 100ms to 168h, such as 60s or 5m, not '%s'", option,
-		  text);
-	return false;
+	return true;
 }
 
 static int start(const struct record_options *self, char *const *command)
@@ -68,52 +72,29 @@ static int start(const struct record_options *self, char *const *command)
 
 int command_record(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "output", required_argument, NULL, 'o' },
-		{ "pid", required_argument, NULL, 'p' },
-		{ "last", required_argument, NULL, 'l' },
-		{ "duration", required_argument, NULL, 'd' },
-		{ "time-calls", no_argument, NULL, 't' },
-		{ "quiet", no_argument, NULL, 'q' },
-		{ "help", no_argument, NULL, 'h' },
+	struct record_options self = { 0 };
+	uint32_t pid = 0;
+	const struct flag flags[] = {
+		{ "output", 'o', .text = &self.path },
+		{ "pid", 'p', .number = &pid, .min = 1, .max = INT32_MAX },
+		{ "last", .time_ns = &self.last_ns, .min = SPAN_MIN_NS, .max = SPAN_MAX_NS },
+		{ "duration", 'd', .time_ns = &self.duration_ns, .min = SPAN_MIN_NS,
+		  .max = SPAN_MAX_NS },
+		{ "time-calls", .on = &self.time_calls },
+		{ "quiet", 'q', .on = &self.quiet },
 		{ 0 },
 	};
-	struct record_options self = { 0 };
-	uint64_t pid;
-	int option;
+	int status = parse_leading_flags(argc, argv, usage, flags);
 
-	while ((option = getopt_long(argc, argv, "+:o:p:d:qh", options, NULL)) != -1) {
-		switch (option) {
-		case 'h':
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		case 'o':
-			self.path = optarg;
-			break;
-		case 'p':
-			if (parse_uint(optarg, 1, INT32_MAX, &pid) < 0)
-				return log_usage(
-					"--pid must be a whole number from 1 to %d, not '%s'",
-					INT32_MAX, optarg);
-			self.pid = (pid_t)pid;
-			break;
-		case 'l':
-			if (!parse_span("--last", optarg, &self.last_ns))
-				return EXIT_USAGE;
-			break;
-		case 'd':
-			if (!parse_span("--duration", optarg, &self.duration_ns))
-				return EXIT_USAGE;
-			break;
-		case 't':
-			self.time_calls = true;
-			break;
-		case 'q':
-			self.quiet = true;
-			break;
-		default:
-			return log_bad_option(option, argv);
-		}
+	if (status == FLAGS_TAKEN && !pid && strcmp(argv[optind - 1], "--") != 0 &&
+	    names_pid(argv[optind])) {
+		if (!parse_pid("record", argv[optind], &self.pid))
+			return EXIT_USAGE;
+		/* Options may follow it. */
+		argc -= optind;
+		argv += optind;
+		status = parse_leading_flags(argc, argv, usage, flags);
 	}
-	return start(&self, argv + optind);
+	self.pid = pid ? (pid_t)pid : self.pid;
+	return status != FLAGS_TAKEN ? status : start(&self, argv + optind);
 }

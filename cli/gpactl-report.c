@@ -1,8 +1,8 @@
-#include <getopt.h>
-
+#include "cli/flags.h"
 #include "cli/format.h"
 #include "cli/frame-text.h"
 #include "cli/gpactl.h"
+#include "cli/output.h"
 #include "cli/report-text.h"
 #include "client/api.h"
 #include "client/frame-file.h"
@@ -27,9 +27,7 @@ static const char usage[] =
 	"      --tree              a frame's items in order, in their regions or targets\n"
 	"      --all               all of a frame's items, not only the costliest\n"
 	"      --json              print it as JSON\n"
-	"  -h, --help              show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help              show this help\n";
 
 static int report_frame(const char *path, json_t **ret, struct client_error *error)
 {
@@ -47,15 +45,16 @@ static int show(const char *path, const char *process, struct frame_view view, b
 	bool is_frame = is_for_frame || frame_file_is(path);
 	json_auto_t *report = NULL;
 	struct client_error error;
+	int r;
 
 	if (is_frame && process)
 		return log_usage(
 			"--process is for a recording: a captured frame is of one process");
-	if ((is_frame ? report_frame(path, &report, &error)
-		      : report_file(path, process, &report, &error)) < 0) {
-		log_message("%s", error.message);
-		return EXIT_FAILURE;
-	}
+	hint_at_reading(path);
+	r = is_frame ? report_frame(path, &report, &error)
+		     : report_file(path, process, &report, &error);
+	if (r < 0)
+		return conclude(r, &error);
 	if (!view.limit)
 		view.limit = view.grouping ? GROUP_ITEMS_SHOWN : ITEMS_SHOWN;
 	if (json)
@@ -65,44 +64,28 @@ static int show(const char *path, const char *process, struct frame_view view, b
 	else
 		print_report(report);
 	log_notes(path, api_lookup(report, "notes"));
-	return output_is_whole() ? EXIT_SUCCESS : EXIT_FAILURE;
+	return conclude(0, &error);
 }
 
 int command_report(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "process", required_argument, NULL, 'p' },
-		{ "pid", required_argument, NULL, 'p' },
-		{ "group-by", required_argument, NULL, 'g' },
-		{ "tree", no_argument, NULL, 't' },
-		{ "all", no_argument, NULL, 'a' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	struct frame_view view = { 0 };
 	const char *process = NULL;
-	bool json = false;
-	int option;
+	bool json = false, all = false;
+	const struct flag flags[] = {
+		{ "process", 'p', .text = &process },
+		{ "pid", 'p', .text = &process },
+		{ "group-by", 'g', .text = &view.grouping },
+		{ "tree", .on = &view.as_tree },
+		{ "all", .on = &all },
+		{ "json", .on = &json },
+		{ 0 },
+	};
+	int status = parse_flags(argc, argv, usage, flags);
 
-	while ((option = getopt_long(argc, argv, ":p:g:h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option == 'p')
-			process = optarg;
-		else if (option == 'g')
-			view.grouping = optarg;
-		else if (option == 't')
-			view.as_tree = true;
-		else if (option == 'a')
-			view.limit = SIZE_MAX;
-		else if (option == 'j')
-			json = true;
-		else
-			return log_bad_option(option, argv);
-	}
+	if (status != FLAGS_TAKEN)
+		return status;
+	view.limit = all ? SIZE_MAX : 0;
 	if (view.grouping && !text_matches(view.grouping, "@(region|program|target)"))
 		return log_usage("--group-by takes region, program or target, not '%s'",
 				 view.grouping);

@@ -1,6 +1,5 @@
-#include <getopt.h>
-
 #include "cli/connect.h"
+#include "cli/flags.h"
 #include "cli/gpactl.h"
 #include "cli/launch.h"
 #include "cli/override-names.h"
@@ -21,9 +20,7 @@ static const char usage[] =
 	"      --calls FILE      save how often each GL function was called, as CSV\n"
 	"      --time-calls      time every GL call, so that a hitch can name any\n"
 	"      --override NAMES  start with these overrides on; see 'gpactl override'\n"
-	"  -h, --help            show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help            show this help\n";
 
 static int run_as_child(char *const *argv, bool quiet, const char *calls_path)
 {
@@ -48,37 +45,22 @@ static int run_as_child(char *const *argv, bool quiet, const char *calls_path)
 
 int command_run(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "quiet", no_argument, NULL, 'q' },
-		{ "calls", required_argument, NULL, 'c' },
-		{ "time-calls", no_argument, NULL, 't' },
-		{ "override", required_argument, NULL, 'o' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	struct daemon_address daemon;
 	struct client_error error;
 	const char *calls_path = NULL;
 	bool quiet = false, time_calls = false;
 	struct override_choice choice = { 0 };
-	int option;
+	const struct flag flags[] = {
+		{ "quiet", 'q', .on = &quiet },
+		{ "calls", .text = &calls_path },
+		{ "time-calls", .on = &time_calls },
+		{ "override", .take = take_overrides, .target = &choice },
+		{ 0 },
+	};
+	int status = parse_leading_flags(argc, argv, usage, flags);
 
-	while ((option = getopt_long(argc, argv, "+:qh", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option == 'q')
-			quiet = true;
-		else if (option == 't')
-			time_calls = true;
-		else if (option == 'c')
-			calls_path = optarg;
-		else if (option != 'o')
-			return log_bad_option(option, argv);
-		else if (!choose_overrides(optarg, &choice))
-			return EXIT_USAGE;
-	}
+	if (status != FLAGS_TAKEN)
+		return status;
 	if (optind == argc)
 		return log_usage("run needs a program, as in: gpactl run -- glxgears");
 

@@ -1,21 +1,18 @@
-#include <getopt.h>
 #include <string.h>
 
+#include "cli/flags.h"
 #include "cli/format.h"
 #include "cli/gpactl.h"
-#include "cli/report-text.h"
+#include "cli/output.h"
 #include "cli/shader-text.h"
-#include "cli/when.h"
 #include "client/api.h"
 #include "client/shader/analyzer.h"
 #include "client/shader/trips.h"
 #include "client/shader/versions.h"
-#include "common/clock.h"
 #include "common/log.h"
 #include "common/text.h"
 
 #define TIMEOUT_DEFAULT_S 20
-#define TIMEOUT_MAX_S 3600
 #define TOP_DEFAULT 10
 /* As RADV takes them for its own estimates. */
 #define TRIPS_DEFAULT 8
@@ -45,9 +42,7 @@ static const char usage[] =
 	"      --trips N       how often a loop runs if the source does not tell; 8\n"
 	"      --timeout TIME  give up on a shader after this long; 20s\n"
 	"      --json          print JSON, with all of the above\n"
-	"  -h, --help          show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help          show this help\n";
 
 struct job {
 	struct analyzer analyzer;
@@ -133,6 +128,9 @@ static int analyse_all(struct job *self)
 	int failures = 0;
 
 	self->view.gpu = api_text(json_array_get(gpus, json_array_size(gpus) - 1), "gpu", "");
+	if (self->shaders.count > 1)
+		log_hint("compiling %zu shaders for %zu GPU%s", self->shaders.count,
+			 json_array_size(gpus), json_array_size(gpus) == 1 ? "" : "s");
 	log_notes("shader", api_lookup(report, "notes"));
 	for (size_t i = 0; i < self->shaders.count; i++) {
 		size_t results = json_array_size(api_lookup(report, "results"));
@@ -162,10 +160,8 @@ static int run(struct job *self, char **paths)
 		return log_usage("%s and %s are not for the same stage", paths[0], paths[1]);
 	r = analyzer_open(&self->analyzer, &self->error);
 	r = r < 0 ? r : analyse_all(self);
-	if (r < 0) {
-		log_error("%s", self->error.message);
-		return EXIT_FAILURE;
-	}
+	if (r < 0)
+		return conclude(r, &self->error);
 	report = self->analyzer.report;
 	if (self->compares)
 		json_object_set_new(report, "comparison", versions_compare(report));
@@ -179,99 +175,52 @@ static int run(struct job *self, char **paths)
 	return output_is_whole() && !unread && r == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-/* Returns 0, or EXIT_USAGE once it has said what is wrong. */
-static int take_number(struct job *self, int option, const char *name)
+static int take_gpus(void *gpus, const char *names, struct client_error *error)
 {
-	uint64_t most = option == 'r' ? TRIPS_MAX : UINT32_MAX, number;
-
-	if (parse_uint(optarg, 1, most, &number) < 0)
-		return log_usage("--%s takes a number from 1 to %ju, not '%s'", name,
-				 (uintmax_t)most, optarg);
-	if (option == 'r')
-		self->analyzer.unknown_trips = (uint32_t)number;
-	else if (option == 'n')
-		self->view.top = (size_t)number;
-	else
-		*(option == 'p' ? &self->choice.program : &self->choice.item) = (int64_t)number;
-	return 0;
+	return gpus_choose(gpus, names, error);
 }
 
-/* Likewise. */
-static int take_option(struct job *self, int option, char **argv)
+static int take_stage(void *target, const char *name, struct client_error *error)
 {
-	double seconds;
-
-	self->choice.is_es |= option == 'e';
-	self->compares |= option == 'c';
-	self->json |= option == 'j';
-	self->view.with_source |= option == 's';
-	self->view.with_listing |= option == 'l';
-	self->view.with_assembly |= option == 'a';
-	switch (option) {
-	case 'g':
-		return gpus_choose(&self->analyzer.gpus, optarg, &self->error) < 0
-			       ? log_usage("%s", self->error.message)
-			       : 0;
-	case 'S':
-		self->choice.stage = optarg;
-		return shader_stage_of("", optarg, &(enum shader_stage){ 0 }, &self->error) < 0
-			       ? log_usage("%s", self->error.message)
-			       : 0;
-	case 't':
-		if (!parse_duration(optarg, &seconds) || seconds < 0.001 || seconds > TIMEOUT_MAX_S)
-			return log_usage("--timeout takes a time from 1ms to 1h, not '%s'", optarg);
-		self->analyzer.timeout_ns = (uint64_t)(seconds * NS_PER_S);
-		return 0;
-	case 'p':
-		return take_number(self, option, "program");
-	case 'i':
-		return take_number(self, option, "item");
-	case 'n':
-		return take_number(self, option, "top");
-	case 'r':
-		return take_number(self, option, "trips");
-	default:
-		return strchr("ecjsla", option) ? 0 : log_bad_option(option, argv);
-	}
+	*(const char **)target = name;
+	return shader_stage_of("", name, &(enum shader_stage){ 0 }, error);
 }
 
 int command_shader(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "gpu", required_argument, NULL, 'g' },
-		{ "list", no_argument, NULL, 'L' },
-		{ "stage", required_argument, NULL, 'S' },
-		{ "es", no_argument, NULL, 'e' },
-		{ "program", required_argument, NULL, 'p' },
-		{ "item", required_argument, NULL, 'i' },
-		{ "compare", no_argument, NULL, 'c' },
-		{ "source", no_argument, NULL, 's' },
-		{ "listing", no_argument, NULL, 'l' },
-		{ "assembly", no_argument, NULL, 'a' },
-		{ "top", required_argument, NULL, 'n' },
-		{ "trips", required_argument, NULL, 'r' },
-		{ "timeout", required_argument, NULL, 't' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	_cleanup_(job_done) struct job self = {
 		.analyzer = { .timeout_ns = TIMEOUT_DEFAULT_S * NS_PER_S,
 			      .unknown_trips = TRIPS_DEFAULT },
 		.view.top = TOP_DEFAULT,
 	};
-	int option;
+	uint32_t program = 0, item = 0;
+	bool lists = false;
+	const struct flag flags[] = {
+		{ "gpu", 'g', .take = take_gpus, .target = &self.analyzer.gpus },
+		{ "list", .on = &lists },
+		{ "stage", .take = take_stage, .target = &self.choice.stage },
+		{ "es", .on = &self.choice.is_es },
+		{ "program", .number = &program, .min = 1, .max = UINT32_MAX },
+		{ "item", .number = &item, .min = 1, .max = UINT32_MAX },
+		{ "compare", .on = &self.compares },
+		{ "source", 's', .on = &self.view.with_source },
+		{ "listing", 'l', .on = &self.view.with_listing },
+		{ "assembly", 'a', .on = &self.view.with_assembly },
+		{ "top", 'n', .number = &self.view.top, .min = 1, .max = UINT32_MAX },
+		{ "trips", .number = &self.analyzer.unknown_trips, .min = 1, .max = TRIPS_MAX },
+		{ "timeout", .time_ns = &self.analyzer.timeout_ns, .min = NS_PER_MS,
+		  .max = 3600 * NS_PER_S },
+		{ "json", .on = &self.json },
+		{ 0 },
+	};
+	int status = parse_flags(argc, argv, usage, flags);
 
-	while ((option = getopt_long(argc, argv, ":g:slan:h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option == 'L')
-			return list_gpus();
-		if (take_option(&self, option, argv) != 0)
-			return EXIT_USAGE;
-	}
+	if (status != FLAGS_TAKEN)
+		return status;
+	if (lists)
+		return list_gpus();
+	self.choice.program = program;
+	self.choice.item = item;
 	if (optind == argc)
 		return log_usage("shader needs a file of GLSL, or a capture");
 	if (self.compares && argc - optind != 2)

@@ -1,10 +1,10 @@
 #include <curl/curl.h>
-#include <getopt.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "cli/connect.h"
+#include "cli/flags.h"
 #include "cli/gpactl.h"
 #include "cli/web/server.h"
 #include "common/address.h"
@@ -12,6 +12,7 @@
 #include "common/text.h"
 
 #define DEFAULT_PORT 7471
+#define NO_PORT UINT32_MAX
 
 static const char usage[] =
 	"Usage: gpactl web [OPTION...] [FILE...]\n"
@@ -23,9 +24,7 @@ static const char usage[] =
 	"Options:\n"
 	"  -p, --port N      this port of 127.0.0.1; 7471, or a free one if that is taken\n"
 	"  -o, --output DIR  where recordings and captures are saved; this directory\n"
-	"  -h, --help        show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help        show this help\n";
 
 static void site_done(struct site *site)
 {
@@ -49,15 +48,15 @@ static int listen_on(unsigned int *port)
 	return take_fd(&fd);
 }
 
-/* A negative port is the usual one, if that is free. */
-static int serve(struct site *site, int wanted_port)
+/* NO_PORT is the usual one, if that is free. */
+static int serve(struct site *site, uint32_t wanted_port)
 {
-	unsigned int port = wanted_port < 0 ? DEFAULT_PORT : (unsigned int)wanted_port;
+	unsigned int port = wanted_port == NO_PORT ? DEFAULT_PORT : wanted_port;
 	int listener = listen_on(&port), r;
 	struct MHD_Daemon *server;
 	sigset_t ending;
 
-	if (listener == -EADDRINUSE && wanted_port < 0) {
+	if (listener == -EADDRINUSE && wanted_port == NO_PORT) {
 		port = 0;
 		listener = listen_on(&port);
 	}
@@ -103,7 +102,7 @@ static int prepare(struct site *site, char **paths, struct client_error *error)
 	return r >= 0 && site->starts_daemon ? connect_daemon(&daemon, error) : r;
 }
 
-static int run(const char *folder, int port, char **paths)
+static int run(const char *folder, uint32_t port, char **paths)
 {
 	_cleanup_free_ char *whole = realpath(folder, NULL);
 	_cleanup_closedir_ DIR *opened = whole ? opendir(whole) : NULL;
@@ -129,33 +128,16 @@ static int run(const char *folder, int port, char **paths)
 
 int command_web(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "port", required_argument, NULL, 'p' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "help", no_argument, NULL, 'h' },
+	const char *folder = ".";
+	uint32_t port = NO_PORT;
+	const struct flag flags[] = {
+		{ "port", 'p', .number = &port, .max = UINT16_MAX },
+		{ "output", 'o', .text = &folder },
 		{ 0 },
 	};
-	const char *folder = ".";
-	int option, port = -1;
-	uint64_t number;
+	int status = parse_flags(argc, argv, usage, flags);
 
-	while ((option = getopt_long(argc, argv, ":p:o:h", options, NULL)) != -1) {
-		switch (option) {
-		case 'p':
-			if (parse_uint(optarg, 0, UINT16_MAX, &number) < 0)
-				return log_usage("--port takes a number up to 65535, not '%s'",
-						 optarg);
-			port = (int)number;
-			break;
-		case 'o':
-			folder = optarg;
-			break;
-		case 'h':
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		default:
-			return log_bad_option(option, argv);
-		}
-	}
+	if (status != FLAGS_TAKEN)
+		return status;
 	return run(folder, port, argv + optind) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

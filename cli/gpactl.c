@@ -78,8 +78,11 @@ int main(int argc, char **argv)
 	if (first == argc)
 		return log_usage("no command given");
 	optind = 0; /* makes getopt start afresh for the subcommand */
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (strcmp(commands[i].name, argv[first]) == 0)
-			return commands[i].run(argc - first, argv + first);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (strcmp(commands[i].name, argv[first]) != 0)
+			continue;
+		log_set_subcommand(commands[i].name);
+		return commands[i].run(argc - first, argv + first);
+	}
 	return log_usage("unknown command '%s'", argv[first]);
 }

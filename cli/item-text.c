@@ -5,37 +5,12 @@
 
 #include "cli/call-text.h"
 #include "cli/frame-text.h"
+#include "cli/output.h"
 #include "client/api.h"
 #include "common/text.h"
 
 #define LABEL "%-10s "
 #define NAME "  %-24s "
-
-static struct cell size_of(const json_t *object, const char *key)
-{
-	return format_metric(UNIT_BYTES, api_number(object, key));
-}
-
-void print_lines(FILE *stream, const char *text, bool with_numbers)
-{
-	_cleanup_free_ char *copy = strdup(text);
-	char *rest = copy;
-
-	for (size_t number = 1; rest && *rest; number++) {
-		char *line = strsep(&rest, "\n");
-
-		if (*line && line[strlen(line) - 1] == '\r')
-			line[strlen(line) - 1] = '\0';
-		if (with_numbers)
-			fprintf(stream, "%5zu  ", number);
-		while (line) {
-			char *part = strsep(&line, "\t");
-
-			text_make_printable(part);
-			fprintf(stream, "%s%s", part, line ? "    " : "\n");
-		}
-	}
-}
 
 void print_sources(const json_t *details)
 {
@@ -59,8 +34,7 @@ static void print_cost(const json_t *item)
 	size_t shown = 0;
 
 	if (!isnan(api_number(item, "time_ms"))) {
-		printf(LABEL "%s by %s, ", "Time",
-		       format_brief_time(1e6 * api_number(item, "time_ms")).text,
+		printf(LABEL "%s by %s, ", "Time", format_ms_at(item, "time_ms").text,
 		       format_text_at(item, "time_method").text);
 		if (frames > 0)
 			printf("the median of %.0f frames with no read-backs\n", frames);
@@ -162,7 +136,7 @@ static void print_buffer(const json_t *buffer)
 	else
 		fputs("the program's memory", stdout);
 	if (api_lookup(buffer, "size_bytes"))
-		printf(", %s", size_of(buffer, "size_bytes").text);
+		printf(", %s", format_at(buffer, "size_bytes", UNIT_BYTES).text);
 	if (api_lookup(buffer, "usage"))
 		printf(", %s", format_text_at(buffer, "usage").text);
 	if (api_number(buffer, "offset_bytes") > 0)

@@ -6,6 +6,3 @@
 /* `details` is from frame_details(), or NULL. */
 void print_item_details(const struct frame *frame, const json_t *item, const json_t *details);
 void print_sources(const json_t *details);
-
-/* Line by line. A tab becomes spaces. */
-void print_lines(FILE *stream, const char *text, bool with_numbers);

@@ -1,9 +1,10 @@
 #include "cli/launch.h"
 
-#include <getopt.h>
 #include <string.h>
 
 #include "cli/attach.h"
+#include "cli/connect.h"
+#include "client/preload.h"
 #include "common/log.h"
 
 #define POLL_NS (50 * NS_PER_MS)
@@ -28,6 +29,16 @@ bool parse_pid_or_program(const char *command, int argc, char **argv, pid_t *ret
 		return false;
 	}
 	return has_program || parse_pid(command, optind < own ? argv[optind] : NULL, ret);
+}
+
+int prepare_child_tools(const char *program, struct channel *ret, struct client_error *error)
+{
+	int r;
+
+	/* Only its frames go to the daemon, so the tools work without one. */
+	connect_daemon(&(struct daemon_address){ 0 }, error);
+	r = preload_shim(false, error);
+	return r < 0 ? r : tools_open_for_child(program, ret, error);
 }
 
 int await_child_tools(const struct channel *channel, const struct tool_request *request,

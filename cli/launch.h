@@ -15,7 +15,10 @@ int count_own_arguments(int argc, char **argv);
 /* Takes what getopt has left. `ret` is 0 for a program. False once it has said what is wrong. */
 bool parse_pid_or_program(const char *command, int argc, char **argv, pid_t *ret);
 
-/* Waits for a child's first answer over the channel from tools_open_for_child(). */
+/* Preloads the shim for the next child, and opens a channel that it inherits. */
+int prepare_child_tools(const char *program, struct channel *ret, struct client_error *error);
+
+/* Waits for the child's first answer over that channel. */
 int await_child_tools(const struct channel *channel, const struct tool_request *request,
 		      struct child *child, struct client_error *error);
 

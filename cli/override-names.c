@@ -4,24 +4,25 @@
 #include "common/overrides.h"
 #include "common/text.h"
 
-static bool choose(const char *name, struct override_choice *choice)
+static int choose(struct override_choice *choice, const char *name, struct client_error *error)
 {
 	enum override override = override_find(name);
 
-	if (override >= OVERRIDES && strcmp(name, NONE_TEXT) != 0) {
-		log_usage("there is no override '%s'; there are %s and " NONE_TEXT, name,
-			  format_overrides(ALL_OVERRIDES).text);
-		return false;
-	}
+	if (override >= OVERRIDES && strcmp(name, NONE_TEXT) != 0)
+		return client_fail(error, -EINVAL,
+				   "there is no override '%s'; there are %s and " NONE_TEXT, name,
+				   format_overrides(ALL_OVERRIDES).text);
 	choice->is_made = true;
 	choice->says_none |= override >= OVERRIDES;
 	choice->overrides |= BIT(override) & ALL_OVERRIDES;
 	if (choice->says_none && choice->overrides)
-		log_usage("'" NONE_TEXT "' switches all overrides off, so it goes with no other");
-	return !choice->says_none || !choice->overrides;
+		return client_fail(error, -EINVAL,
+				   "'" NONE_TEXT
+				   "' switches all overrides off, so it goes with no other");
+	return 0;
 }
 
-bool choose_overrides(const char *names, struct override_choice *choice)
+int take_overrides(void *choice, const char *names, struct client_error *error)
 {
 	char name[64];
 
@@ -29,10 +30,23 @@ bool choose_overrides(const char *names, struct override_choice *choice)
 		size_t length = strcspn(names, ",");
 
 		snprintf(name, sizeof(name), "%.*s", (int)MIN(length, sizeof(name)), names);
-		if (!choose(name, choice))
-			return false;
+		if (choose(choice, name, error) < 0)
+			return -EINVAL;
 		names += length;
 	} while (*names++);
+	return 0;
+}
+
+bool parse_overrides(char *const *words, struct override_choice *choice)
+{
+	struct client_error error;
+
+	for (; *words; words++) {
+		if (take_overrides(choice, *words, &error) < 0) {
+			log_usage("%s", error.message);
+			return false;
+		}
+	}
 	return true;
 }
 

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "cli/format.h"
+#include "client/error.h"
 
 /* Starts zeroed. */
 struct override_choice {
@@ -12,8 +13,11 @@ struct override_choice {
 	bool is_made, says_none;
 };
 
-/* Adds a name, or several between commas. False once it has said what is wrong. */
-bool choose_overrides(const char *names, struct override_choice *choice);
+/* For a struct flag: adds a name, or several between commas, to a struct override_choice. */
+int take_overrides(void *choice, const char *names, struct client_error *error);
+
+/* The same for operands. False once it has said what is wrong. */
+bool parse_overrides(char *const *words, struct override_choice *choice);
 
 /* Between blanks, as 'gpactl override' takes them. */
 struct cell format_overrides(uint32_t overrides);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "cli/attach.h"
 #include "cli/connect.h"
 #include "cli/launch.h"
 #include "client/child.h"
@@ -17,7 +18,6 @@
 #define POLL_MIN_NS (50 * NS_PER_MS)
 #define POLL_MAX_NS (250 * NS_PER_MS)
 #define LAST_SAMPLE_PATIENCE_NS (2 * NS_PER_S)
-#define ANSWER_PATIENCE_NS (10 * NS_PER_S)
 #define DAEMON_TIMEOUT_S 5
 
 struct session {
@@ -213,18 +213,6 @@ static bool is_interrupted_before(uint64_t time_ns)
 	return sigtimedwait(&set, NULL, &left) > 0;
 }
 
-static int ask_to_time_calls(struct session *self, struct channel *channel)
-{
-	struct client_reply reply;
-	int r = channel_open(self->daemon.socket, self->options->pid, channel, &self->error);
-
-	if (r >= 0)
-		r = channel_ask_measures(channel, MEASURE_CALLS, &self->error);
-	return r < 0 ? r
-		     : channel_await_answer(channel, monotonic_ns() + ANSWER_PATIENCE_NS, &reply,
-					    &self->error);
-}
-
 static int follow_process(struct session *self)
 {
 	_cleanup_(channel_close) struct channel channel = { .fd = -1 };
@@ -237,7 +225,10 @@ static int follow_process(struct session *self)
 			"there is no process %d; if it has just ended, --last can save it", pid);
 	r = prepare(self);
 	if (r >= 0 && self->options->time_calls)
-		r = ask_to_time_calls(self, &channel);
+		r = channel_open(self->daemon.socket, pid, &channel, &self->error);
+	if (r >= 0 && self->options->time_calls)
+		r = ask_measures(&channel, MEASURE_CALLS, &(struct client_reply){ 0 },
+				 &self->error);
 	if (r >= 0)
 		r = recorder_find_subjects(&self->recorder, false, &self->error);
 	if (r < 0)

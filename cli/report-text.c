@@ -1,23 +1,16 @@
 #include "cli/report-text.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "cli/hitch-text.h"
+#include "cli/output.h"
 #include "client/api.h"
-#include "common/log.h"
 #include "common/text.h"
 
 #define LABEL "%-11s"
-#define PARAGRAPH_WIDTH 68U
 #define BAR_WIDTH 40
 #define WORST_SHOWN 3
 #define OTHERS_SHOWN 3
-
-static struct cell figure(const json_t *object, const char *key, enum metric_unit unit)
-{
-	return format_metric(unit, api_number(object, key));
-}
 
 static struct cell format_span(double ms)
 {
@@ -38,20 +31,16 @@ static void print_title(const json_t *report)
 	const char *renderer =
 		api_text(report, "process.renderer", api_text(report, "gpu.name", NULL));
 	double start_ms = api_number(report, "start_unix_ms");
-	time_t seconds = start_ms >= 0 && start_ms < 1e14 ? (time_t)(start_ms / 1000) : -1;
-	struct tm local;
-	char date[48];
 
 	fputs(format_text(api_text(report, "process.name", api_text(report, "file", ""))).text,
 	      stdout);
 	if (api_number(report, "process.pid") > 0)
-		printf(" (pid %s)", figure(report, "process.pid", UNIT_COUNT).text);
+		printf(" (pid %s)", format_at(report, "process.pid", UNIT_COUNT).text);
 	if (renderer)
 		printf(" on %s", format_text(renderer).text);
 	printf("\n%s", format_span(1000 * api_number(report, "duration_s")).text);
-	if (seconds >= 0 && localtime_r(&seconds, &local) &&
-	    strftime(date, sizeof(date), "%F %T", &local))
-		printf(" from %s", date);
+	if (start_ms >= 0)
+		printf(" from %s", format_date(start_ms).text);
 	if (strcmp(format, "gpad") != 0)
 		printf(", logged by %s",
 		       strcmp(format, "mangohud") == 0 ? "MangoHud" : "PresentMon");
@@ -88,15 +77,15 @@ static void print_frames(const json_t *frames)
 {
 	double count = api_number(frames, "sample_count");
 
-	printf(LABEL "%s fps, over %.0f frames\n", "Average", figure(frames, "fps", UNIT_FPS).text,
-	       count);
+	printf(LABEL "%s fps, over %.0f frames\n", "Average",
+	       format_at(frames, "fps", UNIT_FPS).text, count);
 	printf(LABEL "1%%: %s fps (the slowest %.0f), 0.1%%: %s fps (the slowest %.0f)\n", "Lows",
-	       figure(frames, "low_1_fps", UNIT_FPS).text, fmax(floor(count / 100), 1),
-	       figure(frames, "low_0_1_fps", UNIT_FPS).text, fmax(floor(count / 1000), 1));
+	       format_at(frames, "low_1_fps", UNIT_FPS).text, fmax(floor(count / 100), 1),
+	       format_at(frames, "low_0_1_fps", UNIT_FPS).text, fmax(floor(count / 1000), 1));
 	printf(LABEL "median %s, 95%% %s, 99%% %s, longest %s\n\n", "Frame time",
-	       figure(frames, "frame_time_p50_ms", UNIT_MS).text,
-	       figure(frames, "frame_time_p95_ms", UNIT_MS).text,
-	       figure(frames, "frame_time_p99_ms", UNIT_MS).text,
+	       format_at(frames, "frame_time_p50_ms", UNIT_MS).text,
+	       format_at(frames, "frame_time_p95_ms", UNIT_MS).text,
+	       format_at(frames, "frame_time_p99_ms", UNIT_MS).text,
 	       format_span(api_number(frames, "frame_time_max_ms")).text);
 	print_histogram(api_lookup(frames, "histogram"), count);
 	putchar('\n');
@@ -124,7 +113,8 @@ static void print_hitches(const json_t *hitches, bool has_causes)
 		printf(LABEL "none\n", "Hitches");
 	else
 		printf(LABEL "%.0f (%s a minute), which lost %s%s\n", "Hitches",
-		       api_number(hitches, "count"), figure(hitches, "per_minute", UNIT_MEAN).text,
+		       api_number(hitches, "count"),
+		       format_at(hitches, "per_minute", UNIT_MEAN).text,
 		       format_span(api_number(hitches, "lost_ms")).text,
 		       has_causes ? "" : "; this log has no causes");
 	if (has_causes && api_number(hitches, "count") > 0)
@@ -139,7 +129,7 @@ static void print_hitches(const json_t *hitches, bool has_causes)
 		const json_t *hitch = json_array_get(worst, i);
 
 		printf("%s" LABEL "frame %s took %s%s%s", i == 0 && has_causes ? "\n" : "",
-		       i == 0 ? "Worst" : "", figure(hitch, "frame", UNIT_COUNT).text,
+		       i == 0 ? "Worst" : "", format_at(hitch, "frame", UNIT_COUNT).text,
 		       format_span(api_number(hitch, "frame_time_ms")).text, has_causes ? ": " : "",
 		       has_causes ? hitch_cause_text(hitch).text : "");
 		print_hitch_context(hitch, "\n             ");
@@ -162,7 +152,7 @@ static struct cell join_phrases(const json_t *object, const struct phrase *phras
 		if (isnan(api_number(object, p->key)))
 			continue;
 		snprintf(text, sizeof(text), "%s%.32s%s", p->before,
-			 figure(object, p->key, p->unit).text, p->after);
+			 format_at(object, p->key, p->unit).text, p->after);
 		text_append(cell.text, sizeof(cell.text), ", ", text);
 	}
 	return cell;
@@ -219,7 +209,7 @@ static void print_others(const json_t *others)
 		printf("%s" LABEL "a window of %s (pid %.0f) with %.0f frames, at %s fps\n",
 		       i == 0 ? "\n" : "", i == 0 ? "Left out" : "",
 		       format_text_at(other, "name").text, api_number(other, "pid"),
-		       api_number(other, "frame_count"), figure(other, "fps", UNIT_FPS).text);
+		       api_number(other, "frame_count"), format_at(other, "fps", UNIT_FPS).text);
 	}
 	if (count > OTHERS_SHOWN)
 		printf(LABEL "and %zu more; --process picks another program\n", "",
@@ -243,18 +233,6 @@ static void print_overrides(const json_t *sets)
 	}
 	if (json_array_size(sets) > 0)
 		printf(LABEL "These frames are part of the figures above.\n", "");
-}
-
-void print_paragraph(const char *label, const char *text)
-{
-	for (size_t length; *text; text += length + (text[length] == ' '), label = "") {
-		const char *blank = strlen(text) > PARAGRAPH_WIDTH
-					    ? memrchr(text, ' ', PARAGRAPH_WIDTH + 1)
-					    : NULL;
-
-		length = blank ? (size_t)(blank - text) : strlen(text);
-		printf(LABEL "%.*s\n", label, (int)length, text);
-	}
 }
 
 void print_advice(const json_t *advice)
@@ -286,22 +264,4 @@ void print_report(const json_t *report)
 	print_overrides(api_lookup(report, "overrides"));
 	print_advice(api_lookup(report, "advice"));
 	print_others(api_lookup(report, "other_windows"));
-}
-
-void log_notes(const char *path, const json_t *notes)
-{
-	const json_t *note;
-	size_t i;
-
-	fflush(stdout);
-	json_array_foreach(notes, i, note)
-		log_message("%s: %s", path, json_is_string(note) ? json_string_value(note) : "?");
-}
-
-bool output_is_whole(void)
-{
-	if (fflush(stdout) == 0 && !ferror(stdout))
-		return true;
-	log_errno(negative_errno(), "cannot write the output");
-	return false;
 }

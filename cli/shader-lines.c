@@ -3,8 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/item-text.h"
-#include "cli/report-text.h"
+#include "cli/output.h"
 #include "cli/shader-table.h"
 #include "client/api.h"
 #include "client/shader/work.h"

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#include "cli/call-text.h"
-#include "cli/item-text.h"
-#include "cli/report-text.h"
+#include "cli/output.h"
 #include "cli/shader-lines.h"
 #include "cli/shader-table.h"
 #include "client/api.h"
@@ -92,7 +90,7 @@ void print_shader_row(const json_t *report, size_t place, const struct shader_vi
 	       : text_after(api_text(shader, "stage", ""), "tess")
 		       ? "tese"
 		       : format_text_at(shader, "stage").text,
-	       format_brief_time(1e6 * api_number(shader, "capture.time_ms")).text);
+	       format_ms_at(shader, "capture.time_ms").text);
 	json_array_foreach(api_lookup(report, "gpus"), i, gpu)
 		printf(" %*s", (int)MAX(strlen(api_text(gpu, "gpu", "")), 6),
 		       whole_at(report_result(report, place, api_text(gpu, "gpu", "")), "cycles")

@@ -3,10 +3,11 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 struct shader_view {
 	const char *gpu; /* whose hot spots and code are shown */
-	size_t top;      /* lines */
+	uint32_t top;    /* lines */
 	bool with_source, with_listing, with_assembly;
 };
 

@@ -1,24 +1,18 @@
 #include "cli/take-command.h"
 
 #include <fcntl.h>
-#include <getopt.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 
 #include "cli/attach.h"
-#include "cli/connect.h"
+#include "cli/flags.h"
 #include "cli/launch.h"
-#include "cli/report-text.h"
-#include "cli/when.h"
+#include "cli/output.h"
 #include "client/child.h"
-#include "client/preload.h"
 #include "common/log.h"
-#include "common/text.h"
 
 #define FRAMES_MAX 1000000
-#define DURATION_MIN_S 0.001
-#define DURATION_MAX_S 86400
 #define POLL_NS (50 * NS_PER_MS)
 #define LAST_FRAME_NS NS_PER_S
 #define QUIET_NS (3 * NS_PER_S)
@@ -125,6 +119,9 @@ static int take_from_running(struct taking *self, pid_t pid)
 	if (r >= 0)
 		r = ask_tools(&self->channel, request, self->take.memory, &reply, &self->error);
 	if (r >= 0) {
+		if (request->duration_ns > NS_PER_S || request->count > 1)
+			log_hint("taking the calls of %s; Ctrl-C shows what there is",
+				 self->channel.name);
 		await_end(self);
 		if (tools_await(&self->channel, request, 0, &reply, &self->error) == -ESRCH)
 			log_message("%s has ended, so this is what came before",
@@ -137,14 +134,10 @@ static int take_from_running(struct taking *self, pid_t pid)
 
 static int take_from_new(struct taking *self, char *const *argv)
 {
-	struct daemon_address daemon;
 	struct child child = { 0 };
 	int r;
 
-	/* Only its frames go to the daemon, so the rest works without one. */
-	connect_daemon(&daemon, &self->error);
-	if (prepare(self) < 0 || preload_shim(false, &self->error) < 0 ||
-	    tools_open_for_child(argv[0], &self->channel, &self->error) < 0 ||
+	if (prepare(self) < 0 || prepare_child_tools(argv[0], &self->channel, &self->error) < 0 ||
 	    channel_send(&self->channel, &self->request, sizeof(self->request), self->take.memory,
 			 &self->error) < 0)
 		return fail_on_own(&self->error);
@@ -166,66 +159,39 @@ static int take_from_new(struct taking *self, char *const *argv)
 	return output_is_whole() ? child_imitate_end(child.status) : EXIT_OWN_FAILURE;
 }
 
-/* Returns 0, or EXIT_USAGE once it has said what is wrong. */
-static int take_option(struct taking *self, int option, char **argv)
+static int take_functions(void *request, const char *patterns, struct client_error *error)
 {
-	struct tool_request *request = &self->request;
-	uint64_t count = 0;
-	double seconds = 0;
-
-	if (option == 'n' && parse_uint(optarg, 1, FRAMES_MAX, &count) < 0)
-		return log_usage("--frames takes a whole number from 1 to %d, not '%s'", FRAMES_MAX,
-				 optarg);
-	if (option == 'd' && (!parse_duration(optarg, &seconds) || seconds < DURATION_MIN_S ||
-			      seconds > DURATION_MAX_S))
-		return log_usage("--duration takes a time from 1ms to 1d, not '%s'", optarg);
-	if (option == 'f' && tools_add_patterns(request, optarg, &self->error) < 0)
-		return log_usage("%s", self->error.message);
-	if (option == 'n')
-		request->count = (uint32_t)count;
-	else if (option == 'd')
-		request->duration_ns = (uint64_t)(seconds * NS_PER_S);
-	else if (option == TOOL_MARKED || option == TOOL_BACKTRACES)
-		request->flags |= (uint32_t)option;
-	else if (option == 'o')
-		self->path = optarg;
-	else if (option == 'j')
-		self->json = true;
-	else if (option != 'f')
-		return log_bad_option(option, argv);
-	return 0;
+	return tools_add_patterns(request, patterns, error);
 }
 
 int take_command_run(const struct take_command *command, int argc, char **argv)
 {
-	const struct option options[] = {
-		{ "frames", required_argument, NULL, 'n' },
-		{ "duration", required_argument, NULL, 'd' },
-		{ "function", required_argument, NULL, 'f' },
-		{ "marked", no_argument, NULL, TOOL_MARKED },
-		{ "output", required_argument, NULL, 'o' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ command->request.type == CLIENT_TRACE ? "backtrace" : NULL, no_argument, NULL,
-		  TOOL_BACKTRACES },
-		{ 0 },
-	};
 	_cleanup_(taking_done) struct taking self = { command,
 						      { .type = command->request.type },
 						      .output = -1,
 						      .take.memory = -1,
 						      .channel.fd = -1 };
-	int option, own = count_own_arguments(argc, argv);
+	struct tool_request *request = &self.request;
+	const struct flag flags[] = {
+		{ "frames", 'n', .number = &request->count, .min = 1, .max = FRAMES_MAX },
+		{ "duration", 'd', .time_ns = &request->duration_ns, .min = NS_PER_MS,
+		  .max = 86400 * NS_PER_S },
+		{ "function", 'f', .take = take_functions, .target = request },
+		{ "marked", .bits = &request->flags, .bit = TOOL_MARKED },
+		{ "output", 'o', .text = &self.path },
+		{ "json", .on = &self.json },
+		{ request->type == CLIENT_TRACE ? "backtrace" : NULL, .bits = &request->flags,
+		  .bit = TOOL_BACKTRACES },
+		{ 0 },
+	};
+	int own = count_own_arguments(argc, argv),
+	    status = parse_flags(own, argv, command->usage, flags);
 	pid_t pid;
 
-	while ((option = getopt_long(own, argv, ":n:d:f:o:h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(command->usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (take_option(&self, option, argv) != 0)
-			return EXIT_USAGE;
-	}
+	if (status != FLAGS_TAKEN)
+		return status;
+	if (self.path && strcmp(self.path, "-") == 0)
+		self.path = NULL;
 	if (!parse_pid_or_program(command->name, argc, argv, &pid))
 		return EXIT_USAGE;
 	return pid ? take_from_running(&self, pid) : take_from_new(&self, argv + own + 1);

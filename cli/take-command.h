@@ -8,9 +8,7 @@
 	"      --marked          only from the program's own start to its stop: gpa(3)\n" \
 	"  -o, --output FILE     write to this file\n" \
 	"      --json            write JSON\n" \
-	"  -h, --help            show this help\n" \
-	"\n" \
-	"See gpactl(1) for more.\n"
+	"  -h, --help            show this help\n"
 
 struct take_command {
 	const char *name, *usage;

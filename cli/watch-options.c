@@ -19,36 +19,43 @@ static bool parse_pair(const char *text, const char *separator, uint64_t most, u
 	       parse_uint(rest ? rest + strspn(rest, " ") : first, 0, most, &ret[1]) >= 0;
 }
 
-int take_watch_option(struct watch *watch, int option, const char *text)
+int take_watch(void *target, const char *text, struct client_error *error)
 {
-	struct client_error error;
+	struct watch *watch = target;
+
+	if (watch->point.line)
+		return client_fail(error, -EINVAL,
+				   "--watch takes one expression; vec4(a, b) shows two");
+	return watch_point_parse(text, &watch->point, error);
+}
+
+int take_vertices(void *target, const char *text, struct client_error *error)
+{
+	struct watch *watch = target;
 	uint64_t pair[2];
 
-	if (option == 'w' && watch->point.line)
-		return log_usage("--watch takes one expression; vec4(a, b) shows two");
-	if (option == 'w')
-		return watch_point_parse(text, &watch->point, &error) < 0
-			       ? log_usage("%s", error.message)
-			       : 0;
-	if (option == 't') {
-		if (parse_uint(text, 1, WATCH_HITS_MAX, pair) < 0)
-			return log_usage("--hit takes a number from 1 to %u, not '%s'",
-					 WATCH_HITS_MAX, text);
-		watch->point.hit = (uint32_t)pair[0];
-	} else if (option == 'n') {
-		if (!parse_pair(text, "-", WATCH_VERTICES_MAX - 1, pair) || pair[1] < pair[0])
-			return log_usage("--vertices takes 7 or 100-120, from 0 to %u, not '%s'",
-					 WATCH_VERTICES_MAX - 1, text);
-		watch->first_vertex = (size_t)pair[0];
-		watch->vertex_count = (size_t)(pair[1] - pair[0] + 1);
-	} else {
-		if (!strchr(text, ',') || !parse_pair(text, ",", INT32_MAX, pair))
-			return log_usage("--pixel takes X,Y, such as 120,80, not '%s'", text);
-		if (watch->pixel_count == WATCH_PIXELS_MAX)
-			return log_usage("--pixel can be given %d times", WATCH_PIXELS_MAX);
-		watch->pixels[watch->pixel_count++] =
-			(struct watch_place){ (uint32_t)pair[0], (uint32_t)pair[1] };
-	}
+	if (!parse_pair(text, "-", WATCH_VERTICES_MAX - 1, pair) || pair[1] < pair[0])
+		return client_fail(error, -EINVAL,
+				   "--vertices takes 7 or 100-120, from 0 to %u, not '%s'",
+				   WATCH_VERTICES_MAX - 1, text);
+	watch->first_vertex = (size_t)pair[0];
+	watch->vertex_count = (size_t)(pair[1] - pair[0] + 1);
+	return 0;
+}
+
+int take_pixel(void *target, const char *text, struct client_error *error)
+{
+	struct watch *watch = target;
+	uint64_t pair[2];
+
+	if (!strchr(text, ',') || !parse_pair(text, ",", INT32_MAX, pair))
+		return client_fail(error, -EINVAL, "--pixel takes X,Y, such as 120,80, not '%s'",
+				   text);
+	if (watch->pixel_count == WATCH_PIXELS_MAX)
+		return client_fail(error, -EINVAL, "--pixel can be given %d times",
+				   WATCH_PIXELS_MAX);
+	watch->pixels[watch->pixel_count++] =
+		(struct watch_place){ (uint32_t)pair[0], (uint32_t)pair[1] };
 	return 0;
 }
 

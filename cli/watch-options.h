@@ -1,11 +1,13 @@
-/* The options that go with 'gpactl experiment --watch'. Both return 0, or EXIT_USAGE once said. */
+/* The options that go with 'gpactl experiment --watch'. */
 #pragma once
 
 #include "client/shader/watch.h"
 
-/* w is --watch, x --pixel, n --vertices and t --hit. */
-int take_watch_option(struct watch *watch, int option, const char *text);
+/* For the struct flag of --watch, --vertices and --pixel. The target is a struct watch. */
+int take_watch(void *target, const char *text, struct client_error *error);
+int take_vertices(void *target, const char *text, struct client_error *error);
+int take_pixel(void *target, const char *text, struct client_error *error);
 
-/* It also chooses the vertices to list, if the user has not. */
+/* Returns 0, or EXIT_USAGE once said. It also chooses the vertices, if the user has not. */
 int check_watch_options(struct watch *watch, enum shader_stage stage, bool has_folder,
 			bool is_json);

@@ -8,6 +8,7 @@
 #include "common/text.h"
 
 static bool to_journal;
+static const char *subcommand = "";
 
 /* The variable is inherited, so it counts only if it names what standard error still is. */
 void log_detect_journal(void)
@@ -65,10 +66,16 @@ int log_errno(int r, const char *format, ...)
 	return r;
 }
 
+void log_set_subcommand(const char *name)
+{
+	subcommand = name;
+}
+
 int log_usage(const char *format, ...)
 {
 	LOG_VARARGS(LOG_ERR, "", format);
-	fprintf(stderr, "Try '%s --help'.\n", program_invocation_short_name);
+	fprintf(stderr, "Try '%s%s%s --help'.\n", program_invocation_short_name,
+		*subcommand ? " " : "", subcommand);
 	return EXIT_USAGE;
 }
 

@@ -16,6 +16,9 @@ void log_notice(const char *format, ...) _printf_(1, 2);
 /* An error. Appends the text of the negative errno r, and returns r. */
 int log_errno(int r, const char *format, ...) _printf_(2, 3);
 
+/* Whose --help it is that log_usage() points to. */
+void log_set_subcommand(const char *name);
+
 /* Adds a pointer to --help, and returns EXIT_USAGE. */
 int log_usage(const char *format, ...) _printf_(1, 2);
 

@@ -143,7 +143,7 @@ def test_the_shim_goes_before_other_preloads_and_only_once(daemon):
     (["run", "--", "/no/such"], 127, "cannot run /no/such: No such file"),
     (["run", "--", "/dev/null"], 126, "Permission denied"),
     (["run"], 2, "run needs a program"),
-    (["run", "--bad", "true"], 2, "unknown option '--bad'"),
+    (["run", "--bad", "true"], 2, "unknown option '--bad'\nTry 'gpactl run --help'."),
     (["walk"], 2, "unknown command 'walk'"),
     ([], 2, "no command"),
 ])

@@ -199,14 +199,22 @@ def test_progress_shows_on_a_terminal_until_the_time_is_up(daemon, puppet, scrat
     ("no-such-program", 127, "cannot run no-such-program"),
     ("--pid 2147483647", 1, "there is no process 2147483647"),
     (f"--last 5s --pid {os.getpid()}", 1, "the daemon holds nothing of process"),
+    ("2147483647 -q", 1, "there is no process 2147483647"),
+    ("-- 2147483647", 127, "cannot run 2147483647"),
     ("--last 5s", 1, "no process is drawing"),
-    ("--last 5parsecs", 2, "--last must be a time from 100ms to 168h"),
+    ("--last 5parsecs", 2, "--last takes a time from 100ms to 7d"),
     ("--pid 1 true", 2, "--pid cannot go with a program"),
     ("", 2, "needs a program to run, --pid or --last"),
     ("-o /no/such/folder/file true", 125, "cannot write /no/such/folder/file"),
-], ids=range(8))
+], ids=range(10))
 def test_a_recording_that_cannot_begin_touches_no_file(daemon, scratch, words, status, message):
     for path in saved(scratch / "old", "kept"), scratch / "new":
         done = daemon.gpactl("record", "-o", path, *words.split())
         assert done.returncode == status and message in done.stderr
     assert (scratch / "old").read_text() == "kept" and not (scratch / "new").exists()
+
+
+def test_a_program_whose_name_is_a_number_is_no_pid(daemon, scratch):
+    (scratch / "2048").symlink_to("/bin/echo")
+    done = daemon.gpactl("record", "-o", scratch / "run", "2048", "ran", PATH=f"/none:{scratch}")
+    assert (done.returncode, done.stdout) == (0, "ran\n")

@@ -66,6 +66,7 @@ def test_bad_input_names_its_cause(daemon, running):
             (["diagnose", pid, pid], 2, "takes one pid"),
             (["diagnose", "2147483647"], 1, "there is no process"),
             (["profile", "glxgears"], 2, "PID must be"), (["profile", "--"], 2, "needs the pid"),
+            (["diagnose", "glxgears"], 2, "try $(pidof -s glxgears)"),
             (["profile", pid, "--", "true"], 2, "one pid, or else"),
             (["profile", pid, "--backtrace"], 2, "unknown option"),
             (["profile", pid, "-n", "0"], 2, "--frames takes"),

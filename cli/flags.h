@@ -1,0 +1,33 @@
+/* The options of gpactl's subcommands, each declared with the place that its value goes to. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <unistd.h>
+
+#include "client/error.h"
+#include "common/clock.h"
+
+/* What parse_flags() returns in place of an exit status if the command is to run. */
+#define FLAGS_TAKEN (-1)
+
+/* One of the pointers is set. A table ends with an entry that has no name. */
+struct flag {
+	const char *name;
+	char letter;
+
+	bool *on;
+	uint32_t *bits, bit;
+	const char **text;
+	uint32_t *number;
+	uint64_t *time_ns;
+	uint64_t min, max; /* of those two */
+	int (*take)(void *target, const char *value, struct client_error *error);
+	void *target;
+};
+
+/* Answers --help with `usage`, and says what is wrong. The operands are then from optind on. */
+int parse_flags(int argc, char **argv, const char *usage, const struct flag *flags);
+
+/* Ends at the first operand, which is a program with options of its own. */
+int parse_leading_flags(int argc, char **argv, const char *usage, const struct flag *flags);

@@ -1,0 +1,97 @@
+#include "cli/output.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/log.h"
+#include "common/text.h"
+
+#define LABEL_WIDTH 11
+#define LINE_WIDTH 79
+#define LARGE_FILE_BYTES (32 << 20)
+
+void print_wrapped(const char *label, int indent, int width, const char *text)
+{
+	for (size_t length; *text; text += length + (text[length] == ' '), label = "") {
+		size_t room = (size_t)MAX(width - MAX(indent, (int)strlen(label)), 1);
+		const char *blank =
+			strlen(text) > room ? memrchr(text, ' ', room + 1) : text + strlen(text);
+
+		length = blank && blank > text ? (size_t)(blank - text) : strcspn(text, " ");
+		printf("%-*s%.*s\n", indent, label, (int)length, text);
+	}
+}
+
+void print_paragraph(const char *label, const char *text)
+{
+	print_wrapped(label, LABEL_WIDTH, LINE_WIDTH, text);
+}
+
+void print_lines(FILE *stream, const char *text, bool with_numbers)
+{
+	_cleanup_free_ char *copy = strdup(text);
+	char *rest = copy;
+
+	for (size_t number = 1; rest && *rest; number++) {
+		char *line = strsep(&rest, "\n");
+
+		if (*line && line[strlen(line) - 1] == '\r')
+			line[strlen(line) - 1] = '\0';
+		if (with_numbers)
+			fprintf(stream, "%5zu  ", number);
+		while (line) {
+			char *part = strsep(&line, "\t");
+
+			text_make_printable(part);
+			fprintf(stream, "%s%s", part, line ? "    " : "\n");
+		}
+	}
+}
+
+void log_notes(const char *path, const json_t *notes)
+{
+	const json_t *note;
+	size_t i;
+
+	fflush(stdout);
+	json_array_foreach(notes, i, note)
+		log_message("%s: %s", path, json_is_string(note) ? json_string_value(note) : "?");
+}
+
+void log_hint(const char *format, ...)
+{
+	char text[512];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	if (isatty(STDERR_FILENO))
+		log_message("%s", text);
+}
+
+void hint_at_reading(const char *path)
+{
+	struct stat st;
+
+	if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
+		log_hint("reading standard input, up to Ctrl-D");
+	else if (stat(path, &st) == 0 && st.st_size >= LARGE_FILE_BYTES)
+		log_hint("reading %jd MiB of %s", (intmax_t)st.st_size >> 20, path);
+}
+
+bool output_is_whole(void)
+{
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return true;
+	log_errno(negative_errno(), "cannot write the output");
+	return false;
+}
+
+int conclude(int r, const struct client_error *error)
+{
+	if (r < 0)
+		log_message("%s", error->message);
+	return r >= 0 && output_is_whole() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
