@@ -3,11 +3,16 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/output.h"
 #include "client/api.h"
 #include "client/frame-report.h"
 
 #define FIGURES "%7s %5s %5s %5s %6s"
 #define FUNCTION_WIDTH_MIN 8
+/* A row's figures, its program and the gaps; and what a narrow terminal leaves of the names. */
+#define FIXED_WIDTH 42
+#define FUNCTION_WIDTH_FITTED 18
+#define PLACE_WIDTH_FITTED 14
 
 /* In up to five characters. */
 static struct cell format_count(double count)
@@ -68,12 +73,13 @@ static void print_summary(const json_t *report)
 
 struct table {
 	const json_t *report;
+	int label_width, place_width;
 	int width; /* of the functions' names, with their indents */
 };
 
 static void print_figures(const struct table *table, const char *label, const json_t *row)
 {
-	printf("%9s " FIGURES "  ", label, format_ms_at(row, "time_ms").text,
+	printf("%*s " FIGURES "  ", table->label_width, label, format_ms_at(row, "time_ms").text,
 	       format_metric(UNIT_PERCENT,
 			     api_number(table->report, "item_time_ms") > 0
 				     ? 100 * api_number(row, "time_ms") /
@@ -104,10 +110,11 @@ static void print_item(const struct table *table, const json_t *item, int indent
 {
 	print_figures(table, format_count(api_number(item, "number")).text, item);
 	printf("%*s%-*s %4s", indent, "", table->width - indent,
-	       format_text_at(item, "function").text,
+	       format_fitted(api_text(item, "function", NULL), table->width - indent).text,
 	       format_count(api_number(item, "program")).text);
 	if (indent == 0)
-		printf("  %s", format_text(place_of(table->report, item)).text);
+		printf("  %s",
+		       format_fitted(place_of(table->report, item), table->place_width).text);
 	putchar('\n');
 }
 
@@ -125,7 +132,7 @@ static void print_costliest(const struct table *table, const json_t *items, size
 			rest_ms += fmax(api_number(json_array_get(items, order[i]), "time_ms"), 0);
 	}
 	if (count > limit)
-		printf("%9s " FIGURES "  %*s%zu more%s\n", "",
+		printf("%*s " FIGURES "  %*s%zu more%s\n", table->label_width, "",
 		       format_brief_time(1e6 * rest_ms).text, "", "", "", "", indent, "",
 		       count - limit, indent ? "" : "; --all lists them");
 }
@@ -173,26 +180,42 @@ static void print_node(const struct table *table, const json_t *node, int indent
 		print_node(table, child, indent + 2);
 }
 
-void print_frame_report(const json_t *report, const struct frame_view *view)
+static struct table lay_out(const json_t *report, const struct frame_view *view, bool is_flat)
 {
-	const json_t *items = api_lookup(report, "items"), *item;
-	struct table table = { report, FUNCTION_WIDTH_MIN };
-	bool is_flat = !view->as_tree && !view->grouping;
+	struct table table = { report, view->as_tree ? 9 : 5, 0, FUNCTION_WIDTH_MIN };
+	int room = output_width() - table.label_width - FIXED_WIDTH;
+	const json_t *item;
 	size_t i;
 
-	print_summary(report);
-	if (json_array_size(items) == 0)
-		return;
-	json_array_foreach(items, i, item) {
+	json_array_foreach(api_lookup(report, "items"), i, item) {
 		size_t depth = view->as_tree
 				       ? 1 + MAX(json_array_size(api_lookup(item, "regions")), 1)
 				       : !is_flat;
 		size_t width = 2 * depth + strlen(format_text_at(item, "function").text);
 
 		table.width = MAX(table.width, (int)width);
+		if (is_flat)
+			table.place_width =
+				MAX(table.place_width,
+				    (int)strlen(format_text(place_of(report, item)).text));
 	}
-	printf("\n%9s " FIGURES "  %-*s PROG%s\n", "ITEM", "TIME", "%", "VERTS", "PRIMS", "PIXELS",
-	       table.width, "FUNCTION", is_flat ? "  IN" : "");
+	table.width = MIN(table.width, MAX(room - MIN(table.place_width, PLACE_WIDTH_FITTED),
+					   FUNCTION_WIDTH_FITTED));
+	table.place_width = MAX(room - table.width, PLACE_WIDTH_FITTED);
+	return table;
+}
+
+void print_frame_report(const json_t *report, const struct frame_view *view)
+{
+	const json_t *items = api_lookup(report, "items");
+	bool is_flat = !view->as_tree && !view->grouping;
+	struct table table = lay_out(report, view, is_flat);
+
+	print_summary(report);
+	if (json_array_size(items) == 0)
+		return;
+	printf("\n%*s " FIGURES "  %-*s PROG%s\n", table.label_width, "ITEM", "TIME", "%", "VERTS",
+	       "PRIMS", "PIXELS", table.width, "FUNCTION", is_flat ? "  IN" : "");
 	if (view->as_tree)
 		print_node(&table, api_lookup(report, "tree"), 0);
 	else if (view->grouping)

@@ -34,8 +34,8 @@ static const char usage[] =
 	"  -o, --output FILE    write to this file\n"
 	"      --frame N        this frame, counted from the program's first\n"
 	"      --marked         the frame that the program asks for: gpa(3)\n"
-	"      --max-size SIZE  leave out images, then buffers, beyond this; 512M\n"
-	"      --max-time TIME  leave them out once reading has taken this long; 30s\n"
+	"      --max-size SIZE  leave out images, then buffers, beyond this (512M)\n"
+	"      --max-time TIME  leave them out once reading has taken this long (30s)\n"
 	"      --method NAME    time by finish or by timestamps, whatever the renderer\n"
 	"  -h, --help           show this help\n";
 

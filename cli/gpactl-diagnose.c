@@ -9,6 +9,7 @@
 #include "client/api.h"
 #include "client/diagnosis.h"
 #include "common/log.h"
+#include "common/text.h"
 
 static const char usage[] =
 	"Usage: gpactl diagnose [OPTION...] PID\n"
@@ -19,7 +20,7 @@ static const char usage[] =
 	"\n"
 	"Options:\n"
 	"  -d, --duration TIME  take about this long (8s)\n"
-	"      --json           print it as JSON\n"
+	"      --json           print JSON\n"
 	"  -h, --help           show this help\n";
 
 static void print_experiment(const json_t *experiment, bool is_baseline)
@@ -93,6 +94,18 @@ static void print_diagnosis(const json_t *diagnosis)
 	print_advice(api_lookup(diagnosis, "advice"));
 }
 
+static void hint_at_next(const json_t *diagnosis, pid_t pid)
+{
+	const char *bound = api_text(diagnosis, "bound", "");
+
+	if (text_matches(bound, "@(fragment|vertex)"))
+		log_hint("'gpactl capture %d -o FILE' finds the costliest draws", pid);
+	else if (text_matches(bound, "cpu"))
+		log_hint("'gpactl profile %d' shows how much of that is in GL calls", pid);
+	else if (text_matches(bound, "unclear"))
+		log_hint("a steadier scene, or a longer --duration, can settle it");
+}
+
 static int run(pid_t pid, uint64_t budget_ns, bool json)
 {
 	struct channel channel = { .fd = -1 };
@@ -109,6 +122,7 @@ static int run(pid_t pid, uint64_t budget_ns, bool json)
 	if (r >= 0) {
 		(json ? print_json : print_diagnosis)(diagnosis);
 		log_notes(channel.name, api_lookup(diagnosis, "notes"));
+		hint_at_next(diagnosis, channel.pid);
 	}
 	return detach(&channel, r, &error);
 }

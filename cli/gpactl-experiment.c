@@ -45,7 +45,7 @@ static const char usage[] =
 	"      --hit N           the Nth time that the line runs; else the last\n"
 	"\n"
 	"Options:\n"
-	"  -d, --duration TIME   measure for up to this long; 4s\n"
+	"  -d, --duration TIME   measure for about this long (4s)\n"
 	"      --method NAME     time by finish or by timestamps, whatever the renderer\n"
 	"  -o, --output DIR      write the images as PNG: before and after, or the values\n"
 	"      --json            print JSON\n"

@@ -2,10 +2,12 @@
 
 #include "cli/call-text.h"
 #include "cli/gpactl.h"
+#include "cli/output.h"
 #include "cli/take-command.h"
 #include "client/api.h"
 
 #define NAME_WIDTH_MIN 24
+#define FIGURES_WIDTH 54
 
 static const char usage[] =
 	"Usage: gpactl profile [OPTION...] PID\n"
@@ -33,12 +35,13 @@ static void print_table(const json_t *profile)
 		       .text);
 	json_array_foreach(functions, i, row)
 		width = MAX(width, (int)strlen(api_text(row, "function", "")));
+	width = MIN(width, MAX(output_width() - FIGURES_WIDTH, NAME_WIDTH_MIN));
 	printf("%-*s %8s %7s %7s %7s %7s %5s %6s\n", width, "FUNCTION", "CALLS", "/FRAME", "TOTAL",
 	       "MEAN", "MAX", "%GL", "%FRAME");
 	json_array_foreach(functions, i, row)
 		printf("%-*s %8.0f %7s %7s %7s %7s %5s %6s\n", width,
-		       format_text_at(row, "function").text, api_number(row, "calls"),
-		       format_at(row, "calls_per_frame", UNIT_MEAN).text,
+		       format_fitted(api_text(row, "function", NULL), width).text,
+		       api_number(row, "calls"), format_at(row, "calls_per_frame", UNIT_MEAN).text,
 		       format_ms_at(row, "total_ms").text,
 		       format_brief_time(1e3 * api_number(row, "mean_us")).text,
 		       format_brief_time(1e3 * api_number(row, "max_us")).text,

@@ -26,7 +26,7 @@ static const char usage[] =
 	"  -g, --group-by WHAT     a frame's items by region, program or target\n"
 	"      --tree              a frame's items in order, in their regions or targets\n"
 	"      --all               all of a frame's items, not only the costliest\n"
-	"      --json              print it as JSON\n"
+	"      --json              print JSON\n"
 	"  -h, --help              show this help\n";
 
 static int report_frame(const char *path, json_t **ret, struct client_error *error)
@@ -64,6 +64,8 @@ static int show(const char *path, const char *process, struct frame_view view, b
 	else
 		print_report(report);
 	log_notes(path, api_lookup(report, "notes"));
+	if (is_frame && !json && json_array_size(api_lookup(report, "items")) > 0)
+		log_hint("'gpactl inspect %s' shows the costliest; add a number for another", path);
 	return conclude(0, &error);
 }
 

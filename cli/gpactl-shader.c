@@ -38,9 +38,9 @@ static const char usage[] =
 	"  -s, --source        show the source, with each line's cost\n"
 	"  -l, --listing       the same, with each line's instructions\n"
 	"  -a, --assembly      show the machine code\n"
-	"  -n, --top N         show this many hot spots; 10\n"
-	"      --trips N       how often a loop runs if the source does not tell; 8\n"
-	"      --timeout TIME  give up on a shader after this long; 20s\n"
+	"  -n, --top N         show this many hot spots (10)\n"
+	"      --trips N       how often a loop runs if the source does not tell (8)\n"
+	"      --timeout TIME  give up on a shader after this long (20s)\n"
 	"      --json          print JSON, with all of the above\n"
 	"  -h, --help          show this help\n";
 
@@ -128,9 +128,6 @@ static int analyse_all(struct job *self)
 	int failures = 0;
 
 	self->view.gpu = api_text(json_array_get(gpus, json_array_size(gpus) - 1), "gpu", "");
-	if (self->shaders.count > 1)
-		log_hint("compiling %zu shaders for %zu GPU%s", self->shaders.count,
-			 json_array_size(gpus), json_array_size(gpus) == 1 ? "" : "s");
 	log_notes("shader", api_lookup(report, "notes"));
 	for (size_t i = 0; i < self->shaders.count; i++) {
 		size_t results = json_array_size(api_lookup(report, "results"));
@@ -158,6 +155,9 @@ static int run(struct job *self, char **paths)
 	if (self->compares && self->shaders.list[0].stage != self->shaders.list[1].stage &&
 	    !self->shaders.list[0].missing && !self->shaders.list[1].missing)
 		return log_usage("%s and %s are not for the same stage", paths[0], paths[1]);
+	log_hint("compiling %zu shader%s for %zu GPU%s", self->shaders.count,
+		 self->shaders.count == 1 ? "" : "s", self->analyzer.gpus.count,
+		 self->analyzer.gpus.count == 1 ? "" : "s");
 	r = analyzer_open(&self->analyzer, &self->error);
 	r = r < 0 ? r : analyse_all(self);
 	if (r < 0)

@@ -22,8 +22,8 @@ static const char usage[] =
 	"interrupted. A FILE is a recording, a log or a capture, and needs no daemon.\n"
 	"\n"
 	"Options:\n"
-	"  -p, --port N      this port of 127.0.0.1; 7471, or a free one if that is taken\n"
-	"  -o, --output DIR  where recordings and captures are saved; this directory\n"
+	"  -p, --port N      this port of 127.0.0.1 (7471, or else a free one)\n"
+	"  -o, --output DIR  where recordings and captures are saved (this directory)\n"
 	"  -h, --help        show this help\n";
 
 static void site_done(struct site *site)
@@ -73,7 +73,7 @@ static int serve(struct site *site, uint32_t wanted_port)
 	/* Whoever reads the first link need not stay for the next. */
 	signal(SIGPIPE, SIG_IGN);
 	log_message("open this link in a browser. It works once, and then the next is printed. "
-		    "Ctrl+C ends this.");
+		    "Ctrl-C ends this.");
 	door_print_link(&site->door);
 	server = server_start(site, listener);
 	if (!server)

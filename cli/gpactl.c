@@ -56,6 +56,29 @@ static void print_usage(void)
 	      stdout);
 }
 
+static int run_command(int argc, char **argv)
+{
+	optind = 0; /* makes getopt start afresh */
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (strcmp(commands[i].name, argv[0]) != 0)
+			continue;
+		log_set_subcommand(commands[i].name);
+		return commands[i].run(argc, argv);
+	}
+	return log_usage("unknown command '%s'", argv[0]);
+}
+
+/* Of that command, or with NULL of them all. */
+static int show_help(char *command)
+{
+	char option[] = "--help";
+
+	if (command)
+		return run_command(2, (char *[]){ command, option, NULL });
+	print_usage();
+	return EXIT_SUCCESS;
+}
+
 int main(int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -65,10 +88,8 @@ int main(int argc, char **argv)
 	};
 	int option = getopt_long(argc, argv, "+:hV", options, NULL), first = optind;
 
-	if (option == 'h') {
-		print_usage();
-		return EXIT_SUCCESS;
-	}
+	if (option == 'h')
+		return show_help(NULL);
 	if (option == 'V') {
 		puts("gpactl " PACKAGE_VERSION);
 		return EXIT_SUCCESS;
@@ -77,12 +98,7 @@ int main(int argc, char **argv)
 		return log_bad_option(option, argv);
 	if (first == argc)
 		return log_usage("no command given");
-	optind = 0; /* makes getopt start afresh for the subcommand */
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (strcmp(commands[i].name, argv[first]) != 0)
-			continue;
-		log_set_subcommand(commands[i].name);
-		return commands[i].run(argc - first, argv + first);
-	}
-	return log_usage("unknown command '%s'", argv[first]);
+	if (strcmp(argv[first], "help") == 0)
+		return show_help(argv[first + 1]);
+	return run_command(argc - first, argv + first);
 }

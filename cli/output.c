@@ -1,7 +1,9 @@
 #include "cli/output.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #include "common/log.h"
@@ -10,6 +12,33 @@
 #define LABEL_WIDTH 11
 #define LINE_WIDTH 79
 #define LARGE_FILE_BYTES (32 << 20)
+
+int output_width(void)
+{
+	struct winsize size;
+
+	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col
+									       : INT_MAX;
+}
+
+struct cell format_fitted(const char *text, int width)
+{
+	struct cell cell = format_text(text);
+	size_t length = strlen(cell.text), room = (size_t)MAX(width, 4), head = (room - 1) / 2,
+	       tail;
+
+	if (length <= room)
+		return cell;
+	tail = length - (room - 2 - head);
+	/* Between characters. */
+	while ((cell.text[head] & 0xC0) == 0x80)
+		head--;
+	while ((cell.text[tail] & 0xC0) == 0x80)
+		tail++;
+	memmove(cell.text + head + 2, cell.text + tail, length - tail + 1);
+	memset(cell.text + head, '.', 2);
+	return cell;
+}
 
 void print_wrapped(const char *label, int indent, int width, const char *text)
 {

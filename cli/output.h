@@ -4,7 +4,14 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "cli/format.h"
 #include "client/error.h"
+
+/* The terminal's columns, or INT_MAX if standard output is none. */
+int output_width(void);
+
+/* As format_text(), with ".." for as much of its middle as is beyond the width. */
+struct cell format_fitted(const char *text, int width);
 
 /* Behind a label, broken between words at `width`. Lines begin no sooner than at `indent`. */
 void print_wrapped(const char *label, int indent, int width, const char *text);

@@ -23,18 +23,16 @@ static void print_process(const struct control_process *process)
 		    process->frames, process->frames == 1 ? "" : "s", windows);
 	if (!process->timed_frames)
 		return;
-	log_message("  of %" PRIu64 " frame time%s: average %s fps, 1%% low %s, 0.1%% low %s, "
-		    "longest frame %s",
+	log_message("  of %" PRIu64 " frame time%s: average %s fps, 1%% low %s, 0.1%% low %s",
 		    process->timed_frames, process->timed_frames == 1 ? "" : "s",
 		    format_rate(process->timed_frames, process->time_ns).text,
 		    format_rate(1, process->low_1_ns).text,
-		    format_rate(1, process->low_0_1_ns).text,
-		    format_metric(UNIT_MS, ns_to_ms(process->max_ns)).text);
-	if (process->hitches == 0)
-		log_message("  0 hitches");
-	else
-		log_message("  %" PRIu64 " hitch%s; 'gpastat --hitches --pid %u' says why",
-			    process->hitches, process->hitches == 1 ? "" : "es", process->pid);
+		    format_rate(1, process->low_0_1_ns).text);
+	log_message("  longest frame %s, %" PRIu64 " hitch%s",
+		    format_metric(UNIT_MS, ns_to_ms(process->max_ns)).text, process->hitches,
+		    process->hitches == 1 ? "" : "es");
+	if (process->hitches > 0)
+		log_message("  'gpastat --hitches --pid %u' says why", process->pid);
 }
 
 void print_run_summary(uint64_t run, const char *program)

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shlex
 
 from harness import BUILD, run
 
@@ -12,6 +13,13 @@ STEADY = [16.25, 17.5, 16.125, 1234.5, 15.75] * 4
 
 def gpactl(*arguments):
     return run(BUILD / "gpactl", *arguments)
+
+
+def on_terminal(columns, *arguments, **changes):
+    """The lines of both streams."""
+    command = f"stty cols {columns}; " + shlex.join(map(str, [BUILD / "gpactl", *arguments]))
+    return run("script", "--quiet", "--command", command, "/dev/null", SHELL="/bin/sh",
+               **changes).stdout.splitlines()
 
 
 def report(path, *options):

@@ -5,7 +5,7 @@ import struct
 from pathlib import Path
 
 from frame_scenes import Capture, area, read_png
-from run_files import gpactl
+from run_files import gpactl, on_terminal
 
 # Of frame_scenes.INPUTS. Every later release has to open it whole.
 VERSION_1 = (Path(__file__).parents[1] / "fuzz/seeds/frame-file/version-1").read_bytes()
@@ -23,9 +23,19 @@ def test_the_first_version_opens_whole(scratch):
         (i * i * 31 + i + 1) % 251 for i in range(256))
     costliest = max(taken.items, key=lambda item: item["time_ms"])["number"]
     assert f"Item {costliest} of 4: " in gpactl("inspect", taken.path).stdout
+    assert "Item 3 of 4: " in gpactl("inspect", "--item", "3", taken.path).stdout
     assert "    1  #version 310 es\n" in gpactl("inspect", taken.path, "3", "--shaders").stdout
     assert gpactl("inspect", taken.path, "3", "--buffer", "lift").stdout.split() == [
         "0", "0", "0.5"]
+
+
+def test_only_a_terminal_gets_shortened_names_and_a_hint(scratch):
+    (scratch / "frame").write_bytes(VERSION_1)
+    *lines, hint = on_terminal(72, "report", scratch / "frame")
+    assert max(len(line) for line in lines[-5:]) == 72 and "'gpactl inspect " in hint
+    assert "glDrawEle..nstanced" in lines[-2]
+    piped = gpactl("report", scratch / "frame")
+    assert "glDrawElementsInstanced" in piped.stdout and piped.stderr == ""
 
 
 def test_damage_is_named_and_nothing_is_shown(scratch):

@@ -110,8 +110,8 @@ def test_the_summarys_figures_are_those_of_the_frames(daemon, display):
                          "50:sleep:150", "99:sleep:100", DISPLAY=display)
     [pid] = drawn_in(done.stderr)
     times = sorted(frame["frame_time_ms"] for frame in daemon.frames(pid)[1:])
-    figures = re.search(r"average (\S+) fps, 1% low (\S+), 0.1% low (\S+), longest frame (\S+)ms"
-                        r"\s+gpactl: +(\d+) hitches", done.stderr)
+    figures = re.search(r"average (\S+) fps, 1% low (\S+), 0.1% low (\S+)\s+gpactl: +"
+                        r"longest frame (\S+)ms, (\d+) hitches", done.stderr)
     assert list(map(float, figures.groups())) == pytest.approx(
         [219000 / sum(times), 1000 / times[-2], 1000 / times[-1], times[-1],
          len(daemon.hitches(pid))], rel=0.01, abs=0.11)
@@ -145,11 +145,17 @@ def test_the_shim_goes_before_other_preloads_and_only_once(daemon):
     (["run"], 2, "run needs a program"),
     (["run", "--bad", "true"], 2, "unknown option '--bad'\nTry 'gpactl run --help'."),
     (["walk"], 2, "unknown command 'walk'"),
+    (["help", "walk"], 2, "unknown command 'walk'"),
     ([], 2, "no command"),
 ])
 def test_failures_name_the_cause(daemon, arguments, status, cause):
     done = run(GPACTL, *arguments, GPAD_SOCKET=daemon.socket)
     assert done.returncode == status and cause in done.stderr
+
+
+@pytest.mark.parametrize("command", [[], ["capture"]])
+def test_help_is_also_a_command(command):
+    assert run(GPACTL, "help", *command).stdout == run(GPACTL, *command, "--help").stdout != ""
 
 
 def test_the_program_runs_although_the_named_daemon_is_absent(scratch):
