@@ -1,7 +1,6 @@
 #include "client/api.h"
 
 #include <curl/curl.h>
-#include <math.h>
 #include <string.h>
 
 #include "common/text.h"
@@ -187,29 +186,6 @@ int api_get(const struct api_endpoint *endpoint, const char *path, json_t **ret,
 				   api_text(body, "error.message", "no reason given"));
 	*ret = take_ptr(body);
 	return 0;
-}
-
-const json_t *api_lookup(const json_t *object, const char *key)
-{
-	const char *dot;
-
-	for (; (dot = strchr(key, '.')); key = dot + 1)
-		object = json_object_getn(object, key, (size_t)(dot - key));
-	return json_object_get(object, key);
-}
-
-double api_number(const json_t *object, const char *key)
-{
-	const json_t *value = api_lookup(object, key);
-
-	return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-const char *api_text(const json_t *object, const char *key, const char *fallback)
-{
-	const char *text = json_string_value(api_lookup(object, key));
-
-	return text ? text : fallback;
 }
 
 bool api_source_is_wanting(const json_t *source)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "client/error.h"
+#include "client/lookup.h"
 
 struct api_endpoint {
 	const char *url; /* from api_parse_url(), or NULL to use the socket */
@@ -28,15 +29,6 @@ struct api_reply {
 /* Whatever the daemon answers, unread. */
 int api_fetch(const struct api_endpoint *endpoint, const char *path, struct api_reply *ret,
 	      struct client_error *error);
-
-/* The value under a key of the metric table, which may have a dot in it, or NULL. */
-const json_t *api_lookup(const json_t *object, const char *key);
-
-/* NAN for null, or for anything else that is not a number. */
-double api_number(const json_t *object, const char *key);
-
-/* The fallback for null, or for anything else that is not a string. */
-const char *api_text(const json_t *object, const char *key, const char *fallback);
 
 /* Whether one of a snapshot's sources is missing in whole or part, and could be had. */
 bool api_source_is_wanting(const json_t *source);

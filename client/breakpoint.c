@@ -1,6 +1,6 @@
 #include "client/breakpoint.h"
 
-#include "client/api.h"
+#include "client/lookup.h"
 
 #define CONTEXTS_MAX 256
 
@@ -26,7 +26,7 @@ static json_t *changes_of(struct breakpoint *breakpoint, const json_t *stop)
 
 	if (!json_is_object(state))
 		return json_null();
-	snprintf(context, sizeof(context), "%lld", json_integer_value(api_lookup(stop, "context")));
+	snprintf(context, sizeof(context), "%lld", api_integer(stop, "context"));
 	if (!breakpoint->states)
 		breakpoint->states = json_object();
 	before = json_object_get(breakpoint->states, context);

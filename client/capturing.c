@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "client/notes.h"
 #include "common/json-number.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "common/json-number.h"
 
 #define COMPARISON_SCHEMA 1
@@ -49,11 +49,6 @@ static void add_causes(json_t *causes, const json_t *report, const char *side)
 	}
 }
 
-static bool knows_causes(const json_t *report)
-{
-	return strcmp(api_text(report, "format", ""), "gpad") == 0;
-}
-
 int compare_reports(json_t *a, json_t *b, const double limits[static THRESHOLDS], json_t **ret,
 		    struct client_error *error)
 {
@@ -84,7 +79,7 @@ int compare_reports(json_t *a, json_t *b, const double limits[static THRESHOLDS]
 			"regressed", is_worse));
 		/* clang-format on */
 	}
-	if (knows_causes(a) && knows_causes(b)) {
+	if (api_text_is(a, "format", "gpad") && api_text_is(b, "format", "gpad")) {
 		causes = json_object();
 		add_causes(causes, a, "a");
 		add_causes(causes, b, "b");

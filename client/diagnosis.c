@@ -215,14 +215,9 @@ static int gather_counters(struct diagnosis *self, struct client_error *error)
 
 static void count_throttling(struct diagnosis *self, const json_t *reasons)
 {
-	const json_t *reason;
-	size_t i;
-
 	self->samples += json_is_array(reasons);
-	json_array_foreach(reasons, i, reason)
-		for (size_t bit = 0; json_is_string(reason) && bit < THROTTLE_REASONS; bit++)
-			self->throttled[bit] +=
-				strcmp(json_string_value(reason), throttle_name(bit)) == 0;
+	for (size_t bit = 0; bit < THROTTLE_REASONS; bit++)
+		self->throttled[bit] += api_place(reasons, throttle_name(bit)) != NO_PLACE;
 }
 
 static int gather_throttling(struct diagnosis *self, struct client_error *error)
@@ -237,7 +232,7 @@ static int gather_throttling(struct diagnosis *self, struct client_error *error)
 		if (api_number(item, "pid") == self->channel->pid)
 			id = api_text(item, "frames.gpu", NULL);
 	json_array_foreach(api_lookup(snapshot, "gpus"), i, item)
-		if (id && strcmp(id, api_text(item, "id", "")) == 0)
+		if (id && api_text_is(item, "id", id))
 			count_throttling(self, api_lookup(item, "throttle"));
 	return r;
 }

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "client/api.h"
 #include "client/csv.h"
 #include "client/export.h"
+#include "client/lookup.h"
 #include "common/clock.h"
 #include "common/text.h"
 

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "client/api.h"
 #include "client/export.h"
+#include "client/lookup.h"
 #include "common/clock.h"
 #include "common/json-number.h"
 #include "common/text.h"
@@ -210,8 +210,8 @@ static void on_hitch(void *userdata, size_t place, json_t *hitch)
 static void on_stall(void *userdata, const json_t *stall)
 {
 	struct exporter *exporter = userdata;
-	json_int_t pid = json_integer_value(api_lookup(stall, "pid"));
-	json_int_t tid = json_integer_value(api_lookup(stall, "tid"));
+	json_int_t pid = api_integer(stall, "pid");
+	json_int_t tid = api_integer(stall, "tid");
 	const json_t *last;
 	uint64_t last_us;
 	char key[24];
@@ -245,11 +245,11 @@ static void on_stall(void *userdata, const json_t *stall)
 static void on_region(void *userdata, const json_t *region)
 {
 	struct exporter *exporter = userdata;
-	json_int_t pid = json_integer_value(api_lookup(region, "pid"));
-	json_int_t tid = json_integer_value(api_lookup(region, "own_tid")) & (TID_MAX - 1);
+	json_int_t pid = api_integer(region, "pid");
+	json_int_t tid = api_integer(region, "own_tid") & (TID_MAX - 1);
 	json_int_t start_us = (json_int_t)api_number(region, "start_monotonic_us");
 	json_int_t end_us = (json_int_t)api_number(region, "end_monotonic_us");
-	bool is_marker = strcmp(api_text(region, "kind", ""), "marker") == 0;
+	bool is_marker = api_text_is(region, "kind", "marker");
 	char key[48], name[48];
 
 	if (!is_wanted(exporter, pid))

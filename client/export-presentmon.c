@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "client/api.h"
 #include "client/csv.h"
 #include "client/export.h"
+#include "client/lookup.h"
 #include "common/clock.h"
 
 static const char heading[] =
@@ -91,16 +91,14 @@ static int on_frame(void *userdata, const struct run_frame *frame)
 
 int export_presentmon(struct run_tally *tally, bool only_pid, FILE *out, struct client_error *error)
 {
-	struct exporter exporter = { tally, out, only_pid, UINT64_MAX, RUN_COUNTERS_MAX, { 0 } };
-	const json_t *name;
-	size_t i;
+	const json_t *counters = api_lookup(tally->file.about, "counters");
+	struct exporter exporter = {
+		tally, out, only_pid, UINT64_MAX, api_place(counters, "gpu_time_ms"), { 0 }
+	};
 
-	for (i = 0; i < tally->file.window_count; i++)
+	for (size_t i = 0; i < tally->file.window_count; i++)
 		if (tally->windows[i].count > 0)
 			exporter.origin_ns = MIN(exporter.origin_ns, tally->windows[i].start_ns);
-	json_array_foreach(api_lookup(tally->file.about, "counters"), i, name)
-		if (json_is_string(name) && strcmp(json_string_value(name), "gpu_time_ms") == 0)
-			exporter.gpu_time_place = i;
 	fputs(heading, out);
 	return run_file_read(&tally->file,
 			     &(struct run_visitor){ &exporter, true, .frame = on_frame }, error);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "common/json-number.h"
 #include "common/text.h"
 
@@ -126,8 +126,8 @@ static void name_program(const struct frame *frame, const json_t *item, char ret
 {
 	if (!(api_number(item, "program") > 0)) {
 		snprintf(ret, NAME_SIZE, "%s",
-			 strcmp(api_text(item, "kind", ""), "draw") == 0 ? "(fixed function)"
-									 : "(clears and blits)");
+			 api_text_is(item, "kind", "draw") ? "(fixed function)"
+							   : "(clears and blits)");
 		return;
 	}
 	snprintf(ret, NAME_SIZE, "program %.0f", api_number(item, "program"));

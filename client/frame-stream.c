@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "client/notes.h"
 #include "client/traced-call.h"
 #include "common/json-number.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <zstd.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "common/text.h"
 
 /* The second library's own limits, so that a made-up file cannot multiply the work. */

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "client/notes.h"
 #include "client/output-file.h"
 #include "common/text.h"
@@ -201,7 +201,7 @@ static int add_shader(struct gallery *gallery, const json_t *shader, json_t *see
 	char name[NAME_SIZE];
 	json_int_t earlier;
 
-	while (stage < STAGES && strcmp(api_text(shader, "stage", ""), stage_name(stage)) != 0)
+	while (stage < STAGES && !api_text_is(shader, "stage", stage_name(stage)))
 		stage++;
 	if (!source || stage == STAGES) {
 		notes_add(gallery->notes, "no shader: %s",

@@ -48,7 +48,7 @@ int page_get(const struct api_endpoint *endpoint, const char *query, bool settle
 		json_object_set_new(page, "more", json_false());
 		json_object_set_new(page, "waits", json_true());
 	}
-	*cursor = (uint64_t)json_integer_value(api_lookup(page, "cursor"));
+	*cursor = (uint64_t)api_integer(page, "cursor");
 	*ret = take_ptr(page);
 	return 0;
 }
@@ -60,13 +60,8 @@ void page_each_frame(const json_t *page, void (*take)(void *userdata, const doub
 	size_t places[FRAME_COLUMNS], i;
 	const json_t *item;
 
-	for (size_t column = 0; column < FRAME_COLUMNS; column++) {
-		json_array_foreach(api_lookup(page, "columns"), i, item)
-			if (json_is_string(item) &&
-			    strcmp(json_string_value(item), frame_column_name(column)) == 0)
-				break;
-		places[column] = i;
-	}
+	for (size_t column = 0; column < FRAME_COLUMNS; column++)
+		places[column] = api_place(api_lookup(page, "columns"), frame_column_name(column));
 	json_array_foreach(api_lookup(page, "frames"), i, item) {
 		double row[FRAME_COLUMNS];
 

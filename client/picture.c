@@ -4,7 +4,7 @@
 #include <png.h>
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 
 #define SIDE_MAX 65536
 
@@ -29,7 +29,7 @@ static bool read_shape(const json_t *image, int64_t layers, struct picture *ret)
 	int64_t height = frame_count(api_lookup(image, "height"), SIDE_MAX);
 	enum pixel_type type = 0;
 
-	while (type < PIXEL_TYPES && strcmp(api_text(image, "pixel", ""), pixel_name(type)) != 0)
+	while (type < PIXEL_TYPES && !api_text_is(image, "pixel", pixel_name(type)))
 		type++;
 	if (type == PIXEL_TYPES || width <= 0 || height <= 0 || layers <= 0 ||
 	    (double)width * (double)height * (double)layers * (double)pixel_bytes(type) >

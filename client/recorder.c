@@ -19,11 +19,6 @@ void recorder_done(struct recorder *recorder)
 	json_decref(take_ptr(recorder->described));
 }
 
-static uint64_t integer_at(const json_t *object, const char *key)
-{
-	return (uint64_t)json_integer_value(api_lookup(object, key));
-}
-
 int recorder_prepare(struct recorder *recorder, json_t **ret_about, struct client_error *error)
 {
 	json_auto_t *snapshot = NULL;
@@ -36,7 +31,7 @@ int recorder_prepare(struct recorder *recorder, json_t **ret_about, struct clien
 				   "the daemon at %s is older than gpactl: restart it",
 				   recorder->endpoint.socket);
 	recorder->described = json_object();
-	recorder->interval_ms = integer_at(snapshot, "interval_ms");
+	recorder->interval_ms = (uint64_t)api_integer(snapshot, "interval_ms");
 	/* clang-format off */
 	*ret_about = json_pack("{ss sI sI sI sO*}",
 		"gpad", PACKAGE_VERSION,
@@ -79,7 +74,7 @@ static void find_subjects(struct recorder *recorder, const json_t *snapshot)
 		for (i = 0; i < MIN(reply.count, CONTROL_PROCESSES_MAX); i++)
 			add_subject(recorder, (pid_t)reply.processes[i].pid);
 	json_array_foreach(api_lookup(snapshot, "processes"), i, process) {
-		pid_t pid = (pid_t)integer_at(process, "pid");
+		pid_t pid = (pid_t)api_integer(process, "pid");
 
 		if (!find_subject(recorder, pid) &&
 		    (recorder->pid ? process_descends_from(pid, recorder->pid)
@@ -119,8 +114,7 @@ static void describe(struct recorder *recorder, const char *word, const json_t *
 	json_auto_t *line = json_object();
 	char id[96];
 
-	snprintf(id, sizeof(id), "%" PRIu64 "%s", integer_at(object, "pid"),
-		 api_text(object, "id", ""));
+	snprintf(id, sizeof(id), "%lld%s", api_integer(object, "pid"), api_text(object, "id", ""));
 	json_object_update(line, json_object_get(recorder->described, id));
 	for (; *keys; keys++) {
 		json_t *value = (json_t *)api_lookup(object, *keys);
@@ -142,7 +136,7 @@ static void keep_subjects(struct recorder *recorder, json_t *snapshot)
 	size_t i;
 
 	json_array_foreach(api_lookup(snapshot, "processes"), i, process) {
-		if (find_subject(recorder, (pid_t)integer_at(process, "pid"))) {
+		if (find_subject(recorder, (pid_t)api_integer(process, "pid"))) {
 			json_array_append(kept, process);
 		} else if (api_number(process, "gpu_percent") > 0) {
 			describe(recorder, "process", process,
@@ -159,7 +153,7 @@ static void keep_subjects(struct recorder *recorder, json_t *snapshot)
 
 static void add_sample(struct recorder *recorder, json_t *snapshot)
 {
-	uint64_t time_us = integer_at(snapshot, "time_monotonic_us");
+	uint64_t time_us = (uint64_t)api_integer(snapshot, "time_monotonic_us");
 
 	/* A brief run has no sample but the one after its end. */
 	if (time_us < recorder->since_us || time_us < recorder->sample_us ||
@@ -231,7 +225,7 @@ static void add_regions(struct recorder *recorder, struct subject *subject, cons
 	json_t *region;
 	size_t i;
 
-	recorder->missed_events += integer_at(page, "missed_count");
+	recorder->missed_events += (uint64_t)api_integer(page, "missed_count");
 	json_array_foreach(api_lookup(page, "regions"), i, region) {
 		struct written item = { api_number(region, "own_tid"), api_number(region, "number"),
 					api_number(region, "end_monotonic_us"), 0 };
@@ -249,7 +243,7 @@ static void add_hitches(struct recorder *recorder, struct subject *subject, cons
 	const json_t *hitch;
 	size_t i;
 
-	recorder->missed_events += integer_at(page, "missed_count");
+	recorder->missed_events += (uint64_t)api_integer(page, "missed_count");
 	json_array_foreach(api_lookup(page, "hitches"), i, hitch) {
 		struct written item = { api_number(hitch, "window"), api_number(hitch, "frame"),
 					api_number(hitch, "end_monotonic_us"), 0 };
@@ -266,12 +260,12 @@ static void add_stalls(struct recorder *recorder, struct subject *subject, const
 	json_t *stall;
 	size_t i;
 
-	recorder->missed_events += integer_at(page, "missed_count");
+	recorder->missed_events += (uint64_t)api_integer(page, "missed_count");
 	json_array_foreach(api_lookup(page, "stalls"), i, stall) {
 		json_object_del(stall, "process");
 		json_object_del(stall, "time_unix_ms");
 		if (!recorder->until_us ||
-		    integer_at(stall, "end_monotonic_us") <= recorder->until_us)
+		    (uint64_t)api_integer(stall, "end_monotonic_us") <= recorder->until_us)
 			recording_add(recorder->recording, "stall", stall);
 	}
 }
@@ -382,7 +376,8 @@ int recorder_poll(struct recorder *recorder, bool is_last, struct client_error *
 	find_subjects(recorder, snapshot);
 	json_array_foreach(api_lookup(snapshot, "gpus"), i, gpu)
 		describe(recorder, "gpu", gpu, (const char *[]){ "id", "name", "driver", NULL });
-	if (!recorder->is_past && integer_at(snapshot, "time_monotonic_us") > recorder->sample_us)
+	if (!recorder->is_past &&
+	    (uint64_t)api_integer(snapshot, "time_monotonic_us") > recorder->sample_us)
 		add_sample(recorder, snapshot);
 	recorder->awaits_sample = false;
 	for (i = 0; r >= 0 && i < recorder->subject_count; i++)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "client/recording.h"
 #include "client/run-file.h"
 #include "common/clock.h"
@@ -141,9 +141,8 @@ static bool is_time(const json_t *object, const char *key, double per_us)
 
 static int window_of(const struct reader *reader, const json_t *object)
 {
-	return run_file_window(reader->file, json_integer_value(api_lookup(object, "pid")),
-			       (uint64_t)json_integer_value(api_lookup(object, "window")),
-			       reader->error);
+	return run_file_window(reader->file, api_integer(object, "pid"),
+			       (uint64_t)api_integer(object, "window"), reader->error);
 }
 
 static int read_override(struct reader *reader, const json_t *line)
@@ -206,8 +205,7 @@ static int read_object(struct reader *reader, const char *word, const char *text
 			return LINE_IS_DAMAGED;
 		(*word == 's' ? visitor->stall : visitor->region)(visitor->userdata, object);
 	} else if (strcmp(word, "process") == 0) {
-		run_file_describe_process(file, json_integer_value(api_lookup(object, "pid")),
-					  object);
+		run_file_describe_process(file, api_integer(object, "pid"), object);
 	} else if (strcmp(word, "gpu") == 0 && json_object_size(file->gpus) < RUN_PROCESSES_MAX) {
 		json_object_set(file->gpus, api_text(object, "id", ""), object);
 	} else if (strcmp(word, "about") == 0 && json_object_size(file->about) == 0) {

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "client/run-file.h"
 #include "common/json-number.h"
 #include "common/samples.h"
@@ -148,15 +148,9 @@ static void add_throttle(struct recording *recording, const char *path, const js
 {
 	for (size_t bit = 0; bit < THROTTLE_REASONS; bit++) {
 		char inner[PATH_SIZE + 16];
-		const json_t *reason;
-		bool found = false;
-		size_t i;
 
-		json_array_foreach(list, i, reason)
-			found |= json_is_string(reason) &&
-				 strcmp(json_string_value(reason), throttle_name(bit)) == 0;
 		snprintf(inner, sizeof(inner), "%s.%s", path, throttle_name(bit));
-		set_value(recording, inner, found);
+		set_value(recording, inner, api_place(list, throttle_name(bit)) != NO_PLACE);
 	}
 }
 
@@ -194,7 +188,7 @@ static void add_numbers(struct recording *recording, const char *path, json_t *v
 
 void recording_add_sample(struct recording *recording, json_t *snapshot)
 {
-	uint64_t time_us = (uint64_t)json_integer_value(api_lookup(snapshot, "time_monotonic_us"));
+	uint64_t time_us = (uint64_t)api_integer(snapshot, "time_monotonic_us");
 
 	if (time_us != recording->sample_us)
 		end_sample(recording);

@@ -5,7 +5,7 @@
 
 #include "analysis/frame-stats.h"
 #include "client/advice.h"
-#include "client/api.h"
+#include "client/lookup.h"
 #include "client/run-tally.h"
 #include "common/clock.h"
 #include "common/json-number.h"

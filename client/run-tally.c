@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "common/text.h"
 
 #define HITCH_DETAILS_MAX 128
@@ -56,14 +56,9 @@ static void find_counter_places(struct run_tally *tally)
 	const json_t *names = api_lookup(tally->file.about, "counters");
 
 	tally->has_counter_places = true;
-	for (size_t metric = 0; metric < PER_FRAME_METRICS; metric++) {
-		tally->counter_places[metric] = RUN_COUNTERS_MAX;
-		for (size_t i = 0; i < MIN(json_array_size(names), RUN_COUNTERS_MAX); i++)
-			if (json_is_string(json_array_get(names, i)) &&
-			    strcmp(json_string_value(json_array_get(names, i)),
-				   per_frame_metrics.metrics[metric].key) == 0)
-				tally->counter_places[metric] = i;
-	}
+	for (size_t metric = 0; metric < PER_FRAME_METRICS; metric++)
+		tally->counter_places[metric] =
+			api_place(names, per_frame_metrics.metrics[metric].key);
 }
 
 static int add_work(struct run_tally *tally, struct window_tally *window,
@@ -271,7 +266,7 @@ static int choose_process(struct run_tally *tally, const char *process, struct c
 {
 	double most = 0;
 
-	tally->pid = json_integer_value(api_lookup(tally->file.about, "pid"));
+	tally->pid = api_integer(tally->file.about, "pid");
 	for (size_t i = 0; i < tally->file.window_count; i++) {
 		int64_t pid = tally->file.windows[i].pid;
 		double weight = (double)run_tally_swaps_of(tally, pid);

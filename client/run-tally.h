@@ -50,7 +50,7 @@ struct run_tally {
 	size_t metric_count, metric_capacity;
 	uint64_t frames, first_value_ns, last_value_ns;
 	bool lacks_memory, has_counter_places;
-	size_t counter_places[PER_FRAME_METRICS]; /* in the file's frames, or RUN_COUNTERS_MAX */
+	size_t counter_places[PER_FRAME_METRICS]; /* among the file's, or NO_PLACE */
 
 	int64_t pid;  /* 0 if the file does not say */
 	char gpu[64]; /* its id, or empty */

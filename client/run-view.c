@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "client/notes.h"
 #include "client/run-file.h"
 #include "common/clock.h"
@@ -184,8 +184,7 @@ static int add_frame(void *userdata, const struct run_frame *frame)
 /* It goes with the frame before it in the file, which need not be its own. */
 static void add_event(struct page *self, json_t *list, const json_t *event)
 {
-	if (json_integer_value(api_lookup(event, "pid")) != self->pid ||
-	    !is_on_page(self, SUB_OR_ZERO(self->seen, 1)))
+	if (api_integer(event, "pid") != self->pid || !is_on_page(self, SUB_OR_ZERO(self->seen, 1)))
 		return;
 	if (json_array_size(list) < PAGE_EVENTS)
 		json_array_append(list, (json_t *)event);

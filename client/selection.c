@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "common/metrics.h"
 #include "common/named.h"
 #include "common/text.h"
@@ -130,8 +130,7 @@ void selection_apply(const struct selection *selection, json_t *snapshot)
 	for (i = json_array_size(processes); i > 0; i--) {
 		json_t *process = json_array_get(processes, i - 1);
 
-		if (!selection_has_pid(selection,
-				       json_integer_value(json_object_get(process, "pid"))) ||
+		if (!selection_has_pid(selection, api_integer(process, "pid")) ||
 		    !has_user(selection, process) ||
 		    (selection->gpus && !narrow_to_gpus(process, ids)))
 			json_array_remove(processes, i - 1);

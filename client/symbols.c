@@ -7,7 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
+#include "common/macros.h"
 #include "common/text.h"
 
 #define KNOWN_MAX 65536

@@ -1,6 +1,6 @@
 #include "client/target-view.h"
 
-#include "client/api.h"
+#include "client/lookup.h"
 
 void target_view_done(struct target_view *view)
 {
@@ -67,8 +67,7 @@ int target_view_paint(const struct target_view *view, const struct frame *frame,
 const json_t *target_view_pick(const struct target_view *view, const struct frame *frame, size_t x,
 			       size_t y)
 {
-	for (int64_t number = json_integer_value(api_lookup(view->item, "number")); number > 0;
-	     number--) {
+	for (int64_t number = api_integer(view->item, "number"); number > 0; number--) {
 		const json_t *item = frame_item(frame->manifest, number);
 
 		if (has_drawn_into(view, item) &&

@@ -1,6 +1,7 @@
 #include "client/traced-call.h"
 
-#include "client/api.h"
+#include "client/lookup.h"
+#include "common/macros.h"
 #include "common/text.h"
 
 #define CALLERS_MAX 64

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "client/notes.h"
 #include "client/shader/figures.h"
 #include "client/shader/hot-spots.h"

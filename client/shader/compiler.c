@@ -1,7 +1,7 @@
 #include "client/shader/compiler.h"
 
-#include "client/api.h"
 #include "client/install.h"
+#include "client/lookup.h"
 #include "common/fd-passing.h"
 #include "config.h"
 

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "common/json-number.h"
+#include "common/macros.h"
 
 /* RADV's name comes first. The others are those of ANV, NVK, Turnip and NVIDIA's driver. */
 static const char *const figures[][6] = {

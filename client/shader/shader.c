@@ -4,11 +4,11 @@
 #include <limits.h>
 #include <string.h>
 
-#include "client/api.h"
 #include "client/frame-file.h"
 #include "client/frame-report.h"
 #include "client/gallery.h"
 #include "client/lines.h"
+#include "client/lookup.h"
 #include "common/json-number.h"
 #include "common/text.h"
 
@@ -165,7 +165,7 @@ static int add_stage(struct gathering *self, const json_t *item, const json_t *d
 	size_t i;
 
 	json_array_foreach(api_lookup(details, "shaders"), i, entry) {
-		if (strcmp(api_text(entry, "stage", ""), stage_name(stage)) != 0 ||
+		if (!api_text_is(entry, "stage", stage_name(stage)) ||
 		    !api_text(entry, "source", NULL))
 			continue;
 		program = frame_count(api_lookup(entry, "program"), UINT32_MAX);

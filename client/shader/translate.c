@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "client/shader/modernize.h"
 #include "common/text.h"
 
@@ -101,7 +101,7 @@ static void mend_errors(json_t *errors, uint32_t earlier_lines)
 
 	json_array_foreach(errors, i, entry) {
 		json_integer_set(json_object_get(entry, "line"),
-				 json_integer_value(api_lookup(entry, "line")) + earlier_lines);
+				 api_integer(entry, "line") + earlier_lines);
 		if (strstr(api_text(entry, "message", ""), INCLUDE_ERROR))
 			json_string_set(
 				json_object_get(entry, "message"),

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "client/shader/analyzer.h"
 #include "common/json-number.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 
 static size_t count_of(const struct watch_values *self)
 {

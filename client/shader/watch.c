@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "client/api.h"
+#include "client/lookup.h"
 #include "client/notes.h"
 #include "client/shader/side-effects.h"
 #include "common/text.h"
