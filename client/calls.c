@@ -8,12 +8,6 @@
 #include "common/call-tally.h"
 #include "common/text.h"
 
-static int fail_to_write(const struct calls *calls, struct client_error *error)
-{
-	return client_fail(error, negative_errno(), "cannot write %s: %s", calls->path,
-			   strerror(errno));
-}
-
 int calls_start(struct calls *calls, const char *path, struct client_error *error)
 {
 	char place[64];
@@ -21,14 +15,13 @@ int calls_start(struct calls *calls, const char *path, struct client_error *erro
 	calls->path = path;
 	calls->file = open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
 	if (calls->file < 0)
-		return fail_to_write(calls, error);
+		return fail_with_errno(error, "cannot write %s", calls->path);
 	calls->memory = memfd_create(TALLY_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	snprintf(place, sizeof(place), "/proc/%d/fd/%d", getpid(), calls->memory);
 	if (calls->memory < 0 || ftruncate(calls->memory, sizeof(struct call_tally)) < 0 ||
 	    fcntl(calls->memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0 ||
 	    setenv(TALLY_VARIABLE, place, true) < 0)
-		return client_fail(error, negative_errno(), "cannot make room for the counts: %s",
-				   strerror(errno));
+		return fail_with_errno(error, "cannot make room for the counts");
 	return 0;
 }
 
@@ -49,10 +42,10 @@ int calls_save(struct calls *calls, struct client_error *error)
 	/* A pipe or a terminal has no length. */
 	if (!tally || pread(calls->memory, tally, sizeof(*tally), 0) != sizeof(*tally) ||
 	    (ftruncate(calls->file, 0) < 0 && errno != EINVAL))
-		return fail_to_write(calls, error);
+		return fail_with_errno(error, "cannot write %s", calls->path);
 	file = fdopen(calls->file, "w");
 	if (!file)
-		return fail_to_write(calls, error);
+		return fail_with_errno(error, "cannot write %s", calls->path);
 	calls->file = -1;
 	qsort(tally->entries, TALLY_FUNCTIONS_MAX, sizeof(*tally->entries), most_calls_first);
 	fputs("function,calls\n", file);
@@ -64,7 +57,9 @@ int calls_save(struct calls *calls, struct client_error *error)
 		if (text_matches(name, "?(e)gl+([A-Za-z0-9_])"))
 			fprintf(file, "%s,%" PRIu64 "\n", name, (uint64_t)tally->entries[i].calls);
 	}
-	return fflush(file) != 0 || ferror(file) ? fail_to_write(calls, error) : 0;
+	return fflush(file) != 0 || ferror(file)
+		       ? fail_with_errno(error, "cannot write %s", calls->path)
+		       : 0;
 }
 
 void calls_done(struct calls *calls)

@@ -148,7 +148,7 @@ static int finish(struct capturing *self, struct client_error *error)
 	struct frame_time whole;
 
 	if (!times || item_times(&self->timings, times, &whole) < 0)
-		return client_fail(error, -ENOMEM, "the capture does not fit in memory");
+		return fail_to_fit(error, "the capture");
 	for (size_t i = 0; i < captured->count && frame_item(frame->manifest, (int64_t)i + 1); i++)
 		add_time(frame_item(frame->manifest, (int64_t)i + 1), &captured->items[i],
 			 times[i]);

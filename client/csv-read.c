@@ -331,7 +331,7 @@ int frame_csv_read(struct run_file *file, const struct run_visitor *visitor,
 	int r;
 
 	if (!reader)
-		return client_fail(error, -ENOMEM, "%s does not fit in memory", file->lines.path);
+		return fail_to_fit(error, file->lines.path);
 	reader->file = file;
 	reader->visitor = visitor;
 	reader->error = error;

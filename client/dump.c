@@ -190,8 +190,7 @@ static int open_empty(const char *directory, struct client_error *error)
 
 	if ((mkdir(directory, 0755) < 0 && errno != EEXIST) || !(dir = opendir(directory)) ||
 	    rootfs_init(&made, directory) < 0)
-		return client_fail(error, negative_errno(), "cannot make the directory %s: %m",
-				   directory);
+		return fail_with_errno(error, "cannot make the directory %s", directory);
 	while ((entry = readdir(dir)))
 		if (!text_matches(entry->d_name, "@(.|..)"))
 			return client_fail(error, -ENOTEMPTY,

@@ -10,8 +10,18 @@ struct client_error {
 /* Sets the message and returns r. */
 int client_fail(struct client_error *error, int r, const char *format, ...) _printf_(3, 4);
 
+/* The same for a call that has just failed: it adds ": " and errno's text, and returns -errno. */
+int fail_with_errno(struct client_error *error, const char *format, ...) _printf_(2, 3);
+
 static inline int fail_for_memory(struct client_error *error)
 {
 	client_fail(error, 0, "there is no memory");
+	return -ENOMEM;
+}
+
+/* `what` is a file's name, or such as "the capture". */
+static inline int fail_to_fit(struct client_error *error, const char *what)
+{
+	client_fail(error, 0, "%s does not fit in memory", what);
 	return -ENOMEM;
 }

@@ -155,8 +155,7 @@ int export_mangohud(struct run_tally *tally, bool only_pid, FILE *out, struct cl
 		&(struct run_visitor){ &exporter, .metric = on_metric, .value = on_value }, error);
 
 	if (r >= 0 && exporter.lacks_memory)
-		r = client_fail(error, -ENOMEM, "%s does not fit in memory",
-				tally->file.lines.path);
+		r = fail_to_fit(error, tally->file.lines.path);
 	for (size_t i = 0; i < tally->file.window_count; i++)
 		if (tally->windows[i].is_chosen && tally->windows[i].count > 0)
 			exporter.origin_ns = MIN(exporter.origin_ns, tally->windows[i].start_ns);

@@ -43,8 +43,7 @@ static int read_head(FILE *file, const char *path, struct head *ret, struct clie
 	uint64_t number;
 
 	if (!fgets(line, sizeof(line), file) && ferror(file))
-		return client_fail(error, negative_errno(), "cannot read %s: %s", path,
-				   strerror(errno));
+		return fail_with_errno(error, "cannot read %s", path);
 	if (feof(file) && strncmp(line, FIRST_LINE, strlen(line)) == 0)
 		return client_fail(error, -ENODATA,
 				   *line ? "%s was cut short in its first line" : "%s is empty",
@@ -84,12 +83,11 @@ static int read_body(FILE *file, const char *path, const struct head *head, char
 	do {
 		if (ARRAY_GROW(*ret, capacity,
 			       (size_t)MIN(2 * have + BUFSIZ, head->body_bytes + 1)) < 0)
-			return client_fail(error, -ENOMEM, "%s does not fit in memory", path);
+			return fail_to_fit(error, path);
 		have += fread(*ret + have, 1, capacity - have, file);
 	} while (have == capacity && have <= head->body_bytes);
 	if (ferror(file))
-		return client_fail(error, negative_errno(), "cannot read %s: %s", path,
-				   strerror(errno));
+		return fail_with_errno(error, "cannot read %s", path);
 	if (have < head->body_bytes)
 		return client_fail(error, -ENODATA,
 				   "%s was cut short: %" PRIu64 " bytes are missing", path,
@@ -155,8 +153,7 @@ int frame_file_read(const char *path, struct frame *ret, struct client_error *er
 	int r;
 
 	if (!file)
-		return client_fail(error, negative_errno(), "cannot read %s: %s", path,
-				   strerror(errno));
+		return fail_with_errno(error, "cannot read %s", path);
 	r = read_head(file, path, &head, error);
 	if (r >= 0)
 		r = read_body(file, path, &head, &ret->file, error);
@@ -268,7 +265,7 @@ static int64_t write_all(const struct frame *frame, const struct blob *manifest,
 	int r;
 
 	if (!hasher)
-		return client_fail(error, -ENOMEM, "the capture does not fit in memory");
+		return fail_to_fit(error, "the capture");
 	XXH3_64bits_reset(hasher);
 	XXH3_64bits_update(hasher, manifest->data, manifest->size);
 	for (size_t i = 0; i < frame->blob_count; i++) {
@@ -314,6 +311,6 @@ int64_t frame_file_write(struct frame *frame, const char *path, uint64_t limit_b
 		manifest = pack_manifest(packer, frame);
 	}
 	if (!manifest.data)
-		return client_fail(error, -ENOMEM, "the capture does not fit in memory");
+		return fail_to_fit(error, "the capture");
 	return write_all(frame, &manifest, path, error);
 }

@@ -77,7 +77,7 @@ int blob_read(const struct blob *blob, struct bytes *ret, struct client_error *e
 		return fail_as_damaged(error);
 	data = malloc((size_t)size + 1);
 	if (!data)
-		return client_fail(error, -ENOMEM, "it does not fit in memory");
+		return fail_to_fit(error, "it");
 	if (!blob->is_packed)
 		memcpy(data, blob->data, blob->size);
 	else if (ZSTD_decompress(data, (size_t)size, blob->data, blob->size) != size)
@@ -203,7 +203,7 @@ int frame_buffer(const struct frame *frame, const json_t *buffer, struct bytes *
 		return fail_as_damaged(error);
 	data = calloc((size_t)size + 1, 1);
 	if (!data)
-		return client_fail(error, -ENOMEM, "it does not fit in memory");
+		return fail_to_fit(error, "it");
 	for (size_t at = 0; at < (size_t)size; at += BUFFER_PART_BYTES) {
 		_cleanup_(bytes_done) struct bytes part = { 0 };
 		int r = frame_blob(frame, json_array_get(parts, at / BUFFER_PART_BYTES), &part,

@@ -28,13 +28,11 @@ int gallery_open(struct gallery *gallery, struct client_error *error)
 	gallery->files = json_array();
 	gallery->notes = json_array();
 	if (mkdir(gallery->folder, 0777) < 0 && errno != EEXIST)
-		return client_fail(error, negative_errno(), "cannot make the folder %s: %s",
-				   gallery->folder, strerror(errno));
+		return fail_with_errno(error, "cannot make the folder %s", gallery->folder);
 	if (stat(gallery->folder, &st) == 0 && !S_ISDIR(st.st_mode))
 		return client_fail(error, -ENOTDIR, "%s is no folder", gallery->folder);
 	if (access(gallery->folder, W_OK | X_OK) < 0)
-		return client_fail(error, negative_errno(), "cannot write into %s: %s",
-				   gallery->folder, strerror(errno));
+		return fail_with_errno(error, "cannot write into %s", gallery->folder);
 	return 0;
 }
 
@@ -89,7 +87,7 @@ int gallery_add(struct gallery *gallery, const char *name, const struct picture 
 		char whole[NAME_SIZE + 16];
 
 		if (picture_for_viewing(picture, layer, &view) < 0)
-			return client_fail(error, -ENOMEM, "%s does not fit in memory", name);
+			return fail_to_fit(error, name);
 		if (is_opaque)
 			picture_make_opaque(&view);
 		snprintf(whole, sizeof(whole), picture->layers > 1 ? "%s-layer%u" : "%s", name,
@@ -105,7 +103,7 @@ int gallery_add_marked(struct gallery *gallery, const char *name, const struct p
 	_cleanup_(picture_done) struct picture view = { 0 };
 
 	if (picture_for_viewing(picture, 0, &view) < 0)
-		return client_fail(error, -ENOMEM, "%s does not fit in memory", name);
+		return fail_to_fit(error, name);
 	picture_highlight(&view, mask);
 	return write_file(gallery, name, "png", NULL, &view, error);
 }

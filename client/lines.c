@@ -8,12 +8,6 @@
 #define CHUNK_BYTES 65536
 #define COPY_BYTES_MAX (4L << 30)
 
-static int fail_to_read(const struct lines *lines, struct client_error *error)
-{
-	return client_fail(error, negative_errno(), "cannot read %s: %s", lines->path,
-			   strerror(errno));
-}
-
 static bool has_utf16_mark(const char *start)
 {
 	return memcmp(start, "\xFF\xFE", 2) == 0 || memcmp(start, "\xFE\xFF", 2) == 0;
@@ -52,7 +46,7 @@ static int copy(struct lines *lines, size_t count, struct client_error *error)
 	if (left < 0)
 		return client_fail(error, -EILSEQ, "%s begins as UTF-16, but is not", lines->path);
 	if (ferror(original))
-		return fail_to_read(lines, error);
+		return fail_with_errno(error, "cannot read %s", lines->path);
 	if (!lines->file || fflush(lines->file) != 0 || ferror(lines->file) || count > 0)
 		return client_fail(error, -EIO, "cannot make a temporary copy of %s: %s",
 				   lines->path,
@@ -68,10 +62,10 @@ int lines_open(struct lines *lines, const char *path, struct client_error *error
 	*lines = (struct lines){ .path = path, .buffer = malloc(LINE_BYTES_MAX + CHUNK_BYTES + 2) };
 	lines->file = fopen(strcmp(path, "-") == 0 ? "/dev/stdin" : path, "re");
 	if (!lines->buffer || !lines->file || fstat(fileno(lines->file), &st) < 0)
-		return fail_to_read(lines, error);
+		return fail_with_errno(error, "cannot read %s", lines->path);
 	count = fread(lines->buffer, 1, CHUNK_BYTES, lines->file);
 	if (ferror(lines->file))
-		return fail_to_read(lines, error);
+		return fail_with_errno(error, "cannot read %s", lines->path);
 	if (!S_ISREG(st.st_mode) || (count >= 2 && has_utf16_mark(lines->buffer))) {
 		int r = copy(lines, count, error);
 
@@ -138,7 +132,7 @@ int lines_next(struct lines *lines, struct client_error *error)
 		if (refill(lines) > 0)
 			continue;
 		if (ferror(lines->file))
-			return fail_to_read(lines, error);
+			return fail_with_errno(error, "cannot read %s", lines->path);
 		if (lines->end == 0 && !lines->is_too_long)
 			return 0;
 		at = lines->end;

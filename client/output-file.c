@@ -6,8 +6,8 @@
 
 static int fail_to_write(const struct output_file *file, struct client_error *error)
 {
-	return client_fail(error, negative_errno(), "cannot write %s: %s",
-			   file->stream == stdout ? "the output" : file->path, strerror(errno));
+	return fail_with_errno(error, "cannot write %s",
+			       file->stream == stdout ? "the output" : file->path);
 }
 
 static FILE *open_beside(struct output_file *file, const struct stat *old)

@@ -98,7 +98,7 @@ static int apply_patch(const struct frame *frame, const json_t *patch, struct pi
 static int allocate(struct picture *picture, struct client_error *error)
 {
 	picture->pixels.data = calloc(1, picture->pixels.size);
-	return picture->pixels.data ? 0 : client_fail(error, -ENOMEM, "it does not fit in memory");
+	return picture->pixels.data ? 0 : fail_to_fit(error, "it");
 }
 
 int picture_move_target(const struct frame *frame, const json_t *surface, double from, double to,
@@ -184,7 +184,7 @@ int picture_of_touch(const struct frame *frame, const json_t *item, const struct
 	if (!mask->pixels.data)
 		*mask = black_like(like);
 	if (!mask->pixels.data)
-		return client_fail(error, -ENOMEM, "it does not fit in memory");
+		return fail_to_fit(error, "it");
 	for (size_t y = 0; y < box.height; y++)
 		for (size_t x = 0; x < box.width; x++)
 			if (has_bit(&bits, y * box.width + x))

@@ -86,8 +86,7 @@ int preload_shim(bool time_calls, struct client_error *error)
 	directory = dirname(path);
 	if (add_shim(directory) < 0 || add_layer(directory) < 0 || make_socket_absolute() < 0 ||
 	    (time_calls && setenv(TIME_CALLS_VARIABLE, "1", true) < 0))
-		return client_fail(error, -ENOMEM, "cannot change the environment: %s",
-				   strerror(errno));
+		return fail_with_errno(error, "cannot change the environment");
 	return 0;
 }
 
@@ -97,8 +96,7 @@ int preload_overrides(uint32_t overrides, struct client_error *error)
 
 	snprintf(number, sizeof(number), "%" PRIu32, overrides);
 	if (setenv(OVERRIDES_VARIABLE, number, true) < 0)
-		return client_fail(error, -ENOMEM, "cannot change the environment: %s",
-				   strerror(errno));
+		return fail_with_errno(error, "cannot change the environment");
 	return 0;
 }
 

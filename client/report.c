@@ -386,5 +386,5 @@ int report_file(const char *path, const char *process, json_t **ret, struct clie
 	if (r < 0)
 		return r;
 	*ret = gather(tally, &all, &missing) < 0 ? NULL : report_json(tally, &all, missing);
-	return *ret ? 0 : client_fail(error, -ENOMEM, "%s does not fit in memory", path);
+	return *ret ? 0 : fail_to_fit(error, path);
 }

@@ -109,7 +109,7 @@ int run_file_window(struct run_file *file, int64_t pid, uint64_t id, struct clie
 		return client_fail(error, -E2BIG, "%s has over %d windows", file->lines.path,
 				   RUN_WINDOWS_MAX);
 	if (ARRAY_GROW(file->windows, file->window_capacity, count + 1) < 0)
-		return client_fail(error, -ENOMEM, "%s does not fit in memory", file->lines.path);
+		return fail_to_fit(error, file->lines.path);
 	file->windows[file->window_count++] = (struct run_window){ .pid = pid, .id = id };
 	return (int)count;
 }

@@ -353,7 +353,7 @@ int run_tally_new(const char *path, const char *process, struct run_tally **ret,
 	if (r < 0)
 		return r;
 	if (!tally || tally->lacks_memory)
-		return client_fail(error, -ENOMEM, "%s does not fit in memory", path);
+		return fail_to_fit(error, path);
 	r = choose_process(tally, process, error);
 	if (r < 0)
 		return r;

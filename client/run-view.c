@@ -38,7 +38,7 @@ static int finish(FILE *out, json_t *rest, struct client_error *error)
 
 	fputs("],", out);
 	if (!owned || json_dumpf(owned, out, JSON_ONE_LINE | JSON_EMBED) < 0 || fputc('}', out) < 0)
-		return client_fail(error, -ENOMEM, "it does not fit in memory");
+		return fail_to_fit(error, "it");
 	return 0;
 }
 

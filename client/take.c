@@ -17,8 +17,7 @@ int take_new(struct take *ret, uint32_t type, struct client_error *error)
 	    fcntl(ret->memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
 		address = mmap(NULL, ret->size, PROT_READ | PROT_WRITE, MAP_SHARED, ret->memory, 0);
 	if (address == MAP_FAILED)
-		return client_fail(error, negative_errno(), "cannot make room for the calls: %s",
-				   strerror(errno));
+		return fail_with_errno(error, "cannot make room for the calls");
 	ret->head = address;
 	return 0;
 }

@@ -56,7 +56,7 @@ int target_view_paint(const struct target_view *view, const struct frame *frame,
 			return r;
 	}
 	if (picture_for_viewing(&view->picture, 0, ret) < 0)
-		return client_fail(error, -ENOMEM, "it does not fit in memory");
+		return fail_to_fit(error, "it");
 	if (mask.pixels.data)
 		picture_highlight(ret, &mask);
 	else

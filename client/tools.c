@@ -58,8 +58,7 @@ int tools_open_for_child(const char *program, struct channel *ret, struct client
 	struct stat st;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return client_fail(error, negative_errno(), "cannot make a socket: %s",
-				   strerror(errno));
+		return fail_with_errno(error, "cannot make a socket");
 	*ret = (struct channel){ .fd = ends[0] };
 	text_copy(ret->name, sizeof(ret->name), basename(program));
 	inherited = fcntl(ends[1], F_DUPFD, INHERITED_FD_MIN);
@@ -69,6 +68,5 @@ int tools_open_for_child(const char *program, struct channel *ret, struct client
 		if (setenv(CLIENT_VARIABLE, place, true) == 0)
 			return 0;
 	}
-	return client_fail(error, negative_errno(), "cannot pass a socket on to %s: %s", program,
-			   strerror(errno));
+	return fail_with_errno(error, "cannot pass a socket on to %s", program);
 }
