@@ -244,8 +244,7 @@ static bool throttling(const struct advice_evidence *evidence, struct advice *re
 	*ret = (struct advice){
 		"throttling",
 		"Its clock is held down, so check the cooling and the power limit before tuning "
-		"the "
-		"program.",
+		"the program.",
 		.figures = { { "throttled_percent", evidence->throttled_percent } },
 	};
 	return evidence->throttled_percent >= THROTTLED_PERCENT &&

@@ -156,8 +156,7 @@ static double split_frame(const struct rounds *rounds, struct estimate ret[stati
 	ret[FRAGMENTS] = rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_SCISSOR);
 	ret[VERTICES] = rounds_saving(rounds, EXPERIMENT_SCISSOR, EXPERIMENT_ONE_TRIANGLE);
 	ret[CPU] = (struct estimate){ 100 - gpu.value, gpu.margin };
-	/* The scissor also spares the setting up of triangles, which is most of a tiny one's cost.
-	 */
+	/* The scissor also spares a triangle's set-up, which is most of a tiny one's cost. */
 	if (has_tiny_triangles(rounds))
 		set_up = fmax(ret[FRAGMENTS].value - saved_by(rounds, EXPERIMENT_NO_BLEND) -
 				      fmax(shading.value, 0),

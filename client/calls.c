@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
 
+#include "client/shared-file.h"
 #include "common/call-tally.h"
 #include "common/text.h"
 
@@ -16,11 +16,9 @@ int calls_start(struct calls *calls, const char *path, struct client_error *erro
 	calls->file = open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
 	if (calls->file < 0)
 		return fail_with_errno(error, "cannot write %s", calls->path);
-	calls->memory = memfd_create(TALLY_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	calls->memory = shared_file_sealed(TALLY_NAME, sizeof(struct call_tally));
 	snprintf(place, sizeof(place), "/proc/%d/fd/%d", getpid(), calls->memory);
-	if (calls->memory < 0 || ftruncate(calls->memory, sizeof(struct call_tally)) < 0 ||
-	    fcntl(calls->memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0 ||
-	    setenv(TALLY_VARIABLE, place, true) < 0)
+	if (calls->memory < 0 || setenv(TALLY_VARIABLE, place, true) < 0)
 		return fail_with_errno(error, "cannot make room for the counts");
 	return 0;
 }

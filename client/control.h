@@ -13,8 +13,8 @@
 /* What a client starts over a channel ends when the channel is closed. */
 struct channel {
 	int fd;
-	pid_t pid; /* the one asked for, or the one program with a shim that it started */
-	char name[16];
+	pid_t pid;     /* the one asked for, or the one program with a shim that it started */
+	char name[16]; /* valid UTF-8 */
 };
 
 int channel_open(const char *socket, pid_t pid, struct channel *ret, struct client_error *error);

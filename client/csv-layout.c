@@ -62,9 +62,7 @@ static bool place_columns(const struct csv_row *row, struct log_layout *layout)
 	}
 	layout->is_mangohud = places[COLUMN_FPS] >= 0 && find_cell(row, "frametime", 0) >= 0 &&
 			      places[COLUMN_PID] < 0;
-	layout->cell_count = row->count;
-	while (layout->cell_count > 0 && !*row->cells[layout->cell_count - 1])
-		layout->cell_count--;
+	layout->cell_count = csv_cells_in_use(row);
 	/* Other tools have a column "frametime" too, in units of their own. */
 	return layout->is_mangohud || places[COLUMN_BETWEEN_PRESENTS] >= 0 ||
 	       find_cell(row, "msbetweenappstart", 0) >= 0 ||

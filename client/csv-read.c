@@ -206,15 +206,6 @@ static int emit_frame(struct reader *reader, double time_ns)
 	return r;
 }
 
-static size_t cells_in_use(const struct csv_row *row)
-{
-	size_t count = row->count;
-
-	while (count > 0 && !*row->cells[count - 1])
-		count--;
-	return count;
-}
-
 static bool has_number(const struct reader *reader)
 {
 	for (enum log_column column = 0; column < NUMBER_COLUMNS; column++)
@@ -254,7 +245,7 @@ static int read_row(struct reader *reader)
 					(column < NUMBER_COLUMNS || column == COLUMN_PID)
 				? csv_number(cell_of(reader, column), reader->layout.decimal_mark)
 				: NAN;
-	if (cells_in_use(row) == 0 || (*row->cells[0] == '#' && !has_number(reader)))
+	if (csv_cells_in_use(row) == 0 || (*row->cells[0] == '#' && !has_number(reader)))
 		return 0;
 	/* Two logs were joined, and what lay between them was the second one's preamble. */
 	if (log_row_is_heading(&reader->layout, row)) {
@@ -276,9 +267,9 @@ static int read_row(struct reader *reader)
 			reader, reader->odd_line, reader->odd_cell,
 			"is not a number, in a row among the frames: mend or remove the row");
 	leave_out_odd_rows(reader, "above");
-	if (cells_in_use(row) > reader->layout.cell_count)
+	if (csv_cells_in_use(row) > reader->layout.cell_count)
 		return fail_at(
-			reader, lines->number, row->cells[cells_in_use(row) - 1],
+			reader, lines->number, row->cells[csv_cells_in_use(row) - 1],
 			"lies beyond the heading's last column: do the numbers have commas?");
 
 	time_ns = frame_time_of(reader) * reader->layout.frame_time_ns;

@@ -6,7 +6,6 @@
 
 #include "common/text.h"
 
-#define DIGITS "0123456789"
 #define NUMBER_BYTES_MAX 64
 #define EXACT_DIGITS 15 /* in a double */
 
@@ -141,6 +140,15 @@ int csv_next(struct lines *lines, char separator, struct csv_row *ret, struct cl
 				   lines->path, first);
 	return client_fail(error, -E2BIG, "%s:%" PRIu64 ": a row has over %d cells or %d bytes",
 			   lines->path, first, CSV_CELLS_MAX, CSV_ROW_BYTES_MAX - 2);
+}
+
+size_t csv_cells_in_use(const struct csv_row *row)
+{
+	size_t count = row->count;
+
+	while (count > 0 && !*row->cells[count - 1])
+		count--;
+	return count;
 }
 
 static int other_mark(char mark)

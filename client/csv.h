@@ -18,6 +18,9 @@ bool csv_split(const struct lines *lines, char separator, struct csv_row *ret);
 /* Reads the next row, which can span lines. 1 for a row, 0 at the end. */
 int csv_next(struct lines *lines, char separator, struct csv_row *ret, struct client_error *error);
 
+/* Without the empty ones at its end. */
+size_t csv_cells_in_use(const struct csv_row *row);
+
 /* The decimal mark that a cell proves, which 1.234 and 1,234 do not; or 0. */
 char csv_decimal_mark(const char *cell);
 

@@ -5,6 +5,7 @@
 
 #include "analysis/verdict.h"
 #include "client/advice.h"
+#include "client/notes.h"
 #include "client/pages.h"
 #include "common/json-number.h"
 #include "common/samples.h"
@@ -277,12 +278,10 @@ static json_t *notes_json(const struct diagnosis *self)
 	json_t *notes = json_array();
 
 	if (self->standing)
-		json_array_append_new(notes,
-				      json_string("the overrides that were on were set aside "
-						  "for this, and are on again"));
+		notes_add(notes,
+			  "the overrides that were on were set aside for this, and are on again");
 	if (self->lacks_daemon)
-		json_array_append_new(notes, json_string("the daemon went away, so some advice may "
-							 "be missing"));
+		notes_add(notes, "the daemon went away, so some advice may be missing");
 	return notes;
 }
 

@@ -7,7 +7,6 @@
 #include "client/notes.h"
 #include "client/shared-file.h"
 #include "common/json-number.h"
-#include "common/text.h"
 
 #define ROUNDS_MIN 4
 /* A GPU can have this many frames in its queue, whose time is not the next one's. */
@@ -357,14 +356,12 @@ static json_t *result_of(const struct trials *self, int64_t moved)
 {
 	const struct experiment_run *run = self->run;
 	int64_t changed = count_differences(&run->before[VIEW_FRAME], &run->after[VIEW_FRAME]);
-	char name[sizeof(run->stream.channel->name)];
 
-	text_copy(name, sizeof(name), run->stream.channel->name);
 	/* clang-format off */
 	return json_pack("{si si ss sI sI sI sI sI ss so so so so so so}",
 		"schema", 1,
 		"pid", run->stream.channel->pid,
-		"name", name,
+		"name", run->stream.channel->name,
 		"frame_item_count", (json_int_t)self->frame_items,
 		"selected_item_count", (json_int_t)self->first.items,
 		"changed_item_count", (json_int_t)self->most_changed,

@@ -16,7 +16,8 @@ static void copy_keys(json_t *to, const json_t *from, const char *const *keys)
 							     : json_null());
 }
 
-json_t *frame_item_summary(const json_t *item)
+/* With every key, and none that only points into the file. */
+static json_t *item_summary(const json_t *item)
 {
 	static const char *const keys[] = {
 		"number",       "kind",     "function",   "arguments", "time_ms", "time_method",
@@ -37,7 +38,7 @@ json_t *frame_item_summary(const json_t *item)
 json_t *frame_item_report(const struct frame *frame, const json_t *item, json_t *details)
 {
 	const json_t *target = frame_target(frame->manifest, item);
-	json_t *object = frame_item_summary(item), *entry, *level;
+	json_t *object = item_summary(item), *entry, *level;
 	size_t i, k;
 
 	json_array_foreach(api_lookup(details, "buffers"), i, entry)
@@ -252,7 +253,7 @@ json_t *frame_report(const struct frame *frame)
 
 	copy_keys(report, frame->manifest, keys);
 	json_array_foreach(api_lookup(frame->manifest, "items"), i, item)
-		json_array_append_new(items, frame_item_summary(item));
+		json_array_append_new(items, item_summary(item));
 	/* clang-format off */
 	json_object_update_new(report, json_pack("{sO so s{so so so} so}",
 		"item_time_ms", json_object_get(tree, "time_ms"),

@@ -6,10 +6,7 @@
 /* The caller owns the object, which docs/frames.md describes. */
 json_t *frame_report(const struct frame *frame);
 
-/* An item as a report has it: with every key, and none that only points into the file. */
-json_t *frame_item_summary(const json_t *item);
-
-/* With its target and its details, which lose their places among the blobs. They may be NULL. */
+/* An item with its target and its details, which may be NULL. They lose their blobs' places. */
 json_t *frame_item_report(const struct frame *frame, const json_t *item, json_t *details);
 
 /* The places of an array's objects, the highest "time_ms" first. The caller frees them. */

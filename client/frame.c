@@ -50,6 +50,15 @@ bool item_is_sound(const json_t *item, size_t number)
 	       json_array_size(api_lookup(item, "regions")) <= REGION_DEPTH_MAX;
 }
 
+const char *stage_ending(enum shader_stage stage)
+{
+	static const char *const endings[STAGES] = {
+		"vert", "tesc", "tese", "geom", "frag", "comp"
+	};
+
+	return endings[stage];
+}
+
 void bytes_done(struct bytes *bytes)
 {
 	free(take_ptr(bytes->data));

@@ -39,6 +39,9 @@ bool frame_is_es(const struct frame *frame);
 /* Whether it has that number, and no more regions than can be open. */
 bool item_is_sound(const json_t *item, size_t number);
 
+/* The ending of a file for that stage, without its dot. */
+const char *stage_ending(enum shader_stage stage);
+
 /* The caller frees the data, which has a NUL behind it. */
 struct bytes {
 	unsigned char *data;

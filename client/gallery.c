@@ -12,15 +12,6 @@
 #define NAME_SIZE 96
 #define FILES_MAX 4096U
 
-const char *stage_ending(enum shader_stage stage)
-{
-	static const char *const endings[STAGES] = {
-		"vert", "tesc", "tese", "geom", "frag", "comp"
-	};
-
-	return endings[stage];
-}
-
 int gallery_open(struct gallery *gallery, struct client_error *error)
 {
 	struct stat st;

@@ -30,6 +30,3 @@ int gallery_add_marked(struct gallery *gallery, const char *name, const struct p
 /* The frame's last image, and an item's targets, textures and shaders. What is missing is noted. */
 int gallery_add_item(struct gallery *gallery, const struct frame *frame, const json_t *item,
 		     const json_t *details, struct client_error *error);
-
-/* The ending of a file for that stage, without its dot. */
-const char *stage_ending(enum shader_stage stage);

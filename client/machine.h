@@ -8,7 +8,7 @@
 /* Adds "os", "kernel" and "cpu", as far as they are known. */
 void machine_describe(json_t *object);
 
-/* False for a zombie too. */
+/* False for a zombie too, unless some of its threads live on. */
 bool process_is_running(pid_t pid);
 
 bool process_descends_from(pid_t pid, pid_t ancestor);

@@ -36,9 +36,7 @@ bool picture_is_touched(const struct frame *frame, const json_t *item, const str
 int64_t picture_of_difference(const struct picture *a, const struct picture *b,
 			      struct picture *ret);
 
-/*
- * One layer in bytes. Floats are cut to 0..1; depths and integers are stretched over their range.
- */
+/* One layer in bytes. Floats are cut to 0..1, and depths and integers stretched to fill it. */
 int picture_for_viewing(const struct picture *picture, uint32_t layer, struct picture *ret);
 
 /* For one that is for viewing: tints where the mask is white, and dims the rest. */

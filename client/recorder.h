@@ -18,11 +18,10 @@ struct recorder {
 
 	uint64_t frames, hitches; /* so far */
 	uint64_t interval_ms;     /* the daemon's */
-	uint64_t
-		missed_events; /* at most so many stalls, hitches and regions were dropped unread */
-	double frames_begin_us; /* 0, unless the daemon had dropped some after since_us */
-	bool lacks_room;        /* for a process */
-	bool awaits_sample;     /* something would be added by the daemon's next */
+	uint64_t missed_events;   /* stalls, hitches and regions that were dropped, at most */
+	double frames_begin_us;   /* 0, unless the daemon had dropped some after since_us */
+	bool lacks_room;          /* for a process */
+	bool awaits_sample;       /* something would be added by the daemon's next */
 
 	uint64_t sample_us;
 	bool is_past;      /* its samples are those that the daemon held */

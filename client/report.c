@@ -6,6 +6,7 @@
 #include "analysis/frame-stats.h"
 #include "client/advice.h"
 #include "client/lookup.h"
+#include "client/notes.h"
 #include "client/run-tally.h"
 #include "common/clock.h"
 #include "common/json-number.h"
@@ -348,10 +349,10 @@ static json_t *report_json(struct run_tally *tally, struct window_tally *all, ui
 		total_ms += ns_to_ms(all->times_ns[i]);
 	text_copy(path, sizeof(path), file->lines.path);
 	if (missing)
-		json_array_append_new(file->notes,
-				      json_sprintf("%" PRIu64 " frames were lost before they were "
-						   "recorded, and are not in the figures",
-						   missing));
+		notes_add(file->notes,
+			  "%" PRIu64
+			  " frames were lost before they were recorded, and are not in the figures",
+			  missing);
 	/* clang-format off */
 	return json_pack("{si ss ss sb sO so so so so so s{so so so} so so so so so}",
 		"schema", REPORT_SCHEMA,

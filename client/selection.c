@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "client/lookup.h"
+#include "common/json-number.h"
 #include "common/metrics.h"
 #include "common/named.h"
 #include "common/text.h"
@@ -70,16 +71,6 @@ static void keep_gpus(json_t *list, const json_t *ids)
 			json_array_remove(list, i - 1);
 }
 
-static void set_number(json_t *object, const char *key, double value)
-{
-	value = round(value * 1000) / 1000;
-	json_object_set_new(object, key,
-			    !isfinite(value) ? json_null()
-			    : value == trunc(value) && fabs(value) < 0x1p53
-				    ? json_integer((json_int_t)value)
-				    : json_real(value));
-}
-
 static double sum_of(const json_t *list, const char *key)
 {
 	double sum = NAN;
@@ -95,10 +86,10 @@ static bool narrow_to_gpus(json_t *process, const json_t *ids)
 	json_t *gpus = json_object_get(process, "gpus");
 
 	keep_gpus(gpus, ids);
-	set_number(process, process_metrics.metrics[PROCESS_GPU].key,
-		   sum_of(gpus, use_metrics.metrics[USE_BUSY].key));
-	set_number(process, process_metrics.metrics[PROCESS_GPU_MEMORY].key,
-		   sum_of(gpus, use_metrics.metrics[USE_MEMORY].key));
+	json_object_set_new(process, process_metrics.metrics[PROCESS_GPU].key,
+			    value_number(sum_of(gpus, use_metrics.metrics[USE_BUSY].key)));
+	json_object_set_new(process, process_metrics.metrics[PROCESS_GPU_MEMORY].key,
+			    value_number(sum_of(gpus, use_metrics.metrics[USE_MEMORY].key)));
 	return json_array_size(gpus) > 0;
 }
 
@@ -153,8 +144,8 @@ static json_t *sum_up(const json_t *members, const char *key)
 	size_t i, k;
 
 	for (i = 0; i < process_metrics.count; i++)
-		set_number(group, process_metrics.metrics[i].key,
-			   sum_of(members, process_metrics.metrics[i].key));
+		json_object_set_new(group, process_metrics.metrics[i].key,
+				    value_number(sum_of(members, process_metrics.metrics[i].key)));
 	json_array_foreach(members, i, process) {
 		add_once(names, json_object_get(process, "name"));
 		json_array_foreach(json_object_get(process, "gpus"), k, gpu)

@@ -1,9 +1,9 @@
 #include "client/take.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 
+#include "client/shared-file.h"
 #include "common/json-number.h"
 #include "common/text.h"
 
@@ -12,9 +12,8 @@ int take_new(struct take *ret, uint32_t type, struct client_error *error)
 	void *address = MAP_FAILED;
 
 	ret->size = type == CLIENT_TRACE ? sizeof(struct trace_log) : sizeof(struct profile_log);
-	ret->memory = memfd_create("gpad-calls-log", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	if (ret->memory >= 0 && ftruncate(ret->memory, (off_t)ret->size) == 0 &&
-	    fcntl(ret->memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+	ret->memory = shared_file_sealed("gpad-calls-log", ret->size);
+	if (ret->memory >= 0)
 		address = mmap(NULL, ret->size, PROT_READ | PROT_WRITE, MAP_SHARED, ret->memory, 0);
 	if (address == MAP_FAILED)
 		return fail_with_errno(error, "cannot make room for the calls");

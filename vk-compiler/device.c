@@ -1,18 +1,24 @@
 #include "vk-compiler/device.h"
 
 #include <dlfcn.h>
+#include <stdarg.h>
 #include <string.h>
 
-#include "common/macros.h"
 #include "common/text.h"
 
 #define DEVICES_MAX 16
 #define LOADER "libvulkan.so.1"
 #define REPORTING VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME
 
-static json_t *failure(const char *text)
+json_t *failure(const char *format, ...)
 {
-	return json_pack("{ss}", "error", text);
+	va_list args;
+	json_t *text;
+
+	va_start(args, format);
+	text = json_vsprintf(format, args);
+	va_end(args);
+	return json_pack("{so}", "error", text);
 }
 
 static bool can_report(const struct device *self, VkPhysicalDevice physical)
@@ -72,9 +78,7 @@ static json_t *greet(struct device *self, VkPhysicalDevice physical)
 	VkResult result = create(self, physical);
 
 	if (result != VK_SUCCESS)
-		return json_pack(
-			"{so}", "error",
-			json_sprintf("its Vulkan driver opens no device: error %d", result));
+		return failure("its Vulkan driver opens no device: error %d", result);
 	self->GetPhysicalDeviceProperties2(physical, &all);
 	text_make_printable(all.properties.deviceName);
 	text_make_printable(driver.driverName);
@@ -106,13 +110,10 @@ static json_t *choose(struct device *self, VkInstance instance, bool is_null, un
 		return failure("RADV's null device is not there: install mesa-vulkan-drivers, in a "
 			       "version that has it, or use --gpu installed");
 	if (reporting)
-		return json_pack(
-			"{so}", "error",
-			json_sprintf("only %u of the installed GPUs can report", reporting));
-	return json_pack("{so}", "error",
-			 json_sprintf("no installed GPU has a Vulkan 1.2 driver with " REPORTING
-				      "; Vulkan finds %s",
-				      count ? others : "no device"));
+		return failure("only %u of the installed GPUs can report", reporting);
+	return failure("no installed GPU has a Vulkan 1.2 driver with " REPORTING
+		       "; Vulkan finds %s",
+		       count ? others : "no device");
 }
 
 json_t *device_open(struct device *self, const char *family, unsigned int number)

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <vulkan/vulkan.h>
 
+#include "common/macros.h"
+
 /* clang-format off */
 #define VULKAN_FUNCTIONS(X) \
 	X(CreateComputePipelines) X(CreateDescriptorSetLayout) X(CreateDevice) \
@@ -30,3 +32,6 @@ struct device {
  * that report. Returns the greeting: its "name" and "driver", or an "error". It lives until exit.
  */
 json_t *device_open(struct device *self, const char *family, unsigned int number);
+
+/* An answer that has only this "error". */
+json_t *failure(const char *format, ...) _printf_(1, 2);

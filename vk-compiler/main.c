@@ -32,8 +32,7 @@ static json_t *compile(const struct device *device, const struct compile_request
 
 	if (result == VK_SUCCESS)
 		return report_on(&pipeline, request->stage);
-	return json_pack("{so}", "error",
-			 json_sprintf("the driver refuses it with Vulkan's error %d", result));
+	return failure("the driver refuses it with Vulkan's error %d", result);
 }
 
 static bool answer(json_t *reply)

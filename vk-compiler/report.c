@@ -94,7 +94,7 @@ json_t *report_on(const struct pipeline *pipeline, enum shader_stage stage)
 		    (!chosen || all[i].subgroupSize > chosen->subgroupSize))
 			chosen = &all[i];
 	if (!chosen)
-		return json_pack("{ss}", "error", "the driver reports nothing on that stage");
+		return failure("the driver reports nothing on that stage");
 	info.executableIndex = (uint32_t)(chosen - all);
 	return json_pack("{so so si sb}", "statistics", statistics_of(device, &info), "assembly",
 			 assembly_of(device, &info), "wave_size", chosen->subgroupSize, "is_merged",

@@ -13,12 +13,6 @@
 /* A driver compiles shaders of its own as it starts. */
 #define START_NS (30 * NS_PER_S)
 
-enum build {
-	BUILD_PLAIN,
-	BUILD_MARKED,
-	BUILDS
-};
-
 /* What became of one build for one GPU. */
 struct outcome {
 	json_t *report; /* or NULL, and then there is an error */

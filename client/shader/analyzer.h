@@ -15,7 +15,7 @@ struct analyzer {
 	uint32_t unknown_trips; /* for a loop whose own are not known */
 
 	struct target_gpu {
-		struct compiler compilers[2]; /* for a shader as it is, and with its marks */
+		struct compiler compilers[BUILDS];
 		bool is_usable;
 	} targets[GPUS_MAX];
 	struct partner_cache partners;

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "client/gallery.h"
 #include "common/text.h"
 
 #define ERRORS_MAX 20

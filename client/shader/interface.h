@@ -11,7 +11,6 @@ struct interface {
 	uint32_t primitive_points;      /* of what a geometry shader takes in */
 };
 
-/* It numbers the module's bindings and locations anew, since those that glslang gives can overlap.
- */
+/* It numbers the module's bindings and locations anew, since glslang's can overlap. */
 int interface_read(struct spirv *module, enum shader_stage stage, struct interface *ret,
 		   struct client_error *error);

@@ -6,7 +6,6 @@
 
 #include "client/frame-file.h"
 #include "client/frame-report.h"
-#include "client/gallery.h"
 #include "client/lines.h"
 #include "client/lookup.h"
 #include "common/json-number.h"

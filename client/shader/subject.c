@@ -113,7 +113,7 @@ int subject_prepare(struct subject *self, struct partner_cache *cache, struct cl
 	struct interface interface;
 	int r;
 
-	self->requests[0] = self->requests[1] = -1;
+	self->requests[BUILD_PLAIN] = self->requests[BUILD_MARKED] = -1;
 	if (shader->missing)
 		return client_fail(error, -ENODATA, "the capture has no source for it: %s",
 				   shader->missing);
@@ -126,19 +126,19 @@ int subject_prepare(struct subject *self, struct partner_cache *cache, struct cl
 		return client_fail(error, r,
 				   "it has over %u lines and calls, or there is no memory",
 				   MARKS_MAX);
-	self->requests[0] =
+	self->requests[BUILD_PLAIN] =
 		make_request(self, cache, &interface,
 			     (struct code){ self->module.words, self->module.count }, error);
-	if (self->requests[0] < 0)
-		return self->requests[0];
-	self->requests[1] = make_marked_request(self, cache, &interface, error);
-	return MIN(self->requests[1], 0);
+	if (self->requests[BUILD_PLAIN] < 0)
+		return self->requests[BUILD_PLAIN];
+	self->requests[BUILD_MARKED] = make_marked_request(self, cache, &interface, error);
+	return MIN(self->requests[BUILD_MARKED], 0);
 }
 
 void subject_done(struct subject *self)
 {
 	spirv_done(&self->module);
 	marks_done(&self->marks);
-	closep(&self->requests[0]);
-	closep(&self->requests[1]);
+	closep(&self->requests[BUILD_PLAIN]);
+	closep(&self->requests[BUILD_MARKED]);
 }

@@ -6,6 +6,12 @@
 #include "client/shader/process.h"
 #include "client/shader/shader.h"
 
+enum build {
+	BUILD_PLAIN,
+	BUILD_MARKED,
+	BUILDS
+};
+
 /* The SPIR-V of the latest partners, since many shaders need the same. Starts zeroed. */
 struct partner_cache {
 	struct cached_partner {
@@ -25,7 +31,7 @@ struct subject {
 
 	struct spirv module;
 	struct marks marks;
-	int requests[2]; /* for compiler_ask(): without marks and with. Or -1. */
+	int requests[BUILDS]; /* for compiler_ask(), or -1 */
 };
 
 /* Errors are as glslang_compile()'s. */

@@ -14,8 +14,7 @@ static size_t break_at(const char *text)
 	return *text == '\r' ? 1 + (text[1] == '\n') : *text == '\n';
 }
 
-/* Likewise of a blank that does not break or has no width, as a web page or a joined file leaves.
- */
+/* Likewise of a no-break or zero-width blank, as a web page or a joined file leaves. */
 static size_t unseen_blank_at(const char *text)
 {
 	if (text_after(text, "\xC2\xA0"))

@@ -1,4 +1,4 @@
-/* Splits GLSL into tokens, and writes it out again with edits, each token on its own line still. */
+/* Splits GLSL into tokens, and writes it out again with edits. No token changes its line. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,4 @@
-/* The values that a watch has brought back, for each pixel or vertex. Nothing in them is trusted.
- */
+/* What a watch has brought back, for each pixel or vertex. Nothing in it is trusted. */
 #pragma once
 
 #include "client/picture.h"

@@ -252,20 +252,19 @@ static int sum_up(const struct watching *self)
 {
 	struct experiment_run *run = self->run;
 	const struct watch *watch = self->watch;
-	char name[sizeof(run->stream.channel->name)], expression[EXPRESSION_BYTES_MAX + 1];
+	char expression[EXPRESSION_BYTES_MAX + 1];
 	enum shader_stage stage = run->setup->change.stage;
 	const json_t *unused;
 	size_t i;
 
 	if (!watch->values.value_count)
 		return fail_without_values(self);
-	text_copy(name, sizeof(name), run->stream.channel->name);
 	text_copy(expression, sizeof(expression), watch->point.expression);
 	/* clang-format off */
 	run->result = json_pack("{si si ss sI sO? ss si ss s[]}",
 		"schema", 1,
 		"pid", run->stream.channel->pid,
-		"name", name,
+		"name", run->stream.channel->name,
 		"item", (json_int_t)self->item,
 		"function", self->function,
 		"stage", stage_name(stage),
