@@ -5,7 +5,6 @@
 #include <stdbool.h>
 
 #include "common/macros.h"
-#include "common/overrides.h"
 
 #define FRAMES_MIN 3
 #define HABIT_PERCENT 25
@@ -28,39 +27,6 @@
 
 #define VERTEX_RUNS (PER_FRAME_PIPELINE + PIPELINE_VERTEX_SHADERS)
 #define FRAGMENT_RUNS (PER_FRAME_PIPELINE + PIPELINE_FRAGMENT_SHADERS)
-
-/* An override changes the work, so of such a frame only what the override itself found counts. */
-void counter_tally_add(struct counter_tally *tally, const double values[static PER_FRAME_METRICS],
-		       unsigned int marks)
-{
-	for (size_t i = 0; i < PER_FRAME_METRICS; i++) {
-		if (isnan(values[i]) || (marks && i != PER_FRAME_DEPTH_TESTED))
-			continue;
-		tally->of[i].sum += values[i];
-		tally->of[i].known++;
-		tally->of[i].above_zero += values[i] > 0;
-	}
-	if (marks || isnan(values[COUNT_CALLS]))
-		return;
-	tally->frames++;
-	tally->frames_with_shaders += values[COUNT_COMPILES] > 0 || values[COUNT_LINKS] > 0;
-}
-
-void counter_tally_merge(struct counter_tally *sum, const struct counter_tally *more)
-{
-	sum->frames += more->frames;
-	sum->frames_with_shaders += more->frames_with_shaders;
-	for (size_t i = 0; i < PER_FRAME_METRICS; i++) {
-		sum->of[i].sum += more->of[i].sum;
-		sum->of[i].known += more->of[i].known;
-		sum->of[i].above_zero += more->of[i].above_zero;
-	}
-}
-
-double counter_tally_mean(const struct counter_tally *tally, size_t metric)
-{
-	return tally->of[metric].known > 0 ? tally->of[metric].sum / tally->of[metric].known : NAN;
-}
 
 static double mean(const struct advice_evidence *evidence, size_t metric)
 {

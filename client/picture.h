@@ -32,6 +32,9 @@ int picture_of_touch(const struct frame *frame, const json_t *item, const struct
 bool picture_is_touched(const struct frame *frame, const json_t *item, const struct picture *like,
 			size_t x, size_t y);
 
+/* One opaque layer in bytes. Its data is NULL without memory. */
+struct picture picture_black_like(const struct picture *like);
+
 /* A mask that is white where two of one size and type differ. Returns how many pixels do. */
 int64_t picture_of_difference(const struct picture *a, const struct picture *b,
 			      struct picture *ret);

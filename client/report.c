@@ -23,35 +23,11 @@ static const double bounds_ms[] = { 0.25, 0.5, 1,  2,  3,   5,   7.5, 10,   14,
 static int gather(struct run_tally *tally, struct window_tally *all, uint64_t *ret_missing)
 {
 	for (size_t i = 0; i < tally->file.window_count; i++) {
-		struct window_tally *window = &tally->windows[i];
-		json_t *hitch;
-		size_t k;
-
-		if (!window->is_chosen)
+		if (!tally->windows[i].is_chosen)
 			continue;
-		if (all->count == 0) {
-			free(all->times_ns);
-			all->times_ns = take_ptr(window->times_ns);
-			all->capacity = window->capacity;
-		} else if (ARRAY_GROW(all->times_ns, all->capacity, all->count + window->count) <
-			   0) {
+		if (window_tally_merge(all, &tally->windows[i]) < 0)
 			return -ENOMEM;
-		} else if (window->count > 0) {
-			memcpy(all->times_ns + all->count, window->times_ns,
-			       window->count * sizeof(*all->times_ns));
-		}
-		all->count += window->count;
-		all->swaps += window->swaps;
 		*ret_missing += tally->file.windows[i].missing;
-		for (k = 0; k < window->hitch_count; k++)
-			if (window_tally_add_hitches(all, window->hitches[k]) < 0)
-				return -ENOMEM;
-		for (k = 0; k < window->mark_set_count; k++)
-			if (window_tally_add_marks(all, window->mark_sets[k]) < 0)
-				return -ENOMEM;
-		counter_tally_merge(&all->counters, &window->counters);
-		json_array_foreach(window->worst, k, hitch)
-			window_tally_add_worst(all, hitch);
 	}
 	return 0;
 }
@@ -125,17 +101,13 @@ static json_t *causes_json(const struct window_tally *all, bool folded, struct h
 
 		if (kind->is_folded != folded)
 			continue;
-		total->count += kind->count;
-		total->lost_ms += kind->lost_ms;
+		hitch_tally_add(total, kind);
 		while (k < count && strcmp(rows[k].cause, kind->cause) != 0)
 			k++;
-		if (k == count) {
+		if (k == count)
 			rows[count++] = *kind;
-			continue;
-		}
-		rows[k].count += kind->count;
-		rows[k].lost_ms += kind->lost_ms;
-		rows[k].longest_ms = fmax(rows[k].longest_ms, kind->longest_ms);
+		else
+			hitch_tally_add(&rows[k], kind);
 	}
 	if (count > 0)
 		qsort(rows, count, sizeof(*rows), most_lost_first);

@@ -8,9 +8,6 @@
 #include "client/lookup.h"
 #include "common/text.h"
 
-#define HITCH_DETAILS_MAX 128
-#define HITCH_KINDS_MAX 192
-
 /* What a report shows. A recording has hundreds more, which are not worth parsing for it. */
 static const char *const wanted_metrics[] = {
 	"host.@(cpu.busy_percent|on_mains)",
@@ -27,30 +24,6 @@ static bool is_wanted(const char *path)
 	return false;
 }
 
-int window_tally_add_marks(struct window_tally *window, struct mark_tally more)
-{
-	for (size_t i = 0; i < window->mark_set_count; i++) {
-		struct mark_tally *sum = &window->mark_sets[i];
-
-		if (sum->marks != more.marks)
-			continue;
-		sum->frames += more.frames;
-		sum->time_ns += more.time_ns;
-		sum->steady_frames += more.steady_frames;
-		sum->steady_ns += more.steady_ns;
-		sum->start_ns = MIN(sum->start_ns, more.start_ns);
-		sum->end_ns = MAX(sum->end_ns, more.end_ns);
-		return 0;
-	}
-	if (window->mark_set_count == MARK_SETS_MAX)
-		return 0;
-	if (ARRAY_GROW(window->mark_sets, window->mark_set_capacity, window->mark_set_count + 1) <
-	    0)
-		return -ENOMEM;
-	window->mark_sets[window->mark_set_count++] = more;
-	return 0;
-}
-
 static void find_counter_places(struct run_tally *tally)
 {
 	const json_t *names = api_lookup(tally->file.about, "counters");
@@ -61,117 +34,28 @@ static void find_counter_places(struct run_tally *tally)
 			api_place(names, per_frame_metrics.metrics[metric].key);
 }
 
-static int add_work(struct run_tally *tally, struct window_tally *window,
-		    const struct run_frame *frame)
-{
-	bool is_steady = frame->marks == window->last_marks;
-	double values[PER_FRAME_METRICS];
-
-	if (frame->counters) {
-		if (!tally->has_counter_places)
-			find_counter_places(tally);
-		for (size_t i = 0; i < PER_FRAME_METRICS; i++)
-			values[i] = tally->counter_places[i] < RUN_COUNTERS_MAX
-					    ? frame->counters[tally->counter_places[i]]
-					    : NAN;
-		counter_tally_add(&window->counters, values, frame->marks);
-	}
-	window->last_marks = frame->marks;
-	return window_tally_add_marks(
-		window, (struct mark_tally){ frame->marks, 1, frame->time_ns,
-					     frame->end_ns - frame->time_ns, frame->end_ns,
-					     is_steady, is_steady ? frame->time_ns : 0 });
-}
-
 static int on_frame(void *userdata, const struct run_frame *frame)
 {
 	struct run_tally *tally = userdata;
-	struct window_tally *window = &tally->windows[frame->window];
+	double values[PER_FRAME_METRICS];
 
-	window->swaps++;
-	if (frame->time_ns == RUN_TIME_UNKNOWN)
-		return 0;
-	if (++tally->frames > TALLY_FRAMES_MAX)
+	if (frame->time_ns != RUN_TIME_UNKNOWN && ++tally->frames > TALLY_FRAMES_MAX)
 		return -E2BIG;
-	if (ARRAY_GROW(window->times_ns, window->capacity, window->count + 1) < 0)
-		return -ENOMEM;
-	if (window->count == 0)
-		window->start_ns = frame->end_ns - frame->time_ns;
-	window->end_ns = frame->end_ns;
-	window->times_ns[window->count++] = frame->time_ns;
-	return add_work(tally, window, frame);
-}
-
-static struct hitch_tally *find_kind(struct window_tally *window, const struct hitch_tally *like)
-{
-	for (size_t i = 0; i < window->hitch_count; i++) {
-		struct hitch_tally *kind = &window->hitches[i];
-
-		if (kind->is_folded == like->is_folded && strcmp(kind->cause, like->cause) == 0 &&
-		    strcmp(kind->detail, like->detail) == 0)
-			return kind;
-	}
-	return NULL;
-}
-
-int window_tally_add_hitches(struct window_tally *window, struct hitch_tally more)
-{
-	struct hitch_tally *sum = find_kind(window, &more);
-
-	if (!sum && window->hitch_count >= HITCH_DETAILS_MAX) {
-		*more.detail = '\0';
-		if (window->hitch_count >= HITCH_KINDS_MAX && !find_kind(window, &more))
-			text_copy(more.cause, sizeof(more.cause), "unknown");
-		sum = find_kind(window, &more);
-	}
-	if (sum) {
-		sum->count += more.count;
-		sum->lost_ms += more.lost_ms;
-		sum->longest_ms = fmax(sum->longest_ms, more.longest_ms);
-		return 0;
-	}
-	if (ARRAY_GROW(window->hitches, window->hitch_capacity, window->hitch_count + 1) < 0)
-		return -ENOMEM;
-	window->hitches[window->hitch_count++] = more;
-	return 0;
-}
-
-void window_tally_add_worst(struct window_tally *window, json_t *hitch)
-{
-	size_t place = json_array_size(window->worst);
-
-	if (!window->worst)
-		window->worst = json_array();
-	while (place > 0 && api_number(json_array_get(window->worst, place - 1), "frame_time_ms") <
-				    api_number(hitch, "frame_time_ms"))
-		place--;
-	json_array_insert(window->worst, place, hitch);
-	json_array_remove(window->worst, WORST_HITCHES);
-}
-
-void window_tally_done(struct window_tally *window)
-{
-	free(window->times_ns);
-	free(window->hitches);
-	free(window->mark_sets);
-	json_decref(window->worst);
+	if (frame->counters && !tally->has_counter_places)
+		find_counter_places(tally);
+	for (size_t i = 0; frame->counters && i < PER_FRAME_METRICS; i++)
+		values[i] = tally->counter_places[i] < RUN_COUNTERS_MAX
+				    ? frame->counters[tally->counter_places[i]]
+				    : NAN;
+	return window_tally_add_frame(&tally->windows[frame->window], frame,
+				      frame->counters ? values : NULL);
 }
 
 static void on_hitch(void *userdata, size_t place, json_t *hitch)
 {
 	struct run_tally *tally = userdata;
-	struct hitch_tally one = {
-		.is_folded = json_is_true(api_lookup(hitch, "folded")),
-		.count = 1,
-		.longest_ms = api_number(hitch, "frame_time_ms"),
-	};
 
-	one.lost_ms = fmax(one.longest_ms - api_number(hitch, "median_ms"), 0);
-	text_copy(one.cause, sizeof(one.cause), api_text(hitch, "cause", "unknown"));
-	text_copy(one.detail, sizeof(one.detail), api_text(hitch, "detail", ""));
-	tally->lacks_memory |= window_tally_add_hitches(&tally->windows[place], one) < 0;
-	if (!one.is_folded)
-		window_tally_add_worst(&tally->windows[place], hitch);
+	tally->lacks_memory |= window_tally_add_hitch(&tally->windows[place], hitch) < 0;
 }
 
 static int on_metric(void *userdata, const char *path)
@@ -220,7 +104,7 @@ const struct metric_tally *run_tally_metric(const struct run_tally *tally, const
 	return NULL;
 }
 
-uint64_t run_tally_swaps_of(const struct run_tally *tally, int64_t pid)
+static uint64_t swaps_of(const struct run_tally *tally, int64_t pid)
 {
 	uint64_t swaps = 0;
 
@@ -255,7 +139,7 @@ static int fail_with_choice(const struct run_tally *tally, const char *process,
 
 	json_object_foreach(tally->file.processes, pid, about) {
 		snprintf(item, sizeof(item), "%.20s (%.40s)", pid, api_text(about, "name", "?"));
-		if (run_tally_swaps_of(tally, strtoll(pid, NULL, 10)))
+		if (swaps_of(tally, strtoll(pid, NULL, 10)))
 			text_append(list, sizeof(list), ", ", item);
 	}
 	return client_fail(error, -ESRCH, "%s has no frames of process '%.40s'; it names %s",
@@ -269,7 +153,7 @@ static int choose_process(struct run_tally *tally, const char *process, struct c
 	tally->pid = api_integer(tally->file.about, "pid");
 	for (size_t i = 0; i < tally->file.window_count; i++) {
 		int64_t pid = tally->file.windows[i].pid;
-		double weight = (double)run_tally_swaps_of(tally, pid);
+		double weight = (double)swaps_of(tally, pid);
 
 		/* Windows' compositor is in every unfiltered PresentMon log. */
 		if (!process && strcasecmp(name_of(tally, pid), "dwm.exe") == 0)

@@ -1,0 +1,20 @@
+/* Adds up the per-frame counters of any number of frames. */
+#pragma once
+
+#include "common/metrics.h"
+
+/* Starts zeroed. */
+struct counter_tally {
+	double frames, frames_with_shaders;
+	struct {
+		double sum, known, above_zero; /* the last two count frames */
+	} of[PER_FRAME_METRICS];
+};
+
+/* `marks` are the frame's bits of enum override. A window's first frame should be left out. */
+void counter_tally_add(struct counter_tally *tally, const double values[static PER_FRAME_METRICS],
+		       unsigned int marks);
+void counter_tally_merge(struct counter_tally *sum, const struct counter_tally *more);
+
+/* For a frame, or NAN. */
+double counter_tally_mean(const struct counter_tally *tally, size_t metric);

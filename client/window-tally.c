@@ -1,0 +1,170 @@
+#include "client/window-tally.h"
+
+#include <string.h>
+
+#include "client/lookup.h"
+#include "common/text.h"
+
+#define WORST_HITCHES 5
+#define MARK_SETS_MAX 64
+#define HITCH_DETAILS_MAX 128
+#define HITCH_KINDS_MAX 192
+
+void window_tally_done(struct window_tally *window)
+{
+	free(window->times_ns);
+	free(window->hitches);
+	free(window->mark_sets);
+	json_decref(window->worst);
+}
+
+/* Adds to the set with its overrides. With too many sets, it is left out. */
+static int add_marks(struct window_tally *window, struct mark_tally more)
+{
+	for (size_t i = 0; i < window->mark_set_count; i++) {
+		struct mark_tally *sum = &window->mark_sets[i];
+
+		if (sum->marks != more.marks)
+			continue;
+		sum->frames += more.frames;
+		sum->time_ns += more.time_ns;
+		sum->steady_frames += more.steady_frames;
+		sum->steady_ns += more.steady_ns;
+		sum->start_ns = MIN(sum->start_ns, more.start_ns);
+		sum->end_ns = MAX(sum->end_ns, more.end_ns);
+		return 0;
+	}
+	if (window->mark_set_count == MARK_SETS_MAX)
+		return 0;
+	if (ARRAY_GROW(window->mark_sets, window->mark_set_capacity, window->mark_set_count + 1) <
+	    0)
+		return -ENOMEM;
+	window->mark_sets[window->mark_set_count++] = more;
+	return 0;
+}
+
+int window_tally_add_frame(struct window_tally *window, const struct run_frame *frame,
+			   const double *counters)
+{
+	bool is_steady = frame->marks == window->last_marks;
+	uint64_t start_ns = frame->end_ns - frame->time_ns;
+
+	window->swaps++;
+	if (frame->time_ns == RUN_TIME_UNKNOWN)
+		return 0;
+	if (ARRAY_GROW(window->times_ns, window->capacity, window->count + 1) < 0)
+		return -ENOMEM;
+	if (window->count == 0)
+		window->start_ns = start_ns;
+	window->end_ns = frame->end_ns;
+	window->times_ns[window->count++] = frame->time_ns;
+	if (counters)
+		counter_tally_add(&window->counters, counters, frame->marks);
+	window->last_marks = frame->marks;
+	return add_marks(window, (struct mark_tally){ frame->marks, 1, frame->time_ns, start_ns,
+						      frame->end_ns, is_steady,
+						      is_steady ? frame->time_ns : 0 });
+}
+
+void hitch_tally_add(struct hitch_tally *sum, const struct hitch_tally *more)
+{
+	sum->count += more->count;
+	sum->lost_ms += more->lost_ms;
+	sum->longest_ms = fmax(sum->longest_ms, more->longest_ms);
+}
+
+static struct hitch_tally *find_kind(struct window_tally *window, const struct hitch_tally *like)
+{
+	for (size_t i = 0; i < window->hitch_count; i++) {
+		struct hitch_tally *kind = &window->hitches[i];
+
+		if (kind->is_folded == like->is_folded && strcmp(kind->cause, like->cause) == 0 &&
+		    strcmp(kind->detail, like->detail) == 0)
+			return kind;
+	}
+	return NULL;
+}
+
+/* Adds to the entry of its kind. With too many kinds, its detail is dropped. */
+static int add_hitches(struct window_tally *window, struct hitch_tally more)
+{
+	struct hitch_tally *sum = find_kind(window, &more);
+
+	if (!sum && window->hitch_count >= HITCH_DETAILS_MAX) {
+		*more.detail = '\0';
+		if (window->hitch_count >= HITCH_KINDS_MAX && !find_kind(window, &more))
+			text_copy(more.cause, sizeof(more.cause), "unknown");
+		sum = find_kind(window, &more);
+	}
+	if (sum) {
+		hitch_tally_add(sum, &more);
+		return 0;
+	}
+	if (ARRAY_GROW(window->hitches, window->hitch_capacity, window->hitch_count + 1) < 0)
+		return -ENOMEM;
+	window->hitches[window->hitch_count++] = more;
+	return 0;
+}
+
+static void add_worst(struct window_tally *window, json_t *hitch)
+{
+	size_t place = json_array_size(window->worst);
+
+	if (!window->worst)
+		window->worst = json_array();
+	while (place > 0 && api_number(json_array_get(window->worst, place - 1), "frame_time_ms") <
+				    api_number(hitch, "frame_time_ms"))
+		place--;
+	json_array_insert(window->worst, place, hitch);
+	json_array_remove(window->worst, WORST_HITCHES);
+}
+
+int window_tally_add_hitch(struct window_tally *window, json_t *hitch)
+{
+	struct hitch_tally one = {
+		.is_folded = json_is_true(api_lookup(hitch, "folded")),
+		.count = 1,
+		.longest_ms = api_number(hitch, "frame_time_ms"),
+	};
+
+	one.lost_ms = fmax(one.longest_ms - api_number(hitch, "median_ms"), 0);
+	text_copy(one.cause, sizeof(one.cause), api_text(hitch, "cause", "unknown"));
+	text_copy(one.detail, sizeof(one.detail), api_text(hitch, "detail", ""));
+	if (!one.is_folded)
+		add_worst(window, hitch);
+	return add_hitches(window, one);
+}
+
+/* The first window's are taken as they are, since a long run has hundreds of megabytes. */
+static int move_times(struct window_tally *sum, struct window_tally *more)
+{
+	if (sum->count == 0) {
+		free(sum->times_ns);
+		sum->times_ns = take_ptr(more->times_ns);
+		sum->capacity = more->capacity;
+	} else if (more->count > 0) {
+		if (ARRAY_GROW(sum->times_ns, sum->capacity, sum->count + more->count) < 0)
+			return -ENOMEM;
+		memcpy(sum->times_ns + sum->count, more->times_ns,
+		       more->count * sizeof(*sum->times_ns));
+	}
+	sum->count += more->count;
+	return 0;
+}
+
+int window_tally_merge(struct window_tally *sum, struct window_tally *more)
+{
+	int r = move_times(sum, more);
+	json_t *hitch;
+	size_t i;
+
+	sum->swaps += more->swaps;
+	counter_tally_merge(&sum->counters, &more->counters);
+	for (i = 0; r >= 0 && i < more->hitch_count; i++)
+		r = add_hitches(sum, more->hitches[i]);
+	for (i = 0; r >= 0 && i < more->mark_set_count; i++)
+		r = add_marks(sum, more->mark_sets[i]);
+	json_array_foreach(more->worst, i, hitch)
+		add_worst(sum, hitch);
+	return r;
+}

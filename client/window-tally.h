@@ -1,0 +1,47 @@
+/* Adds up the frames and hitches of one window of a run, or of several. */
+#pragma once
+
+#include "analysis/counter-tally.h"
+#include "client/run-file.h"
+
+/* Hitches that have the same cause and detail. */
+struct hitch_tally {
+	char cause[32], detail[64];
+	bool is_folded;
+	uint64_t count;
+	double lost_ms, longest_ms; /* lost: beyond the usual frame time */
+};
+
+void hitch_tally_add(struct hitch_tally *sum, const struct hitch_tally *more);
+
+/* Frames that have the same overrides, or none. */
+struct mark_tally {
+	unsigned int marks;
+	uint64_t frames, time_ns, start_ns, end_ns;
+	uint64_t steady_frames, steady_ns; /* without the first after each switch */
+};
+
+/* Starts zeroed. */
+struct window_tally {
+	uint64_t *times_ns;
+	size_t count, capacity;
+	uint64_t swaps, start_ns, end_ns;
+	struct hitch_tally *hitches;
+	size_t hitch_count, hitch_capacity;
+	json_t *worst; /* the longest hitches that are not folded, longest first */
+	struct counter_tally counters;
+	struct mark_tally *mark_sets;
+	size_t mark_set_count, mark_set_capacity;
+	unsigned int last_marks;
+	bool is_chosen;
+};
+
+void window_tally_done(struct window_tally *window);
+
+/* `counters` are in the order of the per-frame metrics, or NULL. */
+int window_tally_add_frame(struct window_tally *window, const struct run_frame *frame,
+			   const double *counters);
+int window_tally_add_hitch(struct window_tally *window, json_t *hitch);
+
+/* It may take the other's frame times away. The start and the end are not merged. */
+int window_tally_merge(struct window_tally *sum, struct window_tally *more);
