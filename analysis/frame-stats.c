@@ -2,15 +2,46 @@
 
 #include <assert.h>
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "common/clock.h"
+#include "common/macros.h"
+
+#define FEW_TIMES 64 /* which are quicker to compare */
 
 static int compare_times(const void *left, const void *right)
 {
 	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
 
 	return (a > b) - (a < b);
+}
+
+/* A byte at a time: the daemon does this at each sample, and a report to millions of frames. */
+static void sort_times(uint64_t *times_ns, size_t count)
+{
+	_cleanup_free_ uint64_t *spare = count > FEW_TIMES ? malloc(count * sizeof(*spare)) : NULL;
+	uint64_t *from = times_ns, *to = spare, differing = 0;
+
+	if (!spare) {
+		qsort(times_ns, count, sizeof(*times_ns), compare_times);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		differing |= times_ns[i] ^ times_ns[0];
+	for (unsigned int shift = 0; shift < 64 && differing >> shift; shift += 8) {
+		size_t starts[UINT8_MAX + 2] = { 0 };
+
+		for (size_t i = 0; i < count; i++)
+			starts[(uint8_t)(from[i] >> shift) + 1]++;
+		for (size_t byte = 0; byte < UINT8_MAX; byte++)
+			starts[byte + 1] += starts[byte];
+		for (size_t i = 0; i < count; i++)
+			to[starts[(uint8_t)(from[i] >> shift)]++] = from[i];
+		from = to;
+		to = from == spare ? times_ns : spare;
+	}
+	if (from == spare)
+		memcpy(times_ns, spare, count * sizeof(*spare));
 }
 
 /* Nearest rank: the smallest time that at least this share of the frames stays within. */
@@ -37,7 +68,7 @@ struct frame_stats frame_stats_compute(uint64_t *times_ns, size_t count)
 	if (count == 0)
 		return (struct frame_stats){ NAN, NAN, NAN, NAN, NAN, NAN };
 
-	qsort(times_ns, count, sizeof(*times_ns), compare_times);
+	sort_times(times_ns, count);
 	return (struct frame_stats){
 		.p50_ms = ns_to_ms(percentile(times_ns, count, 50)),
 		.p95_ms = ns_to_ms(percentile(times_ns, count, 95)),
@@ -51,6 +82,6 @@ struct frame_stats frame_stats_compute(uint64_t *times_ns, size_t count)
 uint64_t median_ns(uint64_t *times_ns, size_t count)
 {
 	assert(count > 0);
-	qsort(times_ns, count, sizeof(*times_ns), compare_times);
+	sort_times(times_ns, count);
 	return percentile(times_ns, count, 50);
 }

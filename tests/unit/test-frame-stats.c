@@ -29,6 +29,19 @@ static void lows_and_percentiles_of_1_to_1000_ms(void **state)
 	assert_near(stats.max_ms, 1000, 0);
 }
 
+static void times_of_any_width_are_sorted(void **state)
+{
+	for (unsigned int bits = 9; bits <= 64; bits++) {
+		uint64_t times[300], step = (UINT64_MAX >> (64 - bits)) / ARRAY_SIZE(times);
+
+		for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+			times[i * 7 % ARRAY_SIZE(times)] = i / 2 * 2 * step;
+		frame_stats_compute(times, ARRAY_SIZE(times));
+		for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+			assert_int_equal(times[i], i / 2 * 2 * step);
+	}
+}
+
 static void few_frames_give_the_slowest_as_their_low(void **state)
 {
 	uint64_t times[] = { MS(10), MS(50), MS(20) };
@@ -130,6 +143,7 @@ int main(void)
 		cmocka_unit_test(a_hitch_is_held_to_the_median_of_any_history),
 		cmocka_unit_test(rate_is_frames_over_time),
 		cmocka_unit_test(lows_and_percentiles_of_1_to_1000_ms),
+		cmocka_unit_test(times_of_any_width_are_sorted),
 		cmocka_unit_test(few_frames_give_the_slowest_as_their_low),
 		cmocka_unit_test(the_histograms_lows_are_within_1_percent_of_the_exact_ones),
 		cmocka_unit_test(a_hitch_is_over_twice_the_median),
