@@ -1,5 +1,6 @@
 #include "client/machine.h"
 
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -8,22 +9,22 @@
 #include "common/text.h"
 
 #define ANCESTORS_MAX 32
+#define TEXT_SIZE 4096
 
-/* The rest of the first line that has the key, among the file's first 4 KiB. Empty if none. */
-static void read_line(const char *path, const char *key, char *value, size_t size)
+/* Its first 4 KiB, or nothing. */
+static void read_start(const char *path, char ret[static TEXT_SIZE])
 {
 	_cleanup_fclose_ FILE *file = fopen(path, "re");
-	char text[4096];
 
-	text[file ? fread(text, 1, sizeof(text) - 1, file) : 0] = '\0';
-	text_copy_line(text, key, value, size);
+	ret[file ? fread(ret, 1, TEXT_SIZE - 1, file) : 0] = '\0';
 }
 
 static void add_fact(json_t *object, const char *name, const char *path, const char *key)
 {
-	char line[256], *value;
+	char text[TEXT_SIZE], line[256], *value;
 
-	read_line(path, key, line, sizeof(line));
+	read_start(path, text);
+	text_copy_line(text, key, line, sizeof(line));
 	value = line + strspn(line, " \t:\"");
 	value[strcspn(value, "\"")] = '\0';
 	if (*value)
@@ -40,31 +41,30 @@ void machine_describe(json_t *object)
 	add_fact(object, "cpu", "/proc/cpuinfo", "model name");
 }
 
-static void read_status(pid_t pid, const char *key, char *value, size_t size)
+static void read_status(pid_t pid, char ret[static TEXT_SIZE])
 {
 	char path[48];
 
 	snprintf(path, sizeof(path), "/proc/%d/status", pid);
-	read_line(path, key, value, size);
+	read_start(path, ret);
 }
 
 bool process_is_running(pid_t pid)
 {
-	char state[8], threads[16];
+	char status[TEXT_SIZE];
 
-	read_status(pid, "State:\t", state, sizeof(state));
-	read_status(pid, "Threads:\t", threads, sizeof(threads));
+	read_status(pid, status);
 	return (kill(pid, 0) == 0 || errno == EPERM) &&
-	       (*state != 'Z' || strcmp(threads, "1") != 0);
+	       !(text_find_line(status, "State:\tZ") && parse_line_number(status, "Threads:") == 1);
 }
 
 bool process_descends_from(pid_t pid, pid_t ancestor)
 {
 	for (int i = 0; i < ANCESTORS_MAX && pid > 0 && pid != ancestor; i++) {
-		char parent[16];
+		char status[TEXT_SIZE];
 
-		read_status(pid, "PPid:\t", parent, sizeof(parent));
-		pid = (pid_t)strtol(parent, NULL, 10);
+		read_status(pid, status);
+		pid = (pid_t)fmax(parse_line_number(status, "PPid:"), 0);
 	}
 	return pid == ancestor;
 }

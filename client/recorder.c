@@ -17,6 +17,7 @@
 void recorder_done(struct recorder *recorder)
 {
 	json_decref(take_ptr(recorder->described));
+	json_decref(take_ptr(recorder->strangers));
 }
 
 int recorder_prepare(struct recorder *recorder, json_t **ret_about, struct client_error *error)
@@ -62,10 +63,23 @@ static void add_subject(struct recorder *recorder, pid_t pid)
 		recorder->lacks_room = true;
 }
 
+/* A process never gains an ancestor, so /proc is asked only when it first appears. */
+static bool is_descendant(const struct recorder *recorder, pid_t pid, json_t *strangers)
+{
+	char key[16];
+
+	snprintf(key, sizeof(key), "%d", pid);
+	if (!json_object_get(recorder->strangers, key) && process_descends_from(pid, recorder->pid))
+		return true;
+	json_object_set_new(strangers, key, json_true());
+	return false;
+}
+
 static void find_subjects(struct recorder *recorder, const json_t *snapshot)
 {
 	struct client_error ignored; /* the snapshot will have them too, if they live that long */
 	struct control_reply reply = { 0 };
+	json_t *strangers = json_object();
 	const json_t *process;
 	size_t i;
 
@@ -77,10 +91,12 @@ static void find_subjects(struct recorder *recorder, const json_t *snapshot)
 		pid_t pid = (pid_t)api_integer(process, "pid");
 
 		if (!find_subject(recorder, pid) &&
-		    (recorder->pid ? process_descends_from(pid, recorder->pid)
+		    (recorder->pid ? is_descendant(recorder, pid, strangers)
 				   : json_is_object(api_lookup(process, "frames"))))
 			add_subject(recorder, pid);
 	}
+	json_decref(recorder->strangers);
+	recorder->strangers = strangers;
 }
 
 /* -ENOENT: the daemon does not know it. */

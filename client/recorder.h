@@ -27,6 +27,7 @@ struct recorder {
 	bool is_past;      /* its samples are those that the daemon held */
 	bool has_marks;    /* some frame has had an override */
 	json_t *described; /* the last line about each process and GPU */
+	json_t *strangers; /* the pids in the last snapshot that do not descend from `pid` */
 	size_t subject_count;
 	struct subject {
 		pid_t pid;

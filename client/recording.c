@@ -133,7 +133,7 @@ static void name_item(const json_t *list, size_t place, char ret[static PATH_SIZ
 
 	for (size_t i = 0; !id && i < ARRAY_SIZE(keys); i++)
 		id = json_object_get(item, keys[i]);
-	for (size_t i = 0; zone && i < place; i++)
+	for (size_t i = 0; json_is_string(id) && zone && i < place; i++)
 		if (json_equal(zone, json_object_get(json_array_get(list, i), "name")))
 			zone = NULL;
 	if (json_is_string(id) && json_is_string(zone))

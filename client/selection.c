@@ -128,31 +128,36 @@ void selection_apply(const struct selection *selection, json_t *snapshot)
 	}
 }
 
-static void add_once(json_t *list, json_t *value)
+/* `seen` has the list's texts as its keys, since a group can have a thousand names. */
+static void add_once(json_t *list, json_t *seen, const json_t *object, const char *key)
 {
-	if (!contains(list, value))
-		json_array_append(list, value);
+	const char *text = api_text(object, key, "");
+
+	if (json_object_get(seen, text))
+		return;
+	json_object_set_new(seen, text, json_true());
+	json_array_append(list, json_object_get(object, key));
 }
 
 static json_t *sum_up(const json_t *members, const char *key)
 {
-	json_t *ids = json_array(), *names = json_array(), *process, *gpu;
+	json_auto_t *seen_ids = json_object(), *seen_names = json_object();
+	json_auto_t *ids = json_array(), *names = json_array();
+	const json_t *process, *gpu;
 	json_t *group =
-		json_pack("{sO? sI so so}", key, json_object_get(json_array_get(members, 0), key),
-			  "process_count", (json_int_t)json_array_size(members), "gpu_ids",
-			  json_incref(ids), "names", json_incref(names));
+		json_pack("{sO? sI sO sO}", key, json_object_get(json_array_get(members, 0), key),
+			  "process_count", (json_int_t)json_array_size(members), "gpu_ids", ids,
+			  "names", names);
 	size_t i, k;
 
 	for (i = 0; i < process_metrics.count; i++)
 		json_object_set_new(group, process_metrics.metrics[i].key,
 				    value_number(sum_of(members, process_metrics.metrics[i].key)));
 	json_array_foreach(members, i, process) {
-		add_once(names, json_object_get(process, "name"));
+		add_once(names, seen_names, process, "name");
 		json_array_foreach(json_object_get(process, "gpus"), k, gpu)
-			add_once(ids, json_object_get(gpu, "id"));
+			add_once(ids, seen_ids, gpu, "id");
 	}
-	json_decref(ids);
-	json_decref(names);
 	return group;
 }
 

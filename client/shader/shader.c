@@ -172,8 +172,9 @@ static int add_stage(struct gathering *self, const json_t *item, const json_t *d
 	}
 	if (json_array_size(sources) == 0)
 		return 0;
-	for (i = self->first; i < self->shaders->count; i++) {
-		const struct shader *known = &self->shaders->list[i];
+	/* Backwards, since items come program by program. */
+	for (i = self->shaders->count; i > self->first; i--) {
+		const struct shader *known = &self->shaders->list[i - 1];
 
 		if (known->stage == stage && json_equal(known->sources, sources)) {
 			add_use(known->uses, program, item);
