@@ -9,6 +9,7 @@
 #include "client/lines.h"
 #include "client/lookup.h"
 #include "common/json-number.h"
+#include "common/named.h"
 #include "common/text.h"
 
 void shaders_done(struct shaders *self)
@@ -139,6 +140,7 @@ struct gathering {
 
 static void add_use(json_t *uses, json_int_t program, const json_t *item)
 {
+	double time_ms = add_known(api_number(uses, "time_ms"), api_number(item, "time_ms"));
 	json_t *programs = json_object_get(uses, "programs"), *known;
 	bool is_new = true;
 	size_t i;
@@ -148,9 +150,9 @@ static void add_use(json_t *uses, json_int_t program, const json_t *item)
 	if (is_new)
 		json_array_append_new(programs, json_integer(program));
 	json_object_set_new(uses, "item_count", value_number(api_number(uses, "item_count") + 1));
-	json_object_set_new(
-		uses, "time_ms",
-		value_number(api_number(uses, "time_ms") + api_number(item, "time_ms")));
+	/* Not rounded, or thousands of small items would add up to nothing. */
+	if (isfinite(time_ms))
+		json_object_set_new(uses, "time_ms", json_real(time_ms));
 }
 
 /* Programs often share a shader, or are built again from the same text. */
@@ -182,8 +184,7 @@ static int add_stage(struct gathering *self, const json_t *item, const json_t *d
 		}
 	}
 	text_copy(file, sizeof(file), self->path);
-	uses = json_pack("{so s[] si si}", "file", json_string(file), "programs", "item_count", 0,
-			 "time_ms", 0);
+	uses = json_pack("{ss s[] si sn}", "file", file, "programs", "item_count", 0, "time_ms");
 	add_use(uses, program, item);
 	snprintf(name, sizeof(name), "program %lld", program);
 	return add(self->shaders, name,

@@ -327,6 +327,9 @@ def test_a_captures_programs_with_shared_shaders_parts_and_pipelines(daemon, wat
                   for each in shaders) == [("fragment", 1, 1), ("fragment", 2, 1),
                                            ("fragment", 3, 2), ("vertex", 1, 1), ("vertex", 1, 1),
                                            ("vertex", 3, 2)]
+    shared = next(each["capture"] for each in shaders if each["capture"]["item_count"] == 3)
+    assert shared["time_ms"] == pytest.approx(
+        sum(item["time_ms"] for item in Capture(scratch / "frame").items[:3]), abs=1e-9)
     result, = analyse("--item", "4", scratch / "frame")["results"]
     assert result["hot_spots"]["lines"][0]["line"] == 5
     table = shader("-g", "vega10", scratch / "frame").stdout
