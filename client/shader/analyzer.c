@@ -86,7 +86,7 @@ void analyzer_done(struct analyzer *self)
 static void compile(struct analyzer *self, const struct subject *subject, enum build build,
 		    const bool *wanted, struct outcome *ret)
 {
-	bool is_asked[GPUS_MAX] = { false };
+	bool is_asked[CHOSEN_GPUS_MAX] = { false };
 
 	for (size_t i = 0; i < self->gpus.count; i++)
 		is_asked[i] = wanted[i] && compiler_start(&self->targets[i].compilers[build],
@@ -169,9 +169,9 @@ static json_t *result_of(const struct target_gpu *target, const json_t *entry, s
 static int add_results(struct analyzer *self, const struct subject *subject, const json_t *entry,
 		       struct client_error *error)
 {
-	struct outcome outcomes[BUILDS][GPUS_MAX] = { 0 }, *plain = outcomes[BUILD_PLAIN];
+	struct outcome outcomes[BUILDS][CHOSEN_GPUS_MAX] = { 0 }, *plain = outcomes[BUILD_PLAIN];
 	size_t place = json_array_size(api_lookup(self->report, "shaders")) - 1;
-	bool wanted[GPUS_MAX] = { false };
+	bool wanted[CHOSEN_GPUS_MAX] = { false };
 	int r = 0;
 
 	for (size_t i = 0; i < self->gpus.count; i++)

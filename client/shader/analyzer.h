@@ -17,7 +17,7 @@ struct analyzer {
 	struct target_gpu {
 		struct compiler compilers[BUILDS];
 		bool is_usable;
-	} targets[GPUS_MAX];
+	} targets[CHOSEN_GPUS_MAX];
 	struct partner_cache partners;
 	json_t *report;
 };

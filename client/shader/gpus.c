@@ -53,8 +53,8 @@ static int choose(struct gpu_choices *self, char *name, struct client_error *err
 	for (size_t i = 0; i < self->count; i++)
 		if (strcmp(self->list[i].name, choice.name) == 0)
 			return 0;
-	if (self->count == GPUS_MAX)
-		return client_fail(error, -E2BIG, "--gpu can name %d GPUs", GPUS_MAX);
+	if (self->count == CHOSEN_GPUS_MAX)
+		return client_fail(error, -E2BIG, "--gpu can name %d GPUs", CHOSEN_GPUS_MAX);
 	self->list[self->count++] = choice;
 	return 0;
 }

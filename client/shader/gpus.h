@@ -5,7 +5,8 @@
 
 #include "client/error.h"
 
-#define GPUS_MAX 8
+#define CHOSEN_GPUS_MAX 8
+#define GPUS_MAX CHOSEN_GPUS_MAX
 #define GPU_NAME_SIZE 32
 
 struct gpu_family {
@@ -26,7 +27,7 @@ struct gpu_choice {
 
 /* Starts zeroed. */
 struct gpu_choices {
-	struct gpu_choice list[GPUS_MAX];
+	struct gpu_choice list[CHOSEN_GPUS_MAX];
 	size_t count;
 	bool are_default;
 };
