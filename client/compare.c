@@ -1,7 +1,5 @@
 #include "client/compare.h"
 
-#include <string.h>
-
 #include "client/lookup.h"
 #include "common/json-number.h"
 

@@ -1,7 +1,6 @@
 /* Reads the rows of a MangoHud or PresentMon log as frames, hitches and sensor values. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "analysis/hitch-detect.h"
 #include "analysis/hitch-flood.h"

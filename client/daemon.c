@@ -8,7 +8,6 @@
 
 #include "client/install.h"
 #include "common/clock.h"
-#include "common/text.h"
 
 #define START_TIMEOUT_S 20
 #define POLL_MS 10

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/macros.h"
 #include "common/text.h"
 
 /* The daemon's limit for a path and its query. */

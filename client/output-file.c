@@ -1,6 +1,7 @@
 #include "client/output-file.h"
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 

@@ -1,8 +1,6 @@
 /* A file that is replaced only once all of its new content has been written. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "client/error.h"
 
 struct output_file {

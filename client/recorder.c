@@ -1,7 +1,6 @@
 #include "client/recorder.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "client/control.h"

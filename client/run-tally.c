@@ -1,6 +1,5 @@
 #include "client/run-tally.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>

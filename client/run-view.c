@@ -1,7 +1,6 @@
 #include "client/run-view.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "client/lookup.h"
 #include "client/notes.h"

@@ -3,7 +3,6 @@
 
 #define VK_NO_PROTOTYPES
 #include <jansson.h>
-#include <stdbool.h>
 #include <vulkan/vulkan.h>
 
 #include "common/macros.h"

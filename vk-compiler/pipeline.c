@@ -1,7 +1,5 @@
 #include "vk-compiler/pipeline.h"
 
-#include "common/macros.h"
-
 #define COLOURS_MAX 8
 #define PUSHED_BYTES 128
 #define REPORTS \

@@ -2,6 +2,7 @@
 
 #include "client/install.h"
 #include "client/lookup.h"
+#include "client/shared-file.h"
 #include "common/fd-passing.h"
 #include "config.h"
 

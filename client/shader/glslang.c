@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "client/shared-file.h"
 #include "common/text.h"
 
 #define ERRORS_MAX 20

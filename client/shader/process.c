@@ -10,8 +10,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "client/shared-file.h"
 #include "common/clock.h"
-#include "common/text.h"
 
 struct deadline deadline_in(uint64_t limit_ns)
 {

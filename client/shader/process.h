@@ -6,7 +6,6 @@
 #include <sys/types.h>
 
 #include "client/error.h"
-#include "client/shared-file.h"
 
 #define COMPILER_MEMORY_MAX (UINT64_C(1) << 30)
 #define COMPILER_OUTPUT_MAX (64U << 20)

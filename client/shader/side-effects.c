@@ -1,7 +1,6 @@
 #include "client/shader/side-effects.h"
 
 #include <jansson.h>
-#include <string.h>
 
 #include "common/text.h"
 

@@ -4,6 +4,7 @@
 
 #include "client/shader/partners.h"
 #include "client/shader/translate.h"
+#include "client/shared-file.h"
 
 struct code {
 	const uint32_t *words;
