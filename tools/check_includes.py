@@ -1,5 +1,6 @@
-"""Holds the given C files to the include directions in docs/architecture.md."""
+"""Holds the given sources to the include directions in docs/architecture.md."""
 
+import posixpath
 import re
 import sys
 from pathlib import Path
@@ -33,11 +34,19 @@ ALLOWED: dict[str, list[str]] = {
 }
 
 
+def project_headers(text: str) -> list[str]:
+    """The build finds the project's own in angle brackets too."""
+    found = re.findall(r"""^[ \t]*#[ \t]*include[ \t]*(["<])(.+?)[">]""", text, re.MULTILINE)
+    return [posixpath.normpath(name) for mark, name in found if mark == '"' or Path(name).exists()]
+
+
 def violations(path: Path) -> list[str]:
     folder = path.parts[0]
-    allowed = (f"{folder}/", "config.h", *ALLOWED.get(str(path), ALLOWED.get(folder, [])))
-    headers = re.findall(r'^#include "(.+)"', path.read_text(encoding="utf-8"), re.MULTILINE)
-    return [f"{path}: must not include {header}" for header in headers
+    if folder not in ALLOWED:
+        return [f"{path}: add its folder to docs/architecture.md, and to {Path(__file__).name}"]
+    allowed = (f"{folder}/", "config.h", *ALLOWED.get(str(path), ALLOWED[folder]))
+    return [f"{path}: must not include {header}"
+            for header in project_headers(path.read_text(encoding="utf-8"))
             if not header.startswith(allowed)]
 
 

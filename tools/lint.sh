@@ -32,6 +32,7 @@ tidy() {
 }
 
 mapfile -t c_files < <(files '*.c' '*.h')
+mapfile -t assembly < <(files '*.S' '*.inc')
 mapfile -t c_units < <(files '*.c' ':!*.bpf.c')
 mapfile -t bpf_units < <(files '*.bpf.c')
 mapfile -t scripts < <(files '*.sh' dev .ci/run)
@@ -43,7 +44,7 @@ mapfile -t python_sources < <(files '*.py' ':!tests/system' ':!tests/guest' ':!t
 [[ ${1:-} != --fix ]] || clang-format -i "${c_files[@]}"
 [[ ${1:-} != --fix ]] || node_modules/.bin/prettier --log-level warn --write "${web_files[@]}"
 check clang-format clang-format --dry-run --Werror "${c_files[@]}"
-check includes "$python" tools/check_includes.py "${c_files[@]}"
+check includes "$python" tools/check_includes.py "${c_files[@]}" "${assembly[@]}"
 check shellcheck shellcheck "${scripts[@]}"
 check flake8 "$python" -m flake8 "${python_files[@]}"
 check mypy "$python" -m mypy --no-error-summary "${python_sources[@]}"
