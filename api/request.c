@@ -15,6 +15,17 @@ static size_t find_argument(const struct request *request, const char *name)
 	return i;
 }
 
+static struct reply unknown_parameter(const char *name, const char *const *names)
+{
+	char list[160] = "";
+
+	for (; *names; names++)
+		text_append(list, sizeof(list), ", ", *names);
+	return reply_error(MHD_HTTP_BAD_REQUEST,
+			   "the parameter '%.40s' is unknown to this route, which takes %s", name,
+			   *list ? list : "none");
+}
+
 bool request_takes_only(const struct request *request, const char *const *names,
 			struct reply *error)
 {
@@ -23,12 +34,12 @@ bool request_takes_only(const struct request *request, const char *const *names,
 
 		while (*known && strcmp(*known, name) != 0)
 			known++;
-		if (!*known || find_argument(request, name) != i) {
-			*error =
-				reply_error(MHD_HTTP_BAD_REQUEST, "the parameter '%.40s' is %s",
-					    name, *known ? "given twice" : "unknown to this route");
-			return false;
-		}
+		if (*known && find_argument(request, name) == i)
+			continue;
+		*error = *known ? reply_error(MHD_HTTP_BAD_REQUEST,
+					      "the parameter '%s' is given twice", name)
+				: unknown_parameter(name, names);
+		return false;
 	}
 	return true;
 }
