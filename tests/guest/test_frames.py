@@ -18,7 +18,9 @@ def test_the_gpu_that_draws_is_told_from_one_that_is_only_open(daemon):
     assert {drivers[gpu["id"]] for gpu in process["gpus"]} == {"virtio_gpu", "vgem"}
     frames = process["frames"]
     assert (drivers[frames["gpu"]], frames["software"]) == ("virtio_gpu", False)
-    assert frames["renderer"].startswith("virgl") and frames["per_frame"]["clears"] == 1
+    assert frames["renderer"].startswith("virgl")
+    # Not from the snapshot, whose means are of the last second: an exit can take longer.
+    assert {frame["counters"]["clears"] for frame in daemon.frames(pid, counters=True)[1:]} == {1}
 
 
 def test_a_program_that_was_started_normally_has_its_stall_blamed(gpad):
