@@ -146,8 +146,8 @@ static int on_sweep(sd_event_source *source, uint64_t usec, void *userdata)
 	/* After a pause of ours, what has arrived meanwhile is not late. */
 	run(server);
 	FOR_EACH_CONNECTION(connection, server)
-	if (now_ns >= connection->deadline_ns)
-		meet_deadline(server, connection);
+		if (now_ns >= connection->deadline_ns)
+			meet_deadline(server, connection);
 	close_refused(server);
 	trim_heap(server);
 	if (server->connection_count == 0 && !server->wants_trim)
@@ -251,8 +251,7 @@ static void send_off(struct api_server *server)
 {
 	struct connection *connection;
 
-	FOR_EACH_CONNECTION(connection, server)
-	{
+	FOR_EACH_CONNECTION(connection, server) {
 		stream_finish(connection);
 		if (connection->state == CONNECTION_WAITING)
 			queue_give_up(&server->queue, connection, "gpad is stopping: try again");
@@ -305,7 +304,7 @@ void api_server_publish(struct api_server *server)
 
 	cache_clear(&server->context.cache);
 	FOR_EACH_CONNECTION(connection, server)
-	stream_wake(connection);
+		stream_wake(connection);
 }
 
 void api_server_set_policy(struct api_server *server, const struct access_policy *policy)
@@ -316,7 +315,7 @@ void api_server_set_policy(struct api_server *server, const struct access_policy
 		return;
 	server->context.policy = *policy;
 	FOR_EACH_CONNECTION(connection, server)
-	stream_finish(connection);
+		stream_finish(connection);
 }
 
 uint64_t api_server_last_use_ns(const struct api_server *server)

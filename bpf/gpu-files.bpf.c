@@ -1,9 +1,7 @@
 /* Tells the daemon who opens a GPU, and under which descriptors a process holds one. */
 #include "bpf/common.bpf.h"
+#include "common/probe-limits.h"
 
-#define DRM_MAJOR 226
-#define ACCEL_MAJOR 261
-#define MINOR_BITS 20
 #define TYPE_BITS 0170000
 #define CHARACTER_DEVICE 0020000
 
@@ -27,7 +25,7 @@ int list_gpu_files(struct bpf_iter__task_file *context)
 	if (!task || !file || task->pid != task->tgid)
 		return 0;
 	record.device = file->f_inode->i_rdev;
-	major = record.device >> MINOR_BITS;
+	major = record.device >> KERNEL_MINOR_BITS;
 	if ((major != DRM_MAJOR && major != ACCEL_MAJOR) ||
 	    (file->f_inode->i_mode & TYPE_BITS) != CHARACTER_DEVICE)
 		return 0;

@@ -8,8 +8,6 @@
 #include "bpf/drm-ioctl.h"
 #include "bpf/probes.skel.h"
 
-#define KERNEL_MINOR_BITS 20
-
 struct ioctl_probe {
 	struct ioctl_probe_options options;
 	struct probes_bpf *skeleton;

@@ -5,17 +5,7 @@
 #include "common/rootfs.h"
 #include "common/source.h"
 
-#define SWAP_LIBRARIES_MAX 16
-
 struct swap_probe;
-
-/* A number for each library that would be probed now, which changes when its file does. */
-struct swap_libraries {
-	uint64_t ids[SWAP_LIBRARIES_MAX];
-	size_t count;
-};
-
-void swap_libraries_identify(struct swap_libraries *ret);
 
 typedef void probed_swap_fn(const struct probed_swap *swap, void *userdata);
 

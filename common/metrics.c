@@ -301,7 +301,7 @@ static const struct metric loss[LOSS_METRICS] = {
 	[LOSS_STREAM_EVENTS] = COUNTER("stream_event_count", NULL,
 		"Events that a subscriber was too slow for"),
 	[LOSS_HISTORY_ROWS] = COUNTER("history_row_count", NULL,
-		"Rows of history that were dropped before they could be written"),
+		"Rows of history that found no room, or were deleted to make some"),
 	[LOSS_REGIONS] = COUNTER("region_count", NULL,
 		"Named regions and markers that came too fast or were nested too deep"),
 };

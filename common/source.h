@@ -39,6 +39,12 @@ struct source_status {
 	char reason[256]; /* the cause and what would fix it; empty while all is well */
 };
 
+/* Whether something is missing that the user could mend. */
+static inline bool source_is_lacking(const struct source_status *status)
+{
+	return status->state < SOURCE_OK && !status->no_hardware;
+}
+
 const char *source_name(enum source source);
 const char *source_state_name(enum source_state state);
 

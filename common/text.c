@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
 #define REPEATED_MATCH_MAX 256
 
 /* The length of the UTF-8 character at text, or 0 if there is no valid one. */

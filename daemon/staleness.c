@@ -3,7 +3,7 @@
 #include <linux/capability.h>
 #include <string.h>
 
-#include "bpf/swaps.h"
+#include "bpf/swap-libraries.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -41,16 +41,16 @@ struct staleness {
 /* A library that has only been removed leaves nothing to mend. */
 static uint64_t unprobed_libraries(const struct swap_libraries *probed)
 {
-	struct swap_libraries found;
+	_cleanup_(swap_libraries_done) struct swap_libraries found = { 0 };
 	uint64_t signature = 0;
 
-	swap_libraries_identify(&found);
+	swap_libraries_find(&found);
 	for (size_t i = 0; i < found.count; i++) {
 		size_t k = 0;
 
-		while (k < probed->count && probed->ids[k] != found.ids[i])
+		while (k < probed->count && probed->items[k].version != found.items[i].version)
 			k++;
-		signature += k == probed->count ? found.ids[i] : 0;
+		signature += k == probed->count ? found.items[i].version : 0;
 	}
 	return signature;
 }
@@ -82,7 +82,7 @@ static bool could_gain(const struct staleness *staleness, enum source source)
 
 	if (source == SOURCE_UPROBE)
 		return status->state != SOURCE_OFF;
-	return status->state < SOURCE_OK && !status->no_hardware;
+	return source_is_lacking(status);
 }
 
 int staleness_new(const struct rootfs *root, struct store *store, const struct gpu_monitor *gpus,
@@ -98,7 +98,7 @@ int staleness_new(const struct rootfs *root, struct store *store, const struct g
 	*staleness = (struct staleness){
 		.root = root, .store = store, .gpus = gpus, .can_restart = can_restart
 	};
-	swap_libraries_identify(&staleness->probed);
+	swap_libraries_find(&staleness->probed);
 	for (size_t i = 0; i < ARRAY_SIZE(triggers); i++)
 		if (triggers[i].source != SOURCE_UPROBE)
 			staleness->watches[i].at_start =
@@ -109,6 +109,8 @@ int staleness_new(const struct rootfs *root, struct store *store, const struct g
 
 void staleness_free(struct staleness *staleness)
 {
+	if (staleness)
+		swap_libraries_done(&staleness->probed);
 	free(staleness);
 }
 
