@@ -202,7 +202,7 @@ static json_t *row_json(const struct history_entry *row, const struct history_en
 	for (size_t i = 0; i < HISTORY_TEXTS; i++)
 		json_object_set_new(object, text_keys[i], value_text(row->texts[i]));
 	for (size_t i = 0; i < gpus->count; i++)
-		if (row->gpus >> i & 1)
+		if (history_has_gpu(&row->gpus, i))
 			json_array_append_new(ids, json_string(gpus->items[i].key.gpu));
 	json_object_set_new(object, "gpu_ids", ids);
 	add_figures(object, &row->figures, "gpu_memory_peak_bytes");

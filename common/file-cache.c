@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "common/macros.h"
@@ -20,6 +21,7 @@ struct entry {
 
 struct file_cache {
 	bool plain_files;
+	rlim_t fd_end; /* with a cache for each GPU, together they could leave none for clients */
 	size_t count;
 	struct entry entries[FILE_CACHE_MAX];
 };
@@ -27,9 +29,13 @@ struct file_cache {
 struct file_cache *file_cache_new(bool plain_files)
 {
 	struct file_cache *cache = calloc(1, sizeof(*cache));
+	struct rlimit files = { 0 };
 
-	if (cache)
-		cache->plain_files = plain_files;
+	if (!cache)
+		return NULL;
+	getrlimit(RLIMIT_NOFILE, &files);
+	cache->fd_end = files.rlim_cur / 2;
+	cache->plain_files = plain_files;
 	return cache;
 }
 
@@ -89,7 +95,7 @@ bool file_cache_add(struct file_cache *cache, const char *path, int fd)
 	struct stat st = { 0 };
 	char *copy;
 
-	if (!cache || cache->count == FILE_CACHE_MAX ||
+	if (!cache || cache->count == FILE_CACHE_MAX || (rlim_t)fd >= cache->fd_end ||
 	    (cache->plain_files && (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode))) ||
 	    !(copy = strdup(path)))
 		return false;

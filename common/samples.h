@@ -9,7 +9,7 @@
 #include "common/named.h"
 
 #define CORES_MAX 4096
-#define GPUS_MAX 64
+#define GPUS_MAX 128
 #define BATTERIES_MAX 8
 #define RAPL_ZONES_MAX 64
 #define CONTAINER_ID_LENGTH 64

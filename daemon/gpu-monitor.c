@@ -99,7 +99,7 @@ static bool is_same_binding(const struct gpu_device *a, const struct gpu_device 
 
 static void rescan(struct gpu_monitor *monitor)
 {
-	_cleanup_free_ struct gpu_device *devices = calloc(GPUS_MAX, sizeof(*devices));
+	_cleanup_free_ struct gpu_device *devices = calloc(GPUS_FOUND_MAX, sizeof(*devices));
 	int count = devices ? gpu_discover(monitor->root, devices) : -ENOMEM;
 
 	monitor->discovery_error = MIN(count, 0);
@@ -110,8 +110,10 @@ static void rescan(struct gpu_monitor *monitor)
 
 		if (!entry && monitor->count < GPUS_MAX)
 			entry = &monitor->entries[monitor->count++];
-		if (!entry)
+		if (!entry) {
+			monitor->discovery_error = -E2BIG;
 			continue;
+		}
 		if (!is_same_binding(&entry->device, &devices[i]))
 			stop_reading(entry);
 		entry->device = devices[i];
@@ -204,15 +206,17 @@ static struct entry *find_node(struct gpu_monitor *monitor, dev_t node)
 }
 
 /* A capture may be pieced together from two machines, so there drm-pdev has the last word. */
-static void place_fd(struct gpu_monitor *monitor, struct process_fd *fd)
+static struct entry *place_fd(struct gpu_monitor *monitor, struct process_fd *fd)
 {
-	const struct entry *entry = find_node(monitor, fd->file.node);
+	struct entry *entry;
 
 	if (fd->pdev_decided)
-		return;
+		return fd->gpu ? find_id(monitor, fd->gpu) : NULL;
+	entry = find_node(monitor, fd->file.node);
 	if (!entry && !monitor->root->live)
 		entry = monitor->entries;
 	fd->gpu = entry && entry->present ? entry->device.info.id : NULL;
+	return entry;
 }
 
 static void apply_holding(struct gpu_monitor *monitor, const struct holder *holder)
@@ -245,19 +249,31 @@ static void collect(struct gpu_monitor *monitor, struct entry *entry)
 		apply_holding(monitor, &entry->job->holders.items[i]);
 }
 
+static void hand_out_fds(struct gpu_monitor *monitor, struct process *process)
+{
+	for (size_t i = 0; i < process->fd_count; i++) {
+		struct entry *entry = place_fd(monitor, &process->fds[i]);
+
+		if (entry && entry->awaited && !process->last_sample)
+			holders_add(&entry->job->holders, process, &process->fds[i]);
+	}
+}
+
 void gpu_monitor_start_reads(struct gpu_monitor *monitor, bool sees_all)
 {
-	struct store *store = monitor->store;
-
-	for (size_t i = 0; i < store->process_count; i++)
-		for (size_t k = 0; k < store->processes[i]->fd_count; k++)
-			place_fd(monitor, &store->processes[i]->fds[k]);
 	FOR_EACH_ENTRY(e, monitor) {
-		e->awaited = false;
-		if (!e->worker || worker_is_busy(e->worker))
+		e->awaited = e->worker && !worker_is_busy(e->worker);
+		if (!e->awaited)
 			continue;
 		collect(monitor, e);
-		gpu_use_list_holders(store, e->device.info.id, &e->job->holders);
+		e->job->holders.count = 0;
+	}
+	for (size_t i = 0; i < monitor->store->process_count; i++)
+		hand_out_fds(monitor, monitor->store->processes[i]);
+	FOR_EACH_ENTRY(e, monitor) {
+		if (!e->awaited)
+			continue;
+		holders_rank(&e->job->holders);
 		e->job->request = (struct gpu_request){
 			.clock = moment_now,
 			.has_work = e->has_work,
@@ -289,8 +305,8 @@ static void publish_entry(struct gpu_monitor *monitor, struct entry *entry, stru
 	if (gpu->sample.powered_by_uncore && gpu->sample.state != GPU_ASLEEP)
 		FILL(gpu->sample.values[GPU_POWER], rapl_uncore_w(&monitor->store->host));
 	for (size_t i = 0; i < result->use_count; i++)
-		gpu_use_add(monitor->store, monitor->root, entry->device.info.id, &result->uses[i],
-			    !entry->is_fresh);
+		gpu_use_add(monitor->store, monitor->root, entry->device.info.id, gpu,
+			    &result->uses[i], !entry->is_fresh);
 	entry->is_fresh = false;
 }
 

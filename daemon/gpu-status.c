@@ -14,7 +14,12 @@ static void set_gpus(struct store *store, int discovery_error, bool live)
 {
 	struct source_status *status = &store->sources[SOURCE_GPUS];
 
-	if (store->gpu_count > 0)
+	if (discovery_error == -E2BIG)
+		source_set(status, SOURCE_PARTIAL,
+			   "some are left out, since gpad follows %d from its start: "
+			   "restart it if others have gone",
+			   GPUS_MAX);
+	else if (store->gpu_count > 0)
 		source_set_ok(status);
 	else if (discovery_error && discovery_error != -ENOENT)
 		source_set(status, SOURCE_UNAVAILABLE,

@@ -11,6 +11,9 @@ struct gpu_report {
 	bool late;
 };
 
-/* The status of the clients must be set already: a back end can only make it worse. */
+/*
+ * The status of the clients must be set already: a back end can only make it worse. An error of
+ * -E2BIG means that there are more GPUs than the store has.
+ */
 void gpu_status_set(struct store *store, const struct gpu_report *reports, int discovery_error,
 		    bool live);

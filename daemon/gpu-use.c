@@ -30,30 +30,25 @@ static int better_claim_first(const void *left, const void *right)
 	return a->process.pid - b->process.pid;
 }
 
-void gpu_use_list_holders(const struct store *store, const char *gpu, struct holders *ret)
+void holders_add(struct holders *holders, const struct process *process,
+		 const struct process_fd *fd)
 {
-	ret->count = 0;
-	for (size_t i = 0; i < store->process_count; i++) {
-		const struct process *process = store->processes[i];
+	if (ARRAY_GROW(holders->items, holders->capacity, holders->count + 1) < 0)
+		return;
+	holders->items[holders->count++] = (struct holder){
+		.process = process->info.id,
+		.fd = fd->file.fd,
+		.used_sample = process->ioctl_sample,
+		.is_broker = is_broker(process),
+		.is_placed = fd->pdev_decided,
+		.holding = fd->was_read ? HOLDING_READ : HOLDING_UNREAD,
+	};
+}
 
-		for (size_t k = 0; !process->last_sample && k < process->fd_count; k++) {
-			const struct process_fd *fd = &process->fds[k];
-
-			if (fd->gpu != gpu ||
-			    ARRAY_GROW(ret->items, ret->capacity, ret->count + 1) < 0)
-				continue;
-			ret->items[ret->count++] = (struct holder){
-				.process = process->info.id,
-				.fd = fd->file.fd,
-				.used_sample = process->ioctl_sample,
-				.is_broker = is_broker(process),
-				.is_placed = fd->pdev_decided,
-				.holding = fd->was_read ? HOLDING_READ : HOLDING_UNREAD,
-			};
-		}
-	}
-	if (ret->count > 1)
-		qsort(ret->items, ret->count, sizeof(*ret->items), better_claim_first);
+void holders_rank(struct holders *holders)
+{
+	if (holders->count > 1)
+		qsort(holders->items, holders->count, sizeof(*holders->items), better_claim_first);
 }
 
 struct process_fd *gpu_use_find_fd(const struct store *store, const struct holder *holder,
@@ -89,18 +84,19 @@ static struct process_gpu *entry_for(struct process *process, const char *gpu)
 	return entry;
 }
 
-void gpu_use_add(struct store *store, const struct rootfs *root, const char *gpu,
-		 const struct client_use *client, bool is_stale)
+void gpu_use_add(struct store *store, const struct rootfs *root, const char *id,
+		 const struct gpu *gpu, const struct client_use *client, bool is_stale)
 {
 	struct process *process =
 		client->listed_ns ? process_meet(store, root, client->owner.pid, client->listed_ns)
 				  : store_find_process(store, client->owner);
 	struct process_gpu *entry =
-		process && !process->last_sample ? entry_for(process, gpu) : NULL;
+		process && !process->last_sample ? entry_for(process, id) : NULL;
 	const struct named_values *engines = &client->use.engines;
 
 	if (!entry)
 		return;
+	entry->index = (size_t)(gpu - store->gpus);
 	for (size_t i = 0; i < engines->count; i++)
 		named_add(&entry->use.engines, engines->items[i].name,
 			  is_stale ? NAN : engines->items[i].value);

@@ -9,8 +9,12 @@ struct holders {
 	size_t count, capacity;
 };
 
-/* The GPU's descriptors, with those whose processes have the better claim to a client first. */
-void gpu_use_list_holders(const struct store *store, const char *gpu, struct holders *ret);
+/* Without memory, the descriptor is left out. */
+void holders_add(struct holders *holders, const struct process *process,
+		 const struct process_fd *fd);
+
+/* Puts those first whose processes have the better claim to a client. */
+void holders_rank(struct holders *holders);
 
 /* The descriptor that a holder stands for, or NULL if it has gone since. */
 struct process_fd *gpu_use_find_fd(const struct store *store, const struct holder *holder,
@@ -20,6 +24,9 @@ struct process_fd *gpu_use_find_fd(const struct store *store, const struct holde
 void gpu_use_begin(struct store *store);
 void gpu_use_end(struct store *store);
 
-/* `is_stale`: it was added in an earlier sample too, so its rates are no longer true. */
-void gpu_use_add(struct store *store, const struct rootfs *root, const char *gpu,
-		 const struct client_use *client, bool is_stale);
+/*
+ * `id` is that of the store's `gpu`, but lives as long as the daemon. `is_stale`: the client was
+ * added in an earlier sample too, so its rates are no longer true.
+ */
+void gpu_use_add(struct store *store, const struct rootfs *root, const char *id,
+		 const struct gpu *gpu, const struct client_use *client, bool is_stale);

@@ -50,6 +50,11 @@ struct history_figures {
 
 #define HISTORY_NO_FIGURES ((struct history_figures){ INT64_MAX, 0, 0, NAN, NAN, NAN })
 
+/* A bit for each of an answer's GPUs. */
+struct history_gpu_set {
+	uint64_t words[GPUS_MAX / 64];
+};
+
 struct history_entry {
 	struct history_key key;
 	struct history_figures figures;
@@ -57,8 +62,8 @@ struct history_entry {
 	/* While it is being sampled: the latest sample, and what it held in that. */
 	uint64_t sample;
 	double held_bytes;
-	/* In an answer: a bit for each of the answer's GPUs that it used, and whose it is. */
-	uint64_t gpus;
+	/* In an answer: the GPUs that it used, and whose it is. */
+	struct history_gpu_set gpus;
 	uid_t owner;
 	bool has_many_owners;
 };
@@ -76,6 +81,17 @@ int64_t history_process_subject(struct process_id id, const char *boot_id);
 static inline pid_t history_subject_pid(int64_t subject)
 {
 	return (pid_t)(subject & INT32_MAX);
+}
+
+static inline bool history_has_gpu(const struct history_gpu_set *set, size_t index)
+{
+	return set->words[index / 64] >> index % 64 & 1;
+}
+
+/* Entries of one kind that a user keeps in a step, beside the one for all the others. */
+static inline size_t history_own_entries_max(size_t gpu_count)
+{
+	return gpu_count > 8 ? 4 * gpu_count : 32;
 }
 
 void history_figures_add(struct history_figures *figures, const struct history_figures *more);

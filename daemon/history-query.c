@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "common/macros.h"
+#include "common/text.h"
+#include "daemon/history-series.h"
 
 /* Subjects that are added up at once. With more in the range, it is read twice. */
 #define TALLY_MAX ((size_t)2048)
@@ -25,6 +27,16 @@ void history_answer_done(struct history_answer *answer)
 		free(answer->series[i].points);
 	free(answer->series);
 	*answer = (struct history_answer){ 0 };
+}
+
+size_t history_answer_gpu(const struct history_answer *answer, const char *gpu)
+{
+	struct history_key key = { .kind = HISTORY_GPU, .uid = UID_UNKNOWN };
+	const struct history_entry *entry;
+
+	text_copy(key.gpu, sizeof(key.gpu), gpu);
+	entry = history_entries_find(&answer->gpus, &key);
+	return entry ? (size_t)(entry - answer->gpus.items) : answer->gpus.count;
 }
 
 static int scan(struct search *search, enum history_kind kind, history_visit_fn *visit)
@@ -75,7 +87,8 @@ static int add_to(struct history_entries *entries, struct history_key key,
 	if (!sum)
 		return -ENOMEM;
 	history_figures_add(&sum->figures, &entry->figures);
-	sum->gpus |= entry->gpus;
+	for (size_t i = 0; i < ARRAY_SIZE(sum->gpus.words); i++)
+		sum->gpus.words[i] |= entry->gpus.words[i];
 	return 0;
 }
 
@@ -151,12 +164,13 @@ static int visit_rest(const struct history_entry *entry, void *userdata)
 		       : 0;
 }
 
-static uint64_t gpu_bit(const struct history_answer *answer, const char *gpu)
+static void note_gpu(struct history_entry *row, const struct history_answer *answer,
+		     const char *gpu)
 {
-	for (size_t i = 0; i < answer->gpus.count; i++)
-		if (strcmp(answer->gpus.items[i].key.gpu, gpu) == 0)
-			return UINT64_C(1) << i;
-	return 0;
+	size_t index = history_answer_gpu(answer, gpu);
+
+	if (index < answer->gpus.count)
+		row->gpus.words[index / 64] |= UINT64_C(1) << index % 64;
 }
 
 /*
@@ -180,7 +194,7 @@ static int join_tally(const struct search *search, struct history_entries *rows)
 		more.peak = add_known(more.peak, row->figures.peak);
 		more.seen_ms = fmax(more.seen_ms - row->figures.seen_ms, 0);
 		history_figures_add(&row->figures, &more);
-		row->gpus |= gpu_bit(search->answer, own->gpu);
+		note_gpu(row, search->answer, own->gpu);
 		row->has_many_owners |= !is_new && row->owner != own->uid;
 		row->owner = own->uid;
 	}
@@ -272,85 +286,6 @@ static int find_rows(struct search *search)
 	return r;
 }
 
-static int visit_series(const struct history_entry *entry, void *userdata)
-{
-	const struct history_answer *answer = ((struct search *)userdata)->answer;
-	int64_t at = (entry->key.time_s - answer->start_s) / answer->step_s;
-
-	if (at < 0 || at >= (int64_t)answer->point_count)
-		return 0;
-	for (size_t i = 0; i < answer->series_count; i++) {
-		const struct history_series *series = &answer->series[i];
-		struct history_point *point = &series->points[at];
-
-		if (series->subject != entry->key.subject ||
-		    strcmp(series->gpu, entry->key.gpu) != 0)
-			continue;
-		point->seen_ms += entry->figures.seen_ms;
-		point->sum += entry->figures.sum;
-		point->peak = fmax(point->peak, entry->figures.peak);
-		break;
-	}
-	return 0;
-}
-
-/* A multiple of the longest step in the range, so that no point is a gap that was none. */
-static void choose_points(const struct history_query *query, size_t series_count,
-			  struct history_answer *answer)
-{
-	const struct history_extent *found = &answer->found;
-	int64_t most = (int64_t)MIN(HISTORY_ALL_POINTS_MAX / series_count, HISTORY_POINTS_MAX);
-	int64_t unit_s = MAX(found->longest_s, HISTORY_MINUTE_S);
-	int64_t first_s = found->first_ms / 1000, last_s = found->last_ms / 1000;
-	int64_t wanted_s = MAX(query->step_s, 1);
-
-	if (first_s <= last_s)
-		wanted_s = MAX(wanted_s, (last_s - first_s) / (most - 1) + 1);
-	answer->step_s = (wanted_s + unit_s - 1) / unit_s * unit_s;
-	if (first_s > last_s)
-		return;
-	answer->start_s = first_s - first_s % answer->step_s;
-	answer->point_count = (size_t)((last_s - answer->start_s) / answer->step_s + 1);
-}
-
-static int add_series(struct history_answer *answer, const char *key, const char *gpu)
-{
-	struct history_point *points = calloc(answer->point_count + 1, sizeof(*points));
-
-	if (!points)
-		return -ENOMEM;
-	for (size_t i = 0; i < answer->point_count; i++)
-		points[i].peak = NAN;
-	answer->series[answer->series_count++] =
-		(struct history_series){ key, history_subject(HISTORY_SERIES, key), gpu, points };
-	return 0;
-}
-
-static int find_series(struct search *search)
-{
-	const struct history_query *query = search->query;
-	struct history_answer *answer = search->answer;
-	size_t count = 0;
-	int r = 0;
-
-	for (size_t i = 0; i < query->metric_count; i++)
-		count += query->metrics[i].of_gpus ? answer->gpus.count : 1;
-	if (count == 0)
-		return 0;
-	choose_points(query, count, answer);
-	answer->series = calloc(count, sizeof(*answer->series));
-	if (!answer->series)
-		return -ENOMEM;
-	for (size_t i = 0; r >= 0 && i < query->metric_count; i++) {
-		const struct history_metric *metric = &query->metrics[i];
-
-		for (size_t k = 0; r >= 0 && k < (metric->of_gpus ? answer->gpus.count : 1); k++)
-			r = add_series(answer, metric->key,
-				       metric->of_gpus ? answer->gpus.items[k].key.gpu : "");
-	}
-	return r < 0 ? r : scan(search, HISTORY_SERIES, visit_series);
-}
-
 int history_answer(const struct history_query *query, struct history_db *const *dbs, size_t count,
 		   struct history_answer *ret)
 {
@@ -371,5 +306,5 @@ int history_answer(const struct history_query *query, struct history_db *const *
 	if (r >= 0 && query->limit > 0)
 		r = find_rows(&search);
 	history_entries_done(&search.tally);
-	return r < 0 ? r : find_series(&search);
+	return r < 0 ? r : history_find_series(query, dbs, count, ret);
 }

@@ -59,4 +59,7 @@ struct history_answer {
 int history_answer(const struct history_query *query, struct history_db *const *dbs, size_t count,
 		   struct history_answer *ret);
 
+/* The GPU's place among the answer's, or their count if it has none. */
+size_t history_answer_gpu(const struct history_answer *answer, const char *gpu);
+
 void history_answer_done(struct history_answer *answer);

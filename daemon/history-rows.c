@@ -9,7 +9,7 @@
 /* clang-format off */
 enum statement {
 	ADD_STEP, ADD_SUBJECT, ADD_ENTRY, REMOVE_STEP, REMOVE_ENTRY, NEXT_STEP, OLDEST_STEP,
-	READ_STEP, READ_SURPLUS, EXTENT, SCAN, DESCRIBE, STATEMENTS
+	READ_STEP, READ_SURPLUS, COUNT_KIND, EXTENT, SCAN, DESCRIBE, STATEMENTS
 };
 
 /* Parameters 1 and 2 are a step or a range, and 3 to 6 the rest of a key. */
@@ -47,6 +47,7 @@ static const char *const statements[STATEMENTS] = {
 		" (SELECT kind, uid FROM entries WHERE " IN_STEP " AND kind > ?4 AND subject != 0"
 		" GROUP BY kind, uid HAVING count(*) > ?3 LIMIT 1)"
 		" ORDER BY coalesce(sum, 0) DESC, peak DESC, seen_ms DESC LIMIT -1 OFFSET ?3",
+	[COUNT_KIND] = "SELECT count(*) FROM entries WHERE " IN_STEP " AND kind = ?3",
 	[EXTENT] = "SELECT min(first_ms), max(last_ms), max(length_s) FROM steps WHERE " IN_RANGE,
 	[SCAN] = "SELECT " ENTRY ", first_ms, last_ms FROM steps CROSS JOIN entries"
 		" USING (length_s, time_s) WHERE " IN_RANGE " AND kind = ?3",
@@ -252,10 +253,26 @@ int history_rows_read_step(struct history_db *db, const struct history_step *ste
 	return read_entries(db, READ_STEP, step, offset, count, entries);
 }
 
-int history_rows_read_surplus(struct history_db *db, const struct history_step *step, size_t keep,
+static int count_gpus(struct history_db *db, const struct history_step *step)
+{
+	_cleanup_reset_ sqlite3_stmt *statement = NULL;
+	int r = prepare(db, COUNT_KIND, step->length_s, step->time_s, &statement);
+
+	if (r < 0)
+		return r;
+	sqlite3_bind_int(statement, 3, HISTORY_GPU);
+	r = history_db_next_row(statement);
+	return r > 0 ? MIN(sqlite3_column_int(statement, 0), GPUS_MAX) : r;
+}
+
+int history_rows_read_surplus(struct history_db *db, const struct history_step *step,
 			      struct history_entries *entries)
 {
-	return read_entries(db, READ_SURPLUS, step, keep, HISTORY_USER, entries);
+	int r = count_gpus(db, step);
+
+	return r < 0 ? r
+		     : read_entries(db, READ_SURPLUS, step, history_own_entries_max((size_t)r),
+				    HISTORY_USER, entries);
 }
 
 int history_rows_widen_extent(struct history_db *db, struct history_range range,

@@ -38,8 +38,8 @@ int history_rows_oldest_step(struct history_db *db, int64_t length_s, struct his
 /* These two append entries with their texts. After an error, those before it are there. */
 int history_rows_read_step(struct history_db *db, const struct history_step *step, size_t offset,
 			   size_t count, struct history_entries *entries);
-/* Those beyond the `keep` largest, of the first kind and user that has more. */
-int history_rows_read_surplus(struct history_db *db, const struct history_step *step, size_t keep,
+/* The smallest of the first kind and user that has more than history_own_entries_max(). */
+int history_rows_read_surplus(struct history_db *db, const struct history_step *step,
 			      struct history_entries *entries);
 
 int history_rows_widen_extent(struct history_db *db, struct history_range range,

@@ -4,11 +4,13 @@
 
 #include "common/text.h"
 
-/* Of one kind, user and minute. Twice as many may be busy, so that idle ones hide none of those. */
-#define OWN_ENTRIES_MAX ((size_t)128)
-/* Beyond the first, only sums get new entries. */
-#define SUBJECT_ENTRIES_MAX 4096
-#define ENTRIES_MAX 8192
+/*
+ * In a minute: of one kind and user, as a multiple of what is stored; and of all users. Twice as
+ * many may be busy, so that idle ones hide none of those. Beyond that, only sums get new entries.
+ */
+#define OWN_ENTRIES_FACTOR 4
+#define SUBJECT_ENTRIES_MAX ((size_t)4096)
+#define ENTRIES_MAX 16384
 /* A sample or a reading that is this much overdue says nothing of the time since the last one. */
 #define OVERDUE_MS 5000
 #define GPU_POWER_MAX_W 5000
@@ -20,7 +22,6 @@ struct slice {
 	int64_t time_s, end_ms;
 	double ms;
 	const char *gpu;
-	double mj_per_percent;
 };
 
 void history_sampler_done(struct history_sampler *sampler)
@@ -29,15 +30,20 @@ void history_sampler_done(struct history_sampler *sampler)
 	free(sampler->meters);
 }
 
-static bool has_room(const struct history_entries *entries, const struct history_key *key,
-		     bool is_busy)
+static bool has_room(const struct slice *slice, const struct history_key *key, bool is_busy)
 {
-	struct history_key bound = { key->time_s, key->kind, key->uid, HISTORY_OTHERS, "" };
-	size_t begin = history_entries_search(entries, &bound);
+	const struct history_entries *entries = &slice->sampler->entries;
+	struct history_key bound = { key->time_s, HISTORY_PROCESS, 0, HISTORY_OTHERS, "" };
+	size_t all = entries->count - history_entries_search(entries, &bound), begin;
 
+	bound.kind = key->kind;
+	bound.uid = key->uid;
+	begin = history_entries_search(entries, &bound);
 	bound.subject = INT64_MAX;
-	return entries->count < SUBJECT_ENTRIES_MAX &&
-	       history_entries_search(entries, &bound) - begin < OWN_ENTRIES_MAX * (1 + is_busy);
+	return all < SUBJECT_ENTRIES_MAX << is_busy &&
+	       history_entries_search(entries, &bound) - begin <
+		       OWN_ENTRIES_FACTOR * history_own_entries_max(slice->store->gpu_count)
+			       << is_busy;
 }
 
 /* `level` is what the peak is taken of. Those of several calls in one sample add up. */
@@ -52,7 +58,7 @@ static struct history_entry *add(const struct slice *slice, struct history_key k
 	key.time_s = slice->time_s;
 	text_copy(key.gpu, sizeof(key.gpu), slice->gpu);
 	entry = history_entries_find(entries, &key);
-	if (!entry && key.kind > HISTORY_USER && !has_room(entries, &key, value > 0)) {
+	if (!entry && key.kind > HISTORY_USER && !has_room(slice, &key, value > 0)) {
 		key.subject = HISTORY_OTHERS;
 		entry = history_entries_find(entries, &key);
 	}
@@ -104,7 +110,7 @@ static void add_series(const struct slice *slice, const struct metric_group *gro
 
 /* Each way of grouping has entries of its own: a group's peak is not the sum of its members'. */
 static void add_process(const struct slice *slice, const struct process *process, double percent,
-			double bytes)
+			double energy_mj, double bytes)
 {
 	const struct process_origin *origin = &process->origin;
 	const char *const texts[HISTORY_TEXTS] = {
@@ -126,22 +132,13 @@ static void add_process(const struct slice *slice, const struct process *process
 		if (kind == HISTORY_PROCESS)
 			key.subject =
 				history_process_subject(process->info.id, slice->sampler->boot_id);
-		entry = add(slice, key, percent, percent * slice->mj_per_percent, bytes);
+		entry = add(slice, key, percent, energy_mj, bytes);
 		for (enum history_text text = 0; entry && text < HISTORY_TEXTS; text++)
 			if (text == HISTORY_TEXT_USER ||
 			    (entry->key.subject != HISTORY_OTHERS &&
 			     (kind == HISTORY_PROCESS || text == labels[kind])))
 				history_entry_set_text(entry, text, texts[text]);
 	}
-}
-
-static const struct process_gpu *use_of(const struct store *store, const struct process *process,
-					const char *gpu)
-{
-	for (size_t i = 0; process_in_sample(process, store->sample) && i < process->gpu_count; i++)
-		if (strcmp(process->gpus[i].id, gpu) == 0)
-			return &process->gpus[i];
-	return NULL;
 }
 
 /* An energy counter misses nothing between two samples, so it is preferred while it moves. */
@@ -160,7 +157,8 @@ static double power_of(struct history_meter *meter, const struct gpu *gpu)
 	return isnan(power_w) ? values[GPU_POWER] : power_w;
 }
 
-static void add_gpu(struct slice *slice, const struct gpu *gpu, double power_w)
+/* `claimed` is its processes' load. Returns the energy of a percent of that. */
+static double add_gpu(struct slice *slice, const struct gpu *gpu, double power_w, double claimed)
 {
 	const struct store *store = slice->store;
 	const struct gpu_sample *sample = &gpu->sample;
@@ -169,33 +167,59 @@ static void add_gpu(struct slice *slice, const struct gpu *gpu, double power_w)
 			  ns_to_ms(SUB_OR_ZERO(store->sample_ns, sample->read_ns)) <
 				  (double)store->interval_ms + OVERDUE_MS;
 	double busy = sample->state == GPU_ASLEEP ? 0 : is_current ? sample->values[GPU_BUSY] : NAN;
-	double energy_mj = is_current ? power_w * slice->ms : NAN, claimed = NAN, unclaimed;
+	double energy_mj = is_current ? power_w * slice->ms : NAN, unclaimed, mj_per_percent;
 
 	slice->gpu = gpu->info.id;
 	if (is_current)
 		add_series(slice, &gpu_metrics, sample->values);
-	for (size_t i = 0; i < store->process_count; i++) {
-		const struct process_gpu *use = use_of(store, store->processes[i], slice->gpu);
-
-		claimed = add_known(claimed, use ? use->values[USE_BUSY] : NAN);
-	}
 	/* Processes on different engines can be busy for more than 100 % together. */
 	busy = fmax(busy, claimed);
 	unclaimed = busy - fmax(claimed, 0);
-	slice->mj_per_percent = energy_mj / fmax(busy, 100);
+	mj_per_percent = energy_mj / fmax(busy, 100);
 	add_total(slice, HISTORY_GPU, busy, energy_mj,
 		  is_current ? sample->values[GPU_VRAM_USED] : NAN);
 	if (busy < 100)
-		add_total(slice, HISTORY_IDLE, NAN, (100 - busy) * slice->mj_per_percent, NAN);
+		add_total(slice, HISTORY_IDLE, NAN, (100 - busy) * mj_per_percent, NAN);
 	if (unclaimed > 0 || (isnan(busy) && !isnan(energy_mj)))
 		add_total(slice, HISTORY_UNATTRIBUTED, unclaimed,
-			  isnan(busy) ? energy_mj : unclaimed * slice->mj_per_percent, NAN);
-	for (size_t i = 0; i < store->process_count; i++) {
-		const struct process_gpu *use = use_of(store, store->processes[i], slice->gpu);
+			  isnan(busy) ? energy_mj : unclaimed * mj_per_percent, NAN);
+	return mj_per_percent;
+}
 
-		if (use)
-			add_process(slice, store->processes[i], use->values[USE_BUSY],
+static size_t count_uses(const struct store *store, const struct process *process)
+{
+	return process_in_sample(process, store->sample) ? process->gpu_count : 0;
+}
+
+static void add_gpus(struct slice *slice)
+{
+	const struct store *store = slice->store;
+	struct process *const *end = store->processes + store->process_count;
+	double claimed[GPUS_MAX], mj_per_percent[GPUS_MAX];
+
+	metrics_set_unknown(claimed, store->gpu_count);
+	for (struct process *const *process = store->processes; process < end; process++) {
+		for (size_t i = 0; i < count_uses(store, *process); i++) {
+			const struct process_gpu *use = &(*process)->gpus[i];
+
+			claimed[use->index] = add_known(claimed[use->index], use->values[USE_BUSY]);
+		}
+	}
+	for (size_t i = 0; i < store->gpu_count; i++) {
+		const struct gpu *gpu = &store->gpus[i];
+
+		mj_per_percent[i] =
+			add_gpu(slice, gpu, power_of(&slice->sampler->meters[i], gpu), claimed[i]);
+	}
+	for (struct process *const *process = store->processes; process < end; process++) {
+		for (size_t i = 0; i < count_uses(store, *process); i++) {
+			const struct process_gpu *use = &(*process)->gpus[i];
+			double percent = use->values[USE_BUSY];
+
+			slice->gpu = use->id;
+			add_process(slice, *process, percent, percent * mj_per_percent[use->index],
 				    use->values[USE_MEMORY]);
+		}
 	}
 }
 
@@ -212,7 +236,7 @@ static void add_clientless(struct slice *slice, const struct process *process)
 	for (size_t i = 0; !*slice->gpu && i < process->ioctl_count; i++)
 		if (process->ioctls[i].label.gpu)
 			slice->gpu = process->ioctls[i].label.gpu;
-	add_process(slice, process, NAN, NAN);
+	add_process(slice, process, NAN, NAN, NAN);
 }
 
 /* The time that the sample stands for. The monotonic clock leaves a suspend out. */
@@ -246,8 +270,7 @@ void history_sampler_add(struct history_sampler *sampler, const struct store *st
 		sampler->meters[sampler->meter_count].gpu[0] = '\0';
 	add_total(&slice, HISTORY_WATCH, NAN, NAN, NAN);
 	add_series(&slice, &host_metrics, store->host.values);
-	for (size_t i = 0; i < store->gpu_count; i++)
-		add_gpu(&slice, &store->gpus[i], power_of(&sampler->meters[i], &store->gpus[i]));
+	add_gpus(&slice);
 	for (size_t i = 0; i < store->process_count; i++)
 		add_clientless(&slice, store->processes[i]);
 }

@@ -68,7 +68,7 @@ static int fold(struct history_db *db, const struct history_step *step)
 
 	for (;;) {
 		_cleanup_entries_ struct history_entries surplus = { 0 };
-		int r = history_rows_read_surplus(db, step, HISTORY_OWN_ENTRIES_MAX, &surplus);
+		int r = history_rows_read_surplus(db, step, &surplus);
 
 		if (r < 0 || surplus.count == 0)
 			return r;

@@ -6,9 +6,6 @@
 
 #include "daemon/history-rows.h"
 
-/* Entries of one kind that a user has in a step, beside the one for all the others. */
-#define HISTORY_OWN_ENTRIES_MAX 32
-
 struct history_work {
 	struct history_db *db;
 	uint64_t deadline_ns;

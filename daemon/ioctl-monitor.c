@@ -38,24 +38,23 @@ static void on_stall(struct stall *stall, struct ioctl_target target, void *user
 static struct process_ioctl *entry_for(struct ioctl_monitor *monitor, struct process *process,
 				       struct ioctl_target target)
 {
-	struct process_ioctl *entries = process->ioctls;
-	size_t count = process->ioctl_count;
+	struct process_ioctl *entry;
 
-	for (size_t i = 0; i < count; i++)
-		if (entries[i].device == target.device && entries[i].number == target.number)
-			return &entries[i];
-	entries = count < PROCESS_IOCTLS_MAX ? reallocarray(entries, count + 1, sizeof(*entries))
-					     : NULL;
-	if (!entries)
+	for (size_t i = 0; i < process->ioctl_count; i++) {
+		entry = &process->ioctls[i];
+		if (entry->device == target.device && entry->number == target.number)
+			return entry;
+	}
+	if (process->ioctl_count == PROCESS_IOCTLS_MAX ||
+	    ARRAY_GROW(process->ioctls, process->ioctl_capacity, process->ioctl_count + 1) < 0)
 		return NULL;
-	entries[count] = (struct process_ioctl){
+	entry = &process->ioctls[process->ioctl_count++];
+	*entry = (struct process_ioctl){
 		.device = target.device,
 		.number = target.number,
 		.label = gpu_monitor_label(monitor->gpus, target.device, target.number),
 	};
-	process->ioctls = entries;
-	process->ioctl_count++;
-	return &entries[count];
+	return entry;
 }
 
 static bool on_totals(const struct process_info *info, struct ioctl_target target,

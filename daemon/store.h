@@ -39,6 +39,7 @@ struct process_gpu {
 	const char *id; /* lives as long as the daemon */
 	double values[USE_METRICS];
 	struct gpu_use use;
+	size_t index; /* among the store's GPUs */
 };
 
 /* The counters that the next sample's rates are taken from. */
@@ -88,7 +89,7 @@ struct process {
 	size_t gpu_count, gpu_capacity;
 
 	struct process_ioctl *ioctls;
-	size_t ioctl_count;
+	size_t ioctl_count, ioctl_capacity;
 	uint64_t ioctl_sample; /* the last in which it made one */
 
 	bool has_shim;             /* now or earlier */

@@ -104,7 +104,8 @@ static void add_energy(struct device_totals *device, double counter_j)
 	device->counter_j = counter_j;
 }
 
-static void add_gpu(struct totals *totals, const struct gpu *gpu, uint64_t now_ns)
+/* Returns the seconds that its clients' loads are of. */
+static double add_gpu(struct totals *totals, const struct gpu *gpu, uint64_t now_ns)
 {
 	struct device_totals *device = device_for(totals, gpu->info.id);
 	const struct gpu_sample *sample = &gpu->sample;
@@ -112,14 +113,15 @@ static void add_gpu(struct totals *totals, const struct gpu *gpu, uint64_t now_n
 	uint64_t end_ns = was_read ? sample->read_ns : now_ns;
 
 	if (!device)
-		return;
+		return NAN;
 	add_energy(device, sample->values[GPU_ENERGY]);
 	/* A read that is late gives no loads now, and those of the whole time when it ends. */
-	if (sample->state == GPU_ACTIVE && !was_read)
-		return;
-	device->read_ns = sample->read_ns;
-	device->from_ns = device->to_ns ? device->to_ns : end_ns;
-	device->to_ns = MAX(device->from_ns, end_ns);
+	if (sample->state != GPU_ACTIVE || was_read) {
+		device->read_ns = sample->read_ns;
+		device->from_ns = device->to_ns ? device->to_ns : end_ns;
+		device->to_ns = MAX(device->from_ns, end_ns);
+	}
+	return ns_to_s(device->to_ns - device->from_ns);
 }
 
 static void add_share(struct account *account, const struct gpu_share *more)
@@ -149,7 +151,8 @@ static void move_frames(struct frame_totals *to, struct frame_totals *from)
 	*from = (struct frame_totals){ 0 };
 }
 
-static void add_process(struct totals *totals, struct process *process, uint64_t now_ns)
+static void add_process(struct totals *totals, struct process *process, const double *spans_s,
+			uint64_t now_ns)
 {
 	struct user_account *user = account_of_user(totals, process->info.uid, now_ns);
 	struct program_account *program =
@@ -162,11 +165,9 @@ static void add_process(struct totals *totals, struct process *process, uint64_t
 	move_frames(&program->frames, &process->totals.frames);
 	for (size_t i = 0; i < process->gpu_count; i++) {
 		const struct process_gpu *use = &process->gpus[i];
-		const struct device_totals *device = totals_find_device(totals, use->id);
-		double span_s = device ? ns_to_s(device->to_ns - device->from_ns) : NAN;
 		const struct gpu_share share = {
 			.gpu = use->id,
-			.seconds = use->values[USE_BUSY] / 100 * span_s,
+			.seconds = use->values[USE_BUSY] / 100 * spans_s[use->index],
 			.memory_bytes = use->values[USE_MEMORY],
 		};
 
@@ -200,9 +201,10 @@ static bool has_figures(const struct process *process)
 void totals_add_sample(struct store *store, uint64_t now_ns)
 {
 	struct totals *totals = &store->totals;
+	double spans_s[GPUS_MAX];
 
 	for (size_t i = 0; i < store->gpu_count; i++)
-		add_gpu(totals, &store->gpus[i], now_ns);
+		spans_s[i] = add_gpu(totals, &store->gpus[i], now_ns);
 	for (size_t i = 0; i < store->host.zone_count; i++)
 		add_energy(device_for(totals, store->host.zones[i].id),
 			   store->host.zones[i].values[RAPL_ENERGY]);
@@ -213,5 +215,5 @@ void totals_add_sample(struct store *store, uint64_t now_ns)
 		forget_user_memory(&totals->users[i]);
 	for (size_t i = 0; i < store->process_count; i++)
 		if (has_figures(store->processes[i]))
-			add_process(totals, store->processes[i], now_ns);
+			add_process(totals, store->processes[i], spans_s, now_ns);
 }

@@ -4,14 +4,13 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
+#include "common/probe-limits.h"
 #include "common/text.h"
 
 #define DRM_CLASS "sys/class/drm"
 #define ACCEL_CLASS "sys/class/accel"
 /* Without its nvidia-drm module, as on most servers, NVIDIA's driver has no card. */
 #define NVIDIA_DEVICES "sys/bus/pci/drivers/nvidia"
-#define DRM_MAJOR 226
-#define ACCEL_MAJOR 261
 
 /* The number in "card1" or "renderD128", but -1 for a connector such as "card1-DP-2". */
 static int node_minor(const char *name, const char *prefix)
@@ -144,7 +143,7 @@ static int add_devices(const struct rootfs *root, const struct place *place,
 		found.inode = rootfs_inode(root, "%s", found.path);
 		while (i < *count && devices[i].inode != found.inode)
 			i++;
-		if (found.inode == 0 || i == GPUS_MAX)
+		if (found.inode == 0 || i == GPUS_FOUND_MAX)
 			continue;
 		if (i == *count) {
 			found.info.accelerator = is_node(entry->d_name, "accel");
@@ -156,7 +155,7 @@ static int add_devices(const struct rootfs *root, const struct place *place,
 	return 0;
 }
 
-int gpu_discover(const struct rootfs *root, struct gpu_device *devices)
+int gpu_discover(const struct rootfs *root, struct gpu_device devices[static GPUS_FOUND_MAX])
 {
 	size_t count = 0;
 	int r = add_devices(root, &places[0], devices, &count);

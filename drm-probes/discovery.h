@@ -16,8 +16,11 @@ struct gpu_device {
 	size_t node_count;
 };
 
-/* Fills at most GPUS_MAX devices, in card order. Returns how many, or a negative errno. */
-int gpu_discover(const struct rootfs *root, struct gpu_device *devices);
+/* One more than the daemon follows, so that it can tell when there are too many. */
+#define GPUS_FOUND_MAX (GPUS_MAX + 1)
+
+/* Fills the devices in card order. Returns how many, or a negative errno. */
+int gpu_discover(const struct rootfs *root, struct gpu_device devices[static GPUS_FOUND_MAX]);
 
 /* A number that changes when devices come or go. Far cheaper than gpu_discover(). */
 uint64_t gpu_nodes_signature(const struct rootfs *root);

@@ -111,13 +111,14 @@ static void read_gpu(struct machine *machine, struct gpu_probe *probe, struct gp
 	if (result.source)
 		machine->store->sources[result.source] = result.status;
 	for (size_t i = 0; i < result.use_count; i++)
-		gpu_use_add(machine->store, &machine->root, gpu->info.id, &result.uses[i], false);
+		gpu_use_add(machine->store, &machine->root, gpu->info.id, gpu, &result.uses[i],
+			    false);
 	free(result.uses);
 }
 
 static void find_gpus(struct machine *machine, struct gpu_probe *probes[static PROBES_MAX])
 {
-	static struct gpu_device devices[GPUS_MAX];
+	static struct gpu_device devices[GPUS_FOUND_MAX];
 	int count = gpu_discover(&machine->root, devices);
 	struct store *store = machine->store;
 

@@ -17,7 +17,7 @@ int rig_teardown(void **state)
 
 void rig_start(const char *driver)
 {
-	static struct gpu_device devices[GPUS_MAX];
+	static struct gpu_device devices[GPUS_FOUND_MAX];
 
 	if (!rootfs_inode(&scratch, DEVICE "/uevent"))
 		put(DEVICE "/uevent", "PCI_SLOT_NAME=0000:03:00.0\n");

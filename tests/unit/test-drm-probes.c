@@ -13,7 +13,7 @@
 /* The compiler's reading of libdrm's headers checks the generator's. */
 #define assert_named(driver, macro) assert_string_equal(ioctl_name(driver, _IOC_NR(macro)), #macro)
 
-static struct gpu_device devices[GPUS_MAX];
+static struct gpu_device devices[GPUS_FOUND_MAX];
 
 static void names_match_libdrm(void **state)
 {

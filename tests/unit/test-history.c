@@ -537,6 +537,52 @@ static void carrying_over_goes_on_where_it_had_to_stop(void **state)
 	assert_file_is_sound();
 }
 
+/* As on a server whose containers all run as root, with more GPUs than a word has bits. */
+static void each_of_many_gpus_keeps_its_own_processes_and_series(void **state)
+{
+	enum {
+		PER_GPU = 3
+	};
+	struct history_query query = everything(HISTORY_PROCESS);
+
+	store->gpu_count = GPUS_MAX;
+	for (size_t i = 0; i < GPUS_MAX; i++) {
+		struct gpu *gpu = &store->gpus[i];
+
+		*gpu = (struct gpu){ .sample.state = GPU_IDLE };
+		snprintf(gpu->info.id, sizeof(gpu->info.id), "gpu%03zu", i);
+		for (size_t k = 0; k < GPU_METRICS; k++)
+			gpu->sample.values[k] = k == GPU_ENERGY ? NAN : 1;
+		gpu->sample.values[GPU_POWER] = (double)(100 + i);
+		for (size_t k = 0; k < PER_GPU; k++) {
+			struct process_gpu *use =
+				start((pid_t)(1 + PER_GPU * i + k), 0, 10, 1)->gpus;
+
+			use->id = gpu->info.id;
+			use->index = i;
+		}
+	}
+	run_minutes(1);
+	query.range.since_ms = wall_ms - 1;
+	query.metrics[query.metric_count++] = (struct history_metric){ "clock_mhz", true };
+	query.metrics[query.metric_count++] = (struct history_metric){ "power_w", true };
+	ask(query);
+
+	assert_int_equal(sampler.dropped_count + archive.dropped_count, 0);
+	assert_int_equal(answer.gpus.count, GPUS_MAX);
+	assert_null(row(HISTORY_PROCESS, HISTORY_OTHERS));
+	for (size_t i = 0; i < (size_t)PER_GPU * GPUS_MAX; i++) {
+		const struct history_entry *entry = &answer.rows.items[i];
+		size_t gpu = (size_t)(history_subject_pid(entry->key.subject) - 1) / PER_GPU;
+
+		assert_use(&entry->figures, 6, 6 * (100 + (double)gpu));
+		for (size_t k = 0; k < GPUS_MAX; k++)
+			assert_int_equal(history_has_gpu(&entry->gpus, k), k == gpu);
+	}
+	for (size_t i = 0; i < GPUS_MAX; i++)
+		assert_near(answer.series[GPUS_MAX + i].points[0].peak, 100 + (double)i, 0);
+}
+
 #define history_test(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 int main(void)
@@ -555,6 +601,7 @@ int main(void)
 		history_test(the_oldest_days_go_last_of_all_and_are_counted),
 		history_test(a_long_range_is_exact_and_survives_a_lower_limit),
 		history_test(memory_keeps_the_totals_while_the_file_cannot_be_had),
+		history_test(each_of_many_gpus_keeps_its_own_processes_and_series),
 		history_test(any_page_can_be_damaged),
 		history_test(most_of_a_file_that_was_cut_short_is_carried_over),
 		history_test(carrying_over_goes_on_where_it_had_to_stop),
