@@ -14,6 +14,7 @@ import frames  # noqa: E402
 import probes  # noqa: E402
 import reports  # noqa: E402
 import sampling  # noqa: E402
+import scale  # noqa: E402
 import serving  # noqa: E402
 import shim  # noqa: E402
 import soak  # noqa: E402
@@ -58,7 +59,8 @@ def run_part(part: str) -> None:
                  "causes": causes.confusion, "serving": serving.under_load,
                  "memory": serving.beside_node_exporter, "soak": soak.with_churn,
                  "profile": experiments.beside_apitrace, "captures": frames.captures,
-                 "verdicts": experiments.verdicts, "dashboard": dashboard.in_browser}[part](daemon)
+                 "verdicts": experiments.verdicts, "dashboard": dashboard.in_browser,
+                 "scale": scale.tenfold}[part](daemon)
         finally:
             daemon.stop()
 
@@ -67,7 +69,7 @@ def main() -> int:
     guest: list[str | Path] = [sys.executable, SOURCE / "tools/guest.py", "--timeout", "900", "--"]
     places: dict[str, list[str | Path]] = {
         "shim": [], "daemon": [], "reports": [], "serving": [], "memory": [], "soak": [],
-        "profile": [], "verdicts": [], "captures": [], "dashboard": [],
+        "profile": [], "verdicts": [], "captures": [], "dashboard": [], "scale": [],
         "sampling": ["unshare", "--map-root-user", "--mount"], "probes": guest, "clients": guest,
         "causes": guest}
     if sys.argv[1:2] == ["--here"]:
