@@ -1,13 +1,15 @@
 #include "gl-shim/backlog.h"
 
+#include "gl-shim/shim.h"
+
 static struct slot {
 	_Atomic uint64_t stamp; /* whole(position) of the frame in it; one less while it changes */
 	_Atomic uint64_t passed_over; /* whole(position) of the last writer to find it taken */
 	struct shim_frame frame;
 } slots[BACKLOG_FRAMES];
 
-static _Atomic uint64_t next_position;
-static uint64_t first_position;
+static SWAP_DATA _Atomic uint64_t next_position;
+static SWAP_DATA uint64_t first_position;
 
 static uint64_t whole(uint64_t position)
 {
@@ -21,7 +23,7 @@ void backlog_prepare(void)
 }
 
 /* A thread can be held up for a whole lap. Others then pass over its slot, and never wait. */
-void backlog_add(const struct shim_frame *frame)
+SWAP_CODE void backlog_add(const struct shim_frame *frame)
 {
 	for (unsigned int tries = 0; tries < BACKLOG_FRAMES; tries++) {
 		uint64_t position = next_position++;
@@ -41,7 +43,7 @@ void backlog_add(const struct shim_frame *frame)
 	}
 }
 
-bool backlog_next(uint64_t *cursor, struct shim_frame *ret)
+SWAP_CODE bool backlog_next(uint64_t *cursor, struct shim_frame *ret)
 {
 	uint64_t end = next_position;
 

@@ -18,8 +18,8 @@ static struct client {
 	uint32_t measures;
 } clients[SHIM_CLIENTS_MAX];
 
-static _Atomic uint64_t poll_ns = UINT64_MAX;
-static _Atomic uint32_t wanted;
+static SWAP_DATA _Atomic uint64_t poll_ns = UINT64_MAX;
+static SWAP_DATA _Atomic uint32_t wanted;
 
 static void drop(struct client *client)
 {
@@ -82,7 +82,7 @@ static void admit(int fd)
 	close(fd);
 }
 
-static void serve(int newcomer, uint64_t now_ns, const void *near)
+static RARE_CODE void serve(int newcomer, uint64_t now_ns, const void *near)
 {
 	NO_CANCELLATION_IN_SCOPE;
 	uint32_t measures = 0;
@@ -98,7 +98,7 @@ static void serve(int newcomer, uint64_t now_ns, const void *near)
 	admit(newcomer);
 }
 
-uint32_t control_serve(uint64_t now_ns, const void *near)
+SWAP_CODE uint32_t control_serve(uint64_t now_ns, const void *near)
 {
 	if ((link_has_client() || now_ns >= poll_ns) && queries_can_call() && try_claim(&busy)) {
 		serve(link_take_client(), now_ns, near);

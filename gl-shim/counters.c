@@ -16,7 +16,7 @@ static struct block {
 	uint64_t taken[THREAD_COUNTERS];
 } blocks[THREADS_MAX];
 
-static _Atomic unsigned int blocks_used;
+static SWAP_DATA _Atomic unsigned int blocks_used;
 
 SHIM_THREAD_LOCAL struct shim_thread shim_thread;
 static SHIM_THREAD_LOCAL struct block *own;
@@ -45,7 +45,7 @@ void counts_attach(void)
 	call_at_thread_exit();
 }
 
-struct thread_counts *counts_mute(void)
+SWAP_CODE struct thread_counts *counts_mute(void)
 {
 	struct thread_counts *before = shim_thread.counts;
 
@@ -53,7 +53,7 @@ struct thread_counts *counts_mute(void)
 	return before;
 }
 
-bool counts_are_muted(void)
+SWAP_CODE bool counts_are_muted(void)
 {
 	return shim_thread.counts == &sink;
 }
@@ -99,7 +99,7 @@ static void derive(const uint64_t n[static THREAD_COUNTERS], struct gl_counts *r
 		gl_count_set(ret, counter, counts[counter]);
 }
 
-void counts_take(uint64_t now_ns, struct shim_frame *frame)
+SWAP_CODE void counts_take(uint64_t now_ns, struct shim_frame *frame)
 {
 	uint64_t sums[THREAD_COUNTERS] = { 0 };
 

@@ -9,7 +9,7 @@
 #include "gl-shim/shim.h"
 #include "gl-shim/usage.h"
 
-static struct window {
+static SWAP_DATA struct window {
 	_Atomic uint64_t surface;
 	_Atomic uint64_t end_ns; /* of its last frame */
 	atomic_flag busy;        /* whoever sets it owns the rest */
@@ -38,7 +38,7 @@ static void forget_parent(void)
 AFTER_FORK(forget_parent)
 
 /* The surface's own entry, or else the one that has been unused for longest. */
-static struct window *find_window(uint64_t surface)
+static SWAP_CODE struct window *find_window(uint64_t surface)
 {
 	struct window *oldest = windows;
 
@@ -106,7 +106,7 @@ static bool record(const struct swap *swap, uint64_t end_ns, struct shim_frame *
 	return true;
 }
 
-struct swap swap_begin(enum swap_call call, uint64_t surface)
+SWAP_CODE struct swap swap_begin(enum swap_call call, uint64_t surface)
 {
 	KEEP_ERRNO_IN_SCOPE;
 	struct swap swap = { .call = call, .surface = surface };
@@ -117,7 +117,7 @@ struct swap swap_begin(enum swap_call call, uint64_t surface)
 	return swap;
 }
 
-void swap_end(const struct swap *swap, struct shim_frame *frame, before_frame_fn *before)
+SWAP_CODE void swap_end(const struct swap *swap, struct shim_frame *frame, before_frame_fn *before)
 {
 	KEEP_ERRNO_IN_SCOPE;
 	uint64_t now_ns = monotonic_ns();

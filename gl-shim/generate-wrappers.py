@@ -32,7 +32,7 @@ static {result} wrap_{name}({declared})
 }}"""
 
 QUICKLY_TIMED = """
-static void wrap_{name}({declared})
+static SWAP_CODE void wrap_{name}({declared})
 {{
     void (*real)({declared}) = shim_thread.real;
     uint64_t start_ns = 0;

@@ -27,7 +27,7 @@ static void send_if_whole(struct waiting_frame *frame)
 	frame->id = 0;
 }
 
-void gpu_frame_next(const struct shim_frame *ended, uint32_t measures)
+SWAP_CODE void gpu_frame_next(const struct shim_frame *ended, uint32_t measures)
 {
 	if (drawing) {
 		drawing->number = ended->number;
@@ -39,7 +39,7 @@ void gpu_frame_next(const struct shim_frame *ended, uint32_t measures)
 		*drawing = (struct waiting_frame){ .id = ++last_id, .sums.measured = measures };
 }
 
-uint32_t gpu_frame_measures(void)
+SWAP_CODE uint32_t gpu_frame_measures(void)
 {
 	return drawing ? drawing->sums.measured : 0;
 }

@@ -22,7 +22,7 @@ struct hooked {
 	struct thread_counts *counts;
 };
 
-static struct hooked hook_enter(void)
+static SWAP_CODE struct hooked hook_enter(void)
 {
 	bool is_outermost = !counts_are_muted();
 	struct hooked call = { shim_thread.real, shim_thread.real, is_outermost, counts_mute() };
@@ -52,7 +52,8 @@ void *hook_get_proc(const char *name)
 	return lookup_wrap(name, real(name), __builtin_return_address(0));
 }
 
-static struct swap before_swap(const struct hooked *call, enum swap_call which, uint64_t surface)
+static SWAP_CODE struct swap before_swap(const struct hooked *call, enum swap_call which,
+					 uint64_t surface)
 {
 	if (!call->is_outermost || sandbox_is_on())
 		return (struct swap){ 0 };
@@ -69,7 +70,7 @@ static void send_details(const struct shim_frame *frame)
 	regions_send_open(frame);
 }
 
-static bool after_swap(const struct hooked *call, const struct swap *swap, bool succeeded)
+static SWAP_CODE bool after_swap(const struct hooked *call, const struct swap *swap, bool succeeded)
 {
 	KEEP_ERRNO_IN_SCOPE;
 	struct shim_frame frame = { .renderer = context_current()->renderer };
@@ -98,7 +99,7 @@ static bool after_swap(const struct hooked *call, const struct swap *swap, bool 
 	return true;
 }
 
-void hook_glXSwapBuffers(void *display, xid drawable)
+SWAP_CODE void hook_glXSwapBuffers(void *display, xid drawable)
 {
 	ENTER(hook_glXSwapBuffers);
 	struct swap swap = before_swap(&call, SWAP_GLX, drawable);
@@ -107,8 +108,8 @@ void hook_glXSwapBuffers(void *display, xid drawable)
 	after_swap(&call, &swap, true);
 }
 
-int64_t hook_glXSwapBuffersMscOML(void *display, xid drawable, int64_t target, int64_t divisor,
-				  int64_t remainder)
+SWAP_CODE int64_t hook_glXSwapBuffersMscOML(void *display, xid drawable, int64_t target,
+					    int64_t divisor, int64_t remainder)
 {
 	ENTER(hook_glXSwapBuffersMscOML);
 	struct swap swap = before_swap(&call, SWAP_GLX_MSC, drawable);
@@ -118,7 +119,7 @@ int64_t hook_glXSwapBuffersMscOML(void *display, xid drawable, int64_t target, i
 	return result;
 }
 
-unsigned int hook_eglSwapBuffers(void *display, void *surface)
+SWAP_CODE unsigned int hook_eglSwapBuffers(void *display, void *surface)
 {
 	ENTER(hook_eglSwapBuffers);
 	struct swap swap = before_swap(&call, SWAP_EGL, (uintptr_t)surface);
@@ -126,8 +127,8 @@ unsigned int hook_eglSwapBuffers(void *display, void *surface)
 	return after_swap(&call, &swap, real(display, surface));
 }
 
-static unsigned int swap_with_damage(enum swap_call which, void *display, void *surface,
-				     const int *rects, int count)
+static SWAP_CODE unsigned int swap_with_damage(enum swap_call which, void *display, void *surface,
+					       const int *rects, int count)
 {
 	ENTER(hook_eglSwapBuffersWithDamageKHR);
 	struct swap swap = before_swap(&call, which, (uintptr_t)surface);
@@ -135,14 +136,14 @@ static unsigned int swap_with_damage(enum swap_call which, void *display, void *
 	return after_swap(&call, &swap, real(display, surface, rects, count));
 }
 
-unsigned int hook_eglSwapBuffersWithDamageKHR(void *display, void *surface, const int *rects,
-					      int count)
+SWAP_CODE unsigned int hook_eglSwapBuffersWithDamageKHR(void *display, void *surface,
+							const int *rects, int count)
 {
 	return swap_with_damage(SWAP_EGL_DAMAGE_KHR, display, surface, rects, count);
 }
 
-unsigned int hook_eglSwapBuffersWithDamageEXT(void *display, void *surface, const int *rects,
-					      int count)
+SWAP_CODE unsigned int hook_eglSwapBuffersWithDamageEXT(void *display, void *surface,
+							const int *rects, int count)
 {
 	return swap_with_damage(SWAP_EGL_DAMAGE_EXT, display, surface, rects, count);
 }

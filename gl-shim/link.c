@@ -24,9 +24,9 @@
 #endif
 
 /* Whoever sets this owns everything below. A thread that finds it set leaves its frame behind. */
-static atomic_flag busy = ATOMIC_FLAG_INIT;
+static SWAP_DATA atomic_flag busy = ATOMIC_FLAG_INIT;
 
-static struct link {
+static SWAP_DATA struct link {
 	struct own_fd socket;
 	struct shim_control *ring;
 	uint32_t slots, written, seen_read;
@@ -35,8 +35,8 @@ static struct link {
 	uint64_t next_ns; /* no system calls until then */
 } current;
 
-static _Atomic uint64_t instance;
-static _Atomic bool client_waits;
+static SWAP_DATA _Atomic uint64_t instance;
+static SWAP_DATA _Atomic bool client_waits;
 static uint64_t run;
 
 /* Now, because the program may clear its environment. */
@@ -189,7 +189,7 @@ static bool daemon_has_hung_up(void)
 }
 
 /* The system calls that keep the link up. */
-static void maintain(uint64_t now_ns)
+static RARE_CODE void maintain(uint64_t now_ns)
 {
 	NO_CANCELLATION_IN_SCOPE;
 
@@ -209,7 +209,7 @@ static void maintain(uint64_t now_ns)
 		send_by_socket(now_ns);
 }
 
-static void step(uint64_t now_ns, bool last_chance)
+static SWAP_CODE void step(uint64_t now_ns, bool last_chance)
 {
 	if (!try_claim(&busy))
 		return;
@@ -228,7 +228,7 @@ static void step(uint64_t now_ns, bool last_chance)
 	unclaim(&busy);
 }
 
-void link_start(void)
+SWAP_CODE void link_start(void)
 {
 	if (instance)
 		return;
@@ -255,7 +255,7 @@ static int receive_client(void)
 	return message.type == SHIM_MESSAGE_CLIENT ? take_fd(&fd) : -1;
 }
 
-bool link_has_client(void)
+SWAP_CODE bool link_has_client(void)
 {
 	return client_waits;
 }
@@ -281,7 +281,7 @@ int link_take_client(void)
 	return fd;
 }
 
-void link_send(uint64_t now_ns)
+SWAP_CODE void link_send(uint64_t now_ns)
 {
 	step(now_ns, false);
 }

@@ -39,7 +39,7 @@ static struct queries {
 } all_queries[CONTEXTS_MAX];
 
 /* Keeps a program that was never measured from touching any of that. */
-static _Atomic bool were_ever_used;
+static SWAP_DATA _Atomic bool were_ever_used;
 
 bool queries_can_call(void)
 {
@@ -192,7 +192,7 @@ static void release(struct queries *queries)
 	queries->has_names = false;
 }
 
-void queries_pause(void)
+SWAP_CODE void queries_pause(void)
 {
 	KEEP_ERRNO_IN_SCOPE;
 	struct queries *queries = existing();
@@ -201,7 +201,7 @@ void queries_pause(void)
 		end_stretch(queries);
 }
 
-void queries_resume(const void *near)
+SWAP_CODE void queries_resume(const void *near)
 {
 	KEEP_ERRNO_IN_SCOPE;
 	uint32_t measures = gpu_frame_measures();

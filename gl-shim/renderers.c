@@ -2,32 +2,30 @@
 
 #include <string.h>
 
-static struct entry {
-	atomic_flag taken;
-	_Atomic bool is_whole;
-	struct shim_renderer renderer;
-} entries[SHIM_RENDERERS_MAX];
+#include "gl-shim/shim.h"
+
+static struct shim_renderer renderers[SHIM_RENDERERS_MAX];
+static atomic_flag taken[SHIM_RENDERERS_MAX];
+static SWAP_DATA _Atomic bool is_whole[SHIM_RENDERERS_MAX];
 
 uint32_t renderers_add(const struct shim_renderer *renderer)
 {
 	for (uint32_t i = 0; i < SHIM_RENDERERS_MAX; i++) {
-		struct entry *entry = &entries[i];
-
-		if (!atomic_flag_test_and_set(&entry->taken)) {
-			entry->renderer = *renderer;
-			entry->is_whole = true;
+		if (try_claim(&taken[i])) {
+			renderers[i] = *renderer;
+			is_whole[i] = true;
 		}
-		if (entry->is_whole && memcmp(&entry->renderer, renderer, sizeof(*renderer)) == 0)
+		if (is_whole[i] && memcmp(&renderers[i], renderer, sizeof(*renderer)) == 0)
 			return i + 1;
 	}
 	return 0;
 }
 
-bool renderers_get(uint32_t number, struct shim_renderer *ret)
+SWAP_CODE bool renderers_get(uint32_t number, struct shim_renderer *ret)
 {
-	if (number > SHIM_RENDERERS_MAX || !entries[number - 1].is_whole)
+	if (number > SHIM_RENDERERS_MAX || !is_whole[number - 1])
 		return false;
 	if (ret)
-		*ret = entries[number - 1].renderer;
+		*ret = renderers[number - 1];
 	return true;
 }

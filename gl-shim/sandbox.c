@@ -58,14 +58,14 @@ static int is_wines(struct dl_phdr_info *library, size_t size, void *unused)
 	return strstr(library->dlpi_name, "/ntdll.so") != NULL;
 }
 
-bool sandbox_is_on_now(void)
+RARE_CODE bool sandbox_is_on_now(void)
 {
 	/* A sandbox can also hide the file. Wine's filter only catches Windows code's calls. */
 	return at_load != UNREADABLE && read_filters() != at_load &&
 	       !dl_iterate_phdr(is_wines, NULL);
 }
 
-bool sandbox_is_on(void)
+SWAP_CODE bool sandbox_is_on(void)
 {
 	if (state == NOT_LOOKED_AT) {
 		KEEP_ERRNO_IN_SCOPE;

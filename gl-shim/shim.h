@@ -15,6 +15,14 @@
 #define SHIM_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
 #endif
 
+/*
+ * At 60 fps a swap finds the caches cold, and each page that it touches costs more than all of its
+ * instructions. These gather what every swap uses, and keep what few do out of its way.
+ */
+#define SWAP_CODE __attribute__((hot))
+#define SWAP_DATA __attribute__((section(".data")))
+#define RARE_CODE __attribute__((cold, noinline))
+
 /* System calls are cancellation points, and a thread must not be cancelled inside the shim. */
 static inline int cancellation_off(void)
 {

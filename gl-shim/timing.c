@@ -6,7 +6,7 @@
 #include "gl-shim/functions.h"
 
 _Atomic uint8_t timing_new_programs[PROGRAM_NAMES];
-bool timing_all_from_start;
+SWAP_DATA bool timing_all_from_start;
 
 static SHIM_THREAD_LOCAL struct {
 	unsigned int function;

@@ -44,7 +44,6 @@ static inline void note_program_use(GLuint program)
 
 void note_program_link(GLuint program);
 
-/* These two are inline because each page of code that a swap touches is cold. */
 static inline bool timing_covers_all(void)
 {
 	return shim_thread.calls_to_time == ALL_CALLS;

@@ -9,7 +9,7 @@
 #include "gl-shim/loader.h"
 #include "gl-shim/sandbox.h"
 
-const struct tools *_Atomic loaded_tools;
+SWAP_DATA const struct tools *_Atomic loaded_tools;
 
 static _Atomic unsigned int spells;
 

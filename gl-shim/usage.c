@@ -42,7 +42,7 @@ static int schedstat_fd(void)
 	return thread.schedstat.fd ? thread.schedstat.fd : -1;
 }
 
-static bool read_cpu_wait(uint64_t *ret)
+static RARE_CODE bool read_cpu_wait(uint64_t *ret)
 {
 	NO_CANCELLATION_IN_SCOPE;
 	char text[96];
@@ -91,12 +91,12 @@ static void renew_cpu_wait(enum usage_point point, uint64_t off_cpu_ns)
 	}
 }
 
-const struct usage_reading *usage_latest(void)
+SWAP_CODE const struct usage_reading *usage_latest(void)
 {
 	return &thread.latest;
 }
 
-void usage_renew(enum usage_point point, uint64_t now_ns)
+SWAP_CODE void usage_renew(enum usage_point point, uint64_t now_ns)
 {
 	struct usage_reading *latest = &thread.latest, before = *latest;
 	struct rusage usage;
