@@ -9,14 +9,16 @@ struct take profile_take = { .spell = SPELL_PROFILE };
 /* It never moves or goes, since another thread can be about to add to it. */
 static struct profile_log *shared;
 
-SHIM_THREAD_LOCAL char profile_anchor;
-uintptr_t profile_slot_offset;
-static const char *_Atomic owner; /* its anchor */
+ptrdiff_t profile_slot_offset;
+static const void *_Atomic owner; /* its thread pointer */
 
-/* Both lie in the block that the loader sets aside for each thread. */
+/*
+ * From the thread pointer. A fast thread-local variable of our own would put all of this library's
+ * into the loader's small reserve, which the program may need or have used up.
+ */
 void profile_prepare(void)
 {
-	profile_slot_offset = (uintptr_t)shim->detoured_slot() - (uintptr_t)&profile_anchor;
+	profile_slot_offset = (char *)shim->detoured_slot() - (char *)__builtin_thread_pointer();
 }
 
 static void add_alone(_Atomic uint64_t *sum, uint64_t more)
@@ -34,7 +36,7 @@ void profile_add(unsigned int function, uint64_t start, uint64_t end)
 	if (!profile_take.is_on)
 		return;
 	entry = &shared->entries[function];
-	sums = owner == &profile_anchor ? &entry->own : &entry->others;
+	sums = owner == __builtin_thread_pointer() ? &entry->own : &entry->others;
 	if (sums == &entry->own) {
 		add_alone(&sums->calls, 1);
 		add_alone(&sums->time_ns, time_ns);
@@ -63,7 +65,7 @@ static bool start(struct client *client, int memory)
 {
 	bool is_mapped = take_may_map(memory, sizeof(*shared)) && map_over(memory);
 
-	owner = &profile_anchor;
+	owner = __builtin_thread_pointer();
 	return take_start(&profile_take, client, is_mapped ? &shared->head : NULL);
 }
 

@@ -13,8 +13,7 @@ void profile_prepare(void);
 void profile_add(unsigned int function, uint64_t start, uint64_t end);
 
 /* The rest is for the quick thunks, where each nanosecond shows. */
-extern SHIM_THREAD_LOCAL char profile_anchor __attribute__((visibility("hidden")));
-extern uintptr_t profile_slot_offset __attribute__((visibility("hidden"))); /* from that */
+extern ptrdiff_t profile_slot_offset __attribute__((visibility("hidden")));
 
 struct quick_call {
 	void *onward;
@@ -25,7 +24,7 @@ struct quick_call {
 static inline struct quick_call profile_begin(void)
 {
 	const struct slot *slot =
-		*(const struct slot **)((uintptr_t)&profile_anchor + profile_slot_offset);
+		*(const struct slot **)((char *)__builtin_thread_pointer() + profile_slot_offset);
 	unsigned int function = slot->function, wrapper = shim->functions[function].wrapper;
 	void *onward = wrapper ? shim->function_wrappers[wrapper] : slot->real;
 

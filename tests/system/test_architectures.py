@@ -74,6 +74,13 @@ def test_a_profile_and_a_trace_see_the_arguments_and_pass_them_on(daemon, scratc
         [number + 0.25 for number in range(1, 7)], [0.125, 1e9, 3, 4, 5, 6]]
 
 
+def test_the_second_library_needs_none_of_the_programs_static_tls(daemon):
+    """Drivers and allocators that are loaded late compete for a reserve that is easily used up."""
+    done = daemon.gpactl("profile", "--json", "--", PROGRAMS / "conventions", "current",
+                         GLIBC_TUNABLES="glibc.rtld.nns=1:glibc.rtld.optional_static_tls=0")
+    assert done.returncode == 0 and "glFrustum" in done.stdout, done.stderr
+
+
 @pytest.fixture
 def i386(desktop, scratch):
     """Starts one of Debian's 32-bit programs from a 64-bit script, as Steam does."""
