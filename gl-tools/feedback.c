@@ -16,7 +16,8 @@ struct feedback feedback_begin(const struct gl_context *context)
 				 .own_buffer = (GLuint)context_integer(context, points.name) };
 	const struct gl *gl = &context->gl;
 
-	if (context_is(context, 40, 30)) {
+	if (context_is(context, 40, 30) ||
+	    shim->has_extension(&context->driver, "GL_ARB_transform_feedback2")) {
 		self.own_object = (GLuint)context_integer(context, GL_TRANSFORM_FEEDBACK_BINDING);
 		gl->GenTransformFeedbacks(1, &self.object);
 		gl->BindTransformFeedback(GL_TRANSFORM_FEEDBACK, self.object);

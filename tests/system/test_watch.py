@@ -232,6 +232,40 @@ def test_hidden_pixels_several_targets_a_pipeline_and_the_programs_own_feedback(
     assert [each["value"] for each in result["vertices"]] == [[-1, -1], [0, -1], [-1, 0], [0, 0]]
 
 
+@pytest.mark.once
+@pytest.mark.parametrize("version, has_objects", [("3.0", False), ("3.3COMPAT", True)])
+def test_vertices_before_gl_4_leave_the_programs_feedback_alone(watched, watch, monkeypatch,
+                                                                version, has_objects):
+    monkeypatch.setenv("MESA_GL_VERSION_OVERRIDE", version)
+    monkeypatch.setenv("MESA_EXTENSION_OVERRIDE", "-GL_ARB_transform_feedback2" * (not has_objects))
+    program = watched(COMMON, f"SOURCES = {VERTEX!r}, {FRAGMENT!r}", SCENE, """
+        use("#version 130")
+        gl.TransformFeedbackVaryings(own, 1, byref(ctypes.c_char_p(b"at")), GL_INTERLEAVED_ATTRIBS)
+        gl.LinkProgram(own)
+        gl.UniformMatrix2fv(at("turn"), 1, 0, floats(1, 0, 0, 1))
+        gl.BindBufferRange(GL_TRANSFORM_FEEDBACK_BUFFER, 0, buffer(GL_ARRAY_BUFFER, bytes(64)),
+                           ctypes.c_ssize_t(8), ctypes.c_ssize_t(48))
+        buffer(GL_TRANSFORM_FEEDBACK_BUFFER, bytes(4))
+        gl.BeginTransformFeedback(GL_TRIANGLES)
+        gl.DrawArrays(GL_TRIANGLES, 0, 3)
+        gl.EndTransformFeedback()
+        def paint():
+            gl.Clear(GL_COLOR_BUFFER_BIT)
+            gl.DrawArrays(GL_POINTS, 0, 4)
+            if has_objects:
+                gl.DrawTransformFeedback(GL_TRIANGLE_STRIP, 0)
+            first = [c_int() for _ in range(3)]
+            for name, value in zip((GL_TRANSFORM_FEEDBACK_BUFFER_BINDING,
+                                    GL_TRANSFORM_FEEDBACK_BUFFER_START,
+                                    GL_TRANSFORM_FEEDBACK_BUFFER_SIZE), first):
+                gl.GetIntegeri_v(name, 0, byref(value))
+            return [each.value for each in first], integers(GL_TRANSFORM_FEEDBACK_BUFFER_BINDING)
+        """, f"has_objects = {has_objects}", kind="compatibility")
+    assert program("ctypes.string_at(gl.GetString(GL_VERSION), 3).decode()") == version[:3]
+    result = watch(program, at(VERTEX, "TURNED", "corner * 2.0"), "--stage", "vertex")
+    assert [each["value"] for each in result["vertices"]] == [[0, 0], [2, 0], [0, 2], [2, 2]]
+
+
 def test_what_cannot_be_watched_is_explained(watched, watch):
     program = start(watched, "#version 430 compatibility", "compatibility")
     place = at(FRAGMENT, "PLACE", "")
