@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "common/clock.h"
 #include "common/macros.h"
 #include "gl-shim/backlog.h"
 #include "gl-shim/counters.h"
+#include "gl-shim/frames.h"
 #include "gl-shim/functions.h"
 
 #define LONG_CALLS_MAX 16
@@ -56,11 +56,6 @@ void call_log_add(unsigned int function, uint64_t start_ns, uint64_t end_ns, uin
 		*sum = call;
 }
 
-static uint32_t to_us(uint64_t ns)
-{
-	return (uint32_t)MIN(ns / NS_PER_US, CALL_CPU_UNKNOWN);
-}
-
 static void send_span(const struct span *span, const struct shim_frame *frame)
 {
 	const char *name = function_name(span->function);
@@ -72,8 +67,8 @@ static void send_span(const struct span *span, const struct shim_frame *frame)
 		.start_ns = span->start_ns,
 		.end_ns = span->end_ns,
 		.call = functions[span->function].call_class,
-		.calls = { to_us(span->busy_ns), to_us(span->longest_ns), to_us(span->cpu_ns),
-			   span->count, "" },
+		.calls = { record_us(span->busy_ns), record_us(span->longest_ns),
+			   record_us(span->cpu_ns), span->count, "" },
 	};
 
 	memcpy(record.calls.function, name, strnlen(name, GL_NAME_SIZE - 1));

@@ -5,7 +5,7 @@
 
 /* A call this long is told by itself. Shorter ones are told as a sum, if that is as long. */
 #define LONG_CALL_NS UINT64_C(1000000)
-#define CALL_CPU_UNKNOWN_NS UINT64_MAX
+#define CALL_CPU_UNKNOWN_NS UINT64_MAX /* which a record has as CALL_CPU_UNKNOWN */
 
 void call_log_add(unsigned int function, uint64_t start_ns, uint64_t end_ns, uint64_t cpu_ns);
 

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/macros.h"
 #include "gl-shim/backlog.h"
 #include "gl-shim/link.h"
 #include "gl-shim/shim.h"
@@ -36,6 +34,13 @@ static void forget_parent(void)
 }
 
 AFTER_FORK(forget_parent)
+
+uint32_t own_thread_id(void)
+{
+	if (!own_tid)
+		own_tid = (uint32_t)gettid();
+	return own_tid;
+}
 
 /* The surface's own entry, or else the one that has been unused for longest. */
 static SWAP_CODE struct window *find_window(uint64_t surface)
@@ -83,7 +88,7 @@ static bool record(const struct swap *swap, uint64_t end_ns, struct shim_frame *
 		return false;
 	frame->swap_ns = swap->called_ns;
 	frame->end_ns = end_ns;
-	frame->tid = own_tid;
+	frame->tid = own_thread_id();
 	frame->call = swap->call;
 	frame->window = window->id;
 	frame->number = ++window->frames;
@@ -92,12 +97,12 @@ static bool record(const struct swap *swap, uint64_t end_ns, struct shim_frame *
 		frame->start_ns = window->end_ns;
 		frame->swap_ns = MAX(frame->swap_ns, frame->start_ns);
 		frame->end_ns = MAX(end_ns, frame->swap_ns);
-		if (window->tid == own_tid && usage->time_ns == swap->called_ns)
+		if (window->tid == frame->tid && usage->time_ns == swap->called_ns)
 			frame->usage = usage_between(&window->usage, usage);
 	}
 	usage_renew(USAGE_AFTER_SWAP, end_ns);
 	window->usage = *usage;
-	window->tid = own_tid;
+	window->tid = frame->tid;
 	atomic_store_explicit(&window->end_ns, frame->end_ns, memory_order_relaxed);
 	if (before)
 		before(frame);
@@ -122,8 +127,6 @@ SWAP_CODE void swap_end(const struct swap *swap, struct shim_frame *frame, befor
 	KEEP_ERRNO_IN_SCOPE;
 	uint64_t now_ns = monotonic_ns();
 
-	if (!own_tid)
-		own_tid = (uint32_t)gettid();
 	if (swap->surface && record(swap, now_ns, frame, before))
 		link_send(now_ns);
 }

@@ -1,7 +1,18 @@
 /* Turns swaps into frame records. No call changes errno. */
 #pragma once
 
+#include "common/clock.h"
+#include "common/macros.h"
 #include "common/shim-protocol.h"
+
+/* A length of time as records have it. */
+static inline uint32_t record_us(uint64_t ns)
+{
+	return (uint32_t)MIN(ns / NS_PER_US, UINT32_MAX);
+}
+
+/* With a system call only the first time. */
+uint32_t own_thread_id(void);
 
 struct swap {
 	enum swap_call call;

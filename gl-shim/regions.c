@@ -4,9 +4,9 @@
 
 #include "common/clock.h"
 #include "gl-shim/backlog.h"
+#include "gl-shim/counters.h"
+#include "gl-shim/frames.h"
 #include "gl-shim/sandbox.h"
-#include "gl-shim/tools.h"
-#include "sdk/gpa.h"
 
 /* Regions share the ring with frames. Long ones have an allowance of their own, for hitches. */
 #define GAP_NS (100 * NS_PER_US)
@@ -16,7 +16,6 @@
 static SHIM_THREAD_LOCAL struct {
 	struct open_region stack[REGION_DEPTH_MAX];
 	unsigned int too_deep[ORIGINS];
-	uint32_t tid;
 } thread;
 
 static _Atomic uint64_t due_ns[2], last_number;
@@ -41,12 +40,10 @@ static void send_region(const struct open_region *region, enum region_kind kind,
 		.number = ++last_number,
 		.start_ns = region->start_ns,
 		.end_ns = end_ns,
+		.tid = own_thread_id(),
 		.region = { kind, depth, atomic_exchange(&dropped, 0), "" },
 	};
 
-	if (!thread.tid)
-		thread.tid = (uint32_t)gettid();
-	record.tid = thread.tid;
 	memcpy(record.region.name, region->name, sizeof(region->name));
 	backlog_add(&record);
 }
@@ -74,7 +71,7 @@ static struct open_region named(enum origin origin, const char *name, size_t len
 	return region;
 }
 
-static void begin(enum origin origin, const char *name, size_t length)
+void region_begin(enum origin origin, const char *name, size_t length)
 {
 	if (sandbox_was_found())
 		return;
@@ -86,7 +83,7 @@ static void begin(enum origin origin, const char *name, size_t length)
 	}
 }
 
-static void end(enum origin origin)
+void region_end(enum origin origin)
 {
 	unsigned int above = shim_thread.open_regions;
 
@@ -103,7 +100,7 @@ static void end(enum origin origin)
 		(shim_thread.open_regions-- - above) * sizeof(*thread.stack));
 }
 
-static void mark(const char *name)
+void region_mark(const char *name)
 {
 	struct open_region marker;
 
@@ -116,13 +113,13 @@ static void mark(const char *name)
 void region_push_group(GLsizei length, const GLchar *message)
 {
 	if (!counts_are_muted())
-		begin(FROM_GROUP, message, length < 0 ? SIZE_MAX : (size_t)length);
+		region_begin(FROM_GROUP, message, length < 0 ? SIZE_MAX : (size_t)length);
 }
 
 void region_pop_group(void)
 {
 	if (!counts_are_muted())
-		end(FROM_GROUP);
+		region_end(FROM_GROUP);
 }
 
 size_t regions_open(const struct open_region **ret)
@@ -141,31 +138,3 @@ void regions_send_open(const struct shim_frame *frame)
 			send_region(region, REGION_OPEN, i, frame->end_ns);
 	}
 }
-
-SHIM_EXPORT int gpa_shim_entry(int request, const char *text);
-
-int gpa_shim_entry(int request, const char *text)
-{
-	KEEP_ERRNO_IN_SCOPE;
-
-	if (request == GPA_REGION_BEGIN_)
-		begin(FROM_HEADER, text, SIZE_MAX);
-	else if (request == GPA_REGION_END_)
-		end(FROM_HEADER);
-	else if (request == GPA_MARKER_)
-		mark(text);
-	else if (request == GPA_PROFILE_START_ || request == GPA_PROFILE_STOP_)
-		tools_set_spell(SPELL_PROFILE, request == GPA_PROFILE_START_);
-	else if (request == GPA_TRACE_START_ || request == GPA_TRACE_STOP_)
-		tools_set_spell(SPELL_TRACE, request == GPA_TRACE_START_);
-	else if (request == GPA_CAPTURE_FRAME_ && loaded_tools)
-		loaded_tools->frame_marked();
-	return 1;
-}
-
-static void forget_parent(void)
-{
-	thread.tid = 0;
-}
-
-AFTER_FORK(forget_parent)

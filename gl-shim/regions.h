@@ -19,6 +19,11 @@ struct open_region {
 	char name[REGION_NAME_SIZE];
 };
 
+/* The name ends after `length` bytes, or at its NUL. */
+void region_begin(enum origin origin, const char *name, size_t length);
+void region_end(enum origin origin);
+void region_mark(const char *name);
+
 void region_push_group(GLsizei length, const GLchar *message);
 void region_pop_group(void);
 

@@ -32,14 +32,6 @@ enum gpa_request_ {
 	GPA_CAPTURE_FRAME_
 };
 
-#ifdef GPA_DISABLE
-static inline int gpa_ask_(int request, const char *text)
-{
-	(void)request;
-	(void)text;
-	return 0;
-}
-#else
 static inline int gpa_absent_(int request, const char *text)
 {
 	(void)request;
@@ -47,6 +39,9 @@ static inline int gpa_absent_(int request, const char *text)
 	return 0;
 }
 
+#ifdef GPA_DISABLE
+#define gpa_ask_ gpa_absent_
+#else
 static inline int gpa_ask_(int request, const char *text)
 {
 	static int (*found)(int, const char *);

@@ -1,7 +1,6 @@
 /* The layer's place in the loader's chain of calls. */
 #include <string.h>
 
-#include "common/macros.h"
 #include "gl-shim/frames.h"
 #include "gl-shim/shim.h"
 #include "vk-layer/pipelines.h"

@@ -1,7 +1,7 @@
 #include "vk-layer/pipelines.h"
 
 #include "common/clock.h"
-#include "common/macros.h"
+#include "gl-shim/frames.h"
 #include "gl-shim/shim.h"
 
 static _Atomic uint32_t built;
@@ -57,17 +57,12 @@ VKAPI_ATTR VkResult VKAPI_CALL create_ray_tracing_pipelines(
 		next->create_ray_tracing(device, deferred, cache, count, infos, allocator, ret));
 }
 
-static uint32_t to_us(uint64_t ns)
-{
-	return (uint32_t)MIN(ns / NS_PER_US, UINT32_MAX);
-}
-
 struct pipeline_builds pipelines_take(void)
 {
 	struct pipeline_builds builds = {
 		.count = atomic_exchange(&built, 0),
-		.time_us = to_us(atomic_exchange(&all_ns, 0)),
-		.own_time_us = to_us(own_ns),
+		.time_us = record_us(atomic_exchange(&all_ns, 0)),
+		.own_time_us = record_us(own_ns),
 	};
 
 	own_ns = 0;

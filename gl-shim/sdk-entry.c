@@ -1,0 +1,25 @@
+/* Where the calls of gpa.h arrive. */
+#include "gl-shim/regions.h"
+#include "gl-shim/tools.h"
+#include "sdk/gpa.h"
+
+SHIM_EXPORT int gpa_shim_entry(int request, const char *text);
+
+int gpa_shim_entry(int request, const char *text)
+{
+	KEEP_ERRNO_IN_SCOPE;
+
+	if (request == GPA_REGION_BEGIN_)
+		region_begin(FROM_HEADER, text, SIZE_MAX);
+	else if (request == GPA_REGION_END_)
+		region_end(FROM_HEADER);
+	else if (request == GPA_MARKER_)
+		region_mark(text);
+	else if (request == GPA_PROFILE_START_ || request == GPA_PROFILE_STOP_)
+		tools_set_spell(SPELL_PROFILE, request == GPA_PROFILE_START_);
+	else if (request == GPA_TRACE_START_ || request == GPA_TRACE_STOP_)
+		tools_set_spell(SPELL_TRACE, request == GPA_TRACE_START_);
+	else if (request == GPA_CAPTURE_FRAME_ && loaded_tools)
+		loaded_tools->frame_marked();
+	return 1;
+}
