@@ -1,8 +1,12 @@
 /* Messages that carry one descriptor. Neither call waits. Header only, so the shim may use it. */
 #pragma once
 
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "common/macros.h"
 
@@ -50,4 +54,14 @@ static inline ssize_t receive_with_fd(int socket, void *data, size_t size, int *
 	if (header && header->cmsg_type == SCM_RIGHTS && header->cmsg_len == CMSG_LEN(sizeof(int)))
 		memcpy(ret_fd, CMSG_DATA(header), sizeof(int));
 	return length;
+}
+
+/* For a file that came so. One that could shrink would let its sender kill us with SIGBUS. */
+static inline bool is_safe_to_map(int fd, uint64_t size)
+{
+	int seals = fcntl(fd, F_GET_SEALS);
+	struct stat st;
+
+	return seals >= 0 && seals & F_SEAL_SHRINK && fstat(fd, &st) == 0 &&
+	       (uint64_t)st.st_size >= size;
 }

@@ -1,6 +1,5 @@
 #include "gl-shim/link.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "common/clock.h"
@@ -82,16 +81,13 @@ static void say_hello(void)
 	current = (struct link){ .socket = socket };
 }
 
-/* A file that could shrink would let the daemon kill the program with SIGBUS. */
 static bool map_ring(int fd, uint32_t slots)
 {
 	uint64_t size = shim_ring_size(slots, sizeof(struct shim_frame));
-	int seals = fcntl(fd, F_GET_SEALS);
-	struct stat st;
 	void *ring;
 
-	if (slots == 0 || slots > RING_SLOTS_MAX || (slots & (slots - 1)) || seals < 0 ||
-	    !(seals & F_SEAL_SHRINK) || fstat(fd, &st) < 0 || (uint64_t)st.st_size < size)
+	if (slots == 0 || slots > RING_SLOTS_MAX || (slots & (slots - 1)) ||
+	    !is_safe_to_map(fd, size))
 		return false;
 	/* All at once, which costs far less than a page fault in every 25th frame. */
 	ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
@@ -209,6 +205,12 @@ static RARE_CODE void maintain(uint64_t now_ns)
 		send_by_socket(now_ns);
 }
 
+static void note_client(void)
+{
+	if (current.ring && current.ring->clients != current.clients_seen)
+		client_waits = true;
+}
+
 static SWAP_CODE void step(uint64_t now_ns, bool last_chance)
 {
 	if (!try_claim(&busy))
@@ -220,11 +222,9 @@ static SWAP_CODE void step(uint64_t now_ns, bool last_chance)
 	if (now_ns >= current.next_ns || last_chance ||
 	    (current.ring && renderers_get(current.renderers_sent + 1, NULL)))
 		maintain(now_ns);
-	if (current.ring) {
+	if (current.ring)
 		send_by_ring();
-		if (current.ring->clients != current.clients_seen)
-			client_waits = true;
-	}
+	note_client();
 	unclaim(&busy);
 }
 
@@ -264,8 +264,7 @@ void link_look_for_client(void)
 {
 	if (!try_claim(&busy))
 		return;
-	if (current.ring && current.ring->clients != current.clients_seen)
-		client_waits = true;
+	note_client();
 	unclaim(&busy);
 }
 

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "common/macros.h"
 #include "gl-shim/contexts.h"
 #include "gl-shim/counters.h"
 #include "gl-shim/gpu-frames.h"
@@ -167,18 +166,12 @@ static void finish_oldest(struct queries *queries, const struct gpu_counts *coun
 
 static void read_results(struct queries *queries)
 {
+	GLuint buffer = query_buffer_unbind(&queries->api);
 	struct gpu_counts counts;
-	GLint buffer = 0;
 
-	/* While a query buffer is bound, results would be written into it. */
-	if (queries->api.has_query_buffer)
-		queries->api.get_integer(GL_QUERY_BUFFER_BINDING, &buffer);
-	if (buffer)
-		queries->api.bind_buffer(GL_QUERY_BUFFER, 0);
 	while (queries->count > 0 && read_oldest(queries, &counts))
 		finish_oldest(queries, &counts);
-	if (buffer)
-		queries->api.bind_buffer(GL_QUERY_BUFFER, (GLuint)buffer);
+	query_buffer_rebind(&queries->api, buffer);
 }
 
 static void release(struct queries *queries)

@@ -1,7 +1,8 @@
 #include "gl-shim/query-api.h"
 
+#include <stdio.h>
+
 #include "common/frame-counts.h"
-#include "common/macros.h"
 
 static bool has(const struct driver *driver, unsigned int level, const char *extension)
 {

@@ -20,3 +20,21 @@ struct query_api {
 
 /* For the current context. The arguments are as for driver_open(). */
 void query_api_open(enum window_system system, const void *near, struct query_api *ret);
+
+/* While a query buffer is bound, results would be written into it. Returns it, or 0. */
+static inline GLuint query_buffer_unbind(const struct query_api *api)
+{
+	GLint buffer = 0;
+
+	if (api->has_query_buffer)
+		api->get_integer(GL_QUERY_BUFFER_BINDING, &buffer);
+	if (buffer)
+		api->bind_buffer(GL_QUERY_BUFFER, 0);
+	return (GLuint)buffer;
+}
+
+static inline void query_buffer_rebind(const struct query_api *api, GLuint buffer)
+{
+	if (buffer)
+		api->bind_buffer(GL_QUERY_BUFFER, buffer);
+}

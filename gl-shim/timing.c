@@ -1,7 +1,8 @@
 #include "gl-shim/timing.h"
 
+#include <stdlib.h>
+
 #include "common/control-protocol.h"
-#include "common/macros.h"
 #include "gl-shim/call-log.h"
 #include "gl-shim/functions.h"
 

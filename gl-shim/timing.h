@@ -75,12 +75,12 @@ static inline bool was_long(unsigned int function)
 	return shim_thread.were_long & bit_of(function);
 }
 
+void timing_note(unsigned int function, uint64_t start_ns, uint64_t end_ns);
+
 /*
  * For what nearly every frame calls. With cold caches a timer costs 3 µs, so while such a call is
  * quick it gets two readings of the clock and no more.
  */
-void timing_note(unsigned int function, uint64_t start_ns, uint64_t end_ns);
-
 static inline uint64_t quick_timer_begin(void)
 {
 	return shim_thread.draws && !shim_thread.in_timed_call ? monotonic_ns() : 0;

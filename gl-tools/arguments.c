@@ -22,7 +22,8 @@ static int64_t signed_value(enum value_type type, uint64_t bits)
 	return (int64_t)(bits << spare) >> spare;
 }
 
-void value_write(struct json *json, enum value_type type, unsigned int group, const void *value)
+static void value_write(struct json *json, enum value_type type, unsigned int group,
+			const void *value)
 {
 	union value copy = { .wide = 0 };
 

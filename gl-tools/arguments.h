@@ -10,8 +10,6 @@
 /* Before the call has returned, what it is to fill in is only an address. */
 void arguments_write(struct json *json, const struct call *call, bool has_returned);
 
-/* One value of a type that is no text. */
-void value_write(struct json *json, enum value_type type, unsigned int group, const void *value);
-/* More than one are an array. */
+/* Of a type that is no text. More than one are an array. */
 void values_write(struct json *json, enum value_type type, unsigned int group, size_t count,
 		  const void *values, size_t stride);

@@ -1,3 +1,4 @@
+/* The program's callers of a GL function, without the shim's own frames. */
 #pragma once
 
 #include "gl-tools/json.h"

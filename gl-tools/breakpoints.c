@@ -10,6 +10,7 @@
 #include "gl-tools/enums.h"
 #include "gl-tools/errors.h"
 #include "gl-tools/overrides.h"
+#include "gl-tools/patterns.h"
 #include "gl-tools/snapshot.h"
 #include "gl-tools/state.h"
 
@@ -141,12 +142,11 @@ static bool ends_step(bool has_returned)
 
 static void consider(const struct call *call, bool has_returned)
 {
-	NO_CANCELLATION_IN_SCOPE;
+	LOCKED_IN_SCOPE(&lock);
 	const char *name = name_of(call->function);
 	bool is_gl = name[0] == 'g' && name[2] != 'X';
 	GLenum error = GL_NO_ERROR;
 
-	pthread_mutex_lock(&lock);
 	/* Looking before the call too keeps it from being blamed for an earlier error. */
 	if (session.client && session.flags & TOOL_ON_ERROR && is_gl &&
 	    !(inside_at(call, has_returned) & INSIDE_BEGIN))
@@ -158,7 +158,6 @@ static void consider(const struct call *call, bool has_returned)
 		pause_at(call, has_returned, "breakpoint", GL_NO_ERROR);
 	else if (session.client && ends_step(has_returned))
 		pause_at(call, has_returned, "step", GL_NO_ERROR);
-	pthread_mutex_unlock(&lock);
 }
 
 void breakpoints_before(const struct call *call)
@@ -182,7 +181,7 @@ static bool start(struct client *client, int memory)
 		return false;
 	pthread_mutex_lock(&lock);
 	for (unsigned int function = 0; function < FUNCTIONS; function++)
-		session.matches[function] = function_matches(function, client->request.patterns);
+		session.matches[function] = patterns_match(client->request.patterns, function);
 	session.flags = client->request.flags;
 	session.steps_left = 0;
 	session.client = client;

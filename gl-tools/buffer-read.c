@@ -4,12 +4,14 @@
 
 #define POINTS(name) \
 	{ \
-		GL_##name##_BUFFER_BINDING, GL_##name##_BUFFER_START, GL_##name##_BUFFER_SIZE \
+		GL_##name##_BUFFER, GL_##name##_BUFFER_BINDING, GL_##name##_BUFFER_START, \
+			GL_##name##_BUFFER_SIZE \
 	}
 
 const struct binding_points uniform_points = POINTS(UNIFORM);
 const struct binding_points storage_points = POINTS(SHADER_STORAGE);
 const struct binding_points counter_points = POINTS(ATOMIC_COUNTER);
+const struct binding_points feedback_points = POINTS(TRANSFORM_FEEDBACK);
 
 struct buffer_range buffer_range_at(const struct gl_context *context,
 				    const struct binding_points *points, GLint index)
@@ -17,6 +19,16 @@ struct buffer_range buffer_range_at(const struct gl_context *context,
 	return (struct buffer_range){ (GLuint)context_indexed(context, points->name, index),
 				      (GLuint)context_indexed(context, points->offset, index),
 				      (GLuint)context_indexed(context, points->size, index) };
+}
+
+void buffer_range_bind(const struct gl_context *context, const struct binding_points *points,
+		       GLuint index, struct buffer_range range)
+{
+	if (range.size)
+		context->gl.BindBufferRange(points->target, index, range.name,
+					    (GLintptr)range.offset, (GLsizeiptr)range.size);
+	else
+		context->gl.BindBufferBase(points->target, index, range.name);
 }
 
 GLuint buffer_bound_to(const struct gl_context *context, GLenum target)

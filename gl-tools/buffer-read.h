@@ -8,15 +8,18 @@ struct buffer_range {
 	uint64_t offset, size; /* of a binding, a size of 0 is the whole buffer */
 };
 
-/* How to ask what is bound to one of a kind of numbered points. */
+/* A kind of numbered points, and how to ask what is bound to one. */
 struct binding_points {
-	GLenum name, offset, size;
+	GLenum target, name, offset, size;
 };
 
-extern const struct binding_points uniform_points, storage_points, counter_points;
+extern const struct binding_points uniform_points, storage_points, counter_points, feedback_points;
 
 struct buffer_range buffer_range_at(const struct gl_context *context,
 				    const struct binding_points *points, GLint index);
+/* As in GL, it also binds the buffer to the plain target. */
+void buffer_range_bind(const struct gl_context *context, const struct binding_points *points,
+		       GLuint index, struct buffer_range range);
 
 struct buffer_facts {
 	bool exists;

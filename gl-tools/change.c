@@ -4,7 +4,6 @@
 
 #include "gl-tools/errors.h"
 #include "gl-tools/shading.h"
-#include "gl-tools/state.h"
 
 static uint32_t last_serial;
 static _Atomic uint32_t current;

@@ -1,18 +1,18 @@
 #include "gl-tools/clients.h"
 
 #include <poll.h>
-#include <string.h>
 
 #include "common/fd-passing.h"
 #include "gl-tools/breakpoints.h"
 #include "gl-tools/passes.h"
+#include "gl-tools/patterns.h"
 #include "gl-tools/profile.h"
 #include "gl-tools/snapshot.h"
 #include "gl-tools/switchboard.h"
 #include "gl-tools/trace.h"
 #include "gl-tools/trial.h"
 
-/* One of each kind that stays, and as many that only switch overrides. */
+/* Room for one of each exclusive service, and some that only switch overrides. */
 #define CLIENTS_MAX (2 * (size_t)SHIM_CLIENTS_MAX)
 
 static struct client clients[CLIENTS_MAX];
@@ -86,21 +86,11 @@ static bool is_taken(const struct service *service)
 static bool patterns_are_good(const struct client *client)
 {
 	const char *patterns = client->request.patterns;
-	char pattern[TOOL_PATTERNS_SIZE];
+	const char *idle = patterns_find_idle(patterns);
 
-	for (size_t at = 0, length; patterns[at]; at += length + (patterns[at + length] == ',')) {
-		unsigned int function = 0;
-
-		length = strcspn(patterns + at, ",");
-		snprintf(pattern, sizeof(pattern), "%.*s", (int)length, patterns + at);
-		while (function < FUNCTIONS && !function_matches(function, pattern))
-			function++;
-		if (function == FUNCTIONS)
-			return client_reply(
-				client,
-				&(struct tool_reply){ CLIENT_NO_MATCH, .pattern = (uint32_t)at });
-	}
-	return true;
+	return !idle ||
+	       client_reply(client, &(struct tool_reply){ CLIENT_NO_MATCH,
+							  .pattern = (uint32_t)(idle - patterns) });
 }
 
 static bool is_welcome(const struct client *newcomer, struct client **ret_place)

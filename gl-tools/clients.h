@@ -29,7 +29,7 @@ bool clients_are_there(void);
 /* Counts the sessions that have begun or ended. */
 uint32_t clients_changes(void);
 
-/* False if there is none yet. It never waits. `ret_memory` is set only if some came. */
+/* False if there is none yet. It never waits. `ret_memory` may be NULL, and gets -1 for none. */
 bool client_receive(const struct client *client, struct tool_request *ret, int *ret_memory);
 
 /* These return whether it was sent, and the status was CLIENT_OK. */

@@ -13,21 +13,23 @@
 /* clang-format off */
 #define GL_FUNCTIONS(X) \
 	X(ActiveTexture) X(AlphaFunc) X(AttachShader) X(BeginConditionalRender) X(BeginQuery) \
-	X(BindAttribLocation) X(BindBuffer) X(BindBufferBase) X(BindBufferRange) \
-	X(BindFragDataLocationIndexed) X(BindFramebuffer) X(BindRenderbuffer) X(BindSampler) \
-	X(BindTexture) X(BlendColor) X(BlendEquation) X(BlendEquationSeparate) \
-	X(BlendEquationSeparatei) X(BlendEquationi) X(BlendFuncSeparate) X(BlendFuncSeparatei) \
-	X(BlitFramebuffer) X(BufferData) X(CheckFramebufferStatus) X(ClearBufferfv) \
-	X(ClientActiveTexture) X(ColorMask) X(ColorMaski) X(CompileShader) X(CopyBufferSubData) \
-	X(CreateProgram) X(CreateShader) X(CreateShaderProgramv) X(CullFace) X(DeleteBuffers) \
-	X(DeleteFramebuffers) X(DeleteProgram) X(DeleteQueries) X(DeleteRenderbuffers) \
-	X(DeleteSamplers) X(DeleteShader) X(DeleteTextures) X(DepthFunc) X(DepthMask) X(Disable) \
-	X(Disablei) X(DispatchCompute) X(Enable) X(Enablei) X(EndConditionalRender) X(EndQuery) \
-	X(Finish) X(FramebufferRenderbuffer) X(FramebufferTexture2D) X(FramebufferTextureLayer) \
-	X(FrontFace) X(GenBuffers) X(GenFramebuffers) X(GenQueries) X(GenRenderbuffers) \
-	X(GenSamplers) X(GenTextures) X(GetActiveAttrib) X(GetActiveUniform) \
-	X(GetActiveUniformBlockName) X(GetActiveUniformBlockiv) X(GetActiveUniformsiv) \
-	X(GetAttribLocation) X(GetBufferParameteriv) X(GetBufferSubData) X(GetError) X(GetFloatv) \
+	X(BeginTransformFeedback) X(BindAttribLocation) X(BindBuffer) X(BindBufferBase) \
+	X(BindBufferRange) X(BindFragDataLocationIndexed) X(BindFramebuffer) X(BindRenderbuffer) \
+	X(BindSampler) X(BindTexture) X(BindTransformFeedback) X(BlendColor) X(BlendEquation) \
+	X(BlendEquationSeparate) X(BlendEquationSeparatei) X(BlendEquationi) X(BlendFuncSeparate) \
+	X(BlendFuncSeparatei) X(BlitFramebuffer) X(BufferData) X(CheckFramebufferStatus) \
+	X(ClearBufferfv) X(ClientActiveTexture) X(ColorMask) X(ColorMaski) X(CompileShader) \
+	X(CopyBufferSubData) X(CreateProgram) X(CreateShader) X(CreateShaderProgramv) X(CullFace) \
+	X(DeleteBuffers) X(DeleteFramebuffers) X(DeleteProgram) X(DeleteQueries) \
+	X(DeleteRenderbuffers) X(DeleteSamplers) X(DeleteShader) X(DeleteTextures) \
+	X(DeleteTransformFeedbacks) X(DepthFunc) X(DepthMask) X(Disable) X(Disablei) \
+	X(DispatchCompute) X(Enable) X(Enablei) X(EndConditionalRender) X(EndQuery) \
+	X(EndTransformFeedback) X(Finish) X(FramebufferRenderbuffer) X(FramebufferTexture2D) \
+	X(FramebufferTextureLayer) X(FrontFace) X(GenBuffers) X(GenFramebuffers) X(GenQueries) \
+	X(GenRenderbuffers) X(GenSamplers) X(GenTextures) X(GenTransformFeedbacks) \
+	X(GetActiveAttrib) X(GetActiveUniform) X(GetActiveUniformBlockName) \
+	X(GetActiveUniformBlockiv) X(GetActiveUniformsiv) X(GetAttribLocation) \
+	X(GetBufferParameteriv) X(GetBufferSubData) X(GetError) X(GetFloatv) \
 	X(GetFramebufferAttachmentParameteriv) X(GetInteger64i_v) X(GetIntegeri_v) X(GetIntegerv) \
 	X(GetPointerv) X(GetProgramInfoLog) X(GetProgramInterfaceiv) X(GetProgramPipelineiv) \
 	X(GetProgramResourceIndex) X(GetProgramResourceName) X(GetProgramResourceiv) \
@@ -42,10 +44,8 @@
 	X(RenderbufferStorage) X(SamplerParameterf) X(Scissor) X(ScissorIndexed) X(ShaderSource) \
 	X(ShaderStorageBlockBinding) X(StencilFuncSeparate) X(StencilMaskSeparate) \
 	X(StencilOpSeparate) X(TexImage1D) X(TexImage2D) X(TexImage3D) X(TexParameterf) \
-	X(TexParameteri) X(Uniform1i) X(UniformBlockBinding) X(UnmapBuffer) X(UseProgram) \
-	X(UseProgramStages) X(Viewport) X(ViewportIndexedf) \
-	X(BeginTransformFeedback) X(BindTransformFeedback) X(DeleteTransformFeedbacks) \
-	X(EndTransformFeedback) X(GenTransformFeedbacks) X(TransformFeedbackVaryings)
+	X(TexParameteri) X(TransformFeedbackVaryings) X(Uniform1i) X(UniformBlockBinding) \
+	X(UnmapBuffer) X(UseProgram) X(UseProgramStages) X(Viewport) X(ViewportIndexedf)
 /* clang-format on */
 
 /* None is NULL, but only those that the context has may be called. */
@@ -78,7 +78,7 @@ struct gl_context {
 	struct raster raster;
 	struct simple_fragment simple_fragment;
 	struct small_textures textures;
-	struct settings settings;
+	struct last_settings last_settings;
 	struct change_state change;
 	struct stamps stamps;
 };
@@ -109,6 +109,19 @@ static inline GLint context_integer(const struct gl_context *context, GLenum nam
 
 	context->gl.GetIntegerv(name, &value);
 	return value;
+}
+
+/* A core context has none to ask until the program has bound one. */
+static inline bool context_has_vertex_array(const struct gl_context *context)
+{
+	return context->has_fixed_function || context->driver.is_es ||
+	       context_integer(context, GL_VERTEX_ARRAY_BINDING);
+}
+
+static inline GLint context_texture_units(const struct gl_context *context)
+{
+	return context_integer(context, context->has_shaders ? GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS
+							     : GL_MAX_TEXTURE_UNITS);
 }
 
 static inline GLint context_indexed(const struct gl_context *context, GLenum name, GLint index)

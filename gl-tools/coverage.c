@@ -5,6 +5,7 @@
 #include "gl-tools/errors.h"
 #include "gl-tools/pixel-store.h"
 #include "gl-tools/repeat.h"
+#include "gl-tools/scratch.h"
 #include "gl-tools/setting.h"
 
 static size_t area_of(struct box box)
@@ -66,9 +67,9 @@ static bool repeat(struct coverage *self, const struct gl_context *context,
 	const struct gl *gl = &context->gl;
 	GLbitfield tests = tested_buffers(context, target);
 	FRAMEBUFFER_IN_SCOPE(context, target->framebuffer);
-	_cleanup_(scratch_done) const struct scratch scratch =
-		scratch_new(context, target, context->driver.is_es ? GL_RGBA8 : GL_R8,
-			    tests ? target->depth_format : 0);
+	_cleanup_(scratch_done) const struct scratch scratch = scratch_new(
+		context, target->width, target->height, context->driver.is_es ? GL_RGBA8 : GL_R8,
+		tests ? target->depth_format : 0);
 	struct own_setting own[ARRAY_SIZE(blackening)];
 	bool is_drawn;
 

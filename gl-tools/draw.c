@@ -43,7 +43,7 @@ static void add_up(struct draw *draw, int64_t mode, int64_t count)
 
 struct draw draw_of(const struct call *call)
 {
-	const char *name = name_of(shim->functions[call->function].core);
+	const char *name = core_name_of(call->function);
 	const struct shape *shape = &shapes[call->function];
 	int64_t mode = call_integer(call, "mode", DRAW_UNKNOWN);
 	int counts = call_find(call, "count"), indices = call_find(call, "indices");

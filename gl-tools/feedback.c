@@ -9,11 +9,9 @@
 /* An object remembers how much it was last given, and the program can draw by that. */
 struct feedback feedback_begin(const struct gl_context *context)
 {
-	static const struct binding_points points = { GL_TRANSFORM_FEEDBACK_BUFFER_BINDING,
-						      GL_TRANSFORM_FEEDBACK_BUFFER_START,
-						      GL_TRANSFORM_FEEDBACK_BUFFER_SIZE };
 	struct feedback self = { .context = context,
-				 .own_buffer = (GLuint)context_integer(context, points.name) };
+				 .own_buffer =
+					 (GLuint)context_integer(context, feedback_points.name) };
 	const struct gl *gl = &context->gl;
 
 	if (context_is(context, 40, 30) ||
@@ -22,7 +20,7 @@ struct feedback feedback_begin(const struct gl_context *context)
 		gl->GenTransformFeedbacks(1, &self.object);
 		gl->BindTransformFeedback(GL_TRANSFORM_FEEDBACK, self.object);
 	} else {
-		self.own_first = buffer_range_at(context, &points, 0);
+		self.own_first = buffer_range_at(context, &feedback_points, 0);
 	}
 	gl->GenBuffers(1, &self.buffer);
 	gl->BindBufferBase(TARGET, 0, self.buffer);
@@ -32,16 +30,12 @@ struct feedback feedback_begin(const struct gl_context *context)
 void feedback_end(const struct feedback *self)
 {
 	const struct gl *gl = &self->context->gl;
-	const struct buffer_range first = self->own_first;
 
 	if (self->object) {
 		gl->BindTransformFeedback(GL_TRANSFORM_FEEDBACK, self->own_object);
 		gl->DeleteTransformFeedbacks(1, &self->object);
-	} else if (first.size) {
-		gl->BindBufferRange(TARGET, 0, first.name, (GLintptr)first.offset,
-				    (GLsizeiptr)first.size);
 	} else {
-		gl->BindBufferBase(TARGET, 0, first.name);
+		buffer_range_bind(self->context, &feedback_points, 0, self->own_first);
 	}
 	gl->BindBuffer(TARGET, self->own_buffer);
 	gl->DeleteBuffers(1, &self->buffer);

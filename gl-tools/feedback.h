@@ -1,5 +1,4 @@
-/* Transform feedback into a buffer of our own, in a quiet scope and while the program has none on.
- */
+/* Transform feedback into our own buffer, in a quiet scope and while the program has none on. */
 #pragma once
 
 #include "gl-tools/buffer-read.h"

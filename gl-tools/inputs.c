@@ -94,8 +94,7 @@ void inputs_add_bound(struct inputs *inputs, const struct gl_context *context)
 	if (!context_is(context, 15, 11))
 		return;
 	own = context_integer(context, GL_ACTIVE_TEXTURE);
-	units = context_integer(context, context->has_shaders ? GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS
-							      : GL_MAX_TEXTURE_UNITS);
+	units = context_texture_units(context);
 	for (GLint unit = 0; unit < MIN(units, UNITS_MAX); unit++) {
 		context->gl.ActiveTexture(GL_TEXTURE0 + (GLenum)unit);
 		for (const struct texture_target *kind = texture_targets;

@@ -1,7 +1,6 @@
 /* What the shim calls. Clients are served at swaps, by one thread at a time. */
 #include "gl-tools/main.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "gl-tools/breakpoints.h"
@@ -26,20 +25,6 @@ static _Atomic uint8_t diverts[FUNCTIONS];
 static _Atomic bool is_idle = true, counts_redundant;
 static _Atomic uint64_t latest_frame;
 static _Thread_local uint16_t own_marks;
-
-bool function_matches(unsigned int function, const char *patterns)
-{
-	const char *name = name_of(function), *core = name_of(shim->functions[function].core);
-	char pattern[TOOL_PATTERNS_SIZE];
-
-	for (size_t length; *patterns; patterns += length + (patterns[length] == ',')) {
-		length = strcspn(patterns, ",");
-		snprintf(pattern, sizeof(pattern), "%.*s", (int)length, patterns);
-		if (fnmatch(pattern, name, 0) == 0 || fnmatch(pattern, core, 0) == 0)
-			return true;
-	}
-	return false;
-}
 
 void frame_mark(enum override mark)
 {

@@ -12,8 +12,10 @@ static inline const char *name_of(unsigned int function)
 	return shim->function_names + shim->functions[function].name;
 }
 
-/* Whether the name or the core name matches any of the shell patterns between commas. */
-bool function_matches(unsigned int function, const char *patterns);
+static inline const char *core_name_of(unsigned int function)
+{
+	return name_of(shim->functions[function].core);
+}
 
 /* Adds to the marks of the frame that this thread is drawing. */
 void frame_mark(enum override mark);

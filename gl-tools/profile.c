@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "common/fd-passing.h"
+
 _Static_assert(FUNCTIONS <= PROFILE_FUNCTIONS_MAX, "every function has an entry");
 
 struct take profile_take = { .spell = SPELL_PROFILE };
@@ -63,7 +65,7 @@ static bool map_over(int memory)
 
 static bool start(struct client *client, int memory)
 {
-	bool is_mapped = take_may_map(memory, sizeof(*shared)) && map_over(memory);
+	bool is_mapped = is_safe_to_map(memory, sizeof(*shared)) && map_over(memory);
 
 	owner = __builtin_thread_pointer();
 	return take_start(&profile_take, client, is_mapped ? &shared->head : NULL);

@@ -1,5 +1,7 @@
 #include "gl-tools/programs.h"
 
+#include <string.h>
+
 #include "gl-tools/context.h"
 #include "gl-tools/uniforms.h"
 #include "gl-tools/variant.h"
@@ -125,4 +127,13 @@ GLuint pipeline_stage(const struct gl_context *context, GLuint pipeline, GLenum 
 
 	context->gl.GetProgramPipelineiv(pipeline, stage, &program);
 	return (GLuint)program;
+}
+
+GLint program_attribute(const struct gl_context *context, GLuint program, GLint index, char *ret,
+			GLsizei size)
+{
+	*ret = '\0';
+	context->gl.GetActiveAttrib(program, (GLuint)index, size, NULL, &(GLint){ 0 },
+				    &(GLenum){ 0 }, ret);
+	return strncmp(ret, "gl_", 3) == 0 ? -1 : context->gl.GetAttribLocation(program, ret);
 }

@@ -1,5 +1,4 @@
-/* What the overrides have learned about the program's GLSL programs, until these are linked anew.
- */
+/* What the tools have learned about the program's GLSL programs, until these are linked anew. */
 #pragma once
 
 #include "gl-tools/main.h"
@@ -21,8 +20,8 @@ struct program {
 		GLenum type;
 	} samplers[PROGRAM_SAMPLERS_MAX];
 	struct variant *variant; /* with the simple fragment shader */
-	struct variant *edited;  /* with the shader of */
-	uint32_t experiment;     /* this one */
+	struct variant *edited;  /* with an experiment's shader */
+	uint32_t experiment;     /* the serial of that */
 };
 
 struct programs {
@@ -42,3 +41,7 @@ void programs_free(struct programs *programs, const struct gl_context *context);
 /* The program's own choice, whatever is in its place now: a GLSL program, or else a pipeline. */
 GLuint program_in_use(const struct gl_context *context, GLuint *ret_pipeline);
 GLuint pipeline_stage(const struct gl_context *context, GLuint pipeline, GLenum stage);
+
+/* Gives the name of an active attribute, and returns its location: -1 for one that is built in. */
+GLint program_attribute(const struct gl_context *context, GLuint program, GLint index, char *ret,
+			GLsizei size);

@@ -32,7 +32,7 @@ static bool is_for_one_unit(GLenum capability)
 	       (capability >= GL_TEXTURE_GEN_S && capability <= GL_TEXTURE_GEN_Q);
 }
 
-static uint64_t key_of(const struct settings *settings, const struct call *call)
+static uint64_t key_of(const struct last_settings *settings, const struct call *call)
 {
 	const struct shape *shape = &shapes[call->function];
 	uint64_t first = shape->key >= KEY_FIRST ? call_bits(call, 0) : 0;
@@ -53,12 +53,12 @@ void redundant_note(const struct call *call)
 	const struct shape *shape = &shapes[call->function];
 	struct gl_context *context = call->inside ? NULL : context_known();
 	uint64_t key, value = mix(0, shim->functions[call->function].core);
-	struct settings *settings;
+	struct last_settings *settings;
 	struct last_setting *entry;
 
 	if (call->inside || (!context && !(context = context_get())))
 		return;
-	settings = &context->settings;
+	settings = &context->last_settings;
 	if (settings->start != starts || shape->key == KEY_FORGETS) {
 		settings->start = starts;
 		settings->era++;

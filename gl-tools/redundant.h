@@ -6,7 +6,7 @@
 #define LAST_SETTINGS_MAX 512
 
 /* A context's. */
-struct settings {
+struct last_settings {
 	uint32_t start, era; /* entries of another era are void */
 	uint64_t unit, vertex_array;
 	struct last_setting {

@@ -10,8 +10,7 @@
 struct gl_context;
 
 struct sampling {
-	/* What to put back: a parameter of a sampler or of a bound texture, or with none, a
-	 * binding. */
+	/* What to put back: a sampler's or a bound texture's parameter, or else a binding. */
 	struct sampling_step {
 		GLenum unit, target, parameter;
 		GLuint texture, sampler;

@@ -7,7 +7,7 @@
 
 uint64_t signature_of(const struct gl_context *context, const struct call *call)
 {
-	const char *name = name_of(shim->functions[call->function].core);
+	const char *name = core_name_of(call->function);
 	const int64_t facts[] = { draw_of(call).vertices, call_integer(call, "list", 0),
 				  item_program(context, call), item_framebuffer(context, call) };
 	uint64_t hash = hash_more(hash_more(0, name, strlen(name)), facts, sizeof(facts));

@@ -7,6 +7,7 @@
 #include "gl-tools/uniforms.h"
 
 #define BLOCK_BYTES_MAX 65536U
+#define CAPTURED_UNIFORMS_MAX 4096
 
 const GLenum shader_stages[STAGES] = { GL_VERTEX_SHADER,          GL_TESS_CONTROL_SHADER,
 				       GL_TESS_EVALUATION_SHADER, GL_GEOMETRY_SHADER,

@@ -3,8 +3,6 @@
 
 #include "gl-tools/inputs.h"
 
-#define CAPTURED_UNIFORMS_MAX 4096
-
 /* By enum shader_stage. */
 extern const GLenum shader_stages[STAGES];
 

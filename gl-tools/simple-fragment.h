@@ -9,9 +9,9 @@ struct gl_context;
 
 struct simple_fragment {
 	bool is_in_place;
-	GLuint own_program;  /* or the fragment stage of */
-	GLuint own_pipeline; /* this, unless it is 0 */
-	GLuint alone[2];     /* ours: for the fixed function, and as a stage of a pipeline */
+	GLuint own_program; /* with a pipeline, its fragment stage */
+	GLuint own_pipeline;
+	GLuint alone[2]; /* ours: for the fixed function, and as a stage of a pipeline */
 };
 
 enum obstacle simple_fragment_apply(struct gl_context *context);

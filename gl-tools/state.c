@@ -132,9 +132,7 @@ static void write_unit(struct json *json, const struct gl_context *context, GLin
 static void write_units(struct json *json, const struct gl_context *context, bool may_switch)
 {
 	GLint own = context_integer(context, GL_ACTIVE_TEXTURE);
-	GLint units =
-		context_integer(context, context->has_shaders ? GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS
-							      : GL_MAX_TEXTURE_UNITS);
+	GLint units = context_texture_units(context);
 
 	if (!may_switch) {
 		write_unit(json, context, own - GL_TEXTURE0);
@@ -147,14 +145,10 @@ static void write_units(struct json *json, const struct gl_context *context, boo
 	context->gl.ActiveTexture((GLenum)own);
 }
 
-/* A core context has no vertex array to ask until the program has bound one. */
 static void write_attributes(struct json *json, const struct gl_context *context)
 {
 	GLint count = MIN(context_integer(context, GL_MAX_VERTEX_ATTRIBS), ATTRIBUTES_MAX);
 
-	if (!context->has_fixed_function && !context->driver.is_es &&
-	    !context_integer(context, GL_VERTEX_ARRAY_BINDING))
-		return;
 	for (GLint i = 0; i < count; i++) {
 		if (!attribute_integer(context, i, GL_VERTEX_ATTRIB_ARRAY_ENABLED))
 			continue;
@@ -207,7 +201,7 @@ void state_write(struct json *json, const struct gl_context *context, bool may_s
 	state_write_settings(json, context);
 	if (context_is(context, 13, 11))
 		write_units(json, context, may_switch_units);
-	if (context->has_shaders)
+	if (context->has_shaders && context_has_vertex_array(context))
 		write_attributes(json, context);
 	if (listing.program && program_integer(context, listing.program, GL_LINK_STATUS))
 		uniforms_visit(context, listing.program, write_uniform, &listing);

@@ -11,17 +11,11 @@ static _Thread_local struct {
 
 GLuint64 query_result(const struct gl_context *context, GLuint name)
 {
-	/* While a query buffer is bound, the result would be written into it. */
-	GLint buffer = context->queries.has_query_buffer
-			       ? context_integer(context, GL_QUERY_BUFFER_BINDING)
-			       : 0;
+	GLuint buffer = query_buffer_unbind(&context->queries);
 	GLuint64 result = 0;
 
-	if (buffer)
-		context->gl.BindBuffer(GL_QUERY_BUFFER, 0);
 	context->queries.get_result(name, GL_QUERY_RESULT, &result);
-	if (buffer)
-		context->gl.BindBuffer(GL_QUERY_BUFFER, (GLuint)buffer);
+	query_buffer_rebind(&context->queries, buffer);
 	return result;
 }
 

@@ -58,8 +58,7 @@ enum role {
 	ROLE_END_CONDITION,
 };
 
-/* What tells the instances of a setting apart. All but the first four include the first argument.
- */
+/* What tells the instances of a setting apart. From KEY_FIRST on, the first argument does too. */
 enum setting_key {
 	KEY_NONE,
 	KEY_SETS_UNIT,

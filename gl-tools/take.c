@@ -1,13 +1,6 @@
 #include "gl-tools/take.h"
 
-bool take_may_map(int memory, size_t size)
-{
-	int seals = fcntl(memory, F_GET_SEALS);
-	struct stat st;
-
-	return seals >= 0 && seals & F_SEAL_SHRINK && fstat(memory, &st) == 0 &&
-	       (uint64_t)st.st_size >= size;
-}
+#include "gl-tools/patterns.h"
 
 static void switch_to(struct take *take, bool is_on)
 {
@@ -75,5 +68,5 @@ bool take_includes(const struct take *take, unsigned int function)
 {
 	const char *patterns = take->client ? take->client->request.patterns : NULL;
 
-	return patterns && (!*patterns || function_matches(function, patterns));
+	return patterns && (!*patterns || patterns_match(patterns, function));
 }

@@ -12,10 +12,7 @@ struct take {
 	bool was_on_in_frame, has_had_spell;
 };
 
-/* Whether the client's memory has at least this size, and is sealed so that it cannot shrink. */
-bool take_may_map(int memory, size_t size);
-
-/* The rest is for the holder of the library's lock. The first two answer the client. */
+/* These are for the holder of the library's lock. The first two answer the client. */
 bool take_start(struct take *take, const struct client *client, struct log_head *head);
 bool take_next_frame(struct take *take, const struct shim_frame *frame, bool has_hung_up);
 void take_end(struct take *take, bool is_forked);

@@ -2,6 +2,7 @@
 
 #include "gl-tools/enums.h"
 #include "gl-tools/errors.h"
+#include "gl-tools/scratch.h"
 #include "gl-tools/setting.h"
 #include "gl-tools/texture-read.h"
 #include "gl-tools/window.h"
@@ -150,7 +151,6 @@ static void add(const struct gl_context *context, struct target *target, GLenum 
 		return;
 	target->width = target->count ? MIN(target->width, self->width) : self->width;
 	target->height = target->count ? MIN(target->height, self->height) : self->height;
-	target->colour_count += !is_depth;
 	target->count++;
 }
 
@@ -243,60 +243,15 @@ bool attachment_can_be_read(const struct gl_context *context, const struct attac
 	return attachment->type != PIXEL_DEPTH32F || !context->driver.is_es;
 }
 
-struct scratch scratch_new(const struct gl_context *context, const struct target *like,
-			   GLenum colour_format, GLenum depth_format)
-{
-	const GLenum formats[] = { colour_format, depth_format };
-	const GLenum points[] = { GL_COLOR_ATTACHMENT0,
-				  depth_format == GL_STENCIL_INDEX8 ? GL_STENCIL_ATTACHMENT
-				  : depth_format == GL_DEPTH24_STENCIL8 ||
-						  depth_format == GL_DEPTH32F_STENCIL8
-					  ? GL_DEPTH_STENCIL_ATTACHMENT
-					  : GL_DEPTH_ATTACHMENT };
-	GLint own = context_integer(context, GL_RENDERBUFFER_BINDING);
-	const struct gl *gl = &context->gl;
-	struct scratch scratch = { .gl = gl };
-
-	gl->GenFramebuffers(1, &scratch.framebuffer);
-	gl->BindFramebuffer(GL_DRAW_FRAMEBUFFER, scratch.framebuffer);
-	gl->GenRenderbuffers(2, scratch.renderbuffers);
-	for (size_t i = 0; i < 2; i++) {
-		if (!formats[i])
-			continue;
-		gl->BindRenderbuffer(GL_RENDERBUFFER, scratch.renderbuffers[i]);
-		gl->RenderbufferStorage(GL_RENDERBUFFER, formats[i], like->width, like->height);
-		gl->FramebufferRenderbuffer(GL_DRAW_FRAMEBUFFER, points[i], GL_RENDERBUFFER,
-					    scratch.renderbuffers[i]);
-	}
-	gl->BindRenderbuffer(GL_RENDERBUFFER, (GLuint)own);
-	scratch.is_complete =
-		gl->CheckFramebufferStatus(GL_DRAW_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
-	return scratch;
-}
-
-void scratch_done(const struct scratch *scratch)
-{
-	scratch->gl->DeleteFramebuffers(1, &scratch->framebuffer);
-	scratch->gl->DeleteRenderbuffers(2, scratch->renderbuffers);
-}
-
-void box_copy(const struct gl_context *context, struct box box, GLbitfield which)
-{
-	GLint right = box.x + box.width, top = box.y + box.height;
-
-	context->gl.BlitFramebuffer(box.x, box.y, right, top, box.x, box.y, right, top, which,
-				    GL_NEAREST);
-}
-
 static void read_resolved(const struct gl_context *context, const struct target *target,
 			  const struct attachment *attachment, struct box box, void *ret)
 {
 	const struct setting plain[] = { setting_named("SCISSOR_TEST", false),
 					 setting_named("RASTERIZER_DISCARD", false) };
 	bool is_depth = attachment->type == PIXEL_DEPTH32F;
-	_cleanup_(scratch_done) const struct scratch scratch =
-		scratch_new(context, target, is_depth ? 0 : (GLenum)attachment->format,
-			    is_depth ? target->depth_format : 0);
+	_cleanup_(scratch_done) const struct scratch scratch = scratch_new(
+		context, target->width, target->height, is_depth ? 0 : (GLenum)attachment->format,
+		is_depth ? target->depth_format : 0);
 	struct own_setting own[ARRAY_SIZE(plain)];
 
 	settings_apply(context, plain, ARRAY_SIZE(plain), own);

@@ -18,9 +18,9 @@ struct attachment {
 struct target {
 	GLuint framebuffer;
 	GLint width, height, samples;
-	GLenum depth_format;        /* one that its depth and stencil can be copied to, or 0 */
-	size_t count, colour_count; /* the colours come first */
-	struct attachment attachments[COLOURS_MAX + 1];
+	GLenum depth_format; /* one that its depth and stencil can be copied to, or 0 */
+	size_t count;
+	struct attachment attachments[COLOURS_MAX + 1]; /* the colours come first */
 };
 
 /* The program's own choice of framebuffers. */
@@ -48,17 +48,3 @@ bool attachment_can_be_read(const struct gl_context *context, const struct attac
 /* A part of it, tightly packed. Several samples are resolved into one. */
 void target_read(const struct gl_context *context, const struct target *target,
 		 const struct attachment *attachment, struct box box, void *ret);
-
-/* A framebuffer of our own, which is bound for drawing. A format can be 0 for none. */
-struct scratch {
-	const struct gl *gl;
-	GLuint framebuffer, renderbuffers[2];
-	bool is_complete;
-};
-
-struct scratch scratch_new(const struct gl_context *context, const struct target *like,
-			   GLenum colour_format, GLenum depth_format);
-void scratch_done(const struct scratch *scratch);
-
-/* From the read framebuffer to the same place in the draw framebuffer. */
-void box_copy(const struct gl_context *context, struct box box, GLbitfield which);

@@ -253,11 +253,7 @@ static void fetch_into(const struct gl_context *context, GLuint buffer, const st
 	gl->DispatchCompute((image->width + GROUP_SIDE - 1) / GROUP_SIDE,
 			    (image->height + GROUP_SIDE - 1) / GROUP_SIDE, image->layers);
 	gl->MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-	if (own.size)
-		gl->BindBufferRange(storage, 0, own.name, (GLintptr)own.offset,
-				    (GLsizeiptr)own.size);
-	else
-		gl->BindBufferBase(storage, 0, own.name);
+	buffer_range_bind(context, &storage_points, 0, own);
 	gl->BindBuffer(storage, (GLuint)bound);
 }
 

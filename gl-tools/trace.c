@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
+#include "common/fd-passing.h"
 #include "gl-tools/arguments.h"
 #include "gl-tools/backtrace.h"
 #include "gl-tools/ticks.h"
@@ -73,7 +74,7 @@ static struct trace_log *map_log(int memory, size_t *ret_size)
 static bool start(struct client *client, int memory)
 {
 	pthread_mutex_lock(&lock);
-	if (take_may_map(memory, sizeof(struct trace_log)))
+	if (is_safe_to_map(memory, sizeof(struct trace_log)))
 		trace.log = map_log(memory, &trace.mapped_bytes);
 	trace.used_bytes = 0;
 	trace.with_backtraces = client->request.flags & TOOL_BACKTRACES;

@@ -41,14 +41,10 @@ static void copy_attribute_places(const struct gl_context *context, GLuint from,
 	GLint count = program_integer(context, from, GL_ACTIVE_ATTRIBUTES);
 
 	for (GLint i = 0; i < count; i++) {
-		char name[UNIFORM_NAME_SIZE] = "";
-		GLint place;
+		char name[UNIFORM_NAME_SIZE];
+		GLint place = program_attribute(context, from, i, name, sizeof(name));
 
-		context->gl.GetActiveAttrib(from, (GLuint)i, sizeof(name), NULL, &(GLint){ 0 },
-					    &(GLenum){ 0 }, name);
 		name[strcspn(name, "[")] = '\0';
-		place = strncmp(name, "gl_", 3) == 0 ? -1
-						     : context->gl.GetAttribLocation(from, name);
 		if (place >= 0)
 			context->gl.BindAttribLocation(to, (GLuint)place, name);
 	}

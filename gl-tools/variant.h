@@ -34,8 +34,7 @@ struct recipe {
 	const char *source;
 	char *log;            /* COMPILER_LOG_SIZE bytes for what went wrong, or NULL */
 	uint32_t only_shader; /* as in an item_change */
-	/* With this, it has no other stage but that fragment shader, and feeds WATCH_OUTPUT back.
-	 */
+	/* With this, that fragment shader is its only other stage, and it feeds WATCH_OUTPUT. */
 	const char *feedback_fragment;
 };
 

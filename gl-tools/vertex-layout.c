@@ -180,13 +180,8 @@ static void name_attributes(const struct gl_context *context, char names[ATTRIBU
 		count = program_integer(context, program, GL_ACTIVE_ATTRIBUTES);
 	for (GLint i = 0; i < count; i++) {
 		char name[USE_SIZE] = "";
-		GLint location;
+		GLint location = program_attribute(context, program, i, name, sizeof(name));
 
-		context->gl.GetActiveAttrib(program, (GLuint)i, sizeof(name), NULL, &(GLint){ 0 },
-					    &(GLenum){ 0 }, name);
-		location = strncmp(name, "gl_", 3) == 0
-				   ? -1
-				   : context->gl.GetAttribLocation(program, name);
 		if (location >= 0 && location < ATTRIBUTES_MAX)
 			memcpy(names[location], name, sizeof(name));
 	}
@@ -279,10 +274,8 @@ void layout_write(struct json *json, const struct gl_context *context, const str
 		  struct inputs *inputs)
 {
 	struct layout layout = { json, context, draw, inputs, .last_vertex = NOT_YET };
-	/* A core context has no vertex array to ask until the program has bound one. */
 	bool has_arrays = draw->uses_arrays && context_is(context, 13, 11) &&
-			  (context->has_fixed_function || context->driver.is_es ||
-			   context_integer(context, GL_VERTEX_ARRAY_BINDING));
+			  context_has_vertex_array(context);
 
 	json_raw(json, ",\"layout\":[");
 	if (has_arrays && draw->index_type) {

@@ -6,6 +6,7 @@
 #include "gl-tools/errors.h"
 #include "gl-tools/feedback.h"
 #include "gl-tools/repeat.h"
+#include "gl-tools/scratch.h"
 #include "gl-tools/shading.h"
 
 #define UNUSED_MAX 8
@@ -86,8 +87,8 @@ static bool draw_parts(struct watch *self, const struct target *target)
 	const struct gl_context *context = self->context;
 	const GLbitfield tests = tested_buffers(context, target);
 	FRAMEBUFFER_IN_SCOPE(context, target->framebuffer);
-	_cleanup_(scratch_done) const struct scratch scratch =
-		scratch_new(context, target, GL_RGBA8, tests ? target->depth_format : 0);
+	_cleanup_(scratch_done) const struct scratch scratch = scratch_new(
+		context, target->width, target->height, GL_RGBA8, tests ? target->depth_format : 0);
 	bool is_good = scratch.is_complete;
 
 	for (int part = 0; is_good && is_wanted(self, part, false); part++) {
@@ -191,11 +192,10 @@ static void write_unused(struct watch *self)
 	if (own)
 		uniforms_visit(context, ours, note_uniform, self);
 	for (GLint i = 0; own && i < program_integer(context, ours, GL_ACTIVE_ATTRIBUTES); i++) {
-		char name[UNIFORM_NAME_SIZE] = "";
+		char name[UNIFORM_NAME_SIZE];
 
-		context->gl.GetActiveAttrib(ours, (GLuint)i, sizeof(name), NULL, &(GLint){ 0 },
-					    &(GLenum){ 0 }, name);
-		if (strncmp(name, "gl_", 3) != 0 && context->gl.GetAttribLocation(own, name) < 0)
+		if (program_attribute(context, ours, i, name, sizeof(name)) >= 0 &&
+		    context->gl.GetAttribLocation(own, name) < 0)
 			json_text(&self->capture->record, NULL, name);
 	}
 	json_raw(&self->capture->record, "]");

@@ -1,0 +1,41 @@
+#include "gl-tools/patterns.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "gl-tools/main.h"
+
+static bool first_matches(const char *patterns, unsigned int function)
+{
+	char pattern[TOOL_PATTERNS_SIZE];
+
+	snprintf(pattern, sizeof(pattern), "%.*s", (int)strcspn(patterns, ","), patterns);
+	return fnmatch(pattern, name_of(function), 0) == 0 ||
+	       fnmatch(pattern, core_name_of(function), 0) == 0;
+}
+
+static const char *after_first(const char *patterns)
+{
+	patterns += strcspn(patterns, ",");
+	return patterns + (*patterns == ',');
+}
+
+bool patterns_match(const char *patterns, unsigned int function)
+{
+	while (*patterns && !first_matches(patterns, function))
+		patterns = after_first(patterns);
+	return *patterns;
+}
+
+const char *patterns_find_idle(const char *patterns)
+{
+	for (; *patterns; patterns = after_first(patterns)) {
+		unsigned int function = 0;
+
+		while (function < FUNCTIONS && !first_matches(patterns, function))
+			function++;
+		if (function == FUNCTIONS)
+			return patterns;
+	}
+	return NULL;
+}
