@@ -7,6 +7,7 @@
 #include <xxhash.h>
 #include <zstd.h>
 
+#include "client/lines.h"
 #include "client/lookup.h"
 #include "client/notes.h"
 #include "client/output-file.h"
@@ -148,7 +149,7 @@ static bool has_items(const json_t *manifest)
 
 int frame_file_read(const char *path, struct frame *ret, struct client_error *error)
 {
-	_cleanup_fclose_ FILE *file = fopen(strcmp(path, "-") == 0 ? "/dev/stdin" : path, "re");
+	_cleanup_fclose_ FILE *file = fopen(input_path(path), "re");
 	struct head head = { 0 };
 	int r;
 

@@ -54,13 +54,18 @@ static int copy(struct lines *lines, size_t count, struct client_error *error)
 	return 0;
 }
 
+const char *input_path(const char *path)
+{
+	return strcmp(path, "-") == 0 ? "/dev/stdin" : path;
+}
+
 int lines_open(struct lines *lines, const char *path, struct client_error *error)
 {
 	struct stat st;
 	size_t count;
 
 	*lines = (struct lines){ .path = path, .buffer = malloc(LINE_BYTES_MAX + CHUNK_BYTES + 2) };
-	lines->file = fopen(strcmp(path, "-") == 0 ? "/dev/stdin" : path, "re");
+	lines->file = fopen(input_path(path), "re");
 	if (!lines->buffer || !lines->file || fstat(fileno(lines->file), &st) < 0)
 		return fail_with_errno(error, "cannot read %s", lines->path);
 	count = fread(lines->buffer, 1, CHUNK_BYTES, lines->file);

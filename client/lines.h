@@ -21,7 +21,10 @@ struct lines {
 	bool is_too_long; /* `text` is then only its last part */
 };
 
-/* "-" is standard input. That, a pipe, and UTF-16 are first copied to a temporary file. */
+/* A path that can be opened, for one that may be "-". */
+const char *input_path(const char *path);
+
+/* "-" is standard input. A pipe and UTF-16 are first copied to a temporary file. */
 int lines_open(struct lines *lines, const char *path, struct client_error *error);
 void lines_close(struct lines *lines);
 

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "client/lines.h"
+
 static int fail_to_write(const struct output_file *file, struct client_error *error)
 {
 	return fail_with_errno(error, "cannot write %s",
@@ -44,8 +46,9 @@ int output_file_open(struct output_file *file, const char *path, const char *inp
 	bool exists = (is_stdout ? fstat(STDOUT_FILENO, &old) : stat(path, &old)) == 0;
 
 	*file = (struct output_file){ .path = path };
-	if (exists && stat(input, &source) == 0 && source.st_dev == old.st_dev &&
-	    source.st_ino == old.st_ino)
+	/* A terminal can be both. */
+	if (exists && !S_ISCHR(old.st_mode) && stat(input_path(input), &source) == 0 &&
+	    source.st_dev == old.st_dev && source.st_ino == old.st_ino)
 		return client_fail(error, -EINVAL, "the output is the file that is being read");
 	if (is_stdout)
 		file->stream = stdout;

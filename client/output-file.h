@@ -9,7 +9,7 @@ struct output_file {
 	char *target, *temporary; /* NULL where the stream is the destination itself */
 };
 
-/* "-" is standard output. `input` is a file that must not be replaced. */
+/* "-" is standard output. `input`, a path or "-" too, must not be replaced. */
 int output_file_open(struct output_file *file, const char *path, const char *input,
 		     struct client_error *error);
 int output_file_commit(struct output_file *file, struct client_error *error);

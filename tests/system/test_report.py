@@ -203,3 +203,10 @@ def test_compare_tells_trouble_from_a_slower_run(scratch):
             ([good], "takes two files")]:
         done = gpactl("compare", *arguments)
         assert done.returncode == 2 and message in done.stderr
+
+
+def test_an_export_does_not_replace_its_standard_input(scratch):
+    source = saved(scratch / "run", recording(STEADY))
+    done = run("sh", "-c", '"$0" export -f mangohud -o "$1" - <"$1"', BUILD / "gpactl", source)
+    assert done.returncode == 1 and "is the file that is being read" in done.stderr
+    assert source.read_text() == recording(STEADY)
