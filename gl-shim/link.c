@@ -37,14 +37,25 @@ static SWAP_DATA struct link {
 static SWAP_DATA _Atomic uint64_t instance;
 static SWAP_DATA _Atomic bool client_waits;
 static uint64_t run;
+static char socket_path[SOCKET_PATH_SIZE + 1]; /* the named one; if it was cut, it is too long */
 
 /* Now, because the program may clear its environment. */
-__attribute__((constructor)) static void note_run(void)
+__attribute__((constructor)) static void read_environment(void)
 {
 	KEEP_ERRNO_IN_SCOPE;
 	const char *text = secure_getenv(RUN_VARIABLE);
 
 	run = text ? strtoull(text, NULL, 16) : 0;
+	if (named_socket())
+		snprintf(socket_path, sizeof(socket_path), "%s", named_socket());
+}
+
+static int connect_to_daemon(void)
+{
+	char tried[SOCKET_PATH_SIZE];
+
+	return *socket_path ? socket_connect(socket_path, SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET)
+			    : daemon_connect(SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET, tried);
 }
 
 static void disconnect(uint64_t next_ns)
@@ -57,10 +68,8 @@ static void disconnect(uint64_t next_ns)
 
 static void say_hello(void)
 {
-	char path[SOCKET_PATH_SIZE];
 	int buffer_bytes = 2 * sizeof(struct shim_frame) * BACKLOG_FRAMES;
-	struct own_fd socket =
-		own_fd_adopt(daemon_connect(SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET, path));
+	struct own_fd socket = own_fd_adopt(connect_to_daemon());
 	struct shim_hello hello = {
 		.magic = SHIM_MAGIC,
 		.version = SHIM_VERSION,

@@ -13,9 +13,19 @@
 _Static_assert(FUNCTIONS <= TALLY_FUNCTIONS_MAX, "every function has an entry");
 
 static struct call_tally *tally;
+static char path[64];
+
+/* Now, because the program may clear its environment. */
+__attribute__((constructor)) static void read_request(void)
+{
+	const char *text = secure_getenv(TALLY_VARIABLE);
+
+	if (text)
+		snprintf(path, sizeof(path), "%s", text);
+}
 
 /* The variable can outlive its run, and the path then lead to another process's file. */
-static bool leads_to_tally(const char *path)
+static bool leads_to_tally(void)
 {
 	static const char wanted[] = "/memfd:" TALLY_NAME " ";
 	char target[sizeof(wanted)] = "";
@@ -27,8 +37,7 @@ static void map_tally(void)
 {
 	KEEP_ERRNO_IN_SCOPE;
 	NO_CANCELLATION_IN_SCOPE;
-	const char *path = secure_getenv(TALLY_VARIABLE);
-	_cleanup_close_ int fd = path && leads_to_tally(path) ? open(path, O_RDWR | O_CLOEXEC) : -1;
+	_cleanup_close_ int fd = *path && leads_to_tally() ? open(path, O_RDWR | O_CLOEXEC) : -1;
 	struct stat st;
 	void *memory;
 

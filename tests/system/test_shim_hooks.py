@@ -2,10 +2,11 @@
 
 import errno
 import shutil
+import sys
 
 import pytest
 
-from harness import BUILD, PROGRAMS, SOURCE, run, wait_for
+from harness import BUILD, PROGRAMS, SOURCE, drawn_in, run, wait_for
 
 SHIM = BUILD / "libgpa-shim.so"
 
@@ -196,6 +197,16 @@ def test_descriptors_that_the_program_reused_are_left_alone(daemon, puppet, scra
     assert (scratch / "file").read_bytes() == b""
     numbers = [frame["frame"] for frame in daemon.frames(program.pid)]
     assert numbers == list(range(1, len(numbers) + 1))
+
+
+def test_a_program_that_replaces_its_environment_is_still_seen(daemon, scratch):
+    done = daemon.gpactl("run", "--calls", scratch / "calls", "--", sys.executable, "-c", f"""if 1:
+        import ctypes, os
+        ctypes.CDLL(None).clearenv()
+        os.putenv("GPAD_SOCKET", "{scratch}/other.sock")
+        ctypes.CDLL("{PROGRAMS}/libfake-egl.so").eglSwapBuffers(None, 1)""")
+    assert list(drawn_in(done.stderr).values()) == [1]
+    assert (scratch / "calls").read_text().split() == ["function,calls", "eglSwapBuffers,1"]
 
 
 @pytest.mark.once
