@@ -1,6 +1,7 @@
-"""busy_machine.py ROOT NAME: keeps up a machine with two GPUs and their clients, until it is ended.
+"""busy_machine.py ROOT NAME [CROWD]: keeps up two GPUs and their clients, until it is ended.
 
 The first GPU's load steps through 20, 40 and 60 %. The second has no sensor. NAME is a client's.
+The CROWD more clients, from pid 1000 on, are idle and hold as many MiB as their pid.
 """
 
 import signal
@@ -24,6 +25,8 @@ def main() -> None:
                (103, b"viewer", 0, 500)]
     for pid, name, _, _ in clients:
         machine.add_process(pid, name, files={"cmdline": name + b"\0--flag\0"})
+    for pid in range(1000, 1000 + int(*sys.argv[3:])):
+        machine.set_client(pid, 3, gpu, pid, {"memory-vram": f"{pid} MiB"})
 
     def update(seconds: float) -> None:
         gpu.put({"gpu_busy_percent": LOADS[int(seconds * 2) % len(LOADS)]})

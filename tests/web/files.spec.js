@@ -119,3 +119,15 @@ test("the link works once, and another origin's page gets nothing", async ({
   await page.goto(await rig.link());
   await expect(page.getByRole("treegrid")).toBeVisible();
 });
+
+test("a shader's figures that its driver does not give are dashes", async ({ page, rig }) => {
+  await page.goto(await rig.startWeb(CAPTURE));
+  const texts = await page.evaluate(async () => {
+    const { figureTiles } = await import("./views/frame/shader-costs.js");
+    const unknown = { spilled_vector_registers: null, spilled_scalar_registers: null };
+    return [...figureTiles({ instructions: 1200, ...unknown }).children].map(
+      (tile) => tile.textContent,
+    );
+  });
+  expect(texts).toEqual(expect.arrayContaining(["Instructions1,200", "Spilled–"]));
+});

@@ -38,10 +38,10 @@ export const test = base.extend({
 });
 
 /** Starts the daemon on the machine of busy_machine.py, and returns its address. */
-export async function startOnBusyMachine(rig, ...options) {
+export async function startOnBusyMachine(rig, { options = [], crowd = 0 } = {}) {
   const root = rig.path("root");
   await rig
-    .start("python3", "-B", join(SOURCE, "tests/busy_machine.py"), root, MARKUP)
+    .start("python3", "-B", join(SOURCE, "tests/busy_machine.py"), root, MARKUP, crowd)
     .says("ready");
   return rig.startDaemon("--root", root, ...options);
 }

@@ -10,7 +10,7 @@ import {
 } from "./fixtures.js";
 
 test("the overview shows each GPU and its clients, live and in the past", async ({ page, rig }) => {
-  await page.goto(await startOnBusyMachine(rig, "--state-dir", rig.folder));
+  await page.goto(await startOnBusyMachine(rig, { options: ["--state-dir", rig.folder] }));
   const gpu = page.getByRole("region", { name: "Test GPU" });
   const list = page.getByRole("table", { name: "Processes" });
 

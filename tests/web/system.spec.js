@@ -136,6 +136,23 @@ test("all of that works by keyboard", async ({ page, rig }) => {
   await expectCharts(page, [["card0 · Busy"]]);
 });
 
+test("a crowd of processes leaves room for a GPU's figure and for what is charted", async ({
+  page,
+  rig,
+}) => {
+  await page.goto(`${await startOnBusyMachine(rig, { crowd: 400 })}/#system`);
+  await page
+    .getByLabel("Process", { exact: true })
+    .and(page.locator("select"))
+    .selectOption("1399");
+  await option(page, "processes[].gpus[].memory_total_bytes").dblclick();
+  await expect(page.locator(".chart").last().locator(".entry")).toHaveText(/card0.*1\.37 GiB$/);
+
+  await page.getByRole("link", { name: "Overview" }).click();
+  rig.save("root/sys/devices/0000:01:00.0/hwmon/hwmon0/fan1_input", "900\n");
+  await expect(page.getByRole("region", { name: "Test GPU" })).toContainText("Fan 900 rpm");
+});
+
 test("a newer release's layout is left as it is", async ({ page, rig }) => {
   const stored = JSON.stringify({ version: 2, panes: [1] });
   await page.addInitScript((text) => localStorage.setItem("gpad.layout", text), stored);

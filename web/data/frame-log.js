@@ -28,6 +28,16 @@ export function startOf(event) {
   return event.start_monotonic_us / 1e6 || endOf(event) - event.frame_time_ms / 1000;
 }
 
+/** @param {Json} hitch */
+export function hitchKey(hitch) {
+  return `${hitch.window} ${hitch.frame} ${hitch.end_monotonic_us}`;
+}
+
+/** @param {Json[]} events @param {number} from @param {number} to */
+function overlapping(events, from, to) {
+  return events.filter((event) => endOf(event) >= from && startOf(event) <= to);
+}
+
 export class FrameLog {
   changes = new Changes();
   marks = new Marks();
@@ -66,6 +76,8 @@ export class FrameLog {
       if (values[window] !== this.window) continue;
       const at = (values[end] ?? 0) / 1e6,
         ms = (values[time] ?? NaN) / 1000;
+      // A shim tells its latest frames again to a daemon that has restarted.
+      if ((values[number] ?? 0) <= this.#number && at <= frames.last) continue;
       // Frames that were missed are a gap.
       if (this.skipsAreGaps && (values[number] ?? 0) > this.#number + 1) frames.add(frames.last);
       this.#number = values[number] ?? NaN;
@@ -82,7 +94,9 @@ export class FrameLog {
 
   /** @param {Json[]} hitches @param {Json[]} stalls */
   addEvents(hitches, stalls) {
-    for (const hitch of hitches) this.hitches.push(hitch);
+    // After a restart, the daemon finds the hitches in those frames again too.
+    const held = new Set(hitches.length > 0 ? this.hitches.map(hitchKey) : []);
+    for (const hitch of hitches) if (!held.has(hitchKey(hitch))) this.hitches.push(hitch);
     for (const stall of stalls) this.stalls.push(stall);
   }
 
@@ -94,12 +108,14 @@ export class FrameLog {
 
   /** @param {number} from @param {number} to */
   hitchesIn(from, to) {
-    return this.hitches.filter(
-      (hitch) =>
-        endOf(hitch) >= from &&
-        startOf(hitch) <= to &&
-        hitch.window === (this.window ?? hitch.window),
+    return overlapping(this.hitches, from, to).filter(
+      ({ window }) => window === (this.window ?? window),
     );
+  }
+
+  /** @param {number} from @param {number} to */
+  stallsIn(from, to) {
+    return overlapping(this.stalls, from, to);
   }
 }
 

@@ -1,6 +1,6 @@
 // Keeps a process's log up with the daemon's.
 import { oneAtATime } from "../lib/events.js";
-import { FrameLog } from "./frame-log.js";
+import { FrameLog, hitchKey } from "./frame-log.js";
 import { get } from "./http.js";
 
 /** @typedef {import("./http.js").Json} Json */
@@ -39,14 +39,12 @@ export function followFrames(live, pid, window, life) {
     if (open.length === 0) return;
     const since = Math.min(...open.map((hitch) => hitch.end_monotonic_us)) - 1;
     const { hitches } = await get("v1/hitches", { pid, since_monotonic_us: since });
-    for (const hitch of open) {
-      /** @param {Json} other */
-      const isSame = (other) => other.frame === hitch.frame && other.window === hitch.window;
+    const later = new Map(hitches.map((/** @type {Json} */ hitch) => [hitchKey(hitch), hitch]));
+    for (const hitch of open)
       Object.assign(
         hitch,
-        hitches.find(isSame) ?? { context: { ...hitch.context, settled: true } },
+        later.get(hitchKey(hitch)) ?? { context: { ...hitch.context, settled: true } },
       );
-    }
   }
 
   async function isKnown() {

@@ -126,20 +126,25 @@ export class Live extends Source {
       samples.add(samples.last + period / 2);
       samples.add(time - period / 2);
     }
-    const row = time === samples.last ? samples.length - 1 : samples.add(time);
+    const row = samples.rowAt(time);
     samples.set(SAMPLED, row, 1);
-    if (this.isFull) this.#makeRoom(row);
+    if (this.leftOut.size > 0) this.#makeRoom(row);
     visitMetrics(part, (path, value) => {
-      const isKept =
-        samples.columns.has(path) || samples.columns.size < SERIES_MAX || this.charted.has(path);
-      if (isKept) samples.set(path, row, value);
-      else this.isFull = true;
+      if (this.#keeps(path)) samples.set(path, row, value);
+      else this.leftOut.add(path);
     });
+  }
+
+  /** Processes and cores must not crowd out the overview's figures. @param {string} path */
+  #keeps(path) {
+    const { columns } = this.samples;
+    if (columns.size < SERIES_MAX || columns.has(path) || this.charted.has(path)) return true;
+    return !path.startsWith("processes[") && !path.startsWith("host.cpu.cores[");
   }
 
   /** Forgets what has ended, such as the processes that have exited. @param {number} row */
   #makeRoom(row) {
-    this.isFull = false;
+    this.leftOut.clear();
     for (const [path, values] of this.samples.columns)
       if (Number.isNaN(values[row - 1]) && Number.isNaN(values[row]) && !this.charted.has(path))
         this.samples.columns.delete(path);

@@ -73,6 +73,7 @@ export function reasonFor(source, path, row = source.samples.length - 1) {
     return source.kind === "live"
       ? "No sample reached this page at that time."
       : "gpad took no sample at that time.";
+  if (source.leftOut.has(path)) return "The page has no room for more metrics.";
   const own =
     list === "gpus"
       ? gpuReason(source, path, id)
@@ -84,7 +85,6 @@ export function reasonFor(source, path, row = source.samples.length - 1) {
   if (known) return known;
   const orElse = source.kind === "live" ? ", or this page was not open," : "";
   if (samples.columns.has(path)) return `It was not measured${orElse} at that time.`;
-  if (source.isFull) return "The page has no room for more metrics.";
   if (source.kind !== "live") return `The ${source.kind} does not have this.`;
   if (generic.startsWith("processes[].gpu"))
     return "It has no GPU client whose driver reports this.";

@@ -61,13 +61,13 @@ export class Recording extends Source {
     for (const values of rows) {
       const time = values[0] / 1e6;
       if (time - samples.last > gap) samples.add((time + samples.last) / 2);
-      const row = time === samples.last ? samples.length - 1 : samples.add(time);
+      const row = samples.rowAt(time);
       samples.set(SAMPLED, row, 1);
       for (let i = 1; i < values.length; i += 2) {
         const path = paths[values[i]];
         if (samples.columns.has(path) || samples.columns.size * room < CELLS_MAX)
           samples.set(path, row, values[i + 1] ?? NaN);
-        else this.isFull = true;
+        else this.leftOut.add(path);
       }
     }
   }

@@ -28,8 +28,8 @@ export class Source {
   marks = new Map();
   /** @type {Set<string>} paths that are charted, which are kept whatever else is */
   charted = new Set();
-  /** Whether there was no room for some. */
-  isFull = false;
+  /** @type {Set<string>} paths that it had no room for; if it is live, in the last sample */
+  leftOut = new Set();
   first = NaN;
   last = NaN;
   /** From its clock to the time that is shown. */

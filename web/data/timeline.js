@@ -30,6 +30,11 @@ export class Timeline {
     return this.length++;
   }
 
+  /** The last row if it is of that time, or else a new one. @param {number} time */
+  rowAt(time) {
+    return time === this.last ? this.length - 1 : this.add(time);
+  }
+
   /** @param {number} count */
   #drop(count) {
     this.length -= count;

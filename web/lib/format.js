@@ -36,6 +36,11 @@ export function symbolOf(unit) {
   return SYMBOLS[unit ?? ""] ?? "";
 }
 
+/** With all its digits. @param {unknown} value */
+export function whole(value) {
+  return isKnown(value) ? GROUPED.format(value) : UNKNOWN;
+}
+
 /** @param {number} value */
 function digits(value) {
   return Math.abs(value) >= 99.95 ? GROUPED.format(value) : String(Number(value.toPrecision(3)));
@@ -122,5 +127,5 @@ export function plain(value) {
 export function sentence(text) {
   const isWord = /^(?!gpa)[a-z]+ (?!\(pid)/.test(text);
   const start = isWord ? text.charAt(0).toUpperCase() + text.slice(1) : text;
-  return /[.\n]$|\n/.test(start) ? start : `${start}.`;
+  return /\.$|\n/.test(start) ? start : `${start}.`;
 }

@@ -1,14 +1,11 @@
 // What the shader analyzer says about one shader: its figures, its hot spots and its machine code.
 import { button, checkbox, fill, h, note } from "../../lib/dom.js";
-import { sentence } from "../../lib/format.js";
+import { sentence, UNKNOWN, whole } from "../../lib/format.js";
 import { notes } from "../../widgets/task.js";
 
 /** @typedef {import("../../data/http.js").Json} Json */
 
 const HOT_SPOTS_SHOWN = 4;
-
-/** @param {number | null | undefined} number */
-const whole = (number) => (typeof number === "number" ? Math.round(number).toLocaleString() : "–");
 
 /** @param {Json} line */
 export const shareOf = (line) => `${line.percent < 1 ? "<1" : Math.round(line.percent)}%`;
@@ -18,7 +15,10 @@ const FIGURES = [
   ["Instructions", (result) => result.instructions],
   ["Cycles per wave", (result) => result.cycles],
   ["Vector registers", (result) => result.vector_registers],
-  ["Spilled", (result) => result.spilled_vector_registers + result.spilled_scalar_registers],
+  [
+    "Spilled",
+    (result) => (result.spilled_vector_registers ?? NaN) + (result.spilled_scalar_registers ?? 0),
+  ],
   ["Occupancy %", (result) => result.occupancy_percent],
   ["Arithmetic cycles", (result) => result.busy_cycles?.arithmetic],
   ["Texture cycles", (result) => result.busy_cycles?.texture],
@@ -38,7 +38,7 @@ export function figureTiles(result, original) {
   return h(
     "dl",
     { class: "shader-figures", "aria-label": "Estimates" },
-    tile("Likely limit", result.limit ?? "–", original?.limit),
+    tile("Likely limit", result.limit ?? UNKNOWN, original?.limit),
     FIGURES.map(([name, of]) => tile(name, whole(of(result)), original && whole(of(original)))),
   );
 }

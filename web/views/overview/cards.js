@@ -137,7 +137,7 @@ function hostDetails(source) {
 
 /** @param {Source} source @param {Axis} axis @param {AbortSignal} life */
 export function deviceCards(source, axis, life) {
-  const gpus = h("div", { class: "stack" }),
+  const gpus = h("div", { class: "stack gpus" }),
     nextLife = successiveLives(life);
   /** @type {string | undefined} */
   let shown;

@@ -94,7 +94,7 @@ export function usageList(history) {
   const reason = () => "No driver reported this for it.";
   const table = new Table({
     label: "Past use",
-    key: (row) => history.usage.indexOf(row),
+    key: (row) => row,
     sortBy: 3,
     columns: [
       ...WHO,

@@ -34,14 +34,11 @@ function paintStalls(u, stalls) {
 export function stallChart({ log, axis, life, source }) {
   const reading = readout("reading", "At the cursor");
   const summary = readout("summary", "Summary");
-  /** @param {number} from @param {number} to */
-  const within = (from, to) =>
-    log.stalls.filter((stall) => endOf(stall) >= from && startOf(stall) <= to);
   /** @type {Json[]} */
   let shown = [];
 
   function longest() {
-    shown = within(...axis.range);
+    shown = log.stallsIn(...axis.range);
     const most = shown.reduce((ms, stall) => Math.max(ms, stall.duration_ms), 0);
     const key = shown.some(({ kind }) => kind === "fence_wait") ? " · fence waits are paler" : "";
     setText(
@@ -77,7 +74,9 @@ export function stallChart({ log, axis, life, source }) {
     const [stall] =
       cursor === null
         ? []
-        : within(cursor - reach, cursor + reach).sort((a, b) => b.duration_ms - a.duration_ms);
+        : log
+            .stallsIn(cursor - reach, cursor + reach)
+            .sort((a, b) => b.duration_ms - a.duration_ms);
     setText(
       reading,
       stall

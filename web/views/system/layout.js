@@ -135,7 +135,7 @@ export function pathsOf(source, { metric, gpu, pid, name }) {
   const found =
     before === "gpus"
       ? source.gpus.map(({ id }) => `gpus[${id}]${after}`)
-      : [...source.samples.columns.keys()].filter(
+      : [...source.samples.columns.keys(), ...source.leftOut].filter(
           (other) => other.startsWith(`${before}[`) && genericPath(other) === metric,
         );
   return found.length ? found : [path];
