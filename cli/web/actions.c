@@ -1,6 +1,5 @@
 /* The calls that are one of gpactl's commands on a process or a recording. */
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,14 +12,6 @@
 
 #define ADVICE_SPAN "60s"
 #define NAME_TRIES_MAX 100
-
-static int add_pid(struct errand *errand, struct call *call, const char *option)
-{
-	int64_t pid = call_count(call, "pid", INT32_MAX);
-
-	errand_add(errand, "%s%" PRId64, option, pid);
-	return pid < 0 ? -EBADMSG : 0;
-}
 
 static int run_and_reply(struct errand *errand, struct call *call)
 {
@@ -35,7 +26,7 @@ static int run_on_process(struct call *call, const char *command)
 
 	errand_add(&errand, "%s", command);
 	errand_add(&errand, "--json");
-	return add_pid(&errand, call, "") < 0 ? -EBADMSG : run_and_reply(&errand, call);
+	return errand_pass_pid(&errand, call, "") < 0 ? -EBADMSG : run_and_reply(&errand, call);
 }
 
 int call_override(struct call *call)
@@ -47,7 +38,7 @@ int call_override(struct call *call)
 	errand_add(&errand, "override");
 	errand_add(&errand, "--json");
 	errand_add(&errand, "--");
-	if (add_pid(&errand, call, "") < 0)
+	if (errand_pass_pid(&errand, call, "") < 0)
 		return -EBADMSG;
 	json_array_foreach(names, i, name) {
 		if (!json_is_string(name))
@@ -122,7 +113,8 @@ int call_capture(struct call *call)
 	_cleanup_(errand_done) struct errand errand = { 0 };
 
 	errand_add(&errand, "capture");
-	return add_pid(&errand, call, "") < 0 ? -EBADMSG : run_into_file(&errand, call, ".frame");
+	return errand_pass_pid(&errand, call, "") < 0 ? -EBADMSG
+						      : run_into_file(&errand, call, ".frame");
 }
 
 int call_record(struct call *call)
@@ -131,7 +123,8 @@ int call_record(struct call *call)
 
 	errand_add(&errand, "record");
 	errand_add(&errand, "--quiet");
-	if (add_pid(&errand, call, "--pid=") < 0 || errand_pass_text(&errand, call, "last") < 0)
+	if (errand_pass_pid(&errand, call, "--pid=") < 0 ||
+	    errand_pass_text(&errand, call, "last") < 0)
 		return -EBADMSG;
 	return run_into_file(&errand, call, ".gpad");
 }
@@ -143,7 +136,8 @@ static int report(struct call *call, const char *path)
 	errand_add(&errand, "report");
 	errand_add(&errand, "--json");
 	/* Another tool's log may not say which process it is of. */
-	if (api_number(call->arguments, "pid") != 0 && add_pid(&errand, call, "--process=") < 0)
+	if (api_number(call->arguments, "pid") != 0 &&
+	    errand_pass_pid(&errand, call, "--process=") < 0)
 		return -EBADMSG;
 	errand_add(&errand, "--");
 	errand_add(&errand, "%s", path);
@@ -172,7 +166,7 @@ int call_advice(struct call *call)
 	errand_add(&errand, "--quiet");
 	errand_add(&errand, "--last=" ADVICE_SPAN);
 	errand_add(&errand, "--output=%s", path);
-	r = add_pid(&errand, call, "--pid=");
+	r = errand_pass_pid(&errand, call, "--pid=");
 	r = r < 0 ? r : errand_run(&errand, call);
 	return r < 0 ? r : report(call, path);
 }

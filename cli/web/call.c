@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "client/api.h"
-#include "client/frame-file.h"
 #include "client/run-view.h"
 #include "common/json-number.h"
 
@@ -101,7 +100,7 @@ static int run_at_desk(struct call *call, int (*function)(struct call *, struct 
 	pthread_mutex_lock(&desk->lock);
 	if (desk->file != file) {
 		desk_clear(desk);
-		r = frame_file_read(file->path, &desk->frame, &call->error);
+		r = shelf_read_frame(&call->site->shelf, file, &desk->frame, &call->error);
 		desk->file = r < 0 ? NULL : file;
 	}
 	r = r < 0 ? r : function(call, desk);

@@ -1,6 +1,7 @@
 #include "cli/web/errand.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -48,6 +49,14 @@ int errand_pass_text(struct errand *errand, struct call *call, const char *key)
 		return call_refuse(call, key, "a text of at most 4096 bytes");
 	errand_add(errand, "--%s=%s", key, json_string_value(value));
 	return 0;
+}
+
+int errand_pass_pid(struct errand *errand, struct call *call, const char *option)
+{
+	int64_t pid = call_count(call, "pid", INT32_MAX);
+
+	errand_add(errand, "%s%" PRId64, option, pid);
+	return pid < 0 ? -EBADMSG : 0;
 }
 
 /* In a group of its own, so that Ctrl+C reaches it only once, through us. */

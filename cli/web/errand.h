@@ -23,6 +23,9 @@ void errand_add(struct errand *errand, const char *format, ...) _printf_(2, 3);
 /* Adds --KEY=VALUE if the call has a text under that key. */
 int errand_pass_text(struct errand *errand, struct call *call, const char *key);
 
+/* Adds the call's "pid", behind an option such as "--pid=" or behind "". */
+int errand_pass_pid(struct errand *errand, struct call *call, const char *option);
+
 int errand_run(struct errand *errand, struct call *call);
 
 /* Its result and its messages. */

@@ -1,6 +1,5 @@
 /* The call that runs 'gpactl experiment', and replies with its figures and pictures as a form. */
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 
@@ -112,9 +111,8 @@ int call_experiment(struct call *call)
 {
 	_cleanup_(errand_done) struct errand errand = { 0 };
 	_cleanup_(scratch_done) struct scratch scratch = { 0 };
-	int64_t pid = call_count(call, "pid", INT32_MAX);
 	const struct shelf_file *file;
-	int r = pid < 0 ? -EBADMSG : call_file(call, true, &file);
+	int r = call_file(call, true, &file);
 
 	r = r < 0 ? r : scratch_open(&scratch, call);
 	if (r < 0)
@@ -123,9 +121,9 @@ int call_experiment(struct call *call)
 	errand_add(&errand, "--json");
 	errand_add(&errand, "--capture=%s", file->path);
 	errand_add(&errand, "--output=%s", scratch.path);
-	errand_add(&errand, "%" PRId64, pid);
 	r = add_options(&errand, call);
 	r = r < 0 ? r : add_shader(&errand, call, &scratch);
+	r = r < 0 ? r : errand_pass_pid(&errand, call, "");
 	r = r < 0 ? r : errand_run(&errand, call);
 	return r < 0 ? r : reply(&errand, call, &scratch);
 }

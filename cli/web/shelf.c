@@ -17,6 +17,7 @@ void shelf_done(struct shelf *shelf)
 {
 	for (int i = 0; i < shelf->count; i++)
 		file_done(&shelf->files[i]);
+	frame_done(&shelf->checked);
 }
 
 void shelf_file_rename_in(const struct shelf_file *file, struct client_error *error)
@@ -29,15 +30,21 @@ void shelf_file_rename_in(const struct shelf_file *file, struct client_error *er
 			    file->name, path + strlen(file->path));
 }
 
-static int check(struct shelf_file *file, struct client_error *error)
+static void move_frame(struct frame *to, struct frame *from)
 {
-	_cleanup_(frame_done) struct frame frame = { 0 };
+	frame_done(to);
+	*to = *from;
+	*from = (struct frame){ 0 };
+}
+
+static int check(struct shelf_file *file, struct frame *ret_frame, struct client_error *error)
+{
 	struct run_file run;
 	int r;
 
 	file->is_frame = frame_file_is(file->path);
 	if (file->is_frame)
-		return frame_file_read(file->path, &frame, error);
+		return frame_file_read(file->path, ret_frame, error);
 	r = run_file_open(&run, file->path, error);
 	r = r < 0 ? r : run_file_read(&run, &(struct run_visitor){ 0 }, error);
 	run_file_close(&run);
@@ -47,6 +54,7 @@ static int check(struct shelf_file *file, struct client_error *error)
 static int add(struct shelf *shelf, struct shelf_file file, const struct shelf_file **ret,
 	       struct client_error *error)
 {
+	_cleanup_(frame_done) struct frame frame = { 0 };
 	int r;
 
 	if (!file.name || !file.path) {
@@ -54,7 +62,7 @@ static int add(struct shelf *shelf, struct shelf_file file, const struct shelf_f
 		return client_fail(error, -ENOMEM, "out of memory");
 	}
 	text_make_valid(file.name);
-	r = check(&file, error);
+	r = check(&file, &frame, error);
 	pthread_mutex_lock(&shelf->lock);
 	if (r >= 0 && shelf->count == SHELF_FILES_MAX)
 		r = client_fail(error, -ENOSPC,
@@ -64,6 +72,7 @@ static int add(struct shelf *shelf, struct shelf_file file, const struct shelf_f
 		file.id = shelf->count + 1;
 		shelf->files[file.id - 1] = file;
 		*ret = &shelf->files[shelf->count++];
+		move_frame(&shelf->checked, &frame);
 	} else {
 		shelf_file_rename_in(&file, error);
 		file_done(&file);
@@ -89,6 +98,16 @@ int shelf_add_upload(struct shelf *shelf, int fd, const char *name, const struct
 	if (asprintf(&file.path, "/proc/%d/fd/%d", getpid(), fd) < 0)
 		file.path = NULL;
 	return add(shelf, file, ret, error);
+}
+
+int shelf_read_frame(struct shelf *shelf, const struct shelf_file *file, struct frame *ret,
+		     struct client_error *error)
+{
+	pthread_mutex_lock(&shelf->lock);
+	if (file->id == shelf->count)
+		move_frame(ret, &shelf->checked);
+	pthread_mutex_unlock(&shelf->lock);
+	return ret->manifest ? 0 : frame_file_read(file->path, ret, error);
 }
 
 const struct shelf_file *shelf_find(const struct shelf *shelf, json_int_t id)

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "client/error.h"
+#include "client/frame.h"
 
 #define SHELF_FILES_MAX 256
 
@@ -22,6 +23,7 @@ struct shelf {
 	pthread_mutex_t lock;
 	struct shelf_file files[SHELF_FILES_MAX];
 	atomic_int count;
+	struct frame checked; /* the last file, if that is a capture which nobody has read yet */
 };
 
 void shelf_done(struct shelf *shelf);
@@ -30,6 +32,9 @@ void shelf_done(struct shelf *shelf);
 int shelf_add(struct shelf *shelf, const char *path, const struct shelf_file **ret,
 	      struct client_error *error);
 int shelf_add_upload(struct shelf *shelf, int fd, const char *name, const struct shelf_file **ret,
+		     struct client_error *error);
+
+int shelf_read_frame(struct shelf *shelf, const struct shelf_file *file, struct frame *ret,
 		     struct client_error *error);
 
 /* Or NULL. */

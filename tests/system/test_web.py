@@ -169,6 +169,14 @@ def test_an_upload_is_read_by_its_name_and_leaves_no_file(web, scratch):
     assert list(scratch.iterdir()) == []
 
 
+def test_the_newest_capture_is_shown_as_its_check_read_it(web, scratch):
+    paths = [saved(scratch / name, CAPTURE.read_bytes()) for name in ("older", "newest")]
+    server = web(*paths)
+    paths[1].unlink()
+    assert [server.call("frame", file=file)["items"] for file in (1, 2)] == [
+        report(CAPTURE)["items"]] * 2
+
+
 def test_a_long_recordings_pages_have_each_frame_and_hitch_once(web, scratch):
     """The hitches are on both sides of the first page's end, and written ahead of their frames."""
     frames = "".join(f"frame 42,1,{n},{n * 10**6},1000000,90\n" for n in range(1, 250_011))
