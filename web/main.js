@@ -14,7 +14,7 @@ import { overview } from "./views/overview/view.js";
 import { processView } from "./views/process/view.js";
 import { Header, VIEW_TITLES } from "./views/shell/header.js";
 import { systemAnalyzer } from "./views/system/view.js";
-import { failureNote } from "./widgets/task.js";
+import { failureNote } from "./widgets/notes.js";
 
 const RETRY_MS = 1000;
 const pageLife = new AbortController().signal,

@@ -68,6 +68,7 @@ test("a lost connection is shown, leaves a gap, and is recovered", async ({
   await rig.daemon.stop();
   await expect(page.getByRole("alert").first()).toContainText("Connection lost");
   await expect(state).toHaveText("Disconnected");
+  // Only 1.5 s without a sample count as a gap.
   await page.waitForTimeout(2000);
   await rig.startDaemon();
   await expect(state).toHaveText("Connected");

@@ -1,4 +1,5 @@
 // The range and the cursor that a view's charts share.
+import { clamp } from "../lib/clamp.js";
 import { Changes } from "../lib/events.js";
 import { elapsed, timeOfDay } from "../lib/format.js";
 
@@ -61,8 +62,8 @@ export class Axis {
   show(from, to) {
     const [start, last] = this.ruler.bounds();
     const first = this.ruler.grows ? Math.min(start, last - SPAN_MAX_S) : start;
-    const span = Math.max(Math.min(to - from, last - first), this.ruler.least);
-    const left = Math.max(Math.min((from + to - span) / 2, last - span), first);
+    const span = clamp(to - from, this.ruler.least, last - first);
+    const left = clamp((from + to - span) / 2, first, last - span);
     this.#held = [left, left + span];
     this.changes.tell();
   }
@@ -76,7 +77,7 @@ export class Axis {
     const [from, to] = this.range,
       centre = about ?? (from + to) / 2;
     if (this.ruler.grows && !this.#held && (about === null || factor > 1))
-      this.follow(Math.min(Math.max(this.span * factor, 1), SPAN_MAX_S));
+      this.follow(clamp(this.span * factor, 1, SPAN_MAX_S));
     else this.show(centre - (centre - from) * factor, centre + (to - centre) * factor);
   }
 

@@ -1,4 +1,5 @@
 // What the pointer and the keys do on a plot.
+import { clamp } from "../lib/clamp.js";
 import { h } from "../lib/dom.js";
 
 /**
@@ -51,7 +52,7 @@ export function addGestures(plot, options) {
   function at(pixel) {
     const box = (plot.u?.over ?? element).getBoundingClientRect(),
       [from, to] = axis.range;
-    return from + (to - from) * Math.min(Math.max((pixel - box.left) / box.width, 0), 1);
+    return from + (to - from) * clamp((pixel - box.left) / box.width, 0, 1);
   }
 
   element.addEventListener("pointerdown", (event) => {

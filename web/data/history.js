@@ -1,4 +1,5 @@
 // A stretch of the daemon's history.
+import { clamp } from "../lib/clamp.js";
 import { get } from "./http.js";
 import { SAMPLED, Source } from "./source.js";
 import { Timeline } from "./timeline.js";
@@ -33,7 +34,7 @@ export class History extends Source {
     const count = all.at(0)?.mean.length ?? 0;
     const samples = (this.samples = new Timeline(count + 1));
     for (let row = 0; row < count; row++) {
-      samples.add(Math.min(Math.max(start + (row + 0.5) * this.step, this.first), this.last));
+      samples.add(clamp(start + (row + 0.5) * this.step, this.first, this.last));
       for (const { gpu, key, mean } of all) {
         if (mean[row] === null) continue;
         samples.set(gpu === null ? `host.${key}` : `gpus[${gpu}].${key}`, row, mean[row] ?? NaN);

@@ -1,33 +1,9 @@
 // A call that takes a while: it says that it runs, can be stopped, and shows how it ended.
-import { call, messageOf } from "../data/http.js";
+import { call } from "../data/http.js";
 import { session } from "../data/session.js";
-import { button, fill, h, note } from "../lib/dom.js";
+import { button, fill, h } from "../lib/dom.js";
 import { Changes } from "../lib/events.js";
-import { sentence } from "../lib/format.js";
-
-/** @param {unknown} error */
-export function failureNote(error) {
-  return h("p", { class: "failure", role: "alert" }, sentence(messageOf(error)));
-}
-
-/** @param {...import("../lib/dom.js").Child} parts */
-export function runningNote(...parts) {
-  return h("p", { class: "running" }, h("i", { class: "spinner" }), ...parts);
-}
-
-/** @param {string[]} [texts] */
-export function notes(texts = []) {
-  return [...new Set(texts)].map((text) => note(sentence(text)));
-}
-
-/** What the daemon's page says in place of an action. @param {string} what */
-export function readOnlyNote(what) {
-  return note(
-    `This page is read-only. To ${what}, run `,
-    h("code", {}, "gpactl web"),
-    " on that machine and open the link that it prints.",
-  );
-}
+import { failureNote, runningNote } from "./notes.js";
 
 export class Task {
   element = h("div", { class: "task", "aria-live": "polite" });

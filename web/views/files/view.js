@@ -2,8 +2,8 @@
 import { session, upload } from "../../data/session.js";
 import { button, emptyCard, fill, h, note } from "../../lib/dom.js";
 import { linkToFile } from "../../lib/route.js";
+import { failureNote, readOnlyNote, runningNote } from "../../widgets/notes.js";
 import { column, Table } from "../../widgets/table.js";
-import { failureNote, readOnlyNote, runningNote } from "../../widgets/task.js";
 
 /** @param {AbortSignal} life */
 export function fileList(life) {

@@ -2,6 +2,7 @@
 import { Axis } from "../../charts/axis.js";
 import { Plot } from "../../charts/plot.js";
 import { zoomButtons } from "../../charts/toolbar.js";
+import { clamp } from "../../lib/clamp.js";
 import { h, readout, select, setText } from "../../lib/dom.js";
 import { figure } from "../../lib/format.js";
 import { colour } from "../../lib/theme.js";
@@ -69,7 +70,7 @@ export function barChart(capture, life) {
   /** @param {number} number */
   const valueOf = (number) => capture.item(number)[measure.value] ?? 0;
   /** @param {number} x */
-  const numberAt = (x) => Math.min(Math.max(Math.round(x), 1), count);
+  const numberAt = (x) => clamp(Math.round(x), 1, count);
   const inView = () => numbersBetween(numberAt(axis.range[0]), numberAt(axis.range[1]));
 
   /** Of bars that are too thin to aim at, the highest nearby. @param {number} x */

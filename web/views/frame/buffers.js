@@ -1,9 +1,10 @@
 // The current item's vertex layout, and its buffers as numbers.
 import { call } from "../../data/http.js";
+import { clamp } from "../../lib/clamp.js";
 import { button, facts, field, fill, h, note, select, setText } from "../../lib/dom.js";
 import { oneAtATime } from "../../lib/events.js";
 import { figure, isKnown, plain, sentence } from "../../lib/format.js";
-import { failureNote } from "../../widgets/task.js";
+import { failureNote } from "../../widgets/notes.js";
 import { noneNote } from "./state.js";
 
 /** @typedef {import("../../data/http.js").Json} Json */
@@ -65,7 +66,7 @@ function bufferView(place, buffer) {
   );
   if (buffer.missing) return [about, note(sentence(`there are no contents: ${buffer.missing}`))];
   const update = oneAtATime(async () => {
-    const offset = Math.min(Math.max(Math.floor(from.valueAsNumber) || 0, 0), size),
+    const offset = clamp(Math.floor(from.valueAsNumber) || 0, 0, size),
       type = types.value;
     from.valueAsNumber = offset;
     back.disabled = offset === 0;

@@ -3,9 +3,10 @@ import { OVERRIDES } from "../../data/marks.js";
 import { processTitle } from "../../data/source.js";
 import { checkbox, field, fill, h, note, select, setChoices } from "../../lib/dom.js";
 import { counted, estimate, figure, isKnown } from "../../lib/format.js";
+import { failureNote, notes } from "../../widgets/notes.js";
 import { Picture } from "../../widgets/picture.js";
 import { Table } from "../../widgets/table.js";
-import { failureNote, notes, Task } from "../../widgets/task.js";
+import { Task } from "../../widgets/task.js";
 
 /** @typedef {import("../../data/http.js").Json} Json */
 

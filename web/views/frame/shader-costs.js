@@ -1,7 +1,7 @@
 // What the shader analyzer says about one shader: its figures, its hot spots and its machine code.
 import { button, checkbox, fill, h, note } from "../../lib/dom.js";
 import { sentence, UNKNOWN, whole } from "../../lib/format.js";
-import { notes } from "../../widgets/task.js";
+import { notes } from "../../widgets/notes.js";
 
 /** @typedef {import("../../data/http.js").Json} Json */
 

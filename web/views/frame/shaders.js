@@ -3,7 +3,7 @@ import { call } from "../../data/http.js";
 import { button, fill, h, note, select, setChoices } from "../../lib/dom.js";
 import { oneAtATime } from "../../lib/events.js";
 import { sentence } from "../../lib/format.js";
-import { failureNote, runningNote } from "../../widgets/task.js";
+import { failureNote, runningNote } from "../../widgets/notes.js";
 import {
   figureTiles,
   hotSpotButtons,

@@ -1,5 +1,6 @@
 // The render target, with the selection's pixels highlighted.
 import { call } from "../../data/http.js";
+import { clamp } from "../../lib/clamp.js";
 import { button, checkbox, h, select, setChoices, setText } from "../../lib/dom.js";
 import { Picture } from "../../widgets/picture.js";
 
@@ -76,7 +77,7 @@ export function targetPanel(capture, life) {
   canvas.addEventListener("click", async (event) => {
     const box = canvas.getBoundingClientRect();
     /** @param {number} share @param {number} size */
-    const pixel = (share, size) => Math.min(Math.max(Math.floor(share * size), 0), size - 1);
+    const pixel = (share, size) => clamp(Math.floor(share * size), 0, size - 1);
     const x = pixel((event.clientX - box.left) / box.width, canvas.width);
     const y = pixel((box.bottom - event.clientY) / box.height, canvas.height);
     const found = shown && (await call("pick", { ...shown, x, y }).catch(() => null));

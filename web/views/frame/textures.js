@@ -1,5 +1,6 @@
 // The current item's textures, level by level and layer by layer.
 import { call } from "../../data/http.js";
+import { clamp } from "../../lib/clamp.js";
 import { checkbox, facts, field, fill, h, select } from "../../lib/dom.js";
 import { plain, sentence } from "../../lib/format.js";
 import { Picture } from "../../widgets/picture.js";
@@ -24,7 +25,7 @@ function textureView(place, texture) {
     const level = all.at(Number(levels.value)),
       missing = texture.missing ?? level?.missing;
     const last = (level?.layers ?? 1) - 1,
-      layer = Math.min(Math.max(Math.floor(layers.valueAsNumber) || 0, 0), last);
+      layer = clamp(Math.floor(layers.valueAsNumber) || 0, 0, last);
     Object.assign(layers, { max: last, value: layer });
     picture.show(
       missing || !level

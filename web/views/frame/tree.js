@@ -1,8 +1,9 @@
 // The scene tree. Only the rows that can be seen are elements.
+import { clamp } from "../../lib/clamp.js";
 import { fill, h, select } from "../../lib/dom.js";
 import { oncePerFrame } from "../../lib/events.js";
 import { figure } from "../../lib/format.js";
-import { Order } from "../../widgets/table.js";
+import { Order } from "../../widgets/order.js";
 import { buildTree, GROUPINGS, openRows, sortTree } from "./nodes.js";
 
 /** @typedef {import("./nodes.js").TreeNode} TreeNode */
@@ -153,7 +154,7 @@ export class SceneTree {
     }[event.key];
     if (!node || event.target !== this.grid || event.altKey) return;
     if (next !== undefined) {
-      const row = rows[Math.min(Math.max(next, 0), rows.length - 1)];
+      const row = rows[clamp(next, 0, rows.length - 1)];
       if (event.ctrlKey) this.#moveFocus(row);
       else this.#pick(row, event);
     } else if (event.key === " " || event.key === "Enter") this.#pick(node, event);

@@ -6,7 +6,7 @@ import { stateReason } from "../../data/reasons.js";
 import { button, emptyCard, fill, h, note } from "../../lib/dom.js";
 import { successiveLives } from "../../lib/events.js";
 import { duration } from "../../lib/format.js";
-import { failureNote, notes } from "../../widgets/task.js";
+import { failureNote, notes } from "../../widgets/notes.js";
 import { deviceCards, SERIES_KEYS } from "./cards.js";
 import { processList, usageList } from "./lists.js";
 

@@ -1,6 +1,6 @@
-// What a frame has in it, and what the process asks of the driver.
+// What the frames in view have in them.
 import { counterMetric, titleOf } from "../../data/metrics.js";
-import { counterReason, stateReason } from "../../data/reasons.js";
+import { counterReason } from "../../data/reasons.js";
 import { fill, h } from "../../lib/dom.js";
 import { oncePerFrame, successiveLives } from "../../lib/events.js";
 import { figure } from "../../lib/format.js";
@@ -76,28 +76,4 @@ export function counterPanel(context, isShown) {
     chart,
     h("div", { class: "scrolling" }, table.element),
   );
-}
-
-/** @param {Context} context */
-export function ioctlPanel({ log, life, source }) {
-  const table = new Table({
-    label: "Ioctls",
-    key: (row) => row.name,
-    sortBy: 2,
-    columns: [
-      { ...column("Ioctl", "name"), isWide: true },
-      column("Calls", "count", "count"),
-      column("Time", "total_ms", "ms"),
-      column("Median", "p50_ms", "ms"),
-      column("99th percentile", "p99_ms", "ms"),
-      column("Longest", "max_ms", "ms"),
-    ],
-  });
-  log.changes.follow(life, () =>
-    table.show(
-      log.lastSeen?.ioctls ?? [],
-      stateReason(source, "bpf") || "It has made no DRM ioctl.",
-    ),
-  );
-  return table.element;
 }

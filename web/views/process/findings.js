@@ -2,8 +2,9 @@
 import { session } from "../../data/session.js";
 import { h, note } from "../../lib/dom.js";
 import { counted, duration, estimate, figure, isKnown, sentence } from "../../lib/format.js";
+import { notes, readOnlyNote } from "../../widgets/notes.js";
 import { column, Table } from "../../widgets/table.js";
-import { notes, readOnlyNote, Task } from "../../widgets/task.js";
+import { Task } from "../../widgets/task.js";
 
 /**
  * @typedef {import("./view.js").Context} Context

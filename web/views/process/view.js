@@ -12,14 +12,16 @@ import { emptyCard, fill, h, note, select, setChoices, setText } from "../../lib
 import { Changes, successiveLives } from "../../lib/events.js";
 import { figure, isKnown } from "../../lib/format.js";
 import { linkTo } from "../../lib/route.js";
+import { notes } from "../../widgets/notes.js";
 import { Tabs } from "../../widgets/tabs.js";
-import { notes } from "../../widgets/task.js";
 import { Tiles } from "../../widgets/tiles.js";
-import { fileButtons, overrideCard } from "./actions.js";
-import { counterPanel, ioctlPanel } from "./counters.js";
+import { fileButtons } from "./actions.js";
+import { counterPanel } from "./counters.js";
 import { advicePanel, diagnosis, profilePanel } from "./findings.js";
 import { frameChart } from "./frame-chart.js";
 import { hitchPanel } from "./hitches.js";
+import { ioctlPanel } from "./ioctls.js";
+import { overrideCard } from "./overrides.js";
 import { stallChart } from "./stall-chart.js";
 
 /**

@@ -1,5 +1,6 @@
 // Which charts the system analyzer has. The browser remembers them.
 import { genericPath } from "../../data/metrics.js";
+import { clamp } from "../../lib/clamp.js";
 import { Changes } from "../../lib/events.js";
 import { recall, remember } from "../../lib/storage.js";
 
@@ -57,7 +58,7 @@ export class Layout {
 
   /** @param {number} active @param {string} [problem] */
   #changed(active, problem = "") {
-    this.active = Math.max(Math.min(active, this.charts.length - 1), 0);
+    this.active = clamp(active, 0, this.charts.length - 1);
     const isKept =
       !this.#isReadOnly && remember("layout", { version: VERSION, charts: this.charts });
     this.problem =

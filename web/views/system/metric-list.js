@@ -1,6 +1,7 @@
 // Every metric with its help, to search and to take to the charts.
 import { catalogue, GROUP_TITLES, titleOf } from "../../data/metrics.js";
 import { processTitle } from "../../data/source.js";
+import { clamp } from "../../lib/clamp.js";
 import { field, h, note, searchBox, select, setChoices } from "../../lib/dom.js";
 import { symbolOf } from "../../lib/format.js";
 
@@ -123,7 +124,7 @@ export function metricList(layout, life) {
     const shown = options.filter((option) => !option.hidden);
     const by = { ArrowUp: -1, ArrowDown: 1, PageUp: -8, PageDown: 8 }[event.key];
     if (by && current) {
-      mark(shown[Math.min(Math.max(shown.indexOf(current) + by, 0), shown.length - 1)]);
+      mark(shown[clamp(shown.indexOf(current) + by, 0, shown.length - 1)]);
       current.scrollIntoView({ block: "nearest" });
     } else if (event.key === "Enter") take(event);
     else return;

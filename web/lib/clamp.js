@@ -1,0 +1,7 @@
+/**
+ * If the bounds cross, the lower one holds.
+ * @param {number} value @param {number} low @param {number} high
+ */
+export function clamp(value, low, high) {
+  return Math.max(Math.min(value, high), low);
+}
