@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "gl-tools/main.h"
 
@@ -38,13 +39,19 @@ static struct place place_of(const void *address)
 	return place;
 }
 
+/* If the dynamic loader was run as a command, /proc/self/exe is that. */
+static const char *program_path(void)
+{
+	return getauxval(AT_BASE) ? "/proc/self/exe" : (const char *)getauxval(AT_EXECFN);
+}
+
 static void write_place(struct json *json, struct place place)
 {
 	char path[PATH_MAX];
 
 	/* A relative path means nothing to the client. */
 	if (place.object && place.object[0] != '/' &&
-	    realpath(*place.object ? place.object : "/proc/self/exe", path))
+	    realpath(*place.object ? place.object : program_path(), path))
 		place.object = path;
 	json_separate(json);
 	json_raw(json, "{\"address\":\"%#zx\"", (size_t)(place.address - place.base));

@@ -114,6 +114,26 @@ def test_a_32_bit_gl_program_gives_frames_and_can_be_measured(daemon, desktop, s
     daemon.await_process(program.pid, lambda process: process["frames"]["overrides"] == ["no-draw"])
 
 
+def test_a_32_bit_program_can_be_watched_and_paused(daemon, running, i386):
+    pid = str(running(*i386("es2gears_x11.i386-linux-gnu")).pid)
+
+    def watch(*options):
+        done = daemon.gpactl("experiment", "--json", pid, "-s", "2", "--watch", *options)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    # The first gear is red, and its shaders scale that by the light, at medium precision.
+    red = [0.8, 0.1, 0, 1]
+    result = watch("20:MaterialColor", "--stage", "vertex")
+    assert result["minimum"] == result["maximum"] == red
+    result = watch("7:Color.rg / Color.r * 0.8")
+    assert result["covered_pixels"] > 1000 and result["mean"] == pytest.approx(red[:2], rel=1e-3)
+
+    stop = json.loads(daemon.gpactl("break", "--json", pid, "glUniform4fv").stdout)
+    assert stop["arguments"]["value"] == red and stop["state"]["GL_VIEWPORT"] == [0, 0, 300, 300]
+    assert Path(stop["backtrace"][0]["object"]).name == "es2gears_x11.i386-linux-gnu"
+
+
 def test_a_32_bit_vulkan_program_gives_frames(daemon, desktop, i386):
     done = daemon.gpactl("run", *i386("vkcube", "--c", "20"), **desktop)
     assert list(drawn_in(done.stderr).values()) == [20] and "preload" not in done.stderr
