@@ -56,6 +56,12 @@ def run(*command: str | Path, **changes: object) -> subprocess.CompletedProcess[
                           stdin=subprocess.DEVNULL, timeout=TIMEOUT_S)
 
 
+def with_mount(source: Path, target: str, *options: str) -> Command:
+    """A wrapper under which a program sees one directory in another's place."""
+    return ["unshare", "--mount", *options, "sh", "-c", f'mount --bind "$0" {target} && exec "$@"',
+            source]
+
+
 def drawn_in(summary: str) -> dict[int, int]:
     """Each process's frames, by the summary of 'gpactl run'."""
     return {int(pid): int(count) for pid, count in re.findall(r"pid (\d+)\) drew (\d+)", summary)}

@@ -84,6 +84,18 @@ def gl_puppet(gpad, spawn, display):
 
 
 @pytest.fixture
+def drawing(daemon, gl_puppet):
+    """Starts a GL puppet with code that defines frame(), and waits for the first one."""
+    def start(*codes, wrapper=(), **changes):
+        program = gl_puppet(*wrapper, **changes)
+        for code in *codes, "frame()":
+            program(code)
+        daemon.await_frames(program.pid, 1)
+        return program
+    return start
+
+
+@pytest.fixture
 def running(daemon, spawn, desktop):
     """Starts a program under the shim, and waits until it draws."""
     def start(*command, **changes):
@@ -131,15 +143,12 @@ def nvml(scratch):
 
 
 @pytest.fixture
-def watched(daemon, gl_puppet, scratch):
+def watched(drawing, scratch):
     """Starts a scene of frame_scenes.py. In the end, Mesa must have logged no error in it."""
     def start(*codes, kind="core", errors=False):
-        program = gl_puppet(*logging_errors(scratch / "log"), MESA_DEBUG=1)
-        for code in f"kind = {kind!r}", *codes, "frame()":
-            program(code)
-        daemon.await_frames(program.pid, 1)
         allowed.append(errors)
-        return program
+        return drawing(f"kind = {kind!r}", *codes, wrapper=logging_errors(scratch / "log"),
+                       MESA_DEBUG=1)
     allowed = []
     yield start
     assert any(allowed) or "User error" not in (scratch / "log").read_text()

@@ -1,6 +1,8 @@
 """Scenes for gl_puppet.py. draw(NAME...) makes the picture that those overrides should give, by
 setting the state itself. It also notes what GL says of the program's state between its draws."""
 
+OVERRIDES = ["scissor-1x1", "no-blend", "no-draw", "no-depth-test", "wireframe", "simple-fragment",
+             "texture-2x2", "one-triangle"]
 COMMON = """
     w = Window(kind)
     def texture(size, data):

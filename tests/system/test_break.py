@@ -23,24 +23,13 @@ SCENE = """
 """
 
 
-@pytest.fixture
-def scene(daemon, gl_puppet):
-    def start(*codes):
-        program = gl_puppet()
-        for code in *codes, "frame()":
-            program(code)
-        daemon.await_frames(program.pid, 1)
-        return program
-    return start
-
-
 def stops(done):
     assert done.returncode == 0, done.stderr
     return list(map(json.loads, done.stdout.splitlines()))
 
 
-def test_step_and_continue_show_the_calls_and_what_they_changed(daemon, scene):
-    program = scene(SCENE)
+def test_step_and_continue_show_the_calls_and_what_they_changed(daemon, drawing):
+    program = drawing(SCENE)
     found = stops(program.serve(daemon, "break", "--json", "glFlush", commands="s\n\nstep 3\nc\n"))
     assert [(stop["function"], stop["reason"], stop["when"]) for stop in found] == [
         ("glFlush", "breakpoint", "before"), ("glEnable", "step", "before"),
@@ -61,8 +50,8 @@ def test_step_and_continue_show_the_calls_and_what_they_changed(daemon, scene):
     assert "step takes a whole number" in text.stderr
 
 
-def test_it_stops_at_each_error_and_the_program_still_reads_the_first(daemon, scene):
-    program = scene(SCENE)
+def test_it_stops_at_each_error_and_the_program_still_reads_the_first(daemon, drawing):
+    program = drawing(SCENE)
     found = stops(program.serve(daemon, "break", "--json", "--on-error", commands="c\n"))
     assert [(stop["function"], stop["error"], stop["when"]) for stop in found] == [
         ("glDepthFunc", "GL_INVALID_ENUM", "after"), ("glLineWidth", "GL_INVALID_VALUE", "after")]
@@ -73,9 +62,9 @@ def test_it_stops_at_each_error_and_the_program_still_reads_the_first(daemon, sc
 
 @pytest.mark.once
 @pytest.mark.parametrize("kind", ["compatibility", "core", "es"])
-def test_the_state_is_the_programs_own_and_reading_it_raises_no_error(daemon, scene, kind):
-    program = scene(f"kind = {kind!r}", SHADERS, "errors = []\n"
-                    "def frame(): errors.append(draw()['error'])")
+def test_the_state_is_the_programs_own_and_reading_it_raises_no_error(daemon, drawing, kind):
+    program = drawing(f"kind = {kind!r}", SHADERS, "errors = []\n"
+                      "def frame(): errors.append(draw()['error'])")
     program.serve(daemon, "override", "no-blend", "simple-fragment", "texture-2x2")
     overridden = program("draw()")
     [stop] = stops(program.serve(daemon, "break", "--json", "--after", "glDrawArrays"))
@@ -88,9 +77,9 @@ def test_the_state_is_the_programs_own_and_reading_it_raises_no_error(daemon, sc
 
 
 @pytest.mark.once
-def test_inside_glbegin_there_is_no_state_and_no_new_error(daemon, scene):
-    program = scene("kind = 'compatibility'", FIXED_FUNCTION, "errors = []\n"
-                    "def frame(): errors.append(draw()['error'])")
+def test_inside_glbegin_there_is_no_state_and_no_new_error(daemon, drawing):
+    program = drawing("kind = 'compatibility'", FIXED_FUNCTION, "errors = []\n"
+                      "def frame(): errors.append(draw()['error'])")
     found = stops(program.serve(daemon, "break", "--json", "--on-error", "glBegin",
                                 commands="s\ns 9\n"))
     assert [stop["state"] is None for stop in found] == [False, True, False]
@@ -114,8 +103,8 @@ def test_the_program_is_paused_only_while_its_client_is_there(daemon, running, s
     assert paused_in not in daemon.hitches(program.pid)
 
 
-def test_other_threads_wait_at_their_next_call(daemon, scene, spawn, scratch):
-    program = scene(SCENE, f"""
+def test_other_threads_wait_at_their_next_call(daemon, drawing, spawn, scratch):
+    program = drawing(SCENE, f"""
         def count():
             other = Window()
             while True:

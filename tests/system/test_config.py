@@ -60,7 +60,8 @@ def test_the_sample_is_valid_with_its_defaults_set_and_they_are_the_defaults(scr
     assert (done.returncode, done.stderr) == (0, f"gpad: {scratch}/conf is valid\n")
     usage = run(BUILD / "gpad", "--help").stdout
     stated = dict(re.findall(r"^ +--([a-z-]+) .*\((\S+)\)$", usage, re.MULTILINE))
-    assert len(defaults) >= 10 and all(stated.get(k, v) == v for k, v in defaults.items())
+    assert len(defaults) >= 10 and len(stated.keys() & defaults.keys()) >= 9
+    assert all(stated.get(k, v) == v for k, v in defaults.items())
 
 
 def test_the_manual_names_every_setting():

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import BUILD, PROGRAMS, run
+from harness import BUILD, PROGRAMS, run, with_mount
 from run_files import gpactl, report
 from visitors import needs_root
 
@@ -99,9 +99,7 @@ def test_a_throttled_gpu_is_advised_on(gpad, machine, nvml, spawn, desktop, scra
         pytest.skip("this container may not mount, so it can be given no made-up GPU")
     machine.add_gpu("nvidia", {"uevent": "PCI_SLOT_NAME=0000:01:00.0\nPCI_ID=10DE:2684"})
     nvml.set(reasons=0x48)
-    daemon = gpad.start(wrapper=["unshare", "--mount", "sh", "-c",
-                                 'mount --bind "$0" /sys && exec "$@"', machine.root / "sys"],
-                        **nvml.environment())
+    daemon = gpad.start(wrapper=with_mount(machine.root / "sys", "/sys"), **nvml.environment())
     program = spawn(BUILD / "gpactl", "run", "-q", WORKLOAD, "limiter", GPAD_SOCKET=daemon.socket,
                     force_gl_vendor="NVIDIA", force_gl_renderer="Stand-in", **desktop)
     daemon.await_process(program.pid, lambda process: (process["frames"] or {}).get("gpu"))

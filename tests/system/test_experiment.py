@@ -6,6 +6,7 @@ import pytest
 
 from frame_scenes import COMMON, SQUARES, area, read_png, rgb
 from harness import PROGRAMS
+from override_scenes import OVERRIDES
 
 SHADER = """#version 310 es
 precision highp float;
@@ -14,8 +15,6 @@ in vec2 at;
 out vec4 colour;
 void main() { colour = texture(picture, at).bgra; }
 """
-OVERRIDES = ["scissor-1x1", "no-blend", "no-draw", "no-depth-test", "wireframe", "simple-fragment",
-             "texture-2x2", "one-triangle"]
 
 
 @pytest.fixture

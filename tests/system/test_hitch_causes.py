@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import BUILD, PROGRAMS, wait_for
+from harness import BUILD, PROGRAMS, wait_for, with_mount
 from planting import plant
 
 GL_WAYS = ["compile", "texture", "buffer", "finish", "read_pixels", "swap", "mipmaps", "large_draw"]
@@ -103,9 +103,8 @@ def test_a_minimised_and_then_paused_program_adds_few_hitches(daemon, puppet):
 def beside_gpu(gpad, machine, nvml):
     """A live daemon that sees a made-up NVIDIA card."""
     machine.add_gpu("nvidia")
-    script = 'mount --bind "$0/sys" /sys && exec "$@"'
-    return gpad.start(wrapper=["unshare", "--map-root-user", "--mount", "sh", "-c", script,
-                               machine.root], **nvml.environment())
+    return gpad.start(wrapper=with_mount(machine.root / "sys", "/sys", "--map-root-user"),
+                      **nvml.environment())
 
 
 def test_a_hitch_says_what_the_gpu_was_doing(beside_gpu, nvml, puppet, spawn, scratch):

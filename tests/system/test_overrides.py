@@ -6,24 +6,17 @@ import shutil
 import pytest
 
 from harness import BUILD, PROGRAMS
-from override_scenes import FIXED_FUNCTION, SHADERS
+from override_scenes import FIXED_FUNCTION, OVERRIDES, SHADERS
 from run_files import gpactl, report
 
-NAMES = ["scissor-1x1", "no-blend", "no-draw", "no-depth-test", "wireframe", "simple-fragment",
-         "texture-2x2", "one-triangle"]
 COMBINED = [["no-blend", "no-depth-test", "texture-2x2"], ["simple-fragment", "one-triangle"],
             ["texture-2x2", "simple-fragment", "no-depth-test"]]
 
 
 @pytest.fixture
-def scene(daemon, gl_puppet):
+def scene(drawing):
     def start(code=SHADERS, kind="core", *wrapper, **changes):
-        program = gl_puppet(*wrapper, **changes)
-        program(f"kind = {kind!r}")
-        program(code)
-        program("frame()")
-        daemon.await_frames(program.pid, 1)
-        return program
+        return drawing(f"kind = {kind!r}", code, wrapper=wrapper, **changes)
     return start
 
 
@@ -42,7 +35,7 @@ def override(daemon):
     (FIXED_FUNCTION, "compatibility")], ids=["compatibility", "core", "es", "fixed-function"])
 def test_each_gives_its_pixels_and_none_the_original(scene, override, code, kind):
     program = scene(code, kind)
-    sets = [[name] for name in NAMES if (name, kind) != ("wireframe", "es")] + COMBINED
+    sets = [[name] for name in OVERRIDES if (name, kind) != ("wireframe", "es")] + COMBINED
     wanted = [program(f"draw(*{names})")["pixels"] for names in sets]
     original = program("draw()")
     assert original["error"] == 0 and original["pixels"] not in wanted

@@ -1,6 +1,6 @@
 """Server-sent events."""
 
-from harness import run, wait_for
+from harness import TIMEOUT_S, wait_for
 from visitors import Subscriber, visit
 
 
@@ -11,13 +11,14 @@ def test_each_sample_comes_once_and_in_order(daemon):
     assert samples == list(range(samples[0], samples[0] + 5))
 
 
-def test_curl_gets_the_latest_snapshot_at_once(gpad):
+def test_curl_gets_the_latest_snapshot_at_once(gpad, spawn):
     daemon = gpad.start("--interval", "3600000")
-    done = run("sh", "-c", 'curl -sN --max-time 1 --unix-socket "$0" localhost/v1/stream',
-               daemon.socket)
-    event, cursor, data, *rest = done.stdout.split("\n")
-    assert (event, cursor[:4], rest) == ("event: snapshot", "id: ", ["", ""])
-    assert data == "data: " + visit(daemon).text
+    curl = spawn("curl", "-sN", "--max-time", str(TIMEOUT_S), "--unix-socket", daemon.socket,
+                 "localhost/v1/stream")
+    event, cursor, data = (curl.stdout.readline() for _ in range(3))
+    assert data == f"data: {visit(daemon).text}\n"
+    daemon.stop()
+    assert (event, cursor[:4], curl.stdout.read()) == ("event: snapshot\n", "id: ", "\n")
 
 
 def frames_of(event):

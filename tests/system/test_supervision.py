@@ -12,11 +12,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from harness import BUILD, TIMEOUT_S, Daemon, environment, wait_for
+from harness import BUILD, TIMEOUT_S, Daemon, environment, wait_for, with_mount
 from machine import Machine, put
+from visitors import needs_root
 
 EXIT_RESTART = 75
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to have privileges to drop")
 
 
 class Manager:
@@ -221,8 +221,7 @@ def test_what_comes_after_the_drop_is_mended_by_one_restart(manager, gpad, scrat
     """A second daemon, which nothing would start again, sees the same and stays."""
     machine, unmanaged = Machine(scratch / "root"), Daemon(scratch / "root")
     (machine.root / "sys/class").mkdir(parents=True)
-    wrapper = ["unshare", "-m", "sh", "-c", 'mount --bind "$0" /sys && exec "$@"',
-               machine.root / "sys"]
+    wrapper = with_mount(machine.root / "sys", "/sys")
     manager.stack.callback(unmanaged.stop)
     unmanaged.start(wrapper=wrapper)
     manager.start(wrapper=wrapper)

@@ -12,6 +12,7 @@ import pytest
 
 from frame_scenes import Capture
 from harness import wait_for
+from override_scenes import OVERRIDES
 from real_programs import glmark, library, logging_errors, mpv
 
 pytestmark = pytest.mark.once
@@ -25,8 +26,6 @@ CAPTURED = PROGRAMS | {"glmark2": ("glx", ["glmark2", *glmark("desktop:duration=
                        "gtk4-demo": ("glx", ["gtk4-demo", "--run=gears"])}
 ITEM = re.compile("gl(Draw(Arrays|(Range)?Elements).*|Begin|CallList|Clear|ClearBuffer[fiu]+v?"
                   "|BlitFramebuffer|DispatchCompute)")
-NAMES = ["scissor-1x1", "no-blend", "no-draw", "no-depth-test", "wireframe", "simple-fragment",
-         "texture-2x2", "one-triangle"]
 ENUMS = dict(re.findall(r"#define (GL_\w+)\s+(0x\w+)", Path("/usr/include/GL/gl.h").read_text()
                         + Path("/usr/include/GL/glext.h").read_text()))
 
@@ -41,7 +40,7 @@ def test_no_override_raises_a_gl_error(daemon, running, scratch, name):
     # This scene has textures, blending and targets of its own.
     command = [word.replace("ideas", "desktop") for word in PROGRAMS[name][1]]
     program = running(*logging_errors(scratch / "log"), *command, MESA_DEBUG=1)
-    for names in *([name] for name in NAMES), NAMES[:2] + NAMES[3:], ["none"]:
+    for names in *([name] for name in OVERRIDES), OVERRIDES[:2] + OVERRIDES[3:], ["none"]:
         done = daemon.gpactl("override", str(program.pid), *names)
         assert (done.returncode, done.stderr) == (0, ""), names
     assert daemon.gpactl("break", str(program.pid), "glDraw*").returncode == 0

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from harness import BUILD, PROGRAMS
+from harness import BUILD, PROGRAMS, with_mount
 
 SCENE = PROGRAMS / "scene"
 pytestmark = [pytest.mark.alone, pytest.mark.skipif(
@@ -88,9 +88,7 @@ def test_a_32_bit_library(gpad, spawn, scratch):
     shutil.copytree("/usr/lib64", scratch / "lib", symlinks=True)
     shutil.copy(PROGRAMS / "i686/libfake-egl.so", scratch / "lib/libEGL.so.1")
     (scratch / "lib/libfake-egl.so").symlink_to("libEGL.so.1")
-    gpad.start("--uprobes", "on", wrapper=["unshare", "--mount", "sh", "-c",
-                                           'mount --bind "$0" /usr/lib64 && exec "$@"',
-                                           scratch / "lib"])
+    gpad.start("--uprobes", "on", wrapper=with_mount(scratch / "lib", "/usr/lib64"))
     program = spawn("/usr/i686-linux-gnu/lib/ld-linux.so.2", "--library-path",
                     f"{scratch}/lib:/usr/i686-linux-gnu/lib", PROGRAMS / "i686/conventions")
     assert program.wait() == 0
