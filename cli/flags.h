@@ -15,9 +15,10 @@
 struct flag {
 	const char *name;
 	char letter;
+	uint32_t bit; /* that is set in `bits` */
 
 	bool *on;
-	uint32_t *bits, bit;
+	uint32_t *bits;
 	const char **text;
 	uint32_t *number;
 	uint64_t *time_ns;
