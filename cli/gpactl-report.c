@@ -50,7 +50,8 @@ static int show(const char *path, const char *process, struct frame_view view, b
 	if (is_frame && process)
 		return log_usage(
 			"--process is for a recording: a captured frame is of one process");
-	hint_at_reading(path);
+	if (!is_frame)
+		hint_at_reading(path);
 	r = is_frame ? report_frame(path, &report, &error)
 		     : report_file(path, process, &report, &error);
 	if (r < 0)

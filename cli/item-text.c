@@ -36,7 +36,9 @@ static void print_cost(const json_t *item)
 	if (!isnan(api_number(item, "time_ms"))) {
 		printf(LABEL "%s by %s, ", "Time", format_ms_at(item, "time_ms").text,
 		       format_text_at(item, "time_method").text);
-		if (frames > 0)
+		if (frames == 1)
+			puts("in one frame with no read-backs");
+		else if (frames > 0)
 			printf("the median of %.0f frames with no read-backs\n", frames);
 		else
 			puts("in the captured frame");
@@ -94,10 +96,28 @@ static void print_shader(const json_t *shader)
 		printf(", %zu line%s", lines, lines == 1 ? "" : "s");
 }
 
+/* A matrix is too long for a terminal's line. */
+static void print_in_fours(const json_t *values)
+{
+	const json_t *value;
+	size_t i;
+
+	json_array_foreach(values, i, value) {
+		printf(i == 0 ? "{" : i % 4 ? ", " : ",\n" NAME " ", "");
+		print_value(value);
+	}
+	putchar('}');
+}
+
 static void print_uniform(const json_t *uniform)
 {
+	const json_t *value = api_lookup(uniform, "value");
+
 	printf(NAME, format_text_at(uniform, "name").text);
-	print_value(api_lookup(uniform, "value"));
+	if (json_array_size(value) > 4 && isatty(STDOUT_FILENO))
+		print_in_fours(value);
+	else
+		print_value(value);
 	if (api_lookup(uniform, "block"))
 		printf(", in %s", format_text_at(uniform, "block").text);
 }

@@ -83,9 +83,9 @@ static void print_frames(const json_t *frames)
 	       format_at(frames, "low_1_fps", UNIT_FPS).text, fmax(floor(count / 100), 1),
 	       format_at(frames, "low_0_1_fps", UNIT_FPS).text, fmax(floor(count / 1000), 1));
 	printf(LABEL "median %s, 95%% %s, 99%% %s, longest %s\n\n", "Frame time",
-	       format_at(frames, "frame_time_p50_ms", UNIT_MS).text,
-	       format_at(frames, "frame_time_p95_ms", UNIT_MS).text,
-	       format_at(frames, "frame_time_p99_ms", UNIT_MS).text,
+	       format_span(api_number(frames, "frame_time_p50_ms")).text,
+	       format_span(api_number(frames, "frame_time_p95_ms")).text,
+	       format_span(api_number(frames, "frame_time_p99_ms")).text,
 	       format_span(api_number(frames, "frame_time_max_ms")).text);
 	print_histogram(api_lookup(frames, "histogram"), count);
 	putchar('\n');

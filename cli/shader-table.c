@@ -79,7 +79,7 @@ void print_figure_table(const json_t *report, const json_t *const *objects, cons
 		printf(" %*s", COLUMN_WIDTH, api_text(gpu, "generation", ""));
 	putchar('\n');
 	for (const struct row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
-		double numbers[GPUS_MAX] = { 0 };
+		double numbers[CHOSEN_GPUS_MAX] = { 0 };
 		bool has_any = false;
 		char key[64];
 

@@ -47,7 +47,7 @@ static void print_statistics(const json_t *gpu, const json_t *result)
 
 void print_shader(const json_t *report, size_t place, const struct shader_view *view)
 {
-	const json_t *results[GPUS_MAX] = { NULL }, *gpu;
+	const json_t *results[CHOSEN_GPUS_MAX] = { NULL }, *gpu;
 	const json_t *lead = report_result(report, place, view->gpu);
 	const json_t *spots = api_lookup(lead, "hot_spots");
 	size_t i;
@@ -149,7 +149,7 @@ void log_shader(const json_t *report, size_t place)
 
 void print_shader_comparison(const json_t *report, const struct shader_view *view)
 {
-	const json_t *comparisons[GPUS_MAX] = { NULL }, *comparison;
+	const json_t *comparisons[CHOSEN_GPUS_MAX] = { NULL }, *comparison;
 	size_t i;
 
 	printf("Old: ");

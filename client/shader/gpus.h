@@ -6,7 +6,6 @@
 #include "client/error.h"
 
 #define CHOSEN_GPUS_MAX 8
-#define GPUS_MAX CHOSEN_GPUS_MAX
 #define GPU_NAME_SIZE 32
 
 struct gpu_family {

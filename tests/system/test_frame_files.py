@@ -36,6 +36,7 @@ def test_only_a_terminal_gets_shortened_names_and_a_hint(scratch):
     assert "glDrawEle..nstanced" in lines[-2]
     piped = gpactl("report", scratch / "frame")
     assert "glDrawElementsInstanced" in piped.stdout and piped.stderr == ""
+    assert " " * 28 + "-0.25, -0.5}" in on_terminal(80, "inspect", scratch / "frame", "3")
 
 
 def test_damage_is_named_and_nothing_is_shown(scratch):

@@ -218,3 +218,16 @@ def test_a_program_whose_name_is_a_number_is_no_pid(daemon, scratch):
     (scratch / "2048").symlink_to("/bin/echo")
     done = daemon.gpactl("record", "-o", scratch / "run", "2048", "ran", PATH=f"/none:{scratch}")
     assert (done.returncode, done.stdout) == (0, "ran\n")
+
+
+def test_a_later_child_is_recorded_and_a_stranger_is_not(daemon, puppet, start_recorder, scratch):
+    program, stranger = puppet(), puppet()
+    stranger("swap(5)")
+    daemon.await_snapshot(lambda now: stranger.pid in [each["pid"] for each in now["processes"]])
+    recorder = start_recorder("--pid", program.pid)
+    [child] = program("swap_in_children(1, 20)")
+    await_recorded(scratch / "run", 20)
+    recorder.terminate()
+    assert recorder.wait() == 0
+    result = report(scratch / "run")
+    assert (result["process"]["pid"], result["other_windows"]) == (child, [])
