@@ -6,6 +6,7 @@
 #include "common/text.h"
 
 #define PATIENCE_NS NS_PER_S
+#define RETRY_NS (50 * NS_PER_MS)
 
 bool parse_pid(const char *command, const char *text, pid_t *ret)
 {
@@ -33,12 +34,36 @@ int take_method(void *target, const char *value, struct client_error *error)
 	return 0;
 }
 
+static bool is_gpactl(pid_t pid)
+{
+	_cleanup_fclose_ FILE *file = NULL;
+	char path[32], name[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
+	file = fopen(path, "re");
+	return file && fgets(name, sizeof(name), file) && text_matches(name, "gpactl\n");
+}
+
+/* After 'gpactl run ... &', the next command is there before the program's first frame. */
 int attach(pid_t pid, struct daemon_address *ret_daemon, struct channel *ret,
 	   struct client_error *error)
 {
+	uint64_t start_ns = monotonic_ns();
+	struct timespec gap = ns_to_timespec(RETRY_NS);
+	bool has_told = false;
 	int r = connect_daemon(ret_daemon, error);
 
-	return r < 0 ? r : channel_open(ret_daemon->socket, pid, ret, error);
+	if (r < 0)
+		return r;
+	while ((r = channel_open(ret_daemon->socket, pid, ret, error)) == -ESRCH &&
+	       is_gpactl(pid) && monotonic_ns() < start_ns + SHIM_TIMEOUT_NS) {
+		if (!has_told && monotonic_ns() > start_ns + PATIENCE_NS) {
+			log_message("waiting for the program of process %d to draw a frame", pid);
+			has_told = true;
+		}
+		nanosleep(&gap, NULL);
+	}
+	return r;
 }
 
 /* If the answer to a request takes a while, the user is told why. */

@@ -1,5 +1,6 @@
 """Who may use the commands that act on a program, and what they say to bad input."""
 
+import os
 import shutil
 
 from harness import BUILD, run
@@ -50,6 +51,20 @@ def test_none_is_reachable_over_http(daemon, running):
     daemon.fresh_snapshot()
     with open(f"/proc/{pid}/maps", encoding="utf-8") as maps:
         assert "libgpa-tools" not in maps.read()
+
+
+def test_a_run_that_has_just_begun_is_waited_for(daemon, display, spawn, scratch):
+    os.mkfifo(scratch / "go")
+    launcher = spawn(BUILD / "gpactl", "run", "sh", "-c", 'echo; cat "$0"; exec glxgears',
+                     scratch / "go", DISPLAY=display, GPAD_SOCKET=daemon.socket)
+    launcher.stdout.readline()
+    asker = spawn("sh", "-c", 'exec "$@" 2>&1', "sh", BUILD / "gpactl", "override",
+                  str(launcher.pid), GPAD_SOCKET=daemon.socket)
+    assert "waiting for the program of" in asker.stdout.readline()
+    (scratch / "go").write_text("")
+    assert "glxgears (pid " in asker.stdout.read() and asker.wait() == 0
+    launcher.terminate()
+    launcher.wait()
 
 
 def test_bad_input_names_its_cause(daemon, running):
