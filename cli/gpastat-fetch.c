@@ -9,14 +9,6 @@
 #define WARM_UP_POLL_NS (50 * NS_PER_MS)
 #define WARM_UP_MAX_MS 2000
 
-void sleep_until(uint64_t time_ns)
-{
-	struct timespec ts = ns_to_timespec(time_ns);
-
-	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &ts, NULL) == EINTR)
-		;
-}
-
 int gpastat_connect(struct gpastat *self, bool quietly)
 {
 	self->endpoint.url = self->url;

@@ -186,3 +186,16 @@ void layout_list_columns(void)
 		}
 	}
 }
+
+void layout_list_metrics(void)
+{
+	for (const struct metric_group *const *group = metric_groups; *group; group++) {
+		for (size_t i = 0; i < (*group)->count; i++) {
+			const struct metric *m = &(*group)->metrics[i];
+
+			printf("%s.%s (%s%s%s)\n    %s\n", (*group)->path, m->key,
+			       m->kind == METRIC_COUNTER ? "counter" : "gauge",
+			       m->column ? ", column " : "", m->column ? m->column : "", m->help);
+		}
+	}
+}

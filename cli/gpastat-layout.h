@@ -1,4 +1,4 @@
-/* From --show, --columns and --sort to the tables that gpastat prints. */
+/* From --show, --columns and --sort to the tables that gpastat prints, and the names that they take. */
 #pragma once
 
 #include "cli/gpastat.h"
@@ -15,3 +15,4 @@ void layout_done(struct layout *layout);
 int layout_apply(const struct layout *layout, struct gpastat *self);
 
 void layout_list_columns(void);
+void layout_list_metrics(void);

@@ -35,7 +35,7 @@ static const char usage[] =
 	"\n"
 	"Other options:\n"
 	"      --csv            print CSV\n"
-	"      --json           print JSON, one line for each snapshot or hitch\n"
+	"      --json           print JSON, one line for each report or hitch\n"
 	"      --host URL       ask the daemon at this address\n"
 	"      --list-columns   list every table's columns\n"
 	"      --list-metrics   list every metric with its meaning\n"
@@ -83,19 +83,6 @@ static const struct option options[] = {
 	{ "version", no_argument, NULL, 'V' },
 	{ 0 },
 };
-
-static void list_metrics(void)
-{
-	for (const struct metric_group *const *group = metric_groups; *group; group++) {
-		for (size_t i = 0; i < (*group)->count; i++) {
-			const struct metric *m = &(*group)->metrics[i];
-
-			printf("%s.%s (%s%s%s)\n    %s\n", (*group)->path, m->key,
-			       m->kind == METRIC_COUNTER ? "counter" : "gauge",
-			       m->column ? ", column " : "", m->column ? m->column : "", m->help);
-		}
-	}
-}
 
 /* Blanks separate items too, as in the output of pgrep. */
 static int add_items(json_t **list, const char *option, char *text)
@@ -153,7 +140,7 @@ static int set_grouping(struct gpastat *self, const char *name)
 	for (self->grouping = groupings; self->grouping->name; self->grouping++)
 		if (strcmp(self->grouping->name, name) == 0)
 			return GPASTAT_RUN;
-	return log_usage("--group-by must be container, pod, unit or user, not '%s'", name);
+	return log_usage("--group-by must be container, pod, unit, user or process, not '%s'", name);
 }
 
 static int set_output(struct gpastat *self, enum output output)
@@ -217,7 +204,7 @@ static int take_option(struct gpastat *self, struct layout *layout, int option, 
 		layout_list_columns();
 		return EXIT_SUCCESS;
 	case OPTION_LIST_METRICS:
-		list_metrics();
+		layout_list_metrics();
 		return EXIT_SUCCESS;
 	case 'h':
 		fputs(usage, stdout);

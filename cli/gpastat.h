@@ -76,5 +76,3 @@ int report_history(struct gpastat *self);
 
 /* The full-screen view. Returns an exit status. */
 int run_top(struct gpastat *self);
-
-void sleep_until(uint64_t time_ns);

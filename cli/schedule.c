@@ -1,5 +1,7 @@
 #include "cli/schedule.h"
 
+#include <errno.h>
+
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -19,4 +21,12 @@ int schedule_parse(int argc, char **argv, struct schedule *schedule)
 		return log_usage("COUNT must be a whole number from 1 to %u, not '%s'", UINT32_MAX,
 				 argv[1]);
 	return argc > 2 ? log_usage("unexpected argument '%s'", argv[2]) : 0;
+}
+
+void sleep_until(uint64_t time_ns)
+{
+	struct timespec ts = ns_to_timespec(time_ns);
+
+	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &ts, NULL) == EINTR)
+		;
 }

@@ -10,3 +10,5 @@ struct schedule {
 
 /* Sets what the arguments give. Returns 0, or EXIT_USAGE once it has said what is wrong. */
 int schedule_parse(int argc, char **argv, struct schedule *schedule);
+
+void sleep_until(uint64_t time_ns);
