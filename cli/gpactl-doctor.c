@@ -1,16 +1,15 @@
-#include <getopt.h>
 #include <string.h>
 
 #include "cli/connect.h"
-#include "cli/format.h"
+#include "cli/flags.h"
 #include "cli/gpactl.h"
+#include "cli/output.h"
 #include "client/api.h"
 #include "client/dump.h"
 #include "client/install.h"
 #include "common/log.h"
 #include "common/text.h"
 
-#define ROW "%-12s %-12s "
 #define INDENT 26
 #define LINE_WIDTH 80
 
@@ -23,39 +22,33 @@ static const char usage[] =
 	"      --dump DIR  save this machine's GPU files there instead, with no serial\n"
 	"                  numbers, as a tree that 'gpad --root DIR' replays\n"
 	"      --root DIR  take those files from under DIR, not from /\n"
-	"  -h, --help      show this help\n"
-	"\n"
-	"See gpactl(1) for more.\n";
+	"  -h, --help      show this help\n";
 
-/* Goes on from the third column, and wraps there. */
-static void print_wrapped(const char *label, const char *text, size_t length)
+static void print_row(const char *name, const char *state, const char *text)
 {
-	char line[1024], *rest = line;
-	int x = INDENT;
-	const char *word;
+	char label[64], line[1024];
 
-	snprintf(line, sizeof(line), "%s%.*s", label, (int)length, text);
+	snprintf(label, sizeof(label), "%-12.24s %.24s ", name, state);
+	text_make_printable(label);
+	text_copy(line, sizeof(line), text);
 	text_make_printable(line);
-	while ((word = strsep(&rest, " "))) {
-		if (x > INDENT && x + 1 + (int)strlen(word) > LINE_WIDTH)
-			x = printf("\n%*s", INDENT, "") - 1;
-		x += printf("%s%s", x > INDENT ? " " : "", word);
-	}
-	putchar('\n');
+	print_wrapped(label, INDENT, LINE_WIDTH, line);
 }
 
 /* A reason gives its cause, and after the last colon the fix. */
 static void print_finding(const char *name, const char *state, const char *reason)
 {
 	const char *fix = NULL;
+	char text[1024];
 
 	for (const char *at = reason; (at = strstr(at, ": ")); at++)
 		fix = at;
-	printf(ROW, format_text(name).text, format_text(state).text);
-	print_wrapped("", reason, fix ? (size_t)(fix - reason) : strlen(reason));
+	snprintf(text, sizeof(text), "%.*s", (int)(fix ? (size_t)(fix - reason) : strlen(reason)),
+		 reason);
+	print_row(name, state, text);
 	if (fix) {
-		printf(ROW, "", "");
-		print_wrapped("Fix", fix, strlen(fix));
+		snprintf(text, sizeof(text), "Fix%s", fix);
+		print_row("", "", text);
 	}
 }
 
@@ -130,22 +123,19 @@ static int examine(void)
 	char shim[PATH_MAX];
 	size_t problems;
 
-	printf(ROW "%s\n", "SOURCE", "STATE", "DETAIL");
+	print_row("SOURCE", "STATE", "DETAIL");
 	if (connect_daemon(&daemon, &error) < 0 ||
 	    api_get(&(struct api_endpoint){ .socket = daemon.socket }, "/v1/snapshot", &snapshot,
 		    &error) < 0) {
-		printf(ROW, "daemon", "unavailable");
-		print_wrapped("", error.message, strlen(error.message));
-		if (named_socket()) {
-			printf(ROW, "", "");
-			print_wrapped("Fix: start gpad there, or unset " SOCKET_VARIABLE, "", 0);
-		}
+		print_row("daemon", "unavailable", error.message);
+		if (named_socket())
+			print_row("", "", "Fix: start gpad there, or unset " SOCKET_VARIABLE);
 		return EXIT_FAILURE;
 	}
-	print_finding("daemon", "ok", daemon.socket);
+	print_row("daemon", "ok", daemon.socket);
 	problems = print_sources(snapshot);
 	if (install_find_shim(shim, &error) == 0) {
-		print_finding("shim_library", "ok", shim);
+		print_row("shim_library", "ok", shim);
 	} else {
 		print_finding("shim_library", "unavailable", error.message);
 		problems++;
@@ -183,24 +173,16 @@ static int dump(const char *root, const char *directory)
 
 int command_doctor(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "dump", required_argument, NULL, 'd' },
-		{ "root", required_argument, NULL, 'r' },
-		{ "help", no_argument, NULL, 'h' },
+	const char *directory = NULL, *root = NULL;
+	const struct flag flags[] = {
+		{ "dump", .text = &directory },
+		{ "root", .text = &root },
 		{ 0 },
 	};
-	const char *directory = NULL, *root = NULL;
-	int option;
+	int status = parse_flags(argc, argv, usage, flags);
 
-	while ((option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option != 'd' && option != 'r')
-			return log_bad_option(option, argv);
-		*(option == 'd' ? &directory : &root) = optarg;
-	}
+	if (status != FLAGS_TAKEN)
+		return status;
 	if (optind < argc)
 		return log_usage("unexpected argument '%s'", argv[optind]);
 	if (root && !directory)

@@ -3,6 +3,7 @@
 
 #include "cli/gpastat.h"
 #include "cli/hitch-text.h"
+#include "cli/output.h"
 #include "cli/screen.h"
 #include "client/pages.h"
 #include "common/log.h"
@@ -10,22 +11,17 @@
 #define COLUMNS "%-8s %7s %-15s %7s %9s %8s  "
 #define NEXT_LINE "\n         "
 
-static struct cell format_key(enum metric_unit unit, const json_t *object, const char *key)
-{
-	return format_metric(unit, api_number(object, key));
-}
-
 /* A pipe gets one line for each hitch. A terminal would break that in the middle of a word. */
 static void print_hitch(const json_t *hitch)
 {
 	struct cell cause = hitch_cause_text(hitch);
-	int room = screen_line_width();
+	int room = output_width();
 	int used = printf(COLUMNS, format_time(api_number(hitch, "time_unix_ms")).text,
-			  format_key(UNIT_COUNT, hitch, "pid").text,
+			  format_at(hitch, "pid", UNIT_COUNT).text,
 			  format_text_at(hitch, "process").text,
-			  format_key(UNIT_COUNT, hitch, "frame").text,
-			  format_key(UNIT_MS, hitch, "frame_time_ms").text,
-			  format_key(UNIT_MS, hitch, "median_ms").text);
+			  format_at(hitch, "frame", UNIT_COUNT).text,
+			  format_at(hitch, "frame_time_ms", UNIT_MS).text,
+			  format_at(hitch, "median_ms", UNIT_MS).text);
 
 	printf("%s%s", used + screen_text_width(cause.text) > room ? NEXT_LINE : "", cause.text);
 	print_hitch_context(hitch, room == INT_MAX ? "; " : NEXT_LINE);
@@ -62,5 +58,7 @@ int report_hitches(struct gpastat *self, bool is_last)
 
 	while ((r = report_page(self, is_last)) > 0)
 		;
+	if (r == 0 && self->reports == 0 && !is_last && fflush(stdout) == 0)
+		log_hint("waiting for new hitches, up to Ctrl-C");
 	return r;
 }

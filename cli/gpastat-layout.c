@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "cli/screen.h"
+#include "cli/output.h"
 #include "common/log.h"
 
-#define LIST_WIDTH 132
+#define HELP_INDENT 51
 #define SEE_LIST "'gpastat --list-columns' has them all"
 
 void layout_done(struct layout *layout)
@@ -176,12 +176,11 @@ void layout_list_columns(void)
 		printf("%s%s:\n", id > 0 ? "\n" : "", table.name);
 		for (const struct column *c = table.columns; c < table.columns + table.count; c++) {
 			bool is_usual = usual < table.chosen_count && table.chosen[usual] == c;
-			const char *heading = is_usual ? c->heading : "";
+			char label[128];
 
-			if (screen_line_width() < LIST_WIDTH)
-				printf("  %-10s %s\n      %s\n", heading, c->key, c->help);
-			else
-				printf("  %-10s %-37s %s\n", heading, c->key, c->help);
+			snprintf(label, sizeof(label), "  %-10.47s %.47s ",
+				 is_usual ? c->heading : "", c->key);
+			print_wrapped(label, HELP_INDENT, output_width(), c->help);
 			usual += is_usual;
 		}
 	}
@@ -193,9 +192,10 @@ void layout_list_metrics(void)
 		for (size_t i = 0; i < (*group)->count; i++) {
 			const struct metric *m = &(*group)->metrics[i];
 
-			printf("%s.%s (%s%s%s)\n    %s\n", (*group)->path, m->key,
+			printf("%s.%s (%s%s%s)\n", (*group)->path, m->key,
 			       m->kind == METRIC_COUNTER ? "counter" : "gauge",
-			       m->column ? ", column " : "", m->column ? m->column : "", m->help);
+			       m->column ? ", column " : "", m->column ? m->column : "");
+			print_wrapped("", 4, output_width(), m->help);
 		}
 	}
 }

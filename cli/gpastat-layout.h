@@ -1,4 +1,5 @@
-/* From --show, --columns and --sort to the tables that gpastat prints, and the names that they take. */
+/* From --show, --columns and --sort to the tables that gpastat prints, and the names that they
+ * take. */
 #pragma once
 
 #include "cli/gpastat.h"

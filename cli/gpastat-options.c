@@ -140,7 +140,8 @@ static int set_grouping(struct gpastat *self, const char *name)
 	for (self->grouping = groupings; self->grouping->name; self->grouping++)
 		if (strcmp(self->grouping->name, name) == 0)
 			return GPASTAT_RUN;
-	return log_usage("--group-by must be container, pod, unit, user or process, not '%s'", name);
+	return log_usage("--group-by must be container, pod, unit, user or process, not '%s'",
+			 name);
 }
 
 static int set_output(struct gpastat *self, enum output output)

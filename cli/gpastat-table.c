@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/gpastat.h"
+#include "cli/output.h"
 #include "cli/screen.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -92,26 +93,11 @@ static bool narrow_longest_text(struct block *block)
 	return longest;
 }
 
-static struct cell cut_to(struct cell cell, int width)
-{
-	size_t length = strlen(cell.text);
-
-	if (screen_text_width(cell.text) <= width)
-		return cell;
-	while (screen_text_width(cell.text) >= width) {
-		while (length > 1 && (cell.text[length - 1] & 0xc0) == 0x80)
-			length--;
-		cell.text[--length] = '\0';
-	}
-	text_append(cell.text, sizeof(cell.text), "", "~");
-	return cell;
-}
-
 static void print_block(struct block *block, const struct table *table, const json_t *rows,
 			struct cell *dropped)
 {
 	_cleanup_(scols_unref_tablep) struct libscols_table *text = scols_new_table();
-	int room = screen_line_width();
+	int room = output_width();
 
 	while (width_of(block) > room &&
 	       (drop_column(block, table, dropped) || narrow_longest_text(block)))
@@ -128,7 +114,9 @@ static void print_block(struct block *block, const struct table *table, const js
 			const struct slot *slot = &block->slots[k];
 			struct cell cell = column_format(slot->column, json_array_get(rows, i));
 
-			scols_line_set_data(line, k, cut_to(cell, slot->width).text);
+			if (screen_text_width(cell.text) > slot->width)
+				cell = format_fitted(cell.text, slot->width);
+			scols_line_set_data(line, k, cell.text);
 		}
 	}
 	scols_print_table(text);
@@ -187,10 +175,13 @@ void print_note(struct gpastat *self, const char *format, ...)
 	vsnprintf(line, sizeof(line), format, args);
 	va_end(args);
 	text_make_printable(line);
-	if (self->output == OUTPUT_TABLE)
-		printf("%s%s\n", self->has_notes ? "" : "\n", line);
-	else
+	if (self->output != OUTPUT_TABLE) {
 		log_message("%s", line);
+		return;
+	}
+	if (!self->has_notes)
+		putchar('\n');
+	print_wrapped("", 0, output_width(), line);
 	self->has_notes = true;
 }
 

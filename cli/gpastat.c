@@ -2,6 +2,7 @@
 
 #include <locale.h>
 
+#include "cli/output.h"
 #include "cli/rows.h"
 #include "common/clock.h"
 #include "common/log.h"
@@ -62,10 +63,8 @@ static int run_reports(struct gpastat *self)
 
 		sleep_until(due_ns);
 		r = report(self, i + 1 == self->schedule.count);
-		if (fflush(stdout) != 0 || ferror(stdout)) {
-			log_errno(-errno, "cannot write the output");
+		if (!output_is_whole())
 			return EXIT_FAILURE;
-		}
 		/* Once it has worked, a failure is likely a restart, so keep trying. */
 		if (r < 0 && !was_failing)
 			log_message("%s%s", self->error.message, i > 0 ? "; trying again" : "");

@@ -1,11 +1,8 @@
 #include "cli/screen.h"
 
 #include <langinfo.h>
-#include <limits.h>
 #include <math.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 #include <wchar.h>
 
 #define NCURSES_WIDECHAR 1
@@ -46,14 +43,6 @@ void screen_close(void)
 {
 	endwin();
 	delscreen(terminal);
-}
-
-int screen_line_width(void)
-{
-	struct winsize size;
-
-	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col
-									       : INT_MAX;
 }
 
 static void use_style(enum style style)

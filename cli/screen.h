@@ -25,9 +25,6 @@ struct graph {
 bool screen_open(void);
 void screen_close(void);
 
-/* Of standard output, with or without curses; INT_MAX if that is no terminal. */
-int screen_line_width(void);
-
 int screen_text_width(const char *text);
 
 /* Writes at most `width` cells, and ends a text that was cut with '~'. Returns how many. */

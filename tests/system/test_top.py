@@ -175,8 +175,8 @@ def test_tables_fit_and_name_what_they_leave_out(terminal, gpad, machine, gpu):
     daemon.settled_snapshot()
     lines = terminal.output_of(daemon, "--show", "gpus,host,processes")
     tables = lines[:next(i for i, line in enumerate(lines) if line.startswith("Not shown"))]
-    assert max(len(line) + len(re.findall("[名前]", line)) for line in tables) in (79, 80)
-    assert re.search(r" 100.0 150.0W 1.0G +8.0G [名前]+~$", tables[1])
+    assert max(len(line) + len(re.findall("[名前]", line)) for line in tables) <= 80
+    assert re.search(r" 100.0 150.0W 1.0G +8.0G [名前]+\.\.[名前]+$", tables[1])
     assert re.fullmatch(r"1234567 4000000000 0000:01:00.0 .* 1.0M .* a-name-of-15-ch", tables[-2])
     assert lines[len(tables)].startswith("Not shown at this width: DRIVER.")
     assert "名前" * 15 in daemon.gpastat() and "SAMPLES" in daemon.gpastat()
@@ -195,7 +195,7 @@ def test_a_column_that_is_asked_for_is_whole(terminal, gpad, machine, gpu):
 def test_a_hitch_that_does_not_fit_goes_on_in_the_next_line(terminal, gpad, puppet):
     daemon, program = gpad.start(), puppet()
     daemon.await_frames(program.pid, program("swap(11) + swap(inside_ms=120)"))
-    lines = terminal.output_of(daemon, "--hitches", "1", "1")
+    lines = terminal.output_of(daemon, "--hitches", "0.01", "2")
     at = next(i for i, line in enumerate(lines) if line.split()[3:4] == ["12"])
     assert re.fullmatch(r" +present [\d.]+ms in eglSwapBuffers", lines[at + 1])
-    assert max(map(len, lines)) <= 80
+    assert max(map(len, lines)) <= 80 and "waiting for new hitches" in "".join(lines)
