@@ -15,12 +15,20 @@ static void print_estimate(const json_t *row, const char *key, const char *uncer
 		       api_number(row, uncertainty));
 }
 
+/* Enough for the selection, but no more than the frame's columns hold. */
+static int decimals_for(const json_t *result)
+{
+	if (api_number(result, "selection.before_ms") < 1)
+		return 3;
+	return api_number(result, "frame.before_ms") < 100 ? 2 : 1;
+}
+
 void print_experiment(const json_t *result)
 {
 	static const char *const rows[][2] = { { "selection", "selection" },
 					       { "gpu_work", "all items" },
 					       { "frame", "frame" } };
-	int decimals = api_number(result, "selection.before_ms") < 1 ? 3 : 2;
+	int decimals = decimals_for(result);
 	const json_t *file;
 	size_t i;
 

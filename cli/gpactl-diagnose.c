@@ -115,7 +115,8 @@ static int run(pid_t pid, uint64_t budget_ns, bool json)
 	int r = attach(pid, &daemon, &channel, &error);
 
 	if (r >= 0)
-		log_hint("experimenting on %s for about %.0f s", channel.name, ns_to_s(budget_ns));
+		log_hint("experimenting on %s for about %.0f s, or longer if it is slow",
+			 channel.name, ns_to_s(budget_ns));
 	if (r >= 0)
 		r = diagnose(daemon.socket, &channel, budget_ns, &diagnosis, &error);
 	channel_close(&channel);
