@@ -4,6 +4,7 @@
 #include <microhttpd.h>
 #include <string.h>
 
+#include "common/parse.h"
 #include "common/text.h"
 
 static size_t find_argument(const struct request *request, const char *name)

@@ -3,6 +3,7 @@
 #include "cli/connect.h"
 #include "cli/output.h"
 #include "common/log.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 #define PATIENCE_NS NS_PER_S

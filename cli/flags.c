@@ -6,6 +6,7 @@
 #include "cli/format.h"
 #include "cli/when.h"
 #include "common/log.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 #define FLAGS_MAX 24

@@ -8,6 +8,7 @@
 #include "client/api.h"
 #include "client/breakpoint.h"
 #include "common/log.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 #define STEPS_MAX 1000000

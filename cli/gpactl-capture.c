@@ -14,6 +14,7 @@
 #include "client/notes.h"
 #include "client/output-file.h"
 #include "common/log.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 #define SIZE_MIN (UINT64_C(16) << 10)

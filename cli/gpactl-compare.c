@@ -8,6 +8,7 @@
 #include "client/compare.h"
 #include "client/report.h"
 #include "common/log.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 /* As diff has them, so that CI can tell a slower run from a missing one. */

@@ -13,6 +13,7 @@
 #include "client/frame-stream.h"
 #include "client/gallery.h"
 #include "common/log.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 static const char usage[] =

@@ -4,6 +4,7 @@
 
 #include "cli/gpastat-layout.h"
 #include "common/log.h"
+#include "common/parse.h"
 #include "common/text.h"
 #include "config.h"
 

@@ -4,7 +4,7 @@
 
 #include "common/clock.h"
 #include "common/log.h"
-#include "common/text.h"
+#include "common/parse.h"
 
 int schedule_parse(int argc, char **argv, struct schedule *schedule)
 {

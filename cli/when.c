@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/macros.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 #define NUMBER_MAX 1e9

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/parse.h"
 #include "common/text.h"
 
 static int add_range(struct item_selection *selection, char *text, struct client_error *error)

@@ -12,6 +12,7 @@
 #include "client/notes.h"
 #include "client/output-file.h"
 #include "common/json-number.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 #define FIRST_LINE FRAME_MAGIC "1\n"

@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "common/macros.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 #define ANCESTORS_MAX 32

@@ -8,6 +8,7 @@
 #include "client/run-file.h"
 #include "common/clock.h"
 #include "common/overrides.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 /* Besides 0 and a negative errno, which ends the reading. */

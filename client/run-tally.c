@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client/lookup.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 /* What a report shows. A recording has hundreds more, which are not worth parsing for it. */

@@ -7,6 +7,7 @@
 #include "common/json-number.h"
 #include "common/metrics.h"
 #include "common/named.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 void selection_done(struct selection *selection)

@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 
 #include "common/file-cache.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 int rootfs_init(struct rootfs *root, const char *directory)

@@ -1,9 +1,8 @@
-/* Text that comes from users and from the kernel: cleaning it, and reading numbers from it. */
+/* Text that comes from users and from the kernel: cleaning it, and finding things in it. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #define DIGITS "0123456789"
 
@@ -30,15 +29,3 @@ const char *text_find_line(const char *text, const char *key);
 
 /* Copies the rest of that line as text_copy() does; nothing if there is no such line. */
 void text_copy_line(const char *text, const char *key, char *value, size_t size);
-
-/* Decimal digits and nothing else. -EINVAL: not such a number. -ERANGE: outside min..max. */
-int parse_uint(const char *text, uint64_t min, uint64_t max, uint64_t *ret);
-
-/* Like parse_uint(), with an optional fraction after a point, whatever the locale. */
-int parse_decimal(const char *text, double min, double max, double *ret);
-
-/* Reads blank-separated integers, negative ones as 0, and returns how many there were. */
-size_t parse_fields(const char *text, uint64_t *fields, size_t max);
-
-/* The first integer after the key on its line, or NAN. */
-double parse_line_number(const char *text, const char *key);

@@ -11,7 +11,7 @@
 #include "common/capture.h"
 #include "common/log.h"
 #include "common/loop.h"
-#include "common/text.h"
+#include "common/parse.h"
 #include "daemon/history.h"
 #include "daemon/options.h"
 #include "daemon/privileges.h"

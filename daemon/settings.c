@@ -5,6 +5,7 @@
 
 #include "common/clock.h"
 #include "common/log.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 static bool parse_path(const char *text, char *path, size_t size)

@@ -1,6 +1,7 @@
 #include <amdgpu.h>
 #include <string.h>
 
+#include "common/parse.h"
 #include "common/text.h"
 #include "drm-probes/amdgpu-metrics.h"
 #include "drm-probes/driver.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
+#include "common/parse.h"
 #include "common/probe-limits.h"
 #include "common/text.h"
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 #define RELIST_NS (10 * NS_PER_S)

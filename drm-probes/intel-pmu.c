@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/parse.h"
 #include "common/text.h"
 #include "drm-probes/intel.h"
 #include "drm-probes/perf-counter.h"

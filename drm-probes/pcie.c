@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/parse.h"
 #include "common/text.h"
 
 #define LANES_MAX 32

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "common/parse.h"
 #include "common/text.h"
 #include "drm-probes/driver.h"
 

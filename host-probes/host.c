@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/parse.h"
 
 void host_probe_done(struct host_probe *probe)
 {

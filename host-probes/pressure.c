@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/parse.h"
 #include "common/text.h"
 
 /* The kernel's own averages lag by 10 s or more, so the total is used. */

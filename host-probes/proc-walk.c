@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "common/clock.h"
-#include "common/text.h"
+#include "common/parse.h"
 
 void proc_walk_done(struct proc_walk *walk)
 {

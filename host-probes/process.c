@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 /* Numbered as in proc(5). */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 #define SECTOR_BYTES 512

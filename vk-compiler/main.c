@@ -9,7 +9,7 @@
 
 #include "common/fd-passing.h"
 #include "common/log.h"
-#include "common/text.h"
+#include "common/parse.h"
 #include "vk-compiler/report.h"
 
 /* A compute shader that does nothing, for a wave of 64. */

@@ -11,6 +11,7 @@
 #include "client/api.h"
 #include "common/catalogue.h"
 #include "common/json-number.h"
+#include "common/parse.h"
 #include "common/text.h"
 #include "web/files.h"
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/macros.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 #define INSTRUCTIONS_MAX 2000000U

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "common/parse.h"
 #include "common/text.h"
 
 const struct gpu_family gpu_families[] = {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "client/shader/statements.h"
+#include "common/parse.h"
 #include "common/text.h"
 
 static bool is_expression(const char *text)

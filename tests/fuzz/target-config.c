@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/text.h"
+#include "common/parse.h"
 #include "common/token-file.h"
 #include "daemon/config-file.h"
 #include "tests/fuzz/fuzz.h"

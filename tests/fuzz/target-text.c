@@ -4,6 +4,7 @@
 
 #include "cli/when.h"
 #include "client/csv.h"
+#include "common/parse.h"
 #include "common/text.h"
 #include "tests/fuzz/fuzz.h"
 

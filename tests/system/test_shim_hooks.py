@@ -162,6 +162,7 @@ def test_a_forked_child_is_a_process_of_its_own(daemon, puppet):
     drawn = 0
     while not program("uses_ring()"):
         drawn += program("swap(before_ms=5)")
+        assert drawn < 10000, "the shim got no ring"
     child, status = program("swap_in_child(7)")
     assert status == 0
     assert daemon.await_exit(child)["frames"]["count"] == 7

@@ -4,6 +4,7 @@
 
 #include "common/events.h"
 #include "common/metrics.h"
+#include "common/parse.h"
 #include "common/ring.h"
 #include "common/text.h"
 #include "tests/unit/unit.h"
