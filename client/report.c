@@ -311,6 +311,19 @@ static double duration_s(const struct run_tally *tally, double total_ms)
 			    : ns_to_s(SUB_OR_ZERO(tally->last_value_ns, tally->first_value_ns));
 }
 
+/* A recording can begin well before its first frame, and the duration is that of the frames. */
+static double start_unix_ms(const struct run_tally *tally)
+{
+	const json_t *about = tally->file.about;
+	double first_ms = NAN;
+
+	for (size_t i = 0; i < tally->file.window_count; i++)
+		if (tally->windows[i].is_chosen && tally->windows[i].end_ns > 0)
+			first_ms = fmin(first_ms, ns_to_ms(tally->windows[i].start_ns));
+	return api_number(about, "start_unix_ms") +
+	       floor(fmax(first_ms - api_number(about, "start_monotonic_us") / 1000, 0));
+}
+
 static json_t *report_json(struct run_tally *tally, struct window_tally *all, uint64_t missing)
 {
 	struct run_file *file = &tally->file;
@@ -332,7 +345,7 @@ static json_t *report_json(struct run_tally *tally, struct window_tally *all, ui
 		"format", file->format,
 		"complete", file->is_complete,
 		"notes", file->notes,
-		"start_unix_ms", value_number(api_number(file->about, "start_unix_ms")),
+		"start_unix_ms", value_number(start_unix_ms(tally)),
 		"duration_s", value_number(duration_s(tally, total_ms)),
 		"process", process_json(tally, tally->pid),
 		"frames", frames_json(all, total_ms, missing),

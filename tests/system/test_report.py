@@ -18,6 +18,12 @@ WRITERS = {
 }
 
 
+def test_a_report_is_dated_by_its_first_frame(scratch):
+    """That begins a second after the clock's 0, and 'record --last' asked for more."""
+    text = recording(STEADY).replace('"counters"', '"start_monotonic_us":250000,"counters"')
+    assert report(saved(scratch / "run", text))["start_unix_ms"] == 1798200000000 + 750
+
+
 @pytest.mark.parametrize("writer", WRITERS)
 def test_the_vector_gives_mangohuds_lows(scratch, writer):
     shuffled = [1.0, *random.Random(1).sample(VECTOR[1:], 999)]
