@@ -34,6 +34,7 @@ def with_churn(daemon: Daemon) -> None:
     daemon.start("--uprobes", "on", "--state-dir", daemon.socket.with_name("state"), interval=1000)
     numbers, start = itertools.count(), time.monotonic()
     minutes: list[tuple[float, float]] = []
+    hitches = cursor = 0
     for minute in range(1 - WARM_UP_MINUTES, MINUTES + 1):
         readings: list[tuple[float, float, float]] = []
         for number in itertools.islice(numbers, 60 * PROGRAMS_PER_S):
@@ -42,8 +43,11 @@ def with_churn(daemon: Daemon) -> None:
             readings.append((resident_mib(daemon.pid), private_mib(daemon.pid),
                              len(os.listdir(f"/proc/{daemon.pid}/fd"))))
         resident, private, fds = (statistics.median(column) for column in zip(*readings))
+        # Hitches outlast their programs, so on a busy machine they add to the memory.
+        page = daemon.get(f"/v1/hitches?all=1&cursor={cursor}")
+        hitches, cursor = hitches + len(page["hitches"]), page["cursor"]
         print(f"  minute {minute:>2}: {resident:.2f} MiB resident, {private:.2f} MiB private, "
-              f"{fds:.0f} descriptors", flush=True)
+              f"{fds:.0f} descriptors, {hitches} hitches", flush=True)
         minutes.append((resident, fds))
     (resident_before, fds_before), (resident, fds) = minutes[-MINUTES - 1], minutes[-1]
     report(f"resident memory after {MINUTES * 60 * PROGRAMS_PER_S} programs", resident,
