@@ -32,18 +32,29 @@ static const char usage[] =
 	"      --json                  print the comparison and both reports as JSON\n"
 	"  -h, --help                  show this help\n";
 
+struct limit_flag {
+	const char *name;
+	double *limit;
+};
+
 static int take_limit(void *target, const char *text, struct client_error *error)
 {
+	const struct limit_flag *flag = target;
 	char number[32];
 
-	*(double *)target = NAN;
+	*flag->limit = NAN;
 	snprintf(number, sizeof(number), "%.*s", (int)strcspn(text, "%"), text);
 	if (strcmp(text, "off") == 0 || (text_matches(text + strlen(number), "?(%)") &&
-					 parse_decimal(number, 0, LIMIT_MAX, target) == 0))
+					 parse_decimal(number, 0, LIMIT_MAX, flag->limit) == 0))
 		return 0;
 	return client_fail(error, -EINVAL,
-			   "a limit must be 'off' or a number from 0 to %d, not '%s'", LIMIT_MAX,
-			   text);
+			   "--%s must be 'off' or a number from 0 to %d, not '%.80s'", flag->name,
+			   LIMIT_MAX, text);
+}
+
+static struct flag flag_for(struct limit_flag *limit)
+{
+	return (struct flag){ limit->name, .take = take_limit, .target = limit };
 }
 
 static void print_figure(const struct compared_figure *figure, const json_t *row)
@@ -118,10 +129,10 @@ int command_compare(int argc, char **argv)
 	const char *process = NULL;
 	bool json = false;
 	const struct flag flags[] = {
-		{ "max-fps-drop", .take = take_limit, .target = &limits[THRESHOLD_FPS_DROP] },
-		{ "max-low-drop", .take = take_limit, .target = &limits[THRESHOLD_LOW_DROP] },
-		{ "max-p99-rise", .take = take_limit, .target = &limits[THRESHOLD_P99_RISE] },
-		{ "max-hitch-rise", .take = take_limit, .target = &limits[THRESHOLD_HITCH_RISE] },
+		flag_for(&(struct limit_flag){ "max-fps-drop", &limits[THRESHOLD_FPS_DROP] }),
+		flag_for(&(struct limit_flag){ "max-low-drop", &limits[THRESHOLD_LOW_DROP] }),
+		flag_for(&(struct limit_flag){ "max-p99-rise", &limits[THRESHOLD_P99_RISE] }),
+		flag_for(&(struct limit_flag){ "max-hitch-rise", &limits[THRESHOLD_HITCH_RISE] }),
 		{ "process", 'p', .text = &process },
 		{ "pid", 'p', .text = &process },
 		{ "json", .on = &json },

@@ -205,7 +205,7 @@ def test_compare_tells_trouble_from_a_slower_run(scratch):
     good, empty = saved(scratch / "a", recording([10])), saved(scratch / "b", recording([]))
     for arguments, message in [
             ([good, empty], "has no frames"), ([good, scratch / "none"], "No such file"),
-            (["--max-fps-drop", "-1", good, good], "must be 'off' or a number"),
+            (["--max-fps-drop", "-1", good, good], "--max-fps-drop must be 'off' or a number"),
             ([good], "takes two files")]:
         done = gpactl("compare", *arguments)
         assert done.returncode == 2 and message in done.stderr
