@@ -2,6 +2,7 @@
 
 #include "cli/connect.h"
 #include "cli/output.h"
+#include "client/machine.h"
 #include "common/log.h"
 #include "common/parse.h"
 #include "common/text.h"
@@ -35,16 +36,6 @@ int take_method(void *target, const char *value, struct client_error *error)
 	return 0;
 }
 
-static bool is_gpactl(pid_t pid)
-{
-	_cleanup_fclose_ FILE *file = NULL;
-	char path[32], name[32];
-
-	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
-	file = fopen(path, "re");
-	return file && fgets(name, sizeof(name), file) && text_matches(name, "gpactl\n");
-}
-
 /* After 'gpactl run ... &', the next command is there before the program's first frame. */
 int attach(pid_t pid, struct daemon_address *ret_daemon, struct channel *ret,
 	   struct client_error *error)
@@ -57,7 +48,7 @@ int attach(pid_t pid, struct daemon_address *ret_daemon, struct channel *ret,
 	if (r < 0)
 		return r;
 	while ((r = channel_open(ret_daemon->socket, pid, ret, error)) == -ESRCH &&
-	       is_gpactl(pid) && monotonic_ns() < start_ns + SHIM_TIMEOUT_NS) {
+	       process_is_named(pid, "gpactl") && monotonic_ns() < start_ns + SHIM_TIMEOUT_NS) {
 		if (!has_told && monotonic_ns() > start_ns + PATIENCE_NS) {
 			log_message("waiting for the program of process %d to draw a frame", pid);
 			has_told = true;

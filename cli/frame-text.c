@@ -54,7 +54,7 @@ static void print_summary(const json_t *report)
 		size_t count = 0;
 
 		json_array_foreach(items, i, item)
-			count += strcmp(api_text(item, "kind", ""), kinds[k][0]) == 0;
+			count += api_text_is(item, "kind", kinds[k][0]);
 		if (count)
 			printf("%s %zu %s", shown++ ? "," : ":", count, kinds[k][count > 1]);
 	}
@@ -169,7 +169,7 @@ static void print_node(const struct table *table, const json_t *node, int indent
 	char range[48];
 	size_t i;
 
-	if (strcmp(api_text(node, "kind", ""), "item") == 0) {
+	if (api_text_is(node, "kind", "item")) {
 		print_item(table, item_numbered(table, api_lookup(node, "number")), indent);
 		return;
 	}

@@ -58,7 +58,6 @@ static void print_usage(void)
 
 static int run_command(int argc, char **argv)
 {
-	optind = 0; /* makes getopt start afresh */
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (strcmp(commands[i].name, argv[0]) != 0)
 			continue;

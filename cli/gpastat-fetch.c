@@ -1,5 +1,4 @@
 /* Gets what the views show. */
-#include <string.h>
 
 #include "cli/connect.h"
 #include "cli/gpastat.h"
@@ -91,8 +90,7 @@ const char *gpastat_why_empty(const struct gpastat *self, enum table_id id, cons
 		return "No GPU found.";
 	if (id < TABLE_PROCESSES)
 		return NULL;
-	if (id == TABLE_IOCTLS &&
-	    strcmp(api_text(snapshot, "sources.bpf.state", ""), "unavailable") == 0)
+	if (id == TABLE_IOCTLS && api_text_is(snapshot, "sources.bpf.state", "unavailable"))
 		return "No ioctls to show: they are timed with eBPF, which the daemon lacks.";
 	if (id == TABLE_HISTORY && isnan(api_number(snapshot, "first_unix_ms")))
 		return "The history has nothing of that time.";

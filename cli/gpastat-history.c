@@ -160,7 +160,7 @@ int report_history(struct gpastat *self)
 	if (r < 0)
 		return r;
 	/* The daemon's clock dates the history, and another machine's may be off. */
-	now = (time_t)(json_integer_value(api_lookup(snapshot, "time_unix_ms")) / 1000);
+	now = (time_t)(api_integer(snapshot, "time_unix_ms") / 1000);
 	if (now < time(NULL) && now + SAMPLE_AGE_MAX_S > time(NULL))
 		now = time(NULL);
 	if (gpastat_parse_range(self, now, &question) != GPASTAT_RUN)

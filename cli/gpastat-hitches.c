@@ -46,8 +46,7 @@ static int report_page(struct gpastat *self, bool is_last)
 		log_message("%.0f hitches were dropped before they could be read",
 			    api_number(page, "missed_count"));
 	json_array_foreach(api_lookup(page, "hitches"), i, hitch)
-		if (selection_has_pid(&self->selection,
-				      json_integer_value(api_lookup(hitch, "pid"))))
+		if (selection_has_pid(&self->selection, api_integer(hitch, "pid")))
 			(self->output == OUTPUT_JSON ? print_json : print_hitch)(hitch);
 	return json_is_true(api_lookup(page, "more"));
 }

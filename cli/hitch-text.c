@@ -95,7 +95,7 @@ static struct cell regions_text(const json_t *regions)
 	for (size_t i = 0; i < MIN(json_array_size(regions), REGIONS_SHOWN); i++) {
 		const json_t *region = json_array_get(regions, i);
 
-		if (strcmp(api_text(region, "kind", ""), "marker") == 0)
+		if (api_text_is(region, "kind", "marker"))
 			snprintf(part, sizeof(part), "marker %.64s", api_text(region, "name", ""));
 		else
 			snprintf(part, sizeof(part), "%s%.64s %.32s", i == 0 ? "region " : "",
@@ -125,7 +125,7 @@ void print_hitch_context(const json_t *hitch, const char *separator)
 		printf("%sslept in %s", separator, names.text);
 	if (*counters.text)
 		printf("%s%s", separator, counters.text);
-	if (*counters.text && strcmp(api_text(hitch, "cause", ""), "cpu") == 0 &&
+	if (*counters.text && api_text_is(hitch, "cause", "cpu") &&
 	    json_is_false(api_lookup(hitch, "context.all_calls_timed")))
 		printf("%s--time-calls would show GL's share", separator);
 	if (*gpu.text)

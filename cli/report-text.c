@@ -256,7 +256,7 @@ void print_report(const json_t *report)
 		print_frames(api_lookup(report, "frames"));
 		if (json_is_object(api_lookup(report, "hitches")))
 			print_hitches(api_lookup(report, "hitches"),
-				      strcmp(api_text(report, "format", ""), "gpad") == 0);
+				      api_text_is(report, "format", "gpad"));
 	} else {
 		printf(LABEL "none\n", "Frames");
 	}

@@ -31,7 +31,7 @@ static struct cell brief_text(const json_t *line)
 
 static const char *cost_title(const json_t *spots)
 {
-	return strcmp(api_text(spots, "unit", ""), "cycles") == 0 ? "CYCLES" : "OPS";
+	return api_text_is(spots, "unit", "cycles") ? "CYCLES" : "OPS";
 }
 
 static const char *main_unit(const json_t *entry)

@@ -86,7 +86,7 @@ void print_shader_row(const json_t *report, size_t place, const struct shader_vi
 		printf("  %-10s %5s\n", "LIMIT", "LINE");
 	}
 	printf("%7s %-5.4s %7s ", text_after(name, "program ") ? strchr(name, ' ') + 1 : "",
-	       strcmp(api_text(shader, "stage", ""), "tess-control") == 0 ? "tesc"
+	       api_text_is(shader, "stage", "tess-control") ? "tesc"
 	       : text_after(api_text(shader, "stage", ""), "tess")
 		       ? "tese"
 		       : format_text_at(shader, "stage").text,
@@ -163,7 +163,7 @@ void print_shader_comparison(const json_t *report, const struct shader_view *vie
 	print_figure_texts(report, comparisons, "Old limit", "limit.before");
 	print_figure_texts(report, comparisons, "New limit", "limit.after");
 	json_array_foreach(api_lookup(report, "comparison"), i, comparison)
-		if (strcmp(api_text(comparison, "gpu", ""), view->gpu) == 0)
+		if (api_text_is(comparison, "gpu", view->gpu))
 			print_line_changes(comparison, view);
 }
 
@@ -178,7 +178,7 @@ void print_shader_methods(const json_t *report, const struct shader_view *view)
 	putchar('\n');
 	print_paragraph("Figures", api_text(report, "estimates", ""));
 	json_array_foreach(api_lookup(report, "results"), i, result)
-		if (strcmp(api_text(result, "gpu", ""), view->gpu) == 0 &&
+		if (api_text_is(result, "gpu", view->gpu) &&
 		    api_text(result, "hot_spots.method_text", NULL))
 			json_object_set_new(methods, api_text(result, "hot_spots.method_text", ""),
 					    json_true());

@@ -21,8 +21,7 @@ static const struct graph *find_graph(const struct top *top, const json_t *gpu)
 
 static double load_of(const json_t *gpu)
 {
-	return strcmp(api_text(gpu, "state", ""), "asleep") == 0 ? 0
-								 : api_number(gpu, "busy_percent");
+	return api_text_is(gpu, "state", "asleep") ? 0 : api_number(gpu, "busy_percent");
 }
 
 void top_record(struct top *top)
@@ -106,8 +105,7 @@ static void draw_host(const struct top *top, int width)
 		   total);
 	json_array_foreach(api_lookup(host, "batteries"), i, item) {
 		add_figure(&line, "BAT ", UNIT_PERCENT, api_number(item, "capacity_percent"), NAN);
-		add_figure(&line,
-			   strcmp(api_text(item, "status", ""), "discharging") == 0 ? "-" : "+",
+		add_figure(&line, api_text_is(item, "status", "discharging") ? "-" : "+",
 			   UNIT_WATTS, api_number(item, "power_w"), NAN);
 	}
 	draw_with_sparkline(0, width, STYLE_PLAIN, &line, &top->cpu);

@@ -3,7 +3,6 @@
 
 #include <curses.h>
 #include <limits.h>
-#include <string.h>
 
 #include "common/clock.h"
 #include "common/log.h"
@@ -99,8 +98,7 @@ static void take_key(struct top *top, int key)
 
 static void draw_key_line(const struct top *top, size_t count)
 {
-	bool sees_all =
-		strcmp(api_text(top->snapshot, "sources.clients.state", ""), "partial") != 0;
+	bool sees_all = !api_text_is(top->snapshot, "sources.clients.state", "partial");
 	char text[sizeof(top->request->error.message) + 32], place[64] = "";
 
 	if (top->is_failing) {

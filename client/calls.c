@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "client/shared-file.h"
 #include "common/call-tally.h"
+#include "common/fd-passing.h"
 #include "common/text.h"
 
 int calls_start(struct calls *calls, const char *path, struct client_error *error)
@@ -16,7 +16,7 @@ int calls_start(struct calls *calls, const char *path, struct client_error *erro
 	calls->file = open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
 	if (calls->file < 0)
 		return fail_with_errno(error, "cannot write %s", calls->path);
-	calls->memory = shared_file_sealed(TALLY_NAME, sizeof(struct call_tally));
+	calls->memory = sealed_file_new(TALLY_NAME, sizeof(struct call_tally));
 	snprintf(place, sizeof(place), "/proc/%d/fd/%d", getpid(), calls->memory);
 	if (calls->memory < 0 || setenv(TALLY_VARIABLE, place, true) < 0)
 		return fail_with_errno(error, "cannot make room for the counts");

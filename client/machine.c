@@ -59,6 +59,15 @@ bool process_is_running(pid_t pid)
 	       !(text_find_line(status, "State:\tZ") && parse_line_number(status, "Threads:") == 1);
 }
 
+bool process_is_named(pid_t pid, const char *name)
+{
+	char status[TEXT_SIZE], found[64];
+
+	read_status(pid, status);
+	text_copy_line(status, "Name:\t", found, sizeof(found));
+	return strcmp(found, name) == 0;
+}
+
 bool process_descends_from(pid_t pid, pid_t ancestor)
 {
 	for (int i = 0; i < ANCESTORS_MAX && pid > 0 && pid != ancestor; i++) {

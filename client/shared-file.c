@@ -1,6 +1,5 @@
 #include "client/shared-file.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -11,16 +10,6 @@ int shared_file_new(const void *data, size_t size)
 	_cleanup_close_ int fd = memfd_create("gpad-shared", MFD_CLOEXEC);
 
 	if (fd < 0 || (size && pwrite(fd, data, size, 0) != (ssize_t)size))
-		return negative_errno();
-	return take_fd(&fd);
-}
-
-int shared_file_sealed(const char *name, size_t size)
-{
-	_cleanup_close_ int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-
-	if (fd < 0 || ftruncate(fd, (off_t)size) < 0 ||
-	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
 		return negative_errno();
 	return take_fd(&fd);
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "client/shared-file.h"
+#include "common/fd-passing.h"
 #include "common/json-number.h"
 #include "common/text.h"
 
@@ -12,7 +12,7 @@ int take_new(struct take *ret, uint32_t type, struct client_error *error)
 	void *address = MAP_FAILED;
 
 	ret->size = type == CLIENT_TRACE ? sizeof(struct trace_log) : sizeof(struct profile_log);
-	ret->memory = shared_file_sealed("gpad-calls-log", ret->size);
+	ret->memory = sealed_file_new("gpad-calls-log", ret->size);
 	if (ret->memory >= 0)
 		address = mmap(NULL, ret->size, PROT_READ | PROT_WRITE, MAP_SHARED, ret->memory, 0);
 	if (address == MAP_FAILED)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -56,7 +57,18 @@ static inline ssize_t receive_with_fd(int socket, void *data, size_t size, int *
 	return length;
 }
 
-/* For a file that came so. One that could shrink would let its sender kill us with SIGBUS. */
+/* Zeros for the other end to write into. Nobody can change its size, so it is safe to map. */
+static inline int sealed_file_new(const char *name, size_t size)
+{
+	_cleanup_close_ int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+	if (fd < 0 || ftruncate(fd, (off_t)size) < 0 ||
+	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
+		return negative_errno();
+	return take_fd(&fd);
+}
+
+/* A file that could shrink would let its sender kill us with SIGBUS. */
 static inline bool is_safe_to_map(int fd, uint64_t size)
 {
 	int seals = fcntl(fd, F_GET_SEALS);

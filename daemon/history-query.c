@@ -41,11 +41,8 @@ size_t history_answer_gpu(const struct history_answer *answer, const char *gpu)
 
 static int scan(struct search *search, enum history_kind kind, history_visit_fn *visit)
 {
-	int r = 0;
-
-	for (size_t i = 0; r >= 0 && i < search->db_count; i++)
-		r = history_rows_scan(search->dbs[i], search->query->range, kind, visit, search);
-	return r;
+	return history_rows_scan(search->dbs, search->db_count, search->query->range, kind, visit,
+				 search);
 }
 
 static bool passes(const struct history_filter *filter, uint64_t value)

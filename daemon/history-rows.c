@@ -291,8 +291,8 @@ int history_rows_widen_extent(struct history_db *db, struct history_range range,
 	return 0;
 }
 
-int history_rows_scan(struct history_db *db, struct history_range range, enum history_kind kind,
-		      history_visit_fn *visit, void *userdata)
+static int scan_one(struct history_db *db, struct history_range range, enum history_kind kind,
+		    history_visit_fn *visit, void *userdata)
 {
 	_cleanup_reset_ sqlite3_stmt *statement = NULL;
 	struct history_entry entry = { 0 };
@@ -306,6 +306,16 @@ int history_rows_scan(struct history_db *db, struct history_range range, enum hi
 		entry.figures.last_ms = column_time(statement, ENTRY_COLUMNS + 1);
 		r = visit(&entry, userdata);
 	}
+	return r;
+}
+
+int history_rows_scan(struct history_db *const *dbs, size_t db_count, struct history_range range,
+		      enum history_kind kind, history_visit_fn *visit, void *userdata)
+{
+	int r = 0;
+
+	for (size_t i = 0; r >= 0 && i < db_count; i++)
+		r = scan_one(dbs[i], range, kind, visit, userdata);
 	return r;
 }
 

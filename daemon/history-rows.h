@@ -47,8 +47,8 @@ int history_rows_widen_extent(struct history_db *db, struct history_range range,
 
 /* Visits the entries of a kind, without their texts, in every step that reaches into the range. */
 typedef int history_visit_fn(const struct history_entry *entry, void *userdata);
-int history_rows_scan(struct history_db *db, struct history_range range, enum history_kind kind,
-		      history_visit_fn *visit, void *userdata);
+int history_rows_scan(struct history_db *const *dbs, size_t db_count, struct history_range range,
+		      enum history_kind kind, history_visit_fn *visit, void *userdata);
 
 /* Sets the texts that it has for the entry's subject. */
 int history_rows_describe(struct history_db *db, struct history_entry *entry);

@@ -94,7 +94,7 @@ int history_find_series(const struct history_query *query, struct history_db *co
 			r = add_series(answer, metric->key,
 				       metric->of_gpus ? answer->gpus.items[k].key.gpu : "");
 	}
-	for (size_t i = 0; r >= 0 && i < db_count; i++)
-		r = history_rows_scan(dbs[i], query->range, HISTORY_SERIES, visit_series, answer);
-	return r;
+	if (r < 0)
+		return r;
+	return history_rows_scan(dbs, db_count, query->range, HISTORY_SERIES, visit_series, answer);
 }

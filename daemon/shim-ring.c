@@ -1,23 +1,22 @@
 #include "daemon/shim-ring.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 
+#include "common/fd-passing.h"
 #include "common/macros.h"
 
 int shim_ring_init(struct shim_ring *ring, uint32_t frame_size)
 {
-	_cleanup_close_ int fd = memfd_create("gpad-frames", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	_cleanup_close_ int fd = -1;
 	uint32_t slots = SHIM_RING_SLOTS;
 	void *memory;
 
 	while (slots * frame_size > SHIM_RING_BYTES)
 		slots /= 2;
-	/* Without the seals, the shim could shorten the file and kill the daemon with SIGBUS. */
-	if (fd < 0 || ftruncate(fd, (off_t)shim_ring_size(slots, frame_size)) < 0 ||
-	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
-		return negative_errno();
+	fd = sealed_file_new("gpad-frames", shim_ring_size(slots, frame_size));
+	if (fd < 0)
+		return take_fd(&fd);
 	memory = mmap(NULL, shim_ring_size(slots, frame_size), PROT_READ | PROT_WRITE, MAP_SHARED,
 		      fd, 0);
 	if (memory == MAP_FAILED)

@@ -22,8 +22,7 @@ int64_t call_count(struct call *call, const char *key, int64_t max)
 
 static const struct shelf_file *named_file(const struct call *call)
 {
-	return shelf_find(&call->site->shelf,
-			  json_integer_value(api_lookup(call->arguments, "file")));
+	return shelf_find(&call->site->shelf, api_integer(call->arguments, "file"));
 }
 
 int call_file(struct call *call, bool is_frame, const struct shelf_file **ret)

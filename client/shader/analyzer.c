@@ -1,7 +1,5 @@
 #include "client/shader/analyzer.h"
 
-#include <string.h>
-
 #include "client/lookup.h"
 #include "client/notes.h"
 #include "client/shader/figures.h"
@@ -251,7 +249,7 @@ const json_t *report_result(const json_t *report, size_t shader, const char *gpu
 			end = middle;
 	}
 	for (size_t i = first; shader_of(results, i) == (double)shader; i++)
-		if (strcmp(api_text(json_array_get(results, i), "gpu", ""), gpu) == 0)
+		if (api_text_is(json_array_get(results, i), "gpu", gpu))
 			return json_array_get(results, i);
 	return NULL;
 }
