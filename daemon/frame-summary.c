@@ -10,6 +10,8 @@
 #define RATE_SPAN_MIN_NS NS_PER_S
 #define LOWS_SPAN_NS (10 * NS_PER_S)
 #define LOWS_FRAMES_MAX 8192
+/* Its last frames can be read after its exit is. */
+#define CLOSE_DELAY_NS (10 * NS_PER_S)
 
 struct window_sums {
 	uint64_t frames, timed, time_ns, swap_ns;
@@ -189,6 +191,8 @@ struct control_process frames_lifetime(const struct process *process)
 	struct control_process summary = { .pid = (uint32_t)process->info.id.pid };
 	const struct windows *windows = process->windows;
 
+	if (process->lifetime.pid)
+		return process->lifetime;
 	text_copy(summary.name, sizeof(summary.name), process->info.name);
 	if (!windows)
 		return summary;
@@ -201,4 +205,13 @@ struct control_process frames_lifetime(const struct process *process)
 	summary.low_0_1_ns = frame_histogram_low_ns(&windows->lifetime, 1000);
 	summary.max_ns = windows->lifetime.max_ns;
 	return summary;
+}
+
+void frames_close(struct process *process, uint64_t now_ns)
+{
+	if (!process->windows || !process->last_sample ||
+	    now_ns < process->exited_ns + CLOSE_DELAY_NS)
+		return;
+	process->lifetime = frames_lifetime(process);
+	free(take_ptr(process->windows));
 }

@@ -9,3 +9,6 @@ void frames_sample(const struct store *store, struct process *process, uint64_t 
 
 /* Over its whole life, as of now. */
 struct control_process frames_lifetime(const struct process *process);
+
+/* Keeps only that of an exited process's windows, which are most of a short program's memory. */
+void frames_close(struct process *process, uint64_t now_ns);

@@ -130,8 +130,10 @@ void processes_finish(struct store *store, const struct rootfs *root, uint64_t n
 	for (size_t i = 0; i < store->process_count; i++) {
 		struct process *process = store->processes[i];
 
-		if (!process_in_sample(process, store->sample + 1))
+		if (!process_in_sample(process, store->sample + 1)) {
+			frames_close(process, now_ns);
 			continue;
+		}
 		/* If it has exited, the next sample says so: only then are its totals final. */
 		if (!process->baseline.time_ns && !process->last_sample)
 			read_process(process, root, now_ns);

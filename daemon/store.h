@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/clock.h"
+#include "common/control-protocol.h"
 #include "common/events.h"
 #include "common/ring.h"
 #include "common/source.h"
@@ -101,6 +102,7 @@ struct process {
 	struct ring regions;       /* struct region, of all its threads */
 	uint64_t regions_known_ns; /* those that ended by then came over an earlier connection */
 	struct windows *windows;   /* see windows.h; in one allocation */
+	struct control_process lifetime; /* in their place, once it has been gone for a while */
 	struct frame_sample frame_sample;
 	pid_t drawing_tids[DRAWING_THREADS_MAX]; /* their own ids, the newest first */
 	bool drawing_tids_changed;

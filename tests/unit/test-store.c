@@ -224,6 +224,30 @@ static void the_window_unused_for_longest_makes_room(void **state)
 	assert_int_equal(frames_lifetime(process).windows, SHIM_WINDOWS_MAX + 2);
 }
 
+static void an_exited_process_keeps_its_summary_in_place_of_its_windows(void **state)
+{
+	struct shim_frame last = { .window = 1 };
+	struct process *process = watch(42, 1);
+	struct control_process summary;
+
+	for (int n = 1; n <= 30; n++)
+		draw(process, &last, n == 20 ? MS(90) : MS(10));
+	frames_close(process, MS(60000));
+	store_note_exit(store, process, MS(60000));
+	frames_close(process, MS(61000));
+	draw(process, &last, MS(10));
+	frames_close(process, MS(70000));
+	assert_null(process->windows);
+	draw(process, &last, MS(10));
+	frames_close(process, MS(71000));
+
+	summary = frames_lifetime(process);
+	assert_int_equal(summary.frames, 31);
+	assert_int_equal(summary.windows, 1);
+	assert_int_equal(summary.hitches, 1);
+	assert_int_equal(summary.max_ns, MS(90));
+}
+
 static void repeats_are_dropped_and_gaps_are_counted(void **state)
 {
 	struct shim_frame last = { .window = 1 };
@@ -402,6 +426,7 @@ int main(void)
 		store_test(an_exited_process_keeps_its_frames_and_no_spare_room),
 		store_test(the_window_unused_for_longest_makes_room),
 		store_test(figures_describe_the_busiest_window),
+		store_test(an_exited_process_keeps_its_summary_in_place_of_its_windows),
 		store_test(repeats_are_dropped_and_gaps_are_counted),
 		store_test(random_records_never_give_a_frame_that_runs_backwards),
 		store_test(a_probed_frame_after_a_lost_swap_has_no_time),
