@@ -7,22 +7,21 @@ import { loadSession, session } from "./data/session.js";
 import { fill, h, note } from "./lib/dom.js";
 import { sleep, successiveLives } from "./lib/events.js";
 import { currentRoute, linkToFile } from "./lib/route.js";
-import { fileList } from "./views/files/view.js";
-import { Capture } from "./views/frame/capture.js";
-import { frameAnalyzer, noCapture } from "./views/frame/view.js";
-import { overview } from "./views/overview/view.js";
-import { processView } from "./views/process/view.js";
+import { code, preload } from "./views/shell/code.js";
 import { Header, VIEW_TITLES } from "./views/shell/header.js";
-import { systemAnalyzer } from "./views/system/view.js";
 import { failureNote } from "./widgets/notes.js";
 
-const RETRY_MS = 1000;
+const RETRY_MS = 1000,
+  OTHER_VIEWS_MS = 500;
 const pageLife = new AbortController().signal,
   nextLife = successiveLives(pageLife);
 const live = new Live(),
   header = new Header(live, pageLife),
   main = h("main");
-/** Each keeps its selection, edits and results. @type {Map<number, Capture>} */
+/**
+ * Each keeps its selection, edits and results.
+ * @type {Map<number, import("./views/frame/capture.js").Capture>}
+ */
 const captures = new Map();
 /** @type {Recording | null} */
 let recording = null;
@@ -31,7 +30,8 @@ let lastCapture;
 
 /** @param {number} id @param {AbortSignal} life */
 async function captureView(id, life) {
-  const capture = captures.get(id) ?? (await Capture.load(id));
+  const { loadCapture, frameAnalyzer } = await code.frame();
+  const capture = captures.get(id) ?? (await loadCapture(id));
   captures.set(id, capture);
   lastCapture = id;
   return frameAnalyzer(capture, live, life);
@@ -45,20 +45,33 @@ function liveSource(life) {
   return new Promise((resolve) => live.changes.follow(life, () => live.snapshot && resolve(live)));
 }
 
+/** @param {number} id */
+async function recordingIn(id) {
+  if (recording?.file !== id) recording = await Recording.load(id);
+  return recording;
+}
+
+/** One of those that show the daemon or a recording. @param {string} view */
+async function sourceView(view) {
+  if (view === "process") return (await code.process()).processView;
+  if (view === "system") return (await code.system()).systemAnalyzer;
+  return (await code.overview()).overview;
+}
+
 /**
  * @param {import("./lib/route.js").Route} place
  * @param {import("./data/session.js").OpenFile | undefined} file @param {AbortSignal} life
  */
 async function viewFor({ view, file: id, pid }, file, life) {
-  if (view === "files") return fileList(life);
+  if (view === "files") return (await code.files()).fileList(life);
   if (id !== null && file?.kind !== (view === "frame" ? "capture" : "recording"))
     throw new Failure("that file is not open");
-  if (view === "frame") return file ? captureView(file.id, life) : noCapture();
-  if (file && recording?.file !== file.id) recording = await Recording.load(file.id);
-  const source = file && recording ? recording : await liveSource(life);
-  if (life.aborted) return null;
-  if (view === "process") return processView(source, life, pid);
-  return (view === "system" ? systemAnalyzer : overview)(source, life);
+  if (view === "frame") return file ? captureView(file.id, life) : (await code.frame()).noCapture();
+  const [show, source] = await Promise.all([
+    sourceView(view),
+    file ? recordingIn(file.id) : liveSource(life),
+  ]);
+  return life.aborted ? null : show(source, life, pid);
 }
 
 async function route() {
@@ -78,6 +91,7 @@ async function route() {
   if (!life.aborted) fill(main, view);
 }
 
+preload(currentRoute().view || "overview");
 fill(document.body, header.elements, main);
 for (;;) {
   try {
@@ -95,4 +109,7 @@ addEventListener("hashchange", route);
 addEventListener("beforeunload", (event) => {
   if ([...captures.values()].some(({ edits }) => edits.size > 0)) event.preventDefault();
 });
-route();
+await Promise.race([route(), sleep(RETRY_MS)]);
+// Once its charts are drawn, and before the others are wanted: the server may be down by then.
+await sleep(OTHER_VIEWS_MS);
+Object.keys(code).forEach(preload);

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { dragOn, expect, MARKUP, placesOf, pointOn, test } from "./fixtures.js";
+import { columnOf, dragOn, expect, MARKUP, placesOf, pointOn, test } from "./fixtures.js";
 import { recording } from "./recordings.js";
 import { SOURCE } from "./rig.js";
 
@@ -60,6 +60,39 @@ test("a recording opens with no daemon, with its hitches above their stalls", as
   await page.getByRole("link", { name: "System analyzer" }).click();
   await expect(page.getByLabel("Summary").first()).toContainText("min 10 ms");
   expect(existsSync(rig.env.GPAD_SOCKET)).toBe(false);
+});
+
+test("a long list of hitches grows as it is scrolled, up to its limit", async ({ page, rig }) => {
+  const plant = (frame) => (frame % 20 ? { ms: 10 } : { ms: 100 + frame / 20, cause: "cpu" });
+  await page.goto(await rig.startWeb(rig.save("many.gpad", recording(5000, plant))));
+  const table = page.getByRole("table", { name: "Hitches" });
+  const times = columnOf(table, 1);
+  await expect(table).toContainText("The first 25 of 250 rows.");
+  await expect
+    .poll(
+      async () => {
+        await table.locator("caption").scrollIntoViewIfNeeded();
+        return times.count();
+      },
+      { intervals: [50] },
+    )
+    .toBe(200);
+  await expect(times).toHaveText(Array.from({ length: 200 }, (_, i) => `${350 - i} ms`));
+  await expect(table).toContainText("The first 200 of 250 rows.");
+});
+
+test("a view whose code did not arrive says so, and the others work", async ({
+  page,
+  rig,
+  expectedErrors,
+}) => {
+  expectedErrors.push(/ERR_FAILED/);
+  await page.route("**/views/system/layout.js", (route) => route.abort());
+  await page.goto(await rig.startWeb(rig.save("run.gpad", RECORDING)));
+  await page.getByRole("link", { name: "System analyzer" }).click();
+  await expect(page.locator("main").getByRole("alert")).toContainText("reload the page");
+  await page.getByRole("link", { name: "Overview" }).click();
+  await expect(page.getByRole("region", { name: "Recorded GPU" })).toContainText("150 W");
 });
 
 test("a capture opens with no daemon, and other files open from the page", async ({

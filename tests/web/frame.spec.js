@@ -87,6 +87,10 @@ test("one selection is shared by all four panels", async ({ page, rig }) => {
   });
 
   await test.step("the tabs have what the program set", async () => {
+    await page.getByLabel("Filter uniforms and state").fill("place");
+    await expect(page.locator(".pairs dd").first()).toHaveText(/^-0\.33\d*, -1, 0\.66/);
+    await tree.getByRole("row", { name: /^2 gl/ }).click();
+    await expect(page.locator(".pairs dd").first()).toHaveText(/^-1, -1, 0\.66/);
     await page.getByLabel("Filter uniforms and state").fill("viewport");
     await expect(page.locator(".pairs dd")).toHaveText(["0, 0, 320, 240"]);
     await tab(page, "Textures");

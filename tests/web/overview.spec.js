@@ -60,9 +60,13 @@ test("a lost connection is shown, leaves a gap, and is recovered", async ({
   expectedErrors,
 }) => {
   expectedErrors.push(/net::ERR_/);
-  await page.goto(`${await rig.startDaemon()}/#system`);
+  // The overview comes first, so that its code is there whenever the daemon stops.
+  await page.goto(await rig.startDaemon());
+  await expect(page.getByRole("button", { name: "7 days" })).toBeVisible();
+  await page.getByRole("link", { name: "System analyzer" }).click();
   const plot = page.getByRole("img", { name: "Chart 1" }),
     state = page.getByRole("status").first();
+  await expect(plot).toBeVisible();
   await page.getByLabel("Time span").selectOption("60");
   await expect(page.getByLabel("Summary")).toContainText("avg");
   await rig.daemon.stop();

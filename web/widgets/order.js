@@ -2,6 +2,9 @@
 import { h } from "../lib/dom.js";
 import { isKnown } from "../lib/format.js";
 
+/** @param {unknown} value */
+const canSort = (value) => isKnown(value) || typeof value === "string";
+
 /** Figures start with the highest, and texts with A. What is unknown is always last. */
 export class Order {
   /**
@@ -45,7 +48,8 @@ export class Order {
 
   /** @param {unknown} a @param {unknown} b */
   compare(a, b) {
-    const [hasA, hasB] = [a, b].map((value) => isKnown(value) || typeof value === "string");
+    const hasA = canSort(a),
+      hasB = canSort(b);
     if (!hasA || !hasB) return Number(hasB) - Number(hasA);
     const order = isKnown(a) && isKnown(b) ? a - b : String(a).localeCompare(String(b), "en");
     return this.isDescending ? -order : order;

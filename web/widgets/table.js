@@ -22,7 +22,8 @@ import { Order } from "./order.js";
  * @property {(row: Row) => void} [onPick]
  */
 
-const ROWS_MAX = 200;
+const ROWS_MAX = 200,
+  ROWS_AT_ONCE = 25;
 
 export class Table {
   /** @type {Row[]} */
@@ -32,6 +33,7 @@ export class Table {
   #body = h("tbody");
   #foot = h("caption");
   #empty = "";
+  #room = ROWS_MAX;
   /** @type {unknown} the key of the row that is marked */
   picked = null;
 
@@ -56,11 +58,27 @@ export class Table {
     return this.element;
   }
 
+  /**
+   * In a low box, whose rows are made as they are scrolled to: painting them all would be most of
+   * the time that a zoom or a sort takes.
+   */
+  inBox() {
+    const box = h("div", { class: "scrolling" }, this.element);
+    this.#room = ROWS_AT_ONCE;
+    box.addEventListener("scroll", () => {
+      const isNearEnd = box.scrollTop + 1.5 * box.clientHeight > box.scrollHeight;
+      if (!isNearEnd || this.#room >= Math.min(this.#rows.length, ROWS_MAX)) return;
+      this.#room += ROWS_AT_ONCE;
+      this.#render();
+    });
+    return box;
+  }
+
   #render() {
     const { columns, key } = this.options,
       by = columns[this.order.place];
     const all = this.#rows.map((row) => ({ row, value: by?.value(row) }));
-    const rows = all.sort((a, b) => this.order.compare(a.value, b.value)).slice(0, ROWS_MAX);
+    const rows = all.sort((a, b) => this.order.compare(a.value, b.value)).slice(0, this.#room);
     const before = this.#shown,
       focused = document.activeElement;
     this.#shown = new Map(
@@ -80,8 +98,8 @@ export class Table {
     if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus();
     setText(
       this.#foot,
-      all.length > ROWS_MAX
-        ? `The first ${ROWS_MAX} of ${counted(all.length, "row")}.`
+      all.length > rows.length
+        ? `The first ${rows.length} of ${counted(all.length, "row")}.`
         : all.length
           ? ""
           : this.#empty,

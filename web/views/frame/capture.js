@@ -42,11 +42,6 @@ export class Capture {
     if (costliest) this.select([costliest.number]);
   }
 
-  /** @param {number} file */
-  static async load(file) {
-    return new Capture(file, await call("frame", { file }));
-  }
-
   /** @param {number} number */
   item(number) {
     return this.items[number - 1];
@@ -135,4 +130,9 @@ export class Capture {
       ? ranges.join(",")
       : `region=${region.replace(/[\\*?[\]()]/g, "\\$&")}`;
   }
+}
+
+/** @param {number} file */
+export async function loadCapture(file) {
+  return new Capture(file, await call("frame", { file }));
 }

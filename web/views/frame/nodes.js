@@ -33,11 +33,13 @@ export function buildTree(capture, grouping) {
    * @returns {TreeNode}
    */
   function nodeFor(part, parent) {
-    const place = { parent, depth: parent ? parent.depth + 1 : 0, isOpen: false };
+    const depth = parent ? parent.depth + 1 : 0;
     if (typeof part === "number" || part.kind === "item") {
       const item = capture.item(typeof part === "number" ? part : part.number);
       const leaf = {
-        ...place,
+        parent,
+        depth,
+        isOpen: false,
         name: `${item.number} ${item.function}`,
         figures: item,
         numbers: [item.number],
@@ -48,7 +50,9 @@ export function buildTree(capture, grouping) {
     }
     /** @type {TreeNode} */
     const group = {
-      ...place,
+      parent,
+      depth,
+      isOpen: false,
       name: String(part.name),
       figures: part,
       children: null,
@@ -68,10 +72,16 @@ export function buildTree(capture, grouping) {
   return { roots: parts.map((part) => nodeFor(part, null)), leaves };
 }
 
-/** @param {TreeNode[]} nodes @param {(a: TreeNode, b: TreeNode) => number} compare */
-export function sortTree(nodes, compare) {
-  nodes.sort((a, b) => compare(a, b) || a.numbers[0] - b.numbers[0]);
-  for (const { children } of nodes) if (children) sortTree(children, compare);
+/**
+ * @param {TreeNode[]} nodes @param {(node: TreeNode) => unknown} valueOf
+ * @param {import("../../widgets/order.js").Order} order
+ */
+export function sortTree(nodes, valueOf, order) {
+  nodes
+    .map((node) => ({ node, value: valueOf(node), first: node.numbers[0] }))
+    .sort((a, b) => order.compare(a.value, b.value) || a.first - b.first)
+    .forEach(({ node }, place) => (nodes[place] = node));
+  for (const { children } of nodes) if (children) sortTree(children, valueOf, order);
 }
 
 /** @param {TreeNode[]} nodes @param {TreeNode[]} [rows] */

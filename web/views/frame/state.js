@@ -1,5 +1,5 @@
 // The current item's call, uniforms and GL state.
-import { facts, fill, h, note, searchBox } from "../../lib/dom.js";
+import { facts, fill, h, note, searchBox, setText } from "../../lib/dom.js";
 import { counted, figure, isKnown, plain, sentence } from "../../lib/format.js";
 
 /** @typedef {import("../../data/http.js").Json} Json */
@@ -33,17 +33,30 @@ export function statePanel(follow) {
     search = searchBox("Filter uniforms and state", filter);
   /** @type {[string, [string, string][]][]} */
   let sections = [];
+  let shownNames = "";
 
   function filter() {
     const wanted = search.value.trim().toLowerCase();
+    const found = sections
+      .map(([title, pairs]) => ({
+        title,
+        pairs: pairs.filter((pair) => pair[1] && pair.join(" ").toLowerCase().includes(wanted)),
+      }))
+      .filter(({ pairs }) => pairs.length > 0);
+    const names = JSON.stringify(found.map(({ title, pairs }) => [title, pairs.map(([n]) => n)]));
+    // The next item mostly has the same names, and laying them out again is slow.
+    if (names === shownNames) {
+      const cells = lists.querySelectorAll("dd");
+      found.flatMap(({ pairs }) => pairs).forEach(([, text], i) => setText(cells[i], text));
+      return;
+    }
+    shownNames = names;
     fill(
       lists,
-      sections.flatMap(([title, pairs]) => {
-        const found = pairs.filter((pair) => pair.join(" ").toLowerCase().includes(wanted));
-        return found.length
-          ? [h("h3", {}, title), h("div", { class: "code pairs" }, facts(found))]
-          : [];
-      }),
+      found.flatMap(({ title, pairs }) => [
+        h("h3", {}, title),
+        h("div", { class: "code pairs" }, facts(pairs)),
+      ]),
     );
   }
 

@@ -74,7 +74,7 @@ export class SceneTree {
     const { key } = COLUMNS[this.#order.place];
     /** @param {TreeNode} node */
     const valueOf = (node) => (key === "number" ? node.numbers[0] : node.figures[key]);
-    sortTree(this.tree.roots, (a, b) => this.#order.compare(valueOf(a), valueOf(b)));
+    sortTree(this.tree.roots, valueOf, this.#order);
     this.#listRows();
     if (showsTop) this.#window.scrollTop = 0;
   }

@@ -14,6 +14,8 @@ import { targetPanel } from "./target.js";
 import { texturePanel } from "./textures.js";
 import { SceneTree } from "./tree.js";
 
+export { loadCapture } from "./capture.js";
+
 /**
  * @typedef {import("./capture.js").Capture} Capture
  * @typedef {(show: (details: import("../../data/http.js").Json) => void) => void} Follow

@@ -24,11 +24,16 @@ const CAUSES = {
   unknown: ["Unknown", "--grey", TRIANGLE],
 };
 
+const LOOKS = Object.fromEntries(
+  Object.entries(CAUSES).map(([name, [title, colour, shape]]) => [
+    name,
+    { title, colour, shape, path: new Path2D(shape) },
+  ]),
+);
+
 /** @param {unknown} name */
 export function causeOf(name) {
-  const [title, colour, shape] =
-    CAUSES[Object.hasOwn(CAUSES, String(name)) ? String(name) : "unknown"];
-  return { title, colour, shape };
+  return LOOKS[Object.hasOwn(LOOKS, String(name)) ? String(name) : "unknown"];
 }
 
 /** @param {unknown} name */

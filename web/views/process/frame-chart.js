@@ -83,7 +83,7 @@ function paintHitches(u, hitches, chosen) {
     ctx.globalAlpha = 1;
     ctx.translate(x, y);
     ctx.scale(ratio, ratio);
-    ctx.fill(new Path2D(cause.shape));
+    ctx.fill(cause.path);
     if (hitch === chosen) {
       ctx.strokeStyle = colour("--text");
       ctx.lineWidth = 1.5;

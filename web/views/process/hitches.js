@@ -190,7 +190,8 @@ export function hitchPanel(context) {
       );
     shown = text;
   }
+  const list = table.inBox();
   for (const changes of [log.changes, choice.changes]) changes.follow(life, showDetails);
   for (const changes of [log.changes, axis.changes, choice.changes]) changes.follow(life, update);
-  return h("div", { class: "hitches" }, h("div", { class: "scrolling" }, table.element), detail);
+  return h("div", { class: "hitches" }, list, detail);
 }
