@@ -248,6 +248,8 @@ static int read_row(struct reader *reader)
 		return 0;
 	/* Two logs were joined, and what lay between them was the second one's preamble. */
 	if (log_row_is_heading(&reader->layout, row)) {
+		if (reader->odd_has_number)
+			leave_out_odd_rows(reader, "among");
 		reader->odd_line = 0;
 		return 0;
 	}
