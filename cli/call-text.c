@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/output.h"
 #include "client/api.h"
 #include "client/traced-call.h"
 #include "common/text.h"
@@ -20,7 +21,7 @@ void print_take_title(const json_t *summary)
 	putchar('\n');
 }
 
-static void print_quoted(const char *text)
+static void print_quoted(FILE *out, const char *text)
 {
 	_cleanup_free_ char *escaped = malloc(2 * strlen(text) + 1);
 	char *to = escaped;
@@ -37,44 +38,44 @@ static void print_quoted(const char *text)
 		return;
 	*to = '\0';
 	text_make_printable(escaped);
-	printf("\"%s\"", escaped);
+	fprintf(out, "\"%s\"", escaped);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): it ends at DEPTH_MAX */
-static void print_nested(const json_t *value, int depth)
+static void print_nested(FILE *out, const json_t *value, int depth)
 {
 	const char *separator = "", *key;
 	json_t *item;
 	size_t i;
 
 	if (traced_text(value)) {
-		print_quoted(traced_text(value));
+		print_quoted(out, traced_text(value));
 	} else if (json_is_string(value)) {
-		fputs(format_text(json_string_value(value)).text, stdout);
+		fputs(format_text(json_string_value(value)).text, out);
 	} else if (json_is_integer(value)) {
-		printf("%lld", json_integer_value(value));
+		fprintf(out, "%lld", json_integer_value(value));
 	} else if (json_is_real(value)) {
-		printf("%.15g", json_real_value(value));
+		fprintf(out, "%.15g", json_real_value(value));
 	} else if (depth < DEPTH_MAX && (json_is_array(value) || json_is_object(value))) {
-		putchar('{');
+		fputc('{', out);
 		json_array_foreach(value, i, item) {
-			fputs(i > 0 ? ", " : "", stdout);
-			print_nested(item, depth + 1);
+			fputs(i > 0 ? ", " : "", out);
+			print_nested(out, item, depth + 1);
 		}
 		json_object_foreach((json_t *)value, key, item) {
-			printf("%s%s = ", separator, format_text(key).text);
-			print_nested(item, depth + 1);
+			fprintf(out, "%s%s = ", separator, format_text(key).text);
+			print_nested(out, item, depth + 1);
 			separator = ", ";
 		}
-		putchar('}');
+		fputc('}', out);
 	} else {
-		fputs("NULL", stdout);
+		fputs("NULL", out);
 	}
 }
 
 void print_value(const json_t *value)
 {
-	print_nested(value, 0);
+	print_nested(stdout, value, 0);
 }
 
 void print_state_line(const char *name, const json_t *value)
@@ -84,23 +85,35 @@ void print_state_line(const char *name, const json_t *value)
 	putchar('\n');
 }
 
-void print_call(const json_t *call)
+static void write_call(FILE *out, const json_t *call)
 {
 	const char *separator = "", *name;
 	json_t *value;
 
-	printf("%s(", format_text_at(call, "function").text);
+	fprintf(out, "%s(", format_text_at(call, "function").text);
 	json_object_foreach(json_object_get(call, "arguments"), name, value) {
-		printf("%s%s = ", separator, format_text(name).text);
-		print_value(value);
+		fprintf(out, "%s%s = ", separator, format_text(name).text);
+		print_nested(out, value, 0);
 		separator = ", ";
 	}
-	putchar(')');
+	fputc(')', out);
 	if (json_object_get(call, "result")) {
-		fputs(" = ", stdout);
-		print_value(json_object_get(call, "result"));
+		fputs(" = ", out);
+		print_nested(out, json_object_get(call, "result"), 0);
 	}
-	putchar('\n');
+}
+
+void print_call(const char *label, int indent, const json_t *call)
+{
+	_cleanup_free_ char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (out) {
+		write_call(out, call);
+		fclose(out);
+	}
+	print_wrapped(label, indent, output_width(), text ? text : UNKNOWN_TEXT);
 }
 
 void print_backtrace(const json_t *call, int indent)

@@ -85,8 +85,8 @@ static void print_stop(const json_t *stop)
 		print_value(api_lookup(stop, "error"));
 		putchar(' ');
 	}
-	printf("%s\n  ", format_text_at(stop, "when").text);
-	print_call(stop);
+	printf("%s\n", format_text_at(stop, "when").text);
+	print_call("", 2, stop);
 	print_backtrace(stop, 4);
 	if (!json_is_object(changes)) {
 		puts("State:");

@@ -104,6 +104,7 @@ static int await_capture(struct job *self)
 static int save(struct job *self)
 {
 	struct frame *frame = &self->capturing.stream.frame;
+	size_t count = json_array_size(api_lookup(frame->manifest, "items"));
 	uint32_t wanted = self->capturing.request.frame;
 	int64_t bytes;
 
@@ -114,10 +115,9 @@ static int save(struct job *self)
 	bytes = frame_file_write(frame, self->path, self->limit_bytes, &self->error);
 	if (bytes < 0)
 		return (int)bytes;
-	log_message("saved frame %.0f of %s in %s: %zu items, %s",
-		    api_number(frame->manifest, "frame"), self->channel.name, self->path,
-		    json_array_size(api_lookup(frame->manifest, "items")),
-		    format_metric(UNIT_BYTES, (double)bytes).text);
+	log_message("saved frame %.0f of %s in %s: %zu item%s, %s",
+		    api_number(frame->manifest, "frame"), self->channel.name, self->path, count,
+		    count == 1 ? "" : "s", format_metric(UNIT_BYTES, (double)bytes).text);
 	log_notes(self->path, api_lookup(frame->manifest, "notes"));
 	log_hint("'gpactl report %s' ranks them", self->path);
 	return 0;

@@ -9,6 +9,8 @@
 #include "common/json-number.h"
 #include "common/log.h"
 
+#define CALL_COLUMN 20
+
 static const char usage[] =
 	"Usage: gpactl trace [OPTION...] PID\n"
 	"       gpactl trace [OPTION...] -- PROGRAM [ARGUMENT...]\n"
@@ -30,6 +32,7 @@ static void print_line(struct listing *listing, const json_t *call)
 {
 	double start_ns = api_number(call, "start_monotonic_ns");
 	double frame = api_number(call, "frame"), tid = api_number(call, "tid");
+	char times[2 * sizeof(struct cell)];
 
 	if (listing->count == 0) {
 		listing->first_ns = start_ns;
@@ -39,10 +42,10 @@ static void print_line(struct listing *listing, const json_t *call)
 		printf("frame %.0f, thread %.0f\n", frame, tid);
 	listing->frame = frame;
 	listing->tid = tid;
-	printf("%10.3f %7s  ", (start_ns - listing->first_ns) / NS_PER_MS,
-	       format_brief_time(api_number(call, "time_ns")).text);
-	print_call(call);
-	print_backtrace(call, 22);
+	snprintf(times, sizeof(times), "%10.3f %7s  ", (start_ns - listing->first_ns) / NS_PER_MS,
+		 format_brief_time(api_number(call, "time_ns")).text);
+	print_call(times, CALL_COLUMN, call);
+	print_backtrace(call, CALL_COLUMN + 2);
 }
 
 /* One call at a time, since a trace can be far larger as objects than as text. */

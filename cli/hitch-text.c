@@ -7,6 +7,7 @@
 #include "common/text.h"
 
 #define STACK_NAMES_SHOWN 3
+#define STACK_LINE_WIDTH 80
 #define COUNTERS_SHOWN 3
 #define REGIONS_SHOWN 4
 
@@ -106,23 +107,35 @@ static struct cell regions_text(const json_t *regions)
 	return cell;
 }
 
+/* Where each part has a line of its own, a caller that would pass its end gets another. */
+static void print_stack(const json_t *stack, const char *separator)
+{
+	int column = 0;
+
+	for (size_t i = 0; i < MIN(json_array_size(stack), STACK_NAMES_SHOWN); i++) {
+		struct cell name = format_text(json_string_value(json_array_get(stack, i)));
+
+		if (i == 0)
+			column = printf("%sslept in %s", separator, name.text);
+		else if (*separator == '\n' && column + 3 + strlen(name.text) > STACK_LINE_WIDTH)
+			column = printf("%s       < %s", separator, name.text);
+		else
+			column += printf(" < %s", name.text);
+	}
+}
+
 void print_hitch_context(const json_t *hitch, const char *separator)
 {
-	const json_t *stack = api_lookup(hitch, "context.kernel_stack");
 	struct cell gpu = gpu_text(api_lookup(hitch, "context.gpu"));
 	struct cell counters = counters_text(api_lookup(hitch, "context.counters"));
 	struct cell regions = regions_text(api_lookup(hitch, "regions"));
 	const json_t *overrides = api_lookup(hitch, "context.overrides");
-	struct cell names = { "" };
 
-	for (size_t i = 0; i < MIN(json_array_size(stack), STACK_NAMES_SHOWN); i++)
-		append(&names, " < ", json_string_value(json_array_get(stack, i)));
 	if (*regions.text)
 		printf("%s%s", separator, regions.text);
 	if (json_array_size(overrides) > 0)
 		printf("%sunder %s", separator, format_json(overrides, UNIT_COUNT).text);
-	if (*names.text)
-		printf("%sslept in %s", separator, names.text);
+	print_stack(api_lookup(hitch, "context.kernel_stack"), separator);
 	if (*counters.text)
 		printf("%s%s", separator, counters.text);
 	if (*counters.text && api_text_is(hitch, "cause", "cpu") &&

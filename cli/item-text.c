@@ -195,15 +195,14 @@ void print_item_details(const struct frame *frame, const json_t *item, const jso
 	};
 	const char *name;
 	json_t *entry;
+	char label[64] = "Paused at ";
 	size_t i;
 
 	print_frame_title(frame->manifest);
 	if (api_lookup(item, "signature"))
-		printf("Item %.0f of %zu: ", api_number(item, "number"),
-		       json_array_size(api_lookup(frame->manifest, "items")));
-	else
-		fputs("Paused at ", stdout);
-	print_call(item);
+		snprintf(label, sizeof(label), "Item %.0f of %zu: ", api_number(item, "number"),
+			 json_array_size(api_lookup(frame->manifest, "items")));
+	print_call(label, 4, item);
 	putchar('\n');
 	print_cost(item);
 	print_place(frame, item);

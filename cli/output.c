@@ -40,12 +40,22 @@ struct cell format_fitted(const char *text, int width)
 	return cell;
 }
 
+/* The last blank that is in reach, or NULL. If it can be, "name = value" is kept together. */
+static const char *find_break(const char *text, size_t room)
+{
+	const char *last = memrchr(text, ' ', room + 1), *blank = last;
+
+	while (blank && blank > text && (blank[-1] == '=' || blank[1] == '='))
+		blank = memrchr(text, ' ', (size_t)(blank - text));
+	return blank ? blank : last;
+}
+
 void print_wrapped(const char *label, int indent, int width, const char *text)
 {
 	for (size_t length; *text; text += length + (text[length] == ' '), label = "") {
 		size_t room = (size_t)MAX(width - MAX(indent, (int)strlen(label)), 1);
 		const char *blank =
-			strlen(text) > room ? memrchr(text, ' ', room + 1) : text + strlen(text);
+			strlen(text) > room ? find_break(text, room) : text + strlen(text);
 
 		length = blank && blank > text ? (size_t)(blank - text) : strcspn(text, " ");
 		printf("%-*s%.*s\n", indent, label, (int)length, text);

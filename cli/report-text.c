@@ -77,8 +77,8 @@ static void print_frames(const json_t *frames)
 {
 	double count = api_number(frames, "sample_count");
 
-	printf(LABEL "%s fps, over %.0f frames\n", "Average",
-	       format_at(frames, "fps", UNIT_FPS).text, count);
+	printf(LABEL "%s fps, over %.0f frame%s\n", "Average",
+	       format_at(frames, "fps", UNIT_FPS).text, count, count == 1 ? "" : "s");
 	printf(LABEL "1%%: %s fps (the slowest %.0f), 0.1%%: %s fps (the slowest %.0f)\n", "Lows",
 	       format_at(frames, "low_1_fps", UNIT_FPS).text, fmax(floor(count / 100), 1),
 	       format_at(frames, "low_0_1_fps", UNIT_FPS).text, fmax(floor(count / 1000), 1));

@@ -37,6 +37,10 @@ def test_only_a_terminal_gets_shortened_names_and_a_hint(scratch):
     piped = gpactl("report", scratch / "frame")
     assert "glDrawElementsInstanced" in piped.stdout and piped.stderr == ""
     assert " " * 28 + "-0.25, -0.5}" in on_terminal(80, "inspect", scratch / "frame", "3")
+    call = ["Item 3 of 4: glDrawElementsInstanced(mode = GL_TRIANGLES, count = 6,",
+            "    type = GL_UNSIGNED_SHORT, indices = 0x2, instancecount = 2)"]
+    assert on_terminal(76, "inspect", scratch / "frame", "3")[1:3] == call
+    assert gpactl("inspect", scratch / "frame", "3").stdout.splitlines()[1] == call[0] + call[1][3:]
 
 
 def test_damage_is_named_and_nothing_is_shown(scratch):

@@ -105,6 +105,22 @@ def test_what_is_left_out_of_a_log_is_said(scratch):
     assert sampled["hitches"] is None and "one frame in 10" in sampled["notes"][0]
 
 
+def test_a_damaged_row_at_the_seam_of_two_logs_is_said(scratch):
+    log = mangohud([10] * 5)
+    assert report(saved(scratch / "log", log + log))["notes"] == []
+    result = report(saved(scratch / "log", log + "100,#REF!,25.5,80,0,120,60000000\n" + log))
+    assert result["frames"]["sample_count"] == 10
+    assert result["notes"] == ["line 9 ('#REF!'), among the frames, is left out"]
+
+
+def test_a_long_kernel_stack_is_broken_between_its_names(scratch):
+    names = ["dma_fence_wait_timeout", "dma_resv_wait_timeout", "virtio_gpu_wait_ioctl"]
+    context = json.dumps({"kernel_stack": names})
+    hitch = hitch_line(2, 90, "drm_ioctl").replace("{", f'{{"context": {context}, ', 1)
+    text = gpactl("report", saved(scratch / "run", recording([10, 90, 10], hitch))).stdout
+    assert f" slept in {names[0]} < {names[1]}\n{' ' * 20}< {names[2]}\n" in text
+
+
 def test_a_log_of_several_programs_is_about_the_game(scratch):
     parts = [presentmon([4] * 300, who="dwm.exe,7,0x1"), presentmon([10] * 50 + [90] + [10] * 49),
              presentmon([50] * 20, who="game.exe,42,0x2")]
