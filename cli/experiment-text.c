@@ -9,10 +9,10 @@ static void print_estimate(const json_t *row, const char *key, const char *uncer
 			   int decimals)
 {
 	if (isnan(api_number(row, key)))
-		printf(" %8s   %6s", UNKNOWN_TEXT, "");
+		printf(" %8s %8s", UNKNOWN_TEXT, "");
 	else
-		printf(" %8.*f +- %-5.*f", decimals, api_number(row, key), decimals,
-		       api_number(row, uncertainty));
+		printf(" %8.*f %-8s", decimals, api_number(row, key),
+		       format_margin(api_number(row, uncertainty), decimals).text);
 }
 
 /* Enough for the selection, but no more than the frame's columns hold. */
@@ -46,8 +46,8 @@ void print_experiment(const json_t *result)
 		print_estimate(row, "after_ms", "after_uncertainty_ms", decimals);
 		print_estimate(row, "saved_ms", "saved_uncertainty_ms", decimals);
 		if (json_is_true(api_lookup(row, "significant")))
-			printf(" %4.0f%% +- %.0f\n", api_number(row, "saved_percent"),
-			       api_number(row, "saved_uncertainty_percent"));
+			printf(" %4.0f%% %s\n", api_number(row, "saved_percent"),
+			       format_margin(api_number(row, "saved_uncertainty_percent"), 0).text);
 		else
 			puts("  within noise");
 	}

@@ -156,6 +156,15 @@ struct cell format_ms_at(const json_t *object, const char *key)
 	return format_brief_time(1e6 * api_number(object, key));
 }
 
+struct cell format_margin(double uncertainty, int decimals)
+{
+	struct cell cell = { "+- ?" };
+
+	if (isfinite(uncertainty))
+		snprintf(cell.text, sizeof(cell.text), "+- %.*f", decimals, uncertainty);
+	return cell;
+}
+
 struct cell format_duration(double ms)
 {
 	double s = round(ms / 1000), minutes = round(ms / 60000);

@@ -36,6 +36,9 @@ struct cell format_duration(double ms);
 struct cell format_brief_time(double ns);
 struct cell format_ms_at(const json_t *object, const char *key);
 
+/* Half of a confidence interval, as "+- 0.25". One round gives none, and that is "+- ?". */
+struct cell format_margin(double uncertainty, int decimals);
+
 /* In watt hours, which is what energy is paid in. */
 struct cell format_energy(double joules);
 

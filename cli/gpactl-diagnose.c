@@ -34,13 +34,13 @@ static void print_experiment(const json_t *experiment, bool is_baseline)
 		printf(" not run: %s\n", obstacle ? obstacle : "it had no frames");
 		return;
 	}
-	printf(" %9.2f +- %-7.2f", api_number(experiment, "frame_time_ms"),
-	       api_number(experiment, "uncertainty_ms"));
+	printf(" %9.2f %-10s", api_number(experiment, "frame_time_ms"),
+	       format_margin(api_number(experiment, "uncertainty_ms"), 2).text);
 	if (is_baseline)
 		printf(" %14s", "");
 	else
-		printf(" %+5.0f%% +- %-4.0f", fabs(saved) < 0.5 ? 0 : -saved,
-		       api_number(experiment, "saved_uncertainty_percent"));
+		printf(" %+5.0f%% %-7s", fabs(saved) < 0.5 ? 0 : -saved,
+		       format_margin(api_number(experiment, "saved_uncertainty_percent"), 0).text);
 	printf(" %7.0f%s\n", api_number(experiment, "frame_count"), obstacle ? " *" : "");
 }
 
