@@ -1,6 +1,6 @@
 // The scene tree. Only the rows that can be seen are elements.
 import { clamp } from "../../lib/clamp.js";
-import { fill, h, select } from "../../lib/dom.js";
+import { h, select, setText } from "../../lib/dom.js";
 import { oncePerFrame } from "../../lib/events.js";
 import { figure } from "../../lib/format.js";
 import { Order } from "../../widgets/order.js";
@@ -25,6 +25,8 @@ export class SceneTree {
   /** @type {TreeNode | undefined} where the keys act */
   #focus;
   #isPicking = false;
+  /** @type {TreeNode[]} those that the sheet's elements show, in their order */
+  #shown = [];
   #sheet = h("div", { class: "sheet", role: "rowgroup" });
   #window = h("div", { class: "scrolling", tabindex: -1 }, this.#sheet);
   #paint = oncePerFrame(() => this.#paintRows());
@@ -173,50 +175,54 @@ export class SceneTree {
     head.style.paddingRight = `${this.#window.offsetWidth - this.#window.clientWidth}px`;
     const first = Math.max(Math.floor(this.#window.scrollTop / ROW_PX) - SPARE_ROWS, 0);
     const count = Math.ceil(this.#window.clientHeight / ROW_PX) + 2 * SPARE_ROWS;
-    fill(
-      this.#sheet,
-      this.#rows.slice(first, first + count).map((node, i) => this.#rowFor(node, first + i)),
-    );
+    const elements = /** @type {HTMLCollectionOf<HTMLElement>} */ (this.#sheet.children);
+    this.#shown = this.#rows.slice(first, first + count);
+    // They are used again, since making them anew would be most of the time that a click takes.
+    while (elements.length > this.#shown.length) elements[elements.length - 1].remove();
+    while (elements.length < this.#shown.length) this.#sheet.append(this.#newRow(elements.length));
+    this.#shown.forEach((node, slot) => this.#fillRow(elements[slot], node, first + slot));
     this.grid.setAttribute("aria-activedescendant", this.#sheet.querySelector(".focus")?.id ?? "");
   }
 
-  /** @param {TreeNode} node @param {number} place */
-  #rowFor(node, place) {
-    const { selection, report } = this.capture;
-    const name = h(
-      "div",
-      { role: "gridcell", title: node.name },
-      h("i", { class: "twist" }),
-      node.name,
-    );
-    const row = h(
+  /** @param {number} slot */
+  #newRow(slot) {
+    const twist = h("i", { class: "twist" });
+    return h(
       "div",
       {
         role: "row",
-        id: `row-${place}`,
-        class: node === this.#focus && "focus",
-        "aria-rowindex": place + 2,
-        "aria-level": node.depth + 1,
-        "aria-expanded": node.children && String(node.isOpen),
-        "aria-selected": String(node.numbers.every((number) => selection.has(number))),
-        // Not "click": the row is a new element by the time that the button is let go.
+        // Not "click": the element can show another row by the time that the button is let go.
         mousedown: (/** @type {MouseEvent} */ event) => {
+          const node = this.#shown[slot];
           event.preventDefault();
           this.grid.focus();
           if (event.button !== 0) return;
-          if (node.children && (event.target === name.firstChild || event.detail === 2))
-            this.#toggle(node);
+          if (node.children && (event.target === twist || event.detail === 2)) this.#toggle(node);
           else this.#pick(node, event);
         },
       },
-      name,
-      COLUMNS.slice(1).map(({ key, unit }) =>
-        h("div", { role: "gridcell", class: `figure ${key}` }, figure(node.figures[key], unit)),
-      ),
+      h("div", { role: "gridcell" }, twist, h("span")),
+      COLUMNS.slice(1).map(({ key }) => h("div", { role: "gridcell", class: `figure ${key}` })),
     );
+  }
+
+  /** @param {HTMLElement} row @param {TreeNode} node @param {number} place */
+  #fillRow(row, node, place) {
+    const { selection, report } = this.capture;
+    const [name, ...cells] = /** @type {HTMLCollectionOf<HTMLElement>} */ (row.children);
+    row.id = `row-${place}`;
+    row.classList.toggle("focus", node === this.#focus);
+    row.ariaRowIndex = String(place + 2);
+    row.ariaLevel = String(node.depth + 1);
+    row.ariaExpanded = node.children && String(node.isOpen);
+    row.ariaSelected = String(node.numbers.every((number) => selection.has(number)));
     row.style.top = `${place * ROW_PX}px`;
     row.style.setProperty("--part", `${(100 * node.figures.time_ms) / report.item_time_ms || 0}%`);
+    name.title = node.name;
     name.style.paddingLeft = `${Math.min(node.depth, 10) * INDENT_PX}px`;
-    return row;
+    setText(name.children[1], node.name);
+    COLUMNS.slice(1).forEach(({ key, unit }, i) =>
+      setText(cells[i], figure(node.figures[key], unit)),
+    );
   }
 }
