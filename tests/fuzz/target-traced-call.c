@@ -10,7 +10,7 @@ void fuzz_traced_call(char *input, size_t size)
 
 	output_begin(&output, &stdout);
 	if (call) {
-		print_call(call);
+		print_call("", 0, call);
 		print_backtrace(call, 0);
 		traced_call_flatten(call);
 	}
