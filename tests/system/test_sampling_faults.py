@@ -210,11 +210,13 @@ def test_an_apu_clients_memory_is_mostly_gtt(start, machine):
 
 
 def test_containers_that_share_a_gpu_each_show_their_own_part(start, machine):
-    gpu, parts = machine.add_gpu(files={"gpu_busy_percent": 71}), {40: 41, 41: 20, 42: 10}
+    gpu, parts = machine.add_gpu("xe"), {40: 41, 41: 20, 42: 10}
     for pid in parts:
         machine.add_process(pid, files={"cgroup": f"0::/system.slice/docker-{pid:064}.scope"})
-    with ticking(lambda s: [machine.set_client(pid, 3, gpu, pid, {"engine-gfx": busy(s, percent)})
-                            for pid, percent in parts.items()]):
+    # Cycles give the same share however late a tick is, and each start of gpastat delays one.
+    with ticking(lambda s: [machine.set_client(pid, 3, gpu, pid, {
+            "cycles-rcs": int(s * 1000) * percent, "total-cycles-rcs": int(s * 1000) * 100})
+            for pid, percent in parts.items()]):
         daemon = start()
         daemon.await_steady(
             lambda _: {group["container_id"]: group["gpu_percent"] for group in json.loads(
