@@ -1,6 +1,7 @@
 """Watches which files the daemon opens and reads, to see that it lets a GPU sleep."""
 
 import ctypes
+import itertools
 import os
 import re
 import struct
@@ -103,11 +104,19 @@ def test_an_idle_gpu_is_left_alone_until_there_is_work(gpad, machine, watched):
     assert watch.touched() == passive
     assert after == before | {"age_ms": after["age_ms"]} and after["age_ms"] > before["age_ms"]
 
-    # xe's counters cannot be seen without waking it, but a new client can.
+    pids = itertools.count(41)
+
+    def shows_work(snapshot):
+        # xe's counters cannot be seen without waking it, but a new client can. One late tick
+        # looks like the end of the work, and then it takes another.
+        if gpu.driver == "xe" and snapshot["gpus"][0]["state"] == "idle":
+            pid = next(pids)
+            machine.set_client(pid, 3, gpu, pid, {})
+        return (snapshot["gpus"][0]["state"] == "active" and
+                (snapshot["processes"][0]["gpu_percent"] or 0) > 0)
+
     with ticking(lambda seconds: work(machine, gpu, seconds)):
-        machine.set_client(41, 3, gpu, 8, {})
-        daemon.await_snapshot(lambda snapshot: snapshot["gpus"][0]["state"] == "active" and
-                              (snapshot["processes"][0]["gpu_percent"] or 0) > 0)
+        daemon.await_snapshot(shows_work)
     assert "hwmon/hwmon1/temp1_input" in watch.touched()
     await_state(daemon, "idle")
 
