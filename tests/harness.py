@@ -19,8 +19,8 @@ SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GPAD_BUILD", SOURCE / "build"))
 PROGRAMS = SOURCE / "build/tests/programs"
 CAPTURES = SOURCE.parent / "shared/captures.tar.gz"
-# Only a failing test ever waits this long. An emulated guest can need a minute to install gpad.
-TIMEOUT_S = 150 if "GUEST_OUT" in os.environ else 60
+# Only a failing test ever waits this long. A guest, or a busy machine, can need over a minute.
+TIMEOUT_S = 150
 
 T = TypeVar("T")
 Command = Sequence[str | Path]

@@ -1,6 +1,6 @@
 """Runs the named suites of a finished build, and adds up their results in a last line.
 
-The tests that are marked "alone" run first, one by one. The others mostly wait, so they run side
+The tests that are marked "alone" run first, one by one, and then the browser's. The others run side
 by side. Meanwhile the CPU time that is left over makes the sanitized build and the packages.
 """
 
@@ -153,7 +153,8 @@ def plan(suites: list[str], start: Callable[[Job], Future[Tally]]) -> tuple[list
         alone += system_jobs(sanitized, alone=True)
         shared += system_jobs(sanitized, alone=False)
     if "web" in suites:
-        shared.append(in_browser)
+        # Each browser is a session, which Linux gives as much CPU as all other tests together.
+        alone.append(in_browser)
     if "unit" in suites:
         alone.append(after(sanitized, unit))
     return alone, shared
