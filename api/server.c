@@ -13,6 +13,12 @@
 #define SWEEP_GAP_NS NS_PER_S
 #define REFUSED_MAX 64
 #define CROWD 32
+/*
+ * MHD_USE_NO_THREAD_SAFETY. Without it, libmicrohttpd 1.0 puts off what MHD_add_connection() is
+ * given until the next MHD_run(). It is a number here, since a build against 0.9.75, which lacks
+ * the name and ignores the bit, must run with 1.0 too.
+ */
+#define USE_ONE_THREAD (1U << 19)
 
 #define FOR_EACH_CONNECTION(c, server) \
 	for ((c) = TAILQ_FIRST(&(server)->context.connections); (c); (c) = TAILQ_NEXT(c, link))
@@ -220,8 +226,8 @@ int api_server_new(sd_event *event, struct store *store, struct history *history
 	TAILQ_INIT(&server->context.connections);
 	/* clang-format off */
 	server->mhd = MHD_start_daemon(
-		MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
-		handle_request, NULL,
+		MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME | USE_ONE_THREAD,
+		0, NULL, NULL, handle_request, NULL,
 		MHD_OPTION_CONNECTION_LIMIT, (unsigned int)connections,
 		MHD_OPTION_URI_LOG_CALLBACK, handle_target, NULL,
 		MHD_OPTION_NOTIFY_COMPLETED, handle_completion, NULL,
