@@ -20,6 +20,9 @@ bool screen_open(void)
 {
 	const char *no_colour = getenv("NO_COLOR");
 
+	/* Where LINES and COLUMNS are exported, ncurses would keep to them after a resize. */
+	unsetenv("LINES");
+	unsetenv("COLUMNS");
 	terminal = newterm(NULL, stdout, stdin);
 	if (!terminal)
 		return false;

@@ -123,7 +123,7 @@ def test_keys_sort_scroll_group_and_quit(terminal, daemon):
 
 
 def test_it_survives_any_resize(terminal, daemon):
-    terminal.start(daemon, options=["--sort", "gpu-mem"]).await_pids(129)
+    terminal.start(daemon, "LINES=24", "COLUMNS=80", options=["--sort", "gpu-mem"]).await_pids(129)
     for width, height, test in [
             (160, 50, lambda s: "STALLS" in s and len(pids(s)) > 20),
             (40, 10, lambda s: pids(s)[:1] == [129] and "GPU-MEMv" in s and "RSS" not in s),
