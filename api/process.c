@@ -157,8 +157,8 @@ static json_t *frame_summary_json(const struct frame_sample *sample)
 
 json_t *process_json(const struct store *store, const struct process *process, bool detail)
 {
-	bool has_bpf = store_has_bpf(store);
-	bool has_gpus = has_bpf || store->sources[SOURCE_CLIENTS].state != SOURCE_UNAVAILABLE;
+	bool has_ioctls = store->counts_ioctls;
+	bool has_gpus = has_ioctls || store->sources[SOURCE_CLIENTS].state != SOURCE_UNAVAILABLE;
 	uid_t uid = process->info.uid;
 	/* clang-format off */
 	json_t *object = json_pack("{si ss so so so so so so sb}",
@@ -175,8 +175,10 @@ json_t *process_json(const struct store *store, const struct process *process, b
 
 	add_metrics(object, &process_metrics, process->values);
 	json_object_set_new(object, "gpus",
-			    has_gpus ? process_gpus_json(process, detail && has_bpf) : json_null());
-	json_object_set_new(object, "ioctls", has_bpf ? ioctls_json(process, NULL) : json_null());
+			    has_gpus ? process_gpus_json(process, detail && has_ioctls)
+				     : json_null());
+	json_object_set_new(object, "ioctls",
+			    has_ioctls ? ioctls_json(process, NULL) : json_null());
 	json_object_set_new(object, "frames", frame_summary_json(&process->frame_sample));
 	return object;
 }

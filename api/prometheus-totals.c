@@ -70,7 +70,7 @@ void write_machine_totals(struct writer *writer, const struct store *store)
 	write_ioctls(writer, totals, FAMILY_IOCTL_DURATION);
 	write_ioctls(writer, totals, FAMILY_IOCTL_STALLS);
 	write_ioctls(writer, totals, FAMILY_IOCTL_STALL_TIME);
-	if (store_has_bpf(store)) {
+	if (store->times_fences) {
 		write_single(writer, FAMILY_FENCE_STALLS, (double)totals->fences.count);
 		write_single(writer, FAMILY_FENCE_STALL_TIME, ns_to_s(totals->fences.busy_ns));
 	}

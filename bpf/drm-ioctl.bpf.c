@@ -74,7 +74,7 @@ static __always_inline int enter(struct file *file, unsigned int command)
 	note_file(thread, (__u64)file);
 	thread->entered_cpu_ns = task->se.sum_exec_runtime;
 	thread->entered_ns = bpf_ktime_get_ns();
-	if (thread->pid && thread->pid != daemon_pid)
+	if (watches_sleepers && thread->pid && thread->pid != daemon_pid)
 		watch_entry(thread);
 	return 0;
 }

@@ -71,33 +71,31 @@ static uint64_t cheapest_system_call_ns(void)
 	return least_ns;
 }
 
-/* What a kernel was built without, no program can call. */
-static void skip_if_absent(struct bpf_program *program)
+static void detach(struct ioctl_probe *probe)
 {
-	const char *target = strchr(bpf_program__section_name(program), '/') + 1;
-
-	if (bpf_program__set_attach_target(program, 0, target) < 0)
-		bpf_program__set_autoload(program, false);
+	ring_buffer__free(take_ptr(probe->stalls));
+	stacks_free(take_ptr(probe->stacks));
+	probes_bpf__destroy(take_ptr(probe->skeleton));
 }
 
-static int attach(struct ioctl_probe *probe, const struct rootfs *root)
+static int attach(feature_set features, void *userdata)
 {
-	struct probes_bpf *skeleton = probe->skeleton = probes_bpf__open();
+	struct ioctl_probe *probe = userdata;
+	struct probes_bpf *skeleton;
 	int r;
 
+	detach(probe);
+	skeleton = probe->skeleton = probes_bpf__open();
 	if (!skeleton)
 		return negative_errno();
 	skeleton->rodata->stall_threshold_ns = probe->options.stall_threshold_ns;
 	skeleton->rodata->back_to_back_ns = BACK_TO_BACK_SYSTEM_CALLS * cheapest_system_call_ns();
-	skeleton->rodata->daemon_pid_namespace = own_pid_namespace(root);
+	skeleton->rodata->daemon_pid_namespace = probe->pid_namespace;
 	skeleton->rodata->daemon_pid = (__u32)getpid();
 	bpf_program__set_autoattach(skeleton->progs.list_gpu_files, false);
 	bpf_program__set_autoattach(skeleton->progs.save_stack, false);
 	bpf_program__set_autoattach(skeleton->progs.name_symbol, false);
-	skip_if_absent(skeleton->progs.compat_ioctl_enter);
-	skip_if_absent(skeleton->progs.compat_ioctl_exit);
-	skip_if_absent(skeleton->progs.dma_buf_polled);
-	skip_if_absent(skeleton->progs.sync_file_polled);
+	features_select(skeleton, features);
 	r = probes_bpf__load(skeleton);
 	if (r >= 0)
 		r = stacks_start(probe);
@@ -109,37 +107,22 @@ static int attach(struct ioctl_probe *probe, const struct rootfs *root)
 	return probes_bpf__attach(skeleton);
 }
 
-static void explain_failure(const struct rootfs *root, int r, struct source_status *status)
-{
-	const char *reason = NULL;
-
-	if (!rootfs_inode(root, "sys/class/drm"))
-		reason = "the kernel has no DRM loaded: load a GPU driver, then restart gpad";
-	else if (r == -ESRCH)
-		reason = "the drm module has no BTF: use a kernel built with "
-			 "CONFIG_DEBUG_INFO_BTF_MODULES";
-	explain_load_failure(root, r, reason, status);
-}
-
 int ioctl_probe_new(const struct rootfs *root, const struct ioctl_probe_options *options,
 		    struct source_status *status, struct ioctl_probe **ret)
 {
 	_cleanup_(ioctl_probe_freep) struct ioctl_probe *probe = calloc(1, sizeof(*probe));
-	int r = -ENOMEM;
 
+	if (!probe)
+		return -ENOMEM;
 	if (!options->verbose)
 		libbpf_set_print(NULL);
-	if (probe) {
-		probe->options = *options;
-		r = attach(probe, root);
-		/* Loading parses the kernel's BTF, megabytes that malloc would keep. */
-		malloc_trim(0);
-	}
-	if (r < 0) {
-		explain_failure(root, r, status);
-		return r;
-	}
-	source_set_ok(status);
+	probe->options = *options;
+	probe->pid_namespace = own_pid_namespace(root);
+	probe->features = features_attach(root, attach, probe, status);
+	/* Loading parses the kernel's BTF, megabytes that malloc would keep. */
+	malloc_trim(0);
+	if (!probe->features)
+		return -EOPNOTSUPP;
 	*ret = take_ptr(probe);
 	return 0;
 }
@@ -148,10 +131,13 @@ void ioctl_probe_free(struct ioctl_probe *probe)
 {
 	if (!probe)
 		return;
-	ring_buffer__free(probe->stalls);
-	stacks_free(probe->stacks);
-	probes_bpf__destroy(probe->skeleton);
+	detach(probe);
 	free(probe);
+}
+
+bool ioctl_probe_has(const struct ioctl_probe *probe, enum probe_feature feature)
+{
+	return probe && has_feature(probe->features, feature);
 }
 
 int ioctl_probe_fd(const struct ioctl_probe *probe)

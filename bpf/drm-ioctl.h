@@ -1,6 +1,7 @@
 /* Loads the kernel programs, which alone needs privileges, and reads the waits that they time. */
 #pragma once
 
+#include "bpf/features.h"
 #include "common/events.h"
 #include "common/rootfs.h"
 #include "common/source.h"
@@ -32,10 +33,13 @@ struct ioctl_losses {
 	uint64_t calls, stalls;
 };
 
-/* Sets the status either way. */
+/* Succeeds with as few as one feature. The status says which are missing. */
 int ioctl_probe_new(const struct rootfs *root, const struct ioctl_probe_options *options,
 		    struct source_status *status, struct ioctl_probe **ret);
 void ioctl_probe_free(struct ioctl_probe *probe);
+
+/* False for NULL. */
+bool ioctl_probe_has(const struct ioctl_probe *probe, enum probe_feature feature);
 
 /* Readable while stalls are waiting. */
 int ioctl_probe_fd(const struct ioctl_probe *probe);

@@ -1,6 +1,7 @@
 #include "bpf/loading.h"
 
-#include <string.h>
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 
 #include "common/clock.h"
 #include "common/text.h"
@@ -22,23 +23,48 @@ struct process_info process_of(uint32_t pid, uint64_t start_boottime_ns,
 	return process;
 }
 
-void explain_load_failure(const struct rootfs *root, int r, const char *own_reason,
-			  struct source_status *status)
+/* Every probe reads kernel memory, so this loads the smallest program that does. */
+static int try_reading_kernel(void)
 {
-	const char *reason = own_reason;
+	static const struct bpf_insn code[] = {
+		{ BPF_ALU64 | BPF_MOV | BPF_X, .dst_reg = BPF_REG_1, .src_reg = BPF_REG_10 },
+		{ BPF_ALU64 | BPF_ADD | BPF_K, .dst_reg = BPF_REG_1, .imm = -8 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_2, .imm = 8 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_3, .imm = 0 },
+		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_probe_read_kernel },
+		{ BPF_JMP | BPF_EXIT, .imm = 0 },
+	};
+	_cleanup_close_ int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "Dual MIT/GPL",
+					       code, ARRAY_SIZE(code), NULL);
 
+	return MIN(fd, 0);
+}
+
+const char *bpf_unsupported_reason(const struct rootfs *root)
+{
+	int r = try_reading_kernel();
+
+	if ((r == -EPERM || r == -EACCES) && geteuid() != 0)
+		return "needs CAP_BPF and CAP_SYS_ADMIN: run the service or use sudo";
 	if (r == -EPERM || r == -EACCES)
-		reason = geteuid() != 0
-				 ? "needs CAP_BPF and CAP_SYS_ADMIN: run the service or use sudo"
-				 : "needs CAP_BPF and CAP_SYS_ADMIN, which root lacks or may not "
-				   "use here: run outside the container, or without lockdown";
-	else if (!rootfs_inode(root, "sys/kernel/btf/vmlinux"))
-		reason = "the kernel has no BTF: use one built with CONFIG_DEBUG_INFO_BTF";
+		return "needs CAP_BPF and CAP_SYS_ADMIN, which root lacks or may not use here: run "
+		       "outside the container or sandbox";
+	if (r == -ENOSYS)
+		return "the kernel has no eBPF: use one built with CONFIG_BPF_SYSCALL";
+	if (!rootfs_inode(root, "sys/kernel/btf/vmlinux"))
+		return "the kernel has no BTF: use one built with CONFIG_DEBUG_INFO_BTF";
+	/* Lockdown hides the helper from the verifier, which then calls the program invalid. */
+	if (r == -EINVAL && libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL) == 1)
+		return "the kernel's lockdown is at 'confidentiality', where no probe may read its "
+		       "memory: boot with lockdown=integrity";
+	if (r == -EINVAL)
+		return "the kernel has no eBPF tracing: use one built with CONFIG_BPF_EVENTS";
+	return NULL;
+}
 
-	if (reason)
-		source_set(status, SOURCE_UNAVAILABLE, "%s", reason);
-	else
-		source_set(status, SOURCE_UNAVAILABLE,
-			   "the kernel refused the probes (%s): gpad --verbose shows its reasons",
-			   strerror(-r));
+bool may_probe_modules(void)
+{
+	__u32 id;
+
+	return bpf_btf_get_next_id(0, &id) != -EPERM;
 }

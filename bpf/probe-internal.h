@@ -10,6 +10,8 @@
 
 struct ioctl_probe {
 	struct ioctl_probe_options options;
+	uint32_t pid_namespace;
+	feature_set features;
 	struct probes_bpf *skeleton;
 	struct ring_buffer *stalls;
 	struct stacks *stacks;

@@ -25,6 +25,8 @@ struct watch {
 };
 
 /* NOLINTBEGIN(misc-definitions-in-headers) */
+const volatile bool watches_sleepers;
+
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);

@@ -100,7 +100,7 @@ const char *stacks_name(struct ioctl_probe *probe, const struct stack_addresses 
 	struct stacks *stacks = probe->stacks;
 	struct known_stack *known;
 
-	if (!stack->frames[0])
+	if (!stack->frames[0] || !has_feature(probe->features, FEATURE_STACK_NAMES))
 		return NULL;
 	for (size_t i = 0; i < stacks->count; i++)
 		if (memcmp(&stacks->known[i]->addresses, stack, sizeof(*stack)) == 0)

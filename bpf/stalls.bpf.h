@@ -35,6 +35,7 @@ struct thread {
 const volatile __u64 stall_threshold_ns __weak;
 /* A gap this short between two calls is the way out of the kernel and back in, probes and all. */
 const volatile __u64 back_to_back_ns __weak;
+const volatile bool finds_waiters __weak;
 
 __u64 lost_stalls __weak;
 
@@ -98,7 +99,8 @@ static __always_inline void report_stall(const struct thread *thread, const stru
 	event->own_tid = thread->own_tid;
 	event->origin = origin;
 	bpf_get_current_comm(event->thread_name, sizeof(event->thread_name));
-	event->waiters = find_waiters(thread->pid, thread->own_tid);
+	event->waiters = finds_waiters ? find_waiters(thread->pid, thread->own_tid)
+				       : (struct thread_list){ 0 };
 	if (thread->stack_start_ns >= calls->start_ns)
 		event->stack = thread->stack;
 	else

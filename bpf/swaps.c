@@ -105,6 +105,20 @@ static int attach_all(struct swap_probe *probe, const struct swap_libraries *lib
 	return attached > 0 ? 0 : r;
 }
 
+static void explain_failure(const struct rootfs *root, int r, struct source_status *status)
+{
+	const char *reason = bpf_unsupported_reason(root);
+
+	if (!reason && (r == -EPERM || r == -EACCES))
+		reason = "uprobes need CAP_SYS_ADMIN: run the service or use sudo";
+	if (!reason && !rootfs_inode(root, "sys/bus/event_source/devices/uprobe"))
+		reason = "the kernel has no uprobes: use one built with CONFIG_UPROBE_EVENTS";
+	if (reason)
+		source_set(status, SOURCE_UNAVAILABLE, "%s", reason);
+	else
+		source_set(status, SOURCE_UNAVAILABLE, REFUSAL_FORMAT, strerror(-r));
+}
+
 int swap_probe_new(const struct rootfs *root, probed_swap_fn *on_swap, void *userdata,
 		   struct source_status *status, struct swap_probe **ret)
 {
@@ -125,12 +139,7 @@ int swap_probe_new(const struct rootfs *root, probed_swap_fn *on_swap, void *use
 		malloc_trim(0);
 	}
 	if (r < 0) {
-		explain_load_failure(root, r,
-				     rootfs_inode(root, "sys/bus/event_source/devices/uprobe")
-					     ? NULL
-					     : "the kernel has no uprobes: use one built with "
-					       "CONFIG_UPROBE_EVENTS",
-				     status);
+		explain_failure(root, r, status);
 		return r;
 	}
 	*ret = take_ptr(probe);

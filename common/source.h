@@ -36,7 +36,7 @@ enum source_state {
 struct source_status {
 	enum source_state state;
 	bool no_hardware; /* unavailable, but with nothing to fix */
-	char reason[256]; /* the cause and what would fix it; empty while all is well */
+	char reason[512]; /* the cause and what would fix it; empty while all is well */
 };
 
 /* Whether something is missing that the user could mend. */

@@ -54,7 +54,7 @@ int client_finder_new(const struct rootfs *root, struct store *store, struct gpu
 	finder->root = root;
 	finder->store = store;
 	finder->gpus = gpus;
-	finder->probe = probe;
+	finder->probe = ioctl_probe_has(probe, FEATURE_CLIENTS) ? probe : NULL;
 	finder->must_list_all = true;
 	finder->may_trace = privileges_have(CAP_SYS_PTRACE);
 	finder->may_search = privileges_have(CAP_DAC_READ_SEARCH);
@@ -235,7 +235,8 @@ void client_finder_update(struct client_finder *finder, uint64_t now_ns)
 		finder->probe = NULL;
 		gpus_changed = true;
 	}
-	if (!finder->probe)
+	/* Only an ioctl tells of a descriptor that was inherited or passed. */
+	if (!ioctl_probe_has(finder->probe, FEATURE_IOCTLS))
 		walk_proc(finder, gpus_changed);
 	look_at_suspects(finder);
 }

@@ -14,7 +14,8 @@ struct ioctl_monitor {
 	struct gpu_monitor *gpus;
 	struct ioctl_probe *probe;
 	sd_event_source *source, *stacks;
-	uint64_t dropped_calls; /* counted by the kernel, but with no room in the store */
+	struct source_status at_start; /* which says what the kernel refused */
+	uint64_t dropped_calls;        /* counted by the kernel, but with no room in the store */
 };
 
 DEFINE_CLEANUP(struct ioctl_monitor *, ioctl_monitor_free)
@@ -108,6 +109,9 @@ int ioctl_monitor_new(sd_event *event, const struct rootfs *root, const struct s
 	monitor->gpus = gpus;
 	if (ioctl_probe_new(root, &options, &store->sources[SOURCE_BPF], &monitor->probe) < 0)
 		return 0;
+	monitor->at_start = store->sources[SOURCE_BPF];
+	store->counts_ioctls = ioctl_probe_has(monitor->probe, FEATURE_IOCTLS);
+	store->times_fences = ioctl_probe_has(monitor->probe, FEATURE_FENCE_WAITS);
 	r = event_buffer_new(event, ioctl_probe_fd(monitor->probe), on_readable, monitor,
 			     &monitor->source);
 	if (r >= 0)
@@ -166,7 +170,7 @@ void ioctl_monitor_read_totals(struct ioctl_monitor *monitor)
 			   "cannot read the ioctl totals (%s): use Linux 6.1 or later",
 			   strerror(-r));
 	else
-		source_set_ok(status);
+		*status = monitor->at_start;
 	losses = ioctl_probe_losses(monitor->probe);
 	monitor->store->losses[LOSS_IOCTLS] = losses.calls + monitor->dropped_calls;
 	monitor->store->losses[LOSS_STALLS] = losses.stalls;

@@ -165,7 +165,7 @@ static uint64_t needed_capabilities(const struct daemon *daemon)
 	if (!daemon->root.live)
 		return 0;
 	/* To list their descriptors, which the kernel probes do otherwise. */
-	if (!daemon->ioctls)
+	if (!ioctl_probe_has(ioctl_monitor_probe(daemon->ioctls), FEATURE_CLIENTS))
 		needed |= CAPABILITY(CAP_DAC_READ_SEARCH);
 	/* Intel's drivers keep memory use and xe's counters from anyone without it. */
 	if (gpu_monitor_needs_perfmon(daemon->gpus))

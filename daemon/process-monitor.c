@@ -137,7 +137,7 @@ void processes_finish(struct store *store, const struct rootfs *root, uint64_t n
 		/* If it has exited, the next sample says so: only then are its totals final. */
 		if (!process->baseline.time_ns && !process->last_sample)
 			read_process(process, root, now_ns);
-		if (store_has_bpf(store))
+		if (store->counts_ioctls)
 			set_ioctl_metrics(process, now_ns);
 		frames_sample(store, process, now_ns);
 		process->baseline.time_ns = now_ns;

@@ -16,6 +16,7 @@
 #define PROCESS_WORK_MAX 8192
 #define ALL_FRAMES_MAX (32 * (size_t)PROCESS_FRAMES_MAX)
 #define PROCESS_SPANS_MAX 512
+#define PROCESS_QUEUE_WAITS_MAX 8
 #define PROCESS_REGIONS_MAX 8192
 #define SAMPLE_ROWS_MAX 4096
 #define STALLS_MAX 8192
@@ -99,6 +100,7 @@ struct process {
 	struct ring frames;        /* struct frame, of all its windows */
 	struct ring work;          /* struct frame_work, of the latest of them */
 	struct ring spans;         /* struct gl_span, of all its drawing threads */
+	struct ring queue_waits;   /* struct queue_wait, likewise */
 	struct ring regions;       /* struct region, of all its threads */
 	uint64_t regions_known_ns; /* those that ended by then came over an earlier connection */
 	struct windows *windows;   /* see windows.h; in one allocation */
@@ -138,6 +140,8 @@ struct store {
 	uint64_t sample_ns, started_ns;
 	uint64_t interval_ms;
 	struct source_status sources[SOURCES];
+	bool counts_ioctls,
+		times_fences; /* without their probes, those figures are unknown, not 0 */
 	uint64_t losses[LOSS_METRICS];
 	struct totals totals;
 
@@ -195,12 +199,6 @@ static inline struct frame_work *frame_work(const struct process *process,
 
 	return frame->work >= work->begin && frame->work < work->end ? ring_at(work, frame->work)
 								     : NULL;
-}
-
-/* Without the kernel probes, a process's ioctl figures are unknown rather than 0. */
-static inline bool store_has_bpf(const struct store *store)
-{
-	return store->sources[SOURCE_BPF].state != SOURCE_UNAVAILABLE;
 }
 
 /* An exited process is in one last snapshot, so that its final totals can be seen. */

@@ -1,0 +1,180 @@
+#include "bpf/features.h"
+
+#include <bpf/libbpf.h>
+#include <string.h>
+
+#include "bpf/loading.h"
+#include "bpf/probes.skel.h"
+#include "common/text.h"
+
+#define BIT(feature) (1U << (feature))
+#define ALL_FEATURES (BIT(PROBE_FEATURES) - 1)
+#define STALL_FEATURES (BIT(FEATURE_FENCE_WAITS) | BIT(FEATURE_IOCTLS) | BIT(FEATURE_FENCE_POLLS))
+/* The kernel's own ENOTSUPP, which the C library does not know. */
+#define NOT_SUPPORTED 524
+
+static const struct {
+	const char *gives;
+	feature_set needs;
+} features[PROBE_FEATURES] = {
+	[FEATURE_FENCE_WAITS] = { "fence waits" },
+	[FEATURE_IOCTLS] = { "ioctls" },
+	[FEATURE_CLIENTS] = { "finding of clients" },
+	[FEATURE_FENCE_POLLS] = { "polls of fences" },
+	[FEATURE_COMPAT_IOCTLS] = { "ioctls of 32-bit programs", BIT(FEATURE_IOCTLS) },
+	[FEATURE_WAITERS] = { "waits for other threads" },
+	[FEATURE_STACK_NAMES] = { "kernel stacks" },
+	[FEATURE_SLEEP_STACKS] = { "kernel stacks outside fence waits",
+				   BIT(FEATURE_IOCTLS) | BIT(FEATURE_STACK_NAMES) },
+};
+
+/* What a kernel was built without, no program can call. */
+static bool has_target(struct bpf_program *program)
+{
+	const char *target = strchr(bpf_program__section_name(program), '/') + 1;
+
+	return bpf_program__set_attach_target(program, 0, target) == 0;
+}
+
+void features_select(struct probes_bpf *skeleton, feature_set set)
+{
+	const struct {
+		struct bpf_program *program;
+		enum probe_feature feature;
+		bool may_be_absent;
+	} programs[] = {
+		{ skeleton->progs.fence_wait_start, FEATURE_FENCE_WAITS, false },
+		{ skeleton->progs.fence_wait_end, FEATURE_FENCE_WAITS, false },
+		{ skeleton->progs.drm_ioctl_enter, FEATURE_IOCTLS, false },
+		{ skeleton->progs.drm_ioctl_exit, FEATURE_IOCTLS, false },
+		{ skeleton->progs.drm_file_opened, FEATURE_CLIENTS, false },
+		{ skeleton->progs.list_gpu_files, FEATURE_CLIENTS, false },
+		{ skeleton->progs.dma_buf_polled, FEATURE_FENCE_POLLS, true },
+		{ skeleton->progs.sync_file_polled, FEATURE_FENCE_POLLS, true },
+		{ skeleton->progs.compat_ioctl_enter, FEATURE_COMPAT_IOCTLS, true },
+		{ skeleton->progs.compat_ioctl_exit, FEATURE_COMPAT_IOCTLS, true },
+		{ skeleton->progs.name_symbol, FEATURE_STACK_NAMES, false },
+		{ skeleton->progs.save_stack, FEATURE_SLEEP_STACKS, false },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(programs); i++)
+		bpf_program__set_autoload(
+			programs[i].program,
+			has_feature(set, programs[i].feature) &&
+				(!programs[i].may_be_absent || has_target(programs[i].program)));
+	/* These two are code inside other programs, which the verifier skips when it is off. */
+	skeleton->rodata->finds_waiters = has_feature(set, FEATURE_WAITERS);
+	skeleton->rodata->watches_sleepers = has_feature(set, FEATURE_SLEEP_STACKS);
+	bpf_map__set_autocreate(skeleton->maps.watch, has_feature(set, FEATURE_SLEEP_STACKS));
+}
+
+static feature_set without(feature_set set, enum probe_feature missing)
+{
+	for (enum probe_feature feature = missing; feature < PROBE_FEATURES; feature++)
+		if (feature == missing || has_feature(features[feature].needs, missing))
+			set &= ~BIT(feature);
+	return set;
+}
+
+/*
+ * A failed load does not say which program was refused. So the last features are left out until
+ * the others load: the one that was left out last is at fault, and those after it are tried again.
+ */
+static feature_set attach_most(features_attach_fn *attach, void *userdata,
+			       int errors[static PROBE_FEATURES])
+{
+	feature_set kept = 0, open = ALL_FEATURES;
+	bool is_attached = false;
+
+	while (open) {
+		enum probe_feature last = PROBE_FEATURES;
+		feature_set trial = open;
+		int r = 0, error = 0;
+
+		while (trial && (r = attach(kept | trial, userdata)) < 0) {
+			error = r;
+			while (!has_feature(trial, --last))
+				;
+			trial &= ~BIT(last);
+		}
+		is_attached = r >= 0;
+		kept |= trial;
+		open &= ~trial;
+		if (error) {
+			errors[last] = error;
+			open = without(open, last);
+		}
+	}
+	if (!(kept & STALL_FEATURES) && !has_feature(kept, FEATURE_CLIENTS))
+		return 0;
+	return is_attached || attach(kept, userdata) >= 0 ? kept : 0;
+}
+
+/* NULL if no more is known than the error itself. */
+static const char *cause_of(const struct rootfs *root, enum probe_feature feature, int error)
+{
+	bool is_in_module = feature == FEATURE_IOCTLS || feature == FEATURE_CLIENTS;
+
+	if (feature == FEATURE_SLEEP_STACKS && rootfs_inode(root, "sys/kernel/realtime"))
+		return "a PREEMPT_RT kernel refuses BPF timers";
+	if (is_in_module && error == -ESRCH && !rootfs_inode(root, "sys/kernel/btf/drm"))
+		return "the drm module has no BTF: use a kernel built with "
+		       "CONFIG_DEBUG_INFO_BTF_MODULES";
+	if (is_in_module && (error == -EPERM || error == -ESRCH) && !may_probe_modules())
+		return "the drm module cannot be probed: give gpad CAP_SYS_ADMIN";
+	if (error == -NOT_SUPPORTED)
+		return "this kernel has no fentry probes, which arm64 has from Linux 6.4 on";
+	return NULL;
+}
+
+/* Features in a row that are missing for one reason share its words. */
+static void describe_missing(const struct rootfs *root, const int errors[static PROBE_FEATURES],
+			     char *text, size_t size)
+{
+	char names[128] = "", reason[128] = "", next[sizeof(reason)],
+	     clause[2 * sizeof(reason) + 16];
+
+	for (enum probe_feature feature = 0; feature <= PROBE_FEATURES; feature++) {
+		const char *cause = "";
+
+		if (feature < PROBE_FEATURES && !errors[feature])
+			continue;
+		if (feature < PROBE_FEATURES)
+			cause = cause_of(root, feature, errors[feature]);
+		if (cause)
+			text_copy(next, sizeof(next), cause);
+		else
+			snprintf(next, sizeof(next), REFUSAL_FORMAT, strerror(-errors[feature]));
+		if (*names && strcmp(next, reason) != 0) {
+			snprintf(clause, sizeof(clause), "no %s, since %s", names, reason);
+			text_append(text, size, "; ", clause);
+			*names = '\0';
+		}
+		if (feature < PROBE_FEATURES)
+			text_append(names, sizeof(names), " or ", features[feature].gives);
+		memcpy(reason, next, sizeof(reason));
+	}
+}
+
+feature_set features_attach(const struct rootfs *root, features_attach_fn *attach, void *userdata,
+			    struct source_status *status)
+{
+	const char *unsupported = bpf_unsupported_reason(root);
+	char missing[sizeof(status->reason)] = "";
+	int errors[PROBE_FEATURES] = { 0 };
+	feature_set attached;
+
+	if (!unsupported && !rootfs_inode(root, "sys/class/drm"))
+		unsupported = "the kernel has no DRM loaded: load a GPU driver, then restart gpad";
+	if (unsupported) {
+		source_set(status, SOURCE_UNAVAILABLE, "%s", unsupported);
+		return 0;
+	}
+	attached = attach_most(attach, userdata, errors);
+	describe_missing(root, errors, missing, sizeof(missing));
+	if (attached == ALL_FEATURES)
+		source_set_ok(status);
+	else
+		source_set(status, attached ? SOURCE_PARTIAL : SOURCE_UNAVAILABLE, "%s", missing);
+	return attached;
+}

@@ -1,0 +1,41 @@
+/* The parts of the DRM probes, each of which a kernel can take or refuse by itself. */
+#pragma once
+
+#include "common/rootfs.h"
+#include "common/source.h"
+
+struct probes_bpf;
+
+/* The most needed first. One that builds on another comes after it. */
+enum probe_feature {
+	FEATURE_FENCE_WAITS,
+	FEATURE_IOCTLS,
+	FEATURE_CLIENTS,
+	FEATURE_FENCE_POLLS,
+	FEATURE_COMPAT_IOCTLS,
+	FEATURE_WAITERS,
+	FEATURE_STACK_NAMES,
+	FEATURE_SLEEP_STACKS,
+	PROBE_FEATURES
+};
+
+/* A bit for each enum probe_feature. */
+typedef unsigned int feature_set;
+
+static inline bool has_feature(feature_set set, enum probe_feature feature)
+{
+	return set & 1U << feature;
+}
+
+/* Switches the other features off, in a skeleton that is open and not yet loaded. */
+void features_select(struct probes_bpf *skeleton, feature_set set);
+
+/* Replaces whatever it has attached before. */
+typedef int features_attach_fn(feature_set set, void *userdata);
+
+/*
+ * Leaves as many attached as the kernel takes, and returns which; 0 if they would measure nothing.
+ * The status says what is missing, and why.
+ */
+feature_set features_attach(const struct rootfs *root, features_attach_fn *attach, void *userdata,
+			    struct source_status *status);
