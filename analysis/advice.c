@@ -90,6 +90,24 @@ static bool shaders_in_loop(const struct advice_evidence *evidence, struct advic
 		   percent, compiles, links);
 }
 
+static bool first_draws(const struct advice_evidence *evidence, struct advice *ret)
+{
+	*ret = (struct advice){
+		"first-draws",
+		"Linking early is not enough. Draw once with each program while loading, with the "
+		"state and formats that it will meet.",
+		.figures = { { "first_draw_hitches", evidence->first_draw_hitches },
+			     { "shader_compile_hitches", evidence->shader_hitches },
+			     { "shader_compile_lost_ms", evidence->shader_lost_ms } },
+	};
+	return evidence->first_draw_hitches > 0 &&
+	       say(ret,
+		   "The driver finishes compiling a shader at the first draw with its program. "
+		   "That "
+		   "caused %.0f of the %.0f shader_compile hitches.",
+		   evidence->first_draw_hitches, evidence->shader_hitches);
+}
+
 static bool error_checks(const struct advice_evidence *evidence, struct advice *ret)
 {
 	double percent = percent_with(evidence, COUNT_ERROR_GETS);
@@ -247,8 +265,9 @@ static bool depth_order(const struct advice_evidence *evidence, struct advice *r
 size_t advice_give(const struct advice_evidence *evidence, struct advice ret[static ADVICE_MAX])
 {
 	static __typeof__(throttling) *const rules[ADVICE_MAX] = {
-		throttling,  shaders_in_loop, read_backs,  buffers_in_loop, depth_order,
-		vertex_load, vertex_reuse,    small_draws, redundant_state, error_checks,
+		throttling,      shaders_in_loop, first_draws,  read_backs,
+		buffers_in_loop, depth_order,     vertex_load,  vertex_reuse,
+		small_draws,     redundant_state, error_checks,
 	};
 	size_t count = 0;
 

@@ -5,7 +5,7 @@
 
 #include "analysis/counter-tally.h"
 
-#define ADVICE_MAX 10
+#define ADVICE_MAX 11
 #define ADVICE_FIGURES_MAX 4
 
 /* Any figure may be NAN. */
@@ -14,6 +14,8 @@ struct advice_evidence {
 	double throttled_percent; /* of the samples, for the commonest reason */
 	const char *throttle_reason;
 	double frame_ms, scissor_ms, no_depth_ms; /* with no override, and with those two */
+	double shader_hitches, shader_lost_ms;    /* of those with the cause shader_compile */
+	double first_draw_hitches;                /* those of them that were in a first draw */
 };
 
 struct advice {

@@ -14,6 +14,7 @@ struct hitch_evidence {
 	size_t stall_count;
 	const struct gl_span *spans;
 	size_t span_count;
+	const struct queue_wait *queue_wait; /* of the hitch itself, or NULL */
 };
 
 /* How much of an amount, taken as spread evenly from start to end, falls between two times. */

@@ -68,6 +68,14 @@ static void note_states(struct split *split, const struct gl_span *span, uint64_
 	split->off_cpu_elsewhere_ns += rest_ns - cpu_ns;
 }
 
+/* Where a call's own CPU time is not known, the whole frame's is the most that it can be. */
+static uint64_t most_cpu_in(const struct frame *frame, const struct gl_span *span)
+{
+	if (span->cause == CAUSE_PRESENT)
+		return 0;
+	return span->cpu_ns == SPAN_CPU_UNKNOWN ? frame->usage.cpu_us * NS_PER_US : span->cpu_ns;
+}
+
 /* Where a sum of calls and a stall share a stretch of time, the stall is taken to be inside. */
 static void claim_call(struct split *split, const struct gl_span *span, uint64_t until_ns,
 		       const char *function)
@@ -97,6 +105,10 @@ static void claim_call(struct split *split, const struct gl_span *span, uint64_t
 		.cause = span->cause,
 		.own_ns = rest_ns - awaited_ns,
 		.stalled_ns = ns - rest_ns + awaited_ns,
+		.blocked_ns = SUB_OR_ZERO(rest_ns - awaited_ns, most_cpu_in(split->frame, span)),
+		.queued_ns = share_between(span->queued_ns, span->start_ns, span->end_ns, from_ns,
+					   to_ns),
+		.is_first_draw = span->is_first_draw,
 	};
 }
 
@@ -105,6 +117,7 @@ static void claim_calls(struct split *split)
 	const struct frame *frame = split->frame;
 	const struct gl_span *spans = split->evidence->spans;
 	uint64_t builds_ns = frame->builds.own_time_us * NS_PER_US;
+	const struct queue_wait *wait = split->evidence->queue_wait;
 	struct gl_span swap = swap_span(frame);
 	struct gl_span builds = {
 		.start_ns = frame->start_ns,
@@ -115,6 +128,8 @@ static void claim_calls(struct split *split)
 		.cause = CAUSE_SHADER_COMPILE,
 	};
 
+	if (wait && wait->end_ns == frame->end_ns)
+		swap.queued_ns = wait->swap_queued_ns;
 	claim_call(split, &swap, frame->end_ns, swap_call_name(frame->call));
 	claim_call(split, &builds, frame->swap_ns, NULL);
 	for (const struct gl_span *s = spans; s < spans + split->evidence->span_count; s++)

@@ -6,6 +6,7 @@
 #include "analysis/awaited.h"
 #include "analysis/frame-parts.h"
 #include "analysis/frame-stats.h"
+#include "analysis/queue-wait.h"
 #include "common/text.h"
 
 static bool is_blamed(const struct hitch_ioctl *entry)
@@ -93,17 +94,19 @@ static bool is_stall(enum cause cause)
 }
 
 /* The function that holds most of a cause's time. For a stall, that must be over half. */
-static const char *function_of(const struct frame_parts *parts, enum cause cause)
+static const struct call_part *function_of(const struct frame_parts *parts, enum cause cause)
 {
 	const struct call_part *calls = parts->calls, *end = calls + parts->call_count;
 	uint64_t most_ns = 0;
-	const char *found = NULL;
+	const struct call_part *found = NULL;
 
 	if (is_stall(cause))
 		most_ns = (parts->ns[CAUSE_DRM_IOCTL] + parts->ns[CAUSE_FENCE_WAIT]) / 2;
 	for (const struct call_part *a = calls; a < end; a++) {
 		uint64_t ns = 0;
 
+		if (!is_stall(cause) && a->cause != cause)
+			continue;
 		for (const struct call_part *b = a; a->function && b < end; b++)
 			if (b->function && strcmp(a->function, b->function) == 0)
 				ns += is_stall(cause)     ? b->stalled_ns
@@ -111,7 +114,7 @@ static const char *function_of(const struct frame_parts *parts, enum cause cause
 							  : 0;
 		if (ns > most_ns) {
 			most_ns = ns;
-			found = a->function;
+			found = a;
 		}
 	}
 	return found;
@@ -146,21 +149,50 @@ static void blame_stall(struct hitch *hitch, const struct hitch_evidence *eviden
 	}
 }
 
+static void list_candidates(struct hitch *hitch, const struct queue_wait *wait)
+{
+	hitch->candidate_count = wait->candidate_count;
+	for (size_t i = 0; i < wait->candidate_count; i++)
+		memcpy(hitch->candidates[i], wait->candidates[i].function, GL_NAME_SIZE);
+}
+
+static void blame_call(struct hitch *hitch, const struct frame_parts *parts,
+		       const struct queue_wait *wait)
+{
+	const struct call_part *call = function_of(parts, hitch->cause);
+	bool is_queued = hitch->queue_wait_ns && hitch->cause == queued_cause(wait) &&
+			 2 * hitch->queue_wait_ns > hitch->parts_ns[hitch->cause];
+
+	if (!is_queued && call) {
+		text_copy(hitch->gl_function, sizeof(hitch->gl_function), call->function);
+		hitch->is_first_draw = call->is_first_draw && !is_stall(hitch->cause);
+	}
+	/* The calls that build a shader are steps of one piece of work. */
+	if (is_queued && hitch->cause != CAUSE_DRIVER_THREAD &&
+	    (wait->candidate_count == 1 || hitch->cause == CAUSE_SHADER_COMPILE)) {
+		memcpy(hitch->gl_function, wait->candidates[0].function, GL_NAME_SIZE);
+		hitch->is_first_draw = wait->candidates[0].is_first_draw;
+	}
+}
+
 void hitch_explain(struct hitch *hitch, const struct hitch_evidence *evidence)
 {
+	const struct queue_wait *wait = evidence->queue_wait;
 	const struct stall *stalls = evidence->stalls;
 	struct frame_parts parts;
-	const char *function;
 
 	frame_split(&hitch->frame, evidence, &parts);
+	if (wait)
+		hitch->queue_wait_ns = claim_queue_wait(wait, &parts);
+	if (hitch->queue_wait_ns)
+		list_candidates(hitch, wait);
 	memcpy(hitch->parts_ns, parts.ns, sizeof(parts.ns));
 	for (size_t i = 0; i < evidence->stall_count; i++)
 		list_stall(hitch, &stalls[i],
 			   stall_is_awaited(&stalls[i], &hitch->frame, parts.awaited));
 
 	hitch->cause = part_that_grew_most(hitch->parts_ns, evidence);
-	function = function_of(&parts, hitch->cause);
-	text_copy(hitch->gl_function, sizeof(hitch->gl_function), function ? function : "");
+	blame_call(hitch, &parts, wait);
 	if (is_stall(hitch->cause))
 		blame_stall(hitch, evidence, parts.awaited);
 }

@@ -109,6 +109,20 @@ static json_t *hitch_regions_json(const struct hitch *hitch)
 	return list;
 }
 
+static json_t *driver_thread_json(const struct hitch *hitch)
+{
+	json_t *candidates;
+
+	if (hitch->queue_wait_ns < NS_PER_US)
+		return json_null();
+	candidates = json_array();
+	for (size_t i = 0; i < hitch->candidate_count; i++)
+		json_array_append_new(candidates, json_string(hitch->candidates[i]));
+	return json_pack("{so so}",
+		"time_ms", value_ms(hitch->queue_wait_ns),
+		"candidates", candidates);
+}
+
 /* No later sample can add to its context. */
 static bool is_settled(const struct hitch *hitch)
 {
@@ -117,13 +131,15 @@ static bool is_settled(const struct hitch *hitch)
 
 static json_t *context_json(const struct hitch *hitch, const struct viewer *viewer)
 {
-	return json_pack("{so so so so so sb sb}",
+	return json_pack("{so so so so so sb so sb sb}",
 		"gpu", gpu_json(&hitch->gpu, viewer),
 		"counters", counters_json(hitch),
 		"kernel_stack", stack_json(hitch->stack),
 		"waited_for_thread", hitch->awaited_tid
 			? json_pack("{si ss}", "tid", hitch->awaited_tid, "name", hitch->awaited_name)
 			: json_null(),
+		"driver_thread", driver_thread_json(hitch),
+		"first_draw", hitch->is_first_draw,
 		"overrides", value_marks(hitch->frame.marks),
 		"all_calls_timed", hitch->frame.all_calls_timed,
 		"settled", is_settled(hitch));

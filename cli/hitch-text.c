@@ -33,6 +33,35 @@ struct cell hitch_cause_text(const json_t *hitch)
 		append(&cell, " on thread ", thread);
 	if (function && (!detail || strcmp(function, detail) != 0))
 		append(&cell, ", during ", function);
+	if (json_is_true(api_lookup(hitch, "context.first_draw")))
+		append(&cell, ", ", "a program's first draw");
+	return cell;
+}
+
+/* A small wait beside another cause would only be noise. */
+static struct cell driver_thread_text(const json_t *hitch)
+{
+	const json_t *candidates = api_lookup(hitch, "context.driver_thread.candidates"), *name;
+	double time_ms = api_number(hitch, "context.driver_thread.time_ms");
+	double lost_ms = api_number(hitch, "frame_time_ms") - api_number(hitch, "median_ms");
+	bool is_cause = api_text_is(hitch, "cause", "driver_thread");
+	struct cell cell = { "" };
+	size_t i;
+
+	if (!is_cause && !(time_ms >= lost_ms / 4))
+		return cell;
+	if (!is_cause) {
+		append(&cell, "", format_metric(UNIT_MS, time_ms).text);
+		append(&cell, " ", "on the driver's thread");
+	}
+	/* The cause has named it. */
+	if (json_array_size(candidates) == 1 &&
+	    json_equal(json_array_get(candidates, 0), api_lookup(hitch, "detail")))
+		return cell;
+	if (json_array_size(candidates) > 0)
+		append(&cell, ", ", "queued by");
+	json_array_foreach(candidates, i, name)
+		append(&cell, i == 0 ? " " : " or ", json_string_value(name));
 	return cell;
 }
 
@@ -129,8 +158,11 @@ void print_hitch_context(const json_t *hitch, const char *separator)
 	struct cell gpu = gpu_text(api_lookup(hitch, "context.gpu"));
 	struct cell counters = counters_text(api_lookup(hitch, "context.counters"));
 	struct cell regions = regions_text(api_lookup(hitch, "regions"));
+	struct cell queued = driver_thread_text(hitch);
 	const json_t *overrides = api_lookup(hitch, "context.overrides");
 
+	if (*queued.text)
+		printf("%s%s", separator, queued.text);
 	if (*regions.text)
 		printf("%s%s", separator, regions.text);
 	if (json_array_size(overrides) > 0)

@@ -294,6 +294,15 @@ static json_t *run_advice_json(const struct run_tally *tally, const struct windo
 		.no_depth_ms = frame_ms_under(all, BIT(OVERRIDE_NO_DEPTH)),
 	};
 
+	for (size_t i = 0; i < all->hitch_count; i++) {
+		const struct hitch_tally *kind = &all->hitches[i];
+
+		if (strcmp(kind->cause, "shader_compile") != 0)
+			continue;
+		evidence.shader_hitches += (double)kind->count;
+		evidence.first_draw_hitches += (double)kind->first_draws;
+		evidence.shader_lost_ms += kind->lost_ms;
+	}
 	/* A software renderer is not slowed by the GPU that the report shows. */
 	for (size_t bit = 0;
 	     !json_is_true(api_lookup(process, "software")) && bit < THROTTLE_REASONS; bit++)

@@ -69,6 +69,7 @@ int window_tally_add_frame(struct window_tally *window, const struct run_frame *
 void hitch_tally_add(struct hitch_tally *sum, const struct hitch_tally *more)
 {
 	sum->count += more->count;
+	sum->first_draws += more->first_draws;
 	sum->lost_ms += more->lost_ms;
 	sum->longest_ms = fmax(sum->longest_ms, more->longest_ms);
 }
@@ -124,6 +125,7 @@ int window_tally_add_hitch(struct window_tally *window, json_t *hitch)
 	struct hitch_tally one = {
 		.is_folded = json_is_true(api_lookup(hitch, "folded")),
 		.count = 1,
+		.first_draws = json_is_true(api_lookup(hitch, "context.first_draw")),
 		.longest_ms = api_number(hitch, "frame_time_ms"),
 	};
 

@@ -8,8 +8,8 @@
 struct hitch_tally {
 	char cause[32], detail[64];
 	bool is_folded;
-	uint64_t count;
-	double lost_ms, longest_ms; /* lost: beyond the usual frame time */
+	uint64_t count, first_draws; /* of new programs */
+	double lost_ms, longest_ms;  /* lost: beyond the usual frame time */
 };
 
 void hitch_tally_add(struct hitch_tally *sum, const struct hitch_tally *more);

@@ -71,6 +71,7 @@ const char *cause_name(enum cause cause)
 		[CAUSE_GL_SYNC] = "gl_sync",
 		[CAUSE_PRESENT] = "present",
 		[CAUSE_GL_CALL] = "gl_call",
+		[CAUSE_DRIVER_THREAD] = "driver_thread",
 		[CAUSE_CPU] = "cpu",
 		[CAUSE_CPU_WAIT] = "cpu_wait",
 		[CAUSE_DISK_IO] = "disk_io",

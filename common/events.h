@@ -98,6 +98,7 @@ enum cause {
 	CAUSE_GL_SYNC,
 	CAUSE_PRESENT,
 	CAUSE_GL_CALL,
+	CAUSE_DRIVER_THREAD,
 	CAUSE_CPU,
 	CAUSE_CPU_WAIT,
 	CAUSE_DISK_IO,
@@ -116,9 +117,26 @@ struct gl_span {
 	pid_t own_tid;
 	enum cause cause;
 	char function[GL_NAME_SIZE];
+	uint64_t queued_ns; /* the part of busy_ns that went to earlier calls' queued work */
+	bool is_first_draw; /* with a new program */
 };
 
 struct gl_span swap_span(const struct frame *frame);
+
+/* What a late frame may have waited for, where the driver runs GL on a thread of its own. */
+struct queue_wait {
+	uint64_t start_ns, end_ns; /* from one swap of the drawing thread to its next */
+	uint64_t driver_cpu_ns;    /* what the driver's threads used beyond their usual */
+	uint64_t swap_queued_ns;   /* as a span's queued_ns */
+	pid_t own_tid;
+	bool all_calls_timed; /* from the first candidate on */
+	size_t candidate_count;
+	struct queued_call {
+		char function[GL_NAME_SIZE];
+		enum cause cause;
+		bool is_first_draw;
+	} candidates[QUEUED_CANDIDATES_MAX]; /* the likeliest first */
+};
 
 /* A stretch of one thread's time that the program has named, or an instant. */
 struct region {
@@ -178,9 +196,14 @@ struct hitch {
 	char gl_function[GL_NAME_SIZE]; /* the call that the time was spent in, or empty */
 	pid_t awaited_tid;              /* the other thread whose stall it was, or 0 */
 	char awaited_name[PROCESS_NAME_SIZE];
-	bool is_folded;    /* part of a pause or a slow spell, so not in the list */
-	bool is_settled;   /* the sample after it is in its context */
-	bool is_withdrawn; /* a uprobe saw it, and then a shim told the same frames */
+	bool is_first_draw;     /* gl_function was the first draw with a new program */
+	uint64_t queue_wait_ns; /* what it spent on work that was queued for the driver's thread */
+	size_t candidate_count;
+	char candidates[QUEUED_CANDIDATES_MAX]
+		       [GL_NAME_SIZE]; /* the calls that may have queued it */
+	bool is_folded;                /* part of a pause or a slow spell, so not in the list */
+	bool is_settled;               /* the sample after it is in its context */
+	bool is_withdrawn;             /* a uprobe saw it, and then a shim told the same frames */
 	size_t ioctl_count;
 	struct hitch_ioctl ioctls[HITCH_IOCTLS_MAX]; /* the blamed first, then longest first */
 	struct gl_counts counts, usual_counts;       /* with no calls if unknown */

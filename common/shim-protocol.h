@@ -12,7 +12,7 @@
 #include "common/frame-counts.h"
 
 #define SHIM_MAGIC 0x44415047U /* "GPAD" */
-#define SHIM_VERSION 4U
+#define SHIM_VERSION 5U
 
 #define SHIM_FRAME_SIZE_MIN 64U /* the size in version 1 */
 #define SHIM_FRAME_SIZE_MAX 512U
@@ -100,6 +100,7 @@ enum record_kind {
 	RECORD_GPU,    /* comes some frames later, and has only `number`, `window` and `gpu` */
 	RECORD_CALLS,  /* comes before its frame, and has its own start and end */
 	RECORD_REGION, /* has its own number, start and end, and no window */
+	RECORD_QUEUED, /* comes before a late frame, and spans the time since the thread's last */
 };
 
 enum frame_flag {
@@ -113,6 +114,7 @@ enum call_class {
 	CLASS_UPLOAD,
 	CLASS_SYNC,
 	CLASS_OTHER,
+	CLASS_FIRST_DRAW, /* with a new program, which the driver then finishes compiling */
 	CALL_CLASSES
 };
 
@@ -125,6 +127,15 @@ struct timed_calls {
 	uint32_t cpu_us; /* the part of busy_us on a CPU, or CALL_CPU_UNKNOWN */
 	uint32_t count;
 	char function[GL_NAME_SIZE]; /* in a sum, the one that dominated it */
+};
+
+#define QUEUED_CANDIDATES_MAX 4U
+
+/* With threaded GL, one of the calls whose queued work a frame may have waited for. */
+struct queued_work {
+	uint32_t driver_cpu_us;      /* what the driver's threads used beyond their usual */
+	uint32_t rank;               /* from 0, for the likeliest */
+	char function[GL_NAME_SIZE]; /* empty if there is no candidate */
 };
 
 #define REGION_NAME_SIZE 64
@@ -151,7 +162,7 @@ struct shim_frame {
 	uint64_t end_ns;
 	uint32_t window;
 	uint32_t tid;
-	uint32_t call;  /* enum swap_call; in RECORD_CALLS, enum call_class */
+	uint32_t call;  /* enum swap_call; with a function, enum call_class */
 	uint16_t kind;  /* enum record_kind */
 	uint16_t flags; /* enum frame_flag */
 	struct thread_usage usage;
@@ -159,12 +170,15 @@ struct shim_frame {
 	union {
 		struct pipeline_builds builds;
 		struct frame_extras extras;
+		uint32_t queued_us; /* of timed calls, or of a late swap: spent on earlier calls'
+				       work */
 	};
 	union {
 		struct gl_counts counts;
 		struct gpu_counts gpu;
 		struct timed_calls calls;
 		struct shim_region region;
+		struct queued_work queued;
 	};
 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "daemon/call-records.h"
 #include "daemon/hitch-context.h"
 #include "daemon/join.h"
 #include "daemon/region-log.h"
@@ -177,46 +178,6 @@ static void add_gpu_result(struct process *process, struct shim_name name,
 	}
 }
 
-static bool calls_make_sense(const struct shim_frame *record, uint64_t now_ns)
-{
-	const struct timed_calls *calls = &record->calls;
-
-	return record->start_ns <= record->end_ns && record->end_ns <= now_ns &&
-	       calls->busy_us * NS_PER_US <= record->end_ns - record->start_ns &&
-	       calls->count > 0 && record->tid <= INT32_MAX && record->call < CALL_CLASSES &&
-	       memchr(calls->function, '\0', sizeof(calls->function)) &&
-	       text_matches(calls->function, "?(e)gl+([A-Za-z0-9_])");
-}
-
-static void add_calls(struct process *process, struct shim_name name,
-		      const struct shim_frame *record)
-{
-	static const enum cause causes[CALL_CLASSES] = {
-		[CLASS_COMPILE] = CAUSE_SHADER_COMPILE,
-		[CLASS_UPLOAD] = CAUSE_UPLOAD,
-		[CLASS_SYNC] = CAUSE_GL_SYNC,
-		[CLASS_OTHER] = CAUSE_GL_CALL,
-	};
-	const struct window *window = find_window(process->windows, name);
-	const struct timed_calls *calls = &record->calls;
-	struct gl_span span = {
-		.start_ns = record->start_ns,
-		.end_ns = record->end_ns,
-		.busy_ns = calls->busy_us * NS_PER_US,
-		.longest_ns = calls->longest_us * NS_PER_US,
-		.cpu_ns = calls->cpu_us == CALL_CPU_UNKNOWN ? SPAN_CPU_UNKNOWN
-							    : calls->cpu_us * NS_PER_US,
-		.calls = calls->count,
-		.own_tid = (pid_t)record->tid,
-		.cause = causes[record->call],
-	};
-
-	memcpy(span.function, calls->function, sizeof(span.function));
-	/* If its frame is known, so is this. */
-	if (!window || record->number > window->number)
-		ring_push(&process->spans, &span, true);
-}
-
 void frame_log_add(struct store *store, struct process *process, const struct hitch_rule *rule,
 		   uint64_t instance, const struct shim_frame *record, uint64_t now_ns)
 {
@@ -242,8 +203,13 @@ void frame_log_add(struct store *store, struct process *process, const struct hi
 		add_gpu_result(process, name, record);
 		return;
 	}
-	if (record->kind == RECORD_CALLS && calls_make_sense(record, now_ns)) {
-		add_calls(process, name, record);
+	if (record->kind == RECORD_CALLS || record->kind == RECORD_QUEUED) {
+		window = find_window(process->windows, name);
+		/* If its frame is known, so is this. */
+		if (!call_record_makes_sense(record, now_ns))
+			store->losses[LOSS_INVALID_FRAMES]++;
+		else if (!window || record->number > window->number)
+			call_record_add(process, record);
 		return;
 	}
 	if (!makes_sense(record, now_ns)) {

@@ -76,6 +76,22 @@ static size_t find_spans(const struct process *process, const struct frame *hitc
 	return count;
 }
 
+/* A thread that swaps several windows can have several in one frame. This takes the longest. */
+static const struct queue_wait *find_queue_wait(const struct ring *waits, const struct frame *hitch)
+{
+	const struct queue_wait *found = NULL;
+
+	for (uint64_t at = waits->begin; at < waits->end; at++) {
+		const struct queue_wait *wait = ring_at(waits, at);
+
+		if (wait->own_tid == hitch->own_tid && wait->end_ns > hitch->start_ns &&
+		    wait->end_ns <= hitch->end_ns &&
+		    (!found || wait->end_ns - wait->start_ns > found->end_ns - found->start_ns))
+			found = wait;
+	}
+	return found;
+}
+
 static void set_counts(struct hitch *hitch, const struct process *process,
 		       const struct hitch_evidence *evidence)
 {
@@ -106,6 +122,7 @@ void join_hitch(const struct store *store, const struct process *process, struct
 		.usual_count = find_usual_frames(&process->frames, frame, usual),
 		.median_ns = hitch->median_ns,
 		.spans = spans,
+		.queue_wait = find_queue_wait(&process->queue_waits, frame),
 	};
 	uint64_t from_ns =
 		evidence.usual_count ? usual[evidence.usual_count - 1].start_ns : frame->start_ns;

@@ -43,6 +43,7 @@ void store_drop_frames(struct store *store, struct process *process)
 	ring_done(&process->frames);
 	ring_done(&process->work);
 	ring_done(&process->spans);
+	ring_done(&process->queue_waits);
 	ring_done(&process->regions);
 }
 
@@ -199,6 +200,7 @@ struct process *store_add_process(struct store *store, const struct process_info
 	ring_init(&process->frames, sizeof(struct frame), PROCESS_FRAMES_MAX, origin_at(now_ns));
 	ring_init(&process->work, sizeof(struct frame_work), PROCESS_WORK_MAX, 1);
 	ring_init(&process->spans, sizeof(struct gl_span), PROCESS_SPANS_MAX, 1);
+	ring_init(&process->queue_waits, sizeof(struct queue_wait), PROCESS_QUEUE_WAITS_MAX, 1);
 	ring_init(&process->regions, sizeof(struct region), PROCESS_REGIONS_MAX, origin_at(now_ns));
 
 	index = index_after(store, info->id.pid);
@@ -226,6 +228,7 @@ void store_note_exit(struct store *store, struct process *process, uint64_t now_
 	ring_fit(&process->frames);
 	ring_fit(&process->work);
 	ring_fit(&process->spans);
+	ring_done(&process->queue_waits);
 	ring_fit(&process->regions);
 	store->frame_slots += slots_of(process);
 }

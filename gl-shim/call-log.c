@@ -11,9 +11,9 @@
 #define LONG_CALLS_MAX 16
 
 struct span {
-	uint64_t start_ns, end_ns, busy_ns, longest_ns, cpu_ns;
+	uint64_t start_ns, end_ns, busy_ns, longest_ns, cpu_ns, queued_ns;
 	uint64_t lead_ns; /* by how much the function named here outweighs the others */
-	uint32_t count, function;
+	uint32_t count, function, call_class;
 };
 
 static SHIM_THREAD_LOCAL struct {
@@ -28,6 +28,7 @@ static void merge(struct span *sum, const struct span *call)
 	sum->busy_ns += call->busy_ns;
 	sum->longest_ns = MAX(sum->longest_ns, call->busy_ns);
 	sum->cpu_ns = CALL_CPU_UNKNOWN_NS;
+	sum->queued_ns += call->queued_ns;
 	sum->count++;
 
 	/* A majority vote by time: a function that fills over half the sum ends up naming it. */
@@ -41,11 +42,22 @@ static void merge(struct span *sum, const struct span *call)
 	}
 }
 
-void call_log_add(unsigned int function, uint64_t start_ns, uint64_t end_ns, uint64_t cpu_ns)
+void call_log_add(const struct timed_call *timed)
 {
-	uint64_t ns = end_ns - start_ns;
-	struct span call = { start_ns, end_ns, ns, ns, cpu_ns, ns, 1, functions[function].core };
-	struct span *sum = &calls.sums[functions[function].call_class];
+	uint64_t ns = timed->end_ns - timed->start_ns;
+	struct span call = {
+		.start_ns = timed->start_ns,
+		.end_ns = timed->end_ns,
+		.busy_ns = ns,
+		.longest_ns = ns,
+		.cpu_ns = timed->cpu_ns,
+		.queued_ns = timed->queued_ns,
+		.lead_ns = ns,
+		.count = 1,
+		.function = functions[timed->function].core,
+		.call_class = timed->call_class,
+	};
+	struct span *sum = &calls.sums[timed->call_class];
 
 	shim_thread.has_calls_to_send = true;
 	if (ns >= LONG_CALL_NS && calls.single_count < LONG_CALLS_MAX)
@@ -66,7 +78,8 @@ static void send_span(const struct span *span, const struct shim_frame *frame)
 		.tid = frame->tid,
 		.start_ns = span->start_ns,
 		.end_ns = span->end_ns,
-		.call = functions[span->function].call_class,
+		.call = span->call_class,
+		.queued_us = record_us(span->queued_ns),
 		.calls = { record_us(span->busy_ns), record_us(span->longest_ns),
 			   record_us(span->cpu_ns), span->count, "" },
 	};

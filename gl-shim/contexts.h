@@ -20,7 +20,7 @@ struct context {
 	uint32_t share_group;
 	unsigned int pixel_buffers[2]; /* bound for packing, and for unpacking */
 	uint32_t renderer;             /* its number, once it has been described */
-	bool is_described, is_software;
+	bool is_described, is_software, is_mesa;
 };
 
 extern SHIM_THREAD_LOCAL struct context *current_context __attribute__((visibility("hidden")));

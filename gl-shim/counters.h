@@ -45,7 +45,9 @@ struct shim_thread {
 	uint64_t were_long;           /* a bit for each function, by its number modulo 64 */
 	uint64_t last_frame;          /* its number */
 	uint32_t calls_to_time;       /* of the next ones, whatever they are */
-	uint32_t program;             /* the last that was put to use */
+	uint32_t program, pipeline;   /* the last that were put to use */
+	bool is_threaded;             /* the driver has a thread that runs its calls */
+	bool has_pending_work;        /* in that thread's queue, as queued-calls.c sees it */
 	bool draws;                   /* it has ended a frame, so no sandbox forbids its clocks */
 	bool in_timed_call;           /* whose inner calls are part of it */
 	bool has_calls_to_send;       /* in its log */

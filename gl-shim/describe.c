@@ -59,9 +59,12 @@ static void find_glx_device(const struct driver *driver, struct shim_renderer *r
 /* At the start only: "virgl (llvmpipe)" is a GPU as far as this machine can tell. */
 bool renderer_is_software(const char *renderer)
 {
-	static const char *const names[] = { "llvmpipe", "softpipe", "Software Rasterizer",
-					     "zink (llvmpipe" };
+	static const char *const names[] = { "llvmpipe", "softpipe", "Software Rasterizer" };
 
+	/* Zink names its Vulkan device: "zink (llvmpipe", or "zink Vulkan 1.4(llvmpipe" from 23.1.
+	 */
+	if (strstr(renderer, "zink ") == renderer && strchr(renderer, '('))
+		renderer = strchr(renderer, '(') + 1;
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (strstr(renderer, names[i]) == renderer)
 			return true;
@@ -90,6 +93,7 @@ void describe_context(struct context *context, const void *near)
 	if (strstr(renderer.vendor, "NVIDIA"))
 		renderer.pci_vendor = PCI_VENDOR_NVIDIA;
 	context->is_software = renderer_is_software(renderer.renderer);
+	context->is_mesa = strstr(renderer.version, "Mesa");
 	renderer.is_software = context->is_software;
 	if (!renderer.is_software)
 		(context->system == SYSTEM_EGL ? find_egl_device : find_glx_device)(&driver,

@@ -4,12 +4,22 @@
 #include <stdint.h>
 
 #include "common/shim-protocol.h"
+#include "gl-shim/counters.h"
 #include "gl-shim/function-count.h"
 
 enum timing {
 	TIMED_ON_REQUEST,
 	TIMED_ALWAYS,
 	TIMED_NEVER,
+};
+
+/* What a call means to a driver that runs GL on a thread of its own. */
+enum queueing {
+	IS_WORK = 1 << 0,            /* it can be much work by itself */
+	IS_WORK_IF_LARGE = 1 << 1,   /* by its arguments */
+	DRAINS = 1 << 2,             /* it returns only once the queue is empty */
+	DRAINS_WITH_PIXELS = 1 << 3, /* if it is given some in the program's memory */
+	MAY_BLOCK = 1 << 4,          /* for the display */
 };
 
 /* What a call does to the state that overrides set, when it is in a display list. */
@@ -39,6 +49,7 @@ struct function {
 	uint8_t kind;       /* enum thread_counter */
 	uint8_t timing;     /* enum timing */
 	uint8_t call_class; /* enum call_class */
+	uint8_t queueing;   /* enum queueing */
 	uint8_t in_list;    /* enum list_effect */
 };
 
@@ -55,4 +66,11 @@ extern const unsigned int function_hook_count;
 static inline const char *function_name(unsigned int function)
 {
 	return function_names + functions[function].name;
+}
+
+static inline bool function_draws(unsigned int function)
+{
+	enum thread_counter kind = functions[function].kind;
+
+	return kind == CALL_DRAW || kind == CALL_INDEXED_DRAW || kind == CALL_DISPATCH;
 }

@@ -27,7 +27,7 @@ static {result} wrap_{name}({declared})
 
     {before};
     if ({is_large})
-        real = timing_around({place}, real);
+        real = timing_large({place}, real);
     return real({arguments});
 }}"""
 
@@ -105,6 +105,19 @@ class Generator:
         timer = self.signatures.index(self.functions[name].signature())
         return f".timer = {timer}, .timing = TIMED_{when}, .call_class = {slow or 'CLASS_OTHER'}"
 
+    def queueing(self, name: str) -> str:
+        core = self.functions[name].core
+        is_sized = bool(rule_for(rules.TIMED_IF, core))
+        traits = {
+            "IS_WORK": rule_for(rules.SLOW, core) and not is_sized and core not in self.quick
+            and not re.fullmatch(rules.ONLY_WAITING, core),
+            "IS_WORK_IF_LARGE": is_sized or self.kind(name).endswith("DRAW"),
+            "DRAINS": re.fullmatch(rules.DRAINING, core),
+            "DRAINS_WITH_PIXELS": re.fullmatch(rules.DRAINING_WITH_PIXELS, core),
+            "MAY_BLOCK": core in self.quick,
+        }
+        return " | ".join(trait for trait, applies in traits.items() if applies) or "0"
+
     def fill(self, template: str, name: str, **more: object) -> str:
         core = self.functions[self.functions[name].core]
         return template.format(
@@ -156,6 +169,7 @@ class Generator:
         for (name, function), offset in zip(self.functions.items(), offsets):
             yield (f"\t{{ {offset}, {self.places[function.core]}, {wrappers.get(function.core, 0)},"
                    f" {direct.get(name, 0)}, .kind = {self.kind(name)}, {self.timing(name)},"
+                   f" .queueing = {self.queueing(name)},"
                    f" .in_list = {rule_for(rules.IN_LIST, function.core) or 0} }}, /* {name} */")
         yield "};"
 

@@ -8,6 +8,7 @@
 #include "gl-shim/gpu-frames.h"
 #include "gl-shim/lookups.h"
 #include "gl-shim/queries.h"
+#include "gl-shim/queued-calls.h"
 #include "gl-shim/regions.h"
 #include "gl-shim/sandbox.h"
 #include "gl-shim/sources.h"
@@ -52,21 +53,38 @@ void *hook_get_proc(const char *name)
 	return lookup_wrap(name, real(name), __builtin_return_address(0));
 }
 
+/* A new context can bring new threads of the driver, and a new thread knows none of them yet. */
+static RARE_CODE void meet_context(const struct hooked *call)
+{
+	if (!current_context->is_described)
+		describe_context(current_context, call->near);
+	if (current_context->is_mesa)
+		queued_calls_meet_context();
+}
+
 static SWAP_CODE struct swap before_swap(const struct hooked *call, enum swap_call which,
 					 uint64_t surface)
 {
+	struct swap swap = { 0 };
+
 	if (!call->is_outermost || sandbox_is_on())
-		return (struct swap){ 0 };
-	if (current_context && !current_context->is_described && !shim_thread.in_begin)
-		describe_context(current_context, call->near);
+		return swap;
+	if (current_context && !(current_context->is_described && shim_thread.draws) &&
+	    !shim_thread.in_begin)
+		meet_context(call);
 	queries_pause();
-	return swap_begin(which, surface);
+	swap = swap_begin(which, surface);
+	if (shim_thread.has_pending_work)
+		queued_calls_before_swap();
+	return swap;
 }
 
 static void send_details(const struct shim_frame *frame)
 {
 	if (shim_thread.has_calls_to_send)
 		call_log_send(frame);
+	if (shim_thread.is_threaded)
+		queued_calls_end_frame(frame);
 	regions_send_open(frame);
 }
 
@@ -75,6 +93,7 @@ static SWAP_CODE bool after_swap(const struct hooked *call, const struct swap *s
 	KEEP_ERRNO_IN_SCOPE;
 	struct shim_frame frame = { .renderer = context_current()->renderer };
 	uint32_t measures;
+	bool has_details;
 
 	if (!call->is_outermost)
 		return succeeded;
@@ -87,8 +106,9 @@ static SWAP_CODE bool after_swap(const struct hooked *call, const struct swap *s
 	frame.flags = FRAME_HAS_EXTRAS | (timing_covers_all() ? FRAME_ALL_CALLS_TIMED : 0);
 	if (loaded_tools)
 		loaded_tools->finish_frame(&frame);
-	swap_end(swap, &frame,
-		 shim_thread.has_calls_to_send || shim_thread.open_regions ? send_details : NULL);
+	has_details = shim_thread.has_calls_to_send || shim_thread.open_regions ||
+		      shim_thread.is_threaded;
+	swap_end(swap, &frame, has_details ? send_details : NULL);
 	shim_thread.last_frame = frame.number;
 	measures = control_serve(swap->called_ns, call->near);
 	if (loaded_tools)
@@ -290,6 +310,8 @@ unsigned int hook_glCreateShaderProgramv(unsigned int stage, int count, const ch
 
 	count_add(EXTRA_LINKS, 1);
 	program = real(stage, count, texts);
+	if (program)
+		note_program_link(program);
 	sources_keep_texts(program, stage, count, texts);
 	return program;
 }

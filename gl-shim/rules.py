@@ -67,6 +67,8 @@ BEFORE = {
     "glDeleteLists": "list_delete(list, range)",
 
     "glUseProgram": "note_program_use(program)",
+    "glBindProgramPipeline": "note_pipeline_use(pipeline)",
+    "glUseProgramStages": "note_pipeline_stages(pipeline, program)",
     "glLinkProgram": "note_program_link(program), sources_keep(program)",
     "glProgramBinary": "note_program_link(program), sources_forget(program)",
     "glDeleteProgram": "sources_forget(program)",
@@ -150,6 +152,18 @@ TIMED_IF = {
 
 # Slow ones that nearly every frame calls, and that return nothing; see quick_timer_begin().
 EVERY_FRAME = "glClear|glFlush"
+
+# With threaded GL, these return only once all that was queued before them has run.
+DRAINING = ("glFinish.*|glGen(?!erate).*|glCreate.*|glGetError|glMap(Named)?Buffer(Range)?"
+            "|glGet(Shader|Program)(iv|InfoLog|Binary)|glGet(ObjectParameteriv|InfoLog)ARB"
+            "|glValidateProgram|glGet(Named)?BufferSubData|glReadn?Pixels"
+            "|glGetn?(Compressed)?(Multi)?Tex(ture)?(Sub)?Image.*|glClientWaitSync.*"
+            "|glCheck(Named)?FramebufferStatus|(glX|egl)Make.*Current.*")
+# So do these, when their pixels are not in a buffer.
+DRAINING_WITH_PIXELS = "gl(Compressed)?(Multi)?Tex(ture)?(Sub)?Image[123]D.*|glDrawPixels"
+# Slow ones that only wait for other calls' work.
+ONLY_WAITING = ("glFinish.*|e?glClientWaitSync.*|glGetQueryObject.*|glXWait.*|eglWait.*"
+                "|glDeleteProgram|glGet(Shader|Program)(iv|InfoLog)|glGet(ObjectParameteriv|InfoLog)ARB")
 
 # Swaps have their own timing, and a lookup needs its caller's return address.
 NEVER_TIMED = "(glX|egl)(GetProcAddress|SwapBuffers(MscOML|WithDamage...)?)"

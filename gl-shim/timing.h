@@ -19,7 +19,8 @@
 #define TIMED_VERTICES 65536
 #define QUICK_CALL_NS (100 * NS_PER_US)
 
-extern _Atomic uint8_t timing_new_programs[PROGRAM_NAMES] __attribute__((visibility("hidden")));
+/* How many more uses each is watched for: the programs by their names, and then the pipelines. */
+extern _Atomic uint8_t timing_new_programs[2 * PROGRAM_NAMES] __attribute__((visibility("hidden")));
 
 extern bool timing_all_from_start __attribute__((visibility("hidden")));
 
@@ -30,19 +31,30 @@ static inline void timing_cover_next(uint32_t calls)
 }
 
 /* Drivers finish compiling a program at its first draw. */
-static inline void note_program_use(GLuint program)
+static inline void watch_if_new(_Atomic uint8_t *uses)
 {
-	_Atomic uint8_t *uses = &timing_new_programs[program % PROGRAM_NAMES];
 	uint8_t left = atomic_load_explicit(uses, memory_order_relaxed);
 
-	shim_thread.program = program;
 	if (__builtin_expect(left != 0, 0)) {
 		atomic_store_explicit(uses, left - 1, memory_order_relaxed);
 		timing_cover_next(shim_thread.calls_to_time | NEW_PROGRAM_CALLS);
 	}
 }
 
+static inline void note_program_use(GLuint program)
+{
+	shim_thread.program = program;
+	watch_if_new(&timing_new_programs[program % PROGRAM_NAMES]);
+}
+
+static inline void note_pipeline_use(GLuint pipeline)
+{
+	shim_thread.pipeline = pipeline;
+	watch_if_new(&timing_new_programs[PROGRAM_NAMES + pipeline % PROGRAM_NAMES]);
+}
+
 void note_program_link(GLuint program);
+void note_pipeline_stages(GLuint pipeline, GLuint program);
 
 static inline bool timing_covers_all(void)
 {
@@ -61,6 +73,9 @@ static inline void timing_next_frame(bool all_are_wanted)
 
 /* What to call in place of `target` to have it timed: a timer, or else `target` itself. */
 void *timing_around(unsigned int function, void *target);
+
+/* The same for a call that its arguments show to be large. */
+void *timing_large(unsigned int function, void *target);
 
 /* The same for any call that takes the slow way, if it is one that is to be timed. */
 void *timing_if_due(unsigned int function, void *target);
@@ -97,7 +112,8 @@ static inline void quick_timer_end(unsigned int function, uint64_t start_ns)
 /* For the generated timers, which call what timer_begin() returns. */
 struct timer {
 	unsigned int function;
-	uint64_t start_ns, cpu_ns;
+	bool is_first_draw;
+	uint64_t start_ns, cpu_ns, queued_ns, uploaded_bytes;
 };
 
 void *timer_begin(struct timer *ret);

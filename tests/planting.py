@@ -18,6 +18,8 @@ WAYS: dict[str, tuple[str, str | None]] = {
     "fence_poll": ("fence_wait", "dma_buf_poll"),
     "sync_file_poll": ("fence_wait", "sync_file_poll"),
     "compile": ("shader_compile", None),
+    "unchecked_link": ("shader_compile", None),
+    "first_draw": ("shader_compile", "glDrawArrays"),
     "texture": ("upload", "glTexImage2D"),
     "buffer": ("upload", "glBufferSubData"),
     "finish": ("gl_sync", "glFinish"),
@@ -25,8 +27,8 @@ WAYS: dict[str, tuple[str, str | None]] = {
     "swap": ("present", "eglSwapBuffers"),
     "mipmaps": ("gl_call", "glGenerateMipmap"),
     "large_draw": ("gl_call", "glDrawArrays"),
-    "first_draw": ("gl_call", "glDrawArrays"),
     "small_draws": ("gl_call", "glDrawArrays"),
+    "mixed_work": ("gl_call", None),
     "spin": ("cpu", None),
     "rival": ("cpu_wait", None),
     "disk_read": ("disk_io", None),
@@ -37,6 +39,14 @@ WAYS: dict[str, tuple[str, str | None]] = {
     "sleep_beside_ioctl": ("sleep", None),
 }
 CAUSES = list(dict.fromkeys(cause for cause, _ in WAYS.values()))
+GL_WAYS = ["compile", "unchecked_link", "first_draw", "texture", "buffer", "finish", "read_pixels",
+           "swap", "mipmaps", "large_draw", "mixed_work"]
+# The calls that a way with no one detail plants.
+PLANTED_CALLS: dict[str, set[str | None]] = {
+    "unchecked_link": {"glCompileShader", "glLinkProgram"},
+    "mixed_work": {"glGenerateMipmap", "glDrawArrays"},
+}
+CANDIDATES_MAX = 3
 FIRST_FRAME = 20
 # One takes seconds under emulation, and the other is seen only when all calls are timed.
 NOT_IN_TURN = ["first_draw", "small_draws"]
@@ -58,7 +68,12 @@ class Planted:
     def wrong(self) -> list[tuple[str, Any]]:
         def is_right(way: str, hitch: Any) -> bool:
             cause, detail = WAYS[way]
-            return bool(hitch) and hitch["cause"] == cause and detail in (None, hitch["detail"])
+            calls = PLANTED_CALLS.get(way, {detail})
+            if hitch and hitch["cause"] == "driver_thread":
+                candidates = hitch["context"]["driver_thread"]["candidates"]
+                return len(candidates) <= CANDIDATES_MAX and bool(calls & set(candidates))
+            return bool(hitch) and hitch["cause"] == cause and bool(
+                None in calls or hitch["detail"] in calls)
         return [(way, self.hitches.get(frame)) for frame, way in self.ways.items()
                 if not is_right(way, self.hitches.get(frame))]
 
@@ -90,8 +105,8 @@ def plant(daemon: Daemon, api: str, ways: list[str], seed: int, delay_ms: int = 
     pid, output = daemon.run_program(
         *options, PROGRAMS / "planter", api, str(frame + 3), str(delay_ms),
         *(f"{at}:{way}" for at, way in plan.items()),
-        timeout_s=3 * TIMEOUT_S, LIBGL_ALWAYS_SOFTWARE=1, LP_NUM_THREADS=2,
-        LP_NATIVE_VECTOR_WIDTH=128, **changes)
+        timeout_s=3 * TIMEOUT_S,
+        **{"LIBGL_ALWAYS_SOFTWARE": 1, "LP_NUM_THREADS": 2, "LP_NATIVE_VECTOR_WIDTH": 128, **changes})
     daemon.await_exit(pid)
     called, returned = (dict(enumerate(map(float, output.split()[i::2]), 1)) for i in (0, 1))
     return Planted(pid, plan, called, returned, daemon.hitches(pid))

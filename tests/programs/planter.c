@@ -32,6 +32,8 @@ static const struct {
 	WAY(large_draw),
 	WAY(small_draws),
 	WAY(first_draw),
+	WAY(unchecked_link),
+	WAY(mixed_work),
 	WAY(spin),
 	WAY(sleep),
 	WAY(poll),

@@ -16,7 +16,6 @@ static const char heavy_source[] = "uniform int rounds; void main() { vec4 c = g
 
 static GLubyte pixels[TEXTURE_SIZE * TEXTURE_SIZE * 4];
 static GLuint heavy_program;
-static uint64_t heavy_draw_ns;
 
 static void attach(GLuint program, GLenum type, const char *source)
 {
@@ -28,14 +27,21 @@ static void attach(GLuint program, GLenum type, const char *source)
 	glDeleteShader(shader);
 }
 
-static GLuint build(const char *vertex, const char *fragment)
+static GLuint link_new(const char *vertex, const char *fragment)
 {
 	GLuint program = glCreateProgram();
-	GLint linked = 0;
 
 	attach(program, GL_VERTEX_SHADER, vertex);
 	attach(program, GL_FRAGMENT_SHADER, fragment);
 	glLinkProgram(program);
+	return program;
+}
+
+static GLuint build(const char *vertex, const char *fragment)
+{
+	GLuint program = link_new(vertex, fragment);
+	GLint linked = 0;
+
 	glGetProgramiv(program, GL_LINK_STATUS, &linked);
 	REQUIRE(linked);
 	return program;
@@ -54,18 +60,66 @@ static const char *novel_source(const char *input, const char *output)
 	return source;
 }
 
+static void draw_heavy(void)
+{
+	glRecti(-1, -1, 1, 1);
+}
+
+static void make_mipmaps(void)
+{
+	glGenerateMipmap(GL_TEXTURE_2D);
+}
+
+static void draw_large(void)
+{
+	glDrawArrays(GL_TRIANGLES, 0, LARGE_DRAW_VERTICES);
+}
+
+static void draw_small(void)
+{
+	glDrawArrays(GL_TRIANGLES, 0, SMALL_DRAW_VERTICES);
+}
+
+/* These can return before their work is done, so the clock cannot say when to stop repeating. */
+static struct work {
+	void (*call)(void);
+	uint64_t each_ns;
+} heavy = { .call = draw_heavy }, mipmaps = { .call = make_mipmaps },
+  large = { .call = draw_large }, small = { .call = draw_small };
+
+/* The first round also compiles, which must not be mistaken for what is planted. */
+static void measure(struct work *work)
+{
+	work->each_ns = UINT64_MAX;
+	for (int round = 0; round < 6; round++) {
+		uint64_t start_ns = monotonic_ns(), ns;
+
+		for (int i = 0; i < 4; i++)
+			work->call();
+		glFinish();
+		ns = (monotonic_ns() - start_ns) / 4;
+		work->each_ns = ns < work->each_ns ? ns : work->each_ns;
+	}
+}
+
+static void repeat(const struct work *work, uint64_t ns)
+{
+	for (uint64_t i = 0; i <= ns / work->each_ns; i++)
+		work->call();
+}
+
 /* The renderer's threads do the work later, when something waits for it. */
-static void queue_draws(uint64_t count)
+static void queue_work(uint64_t ns)
 {
 	glUseProgram(heavy_program);
-	for (uint64_t i = 0; i < count; i++)
-		glRecti(-1, -1, 1, 1);
+	repeat(&heavy, ns);
 	glUseProgram(0);
 }
 
-static void queue_work(uint64_t ns)
+/* With threaded GL, it waits for all that came before. */
+static void upload_one_pixel(void)
 {
-	queue_draws(ns / heavy_draw_ns + 1);
+	glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
 }
 
 void plants_prepare_gl(void)
@@ -86,20 +140,12 @@ void plants_prepare_gl(void)
 	glUseProgram(heavy_program);
 	glUniform1i(glGetUniformLocation(heavy_program, "rounds"), 30);
 
-	/* A first use compiles, which must not be mistaken for what is planted. */
+	measure(&heavy);
+	glUseProgram(0);
 	plant_texture(0);
-	plant_mipmaps(0);
-	plant_large_draw(0);
-	plant_small_draws(0);
-	heavy_draw_ns = UINT64_MAX;
-	for (int round = 0; round < 6; round++) {
-		uint64_t start_ns = monotonic_ns(), ns;
-
-		queue_draws(4);
-		glFinish();
-		ns = (monotonic_ns() - start_ns) / 4;
-		heavy_draw_ns = ns < heavy_draw_ns ? ns : heavy_draw_ns;
-	}
+	measure(&mipmaps);
+	measure(&large);
+	measure(&small);
 	plant_read_pixels(0);
 }
 
@@ -141,20 +187,36 @@ void plant_swap(uint64_t ns)
 
 void plant_mipmaps(uint64_t ns)
 {
-	REPEAT_FOR(ns)
-		glGenerateMipmap(GL_TEXTURE_2D);
+	repeat(&mipmaps, ns);
 }
 
 void plant_large_draw(uint64_t ns)
 {
-	REPEAT_FOR(ns)
-		glDrawArrays(GL_TRIANGLES, 0, LARGE_DRAW_VERTICES);
+	repeat(&large, ns);
 }
 
 void plant_small_draws(uint64_t ns)
 {
-	REPEAT_FOR(ns)
-		glDrawArrays(GL_TRIANGLES, 0, SMALL_DRAW_VERTICES);
+	repeat(&small, ns);
+}
+
+void plant_mixed_work(uint64_t ns)
+{
+	repeat(&mipmaps, ns / 2);
+	repeat(&large, ns / 2);
+	upload_one_pixel();
+}
+
+/* As engines do that ask for no status, so as not to wait. */
+void plant_unchecked_link(uint64_t ns)
+{
+	REPEAT_FOR(ns) {
+		GLuint program =
+			link_new(vertex_source, novel_source("gl_FragCoord", "gl_FragColor"));
+
+		upload_one_pixel();
+		glDeleteProgram(program);
+	}
 }
 
 /* A software renderer compiles a vertex shader at its first draw, which outweighs the link. */
@@ -166,5 +228,6 @@ void plant_first_draw(uint64_t ns)
 		glUseProgram(program);
 		glDrawArrays(GL_TRIANGLES, 0, 3);
 		glUseProgram(0);
+		upload_one_pixel();
 	}
 }

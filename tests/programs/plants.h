@@ -8,7 +8,8 @@ typedef void plant_fn(uint64_t ns);
 /* These need a GL context, and a software renderer so that none of them turns into an ioctl. */
 void plants_prepare_gl(void);
 plant_fn plant_compile, plant_texture, plant_buffer, plant_finish, plant_read_pixels, plant_swap,
-	plant_mipmaps, plant_large_draw, plant_small_draws, plant_first_draw;
+	plant_mipmaps, plant_large_draw, plant_small_draws, plant_first_draw, plant_unchecked_link,
+	plant_mixed_work;
 
 /* These need nothing. */
 plant_fn plant_spin, plant_sleep, plant_poll, plant_lock;

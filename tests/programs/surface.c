@@ -58,8 +58,14 @@ static void open_glx(bool getproc)
 static void open_egl(EGLenum platform, void *native, void *native_window, EGLint visual,
 		     bool getproc)
 {
-	static const EGLint wanted[] = { EGL_RED_SIZE, 8, EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT,
-					 EGL_NONE };
+	static const EGLint size[] = { EGL_WIDTH, SIZE, EGL_HEIGHT, SIZE, EGL_NONE };
+	const EGLint wanted[] = { EGL_RED_SIZE,
+				  8,
+				  EGL_RENDERABLE_TYPE,
+				  EGL_OPENGL_BIT,
+				  EGL_SURFACE_TYPE,
+				  native_window ? EGL_WINDOW_BIT : EGL_PBUFFER_BIT,
+				  EGL_NONE };
 	EGLConfig configs[256], config = NULL;
 	EGLint count = 0, id = 0;
 
@@ -68,10 +74,12 @@ static void open_egl(EGLenum platform, void *native, void *native_window, EGLint
 	REQUIRE(GL(eglChooseConfig)(display, wanted, configs, 256, &count));
 	for (EGLint i = 0; i < count && !config; i++)
 		if (GL(eglGetConfigAttrib)(display, configs[i], EGL_NATIVE_VISUAL_ID, &id) &&
-		    id == visual)
+		    (id == visual || !native_window))
 			config = configs[i];
 	REQUIRE(config);
-	surface = GL(eglCreatePlatformWindowSurface)(display, config, native_window, NULL);
+	surface = native_window
+			  ? GL(eglCreatePlatformWindowSurface)(display, config, native_window, NULL)
+			  : GL(eglCreatePbufferSurface)(display, config, size);
 	REQUIRE(GL(eglMakeCurrent)(display, surface, surface,
 				   GL(eglCreateContext)(display, config, EGL_NO_CONTEXT, NULL)));
 	egl_swap = getproc ? (void *)GL(eglGetProcAddress)("eglSwapBuffers")
@@ -88,6 +96,10 @@ void surface_open(const char *api, bool getproc)
 		gbm = gbm_surface_create(device, SIZE, SIZE, GBM_FORMAT_XRGB8888,
 					 GBM_BO_USE_RENDERING);
 		open_egl(EGL_PLATFORM_GBM_KHR, device, gbm, GBM_FORMAT_XRGB8888, getproc);
+		return;
+	}
+	if (strcmp(api, "surfaceless") == 0) {
+		open_egl(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL, 0, getproc);
 		return;
 	}
 	open_window();

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 
 /*
- * The API is glx or egl, or in the guest gbm for virgl and vgem for software. With getproc, the
- * swap function comes from GetProcAddress.
+ * The API is glx, egl or surfaceless, or in the guest gbm for virgl and vgem for software. With
+ * getproc, the swap function comes from GetProcAddress.
  */
 void surface_open(const char *api, bool getproc);
 

@@ -7,9 +7,7 @@ import signal
 import pytest
 
 from harness import BUILD, PROGRAMS, wait_for, with_mount
-from planting import plant
-
-GL_WAYS = ["compile", "texture", "buffer", "finish", "read_pixels", "swap", "mipmaps", "large_draw"]
+from planting import GL_WAYS, plant
 
 pytestmark = pytest.mark.alone
 
@@ -19,7 +17,7 @@ def by_way(planted):
 
 
 def test_slow_gl_calls_are_named_unasked(daemon, display):
-    planted = plant(daemon, "egl", [*GL_WAYS, "first_draw", "small_draws"], 2, 200, DISPLAY=display)
+    planted = plant(daemon, "egl", [*GL_WAYS, "small_draws"], 2, 200, DISPLAY=display)
     assert [way for way, _ in planted.wrong()] == ["small_draws"]
     hitches = by_way(planted)
     assert re.fullmatch("glCompileShader|glLinkProgram", hitches["compile"]["gl_function"])

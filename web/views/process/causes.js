@@ -16,6 +16,7 @@ const CAUSES = {
   upload: ["Upload", "--purple", WEDGE],
   gl_sync: ["GL sync", "--orange", CROSS],
   gl_call: ["GL call", "--orange", CIRCLE],
+  driver_thread: ["Driver's thread", "--orange", DIAMOND],
   present: ["Swap", "--sky", WEDGE],
   disk_io: ["Disk I/O", "--sky", DIAMOND],
   cpu: ["CPU", "--green", CIRCLE],

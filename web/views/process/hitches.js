@@ -76,9 +76,18 @@ function counterLines(counters) {
 /** @param {Json} hitch */
 function contextOf(hitch) {
   const context = hitch.context ?? {},
-    thread = context.waited_for_thread;
+    thread = context.waited_for_thread,
+    queued = context.driver_thread;
   return facts([
     ["Blamed", [...new Set([hitch.detail, hitch.gl_function])].filter(Boolean).join(", during ")],
+    ["First draw", context.first_draw && "with a new program, which the driver then compiles"],
+    [
+      "Driver's thread",
+      queued &&
+        [figure(queued.time_ms, "ms"), listOf(queued.candidates).join(" or ")]
+          .filter(Boolean)
+          .join(", queued by "),
+    ],
     ["Waited for", thread && `thread ${thread.name} (${thread.tid})`],
     [
       "Ioctls",

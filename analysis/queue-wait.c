@@ -1,0 +1,77 @@
+#include "analysis/queue-wait.h"
+
+/* On a busy machine the driver's thread needs up to this many times its CPU time. */
+#define STARVATION_MAX 4
+
+enum cause queued_cause(const struct queue_wait *wait)
+{
+	const struct queued_call *calls = wait->candidates;
+
+	/* Compiling and linking are one piece of work, but two other calls have nothing in common.
+	 */
+	for (size_t i = 1; i < wait->candidate_count; i++)
+		if (calls[i].cause != calls[0].cause || calls[i].cause == CAUSE_GL_CALL)
+			return CAUSE_DRIVER_THREAD;
+	if (wait->candidate_count == 0 || calls[0].cause == CAUSE_GL_SYNC)
+		return CAUSE_DRIVER_THREAD;
+	return calls[0].cause;
+}
+
+static bool waits_for_gpu(const struct call_part *call)
+{
+	return call->cause == CAUSE_GL_SYNC || call->cause == CAUSE_PRESENT;
+}
+
+/* Takes time that a call spent blocked, or first the time that it spent on a CPU. */
+static uint64_t take(struct frame_parts *parts, struct call_part *call, uint64_t ns, bool cpu_first)
+{
+	uint64_t cpu_ns = call->own_ns - call->blocked_ns;
+
+	ns = MIN(ns, MIN(call->own_ns, parts->ns[call->cause]));
+	call->blocked_ns = SUB_OR_ZERO(call->blocked_ns, cpu_first ? SUB_OR_ZERO(ns, cpu_ns) : ns);
+	call->own_ns -= ns;
+	parts->ns[call->cause] -= ns;
+	return ns;
+}
+
+/* The driver's CPU time is the evidence that a blocked call waited for it, and not for the GPU. */
+static uint64_t take_blocked(struct frame_parts *parts, bool of_gpu_waits, uint64_t *driver_ns)
+{
+	uint64_t blocked_ns = 0, allowed_ns = *driver_ns, taken_ns = 0;
+	struct call_part *call, *end = parts->calls + parts->call_count;
+
+	for (call = parts->calls; call < end; call++)
+		blocked_ns += waits_for_gpu(call) == of_gpu_waits ? call->blocked_ns : 0;
+	if (!of_gpu_waits && blocked_ns <= STARVATION_MAX * allowed_ns)
+		allowed_ns = blocked_ns;
+	for (call = parts->calls; call < end; call++)
+		if (waits_for_gpu(call) == of_gpu_waits)
+			taken_ns += take(parts, call, MIN(call->blocked_ns, allowed_ns - taken_ns),
+					 false);
+	*driver_ns = SUB_OR_ZERO(*driver_ns, taken_ns);
+	return taken_ns;
+}
+
+uint64_t claim_queue_wait(const struct queue_wait *wait, struct frame_parts *parts)
+{
+	uint64_t driver_ns = wait->driver_cpu_ns, moved_ns = 0;
+
+	for (struct call_part *call = parts->calls; call < parts->calls + parts->call_count;
+	     call++) {
+		uint64_t blocked_ns = call->blocked_ns;
+
+		moved_ns += take(parts, call, call->queued_ns, true);
+		driver_ns = SUB_OR_ZERO(driver_ns, blocked_ns - call->blocked_ns);
+	}
+	moved_ns += take_blocked(parts, false, &driver_ns);
+	moved_ns += take_blocked(parts, true, &driver_ns);
+	/* Any call blocks while the queue is full, also one that is not timed. */
+	if (!wait->all_calls_timed) {
+		uint64_t slept_ns = MIN(parts->ns[CAUSE_SLEEP], driver_ns);
+
+		parts->ns[CAUSE_SLEEP] -= slept_ns;
+		moved_ns += slept_ns;
+	}
+	parts->ns[queued_cause(wait)] += moved_ns;
+	return moved_ns;
+}

@@ -1,0 +1,327 @@
+#include "gl-shim/queued-calls.h"
+
+#include <string.h>
+
+#include "gl-shim/backlog.h"
+#include "gl-shim/driver-threads.h"
+#include "gl-shim/frames.h"
+#include "gl-shim/functions.h"
+#include "gl-shim/timing.h"
+#include "gl-shim/uploads.h"
+
+#define FUNCTIONS_MAX 16
+/* Mesa hands a batch to its thread after this many calls at most. Until then any call may run it.
+ */
+#define BATCH_CALLS 1024
+/* Even an upload that is converted or compressed on the way takes no longer than this. */
+#define UPLOAD_NS_PER_BYTE 200
+#define READING_GAP_NS (5 * NS_PER_MS)
+/* A candidate must weigh this fraction of the heaviest: 1 in 4. */
+#define LIGHTEST_CANDIDATE 4
+#define MANY_MORE_DRAWS 50
+
+/* A function that can be much work, in this frame and in the last that was on time. */
+struct work {
+	uint64_t weight_ns; /* the length of the calls that may have waited for it */
+	uint32_t count, usual_count;
+	uint16_t function;
+	uint8_t call_class;
+	bool is_pending; /* unusual, and no call has emptied the queue since */
+};
+
+static SHIM_THREAD_LOCAL struct queue {
+	struct work work[FUNCTIONS_MAX];
+	unsigned int work_count;
+	uint64_t frame_start_ns, read_ns, swap_cpu_ns, swap_wait_ns;
+	uint64_t usual_frame_ns, usual_cpu_ns, usual_draws;
+	uint64_t suspected_ns; /* in calls that some work has been weighed with */
+	bool has_queued_time, has_compiles;
+} queue;
+
+RARE_CODE void queued_calls_meet_context(void)
+{
+	KEEP_ERRNO_IN_SCOPE;
+
+	shim_thread.is_threaded = driver_threads_find();
+}
+
+static bool is_compile(enum call_class call_class)
+{
+	return call_class == CLASS_COMPILE || call_class == CLASS_FIRST_DRAW;
+}
+
+static bool is_unusual(const struct work *work)
+{
+	return work->count > 2 * work->usual_count || (work->count && is_compile(work->call_class));
+}
+
+/* NULL if there is no room. */
+static struct work *count_work(unsigned int function, enum call_class call_class)
+{
+	struct work *work = queue.work, *end = work + queue.work_count;
+
+	while (work < end && (work->function != function || work->call_class != call_class))
+		work++;
+	if (work == queue.work + FUNCTIONS_MAX)
+		return NULL;
+	if (work == end)
+		queue.work[queue.work_count++] =
+			(struct work){ .function = (uint16_t)function, .call_class = call_class };
+	work->count++;
+	/* The compilers are not read in other frames, so their count starts here. */
+	if (is_compile(call_class) && !queue.has_compiles) {
+		KEEP_ERRNO_IN_SCOPE;
+
+		queue.has_compiles = true;
+		driver_threads_take_cpu_ns(DRIVER_COMPILER);
+	}
+	return work;
+}
+
+static void suspect_pending(uint64_t ns)
+{
+	for (struct work *work = queue.work; work < queue.work + queue.work_count; work++)
+		work->weight_ns += work->is_pending ? ns : 0;
+	queue.suspected_ns += ns;
+}
+
+static void drain(void)
+{
+	for (struct work *work = queue.work; work < queue.work + queue.work_count; work++)
+		work->is_pending = false;
+	shim_thread.has_pending_work = false;
+}
+
+static bool can_be_much_work(const struct timed_call *call)
+{
+	unsigned int queueing = functions[call->function].queueing;
+	uint64_t ns = call->end_ns - call->start_ns;
+
+	if (call->uploaded_bytes && (call->uploaded_bytes < TIMED_BYTES ||
+				     ns > LONG_CALL_NS + call->uploaded_bytes * UPLOAD_NS_PER_BYTE))
+		return false;
+	return call->call_class == CLASS_FIRST_DRAW || queueing & IS_WORK ||
+	       (queueing & IS_WORK_IF_LARGE && (call->is_large || timing_covers_all()));
+}
+
+/* How much of a long call was for the queue. A wait for the GPU uses no CPU, and is left. */
+static uint64_t time_for_queue(const struct timed_call *call, bool is_work)
+{
+	uint64_t ns = call->end_ns - call->start_ns;
+
+	if (call->call_class == CLASS_SYNC)
+		return shim_thread.has_pending_work && call->cpu_ns != CALL_CPU_UNKNOWN_NS
+			       ? MIN(MAX(call->cpu_ns, call->queued_ns), ns)
+			       : 0;
+	if (shim_thread.has_pending_work)
+		return ns;
+	/* glClear is where a driver waits for the back buffer. */
+	return is_work || call->call_class == CLASS_COMPILE ||
+			       functions[call->function].queueing & MAY_BLOCK
+		       ? 0
+		       : ns;
+}
+
+/* A read into a buffer is queued like any other call. */
+static bool always_drains(unsigned int function)
+{
+	return functions[function].queueing & DRAINS &&
+	       !(functions[function].call_class == CLASS_SYNC &&
+		 *pixel_buffer(GL_PIXEL_PACK_BUFFER));
+}
+
+void queued_calls_note(struct timed_call *call)
+{
+	unsigned int queueing = functions[call->function].queueing;
+	uint64_t ns = call->end_ns - call->start_ns;
+	uint64_t cpu_ns = call->cpu_ns == CALL_CPU_UNKNOWN_NS
+				  ? 0
+				  : SUB_OR_ZERO(call->cpu_ns, call->queued_ns);
+	bool is_work = can_be_much_work(call);
+	struct work *work =
+		is_work ? count_work(functions[call->function].core, call->call_class) : NULL;
+	/* A long call that had no queue to wait for, or that computed, has done its work itself. */
+	bool drains = always_drains(call->function) ||
+		      (queueing & DRAINS_WITH_PIXELS && call->uploaded_bytes) ||
+		      (ns >= LONG_CALL_NS && (!shim_thread.has_pending_work || 2 * cpu_ns > ns));
+
+	if (ns >= LONG_CALL_NS) {
+		call->queued_ns = time_for_queue(call, is_work);
+		queue.has_queued_time |= call->queued_ns > 0;
+	}
+	if (ns >= LONG_CALL_NS && shim_thread.has_pending_work) {
+		suspect_pending(ns);
+		/* Its own CPU time can be its own work, or the rest of the queue. */
+		if (work && !work->is_pending)
+			work->weight_ns += cpu_ns;
+	}
+	if (drains) {
+		drain();
+	} else if (work && is_unusual(work)) {
+		work->is_pending = shim_thread.has_pending_work = true;
+		if (!timing_covers_all())
+			timing_cover_next(BATCH_CALLS);
+	}
+}
+
+/* Mesa answers any question only once its queue is empty, and this one changes nothing. */
+static uint64_t await_queue(void)
+{
+	KEEP_ERRNO_IN_SCOPE;
+	const struct driver *driver = shim_thread.in_begin ? NULL : context_driver();
+	uint64_t start_ns = monotonic_ns();
+	/* The queue can call the program's debug callback, and through that the shim. */
+	const struct slot *slot = shim_thread.slot;
+	void *real = shim_thread.real;
+
+	if (driver)
+		DRIVER_FUNCTION(driver, glGetString)(GL_VENDOR);
+	shim_thread.slot = slot;
+	shim_thread.real = real;
+	return monotonic_ns() - start_ns;
+}
+
+uint64_t queued_calls_before_wait(unsigned int function)
+{
+	return functions[function].call_class == CLASS_SYNC && always_drains(function)
+		       ? await_queue()
+		       : 0;
+}
+
+void queued_calls_before_swap(void)
+{
+	queue.swap_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	queue.swap_wait_ns = await_queue();
+}
+
+/* Small draws are not timed, so only their number tells. */
+static bool has_many_more_draws(uint64_t draws)
+{
+	for (const struct work *work = queue.work; work < queue.work + queue.work_count; work++)
+		if (function_draws(work->function) && work->count > work->usual_count)
+			draws = SUB_OR_ZERO(draws, work->count - work->usual_count);
+	return draws > 2 * queue.usual_draws + MANY_MORE_DRAWS;
+}
+
+/* The heaviest that is left; of equals, the one that came later. NULL if there is none. */
+static struct work *heaviest(void)
+{
+	struct work *found = NULL;
+
+	for (struct work *work = queue.work; work < queue.work + queue.work_count; work++)
+		if (work->weight_ns && (!found || work->weight_ns >= found->weight_ns))
+			found = work;
+	return found;
+}
+
+static void send_candidate(struct shim_frame *record, const char *name, enum call_class call_class)
+{
+	memset(record->queued.function, 0, sizeof(record->queued.function));
+	memcpy(record->queued.function, name, strnlen(name, GL_NAME_SIZE - 1));
+	record->call = call_class;
+	backlog_add(record);
+	record->queued.rank++;
+}
+
+static void send_candidates(struct shim_frame *record, uint64_t draws)
+{
+	bool names_draws = has_many_more_draws(draws);
+	struct work *work = heaviest();
+	uint64_t least_ns = work ? work->weight_ns / LIGHTEST_CANDIDATE : 0;
+
+	for (; work && work->weight_ns >= least_ns &&
+	       record->queued.rank + names_draws < QUEUED_CANDIDATES_MAX;
+	     work = heaviest()) {
+		send_candidate(record, function_name(work->function), work->call_class);
+		work->weight_ns = 0;
+	}
+	if (names_draws)
+		send_candidate(record, "glDraw*", CLASS_OTHER);
+	if (record->queued.rank == 0)
+		send_candidate(record, "", CLASS_OTHER);
+}
+
+static RARE_CODE void report_late_frame(const struct shim_frame *frame, uint64_t cpu_ns)
+{
+	struct shim_frame record = {
+		.kind = RECORD_QUEUED,
+		.number = frame->number,
+		.window = frame->window,
+		.tid = frame->tid,
+		.start_ns = queue.frame_start_ns,
+		.end_ns = frame->end_ns,
+		.flags = shim_thread.calls_to_time ? FRAME_ALL_CALLS_TIMED : 0,
+	};
+
+	if (shim_thread.has_pending_work) {
+		uint64_t own_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - queue.swap_cpu_ns;
+
+		record.queued_us = record_us(MAX(own_ns, queue.swap_wait_ns));
+		suspect_pending(frame->end_ns - frame->swap_ns);
+	}
+	/* A driver starts more compilers as it needs them. */
+	if (queue.has_compiles && driver_threads_find())
+		cpu_ns += driver_threads_take_cpu_ns(DRIVER_COMPILER);
+	if (cpu_ns + record.queued_us * NS_PER_US < LONG_CALL_NS && !queue.has_queued_time)
+		return;
+	record.queued.driver_cpu_us = record_us(cpu_ns);
+	/* What no timed call has waited for can be any of the frame's unusual work. */
+	for (struct work *work = queue.work; work < queue.work + queue.work_count; work++)
+		if (is_unusual(work))
+			work->weight_ns += 1 + SUB_OR_ZERO(cpu_ns, queue.suspected_ns);
+	send_candidates(&record, gl_count(&frame->counts, COUNT_DRAWS));
+}
+
+/* It falls fast and rises slowly, so that hitches do not become the usual. */
+static void follow(uint64_t *usual, uint64_t value)
+{
+	*usual = !*usual          ? value
+		 : value < *usual ? (*usual + value) / 2
+				  : *usual + (value - *usual) / 32;
+}
+
+static void begin_frame(bool was_late)
+{
+	unsigned int kept = 0;
+
+	for (struct work *work = queue.work; work < queue.work + queue.work_count; work++) {
+		uint32_t usual = was_late ? MIN(work->usual_count, work->count) : work->count;
+
+		if (usual)
+			queue.work[kept++] = (struct work){ .usual_count = usual,
+							    .function = work->function,
+							    .call_class = work->call_class };
+	}
+	queue.work_count = kept;
+	queue.suspected_ns = 0;
+	queue.has_queued_time = queue.has_compiles = shim_thread.has_pending_work = false;
+}
+
+SWAP_CODE void queued_calls_end_frame(const struct shim_frame *frame)
+{
+	uint64_t ns = queue.frame_start_ns ? frame->end_ns - queue.frame_start_ns : 0;
+	bool is_late = queue.usual_frame_ns && ns > queue.usual_frame_ns + queue.usual_frame_ns / 4;
+
+	if (frame->end_ns - queue.read_ns >= READING_GAP_NS) {
+		uint64_t cpu_ns = driver_threads_take_cpu_ns(DRIVER_QUEUE);
+
+		if (is_late)
+			report_late_frame(frame, SUB_OR_ZERO(cpu_ns, queue.usual_cpu_ns));
+		follow(&queue.usual_cpu_ns, cpu_ns);
+		queue.read_ns = frame->end_ns;
+	}
+	if (!is_late)
+		queue.usual_draws = gl_count(&frame->counts, COUNT_DRAWS);
+	follow(&queue.usual_frame_ns, ns);
+	queue.frame_start_ns = frame->end_ns;
+	begin_frame(is_late);
+}
+
+/* The driver's threads stay with the parent. */
+static void forget_parent(void)
+{
+	queue = (struct queue){ 0 };
+	shim_thread.is_threaded = shim_thread.has_pending_work = false;
+}
+
+AFTER_FORK(forget_parent)

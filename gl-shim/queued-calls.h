@@ -1,0 +1,24 @@
+/*
+ * With threaded GL a call only queues its work, and a later call waits for the queue, or runs the
+ * rest of it. This follows what a frame has queued, so that the later call is not blamed.
+ * docs/hitches.md has the rules.
+ */
+#pragma once
+
+#include "gl-shim/call-log.h"
+
+/* After this thread's first swap with a context: sets shim_thread.is_threaded. */
+void queued_calls_meet_context(void);
+
+/* The rest is only for a thread that is_threaded. Completes the call's queued_ns. */
+void queued_calls_note(struct timed_call *call);
+
+/*
+ * With pending work, before a call that will wait for the queue and then perhaps for the GPU: does
+ * the first of those waits ahead of it, to tell the two apart. Returns how long that took.
+ */
+uint64_t queued_calls_before_wait(unsigned int function);
+void queued_calls_before_swap(void);
+
+/* For a late frame, sends what it may have waited for. */
+void queued_calls_end_frame(const struct shim_frame *frame);
