@@ -9,6 +9,19 @@
 
 #define COMPILER_NAME "gpad-vk-compiler"
 
+/* Where the compiler gets its device from. Its first argument is this number. */
+enum device_source {
+	DEVICE_INSTALLED,
+	DEVICE_RADV_NULL, /* up to Mesa 25 */
+	DEVICE_AMDGPU_SHIM,
+	DEVICE_NOUVEAU_SHIM,
+	DEVICE_SOURCES
+};
+
+/* The errors of a greeting after which another source is worth trying. */
+#define NO_DRM_SHIM "Mesa's drm-shim is not installed"
+#define NO_SUCH_DEVICE "Vulkan finds no such device"
+
 #define LOCATIONS_MAX 32U
 #define DESCRIPTORS_MAX 256U
 

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "common/parse.h"
 #include "common/text.h"
 
 #define DEVICES_MAX 16
@@ -89,12 +90,24 @@ static json_t *greet(struct device *self, VkPhysicalDevice physical)
 			 driver.driverID == VK_DRIVER_ID_MESA_RADV);
 }
 
-static json_t *choose(struct device *self, VkInstance instance, bool is_null, unsigned int number)
+/* A real GPU beside the made-up one must not be taken for it. RADV has the family in the name. */
+static bool is_wanted(const struct target *target, const char *device_name)
+{
+	if (target->source == DEVICE_NOUVEAU_SHIM)
+		return strstr(device_name, "NVK");
+	return target->source == DEVICE_INSTALLED ||
+	       (strstr(device_name, "RADV") && strcasestr(device_name, target->name));
+}
+
+static json_t *choose(struct device *self, VkInstance instance, const struct target *target)
 {
 	VkPhysicalDevice devices[DEVICES_MAX];
 	uint32_t count = DEVICES_MAX, reporting = 0;
+	uint64_t number = 1;
 	char others[512] = "";
 
+	if (target->source == DEVICE_INSTALLED)
+		parse_uint(target->name, 1, UINT16_MAX, &number);
 	if (!instance || self->EnumeratePhysicalDevices(instance, &count, devices) < 0)
 		count = 0;
 	for (uint32_t i = 0; i < count; i++) {
@@ -102,14 +115,13 @@ static json_t *choose(struct device *self, VkInstance instance, bool is_null, un
 
 		self->GetPhysicalDeviceProperties(devices[i], &own);
 		if (own.apiVersion >= VK_API_VERSION_1_2 && can_report(self, devices[i]) &&
-		    (!is_null || strstr(own.deviceName, "Null hardware")) && ++reporting == number)
+		    is_wanted(target, own.deviceName) && ++reporting == number)
 			return greet(self, devices[i]);
 		text_append(others, sizeof(others), ", ", own.deviceName);
 	}
 	text_make_printable(others);
-	if (is_null)
-		return failure("RADV's null device is not there: install mesa-vulkan-drivers, in a "
-			       "version that has it, or use --gpu installed");
+	if (target->source != DEVICE_INSTALLED)
+		return failure(NO_SUCH_DEVICE);
 	if (reporting)
 		return failure("only %u of the installed GPUs can report", reporting);
 	return failure("no installed GPU has a Vulkan 1.2 driver with " REPORTING
@@ -117,7 +129,7 @@ static json_t *choose(struct device *self, VkInstance instance, bool is_null, un
 		       count ? others : "no device");
 }
 
-json_t *device_open(struct device *self, const char *family, unsigned int number)
+json_t *device_open(struct device *self, const struct target *target)
 {
 	const VkApplicationInfo application = { .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
 						.pApplicationName = "gpad",
@@ -136,5 +148,5 @@ json_t *device_open(struct device *self, const char *family, unsigned int number
 #define LOAD(name) self->name = instance ? (PFN_vk##name)find(instance, "vk" #name) : NULL;
 	VULKAN_FUNCTIONS(LOAD)
 #undef LOAD
-	return choose(self, instance, family, family ? 1 : number);
+	return choose(self, instance, target);
 }

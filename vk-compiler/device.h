@@ -6,6 +6,7 @@
 #include <vulkan/vulkan.h>
 
 #include "common/macros.h"
+#include "vk-compiler/drivers.h"
 
 /* clang-format off */
 #define VULKAN_FUNCTIONS(X) \
@@ -27,10 +28,10 @@ struct device {
 };
 
 /*
- * RADV's null device for a family, or with none, the installed device of that number among those
- * that report. Returns the greeting: its "name" and "driver", or an "error". It lives until exit.
+ * Installed devices are numbered among those that report. Returns the greeting: the device's "name"
+ * and "driver", or an "error". The device lives until exit.
  */
-json_t *device_open(struct device *self, const char *family, unsigned int number);
+json_t *device_open(struct device *self, const struct target *target);
 
 /* An answer that has only this "error". */
 json_t *failure(const char *format, ...) _printf_(1, 2);

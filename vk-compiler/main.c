@@ -1,6 +1,6 @@
 /*
- * gpad-vk-compiler FAMILY|NUMBER [unscheduled]: has a Vulkan driver compile what gpactl sends. It
- * is a program of its own because RADV takes its family from the environment, once, and because a
+ * gpad-vk-compiler SOURCE NAME [unscheduled]: has a Vulkan driver compile what gpactl sends. It is
+ * a program of its own because Mesa takes its GPU from the environment, once, and because a
  * compiler can crash or hang.
  */
 #include <poll.h>
@@ -63,36 +63,23 @@ static bool serve(const struct device *device)
 	return is_sent;
 }
 
-static void set_up_drivers(const char *family, bool is_unscheduled)
-{
-	setenv("VK_LOADER_LAYERS_DISABLE", "~implicit~", true);
-	setenv("MESA_SHADER_CACHE_DISABLE", "true", true);
-	/* Culling would add some 200 instructions of the driver's to a vertex shader. */
-	setenv("RADV_DEBUG", "nonggc", true);
-	setenv("ACO_DEBUG", is_unscheduled ? "nosched" : "", true);
-	if (!family)
-		return;
-	setenv("RADV_FORCE_FAMILY", family, true);
-	/* Another driver would wake its GPU. */
-	setenv("VK_LOADER_DRIVERS_SELECT", "*radeon*", false);
-}
-
 int main(int argc, char **argv)
 {
 	const struct compile_request empty = { .stage = STAGE_COMPUTE,
 					       .words[STAGE_COMPUTE] = ARRAY_SIZE(empty_shader) };
 	struct device device = { 0 };
-	uint64_t number = 0;
-	const char *family;
+	struct target target;
+	uint64_t source;
 	json_t *greeting;
 
-	if (argc < 2) {
+	if (argc < 3 || parse_uint(argv[1], 0, DEVICE_SOURCES - 1, &source) < 0) {
 		log_error("this program is for 'gpactl shader' to run");
 		return EXIT_USAGE;
 	}
-	family = parse_uint(argv[1], 1, UINT16_MAX, &number) < 0 ? argv[1] : NULL;
-	set_up_drivers(family, argc > 2);
-	greeting = device_open(&device, family, (unsigned int)number);
+	target = (struct target){ (enum device_source)source, argv[2], argc > 3 };
+	greeting = drivers_set_up(&target, argv);
+	if (!greeting)
+		greeting = device_open(&device, &target);
 	/* It has as many waves as a SIMD can hold, and shows that the family works at all. */
 	if (device.handle)
 		json_object_set_new(greeting, "empty", compile(&device, &empty, empty_shader));

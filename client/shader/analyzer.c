@@ -58,6 +58,11 @@ int analyzer_open(struct analyzer *self, struct client_error *error)
 		struct compiler *compiler = &self->targets[i].compilers[BUILD_PLAIN];
 
 		self->targets[i].is_usable = compiler_meet(compiler, deadline, &reason) >= 0;
+		if (self->targets[i].is_usable && compiler_stand_in(compiler))
+			notes_add(
+				notes,
+				"this Mesa lacks %s, so the figures are for %s, of its generation",
+				compiler->gpu->name, compiler_stand_in(compiler));
 		if (self->targets[i].is_usable)
 			json_array_append_new(gpus, describe_gpu(compiler));
 		else if (self->gpus.are_default)

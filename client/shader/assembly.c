@@ -32,15 +32,17 @@ static const struct kind {
 	double slots;
 } kinds[] = {
 	{ "v_interp*", MIX_INTERPOLATION, UNIT_ARITHMETIC, 1 },
-	{ "lds_@(param|direct)_load", MIX_INTERPOLATION, UNIT_ARITHMETIC, 0 },
+	{ "?(l)ds_@(param|direct)_load", MIX_INTERPOLATION, UNIT_ARITHMETIC, 0 },
 	{ "v_@(rcp|rsq|sqrt)_f64*", MIX_TRANSCENDENTAL, UNIT_ARITHMETIC, SLOTS_DOUBLE },
-	{ "v_@(rcp|rsq|sqrt|log|exp|sin|cos)_*", MIX_TRANSCENDENTAL, UNIT_ARITHMETIC,
+	{ "v_?(s_)@(rcp|rsq|sqrt|log|exp|sin|cos)_*", MIX_TRANSCENDENTAL, UNIT_ARITHMETIC,
 	  SLOTS_QUARTER_RATE },
 	{ "v_*f64*", MIX_VECTOR, UNIT_ARITHMETIC, SLOTS_DOUBLE },
-	{ "v_@(mul_@(lo|hi)_[ui]32|mad_[ui]64_[ui]32)?(_e64)", MIX_VECTOR, UNIT_ARITHMETIC,
+	{ "v_@(mul_@(lo|hi)_[ui]32|mad?(_co)_[ui]64_[ui]32)?(_e64)", MIX_VECTOR, UNIT_ARITHMETIC,
 	  SLOTS_QUARTER_RATE },
 	{ "v_nop*", MIX_OTHER, UNIT_ARITHMETIC, 0 },
 	{ "v_*", MIX_VECTOR, UNIT_ARITHMETIC, 1 },
+	/* These manage the caches, and move no data. */
+	{ "@(global|buffer)_@(inv|wb|gl[01]_inv)*", MIX_OTHER, UNIT_MEMORY, 0 },
 	{ "image_@(store|atomic)*", MIX_MEMORY, UNIT_MEMORY, SLOTS_TEXEL },
 	/* Explicit gradients double what is sent. */
 	{ "image_sample*_d?(_*)", MIX_TEXTURE, UNIT_TEXTURE, 2 * SLOTS_TEXEL },
@@ -50,8 +52,9 @@ static const struct kind {
 	{ "ds_*", MIX_MEMORY, UNIT_MEMORY, -SLOTS_SHARED_WORD },
 	{ "s_?(buffer_)load*", MIX_CONSTANT_LOAD, UNIT_MEMORY, 0 },
 	{ "s_?(c)branch*", MIX_BRANCH, UNIT_ARITHMETIC, 0 },
-	{ "exp", MIX_EXPORT, UNIT_ARITHMETIC, 0 },
-	{ "s_@(wait|nop|endpgm|clause|barrier|sendmsg|setprio|delay|inst_pre|set_inst|code_end)*",
+	{ "exp?(ort)", MIX_EXPORT, UNIT_ARITHMETIC, 0 },
+	{ "s_@(wait|nop|endpgm|clause|barrier|sendmsg|setprio|delay|inst_pre|set_inst|code_end|"
+	  "prefetch|alloc_vgpr)*",
 	  MIX_OTHER, UNIT_ARITHMETIC, 0 },
 	/* These mostly serve the branches, and the marks add to them. */
 	{ "s_@(mov*|*b64*|*exec*)", MIX_SCALAR, UNIT_ARITHMETIC, 0 },

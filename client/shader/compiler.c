@@ -3,15 +3,54 @@
 #include "client/install.h"
 #include "client/lookup.h"
 #include "client/shared-file.h"
+#include "common/compiler-protocol.h"
 #include "common/fd-passing.h"
 #include "config.h"
 
+#define ATTEMPTS_MAX 5
+
+/* The ways to get a GPU's device, the best first. Only trying tells which this Mesa has. */
+struct attempts {
+	struct attempt {
+		enum device_source source;
+		const char *name;
+	} list[ATTEMPTS_MAX];
+	size_t count;
+	char number[16];
+};
+
+static void add(struct attempts *attempts, enum device_source source, const char *name)
+{
+	if (name)
+		attempts->list[attempts->count++] = (struct attempt){ source, name };
+}
+
+static void list_attempts(const struct gpu_choice *gpu, struct attempts *ret)
+{
+	const struct gpu_family unlisted = { .name = gpu->name };
+	const struct gpu_family *family = gpu->family ? gpu->family : &unlisted;
+
+	ret->count = 0;
+	snprintf(ret->number, sizeof(ret->number), "%u", gpu->installed);
+	if (gpu->installed) {
+		add(ret, DEVICE_INSTALLED, ret->number);
+	} else if (family->chipset) {
+		add(ret, DEVICE_NOUVEAU_SHIM, family->chipset);
+	} else {
+		add(ret, DEVICE_AMDGPU_SHIM, family->other_name);
+		add(ret, DEVICE_AMDGPU_SHIM, family->name);
+		add(ret, DEVICE_RADV_NULL, family->name);
+		add(ret, DEVICE_RADV_NULL, family->other_name);
+		add(ret, DEVICE_AMDGPU_SHIM, family->stand_in);
+	}
+}
+
 int compiler_start(struct compiler *self, struct client_error *error)
 {
-	const struct gpu_family *family = self->gpu->family;
-	char path[PATH_MAX], number[16];
-	const char *argv[] = { path, self->gpu->name, self->is_unscheduled ? "unscheduled" : NULL,
+	char path[PATH_MAX], source[16];
+	const char *argv[] = { path, source, NULL, self->is_unscheduled ? "unscheduled" : NULL,
 			       NULL };
+	struct attempts attempts;
 	int r;
 
 	if (self->process.pid)
@@ -22,11 +61,9 @@ int compiler_start(struct compiler *self, struct client_error *error)
 				   "libvulkan-dev, and build it again");
 	if (install_find_compiler(path, error) < 0)
 		return -ENOPKG;
-	snprintf(number, sizeof(number), "%u", self->gpu->installed);
-	if (self->gpu->installed)
-		argv[1] = number;
-	else if (family)
-		argv[1] = self->uses_newer_name ? family->newer_name : family->name;
+	list_attempts(self->gpu, &attempts);
+	snprintf(source, sizeof(source), "%d", attempts.list[self->attempt].source);
+	argv[2] = attempts.list[self->attempt].name;
 	self->has_greeted = false;
 	r = process_start(&self->process, argv, NULL, 0);
 	return r < 0 ? client_fail(error, r, "cannot run %s: %s", path, strerror(-r)) : 0;
@@ -58,35 +95,75 @@ int compiler_answer(struct compiler *self, struct deadline deadline, json_t **re
 				   r);
 }
 
-static bool is_unknown(int r, const struct client_error *error)
+/* What the attempts so far have shown. */
+struct findings {
+	bool lacks_gpu, lacks_device;
+};
+
+/* Mesa aborts on a GPU that it does not know. Returns false for any other failure. */
+static bool note_finding(struct findings *found, const char *message)
 {
-	return r == -EFAULT && strstr(error->message, "Unknown family");
+	if (strstr(message, "Unknown family") || strstr(message, "Failed to find amdgpu GPU"))
+		found->lacks_gpu = true;
+	else if (strstr(message, NO_SUCH_DEVICE) || strstr(message, "RADV_FORCE_FAMILY"))
+		found->lacks_device = true;
+	else
+		return strstr(message, NO_DRM_SHIM);
+	return true;
+}
+
+static int explain(const struct gpu_choice *gpu, const struct findings *found,
+		   struct client_error *error)
+{
+	if (gpu->family && gpu->family->chipset)
+		return client_fail(
+			error, -ENOPKG,
+			"this needs NVK and Mesa's drm-shim: install mesa-vulkan-drivers "
+			"and mesa-drm-shim, from Mesa 25 on, or for Ada from 26");
+	if (found->lacks_gpu && (!found->lacks_device || !gpu->family))
+		return client_fail(error, -ENOPKG, "this RADV knows no such GPU; %s",
+				   gpu->family ? "a newer Mesa does" : "--list shows some");
+	return client_fail(
+		error, -ENOPKG,
+		"RADV has no device for it: install mesa-vulkan-drivers, and from Mesa 26 "
+		"on mesa-drm-shim; or use --gpu installed");
 }
 
 int compiler_meet(struct compiler *self, struct deadline deadline, struct client_error *error)
 {
 	json_auto_t *greeting = NULL;
+	struct findings found = { 0 };
+	struct attempts attempts;
 	int r;
 
 	if (self->has_greeted)
 		return 0;
-	r = compiler_answer(self, deadline, &greeting, error);
-	if (is_unknown(r, error) && self->gpu->family && self->gpu->family->newer_name &&
-	    !self->uses_newer_name) {
-		self->uses_newer_name = true;
-		r = compiler_start(self, error);
-		r = r < 0 ? r : compiler_answer(self, deadline, &greeting, error);
-	}
-	if (r < 0)
+	list_attempts(self->gpu, &attempts);
+	while ((r = compiler_answer(self, deadline, &greeting, error)) < 0) {
 		process_done(&self->process);
-	if (is_unknown(r, error))
-		return client_fail(error, r, "this RADV knows no such GPU; --list shows some");
-	if (r < 0)
-		return r;
+		if (!note_finding(&found, error->message))
+			return r;
+		if (self->attempt + 1 == attempts.count)
+			return explain(self->gpu, &found, error);
+		self->attempt++;
+		*error->message = '\0';
+		r = compiler_start(self, error);
+		if (r < 0)
+			return r;
+	}
 	self->has_greeted = true;
 	json_decref(self->greeting);
 	self->greeting = take_ptr(greeting);
 	return 0;
+}
+
+const char *compiler_stand_in(const struct compiler *self)
+{
+	const char *stand_in = self->gpu->family ? self->gpu->family->stand_in : NULL;
+	struct attempts attempts;
+
+	list_attempts(self->gpu, &attempts);
+	return attempts.list[self->attempt].name == stand_in ? stand_in : NULL;
 }
 
 int compiler_ask(struct compiler *self, int request, struct client_error *error)

@@ -14,7 +14,8 @@ struct compiler {
 	const struct gpu_choice *gpu;
 	bool is_unscheduled; /* it leaves instructions in the order of the source */
 	struct process process;
-	bool uses_newer_name, has_greeted;
+	size_t attempt; /* which of the ways to get its device it is started with */
+	bool has_greeted;
 	json_t *greeting; /* "name", "driver", "is_radv", and the report on an "empty" shader */
 };
 
@@ -23,6 +24,9 @@ int compiler_start(struct compiler *self, struct client_error *error);
 
 /* Waits for its greeting, unless that has come. */
 int compiler_meet(struct compiler *self, struct deadline deadline, struct client_error *error);
+
+/* Once it has greeted: the GPU that it compiles for in place of the chosen one, or NULL. */
+const char *compiler_stand_in(const struct compiler *self);
 
 /* `request` is a file with a compile_request and its code. */
 int compiler_ask(struct compiler *self, int request, struct client_error *error);

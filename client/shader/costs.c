@@ -63,7 +63,9 @@ static bool serves_marks(const struct instruction *instruction)
 {
 	const char *value = strstr(instruction->text, ", 0x");
 
+	/* An anchor's exponent is in a scalar register, which a shader's own seldom is. */
 	return address_of(instruction) >= 0 ||
+	       text_matches(instruction->text, "v_ldexp_f32*, s+([0-9])") ||
 	       (text_after(instruction->text, "v_mov_b32") && value &&
 		strtoul(value + 2, NULL, 16) == MARK_VALUE);
 }
@@ -91,21 +93,39 @@ static void pass_mark(const struct costs *self, struct walk *walk, size_t place)
 	walk->mark = place;
 }
 
-/* A loop of the compiler's own, as around a lookup with a varying sampler, has no mark. */
+/*
+ * The compiler can move a loop's head to its end, so its mark need not come first. It is the
+ * outermost of the function that the loop begins in. NO_MARK for a loop of the compiler's own, as
+ * around a lookup with a varying sampler.
+ */
+static size_t mark_of_loop(const struct costs *self, const size_t *marks, size_t first, size_t end)
+{
+	const struct mark *list = self->marks->list;
+	size_t found = NO_MARK;
+	uint32_t function = 0;
+
+	for (size_t i = first; i < end; i++) {
+		if (marks[i] == NO_MARK)
+			continue;
+		function = function ? function : list[marks[i]].function;
+		if (list[marks[i]].begins_loop && list[marks[i]].function == function)
+			found = MIN(found, marks[i]);
+	}
+	return found;
+}
+
 static void enter_loop(struct costs *self, struct walk *walk, const size_t *marks, size_t first,
 		       size_t end)
 {
 	double runs = walk->loops[walk->loop_count - 1].runs;
+	size_t mark =
+		walk->loop_count < DEPTH_MAX ? mark_of_loop(self, marks, first, end) : NO_MARK;
 
-	while (first < end &&
-	       (marks[first] == NO_MARK || !self->marks->list[marks[first]].begins_loop))
-		first++;
-	if (first == end || walk->loop_count == DEPTH_MAX)
+	if (mark == NO_MARK)
 		return;
-	self->list[marks[first]].is_loop = true;
+	self->list[mark].is_loop = true;
 	walk->loops[walk->loop_count].end = end;
-	walk->loops[walk->loop_count++].runs =
-		MIN(runs * costs_trips_at(self, marks[first]), RUNS_MAX);
+	walk->loops[walk->loop_count++].runs = MIN(runs * costs_trips_at(self, mark), RUNS_MAX);
 }
 
 static void charge(struct costs *self, const struct walk *walk, const struct instruction *it)

@@ -7,16 +7,22 @@
 #include "common/text.h"
 
 const struct gpu_family gpu_families[] = {
-	{ "tahiti", NULL, "GCN1", "Radeon HD 7970", false },
-	{ "hawaii", NULL, "GCN2", "Radeon R9 290", false },
-	{ "fiji", NULL, "GCN3", "Radeon R9 Fury", false },
-	{ "polaris10", NULL, "GCN4", "Radeon RX 580", true },
-	{ "vega10", NULL, "GCN5", "Radeon RX Vega 64", true },
-	{ "renoir", NULL, "GCN5", "Ryzen 4000 with graphics", false },
-	{ "navi10", NULL, "RDNA1", "Radeon RX 5700", true },
-	{ "navi21", NULL, "RDNA2", "Radeon RX 6800", true },
-	{ "vangogh", NULL, "RDNA2", "Steam Deck", false },
-	{ "gfx1100", "navi31", "RDNA3", "Radeon RX 7900", true },
+	{ "tahiti", NULL, "GCN1", "Radeon HD 7970", .stand_in = "pitcairn" },
+	{ "hawaii", NULL, "GCN2", "Radeon R9 290", .stand_in = "bonaire" },
+	{ "fiji", NULL, "GCN3", "Radeon R9 Fury", .stand_in = "stoney" },
+	{ "polaris10", NULL, "GCN4", "Radeon RX 580", .is_default = true },
+	{ "vega10", NULL, "GCN5", "Radeon RX Vega 64", .is_default = true },
+	{ "renoir", NULL, "GCN5", "Ryzen 4000 with graphics", .is_default = false },
+	{ "navi10", NULL, "RDNA1", "Radeon RX 5700", .is_default = true },
+	{ "navi21", NULL, "RDNA2", "Radeon RX 6800", .is_default = true },
+	{ "vangogh", NULL, "RDNA2", "Steam Deck", .is_default = false },
+	{ "gfx1100", "navi31", "RDNA3", "Radeon RX 7900", .is_default = true },
+	{ "gfx1102", "navi33", "RDNA3", "Radeon RX 7600", .is_default = false },
+	{ "gfx1150", "strix1", "RDNA3.5", "Ryzen AI 300", .is_default = false },
+	{ "gfx1201", "navi48", "RDNA4", "Radeon RX 9070", .is_default = true },
+	{ "tu104", NULL, "Turing", "GeForce RTX 2080", .chipset = "164" },
+	{ "ga104", NULL, "Ampere", "GeForce RTX 3070", .chipset = "174" },
+	{ "ad104", NULL, "Ada", "GeForce RTX 4070", .chipset = "194" },
 	{ 0 },
 };
 
@@ -25,7 +31,7 @@ static const struct gpu_family *find(const char *name)
 {
 	for (const struct gpu_family *it = gpu_families; it->name; it++)
 		if (strcmp(name, it->name) == 0 || strcasecmp(name, it->generation) == 0 ||
-		    (it->newer_name && strcmp(name, it->newer_name) == 0))
+		    (it->other_name && strcmp(name, it->other_name) == 0))
 			return it;
 	return NULL;
 }
@@ -40,7 +46,7 @@ static int choose(struct gpu_choices *self, char *name, struct client_error *err
 		*at = (char)tolower((unsigned char)*at);
 	number = text_after(name, "installed:");
 	if (strlen(name) >= GPU_NAME_SIZE || (number ? parse_uint(number, 1, 99, &installed) < 0
-						     : !text_matches(name, "[a-z]*([a-z0-9_])")))
+						     : !text_matches(name, "[a-z]*([a-z0-9_.])")))
 		return client_fail(error, -EINVAL,
 				   "--gpu takes names such as navi21, rdna2 or installed, not "
 				   "'%.80s'; --list shows them",

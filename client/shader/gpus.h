@@ -9,10 +9,12 @@
 #define GPU_NAME_SIZE 32
 
 struct gpu_family {
-	const char *name;       /* RADV's */
-	const char *newer_name; /* in later releases of Mesa, or NULL */
+	const char *name;
+	const char *other_name; /* in other releases of Mesa, or NULL */
 	const char *generation, *product;
 	bool is_default;
+	const char *chipset;  /* an NVIDIA GPU's, in hexadecimal; NULL for AMD's */
+	const char *stand_in; /* one of its generation, for a drm-shim that lacks it; or NULL */
 };
 
 /* It ends with one that has no name. RADV knows some more. */
@@ -21,7 +23,7 @@ extern const struct gpu_family gpu_families[];
 struct gpu_choice {
 	char name[GPU_NAME_SIZE];
 	const struct gpu_family *family; /* or NULL */
-	unsigned int installed;          /* its number from 1, or 0 for the null device */
+	unsigned int installed;          /* its number from 1, or 0 for one that is not there */
 };
 
 /* Starts zeroed. */

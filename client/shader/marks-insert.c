@@ -1,6 +1,7 @@
 /* Writes a module's marks into a copy of it. */
 #include <string.h>
 
+#include "client/shader/anchors.h"
 #include "client/shader/marks.h"
 #include "common/macros.h"
 
@@ -8,11 +9,14 @@
 #define CAPABILITY_BYTES_IN_BUFFERS 4448
 #define BYTES_EXTENSION "SPV_KHR_8bit_storage"
 #define ACCESS_VOLATILE 1
+#define GLSL_LDEXP 53
 
 /* New ids, from the module's bound. */
 enum id {
 	ID_BYTE,
 	ID_WORD,
+	ID_WORDS_2, /* and then the vectors of 3 and 4 */
+	ID_WORDS_4 = ID_WORDS_2 + 2,
 	ID_ARRAY,
 	ID_BLOCK,
 	ID_BLOCK_POINTER,
@@ -26,6 +30,7 @@ struct writing {
 	FILE *out;
 	uint32_t ids[ID_NUMBERS + 1], bound;
 	uint32_t addresses;
+	uint32_t glsl; /* the id of GLSL's instruction set, which glslang imports first */
 };
 
 #define EMIT(self, op, ...) \
@@ -67,6 +72,10 @@ static void write_declarations(const struct writing *self, uint32_t own_bound)
 		EMIT(self, OP_TYPE_INT, id[ID_BYTE], 8, 0);
 	if (id[ID_WORD] >= own_bound)
 		EMIT(self, OP_TYPE_INT, id[ID_WORD], 32, 0);
+	for (enum id vector = ID_WORDS_2; vector <= ID_WORDS_4; vector++)
+		if (id[vector] >= own_bound)
+			EMIT(self, OP_TYPE_VECTOR, id[vector], id[ID_WORD],
+			     2 + vector - ID_WORDS_2);
 	EMIT(self, OP_TYPE_RUNTIME_ARRAY, id[ID_ARRAY], id[ID_BYTE]);
 	EMIT(self, OP_TYPE_STRUCT, id[ID_BLOCK], id[ID_ARRAY]);
 	EMIT(self, OP_TYPE_POINTER, id[ID_BLOCK_POINTER], STORAGE_BUFFER, id[ID_BLOCK]);
@@ -86,6 +95,28 @@ static void write_store(struct writing *self, uint32_t address)
 	EMIT(self, OP_STORE, pointer, id[ID_VALUE], ACCESS_VOLATILE);
 }
 
+/* Writes a store or a return, with an anchor on its value. The unknown number is the marks' size.
+ */
+static void write_anchored(struct writing *self, const struct spirv *module, const uint32_t *at,
+			   size_t components)
+{
+	const size_t place = anchor_place(at);
+	const uint32_t *id = self->ids, size = self->bound++, sizes = self->bound++;
+	const uint32_t anchored = self->bound++,
+		       type = spirv_word(spirv_operand(module, at, place), 1);
+	const uint32_t vector[] = {
+		id[ID_WORDS_2 + components - 2], sizes, size, size, size, size
+	};
+
+	EMIT(self, OP_ARRAY_LENGTH, id[ID_WORD], size, id[ID_BUFFER], 0);
+	if (components > 1)
+		emit(self, OP_COMPOSITE_CONSTRUCT, vector, (2 + components) * sizeof(*vector));
+	EMIT(self, OP_EXT_INST, type, anchored, self->glsl, GLSL_LDEXP, at[place],
+	     components > 1 ? sizes : size);
+	for (size_t i = 0; i < spirv_length(at); i++)
+		fwrite(i == place ? &anchored : &at[i], sizeof(*at), 1, self->out);
+}
+
 /* A type may be declared only once. */
 static void choose_ids(struct writing *self, const struct spirv *module, uint32_t count)
 {
@@ -93,18 +124,25 @@ static void choose_ids(struct writing *self, const struct spirv *module, uint32_
 	for (enum id id = 0; id <= ID_NUMBERS; id++)
 		self->ids[id] = module->bound + id;
 	self->bound = self->ids[ID_NUMBERS] + self->addresses;
-	FOR_EACH_INSTRUCTION(at, module)
+	FOR_EACH_INSTRUCTION(at, module) {
 		if (spirv_op(at) == OP_TYPE_INT && !spirv_word(at, 3) &&
 		    (spirv_word(at, 2) == 8 || spirv_word(at, 2) == 32))
 			self->ids[at[2] == 8 ? ID_BYTE : ID_WORD] = at[1];
+		if (spirv_op(at) == OP_TYPE_VECTOR && spirv_word(at, 2) == self->ids[ID_WORD] &&
+		    spirv_word(at, 3) >= 2 && spirv_word(at, 3) <= 4)
+			self->ids[ID_WORDS_2 + at[3] - 2] = at[1];
+		if (spirv_op(at) == OP_EXT_INST_IMPORT && !self->glsl)
+			self->glsl = spirv_word(at, 1);
+	}
 }
 
 uint32_t *marks_insert(const struct spirv *module, const struct marks *marks, uint32_t binding,
 		       size_t *ret_count)
 {
 	_cleanup_free_ char *bytes = NULL;
+	_cleanup_free_ uint8_t *anchors = anchors_find(module);
 	size_t size, section = 0;
-	struct writing self = { .out = open_memstream(&bytes, &size) };
+	struct writing self = { .out = anchors ? open_memstream(&bytes, &size) : NULL };
 	uint32_t next = 0;
 
 	if (!self.out)
@@ -112,6 +150,8 @@ uint32_t *marks_insert(const struct spirv *module, const struct marks *marks, ui
 	choose_ids(&self, module, (uint32_t)marks->count);
 	fwrite(module->words, sizeof(uint32_t), SPIRV_HEAD_WORDS, self.out);
 	FOR_EACH_INSTRUCTION(at, module) {
+		uint32_t value = anchor_place(at) ? spirv_word(at, anchor_place(at)) : 0;
+
 		if (section == 0 && spirv_op(at) != OP_CAPABILITY && ++section)
 			write_capabilities(&self);
 		if (section == 1 && spirv_op(at) >= OP_TYPE_VOID &&
@@ -124,7 +164,10 @@ uint32_t *marks_insert(const struct spirv *module, const struct marks *marks, ui
 				write_store(&self, MARK_PAGE + next / MARK_PAGE);
 			write_store(&self, next++ % MARK_PAGE);
 		}
-		fwrite(at, sizeof(*at), spirv_length(at), self.out);
+		if (value < module->bound && anchors[value])
+			write_anchored(&self, module, at, anchors[value]);
+		else
+			fwrite(at, sizeof(*at), spirv_length(at), self.out);
 	}
 	if (fclose(self.out) != 0)
 		return NULL;

@@ -71,9 +71,9 @@ def test_vulkans_validation_layer_finds_no_fault_in_the_pipelines_or_the_marks(s
 @pytest.mark.once
 def test_the_planted_line_is_the_top_hot_spot_on_each_generation(scratch):
     report = analyse(*write(scratch, PLANTED), gpu=None)
-    assert [gpu["generation"] for gpu in report["gpus"]] == [
+    assert [gpu["generation"] for gpu in report["gpus"]][:5] == [
         "GCN4", "GCN5", "RDNA1", "RDNA2", "RDNA3"]
-    assert len(report["results"]) == 5 * len(PLANTED)
+    assert len(report["results"]) == len(report["gpus"]) * len(PLANTED)
     for result in report["results"]:
         name = Path(result["name"]).name
         top = result["hot_spots"]["lines"][0]
@@ -196,7 +196,7 @@ def test_a_vulkan_compiler_that_has_crashed_is_started_again(scratch):
     # The first of them to start greets, and dies at its first request.
     (scratch / "gpad-vk-compiler").write_text(f"""#!/usr/bin/python3
 import os, signal, socket, sys
-if len(sys.argv) > 2 or os.path.exists("{scratch}/once"):
+if len(sys.argv) > 3 or os.path.exists("{scratch}/once"):
     os.execv("{scratch}/real", sys.argv)
 open("{scratch}/once", "w").close()
 link, greeting = socket.socket(fileno=0), os.memfd_create("greeting")
@@ -219,7 +219,7 @@ def test_each_missing_part_is_named(scratch):
     for gpu, changes, cause in [
             ("vega10", {"PATH": scratch}, "install glslang-tools"),
             ("vega10", {"LD_LIBRARY_PATH": scratch}, "install libvulkan1"),
-            (None, {"VK_ICD_FILENAMES": software}, "null device is not there: install mesa-vulkan"),
+            (None, {"VK_ICD_FILENAMES": software}, "no device for it: install mesa-vulkan"),
             ("installed", {"VK_ICD_FILENAMES": software}, "Vulkan finds llvmpipe"),
             ("navi99", {}, "navi99: this RADV knows no such GPU")]:
         done = shader(*(["-g", gpu] if gpu else []), file, **changes)
@@ -338,6 +338,7 @@ def test_a_captures_programs_with_shared_shaders_parts_and_pipelines(daemon, wat
 
 
 @pytest.mark.once
+@pytest.mark.programs
 def test_every_shader_of_glmark2s_scenes_and_of_mpv(daemon, desktop, scratch, record_property):
     commands = [["glmark2", *glmark(f"{scene}:nframes=3"), "-s", "64x48"] for scene in SCENES]
     commands.append([*mpv(0.2), "--scale=ewa_lanczos", "--deband", "--vf=format=yuv420p"])
