@@ -1,0 +1,97 @@
+"""Runs the shim, the layer and the tools on the vendor's EGL and Vulkan, with known frames."""
+
+from __future__ import annotations
+
+import json
+import statistics
+from typing import Any, Iterator
+
+from findings import OK, Finding, judge
+from installation import Installation, Load, wait_for
+
+FRAMES = 100
+CAUSES = {"sleep": "sleep", "spin": "cpu", "compile": "shader_compile", "finish": "gl_sync"}
+# With eBPF, a wait for the GPU is the driver's ioctl inside the GL call.
+GPU_WAITS = {"gl_sync", "drm_ioctl", "fence_wait"}
+DRAWS, HEAVY_ITEM = 3, 3
+
+
+def under_shim(gpad: Installation, program: str, *arguments: object) -> list[str]:
+    return gpad.command("gpactl", "run", "--quiet", "--", *gpad.command(program, *arguments))
+
+
+def check_planted(gpad: Installation, api: str, load: Load,
+                  plan: dict[int, str]) -> Iterator[Finding]:
+    def summary() -> Any:
+        frames = gpad.get(f"/v1/processes/{load.pid}").get("process", {}).get("frames")
+        return frames if frames and frames["count"] >= FRAMES else None
+
+    load.await_frames(FRAMES)
+    frames = wait_for(summary, f"gpad to count {FRAMES} frames")
+    yield Finding(f"{api} device", OK, "", load.lines()[0])
+    yield judge(f"{api} frames", frames["count"] == FRAMES, frames["count"], FRAMES)
+    hitches = {hitch["frame"]: hitch
+               for hitch in gpad.get(f"/v1/hitches?pid={load.pid}&all=1")["hitches"]}
+    starts = [start for start, _ in load.frames()]
+    for frame, way in plan.items():
+        hitch = hitches.get(frame, {"cause": "no hitch", "frame_time_ms": 0})
+        own_ms = starts[frame] - starts[frame - 1]
+        yield judge(f"{api} hitch: {way}",
+                    hitch["cause"] in (GPU_WAITS if way == "finish" else {CAUSES[way]}) and
+                    abs(hitch["frame_time_ms"] - own_ms) <= 0.1 * own_ms,
+                    f"{hitch['cause']}, {hitch['frame_time_ms']:.0f} ms",
+                    f"{CAUSES[way]}, {own_ms:.0f} ms")
+
+
+def check_hitches(gpad: Installation, api: str, device: str) -> Iterator[Finding]:
+    ways = [way for way in CAUSES if api == "GL" or way != "finish"]
+    plan = {20 * (place + 1): way for place, way in enumerate(ways)}
+    arguments = ["headless-gl", device, FRAMES, 4, 4, 0] if api == "GL" else [
+        "headless-vk", device, FRAMES]
+    with gpad.start(under_shim(gpad, str(arguments[0]), *arguments[1:],
+                               *(f"{frame}:{way}" for frame, way in plan.items()))) as load:
+        yield from check_planted(gpad, api, load, plan)
+
+
+def work_ms(load: Load, since: int) -> float:
+    return statistics.median(end - start for start, end in load.frames()[since:])
+
+
+def check_gpu_time(gpad: Installation, load: Load) -> Iterator[Finding]:
+    since = len(load.frames())
+    frames = json.loads(gpad.run("gpactl", "measure", "--json", load.pid, 1, 2).splitlines()[-1])
+    own_ms, ours_ms = work_ms(load, since), frames["gpu_time_ms"]
+    yield judge("GL draws in a frame", frames["per_frame"]["draw_calls"] == DRAWS,
+                frames["per_frame"]["draw_calls"], DRAWS)
+    # A software renderer's timers miss part of its work.
+    least_ms = 0 if frames["software"] else 0.75 * own_ms
+    yield judge("GL GPU time", least_ms < (ours_ms or 0) <= 1.25 * own_ms,
+                "unknown" if ours_ms is None else f"{ours_ms:.1f} ms",
+                f"{'at most ' * frames['software']}{own_ms:.1f} ms by its own clock")
+
+
+def check_diagnosis(gpad: Installation, load: Load) -> Iterator[Finding]:
+    verdict = json.loads(gpad.run("gpactl", "diagnose", "--json", "--duration", "4s", load.pid))
+    yield judge("GL diagnosis", verdict["bound"] == "fragment", verdict["bound"], "fragment")
+
+
+def check_capture(gpad: Installation, load: Load) -> Iterator[Finding]:
+    path = gpad.scratch / "frame"
+    gpad.run("gpactl", "capture", "--output", path, load.pid)
+    items = json.loads(gpad.run("gpactl", "report", "--json", path))["items"]
+    costliest = max(items, key=lambda item: item["time_ms"] or 0)
+    yield judge("GL capture", (len(items), costliest["number"]) == (DRAWS + 1, HEAVY_ITEM),
+                f"{len(items)} items, {costliest['number']} costs most",
+                f"{DRAWS + 1} items, {HEAVY_ITEM} costs most")
+    load.await_frames(len(load.frames()) + 3)
+
+
+TOOL_CHECKS = {"GL GPU time": check_gpu_time, "GL diagnosis": check_diagnosis,
+               "GL capture": check_capture}
+
+
+def check_tool(gpad: Installation, name: str, device: str) -> Iterator[Finding]:
+    """Each on a program of its own, so that one that crashes it does not fail the others."""
+    with gpad.start(under_shim(gpad, "headless-gl", device, 10**9, 10, 0, 0)) as load:
+        load.await_frames(10)
+        yield from TOOL_CHECKS[name](gpad, load)

@@ -1,0 +1,196 @@
+"""Holds gpad's sensors and per-process figures against the vendor's tool, and a known load."""
+
+from __future__ import annotations
+
+import shutil
+import statistics
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any, Iterator
+
+import vendor_tools
+from findings import Finding, judge, skip
+from installation import Installation, Load, Unsupported
+from vendor_tools import MIB, Reading
+
+HELD_MIB = 256
+# What a context and its driver hold besides.
+OVERHEAD_MIB = 512
+BUSY_MS = 20
+READINGS_MIN = 3
+
+
+@dataclass
+class Figure:
+    """Two readings agree within `slack` of its unit, or within `share` of their size."""
+    title: str
+    unit: str
+    slack: float
+    share: float = 0
+    scale: float = 1
+
+    def text(self, value: float | None) -> str:
+        return "unknown" if value is None else f"{value / self.scale:.0f} {self.unit}"
+
+    def agree(self, ours: float | None, theirs: float) -> bool:
+        return ours is not None and abs(ours - theirs) <= max(self.slack * self.scale,
+                                                              self.share * theirs)
+
+
+FIGURES = {
+    "busy_percent": Figure("load", "%", 12),
+    "vram_used_bytes": Figure("memory used", "MiB", 32, 0.02, MIB),
+    "vram_total_bytes": Figure("memory size", "MiB", 2, 0.005, MIB),
+    "clock_mhz": Figure("clock", "MHz", 15, 0.08),
+    "memory_clock_mhz": Figure("memory clock", "MHz", 15, 0.05),
+    "power_w": Figure("power", "W", 2, 0.1),
+    "power_cap_w": Figure("power limit", "W", 1),
+    "temperature_c": Figure("temperature", "C", 3),
+    "hotspot_temperature_c": Figure("hot spot", "C", 4),
+    "gpu_percent": Figure("process's load", "%", 12),
+    "gpu_memory_bytes": Figure("process's memory", "MiB", 32, 0.1, MIB),
+}
+
+
+@dataclass
+class Phase:
+    """Readings by turns, under one load. Medians hide that they are not of the same instant."""
+    ours: list[Reading] = field(default_factory=list)
+    theirs: list[Reading] = field(default_factory=list)
+    lacks: dict[str, str] = field(default_factory=dict)  # by driver, why its tool says nothing
+    pid: int = 0
+    gpu: str = ""  # that the load ran on, as gpad says
+    busy_percent: float = 0  # by the load's own clock
+
+
+def median(values: Iterator[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return statistics.median(known) if known else None
+
+
+def of_gpu(readings: list[Reading], gpu: str, key: str) -> float | None:
+    return median(reading.gpus.get(gpu, {}).get(key) for reading in readings)
+
+
+def of_process(readings: list[Reading], pid: int, key: str) -> float | None:
+    return median(reading.processes.get(pid, {}).get(key) for reading in readings)
+
+
+def read_both(gpad: Installation, phase: Phase) -> None:
+    snapshot = gpad.get("/v1/snapshot")
+    processes = {process["pid"]: process for process in snapshot["processes"]}
+    phase.ours.append(Reading({gpu["id"]: gpu for gpu in snapshot["gpus"]}, processes))
+    for use in processes.get(phase.pid, {}).get("gpus") or []:
+        if any((use["engine_percent"] or {}).values()) or not phase.gpu:
+            phase.gpu = use["id"]
+    for driver in {gpu["driver"] for gpu in snapshot["gpus"]} - set(phase.lacks):
+        try:
+            phase.theirs.append(vendor_tools.read(
+                driver, [gpu for gpu in snapshot["gpus"] if gpu["driver"] == driver]))
+        except Unsupported as reason:
+            phase.lacks[driver] = str(reason)
+
+
+def observe(gpad: Installation, load: Load | None, seconds: float) -> Phase:
+    phase = Phase(pid=load.pid if load else 0)
+    time.sleep(seconds / 2)
+    first = len(load.frames()) if load else 0
+    end = time.monotonic() + seconds
+    while time.monotonic() < end or len(phase.ours) < READINGS_MIN:
+        read_both(gpad, phase)
+        time.sleep(0.3)
+    frames = load.frames()[first - 1:] if load else []
+    if len(frames) > 1:
+        phase.busy_percent = 100 * (sum(end - start for start, end in frames[1:]) /
+                                    (frames[-1][1] - frames[0][1]))
+    return phase
+
+
+def under_load(gpad: Installation, device: str, idle_ms: int, seconds: float) -> tuple[Phase, str]:
+    """Without a load, the figures are those of the machine as it is. Returns why, or ""."""
+    with ExitStack() as stack:
+        try:
+            load = stack.enter_context(gpad.start(
+                gpad.command("headless-gl", device, 10**9, BUSY_MS, idle_ms, HELD_MIB)))
+            load.await_frames(2)
+        except Unsupported as reason:
+            return observe(gpad, None, seconds), str(reason)
+        return observe(gpad, load, seconds), ""
+
+
+def compare(check: str, key: str, ours: float | None, theirs: float, whose: str) -> Finding:
+    figure = FIGURES[key]
+    return judge(check, figure.agree(ours, theirs), figure.text(ours),
+                 f"{figure.text(theirs)} by {whose}")
+
+
+def check_gpu(gpu: Any, full: Phase, half: Phase) -> Iterator[Finding]:
+    address, lack = gpu["id"], full.lacks.get(gpu["driver"])
+    if lack:
+        yield skip(f"{address} sensors", lack)
+        return
+    tool = vendor_tools.tool_for(gpu["driver"])
+    if not any(address in reading.gpus for reading in full.theirs):
+        yield skip(f"{address} sensors", f"{tool} does not list it")
+    for key, figure in FIGURES.items():
+        theirs = of_gpu(full.theirs, address, key)
+        if theirs is not None:
+            yield compare(f"{address} {figure.title}", key, of_gpu(full.ours, address, key),
+                          theirs, tool)
+    theirs = of_gpu(half.theirs, address, "busy_percent")
+    if address == half.gpu and theirs is not None:
+        yield compare(f"{address} load, with pauses", "busy_percent",
+                      of_gpu(half.ours, address, "busy_percent"), theirs, tool)
+
+
+def check_process(half: Phase, driver: str) -> Iterator[Finding]:
+    ours = {key: of_process(half.ours, half.pid, key)
+            for key in ("gpu_percent", "gpu_memory_bytes")}
+    theirs = {key: of_process(half.theirs, half.pid, key) for key in ours}
+    if driver == "nvidia" and not any(theirs.values()) and not any(ours.values()):
+        yield skip("process", "NVML does not list it, as in a container with its own pids")
+        return
+    for key, value in theirs.items():
+        if value is not None:
+            yield compare(FIGURES[key].title, key, ours[key], value, vendor_tools.tool_for(driver))
+    if not any(ours.values()) and driver not in ("nvidia", "amdgpu", "i915", "xe"):
+        yield skip("process", f"{driver} gives no figures for a process here")
+        return
+    yield compare("process's load, known", "gpu_percent", ours["gpu_percent"], half.busy_percent,
+                  "its own clock")
+    held = ours["gpu_memory_bytes"]
+    yield judge("process's memory, known", HELD_MIB <= (held or 0) / MIB <= HELD_MIB + OVERHEAD_MIB,
+                FIGURES["gpu_memory_bytes"].text(held), f"{HELD_MIB} MiB, and the driver's own")
+
+
+def unlisted_gpus(gpus: list[Any]) -> Iterator[Finding]:
+    """A GPU that only its vendor's tool knows is the gravest difference."""
+    for driver, tools in vendor_tools.TOOLS.items():
+        if not any(map(shutil.which, tools)):
+            continue
+        try:
+            theirs = vendor_tools.read(driver, [gpu for gpu in gpus if gpu["driver"] == driver])
+        except Unsupported:
+            continue
+        for address in sorted(set(theirs.gpus) - {gpu["id"] for gpu in gpus}):
+            yield judge(f"{address} is listed", False, "no",
+                        f"yes by {vendor_tools.tool_for(driver)}")
+
+
+def check_sensors(gpad: Installation, device: str, seconds: float) -> Iterator[Finding]:
+    """Clocks and power hold still only at full load, and any load reads 100 % there."""
+    gpus = gpad.get("/v1/snapshot")["gpus"]
+    yield from unlisted_gpus(gpus)
+    if not gpus:
+        return
+    full, lack = under_load(gpad, device, 0, seconds)
+    half = Phase() if lack else under_load(gpad, device, BUSY_MS, seconds)[0]
+    for gpu in gpus:
+        yield from check_gpu(gpu, full, half)
+    if lack:
+        yield skip("known load", lack)
+    else:
+        used = [gpu for gpu in gpus if gpu["id"] == half.gpu] or sorted(
+            gpus, key=lambda gpu: gpu["driver"] != "nvidia")
+        yield from check_process(half, used[0]["driver"])
