@@ -20,7 +20,7 @@ BUILD = Path(os.environ.get("GPAD_BUILD", SOURCE / "build"))
 PROGRAMS = SOURCE / "build/tests/programs"
 CAPTURES = SOURCE.parent / "shared/captures.tar.gz"
 # Only a failing test ever waits this long. A guest, or a busy machine, can need over a minute.
-TIMEOUT_S = 150
+TIMEOUT_S = int(os.environ.get("GPAD_TEST_TIMEOUT", 150))
 
 T = TypeVar("T")
 Command = Sequence[str | Path]

@@ -3,11 +3,26 @@
 #   gears          glxgears, under Xvfb if there is no display
 #   driver-stalls  in the guest, a program that makes the driver stall in known frames
 set -euo pipefail
-cd "$(dirname "$0")/../build"
+cd "${GPAD_BUILD:-$(dirname "$0")/../build}"
 
 scratch=$(mktemp -d)
 export GPAD_SOCKET=$scratch/gpad.sock
 started=()
+daemon=
+
+# Whatever else then fails, this is the cause.
+report_dead_daemon() {
+	local status=0
+	[[ -n $daemon ]] && ! kill -0 "$daemon" 2>/dev/null || return 0
+	wait "$daemon" 2>/dev/null || status=$?
+	if ((status > 128)); then
+		echo "gpad has died of SIG$(kill -l "$status"). Its log:" >&2
+	else
+		echo "gpad has ended with status $status. Its log:" >&2
+	fi
+	cat "$scratch/gpad.log" >&2
+	exit 1
+}
 
 # Newest first, so that the program goes before its display.
 finish() {
@@ -25,6 +40,7 @@ await() {
 	local pid=$1 log=$2 deadline=$((SECONDS + 60))
 	shift 2
 	until "$@"; do
+		report_dead_daemon
 		if ! kill -0 "$pid" 2>/dev/null || ((SECONDS > deadline)); then
 			echo "The demonstration could not start:" >&2
 			cat "$log" >&2
@@ -36,7 +52,13 @@ await() {
 
 start_daemon() {
 	: >"$scratch/gpad.log"
-	./gpad --socket "$GPAD_SOCKET" --listen 127.0.0.1:0 2>>"$scratch/gpad.log" &
+	# The subshell outlives a crash, so that the shell does not announce it a second time.
+	(
+		./gpad --socket "$GPAD_SOCKET" --listen 127.0.0.1:0 2>>"$scratch/gpad.log" &
+		trap 'kill $!; wait $!' TERM
+		wait $!
+	) 2>/dev/null &
+	daemon=$!
 	started+=($!)
 	await $! "$scratch/gpad.log" grep 'serving on' "$scratch/gpad.log"
 }
@@ -52,7 +74,7 @@ start_display() {
 }
 
 has_frame_rate() {
-	[[ $(./gpastat --json) == *'"fps":'[1-9]* ]]
+	[[ $(./gpastat --json 2>/dev/null) == *'"fps":'[1-9]* ]]
 }
 
 start_program() {
@@ -64,7 +86,12 @@ start_program() {
 
 show() {
 	printf '\n$ gpastat %s\n' "$*"
-	./gpastat "$@"
+	./gpastat "$@" 2>"$scratch/gpastat.log" && return
+	# Its socket closes a moment before it can be waited for.
+	sleep 0.5
+	report_dead_daemon
+	cat "$scratch/gpastat.log" >&2
+	exit 1
 }
 
 start_daemon

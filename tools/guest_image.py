@@ -1,43 +1,36 @@
 """Fetches a Debian kernel, without installing it, and makes the guest's initramfs."""
 
 import lzma
-import os
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
-import zlib
 from pathlib import Path
 
-KERNELS = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
+from debian_packages import Apt, cached, output_of
+
+# The package that stands for each, and the suites that it is taken from, whatever this machine runs.
+KERNELS = {
+    "6.1": ("linux-image-amd64", ["bookworm"]),
+    "6.12": ("linux-image-amd64", ["trixie"]),
+    "newest": ("linux-image-amd64", ["trixie-backports", "trixie"]),
+    "rt": ("linux-image-rt-amd64", ["trixie-backports", "trixie"]),
+}
 # In this order, virtio-gpu becomes card0 and vgem card1. The last is left for tests to load.
 MODULES = ["virtio_pci", "9pnet_virtio", "9p", "overlay", "virtio_gpu", "vgem", "virtio_blk",
            "virtio_net", "bochs"]
 
 
-def output_of(*command: str | Path, cwd: Path | None = None) -> str:
-    env = {**os.environ, "LC_ALL": "C", "PATH": os.environ["PATH"] + ":/usr/sbin:/sbin"}
-    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
-    if done.returncode != 0:
-        raise RuntimeError(f"{command[0]} failed: {done.stderr.strip()}")
-    return done.stdout
-
-
-def unpack_packages(series: str, scratch: Path) -> Path:
-    depends = output_of("apt-cache", "depends", KERNELS[series])
-    image = re.search(rf"Depends: (linux-image-{re.escape(series)}\.\S+)", depends)
-    if not image:
-        raise RuntimeError(f"apt offers no Linux {series}; it is in Debian 12 and its security "
-                           "updates")
-    output_of("apt-get", "download", image[1], "busybox-static", cwd=scratch)
-    for package in scratch.glob("*.deb"):
-        output_of("dpkg-deb", "--extract", package, scratch / "tree")
-    return scratch / "tree"
+def kernel_packages(apt: Apt, package: str) -> set[str]:
+    """Newer kernels are spread over several packages, all with the version in their names."""
+    parts = [name for name in apt.dependencies(package) if re.match(r"linux-.*\d\.\d", name)]
+    return set(parts).union(*(kernel_packages(apt, name) for name in parts))
 
 
 def copy_modules(tree: Path, target: Path) -> None:
     """Numbers them in the order in which they must be loaded."""
+    if not (tree / "lib").exists():
+        (tree / "lib").symlink_to("usr/lib")
     version = next((tree / "lib/modules").iterdir()).name
     output_of("depmod", "--basedir", tree, version)
     plan = output_of("modprobe", "--config", "/dev/null", "--dirname", tree, "--set-version",
@@ -51,27 +44,18 @@ def copy_modules(tree: Path, target: Path) -> None:
             lzma.decompress(data) if path.endswith(".xz") else data)
 
 
-def cache_directory() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gpad"
-    cache.mkdir(parents=True, exist_ok=True)
-    return cache
-
-
-def fetch(series: str) -> Path:
+def fetch(kernel: str) -> Path:
     """Returns a cached directory with vmlinuz, busybox and modules/."""
-    cache = cache_directory()
-    kept = cache / f"linux-{series}-{zlib.crc32(' '.join(MODULES).encode()):08x}"
-    if kept.is_dir():
-        return kept
-    print(f"guest: fetching Linux {series} into {kept}", file=sys.stderr)
-    with tempfile.TemporaryDirectory(dir=cache) as scratch:
-        tree, parts = unpack_packages(series, Path(scratch)), Path(scratch, "parts")
-        parts.mkdir()
-        shutil.copy(next(tree.glob("boot/vmlinuz-*")), parts / "vmlinuz")
+    package, suites = KERNELS[kernel]
+
+    def fill(parts: Path, scratch: Path) -> None:
+        apt, tree = Apt(scratch, suites, "amd64"), scratch / "tree"
+        apt.unpack([*kernel_packages(apt, package), "busybox-static"], tree)
+        shutil.copy(next(tree.glob("**/vmlinuz*")), parts / "vmlinuz")
         shutil.copy(next(tree.glob("**/bin/busybox")), parts)
         copy_modules(tree, parts / "modules")
-        parts.rename(kept)
-    return kept
+
+    return cached(f"linux-{kernel}", [package, *suites, *MODULES], fill)
 
 
 def write_initramfs(parts: Path, archive: Path) -> None:

@@ -120,36 +120,39 @@ def after(build: Future[Tally], job: Job) -> Job:
 
 def system_jobs(sanitized: Future[Tally], alone: bool) -> list[Job]:
     suffix, choice = ("-alone", "alone") if alone else ("", "not alone")
-    choice += " and not builds"
+    choice += " and not builds and not programs and not drivers"
     return [partial(on_host, f"system{suffix}", BUILD, choice, not alone),
             after(sanitized, partial(on_host, f"system-sanitized{suffix}", SANITIZED,
                                      f"{choice} and not once", not alone))]
 
 
-def guest_jobs(suffix: str, choice: str, *options: str) -> list[Job]:
-    return [partial(in_guest, f"guest-{kernel}{suffix}", f"{choice} and not systemd{more}",
-                    "--kernel", kernel, *options)
-            for kernel, more in (("6.12", ""), ("6.1", " and not once"))]
+def guest_job(suite: str, alone: bool) -> Job:
+    kernel = suite.partition("-")[2] or "6.12"
+    choice = "not systemd" + " and not once" * (suite != "guest")
+    if alone:
+        return partial(in_guest, f"{suite}-alone", f"alone and {choice}", "--kernel", kernel)
+    return partial(in_guest, suite, f"not alone and {choice}", "--kernel", kernel, "--one-thread")
 
 
 def plan(suites: list[str], start: Callable[[Job], Future[Tally]]) -> tuple[list[Job], list[Job]]:
     """Starts the builds. Returns the jobs that run alone, and those that share the machine."""
-    alone: list[Job] = []
-    shared: list[Job] = []
+    guests = [suite for suite in suites if suite.startswith("guest")]
+    # Those that need no build come first, and of the shared ones the longest.
+    alone = [guest_job(suite, alone=True) for suite in guests]
+    shared = [guest_job(suite, alone=False) for suite in guests]
     if "unit" in suites or "system" in suites:
         print("dev: building in build/sanitize", flush=True)
         sanitized = start(partial(make, "the sanitized build", SANITIZED, "all",
                                   *["unit-tests"] * ("unit" in suites)))
-    if "system" in suites or "guest" in suites:
+    if "packaging" in suites:
         package = start(partial(make, "the Debian package", BUILD, "deb"))
-    # Those that need no build come first, and of the shared ones the longest.
-    if "guest" in suites:
-        alone += guest_jobs("-alone", "alone")
-        shared += [*guest_jobs("", "not alone", "--one-thread"),
-                   after(package, partial(in_guest, "guest-systemd", "systemd", "--systemd",
-                                          "--one-thread"))]
-    if "system" in suites:
         start(partial(on_host, "packaging", BUILD, "builds"))
+        shared.append(after(package, partial(in_guest, "guest-systemd", "systemd", "--systemd",
+                                             "--one-thread")))
+    for suite in sorted({"programs", "drivers"} & set(suites)):
+        alone.append(partial(on_host, f"{suite}-alone", BUILD, f"{suite} and alone"))
+        shared.append(partial(on_host, suite, BUILD, f"{suite} and not alone", True))
+    if "system" in suites:
         alone += system_jobs(sanitized, alone=True)
         shared += system_jobs(sanitized, alone=False)
     if "web" in suites:

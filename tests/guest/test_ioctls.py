@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, PROGRAMS, Daemon, await_listener, run
+from kernel import IS_REALTIME
 
 VGEM = "/dev/dri/renderD129"
 GET_CAP, WAIT = "DRM_IOCTL_GET_CAP", "DRM_IOCTL_VIRTGPU_WAIT"
@@ -81,12 +82,12 @@ def test_a_32_bit_caller_is_counted_once_for_each_call(daemon):
     assert daemon.fresh_snapshot()["losses"]["ioctl_count"] == 0
 
 
-def test_a_sleep_that_is_no_fence_wait_has_its_stack(daemon):
+def test_a_sleep_that_is_no_fence_wait_has_its_stack_where_timers_are_allowed(daemon):
     pid, _ = drm_calls("fault", VGEM, "8")
     daemon.await_exit(pid)
     stacks = [stall["kernel_stack"] for stall in daemon.stalls(pid) if stall["kernel_stack"]]
-    assert stacks and all("drm_ioctl" in stack for stack in stacks)
-    assert any("filemap_fault" in stack for stack in stacks)
+    assert daemon.stalls(pid) and all("drm_ioctl" in stack for stack in stacks)
+    assert any("filemap_fault" in stack for stack in stacks) == (not IS_REALTIME)
 
 
 @pytest.mark.alone

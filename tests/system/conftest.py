@@ -10,7 +10,7 @@ import pytest
 
 from harness import BUILD, PROGRAMS, TIMEOUT_S, environment
 from machine import Machine, put
-from real_programs import logging_errors
+from real_programs import gl_errors, logging_errors
 from xvfb import xvfb
 
 
@@ -76,9 +76,9 @@ class GlPuppet(Puppet):
 @pytest.fixture
 def gl_puppet(gpad, spawn, display):
     def start(*wrapper, shim=True, **changes):
+        changes = {"LD_PRELOAD": BUILD / "libgpa-shim.so" if shim else None, "DISPLAY": display,
+                   "GPAD_SOCKET": gpad.socket, "LIBGL_ALWAYS_SOFTWARE": 1, **changes}
         return GlPuppet(spawn(*wrapper, sys.executable, Path(__file__).with_name("gl_puppet.py"),
-                              LD_PRELOAD=BUILD / "libgpa-shim.so" if shim else None,
-                              GPAD_SOCKET=gpad.socket, DISPLAY=display, LIBGL_ALWAYS_SOFTWARE=1,
                               **changes))
     return start
 
@@ -113,7 +113,8 @@ def desktop(display, scratch):
             "XDG_CONFIG_HOME": None, "XDG_DATA_HOME": None, "WAYLAND_DISPLAY": None,
             "MESA_SHADER_CACHE_DIR": BUILD / "shader-cache", "SDL_AUDIODRIVER": "dummy",
             "NO_AT_BRIDGE": 1, "GTK_A11Y": "none", "GSETTINGS_BACKEND": "memory",
-            "GDK_BACKEND": "x11", "GSK_RENDERER": "gl", "LIBGL_ALWAYS_SOFTWARE": 1}
+            "GDK_BACKEND": "x11", "GDK_DISABLE": "egl",
+            "GSK_RENDERER": "gl", "LIBGL_ALWAYS_SOFTWARE": 1}
 
 
 class Nvml:
@@ -151,4 +152,4 @@ def watched(drawing, scratch):
                        MESA_DEBUG=1)
     allowed = []
     yield start
-    assert any(allowed) or "User error" not in (scratch / "log").read_text()
+    assert any(allowed) or gl_errors(scratch / "log") == []

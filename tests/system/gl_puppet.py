@@ -1,7 +1,7 @@
 """A GL program that runs the statements on each line of its input, which is a JSON string.
 
 It answers with the value of the last one. `gl.Clear(GL_COLOR_BUFFER_BIT)` calls glClear, found
-through eglGetProcAddress.
+through eglGetProcAddress. With PUPPET_HEADLESS it needs no X server, and its windows are pbuffers.
 """
 
 import ast
@@ -18,6 +18,7 @@ from ctypes import byref, c_double, c_float, c_int, c_uint, c_uint64, c_void_p
 from pathlib import Path
 
 SIZE = 64
+IS_HEADLESS = "PUPPET_HEADLESS" in os.environ
 NAMES = {
     name: int(value, 0) for header in ("GL/gl.h", "GL/glext.h", "EGL/egl.h", "EGL/eglext.h")
     for name, value in re.findall(r"#define (E?GL_\w+)\s+(0x[0-9A-Fa-f]+|\d+)\b",
@@ -33,7 +34,7 @@ class Api:
         self.prefix = prefix
 
     def __getattr__(self, name):
-        is_pointer = re.match("GetString|Map|GetPlatform|Create(Context|Window)", name)
+        is_pointer = re.match("GetString|Map|GetPlatform|Create(Context|Window|Pbuffer)", name)
         address = library.eglGetProcAddress(f"{self.prefix}{name}".encode())
         function = ctypes.CFUNCTYPE(c_void_p if is_pointer else c_uint)(address)
 
@@ -49,7 +50,8 @@ class Api:
 gl, egl = Api("gl"), Api("egl")
 x11.XInitThreads()
 server = c_void_p(x11.XOpenDisplay(None))
-display = egl.GetPlatformDisplay(NAMES["EGL_PLATFORM_X11_KHR"], server, None)
+display = egl.GetPlatformDisplay(
+    NAMES["EGL_PLATFORM_SURFACELESS_MESA" if IS_HEADLESS else "EGL_PLATFORM_X11_KHR"], server, None)
 assert egl.Initialize(display, None, None)
 
 
@@ -59,9 +61,10 @@ def attributes(**values):
 
 
 config = c_void_p()
-egl.ChooseConfig(display, attributes(RED_SIZE=8, DEPTH_SIZE=24,
-                                     RENDERABLE_TYPE=NAMES["EGL_OPENGL_BIT"]),
-                 byref(config), 1, byref(c_int()))
+egl.ChooseConfig(display, attributes(
+    RED_SIZE=8, DEPTH_SIZE=24, RENDERABLE_TYPE=NAMES["EGL_OPENGL_BIT"],
+    SURFACE_TYPE=NAMES["EGL_PBUFFER_BIT" if IS_HEADLESS else "EGL_WINDOW_BIT"]),
+    byref(config), 1, byref(c_int()))
 
 
 def new_context(kind="compatibility", share=None):
@@ -76,11 +79,15 @@ class Window:
 
     def __init__(self, kind="compatibility", context=None, size=SIZE):
         self.size, self.context = size, context or new_context(kind)
-        window = x11.XCreateSimpleWindow(server, x11.XDefaultRootWindow(server), 0, 0, size, size,
-                                         0, 0, 0)
-        x11.XMapWindow(server, window)
-        x11.XSync(server, 0)
-        self.surface = egl.CreateWindowSurface(display, config, window, None)
+        if IS_HEADLESS:
+            self.surface = egl.CreatePbufferSurface(display, config,
+                                                    attributes(WIDTH=size, HEIGHT=size))
+        else:
+            window = x11.XCreateSimpleWindow(server, x11.XDefaultRootWindow(server), 0, 0, size,
+                                             size, 0, 0, 0)
+            x11.XMapWindow(server, window)
+            x11.XSync(server, 0)
+            self.surface = egl.CreateWindowSurface(display, config, window, None)
         self.use()
 
     def use(self, context=None):

@@ -1,5 +1,6 @@
 """How to run real programs unattended, and where other tools' libraries are."""
 
+import re
 from pathlib import Path
 
 
@@ -15,6 +16,11 @@ def mpv(seconds):
 
 def logging_errors(path):
     return ["sh", "-c", 'exec "$@" 2>"$0"', path]
+
+
+def gl_errors(path):
+    """Those that Mesa has logged under MESA_DEBUG. Newer releases leave "User" out."""
+    return re.findall(r"error: GL_.*", path.read_text(errors="replace"))
 
 
 def library(pattern):

@@ -92,7 +92,7 @@ def i386(desktop, scratch):
                 "NODEVICE_SELECT": 1}
 
     def command(program, *arguments):
-        return ["sh", "-c", 'exec "$@"', "launcher", root / "lib/i386-linux-gnu/ld-linux.so.2",
+        return ["sh", "-c", 'exec "$@"', "launcher", next(root.glob("**/i386-linux-gnu/ld-*.so.2")),
                 "--library-path", f"{root}/lib/i386-linux-gnu:{libraries}",
                 root / "usr/bin" / program, *arguments]
     return command

@@ -9,7 +9,7 @@ import pytest
 
 from frame_scenes import COMMON, INPUTS, Capture, area, read_png, rgb
 from harness import BUILD, PROGRAMS, wait_for
-from real_programs import glmark, logging_errors
+from real_programs import gl_errors, glmark, logging_errors
 from run_files import gpactl
 
 KINDS = ["core", "compatibility", "es"]
@@ -495,7 +495,8 @@ def test_another_terminal_can_inspect_it_too(daemon, running, spawn):
 
 @pytest.mark.once
 @pytest.mark.parametrize("version, command", [
-    ("2.1", ["glxgears", "-samples", "4"]), ("3.3", ["glmark2", *glmark("shadow:duration=600")])])
+    ("2.1", ["glxgears", "-samples", "4"]),
+    pytest.param("3.3", ["glmark2", *glmark("shadow:duration=600")], marks=pytest.mark.programs)])
 def test_older_versions_of_gl_are_asked_only_what_they_have(daemon, running, scratch, version,
                                                             command):
     pid = str(running(*logging_errors(scratch / "log"), *command, MESA_DEBUG=1,
@@ -508,4 +509,4 @@ def test_older_versions_of_gl_are_asked_only_what_they_have(daemon, running, scr
     assert taken.report["gl"]["version"].startswith(version) and taken.items[-1]["pixels"] > 1000
     files = taken.files("last")
     assert (files / "target-color0.png").read_bytes() == (files / "frame.png").read_bytes()
-    assert "User error" not in (scratch / "log").read_text()
+    assert gl_errors(scratch / "log") == []

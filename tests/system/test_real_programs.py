@@ -15,7 +15,7 @@ from real_programs import GLMARK, MPV, library
 from run_files import report
 from xvfb import xvfb
 
-pytestmark = [pytest.mark.alone, pytest.mark.once]
+pytestmark = [pytest.mark.alone, pytest.mark.once, pytest.mark.programs]
 
 # The API, the command, and how to make it leave by its own exit, which completes its trace.
 PROGRAMS = {

@@ -13,9 +13,9 @@ import pytest
 from frame_scenes import Capture
 from harness import wait_for
 from override_scenes import OVERRIDES
-from real_programs import glmark, library, logging_errors, mpv
+from real_programs import gl_errors, glmark, library, logging_errors, mpv
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.programs]
 
 PROGRAMS = {
     "glmark2": ("glx", ["glmark2", *glmark("ideas:duration=600")]),
@@ -32,7 +32,7 @@ ENUMS = dict(re.findall(r"#define (GL_\w+)\s+(0x\w+)", Path("/usr/include/GL/gl.
 
 def test_mesa_logs_the_errors_that_the_next_test_looks_for(gl_puppet, scratch):
     gl_puppet(*logging_errors(scratch / "log"), MESA_DEBUG=1)("w = Window(); gl.Enable(1)")
-    assert "User error: GL_INVALID_ENUM" in (scratch / "log").read_text()
+    assert "GL_INVALID_ENUM" in gl_errors(scratch / "log")[0]
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -45,7 +45,7 @@ def test_no_override_raises_a_gl_error(daemon, running, scratch, name):
         assert (done.returncode, done.stderr) == (0, ""), names
     assert daemon.gpactl("break", str(program.pid), "glDraw*").returncode == 0
     daemon.await_frames(program.pid, len(daemon.frames(program.pid)) + 2)
-    assert "User error" not in (scratch / "log").read_text()
+    assert gl_errors(scratch / "log") == []
 
 
 class Calls(pickle.Unpickler):
@@ -124,7 +124,7 @@ def test_a_capture_has_apitraces_items_and_raises_no_gl_error(daemon, running, s
     traced = traced_frames(program, scratch / "trace")[taken.report["frame"] - 1]
     assert [item["function"] for item in taken.items] == [
         function for function, _, _ in traced if ITEM.fullmatch(function)] != []
-    assert "User error" not in (scratch / "log").read_text()
+    assert gl_errors(scratch / "log") == []
     files = taken.files("last")
     assert (files / "target-color0.png").read_bytes() == (files / "frame.png").read_bytes()
     record_property("equal", f"{len(taken.items)} items")
