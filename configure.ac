@@ -17,11 +17,13 @@ PKG_PROG_PKG_CONFIG
 
 AC_DEFUN([GPAD_NEED_PROGRAM], [
 	AC_ARG_VAR([$1], [the $2 to use])
-	AC_PATH_PROG([$1], [$2], [], [$PATH:/usr/sbin:/sbin])
+	AC_PATH_PROG([$1], [$2], [], [$4$PATH:/usr/sbin:/sbin])
 	AS_IF([test -z "$$1"], [AC_MSG_ERROR([$2 is needed $3])])
 ])
 GPAD_NEED_PROGRAM([CLANG], [clang], [to compile the kernel probes])
-GPAD_NEED_PROGRAM([BPFTOOL], [bpftool], [to embed the kernel probes])
+# Ubuntu's bpftool on the PATH is a script that works only for the running kernel's own package.
+ubuntu_tools=$(printf '%s:' /usr/lib/linux-tools/*)
+GPAD_NEED_PROGRAM([BPFTOOL], [bpftool], [to embed the kernel probes], [$ubuntu_tools])
 GPAD_NEED_PROGRAM([PYTHON], [python3], [to generate the ioctl names and the GL wrappers])
 
 AM_CONDITIONAL([FETCH_UPLOT], [test ! -f "$srcdir/third-party/uplot/LICENSE"])

@@ -2,6 +2,7 @@
 
 #include <bpf/libbpf.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "bpf/loading.h"
 #include "bpf/probes.skel.h"
@@ -110,12 +111,19 @@ static feature_set attach_most(features_attach_fn *attach, void *userdata,
 	return is_attached || attach(kept, userdata) >= 0 ? kept : 0;
 }
 
+static bool is_realtime(void)
+{
+	struct utsname kernel;
+
+	return uname(&kernel) == 0 && strstr(kernel.version, "PREEMPT_RT");
+}
+
 /* NULL if no more is known than the error itself. */
 static const char *cause_of(const struct rootfs *root, enum probe_feature feature, int error)
 {
 	bool is_in_module = feature == FEATURE_IOCTLS || feature == FEATURE_CLIENTS;
 
-	if (feature == FEATURE_SLEEP_STACKS && rootfs_inode(root, "sys/kernel/realtime"))
+	if (feature == FEATURE_SLEEP_STACKS && is_realtime())
 		return "a PREEMPT_RT kernel refuses BPF timers";
 	if (is_in_module && error == -ESRCH && !rootfs_inode(root, "sys/kernel/btf/drm"))
 		return "the drm module has no BTF: use a kernel built with "

@@ -14,6 +14,7 @@ from pathlib import Path
 from debian_packages import KEYRING, cached, output_of, source_lines
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+UPLOT = CHECKOUT / "build/npm/node_modules/uplot"
 SUITES = ["trixie", "trixie-updates", "trixie-security"]
 # The root reaches the network as this machine does: by its resolver, proxy and certificates.
 NETWORK_FILES = ["/etc/resolv.conf", "/etc/hosts"]
@@ -63,7 +64,11 @@ def copy_in(root: Path) -> None:
     inside(root, CHECKOUT).mkdir(parents=True, exist_ok=True)
     # What git ignores is neither copied nor deleted.
     output_of("rsync", "--archive", "--no-owner", "--no-group", "--delete", "--include=/.git/***",
-              "--filter=:- .gitignore", f"{CHECKOUT}/", inside(root, CHECKOUT))
+              "--filter=P /third-party/***", "--filter=:- .gitignore", f"{CHECKOUT}/",
+              inside(root, CHECKOUT))
+    # This spares the root npm, which is hundreds of packages.
+    if UPLOT.is_dir():
+        shutil.copytree(UPLOT, inside(root, CHECKOUT / "third-party/uplot"), dirs_exist_ok=True)
 
 
 def environment() -> dict[str, str]:

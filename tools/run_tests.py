@@ -1,10 +1,12 @@
 """Runs the named suites of a finished build, and adds up their results in a last line.
 
 The tests that are marked "alone" run first, one by one, and then the browser's. The others run side
-by side. Meanwhile the CPU time that is left over makes the sanitized build and the packages.
+by side, and Debian 13's come last. Meanwhile the CPU time that is left over makes the sanitized
+build, the packages and the Debian 13 root.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,8 +14,9 @@ import tempfile
 import time
 import xml.etree.ElementTree as ElementTree
 from collections import Counter
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -30,6 +33,10 @@ CORES = len(os.sched_getaffinity(0))
 JOBS = int(os.environ.get("GPAD_TEST_JOBS", min(CORES, 4)))
 # Unlike a niced process, an idle one yields its core at once to any other.
 IDLE = ["chrt", "--idle", "0"]
+
+# What differs there is the libraries, the drivers and the kernels, and these suites meet them all.
+ON_DEBIAN_13 = ["system", "programs", "drivers", "guest-newest", "guest-rt"]
+IN_TWO_STEPS = 'chrt --idle 0 ./dev prepare "$@" && read -r go && exec ./dev test "$@" </dev/null'
 
 Tally = Counter[str]
 Job = Callable[[], Tally]
@@ -118,12 +125,33 @@ def after(build: Future[Tally], job: Job) -> Job:
     return lambda: Tally() if build.result()["failed"] else job()
 
 
-def system_jobs(sanitized: Future[Tally], alone: bool) -> list[Job]:
-    suffix, choice = ("-alone", "alone") if alone else ("", "not alone")
-    choice += " and not builds and not programs and not drivers"
-    return [partial(on_host, f"system{suffix}", BUILD, choice, not alone),
-            after(sanitized, partial(on_host, f"system-sanitized{suffix}", SANITIZED,
-                                     f"{choice} and not once", not alone))]
+@contextmanager
+def debian_13() -> Iterator[Job]:
+    """It installs and builds at once, and tests when its job is run. So sudo asks only once."""
+    sudo = ["sudo", "--preserve-env=CI,GPAD_TEST_MIRROR"] * (os.geteuid() != 0)
+    command = [*sudo, sys.executable, "-B", "tools/debian13.py", "--", "sh", "-c", IN_TWO_STEPS, "sh",
+               *ON_DEBIAN_13]
+
+    def job() -> Tally:
+        root.communicate(b"\n")
+        log.seek(0)
+        output = log.read()
+        counts = re.findall(r"(\d+) (passed|failed|skipped)", output.rstrip().rpartition("\n")[2])
+        tally = Counter({outcome: int(count) for count, outcome in counts})
+        tally["failed"] = max(tally["failed"], root.returncode != 0)
+        sys.stdout.write(re.sub(r"(?m)^(?=== \S+ \(|\d+ passed, \d+ failed)(== )?", "== Debian 13: ",
+                                output))
+        return tally
+
+    with tempfile.TemporaryFile("w+", errors="replace") as log, subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=log, stderr=log) as root:
+        yield job
+
+
+def system_job(name: str, tree: Path, alone: bool, choice: str) -> Job:
+    if alone:
+        return partial(on_host, f"{name}-alone", tree, f"alone and {choice}")
+    return partial(on_host, name, tree, f"not alone and {choice}", True)
 
 
 def guest_job(suite: str, alone: bool) -> Job:
@@ -140,21 +168,23 @@ def plan(suites: list[str], start: Callable[[Job], Future[Tally]]) -> tuple[list
     # Those that need no build come first, and of the shared ones the longest.
     alone = [guest_job(suite, alone=True) for suite in guests]
     shared = [guest_job(suite, alone=False) for suite in guests]
-    if "unit" in suites or "system" in suites:
+    ordinary = "not builds and not programs and not drivers"
+    if "unit" in suites or "sanitized" in suites:
         print("dev: building in build/sanitize", flush=True)
         sanitized = start(partial(make, "the sanitized build", SANITIZED, "all",
                                   *["unit-tests"] * ("unit" in suites)))
     if "packaging" in suites:
         package = start(partial(make, "the Debian package", BUILD, "deb"))
         start(partial(on_host, "packaging", BUILD, "builds"))
+    for jobs in alone, shared:
+        jobs += [system_job(suite, BUILD, jobs is alone, ordinary if suite == "system" else suite)
+                 for suite in ("system", "programs", "drivers") if suite in suites]
+        if "sanitized" in suites:
+            jobs.append(after(sanitized, system_job("sanitized", SANITIZED, jobs is alone,
+                                                    f"{ordinary} and not once")))
+    if "packaging" in suites:
         shared.append(after(package, partial(in_guest, "guest-systemd", "systemd", "--systemd",
                                              "--one-thread")))
-    for suite in sorted({"programs", "drivers"} & set(suites)):
-        alone.append(partial(on_host, f"{suite}-alone", BUILD, f"{suite} and alone"))
-        shared.append(partial(on_host, suite, BUILD, f"{suite} and not alone", True))
-    if "system" in suites:
-        alone += system_jobs(sanitized, alone=True)
-        shared += system_jobs(sanitized, alone=False)
     if "web" in suites:
         # Each browser is a session, which Linux gives as much CPU as all other tests together.
         alone.append(in_browser)
@@ -166,16 +196,21 @@ def plan(suites: list[str], start: Callable[[Job], Future[Tally]]) -> tuple[list
 def main() -> int:
     shutil.rmtree(RESULTS, ignore_errors=True)
     RESULTS.mkdir()
+    suites = sys.argv[1:]
     pending: list[Future[Tally]] = []
-    with ThreadPoolExecutor(1) as background, ThreadPoolExecutor(JOBS) as pool:
+    with (debian_13() if "debian13" in suites else nullcontext(Tally) as on_debian_13,
+          ThreadPoolExecutor(1) as background, ThreadPoolExecutor(JOBS) as pool):
         def start(job: Job) -> Future[Tally]:
             pending.append(background.submit(job))
             return pending[-1]
 
         try:
-            alone, shared = plan(sys.argv[1:], start)
+            alone, shared = plan(suites, start)
             tallies = [job() for job in alone]
-            pending += [pool.submit(job) for job in shared]
+            running = [pool.submit(job) for job in shared]
+            pending += running
+            wait(running)
+            tallies.append(on_debian_13())
             total = sum(tallies + [future.result() for future in pending], Tally())
         finally:
             # After Ctrl-C, no further job must start.

@@ -13,8 +13,8 @@ pytestmark = pytest.mark.alone
 
 
 def test_each_of_the_eleven_causes_is_told_from_the_others(daemon, record_property):
-    # The older kernel gets each way at least once, which keeps the suite within its time.
-    times = 4 if platform.release().startswith("6.1.") else 10
+    # The other kernels get each way at least once, which keeps the suite within its time.
+    times = 10 if platform.release().startswith("6.12.") else 4
     planted = plant(daemon, "vgem", each_cause(times), seed=1)
     record_property("outcomes", dict(planted.outcomes()))
     assert len(planted.ways) == 11 * times

@@ -63,6 +63,7 @@ def attributes(**values):
 config = c_void_p()
 egl.ChooseConfig(display, attributes(
     RED_SIZE=8, DEPTH_SIZE=24, RENDERABLE_TYPE=NAMES["EGL_OPENGL_BIT"],
+    SAMPLES=int(os.environ.get("PUPPET_SAMPLES", 0)),
     SURFACE_TYPE=NAMES["EGL_PBUFFER_BIT" if IS_HEADLESS else "EGL_WINDOW_BIT"]),
     byref(config), 1, byref(c_int()))
 

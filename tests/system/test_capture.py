@@ -495,7 +495,7 @@ def test_another_terminal_can_inspect_it_too(daemon, running, spawn):
 
 @pytest.mark.once
 @pytest.mark.parametrize("version, command", [
-    ("2.1", ["glxgears", "-samples", "4"]),
+    ("2.1", ["glxgears"]),
     pytest.param("3.3", ["glmark2", *glmark("shadow:duration=600")], marks=pytest.mark.programs)])
 def test_older_versions_of_gl_are_asked_only_what_they_have(daemon, running, scratch, version,
                                                             command):
@@ -510,3 +510,20 @@ def test_older_versions_of_gl_are_asked_only_what_they_have(daemon, running, scr
     files = taken.files("last")
     assert (files / "target-color0.png").read_bytes() == (files / "frame.png").read_bytes()
     assert gl_errors(scratch / "log") == []
+
+
+@pytest.mark.once
+def test_a_multisampled_window_is_resolved_in_opengl_2(daemon, drawing, scratch):
+    program = drawing("""
+        w = Window()
+        def frame():
+            gl.Clear(GL_COLOR_BUFFER_BIT)
+            gl.Rectf(-1.0, -1.0, 0.0, 0.0)
+            w.swap()""", wrapper=logging_errors(scratch / "log"), MESA_DEBUG=1, PUPPET_SAMPLES=4,
+                      MESA_GL_VERSION_OVERRIDE="2.1", MESA_EXTENSION_MAX_YEAR=2009)
+    assert program("integers(GL_SAMPLES)") == [4]
+    assert program.serve(daemon, "capture", "-o", scratch / "frame").returncode == 0
+    taken = Capture(scratch / "frame")
+    files = taken.files("last")
+    assert taken.items[-1]["pixels"] == 32 * 32 and gl_errors(scratch / "log") == []
+    assert (files / "target-color0.png").read_bytes() == (files / "frame.png").read_bytes()

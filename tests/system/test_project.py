@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, SOURCE, run
+from machine import put
 
 pytestmark = pytest.mark.once
 
@@ -51,3 +52,15 @@ def test_the_demonstration_shows_a_frame_rate_and_cleans_up(scratch):
     assert [row[-1] for row in rows] == ["glxgears"] * 5
     assert all(float(row[9]) > 0 for row in rows)
     assert not Path(f"/proc/{rows[0][0]}").exists() and list(scratch.iterdir()) == []
+
+
+def test_the_demonstration_says_once_that_the_daemon_has_died(scratch):
+    """As it did at its first request, with a new release of a library."""
+    programs = scratch / "build"
+    put(programs, {"gpad": "#!/bin/sh\necho 'serving on nothing' >&2; sleep 1; kill -SEGV $$"})
+    (programs / "gpad").chmod(0o755)
+    for name in "gpactl", "gpastat":
+        (programs / name).symlink_to(BUILD / name)
+    done = run(SOURCE / "tools/demo.sh", "gears", DISPLAY=None, GPAD_BUILD=programs)
+    assert done.returncode == 1
+    assert done.stderr == "gpad has died of SIGSEGV. Its log:\nserving on nothing\n"

@@ -179,12 +179,13 @@ def test_the_average_agrees_with_mangohuds_log_of_the_same_run(daemon, desktop, 
         done = daemon.gpactl(
             "record", "-o", scratch / "run", "mangohud", BUILD / "tests/programs/scene",
             "--pace", "4", "--frames", "900", "300:sleep:90", **desktop,
-            MANGOHUD_CONFIG="no_display,autostart_log=1,log_duration=3,log_interval=0,"
+            MANGOHUD_CONFIG="alpha=0,autostart_log=1,log_duration=3,log_interval=0,"
                             f"output_folder={scratch}")
         if done.returncode != -signal.SIGSEGV:
             break
     [log] = scratch.glob("*[0-9].csv")
-    logged_us = [int(row.split(",")[1]) for row in log.read_text().splitlines()[3:]]
+    # From the rate, since releases differ in the unit of the frame time.
+    logged_us = [1e6 / float(row.split(",")[0]) for row in log.read_text().splitlines()[3:]]
 
     # Its log is a stretch of the run. The first row's frame began before it, at no known time.
     lines = (scratch / "run").read_text().splitlines(keepends=True)
