@@ -160,7 +160,7 @@ static void blame_call(struct hitch *hitch, const struct frame_parts *parts,
 		       const struct queue_wait *wait)
 {
 	const struct call_part *call = function_of(parts, hitch->cause);
-	bool is_queued = hitch->queue_wait_ns && hitch->cause == queued_cause(wait) &&
+	bool is_queued = wait && hitch->cause == queued_cause(wait) &&
 			 2 * hitch->queue_wait_ns > hitch->parts_ns[hitch->cause];
 
 	if (!is_queued && call) {
@@ -184,7 +184,7 @@ void hitch_explain(struct hitch *hitch, const struct hitch_evidence *evidence)
 	frame_split(&hitch->frame, evidence, &parts);
 	if (wait)
 		hitch->queue_wait_ns = claim_queue_wait(wait, &parts);
-	if (hitch->queue_wait_ns)
+	if (wait && hitch->queue_wait_ns)
 		list_candidates(hitch, wait);
 	memcpy(hitch->parts_ns, parts.ns, sizeof(parts.ns));
 	for (size_t i = 0; i < evidence->stall_count; i++)

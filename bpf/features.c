@@ -18,13 +18,13 @@ static const struct {
 	const char *gives;
 	feature_set needs;
 } features[PROBE_FEATURES] = {
-	[FEATURE_FENCE_WAITS] = { "fence waits" },
-	[FEATURE_IOCTLS] = { "ioctls" },
-	[FEATURE_CLIENTS] = { "finding of clients" },
-	[FEATURE_FENCE_POLLS] = { "polls of fences" },
+	[FEATURE_FENCE_WAITS] = { "fence waits", 0 },
+	[FEATURE_IOCTLS] = { "ioctls", 0 },
+	[FEATURE_CLIENTS] = { "finding of clients", 0 },
+	[FEATURE_FENCE_POLLS] = { "polls of fences", 0 },
 	[FEATURE_COMPAT_IOCTLS] = { "ioctls of 32-bit programs", BIT(FEATURE_IOCTLS) },
-	[FEATURE_WAITERS] = { "waits for other threads" },
-	[FEATURE_STACK_NAMES] = { "kernel stacks" },
+	[FEATURE_WAITERS] = { "waits for other threads", 0 },
+	[FEATURE_STACK_NAMES] = { "kernel stacks", 0 },
 	[FEATURE_SLEEP_STACKS] = { "kernel stacks outside fence waits",
 				   BIT(FEATURE_IOCTLS) | BIT(FEATURE_STACK_NAMES) },
 };
@@ -81,8 +81,8 @@ static feature_set without(feature_set set, enum probe_feature missing)
  * A failed load does not say which program was refused. So the last features are left out until
  * the others load: the one that was left out last is at fault, and those after it are tried again.
  */
-static feature_set attach_most(features_attach_fn *attach, void *userdata,
-			       int errors[static PROBE_FEATURES])
+feature_set features_attach_most(features_attach_fn *attach, void *userdata,
+				 int errors[static PROBE_FEATURES])
 {
 	feature_set kept = 0, open = ALL_FEATURES;
 	bool is_attached = false;
@@ -178,7 +178,7 @@ feature_set features_attach(const struct rootfs *root, features_attach_fn *attac
 		source_set(status, SOURCE_UNAVAILABLE, "%s", unsupported);
 		return 0;
 	}
-	attached = attach_most(attach, userdata, errors);
+	attached = features_attach_most(attach, userdata, errors);
 	describe_missing(root, errors, missing, sizeof(missing));
 	if (attached == ALL_FEATURES)
 		source_set_ok(status);

@@ -35,7 +35,11 @@ typedef int features_attach_fn(feature_set set, void *userdata);
 
 /*
  * Leaves as many attached as the kernel takes, and returns which; 0 if they would measure nothing.
- * The status says what is missing, and why.
+ * Sets the error of each that was refused.
  */
+feature_set features_attach_most(features_attach_fn *attach, void *userdata,
+				 int errors[static PROBE_FEATURES]);
+
+/* The same, where the kernel may take any at all. The status says what is missing, and why. */
 feature_set features_attach(const struct rootfs *root, features_attach_fn *attach, void *userdata,
 			    struct source_status *status);

@@ -163,7 +163,8 @@ DRAINING = ("glFinish.*|glGen(?!erate).*|glCreate.*|glGetError|glMap(Named)?Buff
 DRAINING_WITH_PIXELS = "gl(Compressed)?(Multi)?Tex(ture)?(Sub)?Image[123]D.*|glDrawPixels"
 # Slow ones that only wait for other calls' work.
 ONLY_WAITING = ("glFinish.*|e?glClientWaitSync.*|glGetQueryObject.*|glXWait.*|eglWait.*"
-                "|glDeleteProgram|glGet(Shader|Program)(iv|InfoLog)|glGet(ObjectParameteriv|InfoLog)ARB")
+                "|glDeleteProgram|glGet(Shader|Program)(iv|InfoLog)"
+                "|glGet(ObjectParameteriv|InfoLog)ARB")
 
 # Swaps have their own timing, and a lookup needs its caller's return address.
 NEVER_TIMED = "(glX|egl)(GetProcAddress|SwapBuffers(MscOML|WithDamage...)?)"

@@ -106,7 +106,8 @@ def plant(daemon: Daemon, api: str, ways: list[str], seed: int, delay_ms: int = 
         *options, PROGRAMS / "planter", api, str(frame + 3), str(delay_ms),
         *(f"{at}:{way}" for at, way in plan.items()),
         timeout_s=3 * TIMEOUT_S,
-        **{"LIBGL_ALWAYS_SOFTWARE": 1, "LP_NUM_THREADS": 2, "LP_NATIVE_VECTOR_WIDTH": 128, **changes})
+        **{"LIBGL_ALWAYS_SOFTWARE": 1, "LP_NUM_THREADS": 2, "LP_NATIVE_VECTOR_WIDTH": 128,
+           **changes})
     daemon.await_exit(pid)
     called, returned = (dict(enumerate(map(float, output.split()[i::2]), 1)) for i in (0, 1))
     return Planted(pid, plan, called, returned, daemon.hitches(pid))

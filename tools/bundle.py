@@ -87,7 +87,8 @@ def add_licenses(libraries: list[Path], folder: Path) -> None:
     shutil.copy(SOURCE / "LICENSE", folder / "gpad")
     if not shutil.which("dpkg-query"):
         return
-    owners = output_of("dpkg-query", "--search", *(f"*/{path.resolve().name}" for path in libraries))
+    owners = output_of("dpkg-query", "--search",
+                       *(f"*/{path.resolve().name}" for path in libraries))
     for package in set(re.findall(r"^([\w.+-]+):(?!.*-cross)", owners, re.MULTILINE)):
         terms = Path("/usr/share/doc", package, "copyright")
         if terms.exists():

@@ -45,8 +45,8 @@ def bootstrap(root: Path, scratch: Path) -> None:
     settings = scratch / "apt.conf"
     settings.write_text(output_of("apt-config", "dump", "--no-empty", *APT_SETTINGS), "utf-8")
     output_of("mmdebstrap", "--quiet", "--variant=apt", f"--keyring={KEYRING}",
-              f"--aptopt={settings}", "--dpkgopt=force-unsafe-io", "--include=ca-certificates,mount",
-              SUITES[0], root, *source_lines(SUITES))
+              f"--aptopt={settings}", "--dpkgopt=force-unsafe-io",
+              "--include=ca-certificates,mount", SUITES[0], root, *source_lines(SUITES))
     # Packages must not start their services in there.
     policy = root / "usr/sbin/policy-rc.d"
     policy.write_text("#!/bin/sh\nexit 101\n", encoding="ascii")

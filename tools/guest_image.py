@@ -9,7 +9,7 @@ from pathlib import Path
 
 from debian_packages import Apt, cached, output_of
 
-# The package that stands for each, and the suites that it is taken from, whatever this machine runs.
+# The package that stands for each, and the suites that have it, whatever this machine runs.
 KERNELS = {
     "6.1": ("linux-image-amd64", ["bookworm"]),
     "6.12": ("linux-image-amd64", ["trixie"]),

@@ -16,7 +16,7 @@ import xml.etree.ElementTree as ElementTree
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -126,21 +126,23 @@ def after(build: Future[Tally], job: Job) -> Job:
 
 
 @contextmanager
-def debian_13() -> Iterator[Job]:
+def debian_13(is_wanted: bool) -> Iterator[Job]:
     """It installs and builds at once, and tests when its job is run. So sudo asks only once."""
+    if not is_wanted:
+        yield Tally
+        return
     sudo = ["sudo", "--preserve-env=CI,GPAD_TEST_MIRROR"] * (os.geteuid() != 0)
-    command = [*sudo, sys.executable, "-B", "tools/debian13.py", "--", "sh", "-c", IN_TWO_STEPS, "sh",
-               *ON_DEBIAN_13]
+    command = [*sudo, sys.executable, "-B", "tools/debian13.py", "--", "sh", "-c", IN_TWO_STEPS,
+               "sh", *ON_DEBIAN_13]
 
     def job() -> Tally:
         root.communicate(b"\n")
         log.seek(0)
-        output = log.read()
-        counts = re.findall(r"(\d+) (passed|failed|skipped)", output.rstrip().rpartition("\n")[2])
+        body, _, last = log.read().rstrip().rpartition("\n")
+        counts = re.findall(r"(\d+) (passed|failed|skipped)", last)
         tally = Counter({outcome: int(count) for count, outcome in counts})
         tally["failed"] = max(tally["failed"], root.returncode != 0)
-        sys.stdout.write(re.sub(r"(?m)^(?=== \S+ \(|\d+ passed, \d+ failed)(== )?", "== Debian 13: ",
-                                output))
+        print(re.sub(r"(?m)^== ", "== Debian 13: ", f"{body}\n== {last}"), flush=True)
         return tally
 
     with tempfile.TemporaryFile("w+", errors="replace") as log, subprocess.Popen(
@@ -198,7 +200,7 @@ def main() -> int:
     RESULTS.mkdir()
     suites = sys.argv[1:]
     pending: list[Future[Tally]] = []
-    with (debian_13() if "debian13" in suites else nullcontext(Tally) as on_debian_13,
+    with (debian_13("debian13" in suites) as on_debian_13,
           ThreadPoolExecutor(1) as background, ThreadPoolExecutor(JOBS) as pool):
         def start(job: Job) -> Future[Tally]:
             pending.append(background.submit(job))

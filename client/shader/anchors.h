@@ -1,5 +1,5 @@
 /*
- * Since Mesa 24, RADV moves an operation with one varying operand down to its first use, past the
+ * Newer releases of RADV move an operation with one varying operand down to its first use, past the
  * marks. An anchor holds a statement's costly result on its own line: it is an ldexp() by a number
  * that the compiler cannot know. That has two such operands, and goes with its value if it is dead.
  */

@@ -16,7 +16,7 @@ static const char *const figures[][6] = {
 	{ "spilled_vector_registers", "Spilled VGPRs", "Spill Count", "Spills",
 	  "Spills to memory" },
 	{ "spilled_scalar_registers", "Spilled SGPRs" },
-	{ "scratch_bytes", "Scratch size", "Scratch Memory Size" },
+	{ "scratch_bytes", "Scratch size", "Scratch Memory Size", "SLM Size" },
 	{ "shared_bytes", "LDS size" },
 	{ "cycles", "Inverse Throughput", "Cycle Count", "Cycles", "Static cycle count" },
 	{ "latency_cycles", "Latency" },

@@ -60,7 +60,7 @@ def run_part(part: str) -> None:
                  "memory": serving.beside_node_exporter, "soak": soak.with_churn,
                  "profile": experiments.beside_apitrace, "captures": frames.captures,
                  "verdicts": experiments.verdicts, "dashboard": dashboard.in_browser,
-                 "scale": scale.tenfold}[part](daemon)
+                 "scale": scale.tenfold, "threaded": causes.with_threaded_gl}[part](daemon)
         finally:
             daemon.stop()
 
@@ -71,7 +71,7 @@ def main() -> int:
         "shim": [], "daemon": [], "reports": [], "serving": [], "memory": [], "soak": [],
         "profile": [], "verdicts": [], "captures": [], "dashboard": [], "scale": [],
         "sampling": ["unshare", "--map-root-user", "--mount"], "probes": guest, "clients": guest,
-        "causes": guest}
+        "causes": guest, "threaded": []}
     if sys.argv[1:2] == ["--here"]:
         run_part(sys.argv[2])
         return 0

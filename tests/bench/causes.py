@@ -1,14 +1,30 @@
-"""The confusion table of the causes of hitches. It runs in the guest."""
+"""How often the cause of a planted hitch is found."""
 
 from collections import Counter
 
 from harness import Daemon
-from planting import CAUSES, each_cause, plant
+from planting import CAUSES, GL_WAYS, each_cause, plant
+from xvfb import xvfb
 
 SEEDS = 2, 3, 4
 
 
+def with_threaded_gl(daemon: Daemon) -> None:
+    daemon.start("--interval", "1000")
+    for threading in "false", "true":
+        with xvfb() as display:
+            runs = [plant(daemon, "egl", 10 * GL_WAYS, seed, DISPLAY=display,
+                          mesa_glthread=threading) for seed in SEEDS]
+        outcomes: Counter[tuple[str, str]] = sum((run.outcomes() for run in runs), Counter())
+        wrong = Counter(way for run in runs for way, _ in run.wrong())
+        listed = sum(count for (_, found), count in outcomes.items() if found == "driver_thread")
+        print(f"mesa_glthread={threading}: {outcomes.total() - wrong.total()} of "
+              f"{outcomes.total()} are right, and {listed} are the driver's thread; "
+              f"the target is 95 %. Wrong: {dict(wrong) or 'none'}.", flush=True)
+
+
 def confusion(daemon: Daemon) -> None:
+    """It runs in the guest."""
     daemon.start("--interval", "1000")
     runs = [plant(daemon, "vgem", each_cause(10), seed) for seed in SEEDS]
     outcomes: Counter[tuple[str, str]] = sum((run.outcomes() for run in runs), Counter())

@@ -132,6 +132,25 @@ static void calls(struct script *script)
 	draft_record(script, record);
 }
 
+/* queued WINDOW TIME_US CLASS RANK CPU_US FUNCTION: for that window's next frame, of that length.
+ */
+static void queued(struct script *script)
+{
+	uint32_t window = script->n[0] % WINDOWS;
+	struct shim_frame record = {
+		script->numbers[window] + 1,
+		fuzz_now_ns,
+		.end_ns = fuzz_now_ns + (uint32_t)script->n[1] * NS_PER_US,
+		.window = window,
+		.call = (uint32_t)script->n[2],
+		.kind = RECORD_QUEUED,
+		.queued = { (uint32_t)script->n[4], (uint32_t)script->n[3], "" },
+	};
+
+	memcpy(record.queued.function, script->text, strnlen(script->text, GL_NAME_SIZE));
+	draft_record(script, record);
+}
+
 /* region KIND DEPTH TIME_US DROPPED NAME: one that ends now. */
 static void region(struct script *script)
 {
@@ -276,7 +295,7 @@ static void run_line(struct script *script, char *line)
 		{ "region", 4, region },   { "result", 6, result }, { "message", 2, message },
 		{ "zeros", 1, zeros },     { "number", 3, number }, { "text", 1, text },
 		{ "send", 1, send_draft }, { "ring", 1, ring },     { "stall", 6, stall },
-		{ "control", 3, control }, { "sample", 0, sample },
+		{ "control", 3, control }, { "sample", 0, sample }, { "queued", 5, queued },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {

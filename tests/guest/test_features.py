@@ -26,9 +26,9 @@ def test_fence_waits_are_timed_where_the_drm_module_may_not_be_probed(gpad):
     daemon.fresh_snapshot()
     assert [stall["name"] for stall in daemon.get_all(f"/v1/stalls?pid={pid}&all=1", "stalls")
             if stall["duration_ms"] > 50] == ["dma_fence_wait"]
-    with open("/dev/dri/renderD129", "rb") as node, subprocess.Popen(["cat"], stdin=subprocess.PIPE,
-                                                                     pass_fds=[node.fileno()]) as cat:
-        assert daemon.await_process(cat.pid, lambda process: process["gpus"])["ioctls"] is None
+    with open("/dev/dri/renderD129", "rb") as node:
+        with subprocess.Popen(["cat"], stdin=subprocess.PIPE, pass_fds=[node.fileno()]) as cat:
+            assert daemon.await_process(cat.pid, lambda process: process["gpus"])["ioctls"] is None
 
 
 @pytest.mark.last

@@ -84,7 +84,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--only", choices=PARTS, action="append", help="run that part; repeatable")
     parser.add_argument("--seconds", type=float, default=6, metavar="S",
                         help="read the sensors for this long under each load (6)")
-    parser.add_argument("--programs", type=Path, metavar="DIR", help="a build tree; else the bundle",
+    parser.add_argument("--programs", type=Path, metavar="DIR", help="a build tree to check",
                         default=Path(__file__).resolve().parent.parent / "bin")
     options = parser.parse_args()
     if not re.fullmatch("[0-9]{1,2}|software", options.device):

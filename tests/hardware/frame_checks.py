@@ -27,7 +27,7 @@ def check_planted(gpad: Installation, api: str, load: Load,
         return frames if frames and frames["count"] >= FRAMES else None
 
     load.await_frames(FRAMES)
-    frames = wait_for(summary, f"gpad to count {FRAMES} frames")
+    frames: Any = wait_for(summary, f"gpad to count {FRAMES} frames")
     yield Finding(f"{api} device", OK, "", load.lines()[0])
     yield judge(f"{api} frames", frames["count"] == FRAMES, frames["count"], FRAMES)
     hitches = {hitch["frame"]: hitch

@@ -5,7 +5,6 @@ from __future__ import annotations
 import shutil
 import statistics
 import time
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, Iterator
 
@@ -109,14 +108,13 @@ def observe(gpad: Installation, load: Load | None, seconds: float) -> Phase:
 
 def under_load(gpad: Installation, device: str, idle_ms: int, seconds: float) -> tuple[Phase, str]:
     """Without a load, the figures are those of the machine as it is. Returns why, or ""."""
-    with ExitStack() as stack:
-        try:
-            load = stack.enter_context(gpad.start(
-                gpad.command("headless-gl", device, 10**9, BUSY_MS, idle_ms, HELD_MIB)))
+    try:
+        with gpad.start(gpad.command("headless-gl", device, 10**9, BUSY_MS, idle_ms,
+                                     HELD_MIB)) as load:
             load.await_frames(2)
-        except Unsupported as reason:
-            return observe(gpad, None, seconds), str(reason)
-        return observe(gpad, load, seconds), ""
+            return observe(gpad, load, seconds), ""
+    except Unsupported as reason:
+        return observe(gpad, None, seconds), str(reason)
 
 
 def compare(check: str, key: str, ours: float | None, theirs: float, whose: str) -> Finding:
@@ -191,6 +189,7 @@ def check_sensors(gpad: Installation, device: str, seconds: float) -> Iterator[F
     if lack:
         yield skip("known load", lack)
     else:
-        used = [gpu for gpu in gpus if gpu["id"] == half.gpu] or sorted(
-            gpus, key=lambda gpu: gpu["driver"] != "nvidia")
-        yield from check_process(half, used[0]["driver"])
+        # gpad can have failed to see the load. NVIDIA's GPUs come first in EGL's list.
+        drivers = [gpu["driver"] for gpu in gpus if gpu["id"] == half.gpu]
+        drivers += [gpu["driver"] for gpu in gpus if gpu["driver"] == "nvidia"]
+        yield from check_process(half, [*drivers, gpus[0]["driver"]][0])

@@ -29,9 +29,9 @@ print("# Idx    #   C/G   %    %    %    %    %    %  MB    MB  name")
 for pid in subprocess.run(["pgrep", "-P", str(os.getppid()), "headless-gl"], capture_output=True,
                           text=True).stdout.split():
     print(f"0 {{pid}} G 52 3 - - - - 300 0 headless-gl")
-    for name, text in ("graphics", f"{{pid}} {{{held_mib} << 20}}"), ("samples", f"{{pid}} 52 3 0 0"):
+    for name, text in ("graphics", {held_mib} << 20), ("samples", "52 3 0 0"):
         with open(f"{{os.environ['FAKE_NVML']}}/new", "w") as file:
-            file.write(text)
+            file.write(f"{{pid}} {{text}}")
         os.rename(file.name, f"{{os.environ['FAKE_NVML']}}/{{name}}")
 """
 
@@ -52,8 +52,8 @@ def check(machine, *command, **changes):
             if line.startswith("|")]
     assert rows and {len(row) for row in rows} == {4}, done.stderr
     results = [row[1] for row in rows]
-    assert done.stdout.splitlines()[-1] == (f"{results.count('ok')} passed, {results.count('FAILED')} "
-                                            f"failed, {results.count('skipped')} skipped")
+    assert done.stdout.splitlines()[-1] == "{} passed, {} failed, {} skipped".format(
+        *map(results.count, ("ok", "FAILED", "skipped")))
     return done.returncode, {row[0]: row[1:] for row in rows[2:] if row[1]}
 
 
@@ -67,7 +67,8 @@ def nvidia(machine, nvml, scratch, display):
     nvml.set(memory=f"{16000 * MIB} {300 * MIB} {4000 * MIB}")
 
     def start(*command, temperature=63, held_mib=300):
-        stand_in(scratch, "nvidia-smi", NVIDIA_SMI.format(temperature=temperature, held_mib=held_mib))
+        stand_in(scratch, "nvidia-smi",
+                 NVIDIA_SMI.format(temperature=temperature, held_mib=held_mib))
         return check(machine, *command, "--device", "software", DISPLAY=display,
                      **nvml.environment())
     return start
@@ -99,7 +100,8 @@ def test_the_bundle_passes_every_check_against_the_stand_ins(nvidia, bundle):
 
 @pytest.mark.alone
 def test_a_planted_wrong_reading_fails_it(nvidia):
-    status, rows = nvidia(*CHECK, "--only", "sensors", "--seconds", "2", temperature=70, held_mib=100)
+    status, rows = nvidia(*CHECK, "--only", "sensors", "--seconds", "2", temperature=70,
+                          held_mib=100)
     assert (status, named(rows, "FAILED")) == (
         1, {"temperature", "process's memory", "process's memory, known"}), rows
     assert rows["0000:01:00.0 temperature"][1:] == ["63 C", "70 C by nvidia-smi"]
@@ -121,7 +123,8 @@ def amd_smi(verb):
                 "power": {"socket_power": value(150, "W")},
                 "clock": {"gfx_0": {"clk": value(2270, "MHz")}, "mem_0": {"clk": "N/A"}},
                 "temperature": {"edge": value(38, "C"), "hotspot": "N/A"},
-                "mem_usage": {"total_vram": value(8192, "MB"), "used_vram": value(900, "MB")}}]}}[verb]
+                "mem_usage": {"total_vram": value(8192, "MB"),
+                              "used_vram": value(900, "MB")}}]}}[verb]
 
 
 ROCM_SMI = {"system": {"Driver version": "6.12"}, "card0": {
@@ -153,9 +156,11 @@ def test_intels_stream_is_read_up_to_its_last_whole_sample(machine, scratch):
     samples = [json.dumps({"frequency": {"actual": mhz, "unit": "MHz"}, "clients": {}}, indent="\t")
                for mhz in (0.0, 1290.5)]
     stream = "[\n" + ",\n".join(samples) + ',\n{\n\t"frequency": {\n\t\t"actual": 1\n\t},\n\t"rc'
-    stand_in(scratch, "intel_gpu_top", f"import time; print({stream!r}, flush=True); time.sleep(60)")
+    stand_in(scratch, "intel_gpu_top",
+             f"import time; print({stream!r}, flush=True); time.sleep(60)")
     status, rows = check(machine, *CHECK, *SENSORS, "--device", "99")
-    assert (status, rows["0000:01:00.0 clock"]) == (0, ["ok", "1300 MHz", "1290 MHz by intel_gpu_top"])
+    assert (status, rows["0000:01:00.0 clock"]) == (
+        0, ["ok", "1300 MHz", "1290 MHz by intel_gpu_top"])
 
 
 def test_without_a_gpu_nothing_passes(machine):
