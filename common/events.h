@@ -112,13 +112,13 @@ enum cause {
 /* One long GL call, or a frame's other timed calls of one kind with the gaps between them. */
 struct gl_span {
 	uint64_t start_ns, end_ns, busy_ns, longest_ns;
-	uint64_t cpu_ns; /* the part of busy_ns that was spent on a CPU, or SPAN_CPU_UNKNOWN */
+	uint64_t cpu_ns;    /* the part of busy_ns that was spent on a CPU, or SPAN_CPU_UNKNOWN */
+	uint64_t queued_ns; /* the part of busy_ns that went to earlier calls' queued work */
 	uint32_t calls;
 	pid_t own_tid;
 	enum cause cause;
-	char function[GL_NAME_SIZE];
-	uint64_t queued_ns; /* the part of busy_ns that went to earlier calls' queued work */
 	bool is_first_draw; /* with a new program */
+	char function[GL_NAME_SIZE];
 };
 
 struct gl_span swap_span(const struct frame *frame);

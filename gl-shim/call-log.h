@@ -18,7 +18,7 @@ struct timed_call {
 	bool is_large;           /* by its arguments */
 };
 
-void call_log_add(const struct timed_call *call);
+void call_log_add(const struct timed_call *timed);
 
 /* Puts the log in the backlog, where it must come before this frame, and empties it. */
 void call_log_send(const struct shim_frame *frame);

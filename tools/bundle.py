@@ -89,7 +89,7 @@ def add_licenses(libraries: list[Path], folder: Path) -> None:
         return
     owners = output_of("dpkg-query", "--search",
                        *(f"*/{path.resolve().name}" for path in libraries))
-    for package in set(re.findall(r"^([\w.+-]+):(?!.*-cross)", owners, re.MULTILINE)):
+    for package in set(re.findall(r"^(?!\S*-(?:cross|i386):)([\w.+-]+):", owners, re.MULTILINE)):
         terms = Path("/usr/share/doc", package, "copyright")
         if terms.exists():
             shutil.copy(terms, folder / package)

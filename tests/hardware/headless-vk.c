@@ -189,10 +189,11 @@ static void present(void)
 static void build_pipeline(void)
 {
 	static uint32_t calls;
+	const uint32_t call = ++calls;
 	/* clang-format off */
 	const uint32_t code[] = {
-		0x07230203, 0x10000, ++calls, 5, 0, 0x20011, 1, 0x3000E, 0, 1,
-		0x5000F, 5, 1, 0x6E69616D, 0, 0x60010, 1, 17, 1 + calls % 128, 1, 1,
+		0x07230203, 0x10000, call, 5, 0, 0x20011, 1, 0x3000E, 0, 1,
+		0x5000F, 5, 1, 0x6E69616D, 0, 0x60010, 1, 17, 1 + call % 128, 1, 1,
 		0x20013, 2, 0x30021, 3, 2, 0x50036, 2, 1, 0, 3, 0x200F8, 4, 0x100FD, 0x10038,
 	};
 	/* clang-format on */

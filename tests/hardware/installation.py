@@ -105,8 +105,9 @@ class Installation:
         own = os.confstr("CS_GNU_LIBC_VERSION") or "glibc 0.0"
         if version_of(own) < version_of((self.programs / "glibc/version").read_text()):
             # It lies beside the programs, which look for their parts beside /proc/self/exe.
-            self.loader = [str(self.programs / "ld.so"), "--library-path",
-                           ":".join([str(self.programs / "glibc"), *self.search_path])]
+            # Its path replaces LD_LIBRARY_PATH, in which gpactl names a shim whose path has blanks.
+            path = [f"{self.programs}/glibc", str(self.programs), *self.search_path]
+            self.loader = [str(self.programs / "ld.so"), "--library-path", ":".join(path)]
 
     def find_nvidias_drivers(self) -> None:
         """A container is often given NVIDIA's libraries, but not the files that announce them."""

@@ -153,8 +153,8 @@ static void a_full_list_keeps_the_render_thread_and_the_longest(void **state)
 static struct gl_span span_of(enum cause cause, const char *function, int from_ms, int to_ms)
 {
 	uint64_t ns = MS(to_ms - from_ms);
-	struct gl_span span = { MS(from_ms),      MS(to_ms), ns,         ns,
-				SPAN_CPU_UNKNOWN, 1,         RENDER_TID, .cause = cause };
+	struct gl_span span = { MS(from_ms),      MS(to_ms),  ns,         ns,
+				SPAN_CPU_UNKNOWN, .calls = 1, RENDER_TID, .cause = cause };
 
 	text_copy(span.function, sizeof(span.function), function);
 	return span;
