@@ -44,7 +44,8 @@ void context_created(enum window_system system, void *display, void *handle, voi
 	context->share_group = other ? other->share_group : context->serial;
 	context->pixel_buffers[0] = context->pixel_buffers[1] = context->renderer = 0;
 	context->driver.version = NULL;
-	context->is_described = context->is_software = context->is_mesa = false;
+	context->is_described = context->is_software = false;
+	context->mesa_get_string = NULL;
 	context->handle = handle;
 }
 

@@ -18,9 +18,10 @@ struct context {
 	enum window_system system;
 	uint32_t serial; /* tells it from earlier contexts in the same place */
 	uint32_t share_group;
-	unsigned int pixel_buffers[2]; /* bound for packing, and for unpacking */
-	uint32_t renderer;             /* its number, once it has been described */
-	bool is_described, is_software, is_mesa;
+	unsigned int pixel_buffers[2];            /* bound for packing, and for unpacking */
+	uint32_t renderer;                        /* its number, once it has been described */
+	__typeof__(glGetString) *mesa_get_string; /* likewise; NULL for another driver */
+	bool is_described, is_software;
 };
 
 extern SHIM_THREAD_LOCAL struct context *current_context __attribute__((visibility("hidden")));

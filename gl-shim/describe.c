@@ -93,7 +93,8 @@ void describe_context(struct context *context, const void *near)
 	if (strstr(renderer.vendor, "NVIDIA"))
 		renderer.pci_vendor = PCI_VENDOR_NVIDIA;
 	context->is_software = renderer_is_software(renderer.renderer);
-	context->is_mesa = strstr(renderer.version, "Mesa");
+	if (strstr(renderer.version, "Mesa"))
+		context->mesa_get_string = DRIVER_FUNCTION(&driver, glGetString);
 	renderer.is_software = context->is_software;
 	if (!renderer.is_software)
 		(context->system == SYSTEM_EGL ? find_egl_device : find_glx_device)(&driver,

@@ -58,7 +58,7 @@ static RARE_CODE void meet_context(const struct hooked *call)
 {
 	if (!current_context->is_described)
 		describe_context(current_context, call->near);
-	if (current_context->is_mesa)
+	if (current_context->mesa_get_string)
 		queued_calls_meet_context();
 }
 

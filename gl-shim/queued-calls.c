@@ -113,13 +113,11 @@ static uint64_t time_for_queue(const struct timed_call *call, bool is_work)
 		return shim_thread.has_pending_work && call->cpu_ns != CALL_CPU_UNKNOWN_NS
 			       ? MIN(MAX(call->cpu_ns, call->queued_ns), ns)
 			       : 0;
-	if (shim_thread.has_pending_work)
-		return ns;
 	/* glClear is where a driver waits for the back buffer. */
-	return is_work || call->call_class == CLASS_COMPILE ||
-			       functions[call->function].queueing & MAY_BLOCK
-		       ? 0
-		       : ns;
+	if (functions[call->function].queueing & MAY_BLOCK)
+		return 0;
+	return shim_thread.has_pending_work || !(is_work || call->call_class == CLASS_COMPILE) ? ns
+											       : 0;
 }
 
 /* A read into a buffer is queued like any other call. */
@@ -168,14 +166,14 @@ void queued_calls_note(struct timed_call *call)
 static uint64_t await_queue(void)
 {
 	KEEP_ERRNO_IN_SCOPE;
-	const struct driver *driver = shim_thread.in_begin ? NULL : context_driver();
+	const struct context *context = context_current();
 	uint64_t start_ns = monotonic_ns();
 	/* The queue can call the program's debug callback, and through that the shim. */
 	const struct slot *slot = shim_thread.slot;
 	void *real = shim_thread.real;
 
-	if (driver)
-		DRIVER_FUNCTION(driver, glGetString)(GL_VENDOR);
+	if (context->mesa_get_string && !shim_thread.in_begin)
+		context->mesa_get_string(GL_VENDOR);
 	shim_thread.slot = slot;
 	shim_thread.real = real;
 	return monotonic_ns() - start_ns;

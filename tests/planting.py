@@ -19,7 +19,7 @@ WAYS: dict[str, tuple[str, str | None]] = {
     "sync_file_poll": ("fence_wait", "sync_file_poll"),
     "compile": ("shader_compile", None),
     "unchecked_link": ("shader_compile", None),
-    "first_draw": ("shader_compile", "glDrawArrays"),
+    "first_draw": ("shader_compile", None),
     "texture": ("upload", "glTexImage2D"),
     "buffer": ("upload", "glBufferSubData"),
     "finish": ("gl_sync", "glFinish"),
@@ -44,6 +44,7 @@ GL_WAYS = ["compile", "unchecked_link", "first_draw", "texture", "buffer", "fini
 # The calls that a way with no one detail plants.
 PLANTED_CALLS: dict[str, set[str | None]] = {
     "unchecked_link": {"glCompileShader", "glLinkProgram"},
+    "first_draw": {"glCompileShader", "glLinkProgram", "glDrawArrays"},
     "mixed_work": {"glGenerateMipmap", "glDrawArrays"},
 }
 CANDIDATES_MAX = 3

@@ -1,7 +1,8 @@
 """Runs a command as root in a cached Debian 13, on a copy of this checkout.
 
 The root starts as a minimal system, so ./dev installs there what it would on a new machine. The
-copy has this checkout's path, and keeps its build/ between runs.
+copy has this checkout's path, and keeps its build/ between runs. This machine's own build is at
+/run/host-build.
 """
 
 import argparse
@@ -33,6 +34,9 @@ mount --bind "$root" "$root"
 for name in dev proc sys; do mount --rbind "/$name" "$root/$name"; done
 mount -t tmpfs -o mode=755 run "$root/run"
 if [ -d "$shared" ]; then mount --bind -o ro,X-mount.mkdir "$shared" "$root$shared"; fi
+if [ -d "$directory/build" ]; then
+    mount --bind -o ro,X-mount.mkdir "$directory/build" "$root/run/host-build"
+fi
 cd "$root"
 pivot_root . mnt
 umount --lazy /mnt

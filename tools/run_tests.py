@@ -14,7 +14,7 @@ import tempfile
 import time
 import xml.etree.ElementTree as ElementTree
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
@@ -35,7 +35,10 @@ JOBS = int(os.environ.get("GPAD_TEST_JOBS", min(CORES, 4)))
 IDLE = ["chrt", "--idle", "0"]
 
 # What differs there is the libraries, the drivers and the kernels, and these suites meet them all.
-ON_DEBIAN_13 = ["system", "programs", "drivers", "guest-newest", "guest-rt"]
+ON_DEBIAN_13 = ["system", "host-build", "programs", "drivers", "guest-newest", "guest-rt"]
+# Programs that were built on Debian 12 meet Debian 13's libraries when a machine is upgraded.
+HOST_BUILD = Path("/run/host-build")
+SERVER_TESTS = [f"tests/system/test_{name}.py" for name in ("api", "stream", "history", "web")]
 IN_TWO_STEPS = 'chrt --idle 0 ./dev prepare "$@" && read -r go && exec ./dev test "$@" </dev/null'
 
 Tally = Counter[str]
@@ -89,9 +92,10 @@ def unit() -> Tally:
     return total
 
 
-def on_host(name: str, tree: Path, choice: str, side_by_side: bool = False) -> Tally:
+def on_host(name: str, tree: Path, choice: str, side_by_side: bool = False,
+            files: Sequence[str] = ("tests/system",)) -> Tally:
     report = RESULTS / f"{name}.xml"
-    command = [*PYTEST, "tests/system", "-m", choice, f"--junitxml={report}"]
+    command = [*PYTEST, *files, "-m", choice, f"--junitxml={report}"]
     if side_by_side:
         # Their many processes would leave a guest too little of its core.
         command = ["nice", "-n", "5", *command, f"-n{WORKERS}", "--dist=loadfile"]
@@ -184,6 +188,9 @@ def plan(suites: list[str], start: Callable[[Job], Future[Tally]]) -> tuple[list
         if "sanitized" in suites:
             jobs.append(after(sanitized, system_job("sanitized", SANITIZED, jobs is alone,
                                                     f"{ordinary} and not once")))
+    if "host-build" in suites:
+        shared.append(partial(on_host, "host-build", HOST_BUILD, "not alone and not once", True,
+                              SERVER_TESTS))
     if "packaging" in suites:
         shared.append(after(package, partial(in_guest, "guest-systemd", "systemd", "--systemd",
                                              "--one-thread")))

@@ -77,6 +77,10 @@ def frames(variants: Variants, mangohud: dict[str, object], logs: Path) -> None:
                "without it")
         judge("so the shim adds", (ns["shim"] - ns["bare"]) / 1000, 20, "µs")
 
+    ns = medians({name: changes | {"mesa_glthread": "true"} for name, changes in variants.items()},
+                 "clearing", "240")
+    report("the same with threaded GL", ns["shim"] / 1000, ns["bare"] / 1000, "µs", "without it")
+
 
 def memory(variants: Variants, mangohud: dict[str, object]) -> None:
     names = re.findall(r" (e?gl\w+),", (BUILD / "gl-shim/exports.inc").read_text(encoding="utf-8"))

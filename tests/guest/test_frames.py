@@ -11,6 +11,7 @@ SCENE = [PROGRAMS / "scene", "--api", "gbm", "--pace", "10"]
 pytestmark = pytest.mark.alone
 
 
+@pytest.mark.once
 def test_the_gpu_that_draws_is_told_from_one_that_is_only_open(daemon):
     pid, _ = daemon.run_program(*SCENE, "--frames", "40")
     process = daemon.await_exit(pid)

@@ -113,6 +113,7 @@ def test_gpastat_shows_counts_and_percentiles(daemon, spawn):
 
 
 @pytest.mark.alone
+@pytest.mark.once
 def test_short_calls_are_a_stall_only_when_they_crowd_together(gpad):
     daemon = gpad.start("--stall-threshold", "20")
     crowded, _ = drm_calls("burst", VGEM, "100000")

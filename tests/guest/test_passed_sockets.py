@@ -1,5 +1,6 @@
-"""These kernels cannot refuse a descriptor that is passed over a Unix socket."""
+"""Before Linux 6.16, a daemon cannot refuse a descriptor that is passed over a Unix socket."""
 
+import platform
 import socket
 import struct
 from contextlib import suppress
@@ -26,8 +27,14 @@ def test_a_lingering_socket_does_not_hold_up_the_daemon(daemon, suffix, kind):
         # So that the daemon's is the last reference. A shim's second message is never read.
         daemon.pause()
         peer.connect(f"{daemon.socket}{suffix}")
+        refused = 0
         for _ in range(2):
             with lingering(listener) as passed:
-                socket.send_fds(peer, [b"G"], [passed.fileno()])
+                try:
+                    socket.send_fds(peer, [b"G"], [passed.fileno()])
+                except PermissionError:
+                    refused += 1
+                    passed.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 0, 0))
         daemon.resume()
+        assert refused == 2 * ([int(n) for n in platform.release().split(".")[:2]] >= [6, 16])
         assert daemon.fresh_snapshot()["schema"] == 1

@@ -18,6 +18,9 @@ HELD_MIB = 256
 OVERHEAD_MIB = 512
 BUSY_MS = 20
 READINGS_MIN = 3
+# For a process. With other drivers it depends on the kernel's version and settings.
+ALWAYS_GIVE_LOAD = {"nvidia", "amdgpu", "i915"}
+ALWAYS_GIVE_MEMORY = {"nvidia", "amdgpu", "xe"}
 
 
 @dataclass
@@ -70,6 +73,13 @@ def median(values: Iterator[float | None]) -> float | None:
 
 def of_gpu(readings: list[Reading], gpu: str, key: str) -> float | None:
     return median(reading.gpus.get(gpu, {}).get(key) for reading in readings)
+
+
+def mean_load(readings: list[Reading], gpu: str) -> float | None:
+    """A driver that samples an instant gives 0 or 100 by turns, whose median says nothing."""
+    loads = [reading.gpus.get(gpu, {}).get("busy_percent") for reading in readings]
+    known = [load for load in loads if load is not None]
+    return statistics.mean(known) if known else None
 
 
 def of_process(readings: list[Reading], pid: int, key: str) -> float | None:
@@ -136,10 +146,10 @@ def check_gpu(gpu: Any, full: Phase, half: Phase) -> Iterator[Finding]:
         if theirs is not None:
             yield compare(f"{address} {figure.title}", key, of_gpu(full.ours, address, key),
                           theirs, tool)
-    theirs = of_gpu(half.theirs, address, "busy_percent")
+    theirs = mean_load(half.theirs, address)
     if address == half.gpu and theirs is not None:
-        yield compare(f"{address} load, with pauses", "busy_percent",
-                      of_gpu(half.ours, address, "busy_percent"), theirs, tool)
+        yield compare(f"{address} load, with pauses", "busy_percent", mean_load(half.ours, address),
+                      theirs, tool)
 
 
 def check_process(half: Phase, driver: str) -> Iterator[Finding]:
@@ -152,14 +162,17 @@ def check_process(half: Phase, driver: str) -> Iterator[Finding]:
     for key, value in theirs.items():
         if value is not None:
             yield compare(FIGURES[key].title, key, ours[key], value, vendor_tools.tool_for(driver))
-    if not any(ours.values()) and driver not in ("nvidia", "amdgpu", "i915", "xe"):
-        yield skip("process", f"{driver} gives no figures for a process here")
-        return
-    yield compare("process's load, known", "gpu_percent", ours["gpu_percent"], half.busy_percent,
-                  "its own clock")
-    held = ours["gpu_memory_bytes"]
-    yield judge("process's memory, known", HELD_MIB <= (held or 0) / MIB <= HELD_MIB + OVERHEAD_MIB,
-                FIGURES["gpu_memory_bytes"].text(held), f"{HELD_MIB} MiB, and the driver's own")
+    load, held = ours["gpu_percent"], ours["gpu_memory_bytes"]
+    if load is None and driver not in ALWAYS_GIVE_LOAD:
+        yield skip("process's load, known", f"{driver} does not give it here")
+    else:
+        yield compare("process's load, known", "gpu_percent", load, half.busy_percent,
+                      "its own clock")
+    if held is None and driver not in ALWAYS_GIVE_MEMORY:
+        yield skip("process's memory, known", f"{driver} does not give it here")
+    else:
+        yield judge("process's memory, known", 0 <= (held or 0) / MIB - HELD_MIB <= OVERHEAD_MIB,
+                    FIGURES["gpu_memory_bytes"].text(held), f"{HELD_MIB} MiB, and the driver's own")
 
 
 def unlisted_gpus(gpus: list[Any]) -> Iterator[Finding]:

@@ -34,6 +34,7 @@ static const struct {
 	WAY(first_draw),
 	WAY(unchecked_link),
 	WAY(mixed_work),
+	WAY(link_and_mipmaps),
 	WAY(spin),
 	WAY(sleep),
 	WAY(poll),

@@ -219,6 +219,19 @@ void plant_unchecked_link(uint64_t ns)
 	}
 }
 
+/* One wait for two kinds of work. */
+void plant_link_and_mipmaps(uint64_t ns)
+{
+	REPEAT_FOR(ns) {
+		GLuint program =
+			link_new(vertex_source, novel_source("gl_FragCoord", "gl_FragColor"));
+
+		make_mipmaps();
+		upload_one_pixel();
+		glDeleteProgram(program);
+	}
+}
+
 /* A software renderer compiles a vertex shader at its first draw, which outweighs the link. */
 void plant_first_draw(uint64_t ns)
 {

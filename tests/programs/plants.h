@@ -9,7 +9,7 @@ typedef void plant_fn(uint64_t ns);
 void plants_prepare_gl(void);
 plant_fn plant_compile, plant_texture, plant_buffer, plant_finish, plant_read_pixels, plant_swap,
 	plant_mipmaps, plant_large_draw, plant_small_draws, plant_first_draw, plant_unchecked_link,
-	plant_mixed_work;
+	plant_mixed_work, plant_link_and_mipmaps;
 
 /* These need nothing. */
 plant_fn plant_spin, plant_sleep, plant_poll, plant_lock;

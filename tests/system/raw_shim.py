@@ -35,5 +35,5 @@ def open_shim(daemon):
 def welcome(peer):
     data, fds, _, _ = socket.recv_fds(peer, 64, 1)
     magic, version, status, slots = struct.unpack("=IIII", data)
-    assert (magic, version) == (MAGIC, 4)
+    assert (magic, version) == (MAGIC, 5)
     return status, slots, open(fds[0], "r+b") if fds else None

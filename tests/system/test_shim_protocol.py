@@ -86,7 +86,7 @@ def test_a_hello_older_than_the_process_is_not_given_to_it(daemon, connect):
 
 
 @pytest.mark.parametrize("message", [
-    hello(magic=1), hello(version=0), hello(version=5), hello(frame_size=8),
+    hello(magic=1), hello(version=0), hello(version=6), hello(frame_size=8),
     hello(frame_size=2**31), hello()[:20], b"GET / HTTP/1.1\r\n\r\n" * 4000, None,
 ], ids=["magic", "version 0", "newer", "small frames", "huge frames", "short", "http", "silence"])
 def test_a_bad_hello_is_refused(daemon, connect, message):

@@ -1,6 +1,7 @@
 """Causes of hitches where Mesa runs GL on a second thread, and the first draw in both modes."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -9,18 +10,33 @@ from planting import GL_WAYS, plant
 from run_files import report
 
 THREADED = {"mesa_glthread": "true"}
+# lavapipe corrupts its heap with narrow vectors, with or without the shim.
+ZINK = {"GALLIUM_DRIVER": "zink", "MESA_LOADER_DRIVER_OVERRIDE": "zink", "LIBGL_KOPPER_DRI2": 1,
+        "LP_NATIVE_VECTOR_WIDTH": None}
+# Zink hands these to its device, as to a GPU, and their frame does not wait for them.
+ON_THE_DEVICE = {"swap", "mipmaps", "large_draw", "small_draws", "mixed_work"}
 
 pytestmark = [pytest.mark.alone, pytest.mark.once]
 
 
-def by_way(planted):
-    return {way: planted.hitches[frame] for frame, way in planted.ways.items()}
+@pytest.fixture
+def threaded(daemon, display, gl_puppet):
+    """Plants on a driver that has the second thread. Newer llvmpipe has none, but Zink does."""
+    def has_thread(changes):
+        program = gl_puppet(shim=False, **changes)
+        program("w = Window()")
+        return any(path.read_text().endswith(":gl0\n")
+                   for path in Path(f"/proc/{program.pid}/task").glob("*/comm"))
+
+    changes = THREADED if has_thread(THREADED) else THREADED | ZINK
+    assert has_thread(changes)
+    return lambda ways, seed, delay_ms: plant(
+        daemon, "glx", [way for way in ways if changes == THREADED or way not in ON_THE_DEVICE],
+        seed, delay_ms, DISPLAY=display, **changes)
 
 
-def test_the_planted_causes_are_found_and_no_call_that_only_waited(daemon, display,
-                                                                   record_property):
-    planted = plant(daemon, "egl", 3 * [*GL_WAYS, "spin", "sleep", "lock"], 4, 100, DISPLAY=display,
-                    **THREADED)
+def test_the_planted_causes_are_found_and_no_call_that_only_waited(threaded, record_property):
+    planted = threaded(3 * [*GL_WAYS, "spin", "sleep", "lock"], 4, 100)
     record_property("outcomes", dict(planted.outcomes()))
     assert len(planted.wrong()) <= 0.05 * len(planted.ways), planted.wrong()
     for hitch in planted.hitches.values():
@@ -29,24 +45,28 @@ def test_the_planted_causes_are_found_and_no_call_that_only_waited(daemon, displ
         assert "glTexSubImage2D" not in str(hitch)
 
 
-def test_one_candidate_is_named_and_several_are_listed(daemon, display, scratch):
-    planted = plant(daemon, "glx", ["unchecked_link", "mipmaps", "mixed_work", "small_draws"], 5,
-                    200, DISPLAY=display, **THREADED)
-    hitches = by_way(planted)
-    # That there is such a time shows that the shim has left the threading on.
-    queued = {way: hitch["context"]["driver_thread"] for way, hitch in hitches.items()}
-    assert all(queued[way]["time_ms"] > hitches[way]["frame_time_ms"] / 2 for way in hitches)
-    assert {way: (hitch["cause"], hitch["detail"]) for way, hitch in hitches.items()} == {
-        "unchecked_link": ("shader_compile", "glLinkProgram"),
-        "mipmaps": ("gl_call", "glGenerateMipmap"), "mixed_work": ("driver_thread", None),
-        "small_draws": ("gl_call", "glDraw*")}
-    assert sorted(queued["mixed_work"]["candidates"]) == ["glDrawArrays", "glGenerateMipmap"]
+def test_one_candidate_is_named_and_several_are_listed(daemon, threaded, scratch):
+    expected = {
+        "unchecked_link": ("shader_compile", {"glCompileShader", "glLinkProgram"}),
+        "link_and_mipmaps": ("driver_thread",
+                             {"glCompileShader", "glLinkProgram", "glGenerateMipmap"}),
+        "mipmaps": ("gl_call", {"glGenerateMipmap"}), "small_draws": ("gl_call", {"glDraw*"}),
+        "mixed_work": ("driver_thread", {"glGenerateMipmap", "glDrawArrays"})}
+    planted = threaded(list(expected), 5, 200)
+    for frame, way in planted.ways.items():
+        hitch = planted.hitches[frame]
+        # That there is such a time shows that the shim has left the threading on.
+        queued = hitch["context"]["driver_thread"]
+        assert queued["time_ms"] > hitch["frame_time_ms"] / 2, way
+        assert (hitch["cause"], set(queued["candidates"])) == expected[way], way
+        assert hitch["detail"] == (None if hitch["cause"] == "driver_thread" else
+                                   queued["candidates"][0]), way
 
     daemon.gpactl("record", "-o", scratch / "run", "--last", "60s", "--pid", str(planted.pid))
     for text in (daemon.gpastat("--hitches", "1", "1"),
                  daemon.gpactl("report", scratch / "run").stdout):
         assert re.search(r"driver_thread [\d.]+ms[;\s]+queued by gl\w+ or gl\w+", text)
-        assert re.search(r"in glGenerateMipmap[;\s]+[\d.]+ms on the driver's thread", text)
+        assert re.search(r"shader_compile [\d.]+ms in gl\w+[;\s]+[\d.]+ms on the driver's", text)
 
 
 @pytest.mark.parametrize("threading", ["false", "true"])
