@@ -128,6 +128,7 @@ def test_short_calls_are_a_stall_only_when_they_crowd_together(gpad):
     assert not [run for run in daemon.stalls(spaced) if run["count"] > 200]
 
 
+@pytest.mark.once
 def test_what_does_not_fit_in_the_kernel_is_counted(gpad):
     daemon = gpad.start("--stall-threshold", "0.1", "--interval", "300")
     daemon.pause()
@@ -150,6 +151,7 @@ def test_what_does_not_fit_in_the_kernel_is_counted(gpad):
     assert daemon.fresh_snapshot()["losses"]["stall_count"] > 0
 
 
+@pytest.mark.once
 def test_gpus_are_found_and_each_thread_keeps_only_cap_sys_ptrace(daemon):
     gpus = daemon.get("/v1/snapshot")["gpus"]
     assert [(gpu["card"], gpu["driver"]) for gpu in gpus] == [

@@ -31,7 +31,7 @@ def threaded(daemon, display, gl_puppet):
     changes = THREADED if has_thread(THREADED) else THREADED | ZINK
     assert has_thread(changes)
     return lambda ways, seed, delay_ms: plant(
-        daemon, "glx", [way for way in ways if changes == THREADED or way not in ON_THE_DEVICE],
+        daemon, "egl", [way for way in ways if changes == THREADED or way not in ON_THE_DEVICE],
         seed, delay_ms, DISPLAY=display, **changes)
 
 
