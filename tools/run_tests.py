@@ -39,7 +39,8 @@ ON_DEBIAN_13 = ["system", "host-build", "programs", "drivers", "guest-newest", "
 # Programs that were built on Debian 12 meet Debian 13's libraries when a machine is upgraded.
 HOST_BUILD = Path("/run/host-build")
 SERVER_TESTS = [f"tests/system/test_{name}.py" for name in ("api", "stream", "history", "web")]
-IN_TWO_STEPS = 'chrt --idle 0 ./dev prepare "$@" && read -r go && exec ./dev test "$@" </dev/null'
+IN_TWO_STEPS = ('chrt --idle 0 ./dev prepare "$@" </dev/null && read -r go && '
+                'exec ./dev test "$@" </dev/null')
 
 Tally = Counter[str]
 Job = Callable[[], Tally]
