@@ -2,7 +2,7 @@
 
 The tests that are marked "alone" run first, one by one, and then the browser's. The others run side
 by side, and Debian 13's come last. Meanwhile the CPU time that is left over makes the sanitized
-build, the packages and the Debian 13 root.
+build, the packages and the Debian 13 root, and at the end runs the linters.
 """
 
 import os
@@ -125,6 +125,13 @@ def make(what: str, tree: Path, *goals: str) -> Tally:
     return Tally()
 
 
+def lint() -> Tally:
+    status, output = execute([*IDLE, "./dev", "lint", "--quick"], {})
+    tally = Counter(["failed" if status else "passed"])
+    print(f"{output}== lint: {summary(tally)}", flush=True)
+    return tally
+
+
 def after(build: Future[Tally], job: Job) -> Job:
     """A build that failed counts by itself, and what it left is not tested."""
     return lambda: Tally() if build.result()["failed"] else job()
@@ -220,6 +227,8 @@ def main() -> int:
             running = [pool.submit(job) for job in shared]
             pending += running
             wait(running)
+            if "lint" in suites:
+                start(lint)
             tallies.append(on_debian_13())
             total = sum(tallies + [future.result() for future in pending], Tally())
         finally:

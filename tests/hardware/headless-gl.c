@@ -144,16 +144,22 @@ static void draw(GLfloat size, GLint rounds, GLsizei instances)
 	GL(glDrawArraysInstanced)(GL_TRIANGLE_STRIP, 0, 4, instances);
 }
 
+static uint64_t heavy_draw_ns(void)
+{
+	uint64_t start_ns = monotonic_ns();
+
+	draw(2, heavy_rounds, heavy_instances);
+	GL(glFinish)();
+	return monotonic_ns() - start_ns;
+}
+
 /* It starts small, so that no draw is long enough to be taken for a hang. */
 static void calibrate(uint64_t busy_ns)
 {
-	for (int round = 0; round < 24; round++) {
-		uint64_t start_ns = monotonic_ns();
-		double growth, work;
+	for (int round = 0; round < 16; round++) {
+		uint64_t first_ns = heavy_draw_ns(), second_ns = heavy_draw_ns();
+		double growth = (double)busy_ns / (double)MIN(first_ns, second_ns), work;
 
-		draw(2, heavy_rounds, heavy_instances);
-		GL(glFinish)();
-		growth = (double)busy_ns / (double)(monotonic_ns() - start_ns);
 		work = (double)heavy_rounds * heavy_instances * MIN(growth, 4);
 		heavy_instances = (GLsizei)MIN(work / ROUNDS_MAX + 1, 1024);
 		heavy_rounds = (GLint)MIN(MAX(work / heavy_instances, 1), ROUNDS_MAX);
@@ -172,10 +178,11 @@ static void plant_in_gl(char **plants, uint64_t frame, uint64_t busy_ns)
 
 int main(int argc, char **argv)
 {
-	uint64_t busy_ns;
+	uint64_t busy_ns, idle_ns;
 
 	REQUIRE(argc >= 6);
 	busy_ns = MAX(number(argv[3]), 1) * NS_PER_MS;
+	idle_ns = number(argv[4]) * NS_PER_MS;
 	setlinebuf(stdout);
 	open_context(argv[1]);
 	prepare();
@@ -183,7 +190,7 @@ int main(int argc, char **argv)
 	calibrate(busy_ns);
 	printf("%s, %s\n", GL(glGetString)(GL_RENDERER), GL(glGetString)(GL_VERSION));
 	for (uint64_t frame = 1; frame <= number(argv[2]); frame++) {
-		uint64_t start_ns = monotonic_ns();
+		uint64_t start_ns = monotonic_ns(), work_ns;
 
 		GL(glClear)(GL_COLOR_BUFFER_BIT);
 		draw(0.01F, 1, 1);
@@ -191,10 +198,12 @@ int main(int argc, char **argv)
 		draw(0.02F, 1, 1);
 		plant_in_gl(argv + 6, frame, busy_ns);
 		GL(glFinish)();
-		printf("%.3f %.3f\n", ns_to_ms(start_ns), ns_to_ms(monotonic_ns()));
+		work_ns = monotonic_ns() - start_ns;
+		printf("%.3f %.3f\n", ns_to_ms(start_ns), ns_to_ms(start_ns + work_ns));
 		plant_in_program(argv + 6, frame);
-		if (number(argv[4]))
-			sleep_ns(number(argv[4]) * NS_PER_MS);
+		/* A load keeps its ratio as the GPU's clock changes, but a hitch must not grow. */
+		if (idle_ns)
+			sleep_ns(argv[6] ? idle_ns : work_ns * idle_ns / busy_ns);
 		REQUIRE(GL(glGetError)() == GL_NO_ERROR && eglSwapBuffers(display, surface));
 	}
 	return EXIT_SUCCESS;
