@@ -14,13 +14,13 @@ struct context {
 	void *display;
 	const void *near; /* as for driver_open() */
 	struct driver driver;
+	__typeof__(glGetString) *mesa_get_string; /* once described; NULL for another driver */
 	_Atomic unsigned int users; /* the program until it destroys it, and that thread */
 	enum window_system system;
 	uint32_t serial; /* tells it from earlier contexts in the same place */
 	uint32_t share_group;
-	unsigned int pixel_buffers[2];            /* bound for packing, and for unpacking */
-	uint32_t renderer;                        /* its number, once it has been described */
-	__typeof__(glGetString) *mesa_get_string; /* likewise; NULL for another driver */
+	unsigned int pixel_buffers[2]; /* bound for packing, and for unpacking */
+	uint32_t renderer;             /* its number, once it has been described */
 	bool is_described, is_software;
 };
 
