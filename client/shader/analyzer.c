@@ -4,6 +4,7 @@
 #include "client/notes.h"
 #include "client/shader/figures.h"
 #include "client/shader/hot-spots.h"
+#include "client/shader/undecoded.h"
 #include "common/clock.h"
 #include "common/json-number.h"
 #include "common/text.h"
@@ -20,6 +21,13 @@ struct outcome {
 static bool is_radv(const struct target_gpu *target)
 {
 	return json_is_true(api_lookup(target->compilers[BUILD_PLAIN].greeting, "is_radv"));
+}
+
+/* Only RDNA has over 10 waves. */
+static bool is_rdna(const struct target_gpu *target)
+{
+	return is_radv(target) &&
+	       figures_waves_max(api_lookup(target->compilers[BUILD_PLAIN].greeting, "empty")) > 10;
 }
 
 static json_t *describe_gpu(const struct compiler *compiler)
@@ -85,6 +93,15 @@ void analyzer_done(struct analyzer *self)
 	json_decref(take_ptr(self->report));
 }
 
+static void repair_assembly(json_t *report)
+{
+	const char *code = api_text(report, "assembly", NULL);
+	_cleanup_free_ char *repaired = code ? undecoded_repair(code) : NULL;
+
+	if (repaired)
+		json_object_set_new(report, "assembly", json_string(repaired));
+}
+
 /* For those that are wanted, all at once. */
 static void compile(struct analyzer *self, const struct subject *subject, enum build build,
 		    const bool *wanted, struct outcome *ret)
@@ -102,19 +119,22 @@ static void compile(struct analyzer *self, const struct subject *subject, enum b
 			      compiler_ask(compiler, subject->requests[build], &ret[i].error) >= 0;
 	}
 	for (size_t i = 0; i < self->gpus.count; i++)
-		if (is_asked[i])
-			compiler_answer(&self->targets[i].compilers[build], subject->deadline,
-					&ret[i].report, &ret[i].error);
+		if (is_asked[i] &&
+		    compiler_answer(&self->targets[i].compilers[build], subject->deadline,
+				    &ret[i].report, &ret[i].error) >= 0 &&
+		    is_rdna(&self->targets[i]))
+			repair_assembly(ret[i].report);
 }
 
-/* GCN takes four cycles for a wave, and RDNA one for each 32 lanes. Only RDNA has over 10 waves. */
-static double cycles_per_slot(const json_t *result)
+/* GCN takes four cycles for a wave, and RDNA one for each 32 lanes. */
+static double cycles_per_slot(const struct target_gpu *target, const json_t *result)
 {
-	return api_number(result, "waves_max") > 10 ? api_number(result, "wave_size") / 32 : 4;
+	return is_rdna(target) ? api_number(result, "wave_size") / 32 : 4;
 }
 
-static void add_costs(const struct analyzer *self, const struct subject *subject,
-		      const struct outcome *marked, const char *text, json_t *result)
+static void add_costs(const struct analyzer *self, const struct target_gpu *target,
+		      const struct subject *subject, const struct outcome *marked, const char *text,
+		      json_t *result)
 {
 	_cleanup_(costs_done) struct costs costs = { .module = &subject->module,
 						     .marks = &subject->marks,
@@ -123,7 +143,7 @@ static void add_costs(const struct analyzer *self, const struct subject *subject
 	const char *code = api_text(marked->report, "assembly", NULL);
 	bool is_traced = code && assembly_read(&assembly, code) >= 0 &&
 			 costs_of_code(&costs, &assembly) >= 0;
-	double scale = is_traced ? cycles_per_slot(result) : 1;
+	double scale = is_traced ? cycles_per_slot(target, result) : 1;
 	json_t *busy = is_traced ? json_object() : json_null();
 
 	if (*marked->error.message)
@@ -189,7 +209,7 @@ static int add_results(struct analyzer *self, const struct subject *subject, con
 		json_t *result = report ? result_of(&self->targets[i], entry, place, report) : NULL;
 
 		if (result) {
-			add_costs(self, subject, &outcomes[BUILD_MARKED][i],
+			add_costs(self, &self->targets[i], subject, &outcomes[BUILD_MARKED][i],
 				  api_text(entry, "source", ""), result);
 			json_array_append_new(json_object_get(self->report, "results"), result);
 		} else if (self->targets[i].is_usable && r >= 0) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "client/shader/undecoded.h"
 #include "common/macros.h"
 #include "common/parse.h"
 #include "common/text.h"
@@ -59,6 +60,14 @@ static const struct kind {
 	/* These mostly serve the branches, and the marks add to them. */
 	{ "s_@(mov*|*b64*|*exec*)", MIX_SCALAR, UNIT_ARITHMETIC, 0 },
 	{ "s_*", MIX_SCALAR, UNIT_ARITHMETIC, SLOTS_SCALAR },
+	{ UNDECODED "vector", MIX_VECTOR, UNIT_ARITHMETIC, 1 },
+	{ UNDECODED "interpolation", MIX_INTERPOLATION, UNIT_ARITHMETIC, 1 },
+	{ UNDECODED "scalar", MIX_SCALAR, UNIT_ARITHMETIC, SLOTS_SCALAR },
+	{ UNDECODED "texture", MIX_TEXTURE, UNIT_TEXTURE, SLOTS_TEXEL },
+	{ UNDECODED "memory", MIX_MEMORY, UNIT_MEMORY, SLOTS_WORD },
+	{ UNDECODED "constant_load", MIX_CONSTANT_LOAD, UNIT_MEMORY, 0 },
+	{ UNDECODED "branch", MIX_BRANCH, UNIT_ARITHMETIC, 0 },
+	{ UNDECODED "export", MIX_EXPORT, UNIT_ARITHMETIC, 0 },
 	{ "*", MIX_OTHER, UNIT_ARITHMETIC, 0 },
 };
 

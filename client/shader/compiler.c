@@ -119,7 +119,7 @@ static int explain(const struct gpu_choice *gpu, const struct findings *found,
 		return client_fail(
 			error, -ENOPKG,
 			"this needs NVK and Mesa's drm-shim: install mesa-vulkan-drivers "
-			"and mesa-drm-shim, from Mesa 25 on, or for Ada from 26");
+			"and mesa-drm-shim, from Mesa 25 on");
 	if (found->lacks_gpu && (!found->lacks_device || !gpu->family))
 		return client_fail(error, -ENOPKG, "this RADV knows no such GPU; %s",
 				   gpu->family ? "a newer Mesa does" : "--list shows some");

@@ -35,9 +35,14 @@ static double find(const json_t *report, const char *const *names)
 	return NAN;
 }
 
+double figures_waves_max(const json_t *empty)
+{
+	return find(empty, figures[ARRAY_SIZE(figures) - 1]);
+}
+
 void figures_add(json_t *result, const json_t *report, const json_t *empty)
 {
-	double most = find(empty, figures[ARRAY_SIZE(figures) - 1]);
+	double most = figures_waves_max(empty);
 
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
 		json_object_set_new(result, figures[i][0], value_number(find(report, figures[i])));

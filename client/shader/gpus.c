@@ -22,7 +22,6 @@ const struct gpu_family gpu_families[] = {
 	{ "gfx1201", "navi48", "RDNA4", "Radeon RX 9070", .is_default = true },
 	{ "tu104", NULL, "Turing", "GeForce RTX 2080", .chipset = "164" },
 	{ "ga104", NULL, "Ampere", "GeForce RTX 3070", .chipset = "174" },
-	{ "ad104", NULL, "Ada", "GeForce RTX 4070", .chipset = "194" },
 	{ 0 },
 };
 

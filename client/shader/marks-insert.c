@@ -104,13 +104,15 @@ static void write_anchored(struct writing *self, const struct spirv *module, con
 	const uint32_t *id = self->ids, size = self->bound++, sizes = self->bound++;
 	const uint32_t anchored = self->bound++,
 		       type = spirv_word(spirv_operand(module, at, place), 1);
-	const uint32_t vector[] = {
-		id[ID_WORDS_2 + components - 2], sizes, size, size, size, size
-	};
 
 	EMIT(self, OP_ARRAY_LENGTH, id[ID_WORD], size, id[ID_BUFFER], 0);
-	if (components > 1)
+	if (components > 1) {
+		const uint32_t vector[] = {
+			id[ID_WORDS_2 + components - 2], sizes, size, size, size, size
+		};
+
 		emit(self, OP_COMPOSITE_CONSTRUCT, vector, (2 + components) * sizeof(*vector));
+	}
 	EMIT(self, OP_EXT_INST, type, anchored, self->glsl, GLSL_LDEXP, at[place],
 	     components > 1 ? sizes : size);
 	for (size_t i = 0; i < spirv_length(at); i++)

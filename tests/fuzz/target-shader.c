@@ -6,6 +6,7 @@
 #include "client/shader/modernize.h"
 #include "client/shader/partners.h"
 #include "client/shader/side-effects.h"
+#include "client/shader/undecoded.h"
 #include "client/shader/watch-source.h"
 #include "client/shader/watch-values.h"
 #include "common/text.h"
@@ -66,11 +67,13 @@ static void try_costs(const struct spirv *module, const struct marks *marks, con
 {
 	_cleanup_(costs_done) struct costs costs = { module, marks, .unknown_trips = 8 };
 	_cleanup_(assembly_done) struct assembly assembly = { 0 };
+	_cleanup_free_ char *repaired = undecoded_repair(code);
 
+	check(repaired && (strstr(code, "(invalid instruction)") || strcmp(repaired, code) == 0));
 	for (int is_from_code = 0; is_from_code < 2; is_from_code++) {
 		json_auto_t *spots = NULL;
 
-		if (is_from_code ? assembly_read(&assembly, code) < 0 ||
+		if (is_from_code ? assembly_read(&assembly, repaired) < 0 ||
 					   costs_of_code(&costs, &assembly) < 0
 				 : costs_of_operations(&costs) < 0)
 			continue;

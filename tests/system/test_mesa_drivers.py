@@ -154,6 +154,13 @@ def analyse(scratch, sources, gpus, **changes):
     return json.loads(done.stdout)
 
 
+def assert_mix_is_the_compilers(results):
+    for result in results:
+        mix, theirs, where = result["mix"], result["statistics"], (result["name"], result["gpu"])
+        assert (mix["constant_load"], mix["branch"]) == (theirs["SMEM"], theirs["Branches"]), where
+        assert sum(mix.values()) == result["instructions"], where
+
+
 def test_rdna_3_and_4_give_machine_code_with_the_planted_line_on_top(scratch, mesa):
     report = analyse(scratch, PLANTED, "navi31,rdna4", **mesa)
     assert all(f"Mesa {mesa['MESA']}." in gpu["driver"] for gpu in report["gpus"])
@@ -166,15 +173,26 @@ def test_rdna_3_and_4_give_machine_code_with_the_planted_line_on_top(scratch, me
 
 
 def test_the_mix_agrees_with_the_compilers_own_counts(scratch, mesa):
-    for result in analyse(scratch, DIALECTS, "navi31,gfx1201", **mesa)["results"]:
-        mix, theirs, where = result["mix"], result["statistics"], (result["name"], result["gpu"])
-        assert mix["texture"] == int(Path(result["name"]).stem[-1]), where
-        # LLVM, which prints the code, knows not all that RDNA 4 allows.
-        if "(invalid instruction)" in result["assembly"]:
-            continue
-        assert (mix["constant_load"], mix["branch"]) == (theirs["SMEM"], theirs["Branches"]), where
-        assert mix["export"] > 0 or not result["name"].endswith(".frag"), where
-        assert sum(mix.values()) == result["instructions"], where
+    results = analyse(scratch, DIALECTS, "navi31,gfx1201", **mesa)["results"]
+    assert_mix_is_the_compilers(results)
+    for result in results:
+        assert result["mix"]["texture"] == int(Path(result["name"]).stem[-1]), result["name"]
+        assert result["mix"]["export"] > 0 or not result["name"].endswith(".frag"), result["name"]
+
+
+def test_so_it_does_where_llvm_cannot_print_an_instruction(scratch, mesa):
+    """These fill the scalar registers, and LLVM refuses a load into the last ones."""
+    sources = {f"matrices-{count}.vert": f"""#version 330
+        uniform mat4 m[{count}]; in vec4 p, c; out vec4 o;
+        void main() {{
+            mat4 all = {" * ".join(f"m[{i}]" for i in range(count))};
+            gl_Position = all * p;
+            o = transpose(all) * c + {"+".join(f"m[{i}] * (c + {i}.5)" for i in range(count))};
+        }}""" for count in (9, 12, 14)}
+    results = analyse(scratch, sources, "rdna1,rdna2,rdna3,rdna3.5,rdna4", **mesa)["results"]
+    assert any("undecoded_constant_load" in result["assembly"] for result in results)
+    assert_mix_is_the_compilers(results)
+    assert not any("invalid" in result["assembly"] for result in results)
 
 
 def test_nvk_gives_nvidias_figures(scratch, mesa):
@@ -184,6 +202,16 @@ def test_nvk_gives_nvidias_figures(scratch, mesa):
     for result in report["results"]:
         assert result["vector_registers"] == result["statistics"]["Number of GPRs"] > 0
         assert result["code_bytes"] > 0 and "HOT" in result["hot_spots"]["lines"][0]["text"]
+
+
+def test_every_listed_gpu_compiles(scratch, mesa):
+    listed = [line.split()[0]
+              for line in run(BUILD / "gpactl", "shader", "--list").stdout.splitlines()[1:]
+              if re.search("GCN|RDNA|GeForce", line)]
+    assert len(listed) > 10
+    for gpu in listed:
+        [result] = analyse(scratch, {"a.frag": PLANTED["called.frag"]}, gpu, **mesa)["results"]
+        assert result["gpu"] == gpu and result["vector_registers"] > 0
 
 
 def test_without_drm_shim_25_has_its_null_device_and_26_says_what_to_install(scratch, mesa):
