@@ -6,9 +6,9 @@
 
 #include "bpf/loading.h"
 #include "bpf/probes.skel.h"
+#include "common/macros.h"
 #include "common/text.h"
 
-#define BIT(feature) (1U << (feature))
 #define ALL_FEATURES (BIT(PROBE_FEATURES) - 1)
 #define STALL_FEATURES (BIT(FEATURE_FENCE_WAITS) | BIT(FEATURE_IOCTLS) | BIT(FEATURE_FENCE_POLLS))
 /* The kernel's own ENOTSUPP, which the C library does not know. */
@@ -135,32 +135,40 @@ static const char *cause_of(const struct rootfs *root, enum probe_feature featur
 	return NULL;
 }
 
-/* Features in a row that are missing for one reason share its words. */
+static void explain_error(const struct rootfs *root, enum probe_feature feature, int error,
+			  char *text, size_t size)
+{
+	const char *cause = cause_of(root, feature, error);
+
+	if (cause)
+		text_copy(text, size, cause);
+	else
+		snprintf(text, size, REFUSAL_FORMAT, strerror(-error));
+}
+
+/* Features that are missing for one reason share its words. */
 static void describe_missing(const struct rootfs *root, const int errors[static PROBE_FEATURES],
 			     char *text, size_t size)
 {
-	char names[128] = "", reason[128] = "", next[sizeof(reason)],
-	     clause[2 * sizeof(reason) + 16];
+	struct {
+		char names[128], reason[128];
+	} groups[PROBE_FEATURES] = { 0 }, *group;
 
-	for (enum probe_feature feature = 0; feature <= PROBE_FEATURES; feature++) {
-		const char *cause = "";
+	for (enum probe_feature feature = 0; feature < PROBE_FEATURES; feature++) {
+		char reason[sizeof(group->reason)];
 
-		if (feature < PROBE_FEATURES && !errors[feature])
+		if (!errors[feature])
 			continue;
-		if (feature < PROBE_FEATURES)
-			cause = cause_of(root, feature, errors[feature]);
-		if (cause)
-			text_copy(next, sizeof(next), cause);
-		else
-			snprintf(next, sizeof(next), REFUSAL_FORMAT, strerror(-errors[feature]));
-		if (*names && strcmp(next, reason) != 0) {
-			snprintf(clause, sizeof(clause), "no %s, since %s", names, reason);
-			text_append(text, size, "; ", clause);
-			*names = '\0';
-		}
-		if (feature < PROBE_FEATURES)
-			text_append(names, sizeof(names), " or ", features[feature].gives);
-		memcpy(reason, next, sizeof(reason));
+		explain_error(root, feature, errors[feature], reason, sizeof(reason));
+		for (group = groups; *group->reason && strcmp(group->reason, reason) != 0; group++)
+			;
+		text_copy(group->reason, sizeof(group->reason), reason);
+		text_append(group->names, sizeof(group->names), " or ", features[feature].gives);
+	}
+	for (group = groups; group < groups + PROBE_FEATURES && *group->reason; group++) {
+		text_append(text, size, "; ", "no");
+		text_append(text, size, " ", group->names);
+		text_append(text, size, ", since ", group->reason);
 	}
 }
 

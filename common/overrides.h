@@ -4,6 +4,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "common/macros.h"
+
 /* They are part of the protocols and of recordings, so the order is fixed. */
 enum override {
 	OVERRIDE_SCISSOR,
@@ -23,7 +25,6 @@ enum override {
 	MARKS
 };
 
-#define BIT(n) (1U << (n))
 #define ALL_OVERRIDES (BIT(OVERRIDES) - 1)
 #define ALL_MARKS (BIT(MARKS) - 1)
 

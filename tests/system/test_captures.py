@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import tarfile
 
 import pytest
 
@@ -50,8 +49,7 @@ def captures(tmp_path_factory):
     if not CAPTURES.exists():
         pytest.skip("no captures of real GPUs: ../shared/captures.tar.gz is not there")
     directory = tmp_path_factory.mktemp("captures")
-    with tarfile.open(CAPTURES) as archive:
-        archive.extractall(directory)
+    run("tar", "-xf", CAPTURES, "-C", directory).check_returncode()
     return directory / "captures"
 
 
