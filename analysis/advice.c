@@ -256,8 +256,9 @@ static bool depth_order(const struct advice_evidence *evidence, struct advice *r
 	       evidence->scissor_ms <= FRAGMENTS_MATTER * evidence->frame_ms &&
 	       evidence->no_depth_ms <= COSTS_NOTHING * evidence->frame_ms &&
 	       say(ret,
-		   "The depth test saves next to nothing (%.2f ms with it, %.2f ms without), "
-		   "though fragments take %.0f%% of the frame: front-to-back order is poor.",
+		   "The depth test saves next to nothing (at best %.2f ms with it, %.2f ms "
+		   "without), though fragments take %.0f%% of the frame: front-to-back order is "
+		   "poor.",
 		   evidence->frame_ms, evidence->no_depth_ms,
 		   100 * (1 - evidence->scissor_ms / evidence->frame_ms));
 }

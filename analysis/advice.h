@@ -13,9 +13,11 @@ struct advice_evidence {
 	struct counter_tally counters;
 	double throttled_percent; /* of the samples, for the commonest reason */
 	const char *throttle_reason;
-	double frame_ms, scissor_ms, no_depth_ms; /* with no override, and with those two */
-	double shader_hitches, shader_lost_ms;    /* of those with the cause shader_compile */
-	double first_draw_hitches;                /* those of them that were in a first draw */
+	/* The quickest trial with no override, and with those two. A busy machine only adds time.
+	 */
+	double frame_ms, scissor_ms, no_depth_ms;
+	double shader_hitches, shader_lost_ms; /* of those with the cause shader_compile */
+	double first_draw_hitches;             /* those of them that were in a first draw */
 };
 
 struct advice {

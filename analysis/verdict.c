@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include "common/macros.h"
 
@@ -16,6 +17,9 @@
 #define ALWAYS_BUSY_SHARE 0.9
 /* No limiter holds a program to over 500 frames a second, but a window system can. */
 #define CAP_MIN_MS 2
+/* Shares of the delay. A time that grows by less has absorbed it, or may have. */
+#define ABSORBED_SHARE 0.5
+#define MAYBE_ABSORBED_SHARE 0.75
 
 struct estimate rounds_frame_ms(const struct rounds *rounds, enum experiment experiment)
 {
@@ -36,7 +40,7 @@ struct estimate rounds_saving(const struct rounds *rounds, enum experiment from,
 static _printf_(3, 4) struct verdict
 	conclude(const char *bound, const char *dominant, const char *format, ...)
 {
-	struct verdict verdict = { bound, dominant, "" };
+	struct verdict verdict = { bound, dominant, "", strcmp(bound, "unclear") == 0 };
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -49,7 +53,58 @@ static bool absorbs_delay(const struct rounds *rounds, enum experiment without,
 			  enum experiment with)
 {
 	return rounds_frame_ms(rounds, with).value - rounds_frame_ms(rounds, without).value <
-	       rounds->delay_ms / 2;
+	       ABSORBED_SHARE * rounds->delay_ms;
+}
+
+static double outside_swap_ms(const struct rounds *rounds, enum experiment experiment, size_t round)
+{
+	return rounds->frame_ms[experiment][round] - rounds->swap_ms[experiment][round];
+}
+
+/* With no draws, what the delay adds to the time between two swaps, as a share of the delay. */
+static struct estimate growth_outside_swap(const struct rounds *rounds)
+{
+	double shares[ROUNDS_MAX];
+
+	for (size_t i = 0; i < rounds->count; i++)
+		shares[i] = (outside_swap_ms(rounds, EXPERIMENT_NO_DRAW_DELAY, i) -
+			     outside_swap_ms(rounds, EXPERIMENT_NO_DRAW, i)) /
+			    rounds->delay_ms;
+	return estimate_of(shares, rounds->count);
+}
+
+static double shortest_swap_ms(const struct rounds *rounds, enum experiment experiment)
+{
+	double shortest = NAN;
+
+	for (size_t i = 0; i < rounds->count; i++)
+		shortest = fmin(shortest, rounds->swap_ms[experiment][i]);
+	return shortest;
+}
+
+enum slack {
+	SLACK_NONE,
+	SLACK_IN_SWAP,
+	SLACK_OUTSIDE_SWAP,
+};
+
+/*
+ * With no draws, which wait gives way to the delay. Equal frame times alone do not show that one
+ * does: a busy machine holds up some swaps, by as much as the delay. A cap holds up all.
+ */
+static enum slack find_slack(const struct rounds *rounds, bool is_in_swap)
+{
+	bool is_absorbed = absorbs_delay(rounds, EXPERIMENT_NO_DRAW, EXPERIMENT_NO_DRAW_DELAY);
+
+	if (is_in_swap)
+		return is_absorbed ? SLACK_IN_SWAP : SLACK_NONE;
+	if (growth_outside_swap(rounds).value <
+	    (is_absorbed ? MAYBE_ABSORBED_SHARE : ABSORBED_SHARE))
+		return SLACK_OUTSIDE_SWAP;
+	return is_absorbed && shortest_swap_ms(rounds, EXPERIMENT_NO_DRAW) >=
+				       ABSORBED_SHARE * rounds->delay_ms
+		       ? SLACK_IN_SWAP
+		       : SLACK_NONE;
 }
 
 static double saved_by(const struct rounds *rounds, enum experiment experiment)
@@ -92,9 +147,9 @@ static struct verdict without_draws(const struct rounds *rounds, double left_per
 	double frame_ms = rounds_frame_ms(rounds, EXPERIMENT_NO_DRAW).value;
 	double thread = estimate_of(rounds->thread_busy, rounds->count).value;
 	double other = estimate_of(rounds->other_busy, rounds->count).value;
-	bool is_in_swap = estimate_of(rounds->swap_ms, rounds->count).value > frame_ms / 2;
-	bool has_slack = absorbs_delay(rounds, EXPERIMENT_NO_DRAW, EXPERIMENT_NO_DRAW_DELAY);
-	const char *cap = is_in_swap ? "vsync" : "limiter";
+	bool is_in_swap = estimate_of(rounds->swap_ms[EXPERIMENT_NO_DRAW], rounds->count).value >
+			  frame_ms / 2;
+	enum slack slack = find_slack(rounds, is_in_swap);
 
 	if (rounds->has_uncut_draws && (is_in_swap || other >= BUSY_SHARE))
 		return conclude("unclear", NULL,
@@ -104,14 +159,14 @@ static struct verdict without_draws(const struct rounds *rounds, double left_per
 				"With no draws %.0f%% of the frame is left, in which the drawing "
 				"thread waits while another runs.",
 				left_percent);
-	if (frame_ms >= CAP_MIN_MS && has_slack)
+	if (frame_ms >= CAP_MIN_MS && slack != SLACK_NONE)
 		return conclude(
-			"capped", cap,
+			"capped", slack == SLACK_IN_SWAP ? "vsync" : "limiter",
 			"With no draws a frame still takes %.2f ms (%.1f fps), and %.2f ms of "
 			"added work makes it no longer. It waits %s.",
 			frame_ms, 1000 / frame_ms, rounds->delay_ms,
-			is_in_swap ? "in the swap, as for vsync"
-				   : "outside the swap, as for a limiter");
+			slack == SLACK_IN_SWAP ? "in the swap, as for vsync"
+					       : "outside the swap, as for a limiter");
 	if (is_in_swap || (frame_ms < CAP_MIN_MS && thread < BUSY_SHARE))
 		return conclude(
 			"unclear", "present",
@@ -120,7 +175,7 @@ static struct verdict without_draws(const struct rounds *rounds, double left_per
 			left_percent);
 	if (thread < BUSY_SHARE)
 		return conclude(
-			"capped", cap,
+			"capped", "limiter",
 			"With no draws a frame still takes %.2f ms (%.1f fps), and the program "
 			"sleeps or waits for %.0f%% of that.",
 			frame_ms, 1000 / frame_ms, 100 * (1 - thread));
@@ -185,6 +240,25 @@ static struct verdict vertex_bound(double percent, double set_up)
 		percent - set_up);
 }
 
+/* A thread that is always busy either works or spins, and only the delay tells which. */
+static struct verdict weigh_spinning(const struct rounds *rounds, struct verdict verdict)
+{
+	struct estimate growth = growth_outside_swap(rounds);
+	const char *dominant = verdict.dominant ? verdict.dominant : "";
+	size_t length = strlen(verdict.reason);
+
+	if ((strcmp(dominant, "program") != 0 && strcmp(dominant, "limiter") != 0) ||
+	    estimate_of(rounds->thread_busy, rounds->count).value < BUSY_SHARE ||
+	    rounds_frame_ms(rounds, EXPERIMENT_NO_DRAW).value < CAP_MIN_MS ||
+	    growth.value - growth.margin > 0 || growth.value + growth.margin < 1)
+		return verdict;
+	verdict.is_in_doubt = true;
+	snprintf(verdict.reason + length, sizeof(verdict.reason) - length,
+		 " The frames vary too much to be sure whether it works or spins in a limiter; a "
+		 "longer --duration would tell.");
+	return verdict;
+}
+
 static struct verdict cpu_bound(const struct rounds *rounds)
 {
 	double calls = rounds_saving(rounds, EXPERIMENT_ONE_TRIANGLE, EXPERIMENT_NO_DRAW).value;
@@ -195,7 +269,7 @@ static struct verdict cpu_bound(const struct rounds *rounds)
 			"cpu", "draw-calls",
 			"With one triangle each, the draw calls still take %.0f%% of the frame.",
 			fmin(calls, 100));
-	return without_draws(rounds, fmin(left, 100));
+	return weigh_spinning(rounds, without_draws(rounds, fmin(left, 100)));
 }
 
 struct verdict verdict_reach(const struct rounds *rounds)

@@ -26,10 +26,10 @@ enum experiment {
 struct rounds {
 	size_t count;
 	double frame_ms[EXPERIMENTS][ROUNDS_MAX]; /* NAN where it could not run */
+	double swap_ms[EXPERIMENTS][ROUNDS_MAX];  /* of that */
 	double delay_ms;
 	/* With no draws: how busy the drawing thread was, and the busiest other, from 0 to 1. */
 	double thread_busy[ROUNDS_MAX], other_busy[ROUNDS_MAX];
-	double swap_ms[ROUNDS_MAX];
 	bool has_uncut_draws; /* no-draw had to leave some */
 	/* Of a frame, or NAN. The first two need pipeline statistics. */
 	double fragments, primitives, vertices, viewport_pixels;
@@ -45,6 +45,7 @@ struct verdict {
 	const char *bound;    /* fragment, vertex, cpu, capped or unclear */
 	const char *dominant; /* what most of that is, or NULL */
 	char reason[320];
+	bool is_in_doubt; /* so more rounds are worth their time */
 };
 
 struct verdict verdict_reach(const struct rounds *rounds);

@@ -1,7 +1,6 @@
 #include "client/diagnosis.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "analysis/verdict.h"
 #include "client/advice.h"
@@ -48,8 +47,9 @@ struct diagnosis {
 	uint64_t start_ns, trial_ns, frame_ns, cursor;
 	struct rounds rounds;
 	uint64_t frames[EXPERIMENTS];
-	uint8_t obstacles[EXPERIMENTS]; /* enum obstacle */
-	uint32_t standing;              /* the overrides that were on before */
+	uint64_t quickest_ns[EXPERIMENTS]; /* of its trials, or 0 */
+	uint8_t obstacles[EXPERIMENTS];    /* enum obstacle */
+	uint32_t standing;                 /* the overrides that were on before */
 	struct advice_evidence evidence;
 	double samples, throttled[THROTTLE_REASONS];
 	bool lacks_daemon;
@@ -134,6 +134,9 @@ static void add_result(struct diagnosis *self, enum experiment experiment,
 		return;
 	rounds->viewport_pixels = reply->viewport_pixels ? (double)reply->viewport_pixels : NAN;
 	self->frames[experiment] += trial->frames;
+	if (!self->quickest_ns[experiment] || trial->frame_ns < self->quickest_ns[experiment])
+		self->quickest_ns[experiment] = trial->frame_ns;
+	rounds->swap_ms[experiment][rounds->count] = ns_to_ms(trial->swap_ns);
 	if (experiment == EXPERIMENT_BASELINE)
 		*frame_ms =
 			(isnan(*frame_ms) ? 0 : *frame_ms) + ns_to_ms(trial->frame_ns) / BASELINES;
@@ -144,7 +147,6 @@ static void add_result(struct diagnosis *self, enum experiment experiment,
 
 		rounds->thread_busy[rounds->count] = (double)trial->thread_busy_ns / span_ns;
 		rounds->other_busy[rounds->count] = (double)trial->other_busy_ns / span_ns;
-		rounds->swap_ms[rounds->count] = ns_to_ms(trial->swap_ns);
 		rounds->has_uncut_draws |= self->obstacles[experiment] != OBSTACLE_NONE;
 	}
 }
@@ -178,7 +180,8 @@ static int run_round(struct diagnosis *self)
 	int r = 0;
 
 	for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++)
-		self->rounds.frame_ms[experiment][self->rounds.count] = NAN;
+		self->rounds.frame_ms[experiment][self->rounds.count] =
+			self->rounds.swap_ms[experiment][self->rounds.count] = NAN;
 	for (size_t i = 0; r >= 0 && i < count; i++)
 		r = ask_trial(self, plan[i], 1, self->trial_ns);
 	for (size_t i = 0; r >= 0 && i < count; i++)
@@ -285,6 +288,11 @@ static json_t *notes_json(const struct diagnosis *self)
 	return notes;
 }
 
+static double quickest_ms(const struct diagnosis *self, enum experiment experiment)
+{
+	return self->quickest_ns[experiment] ? ns_to_ms(self->quickest_ns[experiment]) : NAN;
+}
+
 static json_t *diagnosis_json(struct diagnosis *self)
 {
 	struct verdict verdict = verdict_reach(&self->rounds);
@@ -296,9 +304,9 @@ static json_t *diagnosis_json(struct diagnosis *self)
 	for (size_t i = 0; i < PER_FRAME_METRICS; i++)
 		json_object_set_new(counters, per_frame_metrics.metrics[i].key,
 				    value_number(counter_tally_mean(&evidence->counters, i)));
-	evidence->frame_ms = rounds_frame_ms(&self->rounds, EXPERIMENT_BASELINE).value;
-	evidence->scissor_ms = rounds_frame_ms(&self->rounds, EXPERIMENT_SCISSOR).value;
-	evidence->no_depth_ms = rounds_frame_ms(&self->rounds, EXPERIMENT_NO_DEPTH).value;
+	evidence->frame_ms = quickest_ms(self, EXPERIMENT_BASELINE);
+	evidence->scissor_ms = quickest_ms(self, EXPERIMENT_SCISSOR);
+	evidence->no_depth_ms = quickest_ms(self, EXPERIMENT_NO_DEPTH);
 	for (size_t bit = 0; self->samples > 0 && bit < THROTTLE_REASONS; bit++)
 		advice_note_throttling(evidence, bit, self->throttled[bit] / self->samples);
 	/* clang-format off */
@@ -309,7 +317,7 @@ static json_t *diagnosis_json(struct diagnosis *self)
 		"bound", verdict.bound,
 		"dominant", verdict.dominant,
 		"reason", verdict.reason,
-		"frame_time_ms", value_number(evidence->frame_ms),
+		"frame_time_ms", value_number(rounds_frame_ms(&self->rounds, EXPERIMENT_BASELINE).value),
 		"round_count", (json_int_t)self->rounds.count,
 		"duration_s", value_number(ns_to_s(monotonic_ns() - self->start_ns)),
 		"delay_ms", value_number(self->rounds.delay_ms),
@@ -328,8 +336,7 @@ static bool wants_round(const struct diagnosis *self, uint64_t budget_ns, uint64
 		return self->rounds.count < ROUNDS_MIN;
 	if (then_ns <= budget_ns || then_ns > budget_ns + budget_ns / 2)
 		return then_ns <= budget_ns;
-	return self->rounds.count < ROUNDS_FEW ||
-	       strcmp(verdict_reach(&self->rounds).bound, "unclear") == 0;
+	return self->rounds.count < ROUNDS_FEW || verdict_reach(&self->rounds).is_in_doubt;
 }
 
 int diagnose(const char *socket, const struct channel *channel, uint64_t budget_ns, json_t **ret,

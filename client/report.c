@@ -276,11 +276,11 @@ static json_t *overrides_json(const struct window_tally *all)
 	return list;
 }
 
-static double frame_ms_under(const struct window_tally *all, unsigned int marks)
+static double quickest_ms_under(const struct window_tally *all, unsigned int marks)
 {
 	for (size_t i = 0; i < all->mark_set_count; i++)
-		if (all->mark_sets[i].marks == marks)
-			return steady_ms(&all->mark_sets[i]);
+		if (all->mark_sets[i].marks == marks && all->mark_sets[i].quickest_ns)
+			return ns_to_ms(all->mark_sets[i].quickest_ns);
 	return NAN;
 }
 
@@ -289,9 +289,9 @@ static json_t *run_advice_json(const struct run_tally *tally, const struct windo
 	const json_t *process = run_file_process(&tally->file, tally->pid);
 	struct advice_evidence evidence = {
 		.counters = all->counters,
-		.frame_ms = frame_ms_under(all, 0),
-		.scissor_ms = frame_ms_under(all, BIT(OVERRIDE_SCISSOR)),
-		.no_depth_ms = frame_ms_under(all, BIT(OVERRIDE_NO_DEPTH)),
+		.frame_ms = quickest_ms_under(all, 0),
+		.scissor_ms = quickest_ms_under(all, BIT(OVERRIDE_SCISSOR)),
+		.no_depth_ms = quickest_ms_under(all, BIT(OVERRIDE_NO_DEPTH)),
 	};
 
 	for (size_t i = 0; i < all->hitch_count; i++) {

@@ -7,6 +7,8 @@
 
 #define WORST_HITCHES 5
 #define MARK_SETS_MAX 64
+/* The first compiles what the overrides need, and a GPU has up to two more in its queue. */
+#define WARM_UP_FRAMES 3
 #define HITCH_DETAILS_MAX 128
 #define HITCH_KINDS_MAX 192
 
@@ -30,6 +32,8 @@ static int add_marks(struct window_tally *window, struct mark_tally more)
 		sum->time_ns += more.time_ns;
 		sum->steady_frames += more.steady_frames;
 		sum->steady_ns += more.steady_ns;
+		if (more.quickest_ns && (!sum->quickest_ns || more.quickest_ns < sum->quickest_ns))
+			sum->quickest_ns = more.quickest_ns;
 		sum->start_ns = MIN(sum->start_ns, more.start_ns);
 		sum->end_ns = MAX(sum->end_ns, more.end_ns);
 		return 0;
@@ -43,6 +47,21 @@ static int add_marks(struct window_tally *window, struct mark_tally more)
 	return 0;
 }
 
+/* A trial is the frames between two changes of the overrides, so the program's start is none. */
+static int end_trial(struct window_tally *window)
+{
+	size_t start = window->trial_start, end = window->count;
+	struct mark_tally trial = { window->last_marks, .start_ns = UINT64_MAX };
+
+	window->trial_start = end;
+	if (start == 0)
+		return 0;
+	start += MIN((end - start) / 2, WARM_UP_FRAMES);
+	for (size_t i = start; i < end; i++)
+		trial.quickest_ns += window->times_ns[i] / (end - start);
+	return add_marks(window, trial);
+}
+
 int window_tally_add_frame(struct window_tally *window, const struct run_frame *frame,
 			   const double *counters)
 {
@@ -52,7 +71,8 @@ int window_tally_add_frame(struct window_tally *window, const struct run_frame *
 	window->swaps++;
 	if (frame->time_ns == RUN_TIME_UNKNOWN)
 		return 0;
-	if (ARRAY_GROW(window->times_ns, window->capacity, window->count + 1) < 0)
+	if (ARRAY_GROW(window->times_ns, window->capacity, window->count + 1) < 0 ||
+	    (!is_steady && end_trial(window) < 0))
 		return -ENOMEM;
 	if (window->count == 0)
 		window->start_ns = start_ns;
@@ -63,7 +83,7 @@ int window_tally_add_frame(struct window_tally *window, const struct run_frame *
 	window->last_marks = frame->marks;
 	return add_marks(window, (struct mark_tally){ frame->marks, 1, frame->time_ns, start_ns,
 						      frame->end_ns, is_steady,
-						      is_steady ? frame->time_ns : 0 });
+						      is_steady ? frame->time_ns : 0, 0 });
 }
 
 void hitch_tally_add(struct hitch_tally *sum, const struct hitch_tally *more)

@@ -19,6 +19,7 @@ struct mark_tally {
 	unsigned int marks;
 	uint64_t frames, time_ns, start_ns, end_ns;
 	uint64_t steady_frames, steady_ns; /* without the first after each switch */
+	uint64_t quickest_ns;              /* the mean frame of the quickest trial, or 0 */
 };
 
 /* Starts zeroed. */
@@ -33,6 +34,7 @@ struct window_tally {
 	struct mark_tally *mark_sets;
 	size_t mark_set_count, mark_set_capacity;
 	unsigned int last_marks;
+	size_t trial_start; /* the place in times_ns at which those came on */
 	bool is_chosen;
 };
 

@@ -232,3 +232,22 @@ def test_an_export_does_not_replace_its_standard_input(scratch):
     done = run("sh", "-c", '"$0" export -f mangohud -o "$1" - <"$1"', BUILD / "gpactl", source)
     assert done.returncode == 1 and "is the file that is being read" in done.stderr
     assert source.read_text() == recording(STEADY)
+
+
+@pytest.mark.parametrize("no_depth_ms, is_given", [(10.5, True), (20.0, False)])
+def test_advice_on_depth_order_is_not_swayed_by_loading_or_by_disturbed_trials(
+        scratch, no_depth_ms, is_given):
+    trials = [([], 300)]
+    for late_ms in 9, 0, 9, 9:
+        trials += [(["scissor-1x1"], 2), ([], 10), (["no-depth-test"], no_depth_ms + late_ms),
+                   ([], 10)]
+    frames = iter(frame_lines([ms for _, ms in trials for _ in range(6)]).splitlines())
+    lines = ["gpad-recording 1", 'about {"counters":["calls","draw_calls","depth_tested_pixels"]}']
+    for place, (overrides, _) in enumerate(trials):
+        lines.append("override " + json.dumps(
+            {"pid": 42, "window": 1, "frame": 2 + 6 * place, "overrides": overrides}))
+        lines += [f"{next(frames)},30,12,4096" for _ in range(6)]
+    (scratch / "run").write_text("\n".join([*lines, "end {}\n"]))
+    found = [piece["evidence"] for piece in report(scratch / "run")["advice"]]
+    assert [(evidence["frame_time_ms"], evidence["no_depth_test_frame_time_ms"])
+            for evidence in found] == [(10, no_depth_ms)] * is_given

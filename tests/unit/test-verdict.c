@@ -1,4 +1,6 @@
 /* Verdicts for a model of a GPU that works beside the CPU, which llvmpipe cannot stand in for. */
+#include <string.h>
+
 #include "analysis/verdict.h"
 #include "tests/unit/unit.h"
 
@@ -16,8 +18,7 @@ static double frame_ms(struct load load, enum experiment experiment, double dela
 	double fragments = load.fill + shades * load.shading +
 			   (shades && experiment != EXPERIMENT_SMALL_TEXTURES) * load.textures +
 			   (experiment != EXPERIMENT_NO_BLEND) * load.blending;
-	double cpu =
-		load.program + draws * load.calls + (experiment >= EXPERIMENT_DELAY) * delay_ms;
+	double cpu = load.program + draws * load.calls + delay_ms;
 	double gpu =
 		has_vertices * (load.vertices + (experiment != EXPERIMENT_SCISSOR) * fragments);
 	double jitter = load.noise * ((double)random_below(2001) / 1000 - 1);
@@ -32,10 +33,13 @@ static struct rounds *measure(struct load load)
 	rounds = (struct rounds){ .count = 8, .fragments = 1e6, .primitives = 1e3 };
 	rounds.delay_ms = frame_ms(load, EXPERIMENT_BASELINE, 0) / 4;
 	for (size_t i = 0; i < rounds.count; i++) {
-		for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++)
-			rounds.frame_ms[experiment][i] =
-				frame_ms(load, experiment, rounds.delay_ms);
-		rounds.swap_ms[i] = fmax(load.vsync - load.program, 0);
+		for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++) {
+			double delay_ms = (experiment >= EXPERIMENT_DELAY) * rounds.delay_ms;
+
+			rounds.frame_ms[experiment][i] = frame_ms(load, experiment, delay_ms);
+			rounds.swap_ms[experiment][i] =
+				fmax(load.vsync - load.program - delay_ms, 0);
+		}
 		rounds.thread_busy[i] = load.program / fmax(load.program, load.vsync);
 	}
 	return &rounds;
@@ -61,6 +65,8 @@ static void each_limit_is_named(void **state)
 		{ { .program = 4, .vertices = 4, .shading = 11, .vsync = 16.7 },
 		  "capped",
 		  "vsync" },
+		/* The wait for the display is the smaller part of the frame. */
+		{ { .program = 11, .vsync = 16.7 }, "capped", "vsync" },
 		{ { .program = 4, .shading = 30, .vsync = 16.7 }, "fragment", "shading" },
 		{ { .program = 1, .vertices = 11, .shading = 10 }, "unclear", "-" },
 	};
@@ -92,13 +98,50 @@ static void a_worker_is_the_limit_only_if_it_is_always_busy(void **state)
 	struct rounds *rounds = measure((struct load){ .program = 2, .vsync = 30 });
 
 	for (size_t i = 0; i < rounds->count; i++) {
-		rounds->swap_ms[i] = 0;
+		rounds->swap_ms[EXPERIMENT_NO_DRAW][i] =
+			rounds->swap_ms[EXPERIMENT_NO_DRAW_DELAY][i] = 0;
 		rounds->other_busy[i] = 0.7;
 	}
 	assert_string_equal(verdict_reach(rounds).dominant, "limiter");
 	for (size_t i = 0; i < rounds->count; i++)
 		rounds->other_busy[i] = 0.97;
 	assert_string_equal(verdict_reach(rounds).dominant, "other-threads");
+}
+
+/* The swaps are those of a real run on two cores, beside a build. */
+static void late_swaps_on_a_busy_machine_are_no_cap(void **state)
+{
+	static const double swaps_ms[][2] = {
+		{ 5.2, 2.4 }, { 6.2, 0.5 }, { 0.5, 2.2 }, { 1.9, 2.4 }, { 7.4, 1.3 }
+	};
+	static const enum experiment pair[] = { EXPERIMENT_NO_DRAW, EXPERIMENT_NO_DRAW_DELAY };
+	struct rounds *rounds = measure((struct load){ .program = 10 });
+
+	rounds->count = ARRAY_SIZE(swaps_ms);
+	for (size_t i = 0; i < rounds->count; i++)
+		for (size_t k = 0; k < ARRAY_SIZE(pair); k++) {
+			rounds->swap_ms[pair[k]][i] = swaps_ms[i][k];
+			rounds->frame_ms[pair[k]][i] += swaps_ms[i][k];
+		}
+	assert_string_equal(verdict_reach(rounds).dominant, "program");
+	/* A limiter that spins makes up for those swaps, and for the delay. */
+	for (size_t i = 0; i < rounds->count; i++)
+		for (size_t k = 0; k < ARRAY_SIZE(pair); k++)
+			rounds->frame_ms[pair[k]][i] = 16;
+	rounds->delay_ms = 4;
+	assert_string_equal(verdict_reach(rounds).dominant, "limiter");
+}
+
+static void work_that_varies_by_more_than_the_delay_leaves_a_doubt(void **state)
+{
+	struct rounds *rounds = measure((struct load){ .program = 10 });
+
+	assert_false(verdict_reach(rounds).is_in_doubt);
+	for (size_t i = 0; i < rounds->count; i++)
+		rounds->frame_ms[EXPERIMENT_NO_DRAW_DELAY][i] += i % 2 ? 4 : -4;
+	assert_string_equal(verdict_reach(rounds).dominant, "program");
+	assert_true(verdict_reach(rounds).is_in_doubt);
+	assert_non_null(strstr(verdict_reach(rounds).reason, "--duration would tell."));
 }
 
 static void the_interval_holds_the_truth_19_times_in_20(void **state)
@@ -141,6 +184,8 @@ int main(void)
 		cmocka_unit_test(each_limit_is_named),
 		cmocka_unit_test(an_experiment_that_could_not_run_gives_no_verdict),
 		cmocka_unit_test(a_worker_is_the_limit_only_if_it_is_always_busy),
+		cmocka_unit_test(late_swaps_on_a_busy_machine_are_no_cap),
+		cmocka_unit_test(work_that_varies_by_more_than_the_delay_leaves_a_doubt),
 		cmocka_unit_test(the_interval_holds_the_truth_19_times_in_20),
 		cmocka_unit_test(one_disturbed_round_does_not_move_the_figure),
 	};
