@@ -1,8 +1,9 @@
 """Runs the named suites of a finished build, and adds up their results in a last line.
 
-The tests that are marked "alone" run first, one by one, and then the browser's. The others run side
-by side, and Debian 13's come last. Meanwhile the CPU time that is left over makes the sanitized
-build, the packages and the Debian 13 root, and at the end runs the linters.
+First come the guests' tests that are marked "alone", one by one, and the browser's. The unmarked
+tests run side by side, and then Debian 13's. Meanwhile the CPU time that is left over makes the
+sanitized build, the packages and the Debian 13 root, and runs the linters. This machine's own
+"alone" tests wait until all that is done: even an idle process can delay a wake-up by a tick.
 """
 
 import os
@@ -19,6 +20,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 BUILD = Path("build").resolve()
 SANITIZED = BUILD / "sanitize"
@@ -31,7 +33,7 @@ GUEST_TEST_STUCK_S = 180
 WORKERS = int(os.environ.get("GPAD_TEST_WORKERS", 4))
 CORES = len(os.sched_getaffinity(0))
 JOBS = int(os.environ.get("GPAD_TEST_JOBS", min(CORES, 4)))
-# Unlike a niced process, an idle one yields its core at once to any other.
+# An idle process yields its core sooner than a niced one.
 IDLE = ["chrt", "--idle", "0"]
 
 # What differs there is the libraries, the drivers and the kernels, and these suites meet them all.
@@ -176,12 +178,19 @@ def guest_job(suite: str, alone: bool) -> Job:
     return partial(in_guest, suite, f"not alone and {choice}", "--kernel", kernel, "--one-thread")
 
 
-def plan(suites: list[str], start: Callable[[Job], Future[Tally]]) -> tuple[list[Job], list[Job]]:
-    """Starts the builds. Returns the jobs that run alone, and those that share the machine."""
+class Plan(NamedTuple):
+    first: list[Job]   # one by one, beside the builds
+    shared: list[Job]  # side by side
+    quiet: list[Job]   # one by one, with nothing beside them
+
+
+def plan(suites: list[str], start: Callable[[Job], Future[Tally]]) -> Plan:
+    """Also starts the builds."""
     guests = [suite for suite in suites if suite.startswith("guest")]
     # Those that need no build come first, and of the shared ones the longest.
-    alone = [guest_job(suite, alone=True) for suite in guests]
+    first = [guest_job(suite, alone=True) for suite in guests]
     shared = [guest_job(suite, alone=False) for suite in guests]
+    quiet: list[Job] = []
     ordinary = "not builds and not programs and not drivers"
     if "unit" in suites or "sanitized" in suites:
         print("dev: building in build/sanitize", flush=True)
@@ -190,11 +199,11 @@ def plan(suites: list[str], start: Callable[[Job], Future[Tally]]) -> tuple[list
     if "packaging" in suites:
         package = start(partial(make, "the Debian package", BUILD, "deb"))
         start(partial(on_host, "packaging", BUILD, "builds"))
-    for jobs in alone, shared:
-        jobs += [system_job(suite, BUILD, jobs is alone, ordinary if suite == "system" else suite)
+    for jobs in quiet, shared:
+        jobs += [system_job(suite, BUILD, jobs is quiet, ordinary if suite == "system" else suite)
                  for suite in ("system", "programs", "drivers") if suite in suites]
         if "sanitized" in suites:
-            jobs.append(after(sanitized, system_job("sanitized", SANITIZED, jobs is alone,
+            jobs.append(after(sanitized, system_job("sanitized", SANITIZED, jobs is quiet,
                                                     f"{ordinary} and not once")))
     if "host-build" in suites:
         shared.append(partial(on_host, "host-build", HOST_BUILD, "not alone and not once", True,
@@ -204,10 +213,10 @@ def plan(suites: list[str], start: Callable[[Job], Future[Tally]]) -> tuple[list
                                              "--one-thread")))
     if "web" in suites:
         # Each browser is a session, which Linux gives as much CPU as all other tests together.
-        alone.append(in_browser)
+        first.append(in_browser)
     if "unit" in suites:
-        alone.append(after(sanitized, unit))
-    return alone, shared
+        first.append(after(sanitized, unit))
+    return Plan(first, shared, quiet)
 
 
 def main() -> int:
@@ -222,15 +231,16 @@ def main() -> int:
             return pending[-1]
 
         try:
-            alone, shared = plan(suites, start)
-            tallies = [job() for job in alone]
+            first, shared, quiet = plan(suites, start)
+            tallies = [job() for job in first]
             running = [pool.submit(job) for job in shared]
             pending += running
             wait(running)
             if "lint" in suites:
                 start(lint)
             tallies.append(on_debian_13())
-            total = sum(tallies + [future.result() for future in pending], Tally())
+            tallies += [future.result() for future in pending]
+            total = sum(tallies + [job() for job in quiet], Tally())
         finally:
             # After Ctrl-C, no further job must start.
             for future in pending:
