@@ -149,10 +149,13 @@ static void blame_stall(struct hitch *hitch, const struct hitch_evidence *eviden
 	}
 }
 
-static void list_candidates(struct hitch *hitch, const struct queue_wait *wait)
+static void add_queue_wait(struct hitch *hitch, const struct queue_wait *wait,
+			   struct queue_claim claim)
 {
-	hitch->candidate_count = wait->candidate_count;
-	for (size_t i = 0; i < wait->candidate_count; i++)
+	hitch->queue_wait_ns = claim.ns;
+	hitch->queue_blocked_ns = claim.blocked_ns;
+	hitch->candidate_count = claim.ns ? wait->candidate_count : 0;
+	for (size_t i = 0; i < hitch->candidate_count; i++)
 		memcpy(hitch->candidates[i], wait->candidates[i].function, GL_NAME_SIZE);
 }
 
@@ -183,9 +186,7 @@ void hitch_explain(struct hitch *hitch, const struct hitch_evidence *evidence)
 
 	frame_split(&hitch->frame, evidence, &parts);
 	if (wait)
-		hitch->queue_wait_ns = claim_queue_wait(wait, &parts);
-	if (wait && hitch->queue_wait_ns)
-		list_candidates(hitch, wait);
+		add_queue_wait(hitch, wait, claim_queue_wait(wait, &parts));
 	memcpy(hitch->parts_ns, parts.ns, sizeof(parts.ns));
 	for (size_t i = 0; i < evidence->stall_count; i++)
 		list_stall(hitch, &stalls[i],

@@ -52,16 +52,21 @@ static uint64_t take_blocked(struct frame_parts *parts, bool of_gpu_waits, uint6
 	return taken_ns;
 }
 
-uint64_t claim_queue_wait(const struct queue_wait *wait, struct frame_parts *parts)
+struct queue_claim claim_queue_wait(const struct queue_wait *wait, struct frame_parts *parts)
 {
-	uint64_t driver_ns = wait->driver_cpu_ns, moved_ns = 0;
+	uint64_t driver_ns = wait->driver_cpu_ns, moved_ns = 0, blocked_ns;
+	uint64_t busy_ns = wait->driver_cpu_ns + wait->cpu_wait_ns + wait->swap_cpu_ns;
+	enum cause cause = queued_cause(wait);
 
 	for (struct call_part *call = parts->calls; call < parts->calls + parts->call_count;
 	     call++) {
-		uint64_t blocked_ns = call->blocked_ns;
+		uint64_t before_ns = call->blocked_ns;
+		uint64_t ns = take(parts, call, call->queued_ns, true);
+		uint64_t off_cpu_ns = before_ns - call->blocked_ns;
 
-		moved_ns += take(parts, call, call->queued_ns, true);
-		driver_ns = SUB_OR_ZERO(driver_ns, blocked_ns - call->blocked_ns);
+		moved_ns += ns;
+		busy_ns += ns - off_cpu_ns;
+		driver_ns = SUB_OR_ZERO(driver_ns, off_cpu_ns);
 	}
 	moved_ns += take_blocked(parts, false, &driver_ns);
 	moved_ns += take_blocked(parts, true, &driver_ns);
@@ -72,6 +77,9 @@ uint64_t claim_queue_wait(const struct queue_wait *wait, struct frame_parts *par
 		parts->ns[CAUSE_SLEEP] -= slept_ns;
 		moved_ns += slept_ns;
 	}
-	parts->ns[queued_cause(wait)] += moved_ns;
-	return moved_ns;
+	blocked_ns = SUB_OR_ZERO(moved_ns, busy_ns);
+	parts->ns[cause] += moved_ns - blocked_ns;
+	/* A draw or an upload can wait for the GPU, but a compiler only computes. */
+	parts->ns[cause == CAUSE_SHADER_COMPILE ? CAUSE_DRIVER_THREAD : cause] += blocked_ns;
+	return (struct queue_claim){ moved_ns, blocked_ns };
 }

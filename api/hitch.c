@@ -118,8 +118,9 @@ static json_t *driver_thread_json(const struct hitch *hitch)
 	candidates = json_array();
 	for (size_t i = 0; i < hitch->candidate_count; i++)
 		json_array_append_new(candidates, json_string(hitch->candidates[i]));
-	return json_pack("{so so}",
+	return json_pack("{so so so}",
 		"time_ms", value_ms(hitch->queue_wait_ns),
+		"blocked_ms", value_ms(hitch->queue_blocked_ns),
 		"candidates", candidates);
 }
 

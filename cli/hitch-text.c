@@ -43,6 +43,7 @@ static struct cell driver_thread_text(const json_t *hitch)
 {
 	const json_t *candidates = api_lookup(hitch, "context.driver_thread.candidates"), *name;
 	double time_ms = api_number(hitch, "context.driver_thread.time_ms");
+	double blocked_ms = api_number(hitch, "context.driver_thread.blocked_ms");
 	double lost_ms = api_number(hitch, "frame_time_ms") - api_number(hitch, "median_ms");
 	bool is_cause = api_text_is(hitch, "cause", "driver_thread");
 	struct cell cell = { "" };
@@ -53,6 +54,10 @@ static struct cell driver_thread_text(const json_t *hitch)
 	if (!is_cause) {
 		append(&cell, "", format_metric(UNIT_MS, time_ms).text);
 		append(&cell, " ", "on the driver's thread");
+	}
+	if (blocked_ms > time_ms / 2) {
+		append(&cell, ", ", "itself blocked for");
+		append(&cell, " ", format_metric(UNIT_MS, blocked_ms).text);
 	}
 	/* The cause has named it. */
 	if (json_array_size(candidates) == 1 &&

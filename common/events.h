@@ -127,7 +127,9 @@ struct gl_span swap_span(const struct frame *frame);
 struct queue_wait {
 	uint64_t start_ns, end_ns; /* from one swap of the drawing thread to its next */
 	uint64_t driver_cpu_ns;    /* what the driver's threads used beyond their usual */
+	uint64_t cpu_wait_ns;      /* of those threads and the drawing one, if the frame compiles */
 	uint64_t swap_queued_ns;   /* as a span's queued_ns */
+	uint64_t swap_cpu_ns;
 	pid_t own_tid;
 	bool all_calls_timed; /* from the first candidate on */
 	size_t candidate_count;
@@ -198,6 +200,7 @@ struct hitch {
 	char awaited_name[PROCESS_NAME_SIZE];
 	bool is_first_draw;     /* gl_function was the first draw with a new program */
 	uint64_t queue_wait_ns; /* what it spent on work that was queued for the driver's thread */
+	uint64_t queue_blocked_ns; /* the part of that in which that thread waited too */
 	size_t candidate_count;
 	char candidates[QUEUED_CANDIDATES_MAX]
 		       [GL_NAME_SIZE]; /* the calls that may have queued it */

@@ -59,7 +59,9 @@ static struct queue_wait *wait_of(struct ring *waits, const struct shim_frame *r
 		.start_ns = record->start_ns,
 		.end_ns = record->end_ns,
 		.driver_cpu_ns = record->queued.driver_cpu_us * NS_PER_US,
+		.cpu_wait_ns = record->queued.cpu_wait_us * NS_PER_US,
 		.swap_queued_ns = record->queued_us * NS_PER_US,
+		.swap_cpu_ns = record->queued.swap_cpu_us * NS_PER_US,
 		.own_tid = (pid_t)record->tid,
 		.all_calls_timed = record->flags & FRAME_ALL_CALLS_TIMED,
 	};

@@ -28,7 +28,8 @@ static struct context *claim_place(void)
 	return NULL;
 }
 
-void context_created(enum window_system system, void *display, void *handle, void *shares_with)
+struct context *context_created(enum window_system system, void *display, void *handle,
+				void *shares_with)
 {
 	const struct context *other = find(shares_with);
 	struct context *context;
@@ -37,7 +38,7 @@ void context_created(enum window_system system, void *display, void *handle, voi
 	context_destroyed(handle);
 	context = handle ? claim_place() : NULL;
 	if (!context)
-		return;
+		return NULL;
 	context->display = display;
 	context->system = system;
 	context->serial = ++last_serial;
@@ -46,7 +47,12 @@ void context_created(enum window_system system, void *display, void *handle, voi
 	context->driver.version = NULL;
 	context->is_described = context->is_software = false;
 	context->mesa_get_string = NULL;
+	context->released_by = NULL;
+	context->are_threads_checked = false;
+	context->queue_threads.count = 0;
+	context->queue_cpu_ns = 0;
 	context->handle = handle;
+	return context;
 }
 
 void context_destroyed(void *handle)
@@ -79,9 +85,20 @@ void context_made_current(enum window_system system, void *display, void *handle
 	if (current_context) {
 		current_context->users++;
 		current_context->near = near;
+		current_context->released_by = NULL;
 	}
-	if (before)
-		before->users--;
+	/* The driver has released it already, so another thread can have taken it. */
+	if (before && --before->users == 1)
+		before->released_by = &current_context;
+}
+
+SWAP_CODE struct context *context_next_released(struct context *after)
+{
+	for (struct context *it = (after ? after : contexts) + 1; it <= contexts + highest_place;
+	     it++)
+		if (it->released_by == &current_context && it->handle)
+			return it;
+	return NULL;
 }
 
 const struct driver *context_driver(void)

@@ -2,11 +2,18 @@
 #pragma once
 
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "gl-shim/driver.h"
 #include "gl-shim/shim.h"
 
 #define CONTEXTS_MAX 256
+
+/* The last threads to start, oldest first. */
+struct newest_threads {
+	pid_t tids[8];
+	unsigned int count;
+};
 
 /* A context is current on one thread at a time, and that thread owns all but the atomic part. */
 struct context {
@@ -15,12 +22,16 @@ struct context {
 	const void *near; /* as for driver_open() */
 	struct driver driver;
 	__typeof__(glGetString) *mesa_get_string; /* once described; NULL for another driver */
-	_Atomic unsigned int users; /* the program until it destroys it, and that thread */
+	const void *_Atomic released_by; /* stands for the thread that had it; NULL while current */
+	_Atomic uint64_t queue_cpu_ns;   /* of queue_threads, as last read */
+	struct newest_threads queue_threads; /* until they are checked, all that started with it */
+	_Atomic unsigned int users;          /* the program until it destroys it, and that thread */
 	enum window_system system;
 	uint32_t serial; /* tells it from earlier contexts in the same place */
 	uint32_t share_group;
 	unsigned int pixel_buffers[2]; /* bound for packing, and for unpacking */
 	uint32_t renderer;             /* its number, once it has been described */
+	_Atomic bool are_threads_checked;
 	bool is_described, is_software;
 };
 
@@ -33,12 +44,17 @@ static inline struct context *context_current(void)
 	return current_context ? current_context : contexts;
 }
 
-void context_created(enum window_system system, void *display, void *handle, void *shares_with);
+/* NULL if the driver made none, or there is no room. */
+struct context *context_created(enum window_system system, void *display, void *handle,
+				void *shares_with);
 void context_destroyed(void *handle);
 void contexts_destroyed_with(void *display);
 
 /* A NULL handle releases the thread's context, if that belongs to this window system. */
 void context_made_current(enum window_system system, void *display, void *handle, const void *near);
+
+/* Goes through those that this thread has released and no other has taken, from NULL to NULL. */
+struct context *context_next_released(struct context *after);
 
 /* The way to the current context, or NULL. Not between glBegin and glEnd. */
 const struct driver *context_driver(void);

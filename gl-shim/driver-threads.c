@@ -1,115 +1,192 @@
 #include "gl-shim/driver-threads.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "common/clock.h"
 #include "common/macros.h"
-#include "gl-shim/shim.h"
+#include "gl-shim/sandbox.h"
+#include "gl-shim/tasks.h"
 
-#define THREADS_MAX 32
-/* These are read at every frame, so a program with many contexts must not have them all read. */
-#define QUEUE_THREADS_MAX 8
+#define COMPILERS_MAX 32
+/* Their threads are read at every frame, so a program with many must not have them all read. */
+#define THREADED_CONTEXTS_MAX 4
 
-struct thread_list {
-	struct driver_thread {
-		uint64_t cpu_ns; /* as last read */
-		pid_t tid;
-		enum driver_thread_kind kind;
-	} items[THREADS_MAX];
-	unsigned int count, queue_count;
+enum thread_kind {
+	THREAD_OTHER,
+	THREAD_UNNAMED, /* it names itself, and has not run yet */
+	THREAD_QUEUE,
+	THREAD_COMPILER,
 };
 
-static SHIM_THREAD_LOCAL struct thread_list known;
+static SHIM_THREAD_LOCAL struct compilers {
+	pid_t tids[COMPILERS_MAX];
+	unsigned int count;
+	uint64_t cpu_ns; /* of them all, as last read */
+} compilers;
 
 /* Mesa names a thread PROGRAM:QUEUE, and then its number. */
-static bool kind_of(char *name, enum driver_thread_kind *ret)
+static enum thread_kind kind_of(pid_t tid)
 {
 	static const struct {
 		char queue[8];
-		enum driver_thread_kind kind;
+		enum thread_kind kind;
 	} kinds[] = {
-		{ "gl", DRIVER_QUEUE },
-		{ "gdrv", DRIVER_QUEUE },
-		{ "sh", DRIVER_COMPILER },   /* radeonsi, iris and Freedreno */
-		{ "zcfq", DRIVER_COMPILER }, /* Zink */
+		{ "gl", THREAD_QUEUE },
+		{ "gdrv", THREAD_QUEUE },
+		{ "sh", THREAD_COMPILER },   /* radeonsi, iris and Freedreno */
+		{ "zcfq", THREAD_COMPILER }, /* Zink */
 	};
-	char *queue = strrchr(name, ':');
+	char name[TASK_NAME_SIZE];
+	bool has_run = task_cpu_ns(tid) > 0;
+	char *queue;
 
+	if (!task_name(tid, name))
+		return THREAD_OTHER;
+	queue = strrchr(name, ':');
 	if (!queue)
-		return false;
+		return has_run ? THREAD_OTHER : THREAD_UNNAMED;
 	queue++;
 	queue[strcspn(queue, "0123456789\n")] = '\0';
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		if (strcmp(queue, kinds[i].queue) == 0) {
-			*ret = kinds[i].kind;
-			return true;
-		}
-	return false;
+		if (strcmp(queue, kinds[i].queue) == 0)
+			return kinds[i].kind;
+	return THREAD_OTHER;
 }
 
-static void add_if_drivers(int tasks, const char *entry, struct thread_list *found)
+static void add_newest(pid_t tid, void *userdata)
 {
-	struct driver_thread thread = { .tid = (pid_t)strtol(entry, NULL, 10) };
-	_cleanup_close_ int fd = -1;
-	char path[32], name[32] = "";
+	struct newest_threads *list = userdata;
 
-	snprintf(path, sizeof(path), "%d/comm", thread.tid);
-	fd = openat(tasks, path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || read(fd, name, sizeof(name) - 1) <= 0 || !kind_of(name, &thread.kind) ||
-	    found->count == THREADS_MAX ||
-	    (thread.kind == DRIVER_QUEUE && found->queue_count == QUEUE_THREADS_MAX))
-		return;
-	for (unsigned int i = 0; i < known.count; i++)
-		if (known.items[i].tid == thread.tid)
-			thread.cpu_ns = known.items[i].cpu_ns;
-	found->queue_count += thread.kind == DRIVER_QUEUE;
-	found->items[found->count++] = thread;
+	if (list->count == ARRAY_SIZE(list->tids))
+		memmove(list->tids, list->tids + 1, --list->count * sizeof(*list->tids));
+	list->tids[list->count++] = tid;
 }
 
-/* Not with opendir(), which allocates. */
-RARE_CODE bool driver_threads_find(void)
+RARE_CODE struct newest_threads driver_threads_before_context(void)
 {
-	NO_CANCELLATION_IN_SCOPE;
-	_cleanup_close_ int tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	_Alignas(struct dirent64) char entries[1024];
-	struct thread_list found = { 0 };
-	ssize_t length;
+	KEEP_ERRNO_IN_SCOPE;
+	struct newest_threads list = { 0 };
 
-	while (tasks >= 0 && (length = getdents64(tasks, entries, sizeof(entries))) > 0)
-		for (ssize_t at = 0; at < length;) {
-			const struct dirent64 *entry = (const void *)(entries + at);
-
-			if (entry->d_name[0] != '.')
-				add_if_drivers(tasks, entry->d_name, &found);
-			at += entry->d_reclen;
-		}
-	known = found;
-	return known.queue_count > 0;
+	if (!sandbox_is_on_now())
+		tasks_visit(add_newest, &list);
+	return list;
 }
 
-/* As pthread_getcpuclockid() makes it, for which there is no pthread_t here. */
-static clockid_t cpu_clock_of(pid_t tid)
+RARE_CODE void driver_threads_after_context(struct context *context,
+					    const struct newest_threads *before)
 {
-	return (clockid_t)(~(unsigned int)tid << 3 | 6);
+	KEEP_ERRNO_IN_SCOPE;
+	struct newest_threads now = { 0 };
+	struct newest_threads *started = &context->queue_threads;
+
+	if (before->count > 0)
+		tasks_visit(add_newest, &now);
+	/* Those that are listed after the last old one are new. */
+	for (unsigned int i = 0; i < now.count; i++) {
+		add_newest(now.tids[i], started);
+		for (unsigned int old = 0; old < before->count; old++)
+			if (before->tids[old] == now.tids[i])
+				started->count = 0;
+	}
 }
 
-SWAP_CODE uint64_t driver_threads_take_cpu_ns(enum driver_thread_kind kind)
+/* The driver starts other threads too, and so may the program at the same time. */
+static RARE_CODE void keep_queue_threads(struct context *context)
+{
+	KEEP_ERRNO_IN_SCOPE;
+	struct newest_threads *list = &context->queue_threads;
+	unsigned int kept = 0;
+	bool are_named = true;
+
+	for (unsigned int i = 0; i < list->count; i++) {
+		enum thread_kind kind = kind_of(list->tids[i]);
+
+		are_named &= kind != THREAD_UNNAMED;
+		if (kind == THREAD_QUEUE || kind == THREAD_UNNAMED)
+			list->tids[kept++] = list->tids[i];
+	}
+	list->count = kept;
+	context->are_threads_checked = are_named;
+}
+
+static bool has_queue(const struct context *context)
+{
+	return context->are_threads_checked && context->queue_threads.count > 0;
+}
+
+SWAP_CODE bool driver_threads_serve(struct context *context)
+{
+	if (!context->are_threads_checked)
+		keep_queue_threads(context);
+	return has_queue(context);
+}
+
+/* The current one comes first, so that the limit never leaves it out. */
+static SWAP_CODE size_t list_own_contexts(struct context *ret[static THREADED_CONTEXTS_MAX])
+{
+	size_t count = 0;
+
+	if (current_context && has_queue(current_context))
+		ret[count++] = current_context;
+	for (struct context *it = NULL;
+	     count < THREADED_CONTEXTS_MAX && (it = context_next_released(it));)
+		if (has_queue(it))
+			ret[count++] = it;
+	return count;
+}
+
+static uint64_t sum_over(const pid_t *tids, unsigned int count, uint64_t (*time_ns)(pid_t tid))
 {
 	uint64_t sum_ns = 0;
 
-	for (struct driver_thread *it = known.items; it < known.items + known.count; it++) {
-		struct timespec now;
-		uint64_t cpu_ns;
+	for (unsigned int i = 0; i < count; i++)
+		sum_ns += time_ns(tids[i]);
+	return sum_ns;
+}
 
-		if (it->kind != kind || clock_gettime(cpu_clock_of(it->tid), &now) < 0)
-			continue;
-		cpu_ns = (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
-		sum_ns += SUB_OR_ZERO(cpu_ns, it->cpu_ns);
-		it->cpu_ns = cpu_ns;
+SWAP_CODE uint64_t driver_threads_take_queue_cpu_ns(void)
+{
+	struct context *own[THREADED_CONTEXTS_MAX];
+	uint64_t used_ns = 0;
+
+	for (size_t i = 0, count = list_own_contexts(own); i < count; i++) {
+		const struct newest_threads *list = &own[i]->queue_threads;
+		uint64_t now_ns = sum_over(list->tids, list->count, task_cpu_ns);
+		uint64_t before_ns = atomic_exchange(&own[i]->queue_cpu_ns, now_ns);
+
+		used_ns += before_ns ? SUB_OR_ZERO(now_ns, before_ns) : 0;
 	}
+	return used_ns;
+}
+
+static void add_if_compiler(pid_t tid, void *unused)
+{
+	if (compilers.count < COMPILERS_MAX && kind_of(tid) == THREAD_COMPILER)
+		compilers.tids[compilers.count++] = tid;
+}
+
+RARE_CODE void driver_threads_find_compilers(void)
+{
+	compilers.count = 0;
+	tasks_visit(add_if_compiler, NULL);
+}
+
+RARE_CODE uint64_t driver_threads_take_compiler_cpu_ns(void)
+{
+	uint64_t before_ns = compilers.cpu_ns;
+
+	compilers.cpu_ns = sum_over(compilers.tids, compilers.count, task_cpu_ns);
+	return SUB_OR_ZERO(compilers.cpu_ns, before_ns);
+}
+
+RARE_CODE uint64_t driver_threads_cpu_wait_ns(void)
+{
+	struct context *own[THREADED_CONTEXTS_MAX];
+	uint64_t sum_ns = task_cpu_wait_ns(gettid()) +
+			  sum_over(compilers.tids, compilers.count, task_cpu_wait_ns);
+
+	for (size_t i = 0, count = list_own_contexts(own); i < count; i++)
+		sum_ns += sum_over(own[i]->queue_threads.tids, own[i]->queue_threads.count,
+				   task_cpu_wait_ns);
 	return sum_ns;
 }

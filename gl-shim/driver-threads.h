@@ -1,16 +1,27 @@
-/* The threads on which Mesa runs the program's GL calls, and the CPU time that they use. */
+/*
+ * The threads on which Mesa runs the program's GL calls, and the time that they use. Each context
+ * has its own queue threads: glthread's, and that of Gallium's threaded context. The compiler
+ * threads serve all contexts.
+ */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "gl-shim/contexts.h"
 
-enum driver_thread_kind {
-	DRIVER_QUEUE,    /* runs the queued calls: glthread, and Gallium's threaded context */
-	DRIVER_COMPILER, /* compiles shaders, which a queued draw then waits for */
-};
+/* Call these around the making of a context, to learn which threads it starts. */
+struct newest_threads driver_threads_before_context(void);
+void driver_threads_after_context(struct context *context, const struct newest_threads *before);
 
-/* Looks through the process's threads, for the calling one. Returns whether any has a queue. */
-bool driver_threads_find(void);
+/* Whether the current context has a queue thread. Until this is asked, its threads are not read. */
+bool driver_threads_serve(struct context *context);
 
-/* What those of a kind have used since the calling thread last asked. A system call for each. */
-uint64_t driver_threads_take_cpu_ns(enum driver_thread_kind kind);
+void driver_threads_find_compilers(void);
+
+/*
+ * CPU time since the last call, at a system call for each thread. The queues are those of the
+ * contexts that were last current on the calling thread, so a loader's work is left out.
+ */
+uint64_t driver_threads_take_queue_cpu_ns(void);
+uint64_t driver_threads_take_compiler_cpu_ns(void);
+
+/* For how long all of those and the calling thread have waited for a CPU. It reads a file each. */
+uint64_t driver_threads_cpu_wait_ns(void);

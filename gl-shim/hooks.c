@@ -4,6 +4,7 @@
 #include "gl-shim/control.h"
 #include "gl-shim/counters.h"
 #include "gl-shim/describe.h"
+#include "gl-shim/driver-threads.h"
 #include "gl-shim/frames.h"
 #include "gl-shim/gpu-frames.h"
 #include "gl-shim/lookups.h"
@@ -53,15 +54,6 @@ void *hook_get_proc(const char *name)
 	return lookup_wrap(name, real(name), __builtin_return_address(0));
 }
 
-/* A new context can bring new threads of the driver, and a new thread knows none of them yet. */
-static RARE_CODE void meet_context(const struct hooked *call)
-{
-	if (!current_context->is_described)
-		describe_context(current_context, call->near);
-	if (current_context->mesa_get_string)
-		queued_calls_meet_context();
-}
-
 static SWAP_CODE struct swap before_swap(const struct hooked *call, enum swap_call which,
 					 uint64_t surface)
 {
@@ -69,9 +61,10 @@ static SWAP_CODE struct swap before_swap(const struct hooked *call, enum swap_ca
 
 	if (!call->is_outermost || sandbox_is_on())
 		return swap;
-	if (current_context && !(current_context->is_described && shim_thread.draws) &&
-	    !shim_thread.in_begin)
-		meet_context(call);
+	if (current_context && !current_context->is_described && !shim_thread.in_begin)
+		describe_context(current_context, call->near);
+	if (current_context && driver_threads_serve(current_context) && !shim_thread.is_threaded)
+		queued_calls_start();
 	queries_pause();
 	swap = swap_begin(which, surface);
 	if (shim_thread.has_pending_work)
@@ -186,8 +179,12 @@ unsigned int hook_eglDestroySurface(void *display, void *surface)
 
 static void before_switch(const struct hooked *call)
 {
-	if (call->is_outermost)
-		queries_pause();
+	if (!call->is_outermost)
+		return;
+	queries_pause();
+	/* A frame can also wait for a context that never swaps. */
+	if (shim_thread.is_threaded && current_context)
+		driver_threads_serve(current_context);
 }
 
 static bool after_switch(const struct hooked *call, enum window_system system, void *display,
@@ -238,43 +235,66 @@ unsigned int hook_eglReleaseThread(void)
 	return after_switch(&call, SYSTEM_EGL, NULL, NULL, real());
 }
 
-static void *created(const struct hooked *call, enum window_system system, void *display,
-		     void *share, void *context)
+struct creation {
+	bool is_outermost;
+	enum window_system system;
+	void *display, *share;
+	struct newest_threads threads_before;
+};
+
+static struct creation before_creation(const struct hooked *call, enum window_system system,
+				       void *display, void *share)
 {
+	struct creation creation = { call->is_outermost, system, display, share, { { 0 }, 0 } };
+
 	if (call->is_outermost)
-		context_created(system, display, context, share);
-	return context;
+		creation.threads_before = driver_threads_before_context();
+	return creation;
+}
+
+static void *created(const struct creation *creation, void *handle)
+{
+	struct context *context = creation->is_outermost
+					  ? context_created(creation->system, creation->display,
+							    handle, creation->share)
+					  : NULL;
+
+	if (context)
+		driver_threads_after_context(context, &creation->threads_before);
+	return handle;
 }
 
 void *hook_glXCreateContext(void *display, void *visual, void *share, int direct)
 {
 	ENTER(hook_glXCreateContext);
+	const struct creation creation = before_creation(&call, SYSTEM_GLX, display, share);
 
-	return created(&call, SYSTEM_GLX, display, share, real(display, visual, share, direct));
+	return created(&creation, real(display, visual, share, direct));
 }
 
 void *hook_glXCreateNewContext(void *display, void *config, int type, void *share, int direct)
 {
 	ENTER(hook_glXCreateNewContext);
+	const struct creation creation = before_creation(&call, SYSTEM_GLX, display, share);
 
-	return created(&call, SYSTEM_GLX, display, share,
-		       real(display, config, type, share, direct));
+	return created(&creation, real(display, config, type, share, direct));
 }
 
 void *hook_glXCreateContextAttribsARB(void *display, void *config, void *share, int direct,
 				      const int *attributes)
 {
 	ENTER(hook_glXCreateContextAttribsARB);
+	const struct creation creation = before_creation(&call, SYSTEM_GLX, display, share);
 
-	return created(&call, SYSTEM_GLX, display, share,
-		       real(display, config, share, direct, attributes));
+	return created(&creation, real(display, config, share, direct, attributes));
 }
 
 void *hook_eglCreateContext(void *display, void *config, void *share, const int *attributes)
 {
 	ENTER(hook_eglCreateContext);
+	const struct creation creation = before_creation(&call, SYSTEM_EGL, display, share);
 
-	return created(&call, SYSTEM_EGL, display, share, real(display, config, share, attributes));
+	return created(&creation, real(display, config, share, attributes));
 }
 
 /* Forgotten first: once it is gone, another thread's new context can have the same handle. */

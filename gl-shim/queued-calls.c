@@ -35,14 +35,16 @@ static SHIM_THREAD_LOCAL struct queue {
 	uint64_t frame_start_ns, read_ns, swap_cpu_ns, swap_wait_ns;
 	uint64_t usual_frame_ns, usual_cpu_ns, usual_draws;
 	uint64_t suspected_ns; /* in calls that some work has been weighed with */
+	uint64_t cpu_wait_ns;  /* of the driver's threads, at the frame's first compile */
 	bool has_queued_time, has_compiles;
 } queue;
 
-RARE_CODE void queued_calls_meet_context(void)
+RARE_CODE void queued_calls_start(void)
 {
 	KEEP_ERRNO_IN_SCOPE;
 
-	shim_thread.is_threaded = driver_threads_find();
+	shim_thread.is_threaded = true;
+	driver_threads_find_compilers();
 }
 
 static bool is_compile(enum call_class call_class)
@@ -73,7 +75,8 @@ static struct work *count_work(unsigned int function, enum call_class call_class
 		KEEP_ERRNO_IN_SCOPE;
 
 		queue.has_compiles = true;
-		driver_threads_take_cpu_ns(DRIVER_COMPILER);
+		driver_threads_take_compiler_cpu_ns();
+		queue.cpu_wait_ns = driver_threads_cpu_wait_ns();
 	}
 	return work;
 }
@@ -255,11 +258,16 @@ static RARE_CODE void report_late_frame(const struct shim_frame *frame, uint64_t
 		uint64_t own_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - queue.swap_cpu_ns;
 
 		record.queued_us = record_us(MAX(own_ns, queue.swap_wait_ns));
+		record.queued.swap_cpu_us = record_us(own_ns);
 		suspect_pending(frame->end_ns - frame->swap_ns);
 	}
-	/* A driver starts more compilers as it needs them. */
-	if (queue.has_compiles && driver_threads_find())
-		cpu_ns += driver_threads_take_cpu_ns(DRIVER_COMPILER);
+	if (queue.has_compiles) {
+		/* A driver starts more compilers as it needs them. */
+		driver_threads_find_compilers();
+		cpu_ns += driver_threads_take_compiler_cpu_ns();
+		record.queued.cpu_wait_us =
+			record_us(SUB_OR_ZERO(driver_threads_cpu_wait_ns(), queue.cpu_wait_ns));
+	}
 	if (cpu_ns + record.queued_us * NS_PER_US < LONG_CALL_NS && !queue.has_queued_time)
 		return;
 	record.queued.driver_cpu_us = record_us(cpu_ns);
@@ -301,7 +309,7 @@ SWAP_CODE void queued_calls_end_frame(const struct shim_frame *frame)
 	bool is_late = queue.usual_frame_ns && ns > queue.usual_frame_ns + queue.usual_frame_ns / 4;
 
 	if (frame->end_ns - queue.read_ns >= READING_GAP_NS) {
-		uint64_t cpu_ns = driver_threads_take_cpu_ns(DRIVER_QUEUE);
+		uint64_t cpu_ns = driver_threads_take_queue_cpu_ns();
 
 		if (is_late)
 			report_late_frame(frame, SUB_OR_ZERO(cpu_ns, queue.usual_cpu_ns));

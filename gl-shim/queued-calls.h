@@ -7,8 +7,8 @@
 
 #include "gl-shim/call-log.h"
 
-/* After this thread's first swap with a context: sets shim_thread.is_threaded. */
-void queued_calls_meet_context(void);
+/* At this thread's first swap with a threaded context. Sets shim_thread.is_threaded. */
+void queued_calls_start(void);
 
 /* The rest is only for a thread that is_threaded. Completes the call's queued_ns. */
 void queued_calls_note(struct timed_call *call);

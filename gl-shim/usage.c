@@ -31,8 +31,10 @@ static void close_schedstat(void *unused)
 AT_THREAD_EXIT(close_schedstat)
 
 /* Kept open, because with cold caches the path costs twice as much as the read. */
-static int schedstat_fd(void)
+static RARE_CODE int schedstat_fd(void)
 {
+	NO_CANCELLATION_IN_SCOPE;
+
 	if (own_fd_is_intact(&thread.schedstat))
 		return thread.schedstat.fd;
 	thread.schedstat.fd = 0;
@@ -42,11 +44,11 @@ static int schedstat_fd(void)
 	return thread.schedstat.fd ? thread.schedstat.fd : -1;
 }
 
-static RARE_CODE bool read_cpu_wait(uint64_t *ret)
+RARE_CODE bool usage_read_cpu_wait(int schedstat, uint64_t *ret)
 {
 	NO_CANCELLATION_IN_SCOPE;
 	char text[96];
-	ssize_t length = pread(schedstat_fd(), text, sizeof(text), 0), i = 0;
+	ssize_t length = pread(schedstat, text, sizeof(text), 0), i = 0;
 
 	/* "cpu wait slices", or "0 0 0" from a kernel that does not count. */
 	if (length <= 0 || text[0] == '0')
@@ -81,7 +83,7 @@ static void renew_cpu_wait(enum usage_point point, uint64_t off_cpu_ns)
 
 	if (!cpu_wait_may_have_moved(point, off_cpu_ns) && !period_ends)
 		return;
-	latest->has_cpu_wait = read_cpu_wait(&latest->cpu_wait_ns);
+	latest->has_cpu_wait = usage_read_cpu_wait(schedstat_fd(), &latest->cpu_wait_ns);
 	waited_ns = SUB_OR_ZERO(latest->cpu_wait_ns, thread.period_wait_ns);
 	thread.contended =
 		waited_ns > WAIT_GAP_NS / CONTENDED_ONE_IN || (thread.contended && !period_ends);

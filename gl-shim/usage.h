@@ -13,5 +13,8 @@ enum usage_point {
 void usage_renew(enum usage_point point, uint64_t now_ns);
 const struct usage_reading *usage_latest(void);
 
+/* The run-queue delay in any thread's open schedstat file. */
+bool usage_read_cpu_wait(int schedstat, uint64_t *ret);
+
 /* For the child of a fork, whose counters start again. */
 void usage_forget(void);

@@ -144,7 +144,8 @@ static void queued(struct script *script)
 		.window = window,
 		.call = (uint32_t)script->n[2],
 		.kind = RECORD_QUEUED,
-		.queued = { (uint32_t)script->n[4], (uint32_t)script->n[3], "" },
+		.queued = { (uint32_t)script->n[4], (uint32_t)script->n[3], "",
+			    (uint32_t)script->n[1] / 3, (uint32_t)script->n[1] / 5 },
 	};
 
 	memcpy(record.queued.function, script->text, strnlen(script->text, GL_NAME_SIZE));

@@ -1,5 +1,6 @@
 """Causes of hitches where Mesa runs GL on a second thread, and the first draw in both modes."""
 
+import os
 import re
 from pathlib import Path
 
@@ -16,23 +17,61 @@ ZINK = {"GALLIUM_DRIVER": "zink", "MESA_LOADER_DRIVER_OVERRIDE": "zink", "LIBGL_
 # Zink hands these to its device, as to a GPU, and their frame does not wait for them.
 ON_THE_DEVICE = {"swap", "mipmaps", "large_draw", "small_draws", "mixed_work"}
 
+STEADY = """
+    w, numbers = Window(), iter(range(1, 9999))
+    def frame():
+        time.sleep(0.006)
+        gl.Clear(GL_COLOR_BUFFER_BIT)
+        w.swap()
+        return next(numbers)
+    def link(steps):
+        body = f"c = sin(c * {time.time() % 999}) + c.yzwx;" * steps
+        program(fragment=f"void main() {{ vec4 c = gl_FragCoord; {body} gl_FragColor = c; }}")
+    def link_for(seconds):
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            link(100)
+            gl.Flush()"""
+
 pytestmark = [pytest.mark.alone, pytest.mark.once]
 
 
+def gl_threads(pid):
+    return {path.parent for path in Path(f"/proc/{pid}/task").glob("*/comm")
+            if path.read_text().endswith(":gl0\n")}
+
+
 @pytest.fixture
-def threaded(daemon, display, gl_puppet):
-    """Plants on a driver that has the second thread. Newer llvmpipe has none, but Zink does."""
+def threaded_driver(gl_puppet):
+    """The environment for a driver with the second thread. Newer llvmpipe has none; Zink does."""
     def has_thread(changes):
         program = gl_puppet(shim=False, **changes)
         program("w = Window()")
-        return any(path.read_text().endswith(":gl0\n")
-                   for path in Path(f"/proc/{program.pid}/task").glob("*/comm"))
+        return gl_threads(program.pid)
 
     changes = THREADED if has_thread(THREADED) else THREADED | ZINK
     assert has_thread(changes)
+    return changes
+
+
+@pytest.fixture
+def threaded(daemon, display, threaded_driver):
+    left_out = set() if threaded_driver == THREADED else ON_THE_DEVICE
     return lambda ways, seed, delay_ms: plant(
-        daemon, "egl", [way for way in ways if changes == THREADED or way not in ON_THE_DEVICE],
-        seed, delay_ms, DISPLAY=display, **changes)
+        daemon, "egl", [way for way in ways if way not in left_out], seed, delay_ms,
+        DISPLAY=display, **threaded_driver)
+
+
+@pytest.fixture
+def steady(drawing, threaded_driver):
+    return drawing(STEADY, **threaded_driver)
+
+
+def hitch_of(daemon, program, code):
+    """Of a frame that runs the code, after 20 that are on time."""
+    number = program(f"for _ in range(20): frame()\n{code}\nframe()")
+    daemon.await_frames(program.pid, number)
+    return daemon.hitches(program.pid)[number]
 
 
 def test_the_planted_causes_are_found_and_no_call_that_only_waited(threaded, record_property):
@@ -67,6 +106,55 @@ def test_one_candidate_is_named_and_several_are_listed(daemon, threaded, scratch
     assert re.search(r"shader_compile [\d.]+ms in gl\w+; [\d.]+ms on the driver's thread", text)
     daemon.gpactl("record", "-o", scratch / "run", "--last", "60s", "--pid", str(planted.pid))
     assert "driver_thread" in [row["cause"] for row in report(scratch / "run")["hitches"]["causes"]]
+
+
+def test_a_link_is_not_blamed_for_a_wait_on_the_drivers_thread(daemon, steady):
+    # The error's callback runs in the queue, and sleeps as a call does that waits for the GPU.
+    steady("""
+        callback = ctypes.CFUNCTYPE(None, c_uint, c_uint)(
+            lambda source, kind: time.sleep(0.2 * (kind == GL_DEBUG_TYPE_ERROR)))
+        gl.Enable(GL_DEBUG_OUTPUT)
+        gl.DebugMessageCallback(callback, None)
+        link(1)""")
+    hitch = hitch_of(daemon, steady, "link(1); gl.LineWidth(-1.0); gl.Flush()")
+    assert (hitch["cause"], hitch["detail"]) == ("driver_thread", None), hitch
+    assert hitch["context"]["driver_thread"]["blocked_ms"] == pytest.approx(200, rel=0.25)
+    assert re.search(r"driver_thread [\d.]+ms; itself blocked for [\d.]+ms, queued by gl\w+",
+                     " ".join(daemon.gpastat("--hitches", "1", "1").split()))
+
+
+def test_a_link_is_blamed_though_the_drivers_thread_was_short_of_cpu(daemon, steady, spawn):
+    [thread], core = gl_threads(steady.pid), {min(os.sched_getaffinity(0))}
+    for pid in [int(thread.name), *(spawn("sha256sum", "/dev/zero").pid for _ in range(6))]:
+        os.sched_setaffinity(pid, core)
+    hitch = hitch_of(daemon, steady, "link_for(0.4)")
+    assert hitch["cause"] == "shader_compile", hitch
+    assert hitch["parts_ms"].get("driver_thread", 0) < hitch["frame_time_ms"] / 4, hitch
+
+
+def test_a_loaders_work_is_not_what_a_sleeping_frame_waited_for(daemon, steady):
+    # As SDL has it, the loader's context is first current on the drawing thread.
+    own = gl_threads(steady.pid)
+    steady("""
+        loader = Window(context=new_context(share=w.context))
+        w.use()
+        def load():
+            loader.use()
+            link_for(0.2)""")
+    [loaders] = gl_threads(steady.pid) - own
+    # This finds every thread again, the loader's among them.
+    hitch_of(daemon, steady, "link_for(0.1)")
+    hitch = hitch_of(daemon, steady, "in_threads(load)")
+    assert int((loaders / "schedstat").read_text().split()[0]) > 30e6
+    assert (hitch["cause"], hitch["context"]["driver_thread"]) == ("sleep", None), hitch
+
+
+def test_but_that_of_a_second_context_on_the_drawing_thread_is(daemon, steady):
+    steady("other = new_context(); w.use(other); w.use()")
+    hitch = hitch_of(daemon, steady, "w.use(other); link_for(0.2); w.use()")
+    queued = hitch["context"]["driver_thread"]
+    assert {"glCompileShader", "glLinkProgram"} & set(queued["candidates"]), hitch
+    assert queued["blocked_ms"] < queued["time_ms"] / 4, hitch
 
 
 @pytest.mark.parametrize("threading", ["false", "true"])

@@ -75,6 +75,24 @@ static void a_starved_driver_thread_still_takes_the_whole_wait(void **state)
 	assert_int_equal(hitch.parts_ns[CAUSE_UPLOAD], 0);
 }
 
+/* As behind a queued glClear, in which the driver's thread waits for the display. */
+static void a_link_gets_only_the_part_of_a_queue_wait_that_threads_worked_for(void **state)
+{
+	struct queue_wait wait = of_one(link_call, 3);
+	struct hitch hitch;
+
+	wait.swap_queued_ns = MS(100);
+	wait.swap_cpu_ns = MS(2);
+	hitch = explain(CAUSE_UPLOAD, 0, 0, 100, wait);
+	assert_int_equal(hitch.cause, CAUSE_DRIVER_THREAD);
+	assert_int_equal(hitch.queue_blocked_ns, MS(95));
+	assert_int_equal(hitch.parts_ns[CAUSE_SHADER_COMPILE], MS(5));
+	wait.cpu_wait_ns = MS(90);
+	hitch = explain(CAUSE_UPLOAD, 0, 0, 100, wait);
+	assert_string_equal(hitch.gl_function, "glLinkProgram");
+	assert_int_equal(hitch.parts_ns[CAUSE_SHADER_COMPILE], MS(95));
+}
+
 static void a_sleep_beside_the_drivers_work_stays_a_sleep_if_all_calls_were_timed(void **state)
 {
 	struct queue_wait wait = of_one(link_call, 80);
@@ -104,6 +122,7 @@ int main(void)
 		cmocka_unit_test(a_wait_for_the_gpu_is_not_charged_to_a_quick_compile),
 		cmocka_unit_test(a_swap_that_waits_for_the_compilers_blames_the_first_draw),
 		cmocka_unit_test(a_starved_driver_thread_still_takes_the_whole_wait),
+		cmocka_unit_test(a_link_gets_only_the_part_of_a_queue_wait_that_threads_worked_for),
 		cmocka_unit_test(
 			a_sleep_beside_the_drivers_work_stays_a_sleep_if_all_calls_were_timed),
 		cmocka_unit_test(with_no_candidate_or_unlike_ones_it_is_the_drivers_thread),

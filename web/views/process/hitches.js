@@ -84,9 +84,14 @@ function contextOf(hitch) {
     [
       "Driver's thread",
       queued &&
-        [figure(queued.time_ms, "ms"), listOf(queued.candidates).join(" or ")]
+        [
+          figure(queued.time_ms, "ms"),
+          queued.blocked_ms > queued.time_ms / 2 &&
+            `itself blocked for ${figure(queued.blocked_ms, "ms")}`,
+          listOf(queued.candidates).length && `queued by ${queued.candidates.join(" or ")}`,
+        ]
           .filter(Boolean)
-          .join(", queued by "),
+          .join(", "),
     ],
     ["Waited for", thread && `thread ${thread.name} (${thread.tid})`],
     [

@@ -1,0 +1,62 @@
+#include "gl-shim/tasks.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/macros.h"
+#include "gl-shim/shim.h"
+#include "gl-shim/usage.h"
+
+/* Not with opendir(), which allocates. */
+RARE_CODE void tasks_visit(void (*visit)(pid_t tid, void *userdata), void *userdata)
+{
+	NO_CANCELLATION_IN_SCOPE;
+	_cleanup_close_ int tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	_Alignas(struct dirent64) char entries[1024];
+	ssize_t length;
+
+	while (tasks >= 0 && (length = getdents64(tasks, entries, sizeof(entries))) > 0)
+		for (ssize_t at = 0; at < length;) {
+			const struct dirent64 *entry = (const void *)(entries + at);
+
+			if (entry->d_name[0] != '.')
+				visit((pid_t)strtol(entry->d_name, NULL, 10), userdata);
+			at += entry->d_reclen;
+		}
+}
+
+static int open_file(pid_t tid, const char *name)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/self/task/%d/%s", tid, name);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+RARE_CODE bool task_name(pid_t tid, char ret[static TASK_NAME_SIZE])
+{
+	NO_CANCELLATION_IN_SCOPE;
+	_cleanup_close_ int fd = open_file(tid, "comm");
+	ssize_t length = fd < 0 ? 0 : read(fd, ret, TASK_NAME_SIZE - 1);
+
+	ret[MAX(length, 0)] = '\0';
+	return length > 0;
+}
+
+/* The clock is as pthread_getcpuclockid() makes it, for which there is no pthread_t here. */
+SWAP_CODE uint64_t task_cpu_ns(pid_t tid)
+{
+	return clock_ns((clockid_t)(~(unsigned int)tid << 3 | 6));
+}
+
+RARE_CODE uint64_t task_cpu_wait_ns(pid_t tid)
+{
+	NO_CANCELLATION_IN_SCOPE;
+	_cleanup_close_ int fd = open_file(tid, "schedstat");
+	uint64_t ns;
+
+	return fd >= 0 && usage_read_cpu_wait(fd, &ns) ? ns : 0;
+}

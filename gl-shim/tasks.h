@@ -1,0 +1,18 @@
+/* What the kernel tells of this process's threads. Nothing here allocates. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define TASK_NAME_SIZE 32
+
+/* In the order in which they started. */
+void tasks_visit(void (*visit)(pid_t tid, void *userdata), void *userdata);
+
+/* It ends in a newline. False if the thread has ended. */
+bool task_name(pid_t tid, char ret[static TASK_NAME_SIZE]);
+
+/* For how long it has run, and has waited for a CPU; 0 if that is not known. */
+uint64_t task_cpu_ns(pid_t tid);
+uint64_t task_cpu_wait_ns(pid_t tid);
