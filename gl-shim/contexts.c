@@ -48,8 +48,9 @@ struct context *context_created(enum window_system system, void *display, void *
 	context->is_described = context->is_software = false;
 	context->mesa_get_string = NULL;
 	context->released_by = NULL;
-	context->are_threads_checked = false;
-	context->queue_threads.count = 0;
+	context->threads.count = 0;
+	context->queue_threads = 0;
+	context->unchecked_threads = 0;
 	context->queue_cpu_ns = 0;
 	context->handle = handle;
 	return context;

@@ -24,14 +24,14 @@ struct context {
 	__typeof__(glGetString) *mesa_get_string; /* once described; NULL for another driver */
 	const void *_Atomic released_by; /* stands for the thread that had it; NULL while current */
 	_Atomic uint64_t queue_cpu_ns;   /* of queue_threads, as last read */
-	struct newest_threads queue_threads; /* until they are checked, all that started with it */
-	_Atomic unsigned int users;          /* the program until it destroys it, and that thread */
+	struct newest_threads threads;   /* all that started with it */
+	_Atomic unsigned int users;      /* the program until it destroys it, and that thread */
 	enum window_system system;
 	uint32_t serial; /* tells it from earlier contexts in the same place */
 	uint32_t share_group;
 	unsigned int pixel_buffers[2]; /* bound for packing, and for unpacking */
 	uint32_t renderer;             /* its number, once it has been described */
-	_Atomic bool are_threads_checked;
+	_Atomic uint8_t queue_threads, unchecked_threads; /* a bit for each of threads */
 	bool is_described, is_software;
 };
 

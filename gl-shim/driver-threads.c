@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/macros.h"
 #include "gl-shim/sandbox.h"
 #include "gl-shim/tasks.h"
@@ -10,10 +11,10 @@
 #define COMPILERS_MAX 32
 /* Their threads are read at every frame, so a program with many must not have them all read. */
 #define THREADED_CONTEXTS_MAX 4
+#define NAMING_CPU_NS NS_PER_MS
 
 enum thread_kind {
 	THREAD_OTHER,
-	THREAD_UNNAMED, /* it names itself, and has not run yet */
 	THREAD_QUEUE,
 	THREAD_COMPILER,
 };
@@ -37,14 +38,10 @@ static enum thread_kind kind_of(pid_t tid)
 		{ "zcfq", THREAD_COMPILER }, /* Zink */
 	};
 	char name[TASK_NAME_SIZE];
-	bool has_run = task_cpu_ns(tid) > 0;
-	char *queue;
+	char *queue = task_name(tid, name) ? strrchr(name, ':') : NULL;
 
-	if (!task_name(tid, name))
-		return THREAD_OTHER;
-	queue = strrchr(name, ':');
 	if (!queue)
-		return has_run ? THREAD_OTHER : THREAD_UNNAMED;
+		return THREAD_OTHER;
 	queue++;
 	queue[strcspn(queue, "0123456789\n")] = '\0';
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
@@ -77,7 +74,7 @@ RARE_CODE void driver_threads_after_context(struct context *context,
 {
 	KEEP_ERRNO_IN_SCOPE;
 	struct newest_threads now = { 0 };
-	struct newest_threads *started = &context->queue_threads;
+	struct newest_threads *started = &context->threads;
 
 	if (before->count > 0)
 		tasks_visit(add_newest, &now);
@@ -88,37 +85,33 @@ RARE_CODE void driver_threads_after_context(struct context *context,
 			if (before->tids[old] == now.tids[i])
 				started->count = 0;
 	}
+	context->unchecked_threads = (uint8_t)(BIT(started->count) - 1);
 }
 
 /* The driver starts other threads too, and so may the program at the same time. */
-static RARE_CODE void keep_queue_threads(struct context *context)
+static RARE_CODE void check_threads(struct context *context)
 {
 	KEEP_ERRNO_IN_SCOPE;
-	struct newest_threads *list = &context->queue_threads;
-	unsigned int kept = 0;
-	bool are_named = true;
 
-	for (unsigned int i = 0; i < list->count; i++) {
-		enum thread_kind kind = kind_of(list->tids[i]);
+	for (unsigned int i = 0; i < context->threads.count; i++) {
+		pid_t tid = context->threads.tids[i];
 
-		are_named &= kind != THREAD_UNNAMED;
-		if (kind == THREAD_QUEUE || kind == THREAD_UNNAMED)
-			list->tids[kept++] = list->tids[i];
+		if (!(context->unchecked_threads & BIT(i)))
+			continue;
+		/* Mesa's threads name themselves as soon as they run, and before they first sleep.
+		 */
+		if (task_cpu_ns(tid) >= NAMING_CPU_NS || !task_is_awake(tid))
+			context->unchecked_threads &= (uint8_t)~BIT(i);
+		if (kind_of(tid) == THREAD_QUEUE)
+			context->queue_threads |= (uint8_t)BIT(i);
 	}
-	list->count = kept;
-	context->are_threads_checked = are_named;
-}
-
-static bool has_queue(const struct context *context)
-{
-	return context->are_threads_checked && context->queue_threads.count > 0;
 }
 
 SWAP_CODE bool driver_threads_serve(struct context *context)
 {
-	if (!context->are_threads_checked)
-		keep_queue_threads(context);
-	return has_queue(context);
+	if (context->unchecked_threads)
+		check_threads(context);
+	return context->queue_threads;
 }
 
 /* The current one comes first, so that the limit never leaves it out. */
@@ -126,21 +119,31 @@ static SWAP_CODE size_t list_own_contexts(struct context *ret[static THREADED_CO
 {
 	size_t count = 0;
 
-	if (current_context && has_queue(current_context))
+	if (current_context && current_context->queue_threads)
 		ret[count++] = current_context;
 	for (struct context *it = NULL;
 	     count < THREADED_CONTEXTS_MAX && (it = context_next_released(it));)
-		if (has_queue(it))
+		if (driver_threads_serve(it))
 			ret[count++] = it;
 	return count;
 }
 
-static uint64_t sum_over(const pid_t *tids, unsigned int count, uint64_t (*time_ns)(pid_t tid))
+static uint64_t sum_over_compilers(uint64_t (*time_ns)(pid_t tid))
 {
 	uint64_t sum_ns = 0;
 
-	for (unsigned int i = 0; i < count; i++)
-		sum_ns += time_ns(tids[i]);
+	for (unsigned int i = 0; i < compilers.count; i++)
+		sum_ns += time_ns(compilers.tids[i]);
+	return sum_ns;
+}
+
+static uint64_t sum_over_queues(const struct context *context, uint64_t (*time_ns)(pid_t tid))
+{
+	uint64_t sum_ns = 0;
+
+	for (unsigned int i = 0; i < context->threads.count; i++)
+		if (context->queue_threads & BIT(i))
+			sum_ns += time_ns(context->threads.tids[i]);
 	return sum_ns;
 }
 
@@ -150,8 +153,7 @@ SWAP_CODE uint64_t driver_threads_take_queue_cpu_ns(void)
 	uint64_t used_ns = 0;
 
 	for (size_t i = 0, count = list_own_contexts(own); i < count; i++) {
-		const struct newest_threads *list = &own[i]->queue_threads;
-		uint64_t now_ns = sum_over(list->tids, list->count, task_cpu_ns);
+		uint64_t now_ns = sum_over_queues(own[i], task_cpu_ns);
 		uint64_t before_ns = atomic_exchange(&own[i]->queue_cpu_ns, now_ns);
 
 		used_ns += before_ns ? SUB_OR_ZERO(now_ns, before_ns) : 0;
@@ -175,18 +177,16 @@ RARE_CODE uint64_t driver_threads_take_compiler_cpu_ns(void)
 {
 	uint64_t before_ns = compilers.cpu_ns;
 
-	compilers.cpu_ns = sum_over(compilers.tids, compilers.count, task_cpu_ns);
+	compilers.cpu_ns = sum_over_compilers(task_cpu_ns);
 	return SUB_OR_ZERO(compilers.cpu_ns, before_ns);
 }
 
 RARE_CODE uint64_t driver_threads_cpu_wait_ns(void)
 {
 	struct context *own[THREADED_CONTEXTS_MAX];
-	uint64_t sum_ns = task_cpu_wait_ns(gettid()) +
-			  sum_over(compilers.tids, compilers.count, task_cpu_wait_ns);
+	uint64_t sum_ns = task_cpu_wait_ns(gettid()) + sum_over_compilers(task_cpu_wait_ns);
 
 	for (size_t i = 0, count = list_own_contexts(own); i < count; i++)
-		sum_ns += sum_over(own[i]->queue_threads.tids, own[i]->queue_threads.count,
-				   task_cpu_wait_ns);
+		sum_ns += sum_over_queues(own[i], task_cpu_wait_ns);
 	return sum_ns;
 }

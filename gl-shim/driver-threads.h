@@ -11,7 +11,7 @@
 struct newest_threads driver_threads_before_context(void);
 void driver_threads_after_context(struct context *context, const struct newest_threads *before);
 
-/* Whether the current context has a queue thread. Until this is asked, its threads are not read. */
+/* Whether the context has a queue thread. */
 bool driver_threads_serve(struct context *context);
 
 void driver_threads_find_compilers(void);

@@ -179,12 +179,8 @@ unsigned int hook_eglDestroySurface(void *display, void *surface)
 
 static void before_switch(const struct hooked *call)
 {
-	if (!call->is_outermost)
-		return;
-	queries_pause();
-	/* A frame can also wait for a context that never swaps. */
-	if (shim_thread.is_threaded && current_context)
-		driver_threads_serve(current_context);
+	if (call->is_outermost)
+		queries_pause();
 }
 
 static bool after_switch(const struct hooked *call, enum window_system system, void *display,

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/clock.h"
 #include "common/macros.h"
@@ -44,6 +45,18 @@ RARE_CODE bool task_name(pid_t tid, char ret[static TASK_NAME_SIZE])
 
 	ret[MAX(length, 0)] = '\0';
 	return length > 0;
+}
+
+RARE_CODE bool task_is_awake(pid_t tid)
+{
+	NO_CANCELLATION_IN_SCOPE;
+	_cleanup_close_ int fd = open_file(tid, "stat");
+	/* It starts "TID (NAME) STATE", and only numbers follow. */
+	char text[64] = "";
+	const char *name_end =
+		fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
+
+	return name_end && (name_end[2] == 'R' || name_end[2] == 'D');
 }
 
 /* The clock is as pthread_getcpuclockid() makes it, for which there is no pthread_t here. */

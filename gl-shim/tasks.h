@@ -13,6 +13,9 @@ void tasks_visit(void (*visit)(pid_t tid, void *userdata), void *userdata);
 /* It ends in a newline. False if the thread has ended. */
 bool task_name(pid_t tid, char ret[static TASK_NAME_SIZE]);
 
+/* On a CPU, waiting for one, or waiting for the kernel to bring in a page. */
+bool task_is_awake(pid_t tid);
+
 /* For how long it has run, and has waited for a CPU; 0 if that is not known. */
 uint64_t task_cpu_ns(pid_t tid);
 uint64_t task_cpu_wait_ns(pid_t tid);

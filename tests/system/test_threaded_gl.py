@@ -24,13 +24,13 @@ STEADY = """
         gl.Clear(GL_COLOR_BUFFER_BIT)
         w.swap()
         return next(numbers)
-    def link(steps):
+    def source(steps):
         body = f"c = sin(c * {time.time() % 999}) + c.yzwx;" * steps
-        program(fragment=f"void main() {{ vec4 c = gl_FragCoord; {body} gl_FragColor = c; }}")
+        return f"void main() {{ vec4 c = gl_FragCoord; {body} gl_FragColor = c; }}"
     def link_for(seconds):
         end = time.monotonic() + seconds
         while time.monotonic() < end:
-            link(100)
+            program(fragment=source(100))
             gl.Flush()"""
 
 pytestmark = [pytest.mark.alone, pytest.mark.once]
@@ -108,15 +108,17 @@ def test_one_candidate_is_named_and_several_are_listed(daemon, threaded, scratch
     assert "driver_thread" in [row["cause"] for row in report(scratch / "run")["hitches"]["causes"]]
 
 
-def test_a_link_is_not_blamed_for_a_wait_on_the_drivers_thread(daemon, steady):
+def test_a_compile_is_not_blamed_for_a_wait_on_the_drivers_thread(daemon, steady):
     # The error's callback runs in the queue, and sleeps as a call does that waits for the GPU.
     steady("""
         callback = ctypes.CFUNCTYPE(None, c_uint, c_uint)(
             lambda source, kind: time.sleep(0.2 * (kind == GL_DEBUG_TYPE_ERROR)))
         gl.Enable(GL_DEBUG_OUTPUT)
         gl.DebugMessageCallback(callback, None)
-        link(1)""")
-    hitch = hitch_of(daemon, steady, "link(1); gl.LineWidth(-1.0); gl.Flush()")
+        shader = gl.CreateShader(GL_FRAGMENT_SHADER)
+        gl.ShaderSource(shader, 1, byref(ctypes.c_char_p(b"void main() {}")), None)
+        gl.CompileShader(shader)""")
+    hitch = hitch_of(daemon, steady, "gl.CompileShader(shader); gl.LineWidth(-1.0); gl.Flush()")
     assert (hitch["cause"], hitch["detail"]) == ("driver_thread", None), hitch
     assert hitch["context"]["driver_thread"]["blocked_ms"] == pytest.approx(200, rel=0.25)
     assert re.search(r"driver_thread [\d.]+ms; itself blocked for [\d.]+ms, queued by gl\w+",
@@ -149,12 +151,34 @@ def test_a_loaders_work_is_not_what_a_sleeping_frame_waited_for(daemon, steady):
     assert (hitch["cause"], hitch["context"]["driver_thread"]) == ("sleep", None), hitch
 
 
-def test_but_that_of_a_second_context_on_the_drawing_thread_is(daemon, steady):
-    steady("other = new_context(); w.use(other); w.use()")
-    hitch = hitch_of(daemon, steady, "w.use(other); link_for(0.2); w.use()")
-    queued = hitch["context"]["driver_thread"]
-    assert {"glCompileShader", "glLinkProgram"} & set(queued["candidates"]), hitch
-    assert queued["blocked_ms"] < queued["time_ms"] / 4, hitch
+def test_but_that_of_a_second_context_on_the_drawing_thread_is(daemon, steady, spawn):
+    # On a busy machine, Zink now and then makes a context whose thread has no name yet.
+    hogs = [spawn("sha256sum", "/dev/zero") for _ in os.sched_getaffinity(0)]
+    steady("""
+        from pathlib import Path
+        for tries_left in reversed(range(50)):
+            before = set(Path("/proc/self/task").glob("*/comm"))
+            other = new_context()
+            w.use(other)
+            w.use()
+            started = set(Path("/proc/self/task").glob("*/comm")) - before
+            if not tries_left or any(":" not in name.read_text() for name in started):
+                break
+            egl.DestroyContext(display, other)""")
+    for hog in hogs:
+        hog.kill()
+    # Without a link, all of the work is on that context's own thread.
+    steady("""
+        def compile_on_other():
+            w.use(other)
+            shader = gl.CreateShader(GL_FRAGMENT_SHADER)
+            gl.ShaderSource(shader, 1, byref(ctypes.c_char_p(source(8000).encode())), None)
+            gl.CompileShader(shader)
+            gl.Flush()
+            gl.Finish()
+            w.use()""")
+    hitch = hitch_of(daemon, steady, "compile_on_other()")
+    assert (hitch["cause"], hitch["detail"]) == ("shader_compile", "glCompileShader"), hitch
 
 
 @pytest.mark.parametrize("threading", ["false", "true"])
