@@ -15,6 +15,8 @@
 #define BATCH_CALLS 1024
 /* Even an upload that is converted or compressed on the way takes no longer than this. */
 #define UPLOAD_NS_PER_BYTE 200
+/* To queue a call takes far less than this. */
+#define SHORT_WAIT_NS (20 * NS_PER_US)
 #define READING_GAP_NS (5 * NS_PER_MS)
 /* A candidate must weigh this fraction of the heaviest: 1 in 4. */
 #define LIGHTEST_CANDIDATE 4
@@ -107,7 +109,7 @@ static bool can_be_much_work(const struct timed_call *call)
 	       (queueing & IS_WORK_IF_LARGE && (call->is_large || timing_covers_all()));
 }
 
-/* How much of a long call was for the queue. A wait for the GPU uses no CPU, and is left. */
+/* How much of a call was for the queue. A wait for the GPU uses no CPU, and is left. */
 static uint64_t time_for_queue(const struct timed_call *call, bool is_work)
 {
 	uint64_t ns = call->end_ns - call->start_ns;
@@ -115,7 +117,7 @@ static uint64_t time_for_queue(const struct timed_call *call, bool is_work)
 	if (call->call_class == CLASS_SYNC)
 		return shim_thread.has_pending_work && call->cpu_ns != CALL_CPU_UNKNOWN_NS
 			       ? MIN(MAX(call->cpu_ns, call->queued_ns), ns)
-			       : 0;
+			       : call->queued_ns;
 	/* glClear is where a driver waits for the back buffer. */
 	if (functions[call->function].queueing & MAY_BLOCK)
 		return 0;
@@ -141,20 +143,28 @@ void queued_calls_note(struct timed_call *call)
 	bool is_work = can_be_much_work(call);
 	struct work *work =
 		is_work ? count_work(functions[call->function].core, call->call_class) : NULL;
+	bool must_drain = always_drains(call->function) ||
+			  (queueing & DRAINS_WITH_PIXELS && call->uploaded_bytes);
 	/* A long call that had no queue to wait for, or that computed, has done its work itself. */
-	bool drains = always_drains(call->function) ||
-		      (queueing & DRAINS_WITH_PIXELS && call->uploaded_bytes) ||
+	bool drains = must_drain ||
 		      (ns >= LONG_CALL_NS && (!shim_thread.has_pending_work || 2 * cpu_ns > ns));
+	/* A level's many small shaders can be waited for one by one. */
+	bool may_have_waited =
+		ns >= LONG_CALL_NS ||
+		(ns >= SHORT_WAIT_NS && shim_thread.has_pending_work && (must_drain || !is_work));
 
-	if (ns >= LONG_CALL_NS) {
+	if (may_have_waited) {
 		call->queued_ns = time_for_queue(call, is_work);
 		queue.has_queued_time |= call->queued_ns > 0;
 	}
-	if (ns >= LONG_CALL_NS && shim_thread.has_pending_work) {
+	if (may_have_waited && shim_thread.has_pending_work) {
 		suspect_pending(ns);
-		/* Its own CPU time can be its own work, or the rest of the queue. */
+		/*
+		 * Its own CPU time can be its own work, or the rest of the queue. For a short call
+		 * only the length is known.
+		 */
 		if (work && !work->is_pending)
-			work->weight_ns += cpu_ns;
+			work->weight_ns += ns >= LONG_CALL_NS ? cpu_ns : ns;
 	}
 	if (drains) {
 		drain();

@@ -108,6 +108,25 @@ def test_one_candidate_is_named_and_several_are_listed(daemon, threaded, scratch
     assert "driver_thread" in [row["cause"] for row in report(scratch / "run")["hitches"]["causes"]]
 
 
+@pytest.mark.parametrize("side, cause, candidates", [
+    (1, "shader_compile", {"glCompileShader"}),
+    (64, "driver_thread", {"glCompileShader", "glTexSubImage2D"})])
+def test_many_short_waits_go_to_the_work_too(daemon, steady, side, cause, candidates):
+    steady(f"""
+        side, pixels = {side}, bytes({4 * side * side})
+        gl.BindTexture(GL_TEXTURE_2D, new(gl.GenTextures))
+        gl.TexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, side, side, 0, GL_RGBA, GL_UNSIGNED_BYTE, None)
+        shader = gl.CreateShader(GL_FRAGMENT_SHADER)
+        def compile_and_upload():
+            gl.ShaderSource(shader, 1, byref(ctypes.c_char_p(source(2).encode())), None)
+            gl.CompileShader(shader)
+            gl.TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, side, side, GL_RGBA, GL_UNSIGNED_BYTE,
+                             pixels)""")
+    hitch = hitch_of(daemon, steady, "for _ in range(1000): compile_and_upload()")
+    assert hitch["cause"] == cause, hitch
+    assert set(hitch["context"]["driver_thread"]["candidates"]) == candidates, hitch
+
+
 def test_a_compile_is_not_blamed_for_a_wait_on_the_drivers_thread(daemon, steady):
     # The error's callback runs in the queue, and sleeps as a call does that waits for the GPU.
     steady("""
