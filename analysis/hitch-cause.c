@@ -154,6 +154,7 @@ static void add_queue_wait(struct hitch *hitch, const struct queue_wait *wait,
 {
 	hitch->queue_wait_ns = claim.ns;
 	hitch->queue_blocked_ns = claim.blocked_ns;
+	hitch->has_queue_blocked = !wait->lacks_cpu_wait;
 	hitch->candidate_count = claim.ns ? wait->candidate_count : 0;
 	for (size_t i = 0; i < hitch->candidate_count; i++)
 		memcpy(hitch->candidates[i], wait->candidates[i].function, GL_NAME_SIZE);

@@ -120,7 +120,8 @@ static json_t *driver_thread_json(const struct hitch *hitch)
 		json_array_append_new(candidates, json_string(hitch->candidates[i]));
 	return json_pack("{so so so}",
 		"time_ms", value_ms(hitch->queue_wait_ns),
-		"blocked_ms", value_ms(hitch->queue_blocked_ns),
+		"blocked_ms", hitch->has_queue_blocked ? value_ms(hitch->queue_blocked_ns)
+						       : json_null(),
 		"candidates", candidates);
 }
 

@@ -127,11 +127,12 @@ struct gl_span swap_span(const struct frame *frame);
 struct queue_wait {
 	uint64_t start_ns, end_ns; /* from one swap of the drawing thread to its next */
 	uint64_t driver_cpu_ns;    /* what the driver's threads used beyond their usual */
-	uint64_t cpu_wait_ns;      /* of those threads and the drawing one, if the frame compiles */
+	uint64_t cpu_wait_ns;      /* of those threads and the drawing one */
 	uint64_t swap_queued_ns;   /* as a span's queued_ns */
 	uint64_t swap_cpu_ns;
 	pid_t own_tid;
 	bool all_calls_timed; /* from the first candidate on */
+	bool lacks_cpu_wait;  /* it was not measured, and is 0 */
 	size_t candidate_count;
 	struct queued_call {
 		char function[GL_NAME_SIZE];
@@ -201,6 +202,7 @@ struct hitch {
 	bool is_first_draw;     /* gl_function was the first draw with a new program */
 	uint64_t queue_wait_ns; /* what it spent on work that was queued for the driver's thread */
 	uint64_t queue_blocked_ns; /* the part of that in which that thread waited too */
+	bool has_queue_blocked;
 	size_t candidate_count;
 	char candidates[QUEUED_CANDIDATES_MAX]
 		       [GL_NAME_SIZE]; /* the calls that may have queued it */

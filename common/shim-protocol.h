@@ -136,8 +136,8 @@ struct queued_work {
 	uint32_t driver_cpu_us;      /* what the driver's threads used beyond their usual */
 	uint32_t rank;               /* from 0, for the likeliest */
 	char function[GL_NAME_SIZE]; /* empty if there is no candidate */
-	uint32_t cpu_wait_us; /* of those threads and the drawing one, if the frame compiles */
-	uint32_t swap_cpu_us; /* of the drawing thread, which can run the queue itself */
+	uint32_t cpu_wait_us;        /* of those threads and the drawing one, or CALL_CPU_UNKNOWN */
+	uint32_t swap_cpu_us;        /* of the drawing thread, which can run the queue itself */
 };
 
 #define REGION_NAME_SIZE 64

@@ -55,11 +55,13 @@ static void add_span(struct ring *spans, const struct shim_frame *record)
 /* Each candidate has a record, and the first brings the wait. NULL if that was lost. */
 static struct queue_wait *wait_of(struct ring *waits, const struct shim_frame *record)
 {
+	bool lacks_cpu_wait = record->queued.cpu_wait_us == CALL_CPU_UNKNOWN;
 	const struct queue_wait fresh = {
 		.start_ns = record->start_ns,
 		.end_ns = record->end_ns,
 		.driver_cpu_ns = record->queued.driver_cpu_us * NS_PER_US,
-		.cpu_wait_ns = record->queued.cpu_wait_us * NS_PER_US,
+		.cpu_wait_ns = lacks_cpu_wait ? 0 : record->queued.cpu_wait_us * NS_PER_US,
+		.lacks_cpu_wait = lacks_cpu_wait,
 		.swap_queued_ns = record->queued_us * NS_PER_US,
 		.swap_cpu_ns = record->queued.swap_cpu_us * NS_PER_US,
 		.own_tid = (pid_t)record->tid,

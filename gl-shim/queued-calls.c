@@ -37,8 +37,8 @@ static SHIM_THREAD_LOCAL struct queue {
 	uint64_t frame_start_ns, read_ns, swap_cpu_ns, swap_wait_ns;
 	uint64_t usual_frame_ns, usual_cpu_ns, usual_draws;
 	uint64_t suspected_ns; /* in calls that some work has been weighed with */
-	uint64_t cpu_wait_ns;  /* of the driver's threads, at the frame's first compile */
-	bool has_queued_time, has_compiles;
+	uint64_t cpu_wait_ns;  /* of the driver's threads, as the frame's unusual work began */
+	bool has_queued_time, has_compiles, has_cpu_wait;
 } queue;
 
 RARE_CODE void queued_calls_start(void)
@@ -57,6 +57,16 @@ static bool is_compile(enum call_class call_class)
 static bool is_unusual(const struct work *work)
 {
 	return work->count > 2 * work->usual_count || (work->count && is_compile(work->call_class));
+}
+
+/* Reading it at every frame would cost too much. */
+static void start_cpu_wait(void)
+{
+	KEEP_ERRNO_IN_SCOPE;
+
+	if (!queue.has_cpu_wait)
+		queue.cpu_wait_ns = driver_threads_cpu_wait_ns();
+	queue.has_cpu_wait = true;
 }
 
 /* NULL if there is no room. */
@@ -78,7 +88,7 @@ static struct work *count_work(unsigned int function, enum call_class call_class
 
 		queue.has_compiles = true;
 		driver_threads_take_compiler_cpu_ns();
-		queue.cpu_wait_ns = driver_threads_cpu_wait_ns();
+		start_cpu_wait();
 	}
 	return work;
 }
@@ -170,6 +180,7 @@ void queued_calls_note(struct timed_call *call)
 		drain();
 	} else if (work && is_unusual(work)) {
 		work->is_pending = shim_thread.has_pending_work = true;
+		start_cpu_wait();
 		if (!timing_covers_all())
 			timing_cover_next(BATCH_CALLS);
 	}
@@ -275,11 +286,13 @@ static RARE_CODE void report_late_frame(const struct shim_frame *frame, uint64_t
 		/* A driver starts more compilers as it needs them. */
 		driver_threads_find_compilers();
 		cpu_ns += driver_threads_take_compiler_cpu_ns();
-		record.queued.cpu_wait_us =
-			record_us(SUB_OR_ZERO(driver_threads_cpu_wait_ns(), queue.cpu_wait_ns));
 	}
 	if (cpu_ns + record.queued_us * NS_PER_US < LONG_CALL_NS && !queue.has_queued_time)
 		return;
+	record.queued.cpu_wait_us =
+		queue.has_cpu_wait
+			? record_us(SUB_OR_ZERO(driver_threads_cpu_wait_ns(), queue.cpu_wait_ns))
+			: CALL_CPU_UNKNOWN;
 	record.queued.driver_cpu_us = record_us(cpu_ns);
 	/* What no timed call has waited for can be any of the frame's unusual work. */
 	for (struct work *work = queue.work; work < queue.work + queue.work_count; work++)
@@ -310,7 +323,8 @@ static void begin_frame(bool was_late)
 	}
 	queue.work_count = kept;
 	queue.suspected_ns = 0;
-	queue.has_queued_time = queue.has_compiles = shim_thread.has_pending_work = false;
+	queue.has_queued_time = queue.has_compiles = queue.has_cpu_wait = false;
+	shim_thread.has_pending_work = false;
 }
 
 SWAP_CODE void queued_calls_end_frame(const struct shim_frame *frame)

@@ -144,11 +144,37 @@ def test_a_compile_is_not_blamed_for_a_wait_on_the_drivers_thread(daemon, steady
                      " ".join(daemon.gpastat("--hitches", "1", "1").split()))
 
 
-def test_a_link_is_blamed_though_the_drivers_thread_was_short_of_cpu(daemon, steady, spawn):
+@pytest.fixture
+def starved(steady, spawn):
+    """The driver's thread shares its core with six busy programs."""
     [thread], core = gl_threads(steady.pid), {min(os.sched_getaffinity(0))}
     for pid in [int(thread.name), *(spawn("sha256sum", "/dev/zero").pid for _ in range(6))]:
         os.sched_setaffinity(pid, core)
-    hitch = hitch_of(daemon, steady, "link_for(0.4)")
+    return steady
+
+
+def test_a_drivers_thread_that_is_short_of_cpu_is_not_called_blocked(daemon, starved):
+    starved("""
+        def compute(source, kind):
+            end = time.thread_time() + 0.05 * (kind == GL_DEBUG_TYPE_ERROR)
+            while time.thread_time() < end:
+                pass
+        callback = ctypes.CFUNCTYPE(None, c_uint, c_uint)(compute)
+        gl.Enable(GL_DEBUG_OUTPUT)
+        gl.DebugMessageCallback(callback, None)
+        gl.BindTexture(GL_TEXTURE_2D, new(gl.GenTextures))
+        gl.TexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 1, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE, None)""")
+    error = "gl.LineWidth(-1.0); gl.Flush()"
+    hitch = hitch_of(daemon, starved, f"gl.GenerateMipmap(GL_TEXTURE_2D); {error}")
+    queued = hitch["context"]["driver_thread"]
+    assert queued["time_ms"] > 150 and queued["blocked_ms"] < queued["time_ms"] / 4, hitch
+    # With no unusual work, nothing told the shim to start measuring.
+    hitch = hitch_of(daemon, starved, error)
+    assert hitch["context"]["driver_thread"]["blocked_ms"] is None, hitch
+
+
+def test_a_link_is_blamed_though_the_drivers_thread_was_short_of_cpu(daemon, starved):
+    hitch = hitch_of(daemon, starved, "link_for(0.4)")
     assert hitch["cause"] == "shader_compile", hitch
     assert hitch["parts_ms"].get("driver_thread", 0) < hitch["frame_time_ms"] / 4, hitch
 
