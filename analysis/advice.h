@@ -13,8 +13,7 @@ struct advice_evidence {
 	struct counter_tally counters;
 	double throttled_percent; /* of the samples, for the commonest reason */
 	const char *throttle_reason;
-	/* The quickest trial with no override, and with those two. A busy machine only adds time.
-	 */
+	/* The quickest trials, with no override and with those two: load only adds time. */
 	double frame_ms, scissor_ms, no_depth_ms;
 	double shader_hitches, shader_lost_ms; /* of those with the cause shader_compile */
 	double first_draw_hitches;             /* those of them that were in a first draw */

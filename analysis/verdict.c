@@ -141,6 +141,41 @@ static struct verdict fragment_bound(const struct rounds *rounds, double percent
 			percent);
 }
 
+/* A thread that is always busy either works or spins, and only the delay tells which. */
+static struct verdict weigh_spinning(const struct rounds *rounds, struct verdict verdict)
+{
+	struct estimate growth = growth_outside_swap(rounds);
+	size_t length = strlen(verdict.reason);
+
+	if (estimate_of(rounds->thread_busy, rounds->count).value < BUSY_SHARE ||
+	    rounds_frame_ms(rounds, EXPERIMENT_NO_DRAW).value < CAP_MIN_MS ||
+	    growth.value - growth.margin > 0 || growth.value + growth.margin < 1)
+		return verdict;
+	verdict.is_in_doubt = true;
+	snprintf(verdict.reason + length, sizeof(verdict.reason) - length,
+		 " The frames vary too much to be sure whether it works or spins in a limiter; a "
+		 "longer --duration would tell.");
+	return verdict;
+}
+
+static struct verdict capped(const struct rounds *rounds, double frame_ms, const char *cap,
+			     const char *where)
+{
+	return conclude("capped", cap,
+			"With no draws a frame still takes %.2f ms (%.1f fps), and %.2f ms of "
+			"added work makes it no longer. It waits %s.",
+			frame_ms, 1000 / frame_ms, rounds->delay_ms, where);
+}
+
+static struct verdict program_bound(double left_percent, double busy_share)
+{
+	return conclude(
+		"cpu", "program",
+		"With no draws %.0f%% of the frame is left, and the drawing thread is busy for "
+		"%.0f%% of that. 'gpactl profile' shows GL's share.",
+		left_percent, 100 * fmin(busy_share, 1));
+}
+
 /* For a frame that is mostly left when there are no draws. */
 static struct verdict without_draws(const struct rounds *rounds, double left_percent)
 {
@@ -159,14 +194,11 @@ static struct verdict without_draws(const struct rounds *rounds, double left_per
 				"With no draws %.0f%% of the frame is left, in which the drawing "
 				"thread waits while another runs.",
 				left_percent);
-	if (frame_ms >= CAP_MIN_MS && slack != SLACK_NONE)
-		return conclude(
-			"capped", slack == SLACK_IN_SWAP ? "vsync" : "limiter",
-			"With no draws a frame still takes %.2f ms (%.1f fps), and %.2f ms of "
-			"added work makes it no longer. It waits %s.",
-			frame_ms, 1000 / frame_ms, rounds->delay_ms,
-			slack == SLACK_IN_SWAP ? "in the swap, as for vsync"
-					       : "outside the swap, as for a limiter");
+	if (frame_ms >= CAP_MIN_MS && slack == SLACK_IN_SWAP)
+		return capped(rounds, frame_ms, "vsync", "in the swap, as for vsync");
+	if (frame_ms >= CAP_MIN_MS && slack == SLACK_OUTSIDE_SWAP)
+		return weigh_spinning(rounds, capped(rounds, frame_ms, "limiter",
+						     "outside the swap, as for a limiter"));
 	if (is_in_swap || (frame_ms < CAP_MIN_MS && thread < BUSY_SHARE))
 		return conclude(
 			"unclear", "present",
@@ -179,11 +211,7 @@ static struct verdict without_draws(const struct rounds *rounds, double left_per
 			"With no draws a frame still takes %.2f ms (%.1f fps), and the program "
 			"sleeps or waits for %.0f%% of that.",
 			frame_ms, 1000 / frame_ms, 100 * (1 - thread));
-	return conclude(
-		"cpu", "program",
-		"With no draws %.0f%% of the frame is left, and the drawing thread is busy for "
-		"%.0f%% of that. 'gpactl profile' shows GL's share.",
-		left_percent, 100 * fmin(thread, 1));
+	return weigh_spinning(rounds, program_bound(left_percent, thread));
 }
 
 /* With no statistics, only where there are about as many triangles as pixels. */
@@ -240,25 +268,6 @@ static struct verdict vertex_bound(double percent, double set_up)
 		percent - set_up);
 }
 
-/* A thread that is always busy either works or spins, and only the delay tells which. */
-static struct verdict weigh_spinning(const struct rounds *rounds, struct verdict verdict)
-{
-	struct estimate growth = growth_outside_swap(rounds);
-	const char *dominant = verdict.dominant ? verdict.dominant : "";
-	size_t length = strlen(verdict.reason);
-
-	if ((strcmp(dominant, "program") != 0 && strcmp(dominant, "limiter") != 0) ||
-	    estimate_of(rounds->thread_busy, rounds->count).value < BUSY_SHARE ||
-	    rounds_frame_ms(rounds, EXPERIMENT_NO_DRAW).value < CAP_MIN_MS ||
-	    growth.value - growth.margin > 0 || growth.value + growth.margin < 1)
-		return verdict;
-	verdict.is_in_doubt = true;
-	snprintf(verdict.reason + length, sizeof(verdict.reason) - length,
-		 " The frames vary too much to be sure whether it works or spins in a limiter; a "
-		 "longer --duration would tell.");
-	return verdict;
-}
-
 static struct verdict cpu_bound(const struct rounds *rounds)
 {
 	double calls = rounds_saving(rounds, EXPERIMENT_ONE_TRIANGLE, EXPERIMENT_NO_DRAW).value;
@@ -269,7 +278,7 @@ static struct verdict cpu_bound(const struct rounds *rounds)
 			"cpu", "draw-calls",
 			"With one triangle each, the draw calls still take %.0f%% of the frame.",
 			fmin(calls, 100));
-	return weigh_spinning(rounds, without_draws(rounds, fmin(left, 100)));
+	return without_draws(rounds, fmin(left, 100));
 }
 
 struct verdict verdict_reach(const struct rounds *rounds)

@@ -3,12 +3,11 @@
 #include <string.h>
 
 #include "client/lookup.h"
+#include "common/overrides.h"
 #include "common/text.h"
 
 #define WORST_HITCHES 5
 #define MARK_SETS_MAX 64
-/* The first compiles what the overrides need, and a GPU has up to two more in its queue. */
-#define WARM_UP_FRAMES 3
 #define HITCH_DETAILS_MAX 128
 #define HITCH_KINDS_MAX 192
 
@@ -56,7 +55,7 @@ static int end_trial(struct window_tally *window)
 	window->trial_start = end;
 	if (start == 0)
 		return 0;
-	start += MIN((end - start) / 2, WARM_UP_FRAMES);
+	start += MIN((end - start) / 2, WARM_UP_GPU);
 	for (size_t i = start; i < end; i++)
 		trial.quickest_ns += window->times_ns[i] / (end - start);
 	return add_marks(window, trial);

@@ -28,6 +28,10 @@ enum override {
 #define ALL_OVERRIDES (BIT(OVERRIDES) - 1)
 #define ALL_MARKS (BIT(MARKS) - 1)
 
+/* The first frame compiles what the overrides need, and a GPU has up to two more in its queue. */
+#define WARM_UP_SOFTWARE 1U
+#define WARM_UP_GPU 3U
+
 /* The bits of the overrides that a program starts with, in decimal. */
 #define OVERRIDES_VARIABLE "GPAD_OVERRIDES"
 

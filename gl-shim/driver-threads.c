@@ -98,8 +98,7 @@ static RARE_CODE void check_threads(struct context *context)
 
 		if (!(context->unchecked_threads & BIT(i)))
 			continue;
-		/* Mesa's threads name themselves as soon as they run, and before they first sleep.
-		 */
+		/* Mesa's threads name themselves at once, before they first sleep. */
 		if (task_cpu_ns(tid) >= NAMING_CPU_NS || !task_is_awake(tid))
 			context->unchecked_threads &= (uint8_t)~BIT(i);
 		if (kind_of(tid) == THREAD_QUEUE)

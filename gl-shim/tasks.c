@@ -37,24 +37,28 @@ static int open_file(pid_t tid, const char *name)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-RARE_CODE bool task_name(pid_t tid, char ret[static TASK_NAME_SIZE])
+/* As much of the file as fits. The text is empty if the thread has ended. */
+static bool read_start(pid_t tid, const char *name, char *text, size_t size)
 {
 	NO_CANCELLATION_IN_SCOPE;
-	_cleanup_close_ int fd = open_file(tid, "comm");
-	ssize_t length = fd < 0 ? 0 : read(fd, ret, TASK_NAME_SIZE - 1);
+	_cleanup_close_ int fd = open_file(tid, name);
+	ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
 
-	ret[MAX(length, 0)] = '\0';
+	text[MAX(length, 0)] = '\0';
 	return length > 0;
+}
+
+RARE_CODE bool task_name(pid_t tid, char ret[static TASK_NAME_SIZE])
+{
+	return read_start(tid, "comm", ret, TASK_NAME_SIZE);
 }
 
 RARE_CODE bool task_is_awake(pid_t tid)
 {
-	NO_CANCELLATION_IN_SCOPE;
-	_cleanup_close_ int fd = open_file(tid, "stat");
 	/* It starts "TID (NAME) STATE", and only numbers follow. */
 	char text[64] = "";
 	const char *name_end =
-		fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
+		read_start(tid, "stat", text, sizeof(text)) ? strrchr(text, ')') : NULL;
 
 	return name_end && (name_end[2] == 'R' || name_end[2] == 'D');
 }

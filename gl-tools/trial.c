@@ -9,9 +9,6 @@
 #define FRAMES_MAX 1024
 #define DELAY_MAX_NS NS_PER_S
 #define HITCH_EXCESS_NS (10 * NS_PER_MS)
-/* The first frame compiles what the overrides need, and a GPU has up to two more in its queue. */
-#define WARM_UP_SOFTWARE 1U
-#define WARM_UP_GPU 3U
 
 struct frame_times {
 	uint64_t frame_ns, swap_ns;
