@@ -2,8 +2,8 @@
 
 First come the guests' tests that are marked "alone", one by one, and the browser's. The unmarked
 tests run side by side, and then Debian 13's. Meanwhile the CPU time that is left over makes the
-sanitized build, the packages and the Debian 13 root, and runs the linters. This machine's own
-"alone" tests wait until all that is done: even an idle process can delay a wake-up by a tick.
+sanitized build, the packages and the Debian 13 root, and runs the linters. The "alone" tests
+outside a guest wait until all that is done: even an idle process can delay a wake-up by a tick.
 """
 
 import os
@@ -17,7 +17,7 @@ import xml.etree.ElementTree as ElementTree
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -41,8 +41,10 @@ ON_DEBIAN_13 = ["system", "host-build", "programs", "drivers", "guest-newest", "
 # Programs that were built on Debian 12 meet Debian 13's libraries when a machine is upgraded.
 HOST_BUILD = Path("/run/host-build")
 SERVER_TESTS = [f"tests/system/test_{name}.py" for name in ("api", "stream", "history", "web")]
-IN_TWO_STEPS = ('chrt --idle 0 ./dev prepare "$@" </dev/null && read -r go && '
-                'exec ./dev test "$@" </dev/null')
+# In the Debian 13 root, tests start after a line of input, and "alone" ones when the input ends.
+IS_NESTED = "GPAD_TEST_NESTED"
+NESTED_RUN = ('chrt --idle 0 ./dev prepare "$@" </dev/null && read -r go && '
+              f'exec env {IS_NESTED}=1 ./dev test "$@"')
 
 Tally = Counter[str]
 Job = Callable[[], Tally]
@@ -128,9 +130,10 @@ def make(what: str, tree: Path, *goals: str) -> Tally:
 
 
 def lint() -> Tally:
+    started = time.monotonic()
     status, output = execute([*IDLE, "./dev", "lint", "--quick"], {})
     tally = Counter(["failed" if status else "passed"])
-    print(f"{output}== lint: {summary(tally)}", flush=True)
+    print(f"{output}== lint ({time.monotonic() - started:.0f} s): {summary(tally)}", flush=True)
     return tally
 
 
@@ -140,17 +143,22 @@ def after(build: Future[Tally], job: Job) -> Job:
 
 
 @contextmanager
-def debian_13(is_wanted: bool) -> Iterator[Job]:
+def debian_13(is_wanted: bool, others: list[Future[Tally]]) -> Iterator[Job]:
     """It installs and builds at once, and tests when its job is run. So sudo asks only once."""
     if not is_wanted:
         yield Tally
         return
     sudo = ["sudo", "--preserve-env=CI,GPAD_TEST_MIRROR"] * (os.geteuid() != 0)
-    command = [*sudo, sys.executable, "-B", "tools/debian13.py", "--", "sh", "-c", IN_TWO_STEPS,
+    command = [*sudo, sys.executable, "-B", "tools/debian13.py", "--", "sh", "-c", NESTED_RUN,
                "sh", *ON_DEBIAN_13]
 
     def job() -> Tally:
-        root.communicate(b"\n")
+        assert root.stdin
+        # A root that could not be prepared has ended, and its log says why.
+        with suppress(BrokenPipeError):
+            os.write(root.stdin.fileno(), b"\n")
+        wait(others)
+        root.communicate()
         log.seek(0)
         body, _, last = log.read().rstrip().rpartition("\n")
         counts = re.findall(r"(\d+) (passed|failed|skipped)", last)
@@ -224,7 +232,7 @@ def main() -> int:
     RESULTS.mkdir()
     suites = sys.argv[1:]
     pending: list[Future[Tally]] = []
-    with (debian_13("debian13" in suites) as on_debian_13,
+    with (debian_13("debian13" in suites, pending) as on_debian_13,
           ThreadPoolExecutor(1) as background, ThreadPoolExecutor(JOBS) as pool):
         def start(job: Job) -> Future[Tally]:
             pending.append(background.submit(job))
@@ -240,6 +248,8 @@ def main() -> int:
                 start(lint)
             tallies.append(on_debian_13())
             tallies += [future.result() for future in pending]
+            if IS_NESTED in os.environ:
+                sys.stdin.read()
             total = sum(tallies + [job() for job in quiet], Tally())
         finally:
             # After Ctrl-C, no further job must start.
