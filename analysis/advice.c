@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "common/macros.h"
+#include "common/overrides.h"
 
 #define FRAMES_MIN 3
 #define HABIT_PERCENT 25
@@ -243,24 +244,26 @@ static bool depth_order(const struct advice_evidence *evidence, struct advice *r
 	double overdraw = pixels > 0 ? mean(evidence, FRAGMENT_RUNS) / pixels : NAN;
 	bool has_layers = isnan(overdraw) ? mean(evidence, COUNT_DRAWS) >= LAYERED_DRAWS
 					  : overdraw >= OVERDRAW;
+	struct trial_comparison scissor =
+		trials_compare(evidence->trials, evidence->trial_count, BIT(OVERRIDE_SCISSOR));
+	struct trial_comparison no_depth =
+		trials_compare(evidence->trials, evidence->trial_count, BIT(OVERRIDE_NO_DEPTH));
+	double frame_ms = no_depth.baseline_ms;
 
 	*ret = (struct advice){
 		"depth-order",
 		"Draw what is opaque from front to back, or lay down its depth first.",
-		.figures = { { "frame_time_ms", evidence->frame_ms },
-			     { "no_depth_test_frame_time_ms", evidence->no_depth_ms },
-			     { "scissor_frame_time_ms", evidence->scissor_ms },
+		.figures = { { "frame_time_ms", frame_ms },
+			     { "no_depth_test_frame_time_ms", no_depth.ratio * frame_ms },
+			     { "scissor_frame_time_ms", scissor.ratio * frame_ms },
 			     { "fragments_per_pixel", overdraw } },
 	};
-	return pixels > 0 && has_layers &&
-	       evidence->scissor_ms <= FRAGMENTS_MATTER * evidence->frame_ms &&
-	       evidence->no_depth_ms <= COSTS_NOTHING * evidence->frame_ms &&
+	return pixels > 0 && has_layers && scissor.ratio <= FRAGMENTS_MATTER &&
+	       no_depth.ratio <= COSTS_NOTHING &&
 	       say(ret,
-		   "The depth test saves next to nothing (at best %.2f ms with it, %.2f ms "
-		   "without), though fragments take %.0f%% of the frame: front-to-back order is "
-		   "poor.",
-		   evidence->frame_ms, evidence->no_depth_ms,
-		   100 * (1 - evidence->scissor_ms / evidence->frame_ms));
+		   "The depth test saves next to nothing (%.2f ms with it, %.2f ms without), "
+		   "though fragments take %.0f%% of the frame: front-to-back order is poor.",
+		   frame_ms, no_depth.ratio * frame_ms, 100 * (1 - scissor.ratio));
 }
 
 size_t advice_give(const struct advice_evidence *evidence, struct advice ret[static ADVICE_MAX])

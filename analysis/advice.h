@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "analysis/counter-tally.h"
+#include "analysis/trials.h"
 
 #define ADVICE_MAX 11
 #define ADVICE_FIGURES_MAX 4
@@ -13,8 +14,8 @@ struct advice_evidence {
 	struct counter_tally counters;
 	double throttled_percent; /* of the samples, for the commonest reason */
 	const char *throttle_reason;
-	/* The quickest trials, with no override and with those two: load only adds time. */
-	double frame_ms, scissor_ms, no_depth_ms;
+	const struct trial_time *trials;
+	size_t trial_count;
 	double shader_hitches, shader_lost_ms; /* of those with the cause shader_compile */
 	double first_draw_hitches;             /* those of them that were in a first draw */
 };

@@ -18,3 +18,4 @@ struct estimate estimate_of(const double *values, size_t count);
 
 /* Sorts them. Of two in the middle it is the lower, since a disturbance only adds. NAN for none. */
 double median_of(double *values, size_t count);
+double lower_quartile_of(double *values, size_t count);

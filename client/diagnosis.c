@@ -47,9 +47,10 @@ struct diagnosis {
 	uint64_t start_ns, trial_ns, frame_ns, cursor;
 	struct rounds rounds;
 	uint64_t frames[EXPERIMENTS];
-	uint64_t quickest_ns[EXPERIMENTS]; /* of its trials, or 0 */
-	uint8_t obstacles[EXPERIMENTS];    /* enum obstacle */
-	uint32_t standing;                 /* the overrides that were on before */
+	struct trial_time trials[ROUNDS_MAX * TRIALS];
+	size_t trial_count;
+	uint8_t obstacles[EXPERIMENTS]; /* enum obstacle */
+	uint32_t standing;              /* the overrides that were on before */
 	struct advice_evidence evidence;
 	double samples, throttled[THROTTLE_REASONS];
 	bool lacks_daemon;
@@ -58,6 +59,12 @@ struct diagnosis {
 static bool rules_out(enum obstacle obstacle)
 {
 	return obstacle != OBSTACLE_NONE && obstacle <= OBSTACLE_TOO_OLD;
+}
+
+static unsigned int marks_of(enum experiment experiment)
+{
+	return experiments[experiment].overrides |
+	       (experiments[experiment].is_delayed ? BIT(MARK_DELAY) : 0);
 }
 
 static int ask_trial(const struct diagnosis *self, enum experiment experiment, uint32_t frames,
@@ -134,8 +141,8 @@ static void add_result(struct diagnosis *self, enum experiment experiment,
 		return;
 	rounds->viewport_pixels = reply->viewport_pixels ? (double)reply->viewport_pixels : NAN;
 	self->frames[experiment] += trial->frames;
-	if (!self->quickest_ns[experiment] || trial->frame_ns < self->quickest_ns[experiment])
-		self->quickest_ns[experiment] = trial->frame_ns;
+	self->trials[self->trial_count++] =
+		(struct trial_time){ marks_of(experiment), ns_to_ms(trial->frame_ns) };
 	rounds->swap_ms[experiment][rounds->count] = ns_to_ms(trial->swap_ns);
 	if (experiment == EXPERIMENT_BASELINE)
 		*frame_ms =
@@ -265,8 +272,7 @@ static json_t *experiment_json(const struct diagnosis *self, enum experiment exp
 
 	/* clang-format off */
 	return json_pack("{so so so so so so ss?}",
-		"overrides", value_marks(experiments[experiment].overrides |
-					 (experiments[experiment].is_delayed ? BIT(MARK_DELAY) : 0)),
+		"overrides", value_marks(marks_of(experiment)),
 		"frame_count", value_number((double)self->frames[experiment]),
 		"frame_time_ms", value_number(time.value),
 		"uncertainty_ms", value_number(time.margin),
@@ -288,11 +294,6 @@ static json_t *notes_json(const struct diagnosis *self)
 	return notes;
 }
 
-static double quickest_ms(const struct diagnosis *self, enum experiment experiment)
-{
-	return self->quickest_ns[experiment] ? ns_to_ms(self->quickest_ns[experiment]) : NAN;
-}
-
 static json_t *diagnosis_json(struct diagnosis *self)
 {
 	struct verdict verdict = verdict_reach(&self->rounds);
@@ -304,9 +305,8 @@ static json_t *diagnosis_json(struct diagnosis *self)
 	for (size_t i = 0; i < PER_FRAME_METRICS; i++)
 		json_object_set_new(counters, per_frame_metrics.metrics[i].key,
 				    value_number(counter_tally_mean(&evidence->counters, i)));
-	evidence->frame_ms = quickest_ms(self, EXPERIMENT_BASELINE);
-	evidence->scissor_ms = quickest_ms(self, EXPERIMENT_SCISSOR);
-	evidence->no_depth_ms = quickest_ms(self, EXPERIMENT_NO_DEPTH);
+	evidence->trials = self->trials;
+	evidence->trial_count = self->trial_count;
 	for (size_t bit = 0; self->samples > 0 && bit < THROTTLE_REASONS; bit++)
 		advice_note_throttling(evidence, bit, self->throttled[bit] / self->samples);
 	/* clang-format off */

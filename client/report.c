@@ -276,22 +276,13 @@ static json_t *overrides_json(const struct window_tally *all)
 	return list;
 }
 
-static double quickest_ms_under(const struct window_tally *all, unsigned int marks)
-{
-	for (size_t i = 0; i < all->mark_set_count; i++)
-		if (all->mark_sets[i].marks == marks && all->mark_sets[i].quickest_ns)
-			return ns_to_ms(all->mark_sets[i].quickest_ns);
-	return NAN;
-}
-
 static json_t *run_advice_json(const struct run_tally *tally, const struct window_tally *all)
 {
 	const json_t *process = run_file_process(&tally->file, tally->pid);
 	struct advice_evidence evidence = {
 		.counters = all->counters,
-		.frame_ms = quickest_ms_under(all, 0),
-		.scissor_ms = quickest_ms_under(all, BIT(OVERRIDE_SCISSOR)),
-		.no_depth_ms = quickest_ms_under(all, BIT(OVERRIDE_NO_DEPTH)),
+		.trials = all->trials,
+		.trial_count = all->trial_count,
 	};
 
 	for (size_t i = 0; i < all->hitch_count; i++) {

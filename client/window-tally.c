@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "client/lookup.h"
+#include "common/clock.h"
 #include "common/overrides.h"
 #include "common/text.h"
 
@@ -16,6 +17,7 @@ void window_tally_done(struct window_tally *window)
 	free(window->times_ns);
 	free(window->hitches);
 	free(window->mark_sets);
+	free(window->trials);
 	json_decref(window->worst);
 }
 
@@ -31,8 +33,6 @@ static int add_marks(struct window_tally *window, struct mark_tally more)
 		sum->time_ns += more.time_ns;
 		sum->steady_frames += more.steady_frames;
 		sum->steady_ns += more.steady_ns;
-		if (more.quickest_ns && (!sum->quickest_ns || more.quickest_ns < sum->quickest_ns))
-			sum->quickest_ns = more.quickest_ns;
 		sum->start_ns = MIN(sum->start_ns, more.start_ns);
 		sum->end_ns = MAX(sum->end_ns, more.end_ns);
 		return 0;
@@ -46,19 +46,26 @@ static int add_marks(struct window_tally *window, struct mark_tally more)
 	return 0;
 }
 
-/* A trial is the frames between two changes of the overrides, so the program's start is none. */
+static int add_trial(struct window_tally *window, struct trial_time trial)
+{
+	if (ARRAY_GROW(window->trials, window->trial_capacity, window->trial_count + 1) < 0)
+		return -ENOMEM;
+	window->trials[window->trial_count++] = trial;
+	return 0;
+}
+
 static int end_trial(struct window_tally *window)
 {
 	size_t start = window->trial_start, end = window->count;
-	struct mark_tally trial = { window->last_marks, .start_ns = UINT64_MAX };
+	struct trial_time trial = { window->last_marks, 0 };
 
-	window->trial_start = end;
-	if (start == 0)
+	if (start == end)
 		return 0;
+	window->trial_start = end;
 	start += MIN((end - start) / 2, WARM_UP_GPU);
 	for (size_t i = start; i < end; i++)
-		trial.quickest_ns += window->times_ns[i] / (end - start);
-	return add_marks(window, trial);
+		trial.frame_ms += ns_to_ms(window->times_ns[i]) / (double)(end - start);
+	return add_trial(window, trial);
 }
 
 int window_tally_add_frame(struct window_tally *window, const struct run_frame *frame,
@@ -82,7 +89,7 @@ int window_tally_add_frame(struct window_tally *window, const struct run_frame *
 	window->last_marks = frame->marks;
 	return add_marks(window, (struct mark_tally){ frame->marks, 1, frame->time_ns, start_ns,
 						      frame->end_ns, is_steady,
-						      is_steady ? frame->time_ns : 0, 0 });
+						      is_steady ? frame->time_ns : 0 });
 }
 
 void hitch_tally_add(struct hitch_tally *sum, const struct hitch_tally *more)
@@ -175,16 +182,20 @@ static int move_times(struct window_tally *sum, struct window_tally *more)
 
 int window_tally_merge(struct window_tally *sum, struct window_tally *more)
 {
-	int r = move_times(sum, more);
+	int r = end_trial(more);
 	json_t *hitch;
 	size_t i;
 
+	if (r >= 0)
+		r = move_times(sum, more);
 	sum->swaps += more->swaps;
 	counter_tally_merge(&sum->counters, &more->counters);
 	for (i = 0; r >= 0 && i < more->hitch_count; i++)
 		r = add_hitches(sum, more->hitches[i]);
 	for (i = 0; r >= 0 && i < more->mark_set_count; i++)
 		r = add_marks(sum, more->mark_sets[i]);
+	for (i = 0; r >= 0 && i < more->trial_count; i++)
+		r = add_trial(sum, more->trials[i]);
 	json_array_foreach(more->worst, i, hitch)
 		add_worst(sum, hitch);
 	return r;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/counter-tally.h"
+#include "analysis/trials.h"
 #include "client/run-file.h"
 
 /* Hitches that have the same cause and detail. */
@@ -19,7 +20,6 @@ struct mark_tally {
 	unsigned int marks;
 	uint64_t frames, time_ns, start_ns, end_ns;
 	uint64_t steady_frames, steady_ns; /* without the first after each switch */
-	uint64_t quickest_ns;              /* the mean frame of the quickest trial, or 0 */
 };
 
 /* Starts zeroed. */
@@ -34,7 +34,9 @@ struct window_tally {
 	struct mark_tally *mark_sets;
 	size_t mark_set_count, mark_set_capacity;
 	unsigned int last_marks;
-	size_t trial_start; /* the place in times_ns at which those came on */
+	size_t trial_start;        /* the place in times_ns at which those came on */
+	struct trial_time *trials; /* those that have ended */
+	size_t trial_count, trial_capacity;
 	bool is_chosen;
 };
 

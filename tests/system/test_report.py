@@ -234,13 +234,8 @@ def test_an_export_does_not_replace_its_standard_input(scratch):
     assert source.read_text() == recording(STEADY)
 
 
-@pytest.mark.parametrize("no_depth_ms, is_given", [(10.5, True), (20.0, False)])
-def test_advice_on_depth_order_is_not_swayed_by_loading_or_by_disturbed_trials(
-        scratch, no_depth_ms, is_given):
-    trials = [([], 300)]
-    for late_ms in 9, 0, 9, 9:
-        trials += [(["scissor-1x1"], 2), ([], 10), (["no-depth-test"], no_depth_ms + late_ms),
-                   ([], 10)]
+def depth_advice(scratch, trials):
+    """The frame times with and without the depth test, for trials of (overrides, ms)."""
     frames = iter(frame_lines([ms for _, ms in trials for _ in range(6)]).splitlines())
     lines = ["gpad-recording 1", 'about {"counters":["calls","draw_calls","depth_tested_pixels"]}']
     for place, (overrides, _) in enumerate(trials):
@@ -249,5 +244,29 @@ def test_advice_on_depth_order_is_not_swayed_by_loading_or_by_disturbed_trials(
         lines += [f"{next(frames)},30,12,4096" for _ in range(6)]
     (scratch / "run").write_text("\n".join([*lines, "end {}\n"]))
     found = [piece["evidence"] for piece in report(scratch / "run")["advice"]]
-    assert [(evidence["frame_time_ms"], evidence["no_depth_test_frame_time_ms"])
-            for evidence in found] == [(10, no_depth_ms)] * is_given
+    return [(evidence["frame_time_ms"], evidence["no_depth_test_frame_time_ms"])
+            for evidence in found]
+
+
+def depth_round(no_depth_ms, before_ms=10, after_ms=10):
+    return [(["scissor-1x1"], 2), ([], before_ms), (["no-depth-test"], no_depth_ms), ([], after_ms)]
+
+
+@pytest.mark.parametrize("no_depth_ms, is_given", [(10.5, True), (14.0, False)])
+@pytest.mark.parametrize("rounds", [
+    pytest.param([(9, 10, 10), (0, 10, 10), (9, 10, 10), (9, 10, 10)], id="slow trials"),
+    pytest.param([(0, 10, 10)] * 4 + [(0, 7, 10)], id="a quick baseline"),
+    pytest.param([(0, 19, 10), (0, 10, 19), (0, 10, 10)], id="slow baselines"),
+    pytest.param([(0, 10, 10)], id="one round")])
+def test_advice_on_depth_order_is_not_swayed_by_loading_or_by_disturbed_trials(
+        scratch, no_depth_ms, is_given, rounds):
+    trials = [([], 300)]
+    for late_ms, *baselines_ms in rounds:
+        trials += depth_round(no_depth_ms + late_ms, *baselines_ms)
+    assert depth_advice(scratch, trials) == [(10, no_depth_ms)] * is_given
+
+
+def test_overrides_that_were_set_by_hand_give_the_advice_on_depth_order_too(scratch):
+    trials = [(["scissor-1x1"], 2), (["no-depth-test"], 10.5)]
+    assert depth_advice(scratch, trials) == []
+    assert depth_advice(scratch, [([], 300), *trials, ([], 10)]) == [(10, 10.5)]
