@@ -1,5 +1,4 @@
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli/attach.h"
 #include "cli/flags.h"
@@ -33,6 +32,7 @@ static const char usage[] =
 	"\n"
 	"Options:\n"
 	"  -o, --output FILE    write to this file\n"
+	"      --force          replace it even if it is no capture\n"
 	"      --frame N        this frame, counted from the program's first\n"
 	"      --marked         the frame that the program asks for: gpa(3)\n"
 	"      --max-size SIZE  leave out images, then buffers, beyond this (512M)\n"
@@ -45,6 +45,8 @@ struct job {
 	struct channel channel;
 	struct child child;
 	const char *path;
+	bool force;
+	struct output_file file;
 	uint64_t limit_bytes;
 	struct client_error error;
 };
@@ -53,17 +55,12 @@ static void job_done(struct job *self)
 {
 	capturing_done(&self->capturing);
 	channel_close(&self->channel);
+	output_file_close(&self->file);
 }
 
-/* So that a bad path is known at once. A pipe can be opened only once. */
-static int check_path(struct job *self)
+static int open_output(struct job *self)
 {
-	_cleanup_(output_file_close) struct output_file file = { 0 };
-	struct stat st;
-
-	return stat(self->path, &st) == 0 && S_ISFIFO(st.st_mode)
-		       ? 0
-		       : output_file_open(&file, self->path, "", &self->error);
+	return output_file_open(&self->file, self->path, FILE_CAPTURE, self->force, &self->error);
 }
 
 /* A child's signals are passed on meanwhile. */
@@ -107,14 +104,16 @@ static int save(struct job *self)
 	size_t count = json_array_size(api_lookup(frame->manifest, "items"));
 	uint32_t wanted = self->capturing.request.frame;
 	int64_t bytes;
+	int r;
 
 	channel_close(&self->channel);
 	if (wanted && api_number(frame->manifest, "frame") != wanted)
 		notes_add(json_object_get(frame->manifest, "notes"),
 			  "frame %u had gone by, so this is the next that came", wanted);
-	bytes = frame_file_write(frame, self->path, self->limit_bytes, &self->error);
-	if (bytes < 0)
-		return (int)bytes;
+	bytes = frame_file_write(frame, self->file.stream, self->limit_bytes, &self->error);
+	r = bytes < 0 ? (int)bytes : output_file_commit(&self->file, &self->error);
+	if (r < 0)
+		return r;
 	log_message("saved frame %.0f of %s in %s: %zu item%s, %s",
 		    api_number(frame->manifest, "frame"), self->channel.name, self->path, count,
 		    count == 1 ? "" : "s", format_metric(UNIT_BYTES, (double)bytes).text);
@@ -127,7 +126,7 @@ static int capture_running(struct job *self, pid_t pid)
 {
 	struct daemon_address daemon;
 	struct tool_reply reply;
-	int r = check_path(self);
+	int r = open_output(self);
 
 	r = r < 0 ? r : attach(pid, &daemon, &self->channel, &self->error);
 	r = r < 0 ? r : capturing_start(&self->capturing, &self->error);
@@ -143,7 +142,7 @@ static int capture_new(struct job *self, char *const *argv)
 {
 	int r;
 
-	if (check_path(self) < 0 ||
+	if (open_output(self) < 0 ||
 	    prepare_child_tools(argv[0], &self->channel, &self->error) < 0 ||
 	    capturing_start(&self->capturing, &self->error) < 0)
 		return fail_on_own(&self->error);
@@ -193,6 +192,7 @@ int command_capture(int argc, char **argv)
 	struct tool_request *request = &self.capturing.request;
 	const struct flag flags[] = {
 		{ "output", 'o', .text = &self.path },
+		{ "force", .on = &self.force },
 		{ "frame", .number = &request->frame, .min = 1, .max = UINT32_MAX },
 		{ "marked", .bits = &request->flags, .bit = TOOL_MARKED },
 		{ "max-size", .take = take_size, .target = &self.limit_bytes },

@@ -16,6 +16,7 @@
 #include "common/log.h"
 
 #define DURATION_DEFAULT_S 4
+#define VIEW_NAMES "?(selection-)@(before|after|difference)"
 
 static const char usage[] =
 	"Usage: gpactl experiment [OPTION...] PID --select WHAT [OVERRIDE...]\n"
@@ -48,6 +49,7 @@ static const char usage[] =
 	"  -d, --duration TIME   measure for about this long (4s)\n"
 	"      --method NAME     time by finish or by timestamps, whatever the renderer\n"
 	"  -o, --output DIR      write the images as PNG: before and after, or the values\n"
+	"      --force           replace even files of another kind there\n"
 	"      --json            print JSON\n"
 	"  -h, --help            show this help\n";
 
@@ -137,7 +139,8 @@ static int run(struct job *self, pid_t pid)
 	}
 	r = r < 0 ? r : attach(pid, &daemon, &self->channel, &self->error);
 	if (r >= 0 && self->gallery.folder)
-		r = gallery_open(&self->gallery, &self->error);
+		r = gallery_open(&self->gallery, self->watch.point.line ? "watch" : VIEW_NAMES,
+				 &self->error);
 	r = r < 0 ? r
 		  : experiment_start(&self->run, self->watch.point.line ? PASS_SOURCES : PASS_ITEMS,
 				     &self->error);
@@ -256,6 +259,7 @@ int command_experiment(int argc, char **argv)
 		  .max = 600 * NS_PER_S },
 		{ "method", .take = take_method, .target = &self.run.flags },
 		{ "output", 'o', .text = &self.gallery.folder },
+		{ "force", .on = &self.gallery.force },
 		{ "json", .on = &self.json },
 		{ 0 },
 	};

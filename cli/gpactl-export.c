@@ -20,29 +20,36 @@ static const char usage[] =
 	"  -f, --format NAME       " FORMAT_NAMES "; not needed\n"
 	"                          for an output that ends in .json, which is perfetto\n"
 	"  -o, --output FILE       where to write it, in place of standard output\n"
+	"      --force             replace it even if it is of another kind\n"
 	"  -p, --process NAME|PID  only this process\n"
 	"  -h, --help              show this help\n";
 
-static const struct {
+static const struct format {
 	const char *name;
 	export_fn *write;
+	enum file_kind kind;
 } formats[] = {
-	{ "perfetto", export_perfetto },
-	{ "presentmon", export_presentmon },
-	{ "mangohud", export_mangohud },
+	{ "perfetto", export_perfetto, FILE_PERFETTO },
+	{ "presentmon", export_presentmon, FILE_PRESENTMON },
+	{ "mangohud", export_mangohud, FILE_MANGOHUD },
 };
 
-static int convert(const char *path, const char *process, export_fn *write, const char *output,
-		   struct client_error *error)
+static int convert(const char *path, const char *process, const struct format *format,
+		   const char *output, bool force, struct client_error *error)
 {
 	_cleanup_(run_tally_freep) struct run_tally *tally = NULL;
 	_cleanup_(output_file_close) struct output_file file = { 0 };
-	int r = run_tally_new(path, process, &tally, error);
+	int r = output_check_input(output, path, error);
 
 	if (r >= 0)
-		r = output_file_open(&file, output, path, error);
+		r = output_file_open(&file, output, format->kind, force, error);
 	if (r >= 0)
-		r = write(tally, process != NULL, file.stream, error);
+		r = run_tally_new(path, process, &tally, error);
+	/* A trace has the metrics too, but a log has only frames. */
+	if (r >= 0 && tally->frames == 0 && format->kind != FILE_PERFETTO)
+		r = output_file_require_empty(&file, "there is no frame to export", error);
+	if (r >= 0)
+		r = format->write(tally, process != NULL, file.stream, error);
 	if (r >= 0)
 		r = output_file_commit(&file, error);
 	if (r >= 0)
@@ -53,12 +60,11 @@ static int convert(const char *path, const char *process, export_fn *write, cons
 int command_export(int argc, char **argv)
 {
 	const char *format = NULL, *output = "-", *process = NULL;
+	bool force = false;
 	const struct flag flags[] = {
-		{ "format", 'f', .text = &format },
-		{ "output", 'o', .text = &output },
-		{ "process", 'p', .text = &process },
-		{ "pid", 'p', .text = &process },
-		{ 0 },
+		{ "format", 'f', .text = &format }, { "output", 'o', .text = &output },
+		{ "force", .on = &force },          { "process", 'p', .text = &process },
+		{ "pid", 'p', .text = &process },   { 0 },
 	};
 	int status = parse_flags(argc, argv, usage, flags);
 	struct client_error error;
@@ -76,5 +82,5 @@ int command_export(int argc, char **argv)
 		return log_usage("--format must be " FORMAT_NAMES ", not '%s'", format);
 	signal(SIGXFSZ, SIG_IGN);
 	hint_at_reading(argv[optind]);
-	return conclude(convert(argv[optind], process, formats[i].write, output, &error), &error);
+	return conclude(convert(argv[optind], process, &formats[i], output, force, &error), &error);
 }

@@ -32,6 +32,7 @@ static const char usage[] =
 	"  -o, --output DIR     write its targets and textures as PNG, and its shaders\n"
 	"      --levels         with -o, every level of each texture\n"
 	"      --raw            with -o, also each image's exact bytes\n"
+	"      --force          with -o, replace even files of another kind\n"
 	"      --json           print JSON\n"
 	"  -h, --help           show this help\n";
 
@@ -145,7 +146,8 @@ static int show(struct inspection *self)
 		return fail_for(self, r, "the item's state", "");
 	if (r < 0)
 		log_message("the item has no state: %s", self->error.message);
-	r = self->gallery.folder ? gallery_open(&self->gallery, &self->error) : 0;
+	r = self->gallery.folder ? gallery_open(&self->gallery, GALLERY_ITEM_NAMES, &self->error)
+				 : 0;
 	if (r >= 0 && self->gallery.folder)
 		r = gallery_add_item(&self->gallery, &self->frame, self->item, self->details,
 				     &self->error);
@@ -209,6 +211,7 @@ int command_inspect(int argc, char **argv)
 		{ "output", 'o', .text = &self.gallery.folder },
 		{ "levels", .on = &self.gallery.with_all_levels },
 		{ "raw", .on = &self.gallery.with_raw },
+		{ "force", .on = &self.gallery.force },
 		{ "json", .on = &self.json },
 		{ 0 },
 	};

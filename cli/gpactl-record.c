@@ -21,6 +21,7 @@ static const char usage[] =
 	"\n"
 	"Options:\n"
 	"  -o, --output FILE    where to save it\n"
+	"      --force          replace that file even if it is no recording\n"
 	"  -p, --pid PID        a running process and those that it starts, until they\n"
 	"                       end or this is interrupted\n"
 	"      --last TIME      what the daemon already holds; without --pid, of every\n"
@@ -76,6 +77,7 @@ int command_record(int argc, char **argv)
 	uint32_t pid = 0;
 	const struct flag flags[] = {
 		{ "output", 'o', .text = &self.path },
+		{ "force", .on = &self.force },
 		{ "pid", 'p', .number = &pid, .min = 1, .max = INT32_MAX },
 		{ "last", .time_ns = &self.last_ns, .min = SPAN_MIN_NS, .max = SPAN_MAX_NS },
 		{ "duration", 'd', .time_ns = &self.duration_ns, .min = SPAN_MIN_NS,

@@ -18,19 +18,20 @@ static const char usage[] =
 	"Options:\n"
 	"  -q, --quiet           print no summary; without --calls, become the program\n"
 	"      --calls FILE      save how often each GL function was called, as CSV\n"
+	"      --force           replace that file even if it is of another kind\n"
 	"      --time-calls      time every GL call, so that a hitch can name any\n"
 	"      --override NAMES  start with these overrides on; see 'gpactl override'\n"
 	"  -h, --help            show this help\n";
 
-static int run_as_child(char *const *argv, bool quiet, const char *calls_path)
+static int run_as_child(char *const *argv, bool quiet, const char *calls_path, bool force)
 {
-	_cleanup_(calls_done) struct calls calls = { .file = -1, .memory = -1 };
+	_cleanup_(calls_done) struct calls calls = { .memory = -1 };
 	uint64_t run = preload_new_run();
 	struct client_error error;
 	struct child child = { 0 };
 	int r;
 
-	if (calls_path && calls_start(&calls, calls_path, &error) < 0)
+	if (calls_path && calls_start(&calls, calls_path, force, &error) < 0)
 		return fail_on_own(&error);
 	r = child_start(&child, argv);
 	if (r < 0)
@@ -38,9 +39,12 @@ static int run_as_child(char *const *argv, bool quiet, const char *calls_path)
 	child_wait_until(&child, UINT64_MAX);
 	if (!quiet)
 		print_run_summary(run, argv[0]);
-	if (calls_path && calls_save(&calls, &error) < 0)
-		return fail_on_own(&error);
-	return child_imitate_end(child.status);
+	r = calls_path ? calls_save(&calls, &error) : 0;
+	if (r < 0)
+		log_message("%s", error.message);
+	/* If the program failed before it made a call, its own status says more. */
+	return r >= 0 || (r == -ENODATA && child.status != 0) ? child_imitate_end(child.status)
+							      : EXIT_OWN_FAILURE;
 }
 
 int command_run(int argc, char **argv)
@@ -48,11 +52,12 @@ int command_run(int argc, char **argv)
 	struct daemon_address daemon;
 	struct client_error error;
 	const char *calls_path = NULL;
-	bool quiet = false, time_calls = false;
+	bool quiet = false, time_calls = false, force = false;
 	struct override_choice choice = { 0 };
 	const struct flag flags[] = {
 		{ "quiet", 'q', .on = &quiet },
 		{ "calls", .text = &calls_path },
+		{ "force", .on = &force },
 		{ "time-calls", .on = &time_calls },
 		{ "override", .take = take_overrides, .target = &choice },
 		{ 0 },
@@ -71,7 +76,7 @@ int command_run(int argc, char **argv)
 	    (choice.is_made && preload_overrides(choice.overrides, &error) < 0))
 		return fail_on_own(&error);
 	if (!quiet || calls_path)
-		return run_as_child(argv + optind, quiet, calls_path);
+		return run_as_child(argv + optind, quiet, calls_path, force);
 	execvp(argv[optind], argv + optind);
 	return fail_to_run(argv[optind], -errno);
 }

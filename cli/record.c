@@ -28,6 +28,7 @@ struct session {
 	json_t *about;
 	struct client_error error;
 	uint64_t start_ns;
+	bool has_begun, program_has_failed;
 	bool shows_progress, daemon_is_away, daemon_was_away;
 };
 
@@ -40,8 +41,11 @@ static void session_done(struct session *self)
 
 static int prepare(struct session *self)
 {
-	int r = connect_daemon(&self->daemon, &self->error);
+	const struct record_options *options = self->options;
+	int r = recording_open(&self->recording, options->path, options->force, &self->error);
 
+	if (r >= 0)
+		r = connect_daemon(&self->daemon, &self->error);
 	self->start_ns = monotonic_ns();
 	self->recorder = (struct recorder){
 		.endpoint = { .socket = self->daemon.socket, .timeout_s = DAEMON_TIMEOUT_S },
@@ -49,9 +53,7 @@ static int prepare(struct session *self)
 		.pid = self->options->pid,
 		.since_us = SUB_OR_ZERO(self->start_ns, self->options->last_ns) / NS_PER_US,
 	};
-	if (r >= 0)
-		r = recorder_prepare(&self->recorder, &self->about, &self->error);
-	return r < 0 ? r : recording_open(&self->recording, self->options->path, &self->error);
+	return r < 0 ? r : recorder_prepare(&self->recorder, &self->about, &self->error);
 }
 
 static void begin(struct session *self)
@@ -59,6 +61,19 @@ static void begin(struct session *self)
 	if (self->recorder.pid)
 		json_object_set_new(self->about, "pid", json_integer(self->recorder.pid));
 	recording_begin(&self->recording, self->about);
+	self->has_begun = true;
+}
+
+static void log_failure(const struct session *self, int r)
+{
+	const struct output_file *output = &self->recording.output;
+	const char *outcome = "";
+
+	if (self->has_begun && r != -ENODATA)
+		outcome = !output->is_pending ? "; what came before can be read"
+			  : output->old_bytes ? "; the old file is left as it was"
+					      : "; nothing is saved";
+	log_message("%s%s", self->error.message, outcome);
 }
 
 static void clear_progress(struct session *self)
@@ -90,7 +105,9 @@ static int take_news(struct session *self, bool is_last)
 	}
 	self->daemon_is_away = is_away;
 	self->daemon_was_away |= is_away;
-	return recording_flush(&self->recording, &self->error);
+	/* The past is saved in a moment, so it replaces the old file only once it is whole. */
+	return (self->options->last_ns ? recording_flush : recording_publish)(&self->recording,
+									      &self->error);
 }
 
 static uint64_t deadline_of(const struct session *self)
@@ -135,9 +152,10 @@ static int end(struct session *self)
 
 	/* Its last frames are missing, so the file must not claim to be whole. */
 	if (self->daemon_is_away)
-		return client_fail(&self->error, -EIO, "%s ends where the daemon went away",
+		return client_fail(&self->error, -EIO,
+				   "the recording for %s ends where the daemon went away",
 				   self->options->path);
-	r = recording_end(&self->recording, ending, &self->error);
+	r = recording_end(&self->recording, ending, self->program_has_failed, &self->error);
 	if (r >= 0 && recorder->frames == 0)
 		log_message("%s has no frames: gpactl(1) says which programs gpad cannot see",
 			    self->options->path);
@@ -180,19 +198,25 @@ int record_command(const struct record_options *options, char *const *argv)
 		return fail_to_run(argv[0], r);
 	self.recorder.pid = child.pid;
 	begin(&self);
-	while ((r = take_news(&self, false)) >= 0 && monotonic_ns() < deadline_of(&self)) {
+	r = recording_publish(&self.recording, &self.error);
+	while (r >= 0 && (r = take_news(&self, false)) >= 0 &&
+	       monotonic_ns() < deadline_of(&self)) {
 		show_progress(&self);
 		if (child_wait_until(&child, next_poll_ns(&self)))
 			break;
 	}
+	self.program_has_failed = child.has_ended && child.status != 0;
 	if (r >= 0)
 		r = finish(&self);
 	clear_progress(&self);
 	/* The program matters more than its recording. */
 	if (r < 0)
-		log_message("%s; what came before can be read", self.error.message);
+		log_failure(&self, r);
+	recording_close(&self.recording);
 	child_wait_until(&child, UINT64_MAX);
-	return r < 0 ? EXIT_OWN_FAILURE : child_imitate_end(child.status);
+	/* If the program failed before it drew, its own status says more. */
+	return r >= 0 || (r == -ENODATA && child.status != 0) ? child_imitate_end(child.status)
+							      : EXIT_OWN_FAILURE;
 }
 
 /* True if a signal to stop came first. */
@@ -288,8 +312,7 @@ static int run_session(const struct record_options *options, int (*work)(struct 
 	r = work(&self);
 	clear_progress(&self);
 	if (r < 0)
-		log_message("%s%s", self.error.message,
-			    self.recording.has_begun ? "; what came before can be read" : "");
+		log_failure(&self, r);
 	return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

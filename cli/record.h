@@ -9,7 +9,7 @@ struct record_options {
 	const char *path;
 	pid_t pid;
 	uint64_t last_ns, duration_ns; /* 0 if not given */
-	bool quiet, time_calls;
+	bool quiet, time_calls, force;
 };
 
 int record_command(const struct record_options *options, char *const *argv);

@@ -1,8 +1,6 @@
 #include "cli/take-command.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/socket.h>
 
 #include "cli/attach.h"
@@ -10,6 +8,7 @@
 #include "cli/launch.h"
 #include "cli/output.h"
 #include "client/child.h"
+#include "client/output-file.h"
 #include "common/log.h"
 
 #define FRAMES_MAX 1000000
@@ -21,8 +20,8 @@ struct taking {
 	const struct take_command *command;
 	struct tool_request request;
 	const char *path;
-	bool json;
-	int output;
+	bool json, force;
+	struct output_file output;
 	struct take take;
 	struct channel channel;
 	struct client_error error;
@@ -39,33 +38,36 @@ static void taking_done(struct taking *self)
 {
 	channel_close(&self->channel);
 	take_done(&self->take);
-	closep(&self->output);
+	output_file_close(&self->output);
 }
 
-/* The file is opened now, so that a bad path is known at once, but keeps what it holds. */
+/* The file is opened now, so that a refusal comes before the program is touched. */
 static int prepare(struct taking *self)
 {
-	self->output = self->path
-			       ? open(self->path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666)
-			       : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	if (self->output < 0)
-		return client_fail(&self->error, negative_errno(), "cannot write %s: %s",
-				   self->path ? self->path : "the output", strerror(errno));
-	return take_new(&self->take, self->request.type, &self->error);
+	int r = output_file_open(&self->output, self->path, FILE_PROFILE_OR_TRACE, self->force,
+				 &self->error);
+
+	return r < 0 ? r : take_new(&self->take, self->request.type, &self->error);
 }
 
 static int print(struct taking *self)
 {
-	/* A pipe or a device has nothing to cut. */
-	if ((self->path && ftruncate(self->output, 0) < 0 && errno != EINVAL) ||
-	    dup2(self->output, STDOUT_FILENO) < 0)
-		return client_fail(&self->error, negative_errno(), "cannot write the output: %s",
-				   strerror(errno));
+	int r = take_is_empty(&self->take)
+			? output_file_require_empty(&self->output, "there was no frame and no call",
+						    &self->error)
+			: 0;
+
 	if (self->request.flags & TOOL_MARKED && self->take.head->time_ns == 0)
 		log_message("%s has not called gpa_%s_start()", self->channel.name,
 			    self->command->name);
+	if (r < 0)
+		return r;
+	if (dup2(fileno(self->output.stream), STDOUT_FILENO) < 0)
+		return fail_with_errno(&self->error, "cannot write the output");
 	self->command->print(&self->take, &self->channel, self->json);
-	return 0;
+	if (fflush(stdout) != 0 || ferror(stdout))
+		return fail_with_errno(&self->error, "cannot write the output");
+	return output_file_commit(&self->output, &self->error);
 }
 
 /* If it is cut short, the shim is asked to end it with the frame that is being drawn. */
@@ -113,9 +115,9 @@ static int take_from_running(struct taking *self, pid_t pid)
 		request->count = self->command->request.count;
 		request->duration_ns = self->command->request.duration_ns;
 	}
-	r = attach(pid, &daemon, &self->channel, &self->error);
+	r = prepare(self);
 	if (r >= 0)
-		r = prepare(self);
+		r = attach(pid, &daemon, &self->channel, &self->error);
 	if (r >= 0)
 		r = ask_tools(&self->channel, request, self->take.memory, &reply, &self->error);
 	if (r >= 0) {
@@ -154,9 +156,7 @@ static int take_from_new(struct taking *self, char *const *argv)
 		return EXIT_OWN_FAILURE;
 	/* They were held back for the program, but a long listing must be stoppable. */
 	sigprocmask(SIG_SETMASK, &(sigset_t){ 0 }, NULL);
-	if (print(self) < 0)
-		return fail_on_own(&self->error);
-	return output_is_whole() ? child_imitate_end(child.status) : EXIT_OWN_FAILURE;
+	return print(self) < 0 ? fail_on_own(&self->error) : child_imitate_end(child.status);
 }
 
 static int take_functions(void *request, const char *patterns, struct client_error *error)
@@ -168,7 +168,7 @@ int take_command_run(const struct take_command *command, int argc, char **argv)
 {
 	_cleanup_(taking_done) struct taking self = { command,
 						      { .type = command->request.type },
-						      .output = -1,
+						      .path = "-",
 						      .take.memory = -1,
 						      .channel.fd = -1 };
 	struct tool_request *request = &self.request;
@@ -179,6 +179,7 @@ int take_command_run(const struct take_command *command, int argc, char **argv)
 		{ "function", 'f', .take = take_functions, .target = request },
 		{ "marked", .bits = &request->flags, .bit = TOOL_MARKED },
 		{ "output", 'o', .text = &self.path },
+		{ "force", .on = &self.force },
 		{ "json", .on = &self.json },
 		{ request->type == CLIENT_TRACE ? "backtrace" : NULL, .bits = &request->flags,
 		  .bit = TOOL_BACKTRACES },
@@ -190,8 +191,6 @@ int take_command_run(const struct take_command *command, int argc, char **argv)
 
 	if (status != FLAGS_TAKEN)
 		return status;
-	if (self.path && strcmp(self.path, "-") == 0)
-		self.path = NULL;
 	if (!parse_pid_or_program(command->name, argc, argv, &pid))
 		return EXIT_USAGE;
 	return pid ? take_from_running(&self, pid) : take_from_new(&self, argv + own + 1);

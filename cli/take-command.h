@@ -7,6 +7,7 @@
 	"  -f, --function NAMES  only these, which may be patterns such as 'glUniform*'\n" \
 	"      --marked          only from the program's own start to its stop: gpa(3)\n" \
 	"  -o, --output FILE     write to this file\n" \
+	"      --force           replace it even if it is of another kind\n" \
 	"      --json            write JSON\n" \
 	"  -h, --help            show this help\n"
 

@@ -1,6 +1,5 @@
 #include "client/calls.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,14 +7,15 @@
 #include "common/fd-passing.h"
 #include "common/text.h"
 
-int calls_start(struct calls *calls, const char *path, struct client_error *error)
+#define HEADING "function,calls\n"
+
+int calls_start(struct calls *calls, const char *path, bool force, struct client_error *error)
 {
 	char place[64];
+	int r = output_file_open(&calls->file, path, FILE_CALL_COUNTS, force, error);
 
-	calls->path = path;
-	calls->file = open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
-	if (calls->file < 0)
-		return fail_with_errno(error, "cannot write %s", calls->path);
+	if (r < 0)
+		return r;
 	calls->memory = sealed_file_new(TALLY_NAME, sizeof(struct call_tally));
 	snprintf(place, sizeof(place), "/proc/%d/fd/%d", getpid(), calls->memory);
 	if (calls->memory < 0 || setenv(TALLY_VARIABLE, place, true) < 0)
@@ -35,18 +35,14 @@ static int most_calls_first(const void *left, const void *right)
 int calls_save(struct calls *calls, struct client_error *error)
 {
 	_cleanup_free_ struct call_tally *tally = malloc(sizeof(*tally));
-	_cleanup_fclose_ FILE *file = NULL;
+	FILE *file = calls->file.stream;
 
-	/* A pipe or a terminal has no length. */
-	if (!tally || pread(calls->memory, tally, sizeof(*tally), 0) != sizeof(*tally) ||
-	    (ftruncate(calls->file, 0) < 0 && errno != EINVAL))
-		return fail_with_errno(error, "cannot write %s", calls->path);
-	file = fdopen(calls->file, "w");
-	if (!file)
-		return fail_with_errno(error, "cannot write %s", calls->path);
-	calls->file = -1;
+	if (!tally || pread(calls->memory, tally, sizeof(*tally), 0) != sizeof(*tally))
+		return fail_with_errno(error, "cannot read the counts");
 	qsort(tally->entries, TALLY_FUNCTIONS_MAX, sizeof(*tally->entries), most_calls_first);
-	fputs("function,calls\n", file);
+	if (tally->entries[0].calls == 0 && calls->file.old_bytes > (off_t)strlen(HEADING))
+		return output_file_require_empty(&calls->file, "no GL call was counted", error);
+	fputs(HEADING, file);
 	for (size_t i = 0; i < TALLY_FUNCTIONS_MAX && tally->entries[i].calls > 0; i++) {
 		char name[sizeof(tally->entries[i].name)];
 
@@ -55,13 +51,11 @@ int calls_save(struct calls *calls, struct client_error *error)
 		if (text_matches(name, "?(e)gl+([A-Za-z0-9_])"))
 			fprintf(file, "%s,%" PRIu64 "\n", name, (uint64_t)tally->entries[i].calls);
 	}
-	return fflush(file) != 0 || ferror(file)
-		       ? fail_with_errno(error, "cannot write %s", calls->path)
-		       : 0;
+	return output_file_commit(&calls->file, error);
 }
 
 void calls_done(struct calls *calls)
 {
-	closep(&calls->file);
+	output_file_close(&calls->file);
 	closep(&calls->memory);
 }

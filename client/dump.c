@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "client/output-file.h"
 #include "client/tree-copy.h"
 #include "common/capture.h"
 #include "common/text.h"
@@ -184,18 +185,20 @@ static void write_label(struct tree_copy *copy)
 
 static int open_empty(const char *directory, struct client_error *error)
 {
-	_cleanup_rootfs_ struct rootfs made = { .fd = -1 };
+	_cleanup_close_ int fd = output_folder_open(directory, 0755, error);
 	_cleanup_closedir_ DIR *dir = NULL;
 	const struct dirent *entry;
 
-	if ((mkdir(directory, 0755) < 0 && errno != EEXIST) || !(dir = opendir(directory)) ||
-	    rootfs_init(&made, directory) < 0)
-		return fail_with_errno(error, "cannot make the directory %s", directory);
+	if (fd < 0)
+		return fd;
+	dir = opendir(directory);
+	if (!dir)
+		return fail_with_errno(error, "cannot read %s", directory);
 	while ((entry = readdir(dir)))
 		if (!text_matches(entry->d_name, "@(.|..)"))
 			return client_fail(error, -ENOTEMPTY,
 					   "%s is not empty: name a new directory", directory);
-	return take_fd(&made.fd);
+	return take_fd(&fd);
 }
 
 int dump_machine(const char *root, const char *directory, struct dump_summary *ret,

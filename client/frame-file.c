@@ -10,7 +10,6 @@
 #include "client/lines.h"
 #include "client/lookup.h"
 #include "client/notes.h"
-#include "client/output-file.h"
 #include "common/json-number.h"
 #include "common/parse.h"
 #include "common/text.h"
@@ -257,14 +256,12 @@ static void fit(struct frame *frame, uint64_t room_bytes)
 	note_left_out(frame->manifest, lost, all);
 }
 
-static int64_t write_all(const struct frame *frame, const struct blob *manifest, const char *path,
+static int64_t write_all(const struct frame *frame, const struct blob *manifest, FILE *stream,
 			 struct client_error *error)
 {
-	_cleanup_(output_file_close) struct output_file file = { 0 };
 	XXH3_state_t *hasher = XXH3_createState();
 	uint64_t body_bytes = manifest->size;
 	struct head head;
-	int r;
 
 	if (!hasher)
 		return fail_to_fit(error, "the capture");
@@ -277,22 +274,18 @@ static int64_t write_all(const struct frame *frame, const struct blob *manifest,
 	head = (struct head){ htole64(body_bytes), htole64(XXH3_64bits_digest(hasher)),
 			      htole64(manifest->size) };
 	XXH3_freeState(hasher);
-	r = output_file_open(&file, path, "", error);
-	if (r < 0)
-		return r;
-	fputs(FIRST_LINE, file.stream);
-	fwrite(&head, sizeof(head), 1, file.stream);
-	fwrite(manifest->data, 1, manifest->size, file.stream);
+	fputs(FIRST_LINE, stream);
+	fwrite(&head, sizeof(head), 1, stream);
+	fwrite(manifest->data, 1, manifest->size, stream);
 	for (size_t i = 0; i < frame->blob_count; i++)
 		if (frame->blobs[i].data)
-			fwrite(frame->blobs[i].data, 1, frame->blobs[i].size, file.stream);
-	r = output_file_commit(&file, error);
-	return r < 0 ? r : (int64_t)(strlen(FIRST_LINE) + sizeof(head) + body_bytes);
+			fwrite(frame->blobs[i].data, 1, frame->blobs[i].size, stream);
+	return (int64_t)(strlen(FIRST_LINE) + sizeof(head) + body_bytes);
 }
 
 DEFINE_CLEANUP(ZSTD_CCtx *, ZSTD_freeCCtx)
 
-int64_t frame_file_write(struct frame *frame, const char *path, uint64_t limit_bytes,
+int64_t frame_file_write(struct frame *frame, FILE *stream, uint64_t limit_bytes,
 			 struct client_error *error)
 {
 	_cleanup_(ZSTD_freeCCtxp) ZSTD_CCtx *packer = ZSTD_createCCtx();
@@ -314,5 +307,5 @@ int64_t frame_file_write(struct frame *frame, const char *path, uint64_t limit_b
 	}
 	if (!manifest.data)
 		return fail_to_fit(error, "the capture");
-	return write_all(frame, &manifest, path, error);
+	return write_all(frame, &manifest, stream, error);
 }

@@ -12,6 +12,9 @@ bool frame_file_is(const char *path);
 
 int frame_file_read(const char *path, struct frame *ret, struct client_error *error);
 
-/* Compresses the blobs, leaves out those over the limit, and notes that. Returns the size. */
-int64_t frame_file_write(struct frame *frame, const char *path, uint64_t limit_bytes,
+/*
+ * Compresses the blobs, leaves out those over the limit, and notes that. Returns the size. The
+ * caller checks the stream for errors.
+ */
+int64_t frame_file_write(struct frame *frame, FILE *stream, uint64_t limit_bytes,
 			 struct client_error *error);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "client/lookup.h"
 #include "client/notes.h"
@@ -12,23 +11,63 @@
 #define NAME_SIZE 96
 #define FILES_MAX 4096U
 
-int gallery_open(struct gallery *gallery, struct client_error *error)
+/* FILE_KINDS for an ending that no file of a gallery has. */
+static enum file_kind kind_of_ending(const char *ending)
 {
-	struct stat st;
+	for (enum pixel_type type = 0; type < PIXEL_TYPES; type++)
+		if (strcmp(ending, pixel_name(type)) == 0)
+			return FILE_PIXELS;
+	for (enum shader_stage stage = 0; stage < STAGES; stage++)
+		if (strcmp(ending, stage_ending(stage)) == 0)
+			return FILE_SHADER;
+	return strcmp(ending, "png") == 0 ? FILE_PNG : FILE_KINDS;
+}
 
+/* The file refers to `ret_path`, which the caller frees. */
+static int open_file(const struct gallery *gallery, const char *name, const char *ending,
+		     char **ret_path, struct output_file *ret, struct client_error *error)
+{
+	if (asprintf(ret_path, "%s/%s.%s", gallery->folder, name, ending) < 0) {
+		*ret_path = NULL;
+		return fail_for_memory(error);
+	}
+	return output_file_open(ret, *ret_path, kind_of_ending(ending), gallery->force, error);
+}
+
+static int check_old_files(const struct gallery *gallery, const char *names,
+			   struct client_error *error)
+{
+	_cleanup_closedir_ DIR *folder = opendir(gallery->folder);
+	struct dirent *entry;
+	int r = 0;
+
+	while (r >= 0 && folder && (entry = readdir(folder))) {
+		_cleanup_free_ char *path = NULL;
+		_cleanup_(output_file_close) struct output_file file = { 0 };
+		char *ending = entry->d_name, *name = strsep(&ending, ".");
+
+		/* A FIFO can be opened only once. */
+		if (ending && entry->d_type != DT_FIFO && kind_of_ending(ending) != FILE_KINDS &&
+		    text_matches(name, names))
+			r = open_file(gallery, name, ending, &path, &file, error);
+	}
+	return r;
+}
+
+int gallery_open(struct gallery *gallery, const char *names, struct client_error *error)
+{
+	gallery->lock = output_folder_open(gallery->folder, 0777, error);
+	if (gallery->lock < 0)
+		return gallery->lock;
 	gallery->files = json_array();
 	gallery->notes = json_array();
-	if (mkdir(gallery->folder, 0777) < 0 && errno != EEXIST)
-		return fail_with_errno(error, "cannot make the folder %s", gallery->folder);
-	if (stat(gallery->folder, &st) == 0 && !S_ISDIR(st.st_mode))
-		return client_fail(error, -ENOTDIR, "%s is no folder", gallery->folder);
-	if (access(gallery->folder, W_OK | X_OK) < 0)
-		return fail_with_errno(error, "cannot write into %s", gallery->folder);
-	return 0;
+	return check_old_files(gallery, names, error);
 }
 
 void gallery_close(struct gallery *gallery)
 {
+	if (gallery->files)
+		closep(&gallery->lock);
 	json_decref(take_ptr(gallery->files));
 	json_decref(take_ptr(gallery->notes));
 }
@@ -38,18 +77,14 @@ static int write_file(struct gallery *gallery, const char *name, const char *end
 		      const struct bytes *bytes, const struct picture *picture,
 		      struct client_error *error)
 {
-	_cleanup_(output_file_close) struct output_file file = { 0 };
 	_cleanup_free_ char *path = NULL;
+	_cleanup_(output_file_close) struct output_file file = { 0 };
 	struct client_error reason;
 	int r;
 
 	if (json_array_size(gallery->files) == FILES_MAX)
 		return client_fail(error, -E2BIG, "the item has over %u images", FILES_MAX);
-	if (asprintf(&path, "%s/%s.%s", gallery->folder, name, ending) < 0) {
-		path = NULL;
-		return fail_for_memory(error);
-	}
-	r = output_file_open(&file, path, "", error);
+	r = open_file(gallery, name, ending, &path, &file, error);
 	if (r < 0)
 		return r;
 	if (!picture)

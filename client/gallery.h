@@ -3,16 +3,25 @@
 
 #include "client/picture.h"
 
-/* Starts zeroed but for the first three. */
+/* Starts zeroed but for the first four. */
 struct gallery {
 	const char *folder;
 	bool with_raw;        /* each picture's exact bytes, beside its PNG */
 	bool with_all_levels; /* of a texture */
+	bool force;           /* replace files of another kind */
 	json_t *files, *notes;
+	int lock; /* the open folder, once there are `files` */
 };
 
-/* Makes the folder, if it is not there. */
-int gallery_open(struct gallery *gallery, struct client_error *error);
+/* The names, without their endings, that gallery_add_item() may write. */
+#define GALLERY_ITEM_NAMES \
+	"@(frame|touched|highlight|target-@(depth|color[0-9]*|other)|@(texture|program)-[0-9]*)"
+
+/*
+ * Makes the folder, if it is not there, and locks it. `names` is a shell pattern for the files that
+ * may follow, without their endings: if one of them cannot be replaced, that is known at once.
+ */
+int gallery_open(struct gallery *gallery, const char *names, struct client_error *error);
 void gallery_close(struct gallery *gallery);
 
 /* As NAME.png, or for each of several layers NAME-layerN.png. A window's alpha means nothing. */

@@ -1,9 +1,9 @@
 #include "client/recording.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "client/lines.h"
 #include "client/lookup.h"
 #include "client/run-file.h"
 #include "common/json-number.h"
@@ -12,10 +12,13 @@
 
 #define PATH_SIZE 256
 #define DEPTH_MAX 8
+/* Of the other processes, a recording has only the use of the GPU. */
+#define RECORDED_PROCESS_METRIC "*processes\\[*\\].@(cpu_percent|rss_bytes)*"
 
 static int fail_to_write(const struct recording *recording, int cause, struct client_error *error)
 {
-	return client_fail(error, -EIO, "cannot write %s: %s", recording->path, strerror(cause));
+	return client_fail(error, -EIO, "cannot write %s: %s", recording->output.path,
+			   strerror(cause));
 }
 
 /* After a write has failed, a later one that succeeded would leave a hole in a line. */
@@ -24,7 +27,7 @@ static ssize_t write_until_failure(void *cookie, const char *data, size_t size)
 	struct recording *recording = cookie;
 
 	for (size_t done = 0; done < size && !recording->failure;) {
-		ssize_t count = write(recording->fd, data + done, size - done);
+		ssize_t count = write(fileno(recording->output.stream), data + done, size - done);
 
 		if (count >= 0)
 			done += (size_t)count;
@@ -34,18 +37,38 @@ static ssize_t write_until_failure(void *cookie, const char *data, size_t size)
 	return (ssize_t)size;
 }
 
-int recording_open(struct recording *recording, const char *path, struct client_error *error)
+static enum recording_content content_of(const char *path)
 {
-	const int flags = O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC;
+	_cleanup_(lines_close) struct lines lines = { 0 };
+	enum recording_content content = RECORDING_HAS_MACHINE;
+	struct client_error ignored;
+	int r = lines_open(&lines, path, &ignored);
 
-	*recording = (struct recording){ path, .columns = json_object() };
-	recording->fd = open(path, flags | O_EXCL, 0666);
-	recording->was_created = recording->fd >= 0;
-	if (recording->fd < 0 && errno == EEXIST)
-		recording->fd = open(path, flags, 0666);
-	if (recording->fd >= 0)
-		recording->file = fopencookie(
-			recording, "w", (cookie_io_functions_t){ .write = write_until_failure });
+	while (r >= 0 && (r = lines_next(&lines, &ignored)) > 0) {
+		if (text_after(lines.text, "frame "))
+			return RECORDING_HAS_FRAMES;
+		if (text_after(lines.text, "metric ") &&
+		    text_matches(lines.text, RECORDED_PROCESS_METRIC))
+			content = RECORDING_HAS_PROCESS;
+	}
+	/* What cannot be read may hold anything. */
+	return r < 0 ? RECORDING_HAS_FRAMES : content;
+}
+
+int recording_open(struct recording *recording, const char *path, bool force,
+		   struct client_error *error)
+{
+	struct output_file *output = &recording->output;
+	int r;
+
+	*recording = (struct recording){ .columns = json_object() };
+	r = output_file_open(output, path, FILE_RECORDING, force, error);
+	if (r < 0)
+		return r;
+	if (output->old_bytes > 0 && file_kind_fits(output->old, FILE_RECORDING))
+		recording->old_content = content_of(path);
+	recording->file = fopencookie(recording, "w",
+				      (cookie_io_functions_t){ .write = write_until_failure });
 	return recording->file ? 0 : fail_to_write(recording, errno, error);
 }
 
@@ -63,10 +86,6 @@ void recording_begin(struct recording *recording, json_t *about)
 	for (size_t i = FRAME_COLUMN_GPU_TIME; i < FRAME_COLUMN_MARKS; i++)
 		json_array_append_new(counters, json_string(frame_column_name(i)));
 	json_object_set_new(about, "counters", counters);
-	recording->has_begun = true;
-	/* A pipe or a device has nothing to cut. */
-	if (ftruncate(recording->fd, 0) < 0 && errno != EINVAL)
-		recording->failure = errno;
 	fprintf(recording->file, RECORDING_MAGIC "%d\n", RECORDING_VERSION);
 	recording_add(recording, "about", about);
 }
@@ -89,6 +108,7 @@ static void write_values(FILE *file, const double *values, size_t count)
 void recording_add_frame(struct recording *recording, pid_t pid,
 			 const double row[static FRAME_COLUMNS])
 {
+	recording->content = RECORDING_HAS_FRAMES;
 	fprintf(recording->file, "frame %d", pid);
 	write_values(recording->file, row, FRAME_COLUMN_MARKS);
 }
@@ -119,6 +139,9 @@ static void set_value(struct recording *recording, const char *path, double valu
 		recording->refused_values++;
 		return;
 	}
+	if (recording->content < RECORDING_HAS_PROCESS &&
+	    text_matches(path, RECORDED_PROCESS_METRIC))
+		recording->content = RECORDING_HAS_PROCESS;
 	json_object_set_new(recording->columns, path, json_integer((json_int_t)count));
 	recording->values[recording->value_count++] = value;
 	recording_add(recording, "metric", name);
@@ -203,24 +226,45 @@ int recording_flush(struct recording *recording, struct client_error *error)
 	return recording->failure ? fail_to_write(recording, recording->failure, error) : 0;
 }
 
-int recording_end(struct recording *recording, const json_t *about, struct client_error *error)
+int recording_publish(struct recording *recording, struct client_error *error)
 {
+	int r = recording_flush(recording, error);
+
+	if (r < 0 || (recording->output.old_bytes > 0 &&
+		      recording->content < MAX(recording->old_content, RECORDING_HAS_PROCESS)))
+		return r;
+	return output_file_commit(&recording->output, error);
+}
+
+int recording_end(struct recording *recording, const json_t *about, bool has_failed,
+		  struct client_error *error)
+{
+	struct output_file *output = &recording->output;
+	int r;
+
 	end_sample(recording);
 	recording_add(recording, "end", about);
-	fflush(recording->file);
-	if (!recording->failure && fsync(recording->fd) < 0 && errno != EINVAL && errno != EROFS)
-		recording->failure = errno;
-	return recording_flush(recording, error);
+	r = recording_flush(recording, error);
+	if (r >= 0 && (recording->content < recording->old_content ||
+		       (recording->content == RECORDING_HAS_MACHINE && has_failed)))
+		r = output_file_require_empty(output,
+					      recording->old_content == RECORDING_HAS_FRAMES
+						      ? "no frame was recorded"
+						      : "no use of a GPU was recorded",
+					      error);
+	if (r >= 0)
+		r = output_file_commit(output, error);
+	/* A pipe or a device has nothing to sync. */
+	if (r >= 0 && fsync(fileno(output->stream)) < 0 && errno != EINVAL && errno != EROFS)
+		return fail_to_write(recording, errno, error);
+	return r;
 }
 
 void recording_close(struct recording *recording)
 {
-	if (recording->was_created && !recording->has_begun)
-		unlink(recording->path);
-	if (recording->file) {
+	if (recording->file)
 		fclose(take_ptr(recording->file));
-		closep(&recording->fd);
-	}
+	output_file_close(&recording->output);
 	json_decref(take_ptr(recording->columns));
 	free(take_ptr(recording->values));
 }

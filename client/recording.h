@@ -5,17 +5,24 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "client/error.h"
+#include "client/output-file.h"
 #include "common/frame-columns.h"
 
 #define RECORDING_MAGIC "gpad-recording "
 #define RECORDING_VERSION 1
 
+/* The most that a recording holds. None replaces a recording that holds more. */
+enum recording_content {
+	RECORDING_HAS_MACHINE, /* only the machine's metrics */
+	RECORDING_HAS_PROCESS, /* also those of a recorded process, such as a compute job */
+	RECORDING_HAS_FRAMES,
+};
+
 struct recording {
-	const char *path;
+	struct output_file output;
 	FILE *file;
-	int fd, failure; /* the errno of the first write that failed */
-	bool was_created, has_begun;
+	int failure; /* the errno of the first write that failed */
+	enum recording_content content, old_content;
 	json_t *columns; /* each metric's place in a sample, by its path */
 	double *values;  /* of the sample that is being put together */
 	size_t value_count, value_capacity;
@@ -24,9 +31,9 @@ struct recording {
 };
 
 /* Opens the file now, so that a bad path is known before the run, but leaves what it holds. */
-int recording_open(struct recording *recording, const char *path, struct client_error *error);
+int recording_open(struct recording *recording, const char *path, bool force,
+		   struct client_error *error);
 
-/* Replaces what it held. */
 void recording_begin(struct recording *recording, json_t *about);
 
 /* A line that begins with this word. */
@@ -38,9 +45,21 @@ void recording_add_frame(struct recording *recording, pid_t pid,
 /* Parts of a snapshot that have the same time make one sample. */
 void recording_add_sample(struct recording *recording, json_t *snapshot);
 
-/* Whether everything so far has reached the file. */
+/* Whether everything so far has been written. */
 int recording_flush(struct recording *recording, struct client_error *error);
-int recording_end(struct recording *recording, const json_t *about, struct client_error *error);
 
-/* Removes a new file that was never begun. */
+/*
+ * Puts a growing recording at its path, so that it can be read and outlives a crash. Where there is
+ * an old file, this does nothing until the recording holds something of a process, and no less.
+ */
+int recording_publish(struct recording *recording, struct client_error *error);
+
+/*
+ * -ENODATA: the old file stays, since it holds more, or since the program `has_failed` and left
+ * nothing but the machine's metrics.
+ */
+int recording_end(struct recording *recording, const json_t *about, bool has_failed,
+		  struct client_error *error);
+
+/* It can be called twice. */
 void recording_close(struct recording *recording);

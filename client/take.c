@@ -28,6 +28,18 @@ void take_done(struct take *take)
 	closep(&take->memory);
 }
 
+bool take_is_empty(const struct take *take)
+{
+	const struct profile_log *log = (const void *)take->head;
+
+	if (take->head->frames > 0 || take->head->bytes > 0)
+		return false;
+	for (size_t i = 0; take->size == sizeof(*log) && i < PROFILE_FUNCTIONS_MAX; i++)
+		if (log->entries[i].own.calls > 0 || log->entries[i].others.calls > 0)
+			return false;
+	return true;
+}
+
 json_t *take_summary(const struct take *take, const struct channel *channel)
 {
 	const struct log_head *head = take->head;

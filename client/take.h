@@ -15,6 +15,9 @@ struct take {
 int take_new(struct take *ret, uint32_t type, struct client_error *error);
 void take_done(struct take *take);
 
+/* Whether it holds neither a frame nor a call. */
+bool take_is_empty(const struct take *take);
+
 /* What both have in common: the process, the frames and the time. */
 json_t *take_summary(const struct take *take, const struct channel *channel);
 

@@ -51,7 +51,7 @@ static void try_gallery(const struct frame *frame, const json_t *item, const jso
 
 	name_temporary(folder);
 	gallery.folder = mkdtemp(folder);
-	check(gallery.folder && gallery_open(&gallery, &error) == 0);
+	check(gallery.folder && gallery_open(&gallery, GALLERY_ITEM_NAMES, &error) == 0);
 	gallery_add_item(&gallery, frame, item, details, &error);
 	json_array_foreach(gallery.files, i, file) {
 		check(!strchr(json_string_value(file) + strlen(folder) + 1, '/'));
@@ -162,12 +162,12 @@ static void save_and_try(struct frame *frame, uint64_t limit_bytes)
 {
 	struct client_error error;
 	char path[PATH_MAX];
-	int fd;
+	_cleanup_fclose_ FILE *stream = NULL;
 
 	name_temporary(path);
-	fd = mkstemp(path);
-	check(fd >= 0 && close(fd) == 0);
-	if (frame_file_write(frame, path, limit_bytes, &error) >= 0)
+	stream = fdopen(mkstemp(path), "w");
+	check(stream);
+	if (frame_file_write(frame, stream, limit_bytes, &error) >= 0 && fflush(stream) == 0)
 		try_file(path);
 	unlink(path);
 }

@@ -157,6 +157,6 @@ def test_a_program_that_is_started_keeps_its_output_and_status(daemon, desktop, 
     assert max(map(len, lines)) <= 80
 
     (scratch / "old").write_text("kept")
-    done = daemon.gpactl("trace", "-o", scratch / "old", "--", "true")
+    done = daemon.gpactl("trace", "--force", "-o", scratch / "old", "--", "true")
     assert done.returncode == 125 and "made no GL context current" in done.stderr
     assert (scratch / "old").read_text() == "kept"

@@ -400,7 +400,7 @@ def test_a_running_program_can_ask_for_its_frame(daemon, running, scratch):
 
 @pytest.mark.once
 def test_a_frame_that_never_comes_leaves_the_old_file(daemon, desktop, scratch):
-    (scratch / "frame").write_text("old")
+    (scratch / "frame").write_text("gpad-frame 1")
     for options, command, cause in [
             (["--frame", "9"], [PROGRAMS / "draws", "frames=2"], "ended before its frame 9 did"),
             (["--marked"], [PROGRAMS / "draws", "frames=2"], "for gpa_capture_frame()"),
@@ -408,7 +408,7 @@ def test_a_frame_that_never_comes_leaves_the_old_file(daemon, desktop, scratch):
         done = daemon.gpactl("capture", "-o", scratch / "frame", *options, "--", *command,
                              **desktop)
         assert done.returncode == 125 and cause in done.stderr
-    assert [path.read_text() for path in scratch.glob("frame*")] == ["old"]
+    assert [path.read_text() for path in scratch.glob("frame*")] == ["gpad-frame 1"]
 
 
 @pytest.mark.once

@@ -120,9 +120,10 @@ def test_the_summarys_figures_are_those_of_the_frames(daemon, display):
 
 def test_calls_are_whole_after_a_kill_and_a_bad_path_comes_first(daemon, scratch):
     calls = scratch / "calls.csv"
-    calls.write_text("kept" * 100)
+    old = "function,calls\n" + "glClear,1\n" * 40
+    calls.write_text(old)
     assert daemon.gpactl("run", "--calls", calls, "/no/such").returncode == 127
-    assert calls.read_text() == "kept" * 100
+    assert calls.read_text() == old
     done = daemon.gpactl("run", "--calls", calls, "sh", "-c", '"$0" 4; "$0" 5; kill -9 $$',
                          PROGRAMS / "swap-loop")
     assert (done.returncode, calls.read_text()) == (-9, "function,calls\neglSwapBuffers,9\n")

@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from harness import BUILD, PROGRAMS, environment, wait_for
-from run_files import gpactl, recording, report, saved
+from run_files import gpactl, mangohud, recording, report, saved
 
 SCENE = [PROGRAMS / "scene", "--api", "egl", "--pace", "4"]
 
@@ -92,14 +92,14 @@ def test_an_export_keeps_text_as_text_and_loses_no_file(scratch):
     source = saved(scratch / "run", recording([10], name='=1+1,"x"'))
     [row] = csv.DictReader(gpactl("export", "-f", "presentmon", source).stdout.splitlines())
     assert row["Application"] == "'=1+1,\"x\""
-    old = saved(scratch / "old", "kept")
+    old = saved(scratch / "old", mangohud([10]))
     for arguments, message in [
             (["-o", source, source], "is the file that is being read"),
             (["-o", old, saved(scratch / "junk", "junk")], "is not a gpad recording"),
             (["-o", "/dev/full", source], "No space left")]:
         done = gpactl("export", "-f", "mangohud", *arguments)
         assert done.returncode == 1 and message in done.stderr
-    assert (old.read_text(), report(source)["complete"]) == ("kept", True)
+    assert (old.read_text(), report(source)["complete"]) == (mangohud([10]), True)
     assert sorted(path.name for path in scratch.iterdir()) == ["junk", "old", "run"]
 
 
@@ -208,10 +208,10 @@ def test_progress_shows_on_a_terminal_until_the_time_is_up(daemon, puppet, scrat
     ("-o /no/such/folder/file true", 125, "cannot write /no/such/folder/file"),
 ], ids=range(10))
 def test_a_recording_that_cannot_begin_touches_no_file(daemon, scratch, words, status, message):
-    for path in saved(scratch / "old", "kept"), scratch / "new":
+    for path in saved(scratch / "old", recording([10])), scratch / "new":
         done = daemon.gpactl("record", "-o", path, *words.split())
         assert done.returncode == status and message in done.stderr
-    assert (scratch / "old").read_text() == "kept" and not (scratch / "new").exists()
+    assert (scratch / "old").read_text() == recording([10]) and not (scratch / "new").exists()
 
 
 def test_a_program_whose_name_is_a_number_is_no_pid(daemon, scratch):

@@ -1,0 +1,68 @@
+#include "client/file-kind.h"
+
+#include <elf.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "client/frame-file.h"
+#include "client/recording.h"
+#include "common/text.h"
+
+#define HEAD_BYTES 512
+#define PIXEL_BYTES_MIN 4
+
+static const struct {
+	const char *name;
+	const char *first_line; /* a shell pattern */
+} kinds[FILE_KINDS] = {
+	[FILE_RECORDING] = { "a recording", RECORDING_MAGIC "[0-9]*" },
+	[FILE_CAPTURE] = { "a captured frame", FRAME_MAGIC "[0-9]*" },
+	[FILE_PERFETTO] = { "a Perfetto trace", "{\"displayTimeUnit\":\"ms\",\"traceEvents\":*" },
+	[FILE_PRESENTMON] = { "a PresentMon log", "Application,ProcessID,SwapChainAddress,*" },
+	[FILE_MANGOHUD] = { "a MangoHud log", "os,cpu,gpu,ram,kernel,driver*" },
+	[FILE_PROFILE_OR_TRACE] = { "a profile or trace of GL calls",
+				    "@(* [(]pid [0-9]*[)]: [0-9]* frame?(s) in *|"
+				    "{\"schema\":*,\"pid\":*,\"first_frame\":*)" },
+	[FILE_CALL_COUNTS] = { "a table of call counts", "function,calls" },
+	[FILE_PNG] = { "a PNG image", "\x89PNG" },
+	[FILE_SHADER] = { "a shader's source" },
+	[FILE_PIXELS] = { "raw pixels" },
+};
+
+const char *file_kind_name(enum file_kind kind)
+{
+	return kinds[kind].name;
+}
+
+enum file_kind file_kind_of(int fd)
+{
+	char head[HEAD_BYTES + 1] = "";
+
+	if (pread(fd, head, HEAD_BYTES, 0) <= 0)
+		return FILE_KINDS;
+	head[strcspn(head, "\r\n")] = '\0';
+	for (enum file_kind kind = 0; kind < FILE_KINDS; kind++)
+		if (kinds[kind].first_line && text_matches(head, kinds[kind].first_line))
+			return kind;
+	return FILE_KINDS;
+}
+
+static bool could_be(int fd, enum file_kind kind)
+{
+	char head[HEAD_BYTES + 1] = "";
+	ssize_t size = pread(fd, head, HEAD_BYTES, 0);
+	struct stat st;
+
+	if (size <= 0 || text_after(head, ELFMAG) || text_after(head, "#!/"))
+		return false;
+	if (kind == FILE_SHADER)
+		return strlen(head) == (size_t)size;
+	return kind == FILE_PIXELS && fstat(fd, &st) == 0 && st.st_size % PIXEL_BYTES_MIN == 0;
+}
+
+bool file_kind_fits(int fd, enum file_kind kind)
+{
+	enum file_kind found = file_kind_of(fd);
+
+	return found == FILE_KINDS ? could_be(fd, kind) : found == kind;
+}

@@ -1,0 +1,28 @@
+/* The kinds of file that gpactl writes, and how each is told from its first bytes. */
+#pragma once
+
+#include <stdbool.h>
+
+enum file_kind {
+	FILE_RECORDING,
+	FILE_CAPTURE,
+	FILE_PERFETTO,
+	FILE_PRESENTMON,
+	FILE_MANGOHUD,
+	FILE_PROFILE_OR_TRACE,
+	FILE_CALL_COUNTS,
+	FILE_PNG,
+	/* These have no signature, so they can be ruled out but never recognised. */
+	FILE_SHADER,
+	FILE_PIXELS,
+	FILE_KINDS
+};
+
+/* With its article, as in "a recording". */
+const char *file_kind_name(enum file_kind kind);
+
+/* The kind whose signature a regular file has, or FILE_KINDS if none or if it cannot be read. */
+enum file_kind file_kind_of(int fd);
+
+/* Whether a regular file could have been written as this kind. */
+bool file_kind_fits(int fd, enum file_kind kind);
