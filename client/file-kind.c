@@ -13,7 +13,7 @@
 
 static const struct {
 	const char *name;
-	const char *first_line; /* a shell pattern */
+	const char *first_line; /* a shell pattern, or NULL */
 } kinds[FILE_KINDS] = {
 	[FILE_RECORDING] = { "a recording", RECORDING_MAGIC "[0-9]*" },
 	[FILE_CAPTURE] = { "a captured frame", FRAME_MAGIC "[0-9]*" },
@@ -25,8 +25,8 @@ static const struct {
 				    "{\"schema\":*,\"pid\":*,\"first_frame\":*)" },
 	[FILE_CALL_COUNTS] = { "a table of call counts", "function,calls" },
 	[FILE_PNG] = { "a PNG image", "\x89PNG" },
-	[FILE_SHADER] = { "a shader's source" },
-	[FILE_PIXELS] = { "raw pixels" },
+	[FILE_SHADER] = { "a shader's source", NULL },
+	[FILE_PIXELS] = { "raw pixels", NULL },
 };
 
 const char *file_kind_name(enum file_kind kind)
