@@ -27,19 +27,35 @@ static inline const char *named_socket(void)
 	return path && *path ? path : NULL;
 }
 
-static inline void user_directory(char path[static USER_DIRECTORY_SIZE])
+/* Anyone can take a name in /tmp first, so this goes on to the next that is free or ours. */
+static inline void temporary_directory(char path[static USER_DIRECTORY_SIZE], bool create)
+{
+	uid_t uid = geteuid();
+	struct stat st;
+
+	snprintf(path, USER_DIRECTORY_SIZE, "/tmp/gpad-%u", uid);
+	for (unsigned int number = 1;; number++) {
+		bool is_taken =
+			create ? mkdir(path, 0700) < 0 && errno == EEXIST : lstat(path, &st) == 0;
+
+		if (!is_taken || (lstat(path, &st) == 0 && S_ISDIR(st.st_mode) && st.st_uid == uid))
+			return;
+		snprintf(path, USER_DIRECTORY_SIZE, "/tmp/gpad-%u.%u", uid, number);
+	}
+}
+
+static inline void user_directory(char path[static USER_DIRECTORY_SIZE], bool create)
 {
 	const char *runtime = secure_getenv("XDG_RUNTIME_DIR");
 	struct stat st;
 
 	/* Under su or sudo the variable can still name someone else's directory. */
-	if (runtime && runtime[0] == '/' && stat(runtime, &st) == 0 && st.st_uid == geteuid() &&
-	    snprintf(path, USER_DIRECTORY_SIZE, "%s/gpad", runtime) < (int)USER_DIRECTORY_SIZE)
-		return;
-	snprintf(path, USER_DIRECTORY_SIZE, "/tmp/gpad-%u", geteuid());
+	if (!runtime || runtime[0] != '/' || stat(runtime, &st) < 0 || st.st_uid != geteuid() ||
+	    snprintf(path, USER_DIRECTORY_SIZE, "%s/gpad", runtime) >= (int)USER_DIRECTORY_SIZE)
+		temporary_directory(path, create);
 }
 
-/* Anyone can make a directory in /tmp, so ours has to be checked before it is trusted. */
+/* Whoever can write to the directory could put a socket of their own there. */
 static inline bool is_private_directory(const char *path)
 {
 	struct stat st;
@@ -53,7 +69,7 @@ static inline int user_socket(char path[static SOCKET_PATH_SIZE], bool create_di
 {
 	char directory[USER_DIRECTORY_SIZE];
 
-	user_directory(directory);
+	user_directory(directory, create_directory);
 	snprintf(path, SOCKET_PATH_SIZE, "%s/" SOCKET_NAME, directory);
 	if (create_directory && mkdir(directory, 0700) < 0 && errno != EEXIST)
 		return negative_errno();

@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import shutil
 import signal
 import socket
 import struct
@@ -11,7 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, TIMEOUT_S, Daemon, environment, run
+from harness import BUILD, PROGRAMS, TIMEOUT_S, Daemon, drawn_in, environment, run, with_mount
+from visitors import ALICE, BOB, needs_root
 
 pytestmark = pytest.mark.alone
 
@@ -78,6 +80,29 @@ def test_a_directory_that_others_can_write_is_not_used(user_daemon, scratch):
     (scratch / "gpad").chmod(0o777)
     done = run(BUILD / "gpastat", XDG_RUNTIME_DIR=scratch)
     assert done.returncode == 1 and "not yours alone" in done.stderr
+
+
+@needs_root
+def test_another_user_cannot_block_it_by_taking_its_directory_in_tmp(user_daemon, scratch):
+    scratch.chmod(0o1777)
+    for name in "gpad", "gpactl", "libgpa-shim.so":
+        shutil.copy(BUILD / name, scratch)
+    for name in "swap-loop", "libfake-egl.so":
+        shutil.copy(PROGRAMS / name, scratch)
+    taken = scratch / f"gpad-{ALICE}"
+    taken.mkdir()
+    os.chown(taken, BOB, BOB)
+    Path(f"{taken}.1").symlink_to(scratch)
+    own = Path(f"{taken}.2/gpad.sock")
+    try:
+        done = run(*with_mount(scratch, "/tmp"), "setpriv", f"--reuid={ALICE}", f"--regid={ALICE}",
+                   "--clear-groups", "/tmp/gpactl", "run", "/tmp/swap-loop", "9",
+                   XDG_RUNTIME_DIR=None, LD_LIBRARY_PATH="/tmp")
+        assert list(drawn_in(done.stderr).values()) == [9], done.stderr
+        assert not any(taken.iterdir())
+    finally:
+        if pid := serving_pid(own):
+            end(pid, signal.SIGTERM)
 
 
 def test_a_failure_to_start_is_passed_on(user_daemon, scratch):
