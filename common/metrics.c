@@ -59,9 +59,9 @@ static const struct metric battery[BATTERY_METRICS] = {
 
 static const struct metric rapl[RAPL_METRICS] = {
 	[RAPL_POWER] = GAUGE("power_w", UNIT_WATTS, "POWER",
-		"Power of the zone. Zones overlap, so do not add them up"),
+		"Power of the zone, to 0.1 W and new at most once a second. Zones overlap, so do not add them up"),
 	[RAPL_ENERGY] = TOTAL("energy_j", UNIT_JOULES, NULL,
-		"Energy that the zone has used while gpad watched it"),
+		"Energy that the zone has used while gpad watched it, to 1 J"),
 };
 
 static const struct metric gpu[GPU_METRICS] = {

@@ -46,33 +46,44 @@ static void find_zones(struct rapl_probe *probe, const struct rootfs *root)
 			.range_j = rootfs_read_number(root, POWERCAP "/%s/max_energy_range_uj",
 						      probe->zones[i].id) /
 				   1e6,
+			.total_j = NAN,
 		};
 }
 
-static bool read_zone(struct rapl_sample *zone, struct rapl_counter *counter,
-		      const struct rootfs *root, struct moment now)
+static void update_zone(struct rapl_sample *zone, struct rapl_counter *counter, double energy_j,
+			struct moment now)
 {
-	double energy_j = rootfs_read_number(root, POWERCAP "/%s/energy_uj", zone->id) / 1e6;
 	double gap_s = seconds_between(counter->energy_j.at, now);
 	double power_w =
 		counter_power(&counter->energy_j, energy_j, counter->range_j, ZONE_MOST_W, now);
 
-	zone->values[RAPL_POWER] = power_w;
-	zone->values[RAPL_ENERGY] = add_known(zone->values[RAPL_ENERGY], power_w * gap_s);
-	return !isnan(energy_j);
+	counter->total_j = add_known(counter->total_j, power_w * gap_s);
+	zone->values[RAPL_POWER] = round(power_w * 10) / 10;
+	zone->values[RAPL_ENERGY] = round(counter->total_j);
 }
 
 void rapl_read(struct rapl_probe *probe, const struct rootfs *root, struct moment now,
 	       struct host_sample *sample, struct source_status *status)
 {
 	uint64_t signature = rootfs_signature(root, POWERCAP);
+	bool is_due = !probe->is_read_often || !probe->updated_ns ||
+		      now.time_ns >= probe->updated_ns + RAPL_GAP_NS;
 	size_t readable = 0;
 
 	if (signature != probe->signature)
 		find_zones(probe, root);
 	probe->signature = signature;
-	for (size_t i = 0; i < probe->count; i++)
-		readable += read_zone(&probe->zones[i], &probe->counters[i], root, now);
+	if (is_due)
+		probe->updated_ns = now.time_ns;
+	/* Each file is read at every sample, or it would be closed, and only root can open it. */
+	for (size_t i = 0; i < probe->count; i++) {
+		struct rapl_sample *zone = &probe->zones[i];
+		double energy_uj = rootfs_read_number(root, POWERCAP "/%s/energy_uj", zone->id);
+
+		readable += !isnan(energy_uj);
+		if (is_due)
+			update_zone(zone, &probe->counters[i], energy_uj / 1e6, now);
+	}
 	sample->zones = probe->zones;
 	sample->zone_count = probe->count;
 

@@ -1,19 +1,28 @@
 /* The power of the processor's zones, from the energy counters in /sys/class/powercap. */
 #pragma once
 
+#include "common/clock.h"
 #include "common/counter.h"
 #include "common/rootfs.h"
 #include "common/samples.h"
 #include "common/source.h"
 
+/*
+ * The kernel keeps these counters from users, since fine and frequent readings give away the data
+ * that a CPU works on. So the figures are rounded, and new at most this often.
+ */
+#define RAPL_GAP_NS NS_PER_S
+
 /* Starts zeroed. */
 struct rapl_probe {
+	bool is_read_often; /* the caller's interval is shorter than RAPL_GAP_NS */
+	uint64_t updated_ns;
 	uint64_t signature;
 	size_t count;
 	struct rapl_sample zones[RAPL_ZONES_MAX];
 	struct rapl_counter {
 		struct counter energy_j;
-		double range_j;
+		double range_j, total_j;
 	} counters[RAPL_ZONES_MAX];
 };
 

@@ -95,7 +95,8 @@ def test_an_energy_counter_that_falls_gets_its_range_added(start, machine):
     put(machine.root / ZONE, {"max_energy_range_uj": 262143000000, "energy_uj": 262141000000})
     daemon = start()
     put(machine.root / ZONE, {"energy_uj": 3000000})
-    assert daemon.fresh_snapshot()["host"]["rapl"][0]["energy_j"] == 5
+    snapshot = daemon.await_snapshot(lambda snapshot: snapshot["host"]["rapl"][0]["energy_j"])
+    assert snapshot["host"]["rapl"][0]["energy_j"] == 5
 
 
 @pytest.mark.parametrize("after_j", [1, 10**12])

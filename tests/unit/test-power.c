@@ -33,6 +33,19 @@ static void a_counter_that_wraps_gets_its_range_added(void **state)
 	assert_near(host.zones[0].values[RAPL_ENERGY], 25, 1e-9);
 }
 
+static void frequent_reads_give_a_rounded_figure_each_second(void **state)
+{
+	rapl = (struct rapl_probe){ .is_read_often = true };
+	zone_power(1, 0, 100);
+	assert_unknown(zone_power(1.9, 0, 109));
+	assert_near(zone_power(2, 0, 110.26), 10.3, 1e-9);
+	assert_near(zone_power(2.9, 0, 119), 10.3, 1e-9);
+	assert_near(host.zones[0].values[RAPL_ENERGY], 10, 0);
+	/* What is rounded off one second's energy is not lost. */
+	assert_near(zone_power(3, 0, 120.6), 10.3, 1e-9);
+	assert_near(host.zones[0].values[RAPL_ENERGY], 21, 0);
+}
+
 static void zones_are_listed_once_and_in_order(void **state)
 {
 	rapl = (struct rapl_probe){ 0 };
@@ -92,6 +105,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(a_counter_that_wraps_gets_its_range_added),
+		scratch_test(frequent_reads_give_a_rounded_figure_each_second),
 		scratch_test(zones_are_listed_once_and_in_order),
 		scratch_test(supplies_are_chosen_by_type_scope_and_presence),
 		scratch_test(pressure_is_the_rise_of_its_total),
