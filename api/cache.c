@@ -18,7 +18,7 @@ void cache_clear(struct cache *cache)
 struct body *cache_find(const struct cache *cache, const struct request *request)
 {
 	for (const struct cache_entry *e = cache->entries; e < cache->entries + CACHE_ENTRIES; e++)
-		if (e->body && e->viewer.sees_all == request->viewer.sees_all &&
+		if (e->body && e->viewer.others == request->viewer.others &&
 		    e->viewer.uid == request->viewer.uid && strcmp(e->path, request->path) == 0)
 			return body_ref(e->body);
 	return NULL;
@@ -34,7 +34,7 @@ struct body *cache_get(struct cache *cache, const struct store *store,
 		return body;
 	body = route_kind(request) == ROUTE_METRICS
 		       ? body_new(MHD_HTTP_OK, PROMETHEUS_TYPE,
-				  prometheus_text(store, request->viewer.sees_all))
+				  prometheus_text(store, &request->viewer))
 		       : body_of_reply(route_request(store, request));
 	entry = &cache->entries[cache->next++ % CACHE_ENTRIES];
 	body_unref(entry->body);

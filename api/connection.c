@@ -18,8 +18,11 @@ const char *connection_header(const struct connection *connection, const char *n
 
 void connection_set_viewer(struct connection *connection)
 {
-	connection->request.viewer = access_viewer(&connection->context->policy,
-						   connection->channel, connection->peer->uid);
+	struct api_context *context = connection->context;
+
+	connection->request.viewer =
+		access_viewer(&context->policy, &connection->reader,
+			      hidepid_get(&context->store->hidepid, monotonic_ns()));
 }
 
 void connection_resume(struct connection *connection, enum connection_state state)

@@ -40,7 +40,7 @@ struct connection {
 	struct api_context *context;
 	struct MHD_Connection *mhd;
 	int fd;
-	enum channel channel;
+	struct reader reader;
 	struct peer *peer;
 	enum connection_state state;
 	uint64_t deadline_ns; /* for leaving that state */
@@ -62,7 +62,7 @@ void connection_enter(struct connection *connection, enum connection_state state
 /* NULL if the request lacks it. */
 const char *connection_header(const struct connection *connection, const char *name);
 
-/* By the policy as it is now. */
+/* By the policy, and /proc's options, as they are now. */
 void connection_set_viewer(struct connection *connection);
 
 /* Has libmicrohttpd look at a suspended connection again, at the loop's next turn. */

@@ -76,7 +76,7 @@ static enum MHD_Result screen(struct connection *connection, const char *method,
 {
 	struct api_context *context = connection->context;
 	const struct credentials credentials = {
-		.channel = connection->channel,
+		.channel = connection->reader.channel,
 		.host = connection_header(connection, MHD_HTTP_HEADER_HOST),
 		.origin = connection_header(connection, MHD_HTTP_HEADER_ORIGIN),
 		.authorization = connection_header(connection, MHD_HTTP_HEADER_AUTHORIZATION),

@@ -183,7 +183,8 @@ static json_t *gpus_json(const struct history_entries *gpus)
 	return list;
 }
 
-static json_t *row_json(const struct history_entry *row, const struct history_entries *gpus)
+static json_t *row_json(const struct history_entry *row, const struct history_entries *gpus,
+			const struct viewer *viewer)
 {
 	static const char *const text_keys[HISTORY_TEXTS] = {
 		"name", "user", "command", "unit", "container_id", "pod_id",
@@ -201,6 +202,9 @@ static json_t *row_json(const struct history_entry *row, const struct history_en
 
 	for (size_t i = 0; i < HISTORY_TEXTS; i++)
 		json_object_set_new(object, text_keys[i], value_text(row->texts[i]));
+	/* The process may have ended, and then ps shows nobody its command line. */
+	if (!access_may_see(viewer, key->uid, VISIBLE_DETAILS))
+		json_object_set_new(object, "command", json_null());
 	for (size_t i = 0; i < gpus->count; i++)
 		if (history_has_gpu(&row->gpus, i))
 			json_array_append_new(ids, json_string(gpus->items[i].key.gpu));
@@ -231,7 +235,8 @@ static json_t *answer_json(const struct history_call *call, const struct history
 	json_t *usage = json_array(), *series = json_array();
 
 	for (size_t i = 0; i < answer->rows.count; i++)
-		json_array_append_new(usage, row_json(&answer->rows.items[i], &answer->gpus));
+		json_array_append_new(usage, row_json(&answer->rows.items[i], &answer->gpus,
+						      &call->query.viewer));
 	for (size_t i = 0; i < answer->series_count; i++)
 		json_array_append_new(series, series_json(&answer->series[i], answer->point_count));
 	/* clang-format off */
@@ -248,7 +253,7 @@ static json_t *answer_json(const struct history_call *call, const struct history
 		"last_unix_ms", value_if(found->longest_s > 0, found->last_ms),
 		"resolution_s", value_if(found->longest_s > 0, found->longest_s),
 		"covered_ms", value_number(answer->covered_ms),
-		"owner_only", !call->query.viewer.sees_all,
+		"owner_only", call->query.viewer.others == VISIBLE_NOTHING,
 		"group_by", kind_names[call->query.kind],
 		"gpus", gpus_json(&answer->gpus),
 		"usage", usage,

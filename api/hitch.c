@@ -78,7 +78,7 @@ static json_t *gpu_json(const struct gpu_context *gpu, const struct viewer *view
 		return json_null();
 	rivals = json_array();
 	for (const struct gpu_rival *r = gpu->rivals; r < gpu->rivals + gpu->rival_count; r++)
-		if (access_may_see(viewer, r->uid))
+		if (access_may_see(viewer, r->uid, VISIBLE_SUMMARY))
 			json_array_append_new(rivals, json_pack("{si ss so}",
 				"pid", r->pid,
 				"name", r->name,

@@ -127,7 +127,8 @@ static json_t *frame_row_json(const struct process *process, const struct frame 
 static bool is_asked_for(const struct page *page, pid_t pid, uid_t owner, uint64_t time_ns)
 {
 	/* What has no pid is the machine's, or of a process that has been looked up already. */
-	if (pid && ((page->pid && pid != page->pid) || !access_may_see(&page->viewer, owner)))
+	if (pid && ((page->pid && pid != page->pid) ||
+		    !access_may_see(&page->viewer, owner, VISIBLE_DETAILS)))
 		return false;
 	return time_ns / NS_PER_US >= page->since_us;
 }

@@ -2,6 +2,14 @@
 
 #include "api/reply.h"
 
+/* The figures that ps and nvidia-smi show to everyone. */
+static const bool is_in_summary[PROCESS_METRICS] = {
+	[PROCESS_GPU] = true,
+	[PROCESS_GPU_MEMORY] = true,
+	[PROCESS_CPU] = true,
+	[PROCESS_RSS] = true,
+};
+
 /* One ioctl's figures, over all the device nodes that it was made on. */
 struct ioctl_sum {
 	const char *name;
@@ -155,36 +163,52 @@ static json_t *frame_summary_json(const struct frame_sample *sample)
 	return frames;
 }
 
-json_t *process_json(const struct store *store, const struct process *process, bool detail)
+static json_t *describe(const struct store *store, const struct process *process,
+			const struct viewer *viewer, bool with_histograms)
 {
-	bool has_ioctls = store->counts_ioctls;
-	bool has_gpus = has_ioctls || store->sources[SOURCE_CLIENTS].state != SOURCE_UNAVAILABLE;
 	uid_t uid = process->info.uid;
+	bool is_redacted = !access_may_see(viewer, uid, VISIBLE_DETAILS);
+	bool has_exited = process->last_sample != 0;
+	bool has_ioctls = store->counts_ioctls && !is_redacted;
+	bool has_gpus =
+		store->counts_ioctls || store->sources[SOURCE_CLIENTS].state != SOURCE_UNAVAILABLE;
+	double values[PROCESS_METRICS];
 	/* clang-format off */
-	json_t *object = json_pack("{si ss so so so so so so sb}",
+	json_t *object = json_pack("{si ss so so so so so so sb sb}",
 				   "pid", process->info.id.pid,
 				   "name", process->info.name,
 				   "uid", uid == UID_UNKNOWN ? json_null() : value_count(uid),
 				   "user", value_text(process->user),
-				   "command", value_text(process->command),
+				   "command", value_text(is_redacted && has_exited ? NULL : process->command),
 				   "unit", value_text(process->origin.unit),
 				   "container_id", value_text(process->origin.container),
 				   "pod_id", value_text(process->origin.pod),
-				   "exited", process->last_sample != 0);
+				   "exited", has_exited,
+				   "redacted", is_redacted);
 	/* clang-format on */
 
-	add_metrics(object, &process_metrics, process->values);
+	for (size_t i = 0; i < PROCESS_METRICS; i++)
+		values[i] = is_redacted && !is_in_summary[i] ? NAN : process->values[i];
+	add_metrics(object, &process_metrics, values);
 	json_object_set_new(object, "gpus",
-			    has_gpus ? process_gpus_json(process, detail && has_ioctls)
+			    has_gpus ? process_gpus_json(process, with_histograms && has_ioctls)
 				     : json_null());
 	json_object_set_new(object, "ioctls",
 			    has_ioctls ? ioctls_json(process, NULL) : json_null());
-	json_object_set_new(object, "frames", frame_summary_json(&process->frame_sample));
+	json_object_set_new(object, "frames",
+			    is_redacted ? json_null() : frame_summary_json(&process->frame_sample));
 	return object;
 }
 
-json_t *process_detail_json(const struct store *store, const struct process *process)
+json_t *process_json(const struct store *store, const struct process *process,
+		     const struct viewer *viewer)
+{
+	return describe(store, process, viewer, false);
+}
+
+json_t *process_reply_json(const struct store *store, const struct process *process,
+			   const struct viewer *viewer)
 {
 	return json_pack("{si so}", "schema", API_SCHEMA, "process",
-			 process_json(store, process, true));
+			 describe(store, process, viewer, true));
 }

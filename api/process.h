@@ -3,10 +3,13 @@
 
 #include <jansson.h>
 
+#include "common/access.h"
 #include "daemon/store.h"
 
-/* With `detail`, each of its GPUs has its own ioctls, with histograms. */
-json_t *process_json(const struct store *store, const struct process *process, bool detail);
+/* Both are for a viewer who may see at least its summary, and leave out what it may not see. */
+json_t *process_json(const struct store *store, const struct process *process,
+		     const struct viewer *viewer);
 
-/* The reply for one process. */
-json_t *process_detail_json(const struct store *store, const struct process *process);
+/* The reply for one process, in which each of its GPUs has its own ioctls, with histograms. */
+json_t *process_reply_json(const struct store *store, const struct process *process,
+			   const struct viewer *viewer);

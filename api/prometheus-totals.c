@@ -140,22 +140,36 @@ static struct labels user_labels(const struct user_account *user)
 	return labels;
 }
 
-void write_owner_totals(struct writer *writer, const struct totals *totals)
+void write_owner_totals(struct writer *writer, const struct totals *totals,
+			const struct viewer *viewer)
 {
-	static const enum family families[] = {
-		FAMILY_USER_TIME,      FAMILY_USER_MEMORY,        FAMILY_PROGRAM_TIME,
-		FAMILY_PROGRAM_MEMORY, FAMILY_PROGRAM_FRAME_TIME, FAMILY_PROGRAM_HITCHES,
+	static const struct {
+		enum family family;
+		enum visibility needs;
+	} families[] = {
+		{ FAMILY_USER_TIME, VISIBLE_SUMMARY },
+		{ FAMILY_USER_MEMORY, VISIBLE_SUMMARY },
+		{ FAMILY_PROGRAM_TIME, VISIBLE_SUMMARY },
+		{ FAMILY_PROGRAM_MEMORY, VISIBLE_SUMMARY },
+		{ FAMILY_PROGRAM_FRAME_TIME, VISIBLE_DETAILS },
+		{ FAMILY_PROGRAM_HITCHES, VISIBLE_DETAILS },
 	};
 	const struct labels others = labels_of("uid", OVERFLOW_LABEL);
 
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
-		writer_begin(writer, families[i]);
-		for (size_t k = 0; k < totals->user_count; k++) {
-			struct labels labels = user_labels(&totals->users[k]);
+		enum family family = families[i].family;
 
-			write_user(writer, families[i], &labels, &totals->users[k]);
+		writer_begin(writer, family);
+		for (size_t k = 0; k < totals->user_count; k++) {
+			const struct user_account *user = &totals->users[k];
+			struct labels labels = user_labels(user);
+
+			if (access_may_see(viewer, user->uid, families[i].needs))
+				write_user(writer, family, &labels, user);
 		}
-		write_user(writer, families[i], &others, &totals->other_users);
+		if (access_may_see(viewer, UID_UNKNOWN, families[i].needs))
+			write_user(writer, family, &others, &totals->other_users);
 	}
-	write_single(writer, FAMILY_RETIRED_LABELS, (double)totals->retired_count);
+	if (access_may_see(viewer, UID_UNKNOWN, VISIBLE_SUMMARY))
+		write_single(writer, FAMILY_RETIRED_LABELS, (double)totals->retired_count);
 }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "api/prometheus-writer.h"
+#include "common/access.h"
 #include "daemon/store.h"
 
 void write_machine_totals(struct writer *writer, const struct store *store);
 
 /* These name users, programs and containers. */
-void write_owner_totals(struct writer *writer, const struct totals *totals);
+void write_owner_totals(struct writer *writer, const struct totals *totals,
+			const struct viewer *viewer);

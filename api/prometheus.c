@@ -209,7 +209,7 @@ static void write_plain(struct writer *writer, const struct metric_group *group,
 	write_sample(writer, NULL, prometheus_value(&group->metrics[index], value));
 }
 
-char *prometheus_text(const struct store *store, bool sees_all)
+char *prometheus_text(const struct store *store, const struct viewer *viewer)
 {
 	_cleanup_free_ char *text = NULL;
 	struct rows rows = { 0 };
@@ -226,8 +226,7 @@ char *prometheus_text(const struct store *store, bool sees_all)
 	write_supplies(&writer, &store->supplies, &rows);
 	write_zones(&writer, store, &rows);
 	write_machine_totals(&writer, store);
-	if (sees_all)
-		write_owner_totals(&writer, &store->totals);
+	write_owner_totals(&writer, &store->totals, viewer);
 	for (size_t i = 0; i < LOSS_METRICS; i++)
 		write_plain(&writer, &loss_metrics, i, (double)store->losses[i]);
 	free(rows.items);

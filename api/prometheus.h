@@ -1,10 +1,8 @@
 /* The body of /metrics. docs/metrics.md lists what is in it. */
 #pragma once
 
+#include "common/access.h"
 #include "daemon/store.h"
 
-/*
- * Heap text, or NULL without memory. Unless `sees_all`, it has no series that singles out a user,
- * a program or a container.
- */
-char *prometheus_text(const struct store *store, bool sees_all);
+/* Heap text, or NULL without memory. */
+char *prometheus_text(const struct store *store, const struct viewer *viewer);

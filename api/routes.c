@@ -70,7 +70,8 @@ static struct reply get_samples(const struct query *query)
 }
 
 /* One that the viewer may not see gets the same answer as one that is not there. */
-static const struct process *find_process(const struct query *query, struct reply *error)
+static const struct process *find_process(const struct query *query, enum visibility wanted,
+					  struct reply *error)
 {
 	const struct viewer *viewer = &query->page.viewer;
 	const struct process *process;
@@ -79,29 +80,35 @@ static const struct process *find_process(const struct query *query, struct repl
 	if (!request_parse_number("pid", query->name, 1, INT32_MAX, &pid, error))
 		return NULL;
 	process = store_find_pid(query->store, (pid_t)pid);
-	if (process && access_may_see(viewer, process->info.uid))
+	if (!process || !access_may_see(viewer, process->info.uid, VISIBLE_SUMMARY))
+		*error = reply_error(
+			MHD_HTTP_NOT_FOUND,
+			"process %s is unknown: gpad saw it use no GPU, or has forgotten it "
+			"since it exited%s",
+			query->name,
+			viewer->others == VISIBLE_NOTHING ? ", or shows it only to its owner" : "");
+	else if (!access_may_see(viewer, process->info.uid, wanted))
+		*error = reply_error(MHD_HTTP_FORBIDDEN,
+				     "process %s is another user's: its frames and regions are for "
+				     "its owner, root and the daemon's trusted-readers",
+				     query->name);
+	else
 		return process;
-	*error = reply_error(MHD_HTTP_NOT_FOUND,
-			     "process %s is unknown: gpad saw it use no GPU, or has forgotten it "
-			     "since it exited%s",
-			     query->name,
-			     viewer->sees_all ? ""
-					      : ", or shows it only to its owner, on the socket");
 	return NULL;
 }
 
 static struct reply get_process(const struct query *query)
 {
 	struct reply error;
-	const struct process *process = find_process(query, &error);
+	const struct process *process = find_process(query, VISIBLE_SUMMARY, &error);
 
-	return process ? ok(process_detail_json(query->store, process)) : error;
+	return process ? ok(process_reply_json(query->store, process, &query->page.viewer)) : error;
 }
 
 static struct reply get_frames(const struct query *query)
 {
 	struct reply error;
-	const struct process *process = find_process(query, &error);
+	const struct process *process = find_process(query, VISIBLE_DETAILS, &error);
 
 	return process ? ok(frames_json(process, &query->page, query->form)) : error;
 }
@@ -109,7 +116,7 @@ static struct reply get_frames(const struct query *query)
 static struct reply get_regions(const struct query *query)
 {
 	struct reply error;
-	const struct process *process = find_process(query, &error);
+	const struct process *process = find_process(query, VISIBLE_DETAILS, &error);
 
 	return process ? ok(regions_json(process, &query->page)) : error;
 }

@@ -57,8 +57,9 @@ static void connection_free(struct api_server *server, struct connection *connec
 	connection_end_request(connection);
 	TAILQ_REMOVE(&server->context.connections, connection, link);
 	server->connection_count--;
-	peer_give_back(&server->context.peers, connection->peer, holding_of(connection->channel),
-		       1);
+	peer_give_back(&server->context.peers, connection->peer,
+		       holding_of(connection->reader.channel), 1);
+	reader_done(&connection->reader);
 	free(connection);
 }
 
@@ -195,8 +196,13 @@ static int on_connect(sd_event_source *source, int listening, uint32_t events, v
 		return 0;
 	}
 	*connection = (struct connection){
-		.context = &server->context, .fd = fd, .channel = listener->channel, .peer = peer
+		.context = &server->context,
+		.fd = fd,
+		.reader = { .channel = listener->channel, .uid = peer->uid },
+		.peer = peer,
 	};
+	if (listener->channel == CHANNEL_SOCKET)
+		connection->reader = reader_of_socket(fd);
 	connection_enter(connection, CONNECTION_READING, REQUEST_DEADLINE_S);
 	peer_take(peers, peer, holding, 1);
 	TAILQ_INSERT_TAIL(&server->context.connections, connection, link);

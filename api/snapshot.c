@@ -133,8 +133,8 @@ static json_t *add_processes(json_t *object, const struct store *store, const st
 		if (!process_is_listed(process, store->sample) &&
 		    !(with_exited && process->last_sample && process->is_watched))
 			continue;
-		if (access_may_see(viewer, process->info.uid))
-			json_array_append_new(processes, process_json(store, process, false));
+		if (access_may_see(viewer, process->info.uid, VISIBLE_SUMMARY))
+			json_array_append_new(processes, process_json(store, process, viewer));
 		else
 			hidden++;
 	}

@@ -85,6 +85,9 @@ static bool begin_next(struct connection *connection)
 	bool hitches_first = text_after(subscriber->head, "event: snapshot");
 
 	body_unref(take_ptr(subscriber->data));
+	/* /proc may have been mounted anew since the last event. */
+	connection_set_viewer(connection);
+	subscriber->hitches.viewer = connection->request.viewer;
 	if ((hitches_first && begin_hitches(connection)) || begin_snapshot(connection) ||
 	    begin_hitches(connection))
 		return true;
@@ -158,8 +161,7 @@ static bool parse_query(const struct connection *connection, struct subscriber *
 	uint64_t pid = 0;
 
 	*page = (struct page){ .cursor = connection->context->store->hitches.end,
-			       .limit = HITCHES_PER_EVENT,
-			       .viewer = request->viewer };
+			       .limit = HITCHES_PER_EVENT };
 	if (!request_takes_only(request, takes, error) ||
 	    !request_number(request, "pid", 1, INT32_MAX, &pid, error) ||
 	    !request_number(request, "cursor", 0, INT64_MAX, &page->cursor, error) ||

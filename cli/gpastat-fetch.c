@@ -82,6 +82,17 @@ json_t *gpastat_rows(const struct gpastat *self, enum table_id id, const json_t 
 	return rows;
 }
 
+bool snapshot_withholds(const json_t *snapshot)
+{
+	const json_t *process;
+	size_t i;
+
+	json_array_foreach(api_lookup(snapshot, "processes"), i, process)
+		if (json_is_true(api_lookup(process, "redacted")))
+			return true;
+	return api_number(snapshot, "hidden_process_count") > 0;
+}
+
 const char *gpastat_why_empty(const struct gpastat *self, enum table_id id, const json_t *snapshot)
 {
 	const struct selection *selection = &self->selection;
@@ -96,8 +107,7 @@ const char *gpastat_why_empty(const struct gpastat *self, enum table_id id, cons
 		return "The history has nothing of that time.";
 	if (selection->gpus || selection->pids || selection->users)
 		return "No process matches.";
-	if (api_number(snapshot, "hidden_process_count") > 0 ||
-	    json_is_true(api_lookup(snapshot, "owner_only")))
+	if (snapshot_withholds(snapshot) || json_is_true(api_lookup(snapshot, "owner_only")))
 		return "No process that you may see.";
 	if (id == TABLE_HISTORY)
 		return "No process used a GPU in that time.";

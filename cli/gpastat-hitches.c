@@ -53,8 +53,13 @@ static int report_page(struct gpastat *self, bool is_last)
 
 int report_hitches(struct gpastat *self, bool is_last)
 {
+	json_auto_t *snapshot = NULL;
 	int r;
 
+	if (self->reports == 0 && self->output != OUTPUT_JSON &&
+	    api_get(&self->endpoint, "/v1/processes?all=1", &snapshot, &self->error) == 0 &&
+	    snapshot_withholds(snapshot))
+		log_message(WITHHELD_NOTE);
 	while ((r = report_page(self, is_last)) > 0)
 		;
 	if (r == 0 && self->reports == 0 && !is_last && fflush(stdout) == 0)

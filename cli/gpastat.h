@@ -67,6 +67,12 @@ void print_source_note(struct gpastat *self, const char *name, const json_t *sou
 /* Such lines for every source, and for the processes that are hidden. */
 void print_what_is_missing(struct gpastat *self, const json_t *snapshot);
 
+/* Whether the snapshot leaves out other users' processes, or their frames and ioctls. */
+bool snapshot_withholds(const json_t *snapshot);
+#define WITHHELD_NOTE \
+	"Other users' frames, hitches and ioctls are for them, root and the daemon's " \
+	"trusted-readers."
+
 /* Those since the last call. Unless `is_last`, it leaves the ones that are not yet complete. */
 int report_hitches(struct gpastat *self, bool is_last);
 

@@ -90,6 +90,7 @@ static void find_subjects(struct recorder *recorder, const json_t *snapshot)
 		pid_t pid = (pid_t)api_integer(process, "pid");
 
 		if (!find_subject(recorder, pid) &&
+		    !json_is_true(api_lookup(process, "redacted")) &&
 		    (recorder->pid ? is_descendant(recorder, pid, strangers)
 				   : json_is_object(api_lookup(process, "frames"))))
 			add_subject(recorder, pid);
@@ -117,6 +118,11 @@ int recorder_find_subjects(struct recorder *recorder, bool even_exited, struct c
 		return r;
 	find_subjects(recorder, snapshot);
 	r = recorder->pid ? get_process(recorder, recorder->pid, &own, error) : -ENOENT;
+	if (json_is_true(api_lookup(own, "process.redacted")))
+		return client_fail(error, -EACCES,
+				   "process %d is another user's: only its owner, root and the "
+				   "daemon's trusted-readers can record it",
+				   recorder->pid);
 	if (r == 0 && (even_exited || !json_is_true(api_lookup(own, "process.exited"))))
 		add_subject(recorder, recorder->pid);
 	return r < 0 && r != -ENOENT ? r : recorder->subject_count > 0;
@@ -360,14 +366,18 @@ static int poll_subject(struct recorder *recorder, struct subject *subject, bool
 	}
 	if (r < 0)
 		return r;
+	/* It has changed its user. */
+	if (json_is_true(api_lookup(process, "redacted"))) {
+		subject->is_done = true;
+		return 0;
+	}
 	describe(recorder, "process", process, keys);
 	subject->has_exited = json_is_true(api_lookup(process, "exited"));
 	r = frames_left =
 		follow(recorder, &frame_log, subject, false, &subject->frame_cursor, error);
 	if (r >= 0)
 		r = follow(recorder, &region_log, subject, false, &subject->region_cursor, error);
-	/* An older daemon has no regions. */
-	if (r >= 0 || r == -ENOENT)
+	if (r >= 0)
 		r = follow(recorder, &stall_log, subject, false, &subject->stall_cursor, error);
 	if (r >= 0)
 		r = follow(recorder, &hitch_log, subject, !is_last, &subject->hitch_cursor, error);

@@ -9,13 +9,21 @@
 
 #define HOST_SIZE 256
 
+static bool trusted_readers_equal(const struct trusted_readers *a, const struct trusted_readers *b)
+{
+	return a->token == b->token && a->user_count == b->user_count &&
+	       a->group_count == b->group_count &&
+	       memcmp(a->users, b->users, a->user_count * sizeof(*a->users)) == 0 &&
+	       memcmp(a->groups, b->groups, a->group_count * sizeof(*a->groups)) == 0;
+}
+
 bool access_policy_equal(const struct access_policy *a, const struct access_policy *b)
 {
 	for (size_t i = 0; i < a->origin_count; i++)
 		if (!access_names_origin(b, a->origins[i]))
 			return false;
-	return a->origin_count == b->origin_count && a->owner_only == b->owner_only &&
-	       strcmp(a->token, b->token) == 0;
+	return a->origin_count == b->origin_count && a->process_data == b->process_data &&
+	       trusted_readers_equal(&a->trusted, &b->trusted) && strcmp(a->token, b->token) == 0;
 }
 
 /* Takes the port off. What is not a host and a port comes out empty. */
@@ -139,19 +147,43 @@ bool access_may_listen(const struct access_policy *policy, enum channel channel)
 	return channel != CHANNEL_NETWORK || *policy->token;
 }
 
-struct viewer access_viewer(const struct access_policy *policy, enum channel channel, uid_t peer)
+static bool is_trusted(const struct access_policy *policy, const struct reader *reader)
 {
-	/* On the port, the peer may be a proxy or a tunnel that passes on anyone's requests. */
-	uid_t uid = channel == CHANNEL_SOCKET ? peer : UID_UNKNOWN;
+	const struct trusted_readers *trusted = &policy->trusted;
 
-	if (!policy->owner_only || uid == 0)
-		return (struct viewer){ .sees_all = true, .uid = UID_UNKNOWN };
-	return (struct viewer){ .uid = uid };
+	for (size_t i = 0; i < trusted->user_count; i++)
+		if (trusted->users[i] == reader->uid)
+			return true;
+	for (size_t i = 0; i < trusted->group_count; i++)
+		if (reader_is_in_group(reader, trusted->groups[i]))
+			return true;
+	/* Where there is a token, nobody is let in on the port without it. */
+	return trusted->token && *policy->token && reader->channel != CHANNEL_SOCKET;
 }
 
-bool access_may_see(const struct viewer *viewer, uid_t owner)
+struct viewer access_viewer(const struct access_policy *policy, const struct reader *reader,
+			    struct hidepid hidepid)
 {
-	return viewer->sees_all || (owner != UID_UNKNOWN && owner == viewer->uid);
+	const struct viewer sees_all = { UID_UNKNOWN, VISIBLE_DETAILS };
+	/* On the port, root may be a proxy or a tunnel that passes on anyone's requests. */
+	bool is_on_socket = reader->channel == CHANNEL_SOCKET;
+
+	if (policy->process_data == PROCESS_DATA_EVERYONE || is_trusted(policy, reader) ||
+	    (is_on_socket && reader->uid == 0))
+		return sees_all;
+	if (policy->process_data == PROCESS_DATA_OWNER)
+		return (struct viewer){ is_on_socket ? reader->uid : UID_UNKNOWN, VISIBLE_NOTHING };
+	/* A user's own daemon knows only what that user can read, such as a replayed machine. */
+	if (reader->uid == policy->daemon_uid && reader->uid != 0)
+		return sees_all;
+	if (hidepid.is_on && !reader_is_in_group(reader, hidepid.exempt_group))
+		return (struct viewer){ reader->uid, VISIBLE_NOTHING };
+	return (struct viewer){ reader->uid, VISIBLE_SUMMARY };
+}
+
+bool access_may_see(const struct viewer *viewer, uid_t owner, enum visibility wanted)
+{
+	return viewer->others >= wanted || (owner != UID_UNKNOWN && owner == viewer->uid);
 }
 
 bool access_may_act(uid_t peer, uid_t owner)

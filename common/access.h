@@ -1,29 +1,40 @@
 /* Who may read the API, see a process, and act on one. Nothing else decides any of that. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <sys/types.h>
+#include "common/hidepid.h"
+#include "common/reader.h"
 
 #define TOKEN_LENGTH_MIN 16
 #define TOKEN_LENGTH_MAX 256
 #define ORIGINS_MAX 8
 #define ORIGIN_SIZE 128
+#define TRUSTED_READERS_MAX 32
+
+/* What a reader sees of another user's process. */
+enum process_data {
+	PROCESS_DATA_PS, /* what ps and nvidia-smi would show them */
+	PROCESS_DATA_OWNER,
+	PROCESS_DATA_EVERYONE,
+};
+
+/* Those who see all, whatever process-data says. */
+struct trusted_readers {
+	uid_t users[TRUSTED_READERS_MAX];
+	gid_t groups[TRUSTED_READERS_MAX];
+	size_t user_count, group_count;
+	bool token; /* whoever has it */
+};
 
 struct access_policy {
 	char token[TOKEN_LENGTH_MAX + 1];       /* empty: none */
 	char origins[ORIGINS_MAX][ORIGIN_SIZE]; /* as a browser sends them */
 	size_t origin_count;
-	bool owner_only; /* a process's data is for its owner and root */
+	enum process_data process_data;
+	struct trusted_readers trusted;
+	uid_t daemon_uid;
 };
 
 bool access_policy_equal(const struct access_policy *a, const struct access_policy *b);
-
-enum channel {
-	CHANNEL_SOCKET,
-	CHANNEL_LOOPBACK,
-	CHANNEL_NETWORK, /* a port that is bound to any other address */
-};
 
 /* What a request came with. A header that it lacks is NULL. */
 struct credentials {
@@ -55,12 +66,21 @@ bool access_names_origin(const struct access_policy *policy, const char *origin)
 /* Whether a listener on this channel may be opened. */
 bool access_may_listen(const struct access_policy *policy, enum channel channel);
 
-struct viewer {
-	bool sees_all;
-	uid_t uid; /* otherwise, the owner whose processes it sees; UID_UNKNOWN for none */
+/* How much of a process a reader gets. Each level includes those before it. */
+enum visibility {
+	VISIBLE_NOTHING,
+	VISIBLE_SUMMARY, /* what ps and nvidia-smi show: who it is, and its use of CPU and GPUs */
+	VISIBLE_DETAILS, /* frames, hitches, regions, ioctls, and its command line after its exit */
 };
 
-struct viewer access_viewer(const struct access_policy *policy, enum channel channel, uid_t peer);
-bool access_may_see(const struct viewer *viewer, uid_t owner);
+struct viewer {
+	uid_t uid; /* the owner whose processes it sees in detail; UID_UNKNOWN for none */
+	enum visibility others;
+};
+
+/* For a reader whom access_judge() has let in. */
+struct viewer access_viewer(const struct access_policy *policy, const struct reader *reader,
+			    struct hidepid hidepid);
+bool access_may_see(const struct viewer *viewer, uid_t owner, enum visibility wanted);
 
 bool access_may_act(uid_t peer, uid_t owner);

@@ -3,7 +3,7 @@
 
 #include <netinet/in.h>
 
-#include "common/access.h"
+#include "common/reader.h"
 
 union ip_address {
 	struct sockaddr any; /* AF_UNSPEC: none */

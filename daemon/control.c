@@ -19,23 +19,26 @@ static void list(struct control_reply *reply, const struct process *process)
 		listed[i] = entry;
 }
 
-static bool may_see(const struct shim_session *client, const struct process *process)
+static struct viewer viewer_of(const struct shim_session *client)
 {
-	struct viewer viewer = access_viewer(client->context->access, CHANNEL_SOCKET, client->uid);
+	_cleanup_(reader_done) struct reader reader = reader_of_socket(client->fd);
 
-	return process && access_may_see(&viewer, process->info.uid);
+	return access_viewer(client->context->access, &reader,
+			     hidepid_get(&client->context->store->hidepid, monotonic_ns()));
 }
 
 static enum control_status list_run(const struct shim_session *client, uint64_t run,
 				    struct control_reply *reply)
 {
+	const struct viewer viewer = viewer_of(client);
 	const struct store *store = client->context->store;
 	uint64_t ignored = run & RUN_INNER_MASK ? 0 : RUN_INNER_MASK;
 
 	for (size_t i = 0; run && i < store->process_count; i++) {
 		const struct process *process = store->processes[i];
 
-		if ((process->run & ~ignored) == run && may_see(client, process) &&
+		if ((process->run & ~ignored) == run &&
+		    access_may_see(&viewer, process->info.uid, VISIBLE_DETAILS) &&
 		    frames_lifetime(process).frames > 0)
 			list(reply, process);
 	}
@@ -67,6 +70,7 @@ static enum control_status find_shim(const struct shim_session *client,
 				     struct shim_session *const *sessions, size_t count,
 				     struct control_reply *reply, struct shim_session **ret)
 {
+	const struct viewer viewer = viewer_of(client);
 	enum control_status status = CONTROL_NO_SHIM;
 	pid_t pid = (pid_t)client->request.subject;
 
@@ -76,7 +80,8 @@ static enum control_status find_shim(const struct shim_session *client,
 			const struct process *process =
 				store_find_process(shim->context->store, shim->process);
 
-			if (!may_see(client, process) ||
+			if (!process ||
+			    !access_may_see(&viewer, process->info.uid, VISIBLE_SUMMARY) ||
 			    (pass == 0 ? shim->process.pid != pid : !descends_from(shim, pid)))
 				continue;
 			if (!may_act_on(client, shim)) {

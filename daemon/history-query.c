@@ -63,7 +63,8 @@ static bool wants_gpu(const struct history_query *query, const char *gpu)
 
 static bool wants_use(const struct history_query *query, const struct history_key *key)
 {
-	return wants_gpu(query, key->gpu) && access_may_see(&query->viewer, key->uid) &&
+	return wants_gpu(query, key->gpu) &&
+	       access_may_see(&query->viewer, key->uid, VISIBLE_SUMMARY) &&
 	       passes(&query->uids, key->uid) &&
 	       passes(&query->pids, (uint64_t)history_subject_pid(key->subject));
 }

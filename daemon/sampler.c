@@ -58,6 +58,7 @@ static int finish_sample(struct sampler *sampler)
 	struct moment now = moment_now();
 	uint64_t now_ns = now.time_ns;
 
+	sampler->host.rapl.is_read_often = interval_ns(sampler) < RAPL_GAP_NS;
 	host_probe_read(&sampler->host, in->root, now, &store->host, store->sources);
 	supply_monitor_publish(&sampler->supplies, store);
 	/* Exits are noted first, so that what is read next is final for those processes. */
@@ -177,6 +178,7 @@ int sampler_new(sd_event *event, const struct sampler_inputs *inputs, struct sam
 	if (!sampler)
 		return -ENOMEM;
 	sampler->in = *inputs;
+	inputs->store->hidepid.root = inputs->root;
 	sampler->due_ns = monotonic_ns();
 	r = client_finder_new(inputs->root, inputs->store, inputs->gpus,
 			      ioctl_monitor_probe(inputs->ioctls), &sampler->finder);

@@ -2,11 +2,15 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <grp.h>
+#include <pwd.h>
 
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/parse.h"
 #include "common/text.h"
+
+#define LIST_SEPARATORS ", \t"
 
 static bool parse_path(const char *text, char *path, size_t size)
 {
@@ -101,15 +105,14 @@ static bool tidy_origin(char *origin)
 
 static bool parse_origins(const char *text, struct settings *settings)
 {
-	static const char separators[] = ", \t";
 	struct access_policy *access = &settings->access;
 
 	memset(access->origins, 0, sizeof(access->origins));
 	access->origin_count = 0;
 	if (strcasecmp(text, "none") == 0)
 		return true;
-	while (*(text += strspn(text, separators))) {
-		size_t length = strcspn(text, separators);
+	while (*(text += strspn(text, LIST_SEPARATORS))) {
+		size_t length = strcspn(text, LIST_SEPARATORS);
 
 		if (access->origin_count == ORIGINS_MAX || length >= ORIGIN_SIZE)
 			return false;
@@ -123,8 +126,60 @@ static bool parse_origins(const char *text, struct settings *settings)
 
 static bool parse_process_data(const char *text, struct settings *settings)
 {
-	settings->access.owner_only = strcasecmp(text, "owner") == 0;
-	return settings->access.owner_only || strcasecmp(text, "everyone") == 0;
+	static const char *const words[] = {
+		[PROCESS_DATA_PS] = "ps",
+		[PROCESS_DATA_OWNER] = "owner",
+		[PROCESS_DATA_EVERYONE] = "everyone",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (strcasecmp(text, words[i]) == 0) {
+			settings->access.process_data = (enum process_data)i;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool add_trusted_reader(const char *word, struct trusted_readers *trusted)
+{
+	bool is_group = word[0] == '@';
+	const char *name = word + is_group;
+	const struct passwd *user;
+	const struct group *group;
+	uint64_t id;
+
+	if (strcasecmp(word, "token") == 0) {
+		trusted->token = true;
+		return true;
+	}
+	if (trusted->user_count + trusted->group_count == TRUSTED_READERS_MAX)
+		return false;
+	if (parse_uint(name, 0, UINT32_MAX - 1, &id) < 0) {
+		if (is_group && (group = getgrnam(name)))
+			id = group->gr_gid;
+		else if (!is_group && (user = getpwnam(name)))
+			id = user->pw_uid;
+		else
+			return false;
+	}
+	if (is_group)
+		trusted->groups[trusted->group_count++] = (gid_t)id;
+	else
+		trusted->users[trusted->user_count++] = (uid_t)id;
+	return true;
+}
+
+static bool parse_trusted_readers(const char *text, struct settings *settings)
+{
+	_cleanup_free_ char *words = strdup(strcasecmp(text, "none") == 0 ? "" : text);
+	char *rest = words;
+
+	settings->access.trusted = (struct trusted_readers){ 0 };
+	for (const char *word; (word = strsep(&rest, LIST_SEPARATORS));)
+		if (*word && !add_trusted_reader(word, &settings->access.trusted))
+			return false;
+	return words;
 }
 
 static bool parse_history_size(const char *text, struct settings *settings)
@@ -175,7 +230,8 @@ static bool parse_uprobes(const char *text, struct settings *settings)
 	return false;
 }
 
-_Static_assert(SOCKET_PATH_SIZE == 103 && ORIGINS_MAX == 8, "the table below states these limits");
+_Static_assert(SOCKET_PATH_SIZE == 103 && ORIGINS_MAX == 8 && TRUSTED_READERS_MAX == 32,
+	       "the table below states these limits");
 
 const struct setting setting_table[SETTING_COUNT] = {
 	{ "root", "a path of 1 to 4095 bytes", true, parse_root },
@@ -187,7 +243,10 @@ const struct setting setting_table[SETTING_COUNT] = {
 	{ "allow-origin",
 	  "up to 8 origins with no path or wildcard, such as https://grafana.example:3000, or none",
 	  false, parse_origins },
-	{ "process-data", "everyone or owner", false, parse_process_data },
+	{ "process-data", "ps, owner or everyone", false, parse_process_data },
+	{ "trusted-readers",
+	  "up to 32 users and @groups that this machine knows, the word token, or none", false,
+	  parse_trusted_readers },
 	{ "history-size", "a whole number of MiB from 1 to 65536", false, parse_history_size },
 	{ "history-interval", "a whole number of seconds from 1 to 3600", false,
 	  parse_history_interval },
@@ -215,6 +274,7 @@ void settings_init(struct settings *settings)
 
 	*settings = (struct settings){
 		.root = "/",
+		.access.daemon_uid = geteuid(),
 		.interval_ms = 1000,
 		.history_size_mib = 64,
 		.history_interval_s = 60,

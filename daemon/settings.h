@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "analysis/hitch-detect.h"
+#include "common/access.h"
 #include "common/address.h"
 #include "common/socket-path.h"
 
@@ -29,7 +30,7 @@ struct setting {
 	bool (*parse)(const char *text, struct settings *settings);
 };
 
-#define SETTING_COUNT 15
+#define SETTING_COUNT 16
 extern const struct setting setting_table[SETTING_COUNT];
 
 /* The index in the table, or SETTING_COUNT. */

@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "common/control-protocol.h"
 #include "common/events.h"
+#include "common/hidepid.h"
 #include "common/ring.h"
 #include "common/source.h"
 #include "common/totals.h"
@@ -144,6 +145,7 @@ struct store {
 		times_fences; /* without their probes, those figures are unknown, not 0 */
 	uint64_t losses[LOSS_METRICS];
 	struct totals totals;
+	struct hidepid_cache hidepid;
 
 	struct host_sample host;
 	struct supply_sample supplies;

@@ -168,7 +168,7 @@ def test_the_exposure_is_at_most_3(service):
     assert float(re.search(r"level for gpad.service: ([\d.]+)", report)[1]) <= 3.0
 
 
-def test_one_user_sees_anothers_ioctls_and_frames(service, spawn):
+def test_the_owner_sees_ioctls_and_frames_and_others_what_ps_shows(service, spawn):
     """The wait outlasts whatever else a busy machine adds to its frame."""
     scene = spawn(*as_user(PLAYER), "gpactl", "run", "-q", "--",
                   shutil.copy(PROGRAMS / "scene", "/usr/local/bin"), "--api", "gbm",
@@ -176,8 +176,19 @@ def test_one_user_sees_anothers_ioctls_and_frames(service, spawn):
                   MESA_SHADER_CACHE_DISABLE="true")
     service.await_process(scene.pid, lambda p: p["user"] and p["gpus"] and p["gpus"][0][
         "client_count"] and (p["frames"] or {}).get("count", 0) > 20)
-    snapshot = json.loads(check(*as_user(VIEWER), "gpastat", "--json"))
-    [process] = [p for p in snapshot["processes"] if p["pid"] == scene.pid]
+
+    def shown_to(user):
+        snapshot = json.loads(check(*as_user(user), "gpastat", "--json"))
+        return [p for p in snapshot["processes"] if p["pid"] == scene.pid]
+    [process] = shown_to(VIEWER)
+    assert (process["user"], process["ioctls"], process["stall_count"]) == (PLAYER, None, None)
+    # The service has a /proc of its own, which this does not change.
+    check("mount", "-o", "remount,hidepid=2", "/proc")
+    try:
+        wait_for(lambda: not shown_to(VIEWER), "the process to be hidden")
+        [process] = shown_to(PLAYER)
+    finally:
+        check("mount", "-o", "remount,hidepid=0", "/proc")
     assert (process["user"], process["unit"]) == (PLAYER, "job.service")
     assert process["frames"]["source"] == "shim" and process["frames"]["count"] > 20
     calls = {ioctl["name"]: ioctl for ioctl in process["ioctls"]}

@@ -1,4 +1,4 @@
-"""Who may read the API, and whose processes they see."""
+"""Who may read the API."""
 
 import http.server
 import json
@@ -9,8 +9,7 @@ import threading
 import pytest
 
 from harness import BUILD, run
-from machine import ticking
-from visitors import ALICE, BOB, Subscriber, needs_root, visit
+from visitors import Subscriber, visit
 
 PORT = ("--listen", "127.0.0.1:0")
 NAMED = "https://grafana.example:3000"
@@ -145,53 +144,3 @@ def test_a_reload_cannot_leave_the_network_without_a_token(gpad, scratch):
     (scratch / "conf").write_text("")
     assert "not reloaded" in daemon.reload()
     assert visit(daemon, tcp=True).status == 401
-
-
-def pids_in(reply):
-    return [process["pid"] for process in reply.json["processes"]]
-
-
-@needs_root
-def test_each_user_sees_only_their_own_processes_once_that_is_set(gpad, machine, scratch):
-    gpu = machine.add_gpu(files={"gpu_busy_percent": 40})
-    for pid, uid in (11, ALICE), (12, BOB):
-        machine.add_process(pid, b"secret%d" % uid, uid)
-    (scratch / "conf").write_text("")
-    with ticking(lambda seconds: [
-            machine.set_client(pid, 3, gpu, pid, {"engine-gfx": f"{seconds * 2e8:.0f} ns"})
-            for pid in (11, 12)]):
-        daemon = gpad.start("--root", machine.root, *PORT, "--config", scratch / "conf",
-                            "--state-dir", scratch / "state")
-        daemon.settled_snapshot()
-    paths = ["/v1/snapshot", "/v1/processes", "/v1/processes?all=1", "/v1/processes/12", "/metrics"]
-    assert all(f"secret{BOB}" in visit(daemon, path, uid=ALICE).text for path in paths)
-
-    (scratch / "conf").write_text("process-data = owner\n")
-    daemon.reload()
-    for where, seen in ({}, [11, 12]), ({"uid": ALICE}, [11]), ({"uid": BOB}, [12]), (
-            {"tcp": True}, []):
-        reply = visit(daemon, **where)
-        assert (pids_in(reply), reply.json["hidden_process_count"]) == (seen, 2 - len(seen))
-        assert reply.json["gpus"][0]["busy_percent"] == 40
-        assert [p["pid"] for p in Subscriber(daemon, **where).next()[1]["processes"]] == seen
-    assert not any(f"secret{BOB}" in visit(daemon, path, uid=ALICE).text for path in paths)
-    assert visit(daemon, "/v1/processes/11", uid=ALICE).status == 200
-    hidden, absent = (visit(daemon, f"/v1/processes/{pid}", uid=ALICE).text for pid in (12, 13))
-    assert hidden.replace("12", "13") == absent
-    text = daemon.gpastat("--host", f"127.0.0.1:{daemon.port}")
-    assert "No process that you may see." in text and "2 more processes are hidden" in text
-    assert "hidden" not in daemon.gpastat()
-
-
-@needs_root
-def test_frames_hitches_and_samples_are_their_owners_too(gpad, puppet):
-    daemon, program = gpad.start("--process-data", "owner"), puppet()
-    program("swap(9) + swap(before_ms=200)")
-    daemon.await_frames(program.pid, 10)
-    daemon.fresh_snapshot()
-    for path, key in ("/v1/hitches", "hitches"), (f"/v1/samples?pid={program.pid}", "samples"):
-        assert any("pid" in str(item) for item in visit(daemon, path).json[key])
-        assert not any("pid" in str(item) for item in visit(daemon, path, uid=BOB).json[key])
-    assert visit(daemon, f"/v1/processes/{program.pid}/frames", uid=BOB).status == 404
-    subscriber = Subscriber(daemon, "?cursor=0", uid=BOB)
-    assert [subscriber.next()[0] for _ in range(3)] == ["snapshot"] * 3

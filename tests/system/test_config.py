@@ -33,8 +33,9 @@ def test_the_file_sets_what_options_do_not(gpad, scratch, puppet):
     (b"\n\ntoken-file = /no/such\n", ":3: cannot use the token file /no/such: No such file"),
     (b"allow-origin = *\n", ":1: allow-origin must be up to 8 origins"),
     (b"allow-origin = https://a.example/page\n", ":1: allow-origin must be"),
-    (b"process-data = yes\n", ":1: process-data must be everyone or owner"),
-], ids=range(15))
+    (b"process-data = yes\n", ":1: process-data must be ps, owner or everyone"),
+    (b"trusted-readers = root, @no-such-group\n", ":1: trusted-readers must be up to 32 users"),
+], ids=range(16))
 def test_a_bad_file_names_line_and_cause(scratch, content, cause):
     (scratch / "conf").write_bytes(content)
     for options in ["--check-config"], ["--socket", scratch / "gpad.sock", "--config"]:

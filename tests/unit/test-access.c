@@ -102,15 +102,56 @@ static void an_address_is_loopback_in_any_spelling(void **state)
 	}
 }
 
+static const struct hidepid open_proc = { false, GID_NONE }, hidden_proc = { true, 7 };
+
+static struct viewer viewer_for(enum channel channel, uid_t uid, gid_t group, struct hidepid proc)
+{
+	return access_viewer(&settings.access,
+			     &(struct reader){ channel, uid, &group, channel == CHANNEL_SOCKET },
+			     proc);
+}
+
 static void an_unknown_owner_is_nobodys(void **state)
 {
-	struct viewer viewer;
+	struct viewer viewer = viewer_for(CHANNEL_NETWORK, UID_UNKNOWN, 0, hidden_proc);
 
-	assert_true(set("process-data", "owner"));
-	viewer = access_viewer(&settings.access, CHANNEL_LOOPBACK, 0);
-	assert_false(access_may_see(&viewer, 0) || access_may_see(&viewer, UID_UNKNOWN));
+	assert_false(access_may_see(&viewer, UID_UNKNOWN, VISIBLE_SUMMARY));
 	assert_false(access_may_act(UID_UNKNOWN, UID_UNKNOWN));
 	assert_true(access_may_act(0, UID_UNKNOWN));
+}
+
+static void each_reader_sees_what_the_settings_give_it(void **state)
+{
+	static const struct {
+		const char *process_data, *trusted;
+		enum channel channel;
+		uid_t uid;
+		gid_t group;
+		enum visibility plain, under_hidepid;
+	} cases[] = {
+		{ "ps", "none", CHANNEL_SOCKET, 0, 0, VISIBLE_DETAILS, VISIBLE_DETAILS },
+		{ "ps", "none", CHANNEL_LOOPBACK, 0, 0, VISIBLE_SUMMARY, VISIBLE_NOTHING },
+		{ "ps", "none", CHANNEL_SOCKET, 5, 5, VISIBLE_SUMMARY, VISIBLE_NOTHING },
+		{ "ps", "none", CHANNEL_SOCKET, 5, 7, VISIBLE_SUMMARY, VISIBLE_SUMMARY },
+		{ "ps", "none", CHANNEL_SOCKET, 9, 5, VISIBLE_DETAILS, VISIBLE_DETAILS },
+		{ "ps", "@6 root", CHANNEL_SOCKET, 6, 5, VISIBLE_SUMMARY, VISIBLE_NOTHING },
+		{ "ps", "@6 root", CHANNEL_SOCKET, 5, 6, VISIBLE_DETAILS, VISIBLE_DETAILS },
+		{ "ps", "@6,root", CHANNEL_LOOPBACK, 0, 0, VISIBLE_DETAILS, VISIBLE_DETAILS },
+		{ "ps", "token", CHANNEL_LOOPBACK, 5, 5, VISIBLE_SUMMARY, VISIBLE_NOTHING },
+		{ "owner", "none", CHANNEL_SOCKET, 5, 7, VISIBLE_NOTHING, VISIBLE_NOTHING },
+		{ "owner", "5", CHANNEL_LOOPBACK, 5, 5, VISIBLE_DETAILS, VISIBLE_DETAILS },
+		{ "everyone", "", CHANNEL_NETWORK, 5, 5, VISIBLE_DETAILS, VISIBLE_DETAILS },
+	};
+
+	settings.access.daemon_uid = 9;
+	for (__typeof__(*cases) *c = cases; c < cases + ARRAY_SIZE(cases); c++) {
+		assert_true(set("process-data", c->process_data) &&
+			    set("trusted-readers", c->trusted));
+		assert_int_equal(viewer_for(c->channel, c->uid, c->group, open_proc).others,
+				 c->plain);
+		assert_int_equal(viewer_for(c->channel, c->uid, c->group, hidden_proc).others,
+				 c->under_hidepid);
+	}
 }
 
 static void a_hitch_names_only_the_rivals_that_the_viewer_may_see(void **state)
@@ -156,6 +197,7 @@ int main(void)
 		cmocka_unit_test_setup(only_the_whole_token_opens_the_network, reset),
 		cmocka_unit_test_setup(an_address_is_loopback_in_any_spelling, reset),
 		cmocka_unit_test_setup(an_unknown_owner_is_nobodys, reset),
+		cmocka_unit_test_setup(each_reader_sees_what_the_settings_give_it, reset),
 		cmocka_unit_test(a_hitch_names_only_the_rivals_that_the_viewer_may_see),
 		cmocka_unit_test(health_fails_only_once_sampling_has_stopped),
 	};

@@ -58,6 +58,7 @@ export function followFrames(live, pid, window, life) {
   const update = oneAtATime(async () => {
     try {
       if (live.failure || !(await isKnown())) return;
+      if ((live.process(pid) ?? log.lastSeen)?.redacted) return;
       await settle();
       const more = await Promise.all([
         read(`v1/processes/${pid}/frames`, { rows: 1, counters: 1 }, (page) =>

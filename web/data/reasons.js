@@ -16,7 +16,12 @@ const ORIGINS = [
   ),
 ];
 
-export const NO_FRAMES = "gpad has seen it draw no frame. Start it with “gpactl run PROGRAM”.";
+/** @param {import("./http.js").Json} process */
+export function noFramesReason(process) {
+  return process.redacted
+    ? "It is another user's, so gpad does not show you its frames or its ioctls."
+    : "gpad has seen it draw no frame. Start it with “gpactl run PROGRAM”.";
+}
 
 /** Empty if that source of the daemon works. @param {Source} source @param {string} name */
 export function stateReason(source, name) {
@@ -44,8 +49,9 @@ function gpuReason(source, path, id) {
 function processReason(source, path, id) {
   const process = id ? source.process(Number(id)) : undefined;
   if (!process) return id ? "The process is not running." : "No such process uses a GPU.";
+  if (process.redacted && /\.(ioctl|stall)/.test(path)) return noFramesReason(process);
   if (!path.includes(".frames.")) return "";
-  if (!process.frames) return NO_FRAMES;
+  if (!process.frames) return noFramesReason(process);
   if (source.kind !== "live") return "";
   if (process.frames.fps === 0) return "It has drawn no frame in this interval.";
   if (source.samples.columns.has(path) || !/per_frame|gpu_time|vertices|primitives/.test(path))

@@ -5,7 +5,7 @@ import { FRAME_TIME } from "../../data/frame-log.js";
 import { followFrames } from "../../data/live-frames.js";
 import { Live } from "../../data/live.js";
 import { metricOf, valueUnder } from "../../data/metrics.js";
-import { NO_FRAMES, reasonFor } from "../../data/reasons.js";
+import { noFramesReason, reasonFor } from "../../data/reasons.js";
 import { Recording } from "../../data/recording.js";
 import { processTitle } from "../../data/source.js";
 import { emptyCard, fill, h, note, select, setChoices, setText } from "../../lib/dom.js";
@@ -116,7 +116,7 @@ function heading(context, chooseWindow, buttons) {
       state,
       (now && !now.exited) || !log.isLoaded ? "" : log.lastSeen ? "Exited" : "Not found",
     );
-    fill(said, notes([...source.notes, ...log.notes]), now && !now.frames && note(NO_FRAMES));
+    fill(said, notes([...source.notes, ...log.notes]), now && !now.frames && note(noFramesReason(now)));
     tiles.show(figures(context));
   });
   return h(
