@@ -170,6 +170,16 @@ static int listen_tcp(struct sockets *sockets, const union ip_address *address)
 	    bind_tcp(sockets, address) < 0 || listen(fd, SOMAXCONN) < 0) {
 		int r = negative_errno();
 
+		/* Any user can take the port first, which must not stop the service. */
+		if (r == -EADDRINUSE && sockets->http_was_passed) {
+			log_error("cannot listen on %s: another program has that port, so gpad "
+				  "serves "
+				  "only its socket; free the port or change 'listen', and restart",
+				  sockets->url);
+			closep(&sockets->tcp);
+			sockets->url[0] = '\0';
+			return 0;
+		}
 		log_error("cannot listen on %s: %s; give --listen another port, or none",
 			  sockets->url, strerror(-r));
 		return r;

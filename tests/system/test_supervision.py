@@ -144,6 +144,13 @@ def test_a_stored_port_gives_way_to_a_changed_setting(manager, gpad, replay):
     assert not manager.stored
 
 
+def test_whoever_takes_the_port_first_does_not_stop_the_service(manager, gpad, replay):
+    taken = manager.listen(("127.0.0.1", 0), socket.AF_INET).getsockname()[1]
+    assert "http" not in manager.start(*replay, "--listen", f"127.0.0.1:{taken}")["STATUS"]
+    assert gpad.get("/v1/snapshot")["sample"] >= 1
+    assert f"{taken}: another program has that port" in gpad.log.read_text()
+
+
 def test_a_socket_units_port_replaces_the_setting(manager, gpad, replay):
     manager.sockets.append(manager.listen(("127.0.0.1", 0), socket.AF_INET))
     manager.start(*replay, "--listen", "127.0.0.2:0")
