@@ -281,8 +281,8 @@ static json_t *run_advice_json(const struct run_tally *tally, const struct windo
 	const json_t *process = run_file_process(&tally->file, tally->pid);
 	struct advice_evidence evidence = {
 		.counters = all->counters,
-		.trials = all->trials,
-		.trial_count = all->trial_count,
+		.trials = all->trial_log.trials,
+		.trial_count = all->trial_log.count,
 	};
 
 	for (size_t i = 0; i < all->hitch_count; i++) {
@@ -300,7 +300,7 @@ static json_t *run_advice_json(const struct run_tally *tally, const struct windo
 		advice_note_throttling(&evidence, bit,
 				       mean_of(run_tally_metric(tally, "gpus[%s].throttle.%s",
 								tally->gpu, throttle_name(bit))));
-	return advice_json(&evidence);
+	return advice_json(&evidence, tally->file.notes);
 }
 
 static double duration_s(const struct run_tally *tally, double total_ms)

@@ -4,7 +4,6 @@
 
 #include "client/lookup.h"
 #include "common/clock.h"
-#include "common/overrides.h"
 #include "common/text.h"
 
 #define WORST_HITCHES 5
@@ -17,7 +16,7 @@ void window_tally_done(struct window_tally *window)
 	free(window->times_ns);
 	free(window->hitches);
 	free(window->mark_sets);
-	free(window->trials);
+	trial_log_done(&window->trial_log);
 	json_decref(window->worst);
 }
 
@@ -46,28 +45,6 @@ static int add_marks(struct window_tally *window, struct mark_tally more)
 	return 0;
 }
 
-static int add_trial(struct window_tally *window, struct trial_time trial)
-{
-	if (ARRAY_GROW(window->trials, window->trial_capacity, window->trial_count + 1) < 0)
-		return -ENOMEM;
-	window->trials[window->trial_count++] = trial;
-	return 0;
-}
-
-static int end_trial(struct window_tally *window)
-{
-	size_t start = window->trial_start, end = window->count;
-	struct trial_time trial = { window->last_marks, 0 };
-
-	if (start == end)
-		return 0;
-	window->trial_start = end;
-	start += MIN((end - start) / 2, WARM_UP_GPU);
-	for (size_t i = start; i < end; i++)
-		trial.frame_ms += ns_to_ms(window->times_ns[i]) / (double)(end - start);
-	return add_trial(window, trial);
-}
-
 int window_tally_add_frame(struct window_tally *window, const struct run_frame *frame,
 			   const double *counters)
 {
@@ -78,7 +55,7 @@ int window_tally_add_frame(struct window_tally *window, const struct run_frame *
 	if (frame->time_ns == RUN_TIME_UNKNOWN)
 		return 0;
 	if (ARRAY_GROW(window->times_ns, window->capacity, window->count + 1) < 0 ||
-	    (!is_steady && end_trial(window) < 0))
+	    trial_log_add(&window->trial_log, frame->marks, ns_to_ms(frame->time_ns), counters) < 0)
 		return -ENOMEM;
 	if (window->count == 0)
 		window->start_ns = start_ns;
@@ -182,7 +159,7 @@ static int move_times(struct window_tally *sum, struct window_tally *more)
 
 int window_tally_merge(struct window_tally *sum, struct window_tally *more)
 {
-	int r = end_trial(more);
+	int r = trial_log_merge(&sum->trial_log, &more->trial_log);
 	json_t *hitch;
 	size_t i;
 
@@ -194,8 +171,6 @@ int window_tally_merge(struct window_tally *sum, struct window_tally *more)
 		r = add_hitches(sum, more->hitches[i]);
 	for (i = 0; r >= 0 && i < more->mark_set_count; i++)
 		r = add_marks(sum, more->mark_sets[i]);
-	for (i = 0; r >= 0 && i < more->trial_count; i++)
-		r = add_trial(sum, more->trials[i]);
 	json_array_foreach(more->worst, i, hitch)
 		add_worst(sum, hitch);
 	return r;

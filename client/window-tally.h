@@ -34,9 +34,7 @@ struct window_tally {
 	struct mark_tally *mark_sets;
 	size_t mark_set_count, mark_set_capacity;
 	unsigned int last_marks;
-	size_t trial_start;        /* the place in times_ns at which those came on */
-	struct trial_time *trials; /* those that have ended */
-	size_t trial_count, trial_capacity;
+	struct trial_log trial_log;
 	bool is_chosen;
 };
 
