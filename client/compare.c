@@ -6,6 +6,8 @@
 #define COMPARISON_SCHEMA 1
 /* So that a change of exactly the limit passes, however it was rounded. */
 #define TOLERANCE 1e-9
+/* So much of a run must have had the same overrides, or none. */
+#define UNIFORM_SHARE 0.99
 
 const struct compared_figure compared_figures[] = {
 	{ "frames.sample_count", "Frames", UNIT_COUNT, NO_THRESHOLD },
@@ -47,6 +49,25 @@ static void add_causes(json_t *causes, const json_t *report, const char *side)
 	}
 }
 
+/* True if the overrides changed during the run, as in a diagnosis, and so bend its figures. */
+static bool is_mixed(const json_t *report)
+{
+	double plain = 1;
+	const json_t *set;
+	size_t i;
+
+	json_array_foreach(api_lookup(report, "overrides"), i, set) {
+		double frames =
+			api_number(set, "frame_count") / api_number(report, "frames.sample_count");
+		double time = api_number(set, "duration_s") / api_number(report, "duration_s");
+
+		if (frames >= UNIFORM_SHARE)
+			return false;
+		plain -= fmax(frames, time);
+	}
+	return plain < UNIFORM_SHARE;
+}
+
 int compare_reports(json_t *a, json_t *b, const double limits[static THRESHOLDS], json_t **ret,
 		    struct client_error *error)
 {
@@ -66,6 +87,12 @@ int compare_reports(json_t *a, json_t *b, const double limits[static THRESHOLDS]
 					   figure->threshold == THRESHOLD_HITCH_RISE
 						   ? "only a sample of its frames"
 						   : "no frames");
+		if (!isnan(limit) && (is_mixed(a) || is_mixed(b)))
+			return client_fail(error, -ENODATA,
+					   "cannot compare %s: a part of %s ran under overrides, a "
+					   "capture or a breakpoint. Record it again without them, or "
+					   "set the limits to 'off'",
+					   figure->key, api_text(is_mixed(a) ? a : b, "file", ""));
 		regressed |= is_worse;
 		/* clang-format off */
 		json_array_append_new(figures, json_pack("{ss so so so so sb}",
