@@ -2,48 +2,29 @@
 
 #include <math.h>
 #include <stdarg.h>
-#include <stdbool.h>
+#include <string.h>
 
 #include "common/macros.h"
 #include "common/overrides.h"
 
-#define FRAMES_MIN 3
-#define HABIT_PERCENT 25
-#define EVERY_FRAME_PERCENT 90
-#define MANY_DRAWS 100
-#define SMALL_DRAW_VERTICES 100
-#define REDUNDANT_MIN 20
-#define REDUNDANT_PERCENT 25
-#define MANY_CHANGES 200
-#define CHANGES_PER_DRAW 25
-#define MANY_PRIMITIVES 10000
-#define POOR_REUSE 2.5 /* runs of the vertex shader for a triangle, where 3 is no reuse */
-#define MANY_PLAIN_VERTICES 100000
-#define MANY_VERTEX_RUNS 50000
 #define THROTTLED_PERCENT 10
-#define COSTS_NOTHING 1.2
+/* Frame times under an override, as shares of the baseline's. */
+#define COSTS_NOTHING 1.25
 #define FRAGMENTS_MATTER 0.7
+/* Dropping the depth test adds fragments, so a frame this much quicker is of another scene. */
+#define IMPLAUSIBLY_QUICK 0.6
 #define OVERDRAW 2
 #define LAYERED_DRAWS 4
 
-#define VERTEX_RUNS (PER_FRAME_PIPELINE + PIPELINE_VERTEX_SHADERS)
-#define FRAGMENT_RUNS (PER_FRAME_PIPELINE + PIPELINE_FRAGMENT_SHADERS)
-
-static double mean(const struct advice_evidence *evidence, size_t metric)
+static struct habit_finding find(const struct advice_evidence *evidence, enum habit habit)
 {
-	return counter_tally_mean(&evidence->counters, metric);
+	return habit_find(evidence->counters.habits, habit);
 }
 
-/* A few frames of loading are no habit, however short the run. */
-static double percent_of_frames(double some, double all)
+/* A figure of the frames that show the habit, spread over all frames. */
+static double per_frame(struct habit_finding habit, size_t figure)
 {
-	return some >= FRAMES_MIN ? 100 * some / all : 0;
-}
-
-static double percent_with(const struct advice_evidence *evidence, size_t metric)
-{
-	return percent_of_frames(evidence->counters.of[metric].above_zero,
-				 evidence->counters.of[metric].known);
+	return habit.figures[figure] * habit.percent / 100;
 }
 
 static _printf_(2, 3) bool say(struct advice *advice, const char *format, ...)
@@ -56,39 +37,49 @@ static _printf_(2, 3) bool say(struct advice *advice, const char *format, ...)
 	return true;
 }
 
+/* For a finding whose figures are only of the frames that show the habit. */
+static bool say_how_often(struct advice *advice, struct habit_finding habit)
+{
+	size_t length = strlen(advice->finding);
+
+	if (round(habit.percent) < 100)
+		snprintf(advice->finding + length, sizeof(advice->finding) - length,
+			 " That is so in %.0f%% of the frames.", habit.percent);
+	return true;
+}
+
 static bool buffers_in_loop(const struct advice_evidence *evidence, struct advice *ret)
 {
-	double percent = percent_with(evidence, COUNT_BUFFER_CREATIONS);
-	double count = mean(evidence, COUNT_BUFFER_CREATIONS);
+	struct habit_finding habit = find(evidence, HABIT_NEW_BUFFERS);
+	double count = per_frame(habit, 0);
 
 	*ret = (struct advice){
 		"buffers-in-loop",
 		"Create buffers once, and refill them with glBufferSubData or through a mapping.",
-		.figures = { { "frames_percent", percent }, { "buffer_creations", count } },
+		.figures = { { "frames_percent", habit.percent }, { "buffer_creations", count } },
 	};
-	return percent >= HABIT_PERCENT &&
-	       say(ret, "Buffers are created in %.0f%% of the frames, %.1f a frame.", percent,
+	return habit.is_habit &&
+	       say(ret, "Buffers are created in %.0f%% of the frames, %.1f a frame.", habit.percent,
 		   count);
 }
 
 static bool shaders_in_loop(const struct advice_evidence *evidence, struct advice *ret)
 {
-	double percent = percent_of_frames(evidence->counters.frames_with_shaders,
-					   evidence->counters.frames);
-	double compiles = mean(evidence, COUNT_COMPILES), links = mean(evidence, COUNT_LINKS);
+	struct habit_finding habit = find(evidence, HABIT_NEW_SHADERS);
+	double compiles = per_frame(habit, 0), links = per_frame(habit, 1);
 
 	*ret = (struct advice){
 		"shaders-in-loop",
 		"Compile and link while loading, and keep the programs.",
-		.figures = { { "frames_percent", percent },
+		.figures = { { "frames_percent", habit.percent },
 			     { "shader_compiles", compiles },
 			     { "program_links", links } },
 	};
-	return percent >= HABIT_PERCENT &&
+	return habit.is_habit &&
 	       say(ret,
 		   "Shaders are built in %.0f%% of the frames: %.1f compiles and %.1f links a "
 		   "frame.",
-		   percent, compiles, links);
+		   habit.percent, compiles, links);
 }
 
 static bool first_draws(const struct advice_evidence *evidence, struct advice *ret)
@@ -104,46 +95,50 @@ static bool first_draws(const struct advice_evidence *evidence, struct advice *r
 	return evidence->first_draw_hitches > 0 &&
 	       say(ret,
 		   "The driver finishes compiling a shader at the first draw with its program. "
-		   "That "
-		   "caused %.0f of the %.0f shader_compile hitches.",
+		   "That caused %.0f of the %.0f shader_compile hitches.",
 		   evidence->first_draw_hitches, evidence->shader_hitches);
 }
 
 static bool error_checks(const struct advice_evidence *evidence, struct advice *ret)
 {
-	double percent = percent_with(evidence, COUNT_ERROR_GETS);
-	double count = mean(evidence, COUNT_ERROR_GETS);
+	struct habit_finding habit = find(evidence, HABIT_ERROR_CHECKS);
+	double count = per_frame(habit, 0);
 
 	*ret = (struct advice){
 		"get-error",
 		"Each call makes a threaded driver catch up. Use a KHR_debug callback, or check "
 		"only in debug builds.",
-		.figures = { { "frames_percent", percent }, { "error_gets", count } },
+		.figures = { { "frames_percent", habit.percent }, { "error_gets", count } },
 	};
-	return percent >= EVERY_FRAME_PERCENT &&
+	return habit.is_habit &&
 	       say(ret, "glGetError is called in %.0f%% of the frames, %.1f times a frame.",
-		   percent, count);
+		   habit.percent, count);
 }
 
 static bool small_draws(const struct advice_evidence *evidence, struct advice *ret)
 {
-	double draws = mean(evidence, COUNT_DRAWS) - mean(evidence, COUNT_UNSIZED_DRAWS);
-	double size = draws > 0 ? mean(evidence, COUNT_VERTICES) / draws : NAN;
+	struct habit_finding habit = find(evidence, HABIT_SMALL_DRAWS);
+	double draws = habit.figures[0], size = habit.figures[1] / draws;
 
 	*ret = (struct advice){
 		"small-draws",
 		"Merge the draws that share their state, or use instancing or glMultiDraw.",
 		.figures = { { "draw_calls", draws }, { "vertices_per_draw", size } },
 	};
-	return draws >= MANY_DRAWS && size < SMALL_DRAW_VERTICES &&
+	return habit.is_habit &&
 	       say(ret, "There are many small draws: %.0f a frame, of %.1f vertices each.", draws,
-		   size);
+		   size) &&
+	       say_how_often(ret, habit);
 }
 
 static bool redundant_state(const struct advice_evidence *evidence, struct advice *ret)
 {
-	double redundant = mean(evidence, PER_FRAME_REDUNDANT);
-	double changes = mean(evidence, COUNT_STATE_CHANGES), draws = mean(evidence, COUNT_DRAWS);
+	struct habit_finding counted = find(evidence, HABIT_REDUNDANCY);
+	struct habit_finding likely = find(evidence, HABIT_MANY_CHANGES);
+	double redundant = counted.is_measured ? counted.figures[0] : NAN;
+	double changes = counted.is_measured ? counted.figures[1] : likely.figures[0];
+	double draws =
+		counted.is_measured ? find(evidence, HABIT_DRAWS).figures[0] : likely.figures[1];
 
 	*ret = (struct advice){
 		"redundant-state",
@@ -152,23 +147,27 @@ static bool redundant_state(const struct advice_evidence *evidence, struct advic
 			     { "state_changes", changes },
 			     { "draw_calls", draws } },
 	};
-	if (isnan(redundant))
-		return changes >= MANY_CHANGES && changes >= CHANGES_PER_DRAW * draws &&
+	if (!counted.is_measured)
+		return likely.is_habit &&
 		       say(ret,
 			   "%.0f state changes a frame serve %.0f draws, so many are likely "
 			   "redundant. 'gpactl diagnose' counts those.",
-			   changes, draws);
-	return redundant >= REDUNDANT_MIN && 100 * redundant >= REDUNDANT_PERCENT * changes &&
+			   changes, draws) &&
+		       say_how_often(ret, likely);
+	return counted.is_habit &&
 	       say(ret, "%.0f of a frame's %.0f state changes are redundant: they set what is set.",
-		   redundant, changes);
+		   redundant, changes) &&
+	       say_how_often(ret, counted);
 }
 
 static bool vertex_reuse(const struct advice_evidence *evidence, struct advice *ret)
 {
-	double primitives = mean(evidence, PER_FRAME_PIPELINE + PIPELINE_PRIMITIVES);
-	double each = primitives > 0 ? mean(evidence, VERTEX_RUNS) / primitives : NAN;
-	double vertices = mean(evidence, COUNT_VERTICES);
-	double indexed = mean(evidence, COUNT_INDEXED_VERTICES);
+	struct habit_finding counted = find(evidence, HABIT_POOR_REUSE);
+	struct habit_finding plain = find(evidence, HABIT_PLAIN_VERTICES);
+	double primitives = counted.is_measured ? counted.figures[0] : NAN;
+	double each = counted.figures[1] / primitives;
+	struct habit_finding drawn = counted.is_measured ? find(evidence, HABIT_VERTICES) : plain;
+	double vertices = drawn.figures[0], indexed = drawn.figures[1];
 
 	*ret = (struct advice){
 		"vertex-reuse",
@@ -179,22 +178,25 @@ static bool vertex_reuse(const struct advice_evidence *evidence, struct advice *
 			     { "vertices", vertices },
 			     { "indexed_vertices", indexed } },
 	};
-	if (isnan(primitives))
-		return vertices - indexed >= MANY_PLAIN_VERTICES && indexed < vertices / 10 &&
+	if (!counted.is_measured)
+		return plain.is_habit &&
 		       say(ret,
 			   "%.0f vertices a frame are drawn without indices, so unless they are "
 			   "strips or points, vertex reuse is poor.",
-			   vertices - indexed);
-	return primitives >= MANY_PRIMITIVES && each >= POOR_REUSE &&
+			   vertices - indexed) &&
+		       say_how_often(ret, plain);
+	return counted.is_habit &&
 	       say(ret,
 		   "Vertex reuse is poor: the vertex shader runs %.1f times for each of %.0f "
 		   "primitives a frame.",
-		   each, primitives);
+		   each, primitives) &&
+	       say_how_often(ret, counted);
 }
 
 static bool vertex_load(const struct advice_evidence *evidence, struct advice *ret)
 {
-	double vertices = mean(evidence, VERTEX_RUNS), fragments = mean(evidence, FRAGMENT_RUNS);
+	struct habit_finding habit = find(evidence, HABIT_VERTEX_LOAD);
+	double vertices = habit.figures[0], fragments = habit.figures[1];
 
 	*ret = (struct advice){
 		"vertex-load",
@@ -203,25 +205,26 @@ static bool vertex_load(const struct advice_evidence *evidence, struct advice *r
 		.figures = { { "vertex_shader_invocations", vertices },
 			     { "fragment_shader_invocations", fragments } },
 	};
-	return vertices >= MANY_VERTEX_RUNS && vertices > fragments &&
+	return habit.is_habit &&
 	       say(ret, "More vertices than fragments are shaded: %.0f against %.0f a frame.",
-		   vertices, fragments);
+		   vertices, fragments) &&
+	       say_how_often(ret, habit);
 }
 
 static bool read_backs(const struct advice_evidence *evidence, struct advice *ret)
 {
-	double percent = percent_with(evidence, PER_FRAME_READ_BACKS);
-	double count = mean(evidence, PER_FRAME_READ_BACKS);
+	struct habit_finding habit = find(evidence, HABIT_READ_BACKS);
+	double count = per_frame(habit, 0);
 
 	*ret = (struct advice){
 		"read-backs",
 		"Each waits until the GPU has finished. Read into a pixel buffer, and map that a "
 		"frame or two later.",
-		.figures = { { "frames_percent", percent }, { "read_backs", count } },
+		.figures = { { "frames_percent", habit.percent }, { "read_backs", count } },
 	};
-	return percent >= HABIT_PERCENT &&
+	return habit.is_habit &&
 	       say(ret, "There are synchronous read-backs in %.0f%% of the frames, %.1f a frame.",
-		   percent, count);
+		   habit.percent, count);
 }
 
 static bool throttling(const struct advice_evidence *evidence, struct advice *ret)
@@ -237,33 +240,80 @@ static bool throttling(const struct advice_evidence *evidence, struct advice *re
 		   evidence->throttle_reason, evidence->throttled_percent);
 }
 
+struct depth_trials {
+	struct trial_comparison scissor, no_depth;
+	double overdraw;
+	bool may_be_poor, is_poor;
+};
+
 /* The test also saves nothing where nothing is hidden, or where fragments are cheap. */
+static struct depth_trials weigh_depth(const struct advice_evidence *evidence)
+{
+	double pixels = counter_tally_mean(&evidence->counters, PER_FRAME_DEPTH_TESTED);
+	struct depth_trials depth = {
+		trials_compare(evidence->trials, evidence->trial_count, BIT(OVERRIDE_SCISSOR)),
+		trials_compare(evidence->trials, evidence->trial_count, BIT(OVERRIDE_NO_DEPTH)),
+		.overdraw = pixels > 0 ? find(evidence, HABIT_FRAGMENTS).figures[0] / pixels : NAN,
+	};
+	bool has_layers = isnan(depth.overdraw)
+				  ? find(evidence, HABIT_DRAWS).figures[0] >= LAYERED_DRAWS
+				  : depth.overdraw >= OVERDRAW;
+
+	depth.may_be_poor = pixels > 0 && has_layers && depth.scissor.trials > 0 &&
+			    depth.no_depth.trials > 0 &&
+			    !estimate_is_above(depth.scissor.ratio, FRAGMENTS_MATTER) &&
+			    !estimate_is_above(depth.no_depth.ratio, COSTS_NOTHING);
+	depth.is_poor = depth.may_be_poor &&
+			estimate_is_below(depth.scissor.ratio, FRAGMENTS_MATTER) &&
+			estimate_is_below(depth.no_depth.ratio, COSTS_NOTHING) &&
+			estimate_is_above(depth.no_depth.ratio, IMPLAUSIBLY_QUICK);
+	return depth;
+}
+
 static bool depth_order(const struct advice_evidence *evidence, struct advice *ret)
 {
-	double pixels = mean(evidence, PER_FRAME_DEPTH_TESTED);
-	double overdraw = pixels > 0 ? mean(evidence, FRAGMENT_RUNS) / pixels : NAN;
-	bool has_layers = isnan(overdraw) ? mean(evidence, COUNT_DRAWS) >= LAYERED_DRAWS
-					  : overdraw >= OVERDRAW;
-	struct trial_comparison scissor =
-		trials_compare(evidence->trials, evidence->trial_count, BIT(OVERRIDE_SCISSOR));
-	struct trial_comparison no_depth =
-		trials_compare(evidence->trials, evidence->trial_count, BIT(OVERRIDE_NO_DEPTH));
-	double frame_ms = no_depth.baseline_ms;
+	struct depth_trials depth = weigh_depth(evidence);
+	struct estimate without = depth.no_depth.ratio, scissor = depth.scissor.ratio;
+	double frame_ms = depth.no_depth.baseline_ms;
 
 	*ret = (struct advice){
 		"depth-order",
 		"Draw what is opaque from front to back, or lay down its depth first.",
 		.figures = { { "frame_time_ms", frame_ms },
-			     { "no_depth_test_frame_time_ms", no_depth.ratio * frame_ms },
-			     { "scissor_frame_time_ms", scissor.ratio * frame_ms },
-			     { "fragments_per_pixel", overdraw } },
+			     { "no_depth_test_frame_time_ms", without.value * frame_ms },
+			     { "no_depth_test_uncertainty_ms", without.margin * frame_ms },
+			     { "scissor_frame_time_ms", scissor.value * frame_ms },
+			     { "fragments_per_pixel", depth.overdraw } },
 	};
-	return pixels > 0 && has_layers && scissor.ratio <= FRAGMENTS_MATTER &&
-	       no_depth.ratio <= COSTS_NOTHING &&
+	return depth.is_poor &&
 	       say(ret,
-		   "The depth test saves next to nothing (%.2f ms with it, %.2f ms without), "
-		   "though fragments take %.0f%% of the frame: front-to-back order is poor.",
-		   frame_ms, no_depth.ratio * frame_ms, 100 * (1 - scissor.ratio));
+		   "The depth test saves next to nothing (%.2f ms with it, %.2f +- %.2f ms "
+		   "without), though fragments take %.0f%% +- %.0f of the frame: front-to-back "
+		   "order is poor.",
+		   frame_ms, without.value * frame_ms, without.margin * frame_ms,
+		   100 * (1 - scissor.value), 100 * scissor.margin);
+}
+
+bool advice_is_in_doubt(const struct advice_evidence *evidence, char ret[static ADVICE_DOUBT_SIZE])
+{
+	struct depth_trials depth = weigh_depth(evidence);
+	struct estimate without = depth.no_depth.ratio, scissor = depth.scissor.ratio;
+
+	if (!depth.may_be_poor || depth.is_poor)
+		return false;
+	if (isnan(without.margin + scissor.margin) || estimate_is_below(without, IMPLAUSIBLY_QUICK))
+		snprintf(ret, ADVICE_DOUBT_SIZE,
+			 "cannot tell whether front-to-back order is poor: the overrides have too "
+			 "few frames of the same scene beside them. 'gpactl diagnose' on a steady "
+			 "scene would tell");
+	else
+		snprintf(ret, ADVICE_DOUBT_SIZE,
+			 "cannot tell whether front-to-back order is poor: a frame changes by "
+			 "%+.0f%% +- %.0f without the depth test, and by %+.0f%% +- %.0f under a "
+			 "scissor. A longer 'gpactl diagnose' on a steady scene may tell",
+			 100 * (without.value - 1), 100 * without.margin, 100 * (scissor.value - 1),
+			 100 * scissor.margin);
+	return true;
 }
 
 size_t advice_give(const struct advice_evidence *evidence, struct advice ret[static ADVICE_MAX])
@@ -276,7 +326,6 @@ size_t advice_give(const struct advice_evidence *evidence, struct advice ret[sta
 	size_t count = 0;
 
 	for (size_t i = 0; i < ADVICE_MAX; i++)
-		if (rules[i] == throttling || evidence->counters.frames >= FRAMES_MIN)
-			count += rules[i](evidence, &ret[count]);
+		count += rules[i](evidence, &ret[count]);
 	return count;
 }

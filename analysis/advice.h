@@ -7,7 +7,8 @@
 #include "analysis/trials.h"
 
 #define ADVICE_MAX 11
-#define ADVICE_FIGURES_MAX 4
+#define ADVICE_FIGURES_MAX 5
+#define ADVICE_DOUBT_SIZE 320
 
 /* Any figure may be NAN. */
 struct advice_evidence {
@@ -22,7 +23,7 @@ struct advice_evidence {
 
 struct advice {
 	const char *id, *remedy;
-	char finding[200];
+	char finding[240];
 	struct advice_figure {
 		const char *key; /* NULL after the last */
 		double value;
@@ -31,3 +32,6 @@ struct advice {
 
 /* Returns how many pieces there are. docs/experiments.md has the thresholds. */
 size_t advice_give(const struct advice_evidence *evidence, struct advice ret[static ADVICE_MAX]);
+
+/* True if the trials neither bear out a piece nor rule it out. `ret` then has a note on that. */
+bool advice_is_in_doubt(const struct advice_evidence *evidence, char ret[static ADVICE_DOUBT_SIZE]);

@@ -9,22 +9,17 @@ void counter_tally_add(struct counter_tally *tally, const double values[static P
 			continue;
 		tally->of[i].sum += values[i];
 		tally->of[i].known++;
-		tally->of[i].above_zero += values[i] > 0;
 	}
-	if (marks || isnan(values[COUNT_CALLS]))
-		return;
-	tally->frames++;
-	tally->frames_with_shaders += values[COUNT_COMPILES] > 0 || values[COUNT_LINKS] > 0;
+	if (!marks)
+		habits_add(tally->habits, values);
 }
 
 void counter_tally_merge(struct counter_tally *sum, const struct counter_tally *more)
 {
-	sum->frames += more->frames;
-	sum->frames_with_shaders += more->frames_with_shaders;
+	habits_merge(sum->habits, more->habits);
 	for (size_t i = 0; i < PER_FRAME_METRICS; i++) {
 		sum->of[i].sum += more->of[i].sum;
 		sum->of[i].known += more->of[i].known;
-		sum->of[i].above_zero += more->of[i].above_zero;
 	}
 }
 

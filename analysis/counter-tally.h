@@ -1,14 +1,15 @@
 /* Adds up the per-frame counters of any number of frames. */
 #pragma once
 
+#include "analysis/habits.h"
 #include "common/metrics.h"
 
 /* Starts zeroed. */
 struct counter_tally {
-	double frames, frames_with_shaders;
 	struct {
-		double sum, known, above_zero; /* the last two count frames */
+		double sum, known; /* the second counts frames */
 	} of[PER_FRAME_METRICS];
+	struct habit_tally habits[HABITS];
 };
 
 /* `marks` are the frame's bits of enum override. A window's first frame should be left out. */

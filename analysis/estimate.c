@@ -42,20 +42,10 @@ struct estimate estimate_of(const double *values, size_t count)
 	};
 }
 
-static double quantile_of(double *values, size_t count, size_t parts)
+double median_of(double *values, size_t count)
 {
 	if (count == 0)
 		return NAN;
 	qsort(values, count, sizeof(*values), upwards);
-	return values[(count - 1) / parts];
-}
-
-double median_of(double *values, size_t count)
-{
-	return quantile_of(values, count, 2);
-}
-
-double lower_quartile_of(double *values, size_t count)
-{
-	return quantile_of(values, count, 4);
+	return values[(count - 1) / 2];
 }

@@ -1,6 +1,7 @@
 /* Sums up repeated measurements. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define ROUNDS_MAX 64
@@ -16,6 +17,16 @@ struct estimate {
  */
 struct estimate estimate_of(const double *values, size_t count);
 
+/* Whether its whole interval is. Both are false if it is unknown. */
+static inline bool estimate_is_above(struct estimate estimate, double limit)
+{
+	return estimate.value - estimate.margin > limit;
+}
+
+static inline bool estimate_is_below(struct estimate estimate, double limit)
+{
+	return estimate.value + estimate.margin < limit;
+}
+
 /* Sorts them. Of two in the middle it is the lower, since a disturbance only adds. NAN for none. */
 double median_of(double *values, size_t count);
-double lower_quartile_of(double *values, size_t count);

@@ -1,3 +1,4 @@
+/* A verdict claims only what holds over the whole confidence interval of the figure behind it. */
 #include "analysis/verdict.h"
 
 #include <math.h>
@@ -14,33 +15,118 @@
 /* For a primitive. A renderer may shade, and count, a whole block of 4x4 for the smallest. */
 #define TINY_FRAGMENTS 16
 #define BUSY_SHARE 0.6
+#define MOSTLY_BUSY_SHARE 0.75
 #define ALWAYS_BUSY_SHARE 0.9
 /* No limiter holds a program to over 500 frames a second, but a window system can. */
 #define CAP_MIN_MS 2
-/* Shares of the delay. A time that grows by less has absorbed it, or may have. */
-#define ABSORBED_SHARE 0.5
-#define MAYBE_ABSORBED_SHARE 0.75
+/* Shares of the delay by which a time grows. A wait that gives way makes it 0, and work 1. */
+#define GROWTH_LITTLE 0.25
+#define GROWTH_HALF 0.5
+#define GROWTH_MOST 0.75
+#define GROWTH_OVERRUN 1.5
+
+#define PARTS 3
+#define WHAT_HELPS "A longer --duration, a steadier scene or an idle machine may tell."
+
+/* A figure of each round. Figures are combined round by round, so that a drift cancels out. */
+struct series {
+	size_t count;
+	double of[ROUNDS_MAX];
+};
+
+static struct series series_of(const struct rounds *rounds, const double *values)
+{
+	struct series series = { .count = rounds->count };
+
+	memcpy(series.of, values, rounds->count * sizeof(*values));
+	return series;
+}
+
+static struct series add_scaled(struct series sum, double factor, struct series more)
+{
+	for (size_t i = 0; i < sum.count; i++)
+		sum.of[i] += factor * more.of[i];
+	return sum;
+}
+
+static struct series minus(struct series a, struct series b)
+{
+	return add_scaled(a, -1, b);
+}
+
+static struct estimate summary(struct series series)
+{
+	return estimate_of(series.of, series.count);
+}
+
+static struct series frame_times(const struct rounds *rounds, enum experiment experiment)
+{
+	return series_of(rounds, rounds->frame_ms[experiment]);
+}
+
+static struct series swap_times(const struct rounds *rounds, enum experiment experiment)
+{
+	return series_of(rounds, rounds->swap_ms[experiment]);
+}
+
+/* In percent of the baseline. */
+static struct series left_by(const struct rounds *rounds, enum experiment experiment)
+{
+	struct series left = frame_times(rounds, experiment);
+
+	for (size_t i = 0; i < left.count; i++)
+		left.of[i] *= 100 / rounds->frame_ms[EXPERIMENT_BASELINE][i];
+	return left;
+}
+
+static struct series saving(const struct rounds *rounds, enum experiment from, enum experiment to)
+{
+	return minus(left_by(rounds, from), left_by(rounds, to));
+}
+
+static struct series saved_by(const struct rounds *rounds, enum experiment experiment)
+{
+	return saving(rounds, EXPERIMENT_BASELINE, experiment);
+}
 
 struct estimate rounds_frame_ms(const struct rounds *rounds, enum experiment experiment)
 {
-	return estimate_of(rounds->frame_ms[experiment], rounds->count);
+	return summary(frame_times(rounds, experiment));
 }
 
-/* Round by round, so that a slow drift of the scene or of the machine cancels out. */
 struct estimate rounds_saving(const struct rounds *rounds, enum experiment from, enum experiment to)
 {
-	double savings[ROUNDS_MAX];
+	return summary(saving(rounds, from, to));
+}
 
-	for (size_t i = 0; i < rounds->count; i++)
-		savings[i] = 100 * (rounds->frame_ms[from][i] - rounds->frame_ms[to][i]) /
-			     rounds->frame_ms[EXPERIMENT_BASELINE][i];
-	return estimate_of(savings, rounds->count);
+struct figure {
+	char text[32];
+};
+
+static struct figure percent(struct series series)
+{
+	struct estimate estimate = summary(series);
+	struct figure figure;
+
+	/* Adding 0 turns -0 into 0. */
+	snprintf(figure.text, sizeof(figure.text), "%.0f%% +- %.0f", round(estimate.value) + 0.0,
+		 estimate.margin);
+	return figure;
+}
+
+static struct figure no_draw_time(const struct rounds *rounds)
+{
+	struct estimate ms = rounds_frame_ms(rounds, EXPERIMENT_NO_DRAW);
+	struct figure figure;
+
+	snprintf(figure.text, sizeof(figure.text), "%.2f +- %.2f ms", ms.value, ms.margin);
+	return figure;
 }
 
 static _printf_(3, 4) struct verdict
 	conclude(const char *bound, const char *dominant, const char *format, ...)
 {
-	struct verdict verdict = { bound, dominant, "", strcmp(bound, "unclear") == 0 };
+	struct verdict verdict = { bound, dominant, "", false };
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -49,169 +135,285 @@ static _printf_(3, 4) struct verdict
 	return verdict;
 }
 
-static bool absorbs_delay(const struct rounds *rounds, enum experiment without,
-			  enum experiment with)
+/* For a verdict that says what the rounds so far cannot tell. */
+static struct verdict in_doubt(struct verdict verdict)
 {
-	return rounds_frame_ms(rounds, with).value - rounds_frame_ms(rounds, without).value <
-	       ABSORBED_SHARE * rounds->delay_ms;
-}
-
-static double outside_swap_ms(const struct rounds *rounds, enum experiment experiment, size_t round)
-{
-	return rounds->frame_ms[experiment][round] - rounds->swap_ms[experiment][round];
-}
-
-/* With no draws, what the delay adds to the time between two swaps, as a share of the delay. */
-static struct estimate growth_outside_swap(const struct rounds *rounds)
-{
-	double shares[ROUNDS_MAX];
-
-	for (size_t i = 0; i < rounds->count; i++)
-		shares[i] = (outside_swap_ms(rounds, EXPERIMENT_NO_DRAW_DELAY, i) -
-			     outside_swap_ms(rounds, EXPERIMENT_NO_DRAW, i)) /
-			    rounds->delay_ms;
-	return estimate_of(shares, rounds->count);
-}
-
-static double shortest_swap_ms(const struct rounds *rounds, enum experiment experiment)
-{
-	double shortest = NAN;
-
-	for (size_t i = 0; i < rounds->count; i++)
-		shortest = fmin(shortest, rounds->swap_ms[experiment][i]);
-	return shortest;
-}
-
-enum slack {
-	SLACK_NONE,
-	SLACK_IN_SWAP,
-	SLACK_OUTSIDE_SWAP,
-};
-
-/*
- * With no draws, which wait gives way to the delay. Equal frame times alone do not show that one
- * does: a busy machine holds up some swaps, by as much as the delay. A cap holds up all.
- */
-static enum slack find_slack(const struct rounds *rounds, bool is_in_swap)
-{
-	bool is_absorbed = absorbs_delay(rounds, EXPERIMENT_NO_DRAW, EXPERIMENT_NO_DRAW_DELAY);
-
-	if (is_in_swap)
-		return is_absorbed ? SLACK_IN_SWAP : SLACK_NONE;
-	if (growth_outside_swap(rounds).value <
-	    (is_absorbed ? MAYBE_ABSORBED_SHARE : ABSORBED_SHARE))
-		return SLACK_OUTSIDE_SWAP;
-	return is_absorbed && shortest_swap_ms(rounds, EXPERIMENT_NO_DRAW) >=
-				       ABSORBED_SHARE * rounds->delay_ms
-		       ? SLACK_IN_SWAP
-		       : SLACK_NONE;
-}
-
-static double saved_by(const struct rounds *rounds, enum experiment experiment)
-{
-	struct estimate saving = rounds_saving(rounds, EXPERIMENT_BASELINE, experiment);
-
-	return saving.value > saving.margin ? saving.value : 0;
-}
-
-/* The one-colour shader also reads no textures, so their share is taken from its saving. */
-static struct verdict fragment_bound(const struct rounds *rounds, double percent)
-{
-	double textures = saved_by(rounds, EXPERIMENT_SMALL_TEXTURES);
-	const struct {
-		const char *name, *text;
-		double percent;
-	} parts[] = {
-		{ "shading", "Shading dominates",
-		  saved_by(rounds, EXPERIMENT_SIMPLE_FRAGMENT) - textures },
-		{ "textures", "Reading textures dominates", textures },
-		{ "blending", "Blending dominates", saved_by(rounds, EXPERIMENT_NO_BLEND) },
-	}, *most = parts;
-
-	for (size_t i = 1; i < ARRAY_SIZE(parts); i++)
-		if (parts[i].percent > most->percent)
-			most = &parts[i];
-	if (most->percent >= DOMINANT_SHARE * percent)
-		return conclude("fragment", most->name,
-				"A 1x1 scissor saves %.0f%% of the frame. %s, with %.0f%%.",
-				percent, most->text, most->percent);
-	return conclude("fragment", NULL,
-			"A 1x1 scissor saves %.0f%% of the frame. Neither shading, textures nor "
-			"blending stands out, so draw fewer pixels.",
-			percent);
-}
-
-/* A thread that is always busy either works or spins, and only the delay tells which. */
-static struct verdict weigh_spinning(const struct rounds *rounds, struct verdict verdict)
-{
-	struct estimate growth = growth_outside_swap(rounds);
 	size_t length = strlen(verdict.reason);
 
-	if (estimate_of(rounds->thread_busy, rounds->count).value < BUSY_SHARE ||
-	    rounds_frame_ms(rounds, EXPERIMENT_NO_DRAW).value < CAP_MIN_MS ||
-	    growth.value - growth.margin > 0 || growth.value + growth.margin < 1)
-		return verdict;
+	snprintf(verdict.reason + length, sizeof(verdict.reason) - length, " " WHAT_HELPS);
 	verdict.is_in_doubt = true;
-	snprintf(verdict.reason + length, sizeof(verdict.reason) - length,
-		 " The frames vary too much to be sure whether it works or spins in a limiter; a "
-		 "longer --duration would tell.");
 	return verdict;
 }
 
-static struct verdict capped(const struct rounds *rounds, double frame_ms, const char *cap,
-			     const char *where)
+static size_t largest(const struct series parts[static PARTS])
 {
-	return conclude("capped", cap,
-			"With no draws a frame still takes %.2f ms (%.1f fps), and %.2f ms of "
-			"added work makes it no longer. It waits %s.",
-			frame_ms, 1000 / frame_ms, rounds->delay_ms, where);
+	size_t most = 0;
+
+	for (size_t i = 1; i < PARTS; i++)
+		if (summary(parts[i]).value > summary(parts[most]).value ||
+		    isnan(summary(parts[most]).value))
+			most = i;
+	return most;
 }
 
-static struct verdict program_bound(double left_percent, double busy_share)
+/* Such a part leads all the others, however little is known of each. */
+static bool is_over_half(struct series part, struct series whole)
 {
-	return conclude(
-		"cpu", "program",
-		"With no draws %.0f%% of the frame is left, and the drawing thread is busy for "
-		"%.0f%% of that. 'gpactl profile' shows GL's share.",
-		left_percent, 100 * fmin(busy_share, 1));
+	struct estimate excess = summary(add_scaled(part, -0.5, whole));
+
+	return excess.value >= LEADS_PERCENT / 2.0 && estimate_is_above(excess, 0);
+}
+
+static bool leads(struct series part, struct series other)
+{
+	struct estimate lead = summary(minus(part, other));
+
+	return lead.value >= LEADS_PERCENT && estimate_is_above(lead, 0);
+}
+
+static bool leads_all(const struct series parts[static PARTS], size_t most)
+{
+	for (size_t i = 0; i < PARTS; i++)
+		if (i != most && !leads(parts[most], parts[i]))
+			return false;
+	return true;
+}
+
+/* What the delay adds to a time, as a share of the delay. */
+static struct estimate growth_of(const struct rounds *rounds, struct series without,
+				 struct series with)
+{
+	struct series growth = minus(with, without);
+
+	for (size_t i = 0; i < growth.count; i++)
+		growth.of[i] /= rounds->delay_ms[i];
+	return summary(growth);
+}
+
+static bool absorbs(struct estimate growth)
+{
+	return growth.value < GROWTH_HALF && estimate_is_below(growth, GROWTH_MOST);
+}
+
+static bool grows(struct estimate growth)
+{
+	return growth.value >= GROWTH_HALF && estimate_is_above(growth, GROWTH_LITTLE);
+}
+
+/* False if some draws were beyond it, so that it saved less than their share. */
+static bool is_whole(const struct rounds *rounds, enum experiment experiment)
+{
+	return !rounds->is_partial[experiment] &&
+	       !isnan(rounds_frame_ms(rounds, experiment).margin);
+}
+
+/* The one-colour shader also reads no textures, so their share is taken from its saving. */
+static struct verdict fragment_bound(const struct rounds *rounds)
+{
+	static const char *const names[PARTS][2] = { { "shading", "Shading" },
+						     { "textures", "Reading textures" },
+						     { "blending", "Blending" } };
+	const struct series all = saved_by(rounds, EXPERIMENT_SCISSOR);
+	const struct series parts[PARTS] = {
+		saving(rounds, EXPERIMENT_SMALL_TEXTURES, EXPERIMENT_SIMPLE_FRAGMENT),
+		saved_by(rounds, EXPERIMENT_SMALL_TEXTURES),
+		saved_by(rounds, EXPERIMENT_NO_BLEND),
+	};
+	bool are_whole = is_whole(rounds, EXPERIMENT_SIMPLE_FRAGMENT) &&
+			 is_whole(rounds, EXPERIMENT_SMALL_TEXTURES) &&
+			 is_whole(rounds, EXPERIMENT_NO_BLEND);
+	size_t most = largest(parts), minor = 0;
+	struct estimate excess[PARTS];
+
+	for (size_t i = 0; i < PARTS; i++) {
+		excess[i] = summary(add_scaled(parts[i], -DOMINANT_SHARE, all));
+		minor += estimate_is_below(excess[i], 0);
+	}
+	if (is_over_half(parts[most], all) ||
+	    (are_whole && estimate_is_above(excess[most], 0) && leads_all(parts, most)))
+		return conclude("fragment", names[most][0],
+				"A 1x1 scissor saves %s of the frame. %s dominates, with %s.",
+				percent(all).text, names[most][1], percent(parts[most]).text);
+	if (!are_whole)
+		return conclude("fragment", NULL,
+				"A 1x1 scissor saves %s of the frame. Some draws were beyond the "
+				"overrides that tell shading, textures and blending apart.",
+				percent(all).text);
+	if (minor == PARTS)
+		return conclude("fragment", NULL,
+				"A 1x1 scissor saves %s of the frame. Neither shading, textures "
+				"nor blending stands out, so draw fewer pixels.",
+				percent(all).text);
+	return in_doubt(conclude("fragment", NULL,
+				 "A 1x1 scissor saves %s of the frame. It cannot be told which "
+				 "leads: shading takes %s, textures %s and blending %s.",
+				 percent(all).text, percent(parts[0]).text, percent(parts[1]).text,
+				 percent(parts[2]).text));
+}
+
+/* What the frames with no draws show, with the delay and without it. */
+struct idle_frames {
+	struct figure left; /* of the baseline */
+	struct estimate ms, growth, growth_in_swap, growth_outside_swap, over_half_in_swap_ms;
+	struct estimate thread_busy, other_busy, both_busy;
+	bool swap_has_slack; /* half the delay, in every round */
+};
+
+static struct series outside_swap(const struct rounds *rounds, enum experiment experiment)
+{
+	return minus(frame_times(rounds, experiment), swap_times(rounds, experiment));
+}
+
+static struct idle_frames idle_frames_of(const struct rounds *rounds)
+{
+	const struct series frames = frame_times(rounds, EXPERIMENT_NO_DRAW);
+	const struct series swaps = swap_times(rounds, EXPERIMENT_NO_DRAW);
+	const struct series thread = series_of(rounds, rounds->thread_busy);
+	const struct series other = series_of(rounds, rounds->other_busy);
+	struct idle_frames idle = {
+		.left = percent(left_by(rounds, EXPERIMENT_NO_DRAW)),
+		.ms = summary(frames),
+		.growth = growth_of(rounds, frames, frame_times(rounds, EXPERIMENT_NO_DRAW_DELAY)),
+		.growth_in_swap =
+			growth_of(rounds, swaps, swap_times(rounds, EXPERIMENT_NO_DRAW_DELAY)),
+		.growth_outside_swap = growth_of(rounds, minus(frames, swaps),
+						 outside_swap(rounds, EXPERIMENT_NO_DRAW_DELAY)),
+		.over_half_in_swap_ms = summary(add_scaled(swaps, -0.5, frames)),
+		.thread_busy = summary(thread),
+		.other_busy = summary(other),
+		.both_busy = summary(add_scaled(thread, 1, other)),
+		.swap_has_slack = true,
+	};
+
+	for (size_t i = 0; i < rounds->count; i++)
+		if (swaps.of[i] < GROWTH_HALF * rounds->delay_ms[i])
+			idle.swap_has_slack = false;
+	return idle;
+}
+
+/* A program that is slower than its cap is not held by it, and the cap hides what holds it. */
+static struct verdict capped(const struct rounds *rounds, const char *cap, const char *where)
+{
+	struct series saved = saved_by(rounds, EXPERIMENT_NO_DRAW);
+
+	if (estimate_is_above(summary(saved), HELPS_PERCENT))
+		return conclude("unclear", NULL,
+				"It misses its cap: with no draws it saves %s of the frame, and "
+				"then waits %s. Switch the cap off to see what limits it.",
+				percent(saved).text, where);
+	return conclude("capped", cap,
+			"With no draws a frame still takes %s (%.1f fps), and has room for %.2f ms "
+			"of added work. It waits %s.",
+			no_draw_time(rounds).text,
+			1000 / rounds_frame_ms(rounds, EXPERIMENT_NO_DRAW).value,
+			estimate_of(rounds->delay_ms, rounds->count).value, where);
+}
+
+/*
+ * A thread that is always busy either works or spins, and only the delay tells which. A time that
+ * grows by much more than the delay shows only that the thread lost its CPU meanwhile.
+ */
+static struct verdict busy_thread(const struct idle_frames *idle)
+{
+	bool works = grows(idle->growth_outside_swap) &&
+		     idle->growth_outside_swap.value <= GROWTH_OVERRUN &&
+		     (!idle->swap_has_slack || grows(idle->growth));
+
+	if (works || estimate_is_below(idle->ms, CAP_MIN_MS))
+		return conclude(
+			"cpu", "program",
+			"With no draws %s of the frame is left, and the drawing thread is busy for "
+			"%.0f%% of that. 'gpactl profile' shows GL's share.",
+			idle->left.text, 100 * fmin(idle->thread_busy.value, 1));
+	return in_doubt(conclude("unclear", NULL,
+				 "With no draws %s of the frame is left, and the drawing thread is "
+				 "busy. The frames vary too much to tell work from a cap, such as "
+				 "a limiter that spins.",
+				 idle->left.text));
 }
 
 /* For a frame that is mostly left when there are no draws. */
-static struct verdict without_draws(const struct rounds *rounds, double left_percent)
+static struct verdict without_draws(const struct rounds *rounds)
 {
-	double frame_ms = rounds_frame_ms(rounds, EXPERIMENT_NO_DRAW).value;
-	double thread = estimate_of(rounds->thread_busy, rounds->count).value;
-	double other = estimate_of(rounds->other_busy, rounds->count).value;
-	bool is_in_swap = estimate_of(rounds->swap_ms[EXPERIMENT_NO_DRAW], rounds->count).value >
-			  frame_ms / 2;
-	enum slack slack = find_slack(rounds, is_in_swap);
+	const struct idle_frames idle = idle_frames_of(rounds);
+	bool is_in_swap = estimate_is_above(idle.over_half_in_swap_ms, 0);
+	bool is_outside_swap = estimate_is_below(idle.over_half_in_swap_ms, 0);
+	bool swap_gives_way =
+		idle.swap_has_slack && estimate_is_below(idle.growth_in_swap, -GROWTH_HALF);
+	bool waits = estimate_is_below(idle.thread_busy, BUSY_SHARE);
+	bool may_be_capped = idle.ms.value >= CAP_MIN_MS;
+	/* A wait for a thread that works gives way to the delay just as a limiter's does. */
+	bool may_await_other = !is_in_swap && !estimate_is_above(idle.thread_busy, BUSY_SHARE) &&
+			       idle.other_busy.value >= 1 - BUSY_SHARE &&
+			       !estimate_is_below(idle.both_busy, ALWAYS_BUSY_SHARE);
 
-	if (rounds->has_uncut_draws && (is_in_swap || other >= BUSY_SHARE))
+	if (rounds->is_partial[EXPERIMENT_NO_DRAW] &&
+	    (!is_outside_swap || !estimate_is_below(idle.other_busy, BUSY_SHARE)))
 		return conclude("unclear", NULL,
 				"No override helps, but some draws were beyond them.");
-	if (thread < BUSY_SHARE && thread + other >= ALWAYS_BUSY_SHARE && !is_in_swap)
+	if (may_await_other && waits && is_outside_swap &&
+	    idle.both_busy.value >= ALWAYS_BUSY_SHARE &&
+	    estimate_is_above(idle.both_busy, MOSTLY_BUSY_SHARE))
 		return conclude("cpu", "other-threads",
-				"With no draws %.0f%% of the frame is left, in which the drawing "
+				"With no draws %s of the frame is left, in which the drawing "
 				"thread waits while another runs.",
-				left_percent);
-	if (frame_ms >= CAP_MIN_MS && slack == SLACK_IN_SWAP)
-		return capped(rounds, frame_ms, "vsync", "in the swap, as for vsync");
-	if (frame_ms >= CAP_MIN_MS && slack == SLACK_OUTSIDE_SWAP)
-		return weigh_spinning(rounds, capped(rounds, frame_ms, "limiter",
-						     "outside the swap, as for a limiter"));
-	if (is_in_swap || (frame_ms < CAP_MIN_MS && thread < BUSY_SHARE))
+				idle.left.text);
+	if (may_await_other)
+		return in_doubt(conclude("unclear", NULL,
+					 "With no draws %s of the frame is left. It cannot be told "
+					 "whether the drawing thread waits for another, which is "
+					 "busy.",
+					 idle.left.text));
+	/* Equal frame times alone prove no cap: a busy machine holds up some swaps by as much. */
+	if (may_be_capped && !is_in_swap && !swap_gives_way &&
+	    (absorbs(idle.growth_outside_swap) ||
+	     (absorbs(idle.growth) && idle.growth_outside_swap.value < GROWTH_MOST)))
+		return capped(rounds, "limiter", "outside the swap, as for a limiter");
+	if (may_be_capped && absorbs(idle.growth) && (is_in_swap || idle.swap_has_slack))
+		return capped(rounds, "vsync", "in the swap, as for vsync");
+	if ((is_in_swap && (!may_be_capped || grows(idle.growth))) || (waits && !may_be_capped))
+		return conclude("unclear", "present",
+				"With no draws %s of the frame is left, mostly in the swap or in "
+				"waits: clearing and presenting outweigh the draws.",
+				idle.left.text);
+	if (is_outside_swap && waits)
+		return conclude("capped", "limiter",
+				"With no draws a frame still takes %s (%.1f fps), and the program "
+				"sleeps or waits for %.0f%% +- %.0f of that.",
+				no_draw_time(rounds).text, 1000 / idle.ms.value,
+				100 * (1 - idle.thread_busy.value), 100 * idle.thread_busy.margin);
+	if (idle.over_half_in_swap_ms.value < 0 && estimate_is_above(idle.thread_busy, BUSY_SHARE))
+		return busy_thread(&idle);
+	return in_doubt(conclude("unclear", NULL,
+				 "With no draws %s of the frame is left. It cannot be told whether "
+				 "most of that is work, a sleep or the swap.",
+				 idle.left.text));
+}
+
+static bool is_mostly_left(const struct rounds *rounds)
+{
+	return is_over_half(left_by(rounds, EXPERIMENT_NO_DRAW),
+			    left_by(rounds, EXPERIMENT_BASELINE));
+}
+
+static struct verdict cpu_bound(const struct rounds *rounds)
+{
+	struct series calls = saving(rounds, EXPERIMENT_ONE_TRIANGLE, EXPERIMENT_NO_DRAW);
+	struct series left = left_by(rounds, EXPERIMENT_NO_DRAW);
+
+	if (leads(calls, left))
 		return conclude(
-			"unclear", "present",
-			"With no draws %.0f%% of the frame is left, mostly in the swap or in "
-			"waits: clearing and presenting outweigh the draws.",
-			left_percent);
-	if (thread < BUSY_SHARE)
-		return conclude(
-			"capped", "limiter",
-			"With no draws a frame still takes %.2f ms (%.1f fps), and the program "
-			"sleeps or waits for %.0f%% of that.",
-			frame_ms, 1000 / frame_ms, 100 * (1 - thread));
-	return weigh_spinning(rounds, program_bound(left_percent, thread));
+			"cpu", "draw-calls",
+			"With one triangle each, the draw calls still take %s of the frame.",
+			percent(calls).text);
+	if (leads(left, calls) || is_mostly_left(rounds))
+		return without_draws(rounds);
+	/* Under a cap, dropping the calls would save nothing. */
+	return in_doubt(
+		conclude(estimate_is_above(summary(calls), HELPS_PERCENT) ? "cpu" : "unclear", NULL,
+			 "It cannot be told which leads: with one triangle each, the draw calls "
+			 "take %s of the frame, and with no draws %s is left.",
+			 percent(calls).text, percent(left).text));
 }
 
 /* With no statistics, only where there are about as many triangles as pixels. */
@@ -221,90 +423,87 @@ static bool has_tiny_triangles(const struct rounds *rounds)
 					: rounds->fragments <= TINY_FRAGMENTS * rounds->primitives;
 }
 
-enum part {
-	FRAGMENTS,
-	VERTICES,
-	CPU,
-	PARTS
-};
-
-/* In percent of the frame. Returns how much of the vertices' part the scissor saves too. */
-static double split_frame(const struct rounds *rounds, struct estimate ret[static PARTS])
+/* The scissor also spares a triangle's set-up, which is most of a tiny one's cost. */
+static struct series triangle_set_up(const struct rounds *rounds)
 {
-	struct estimate gpu = rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_ONE_TRIANGLE);
-	struct estimate shading =
-		rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_SIMPLE_FRAGMENT);
-	double set_up = 0;
+	struct series scissor = saved_by(rounds, EXPERIMENT_SCISSOR),
+		      set_up = { .count = rounds->count };
+	struct series shading = add_scaled(saved_by(rounds, EXPERIMENT_SIMPLE_FRAGMENT), 1,
+					   saved_by(rounds, EXPERIMENT_NO_BLEND));
 
-	ret[FRAGMENTS] = rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_SCISSOR);
-	ret[VERTICES] = rounds_saving(rounds, EXPERIMENT_SCISSOR, EXPERIMENT_ONE_TRIANGLE);
-	ret[CPU] = (struct estimate){ 100 - gpu.value, gpu.margin };
-	/* The scissor also spares a triangle's set-up, which is most of a tiny one's cost. */
-	if (has_tiny_triangles(rounds))
-		set_up = fmax(ret[FRAGMENTS].value - saved_by(rounds, EXPERIMENT_NO_BLEND) -
-				      fmax(shading.value, 0),
-			      0);
-	ret[FRAGMENTS].value -= set_up;
-	ret[VERTICES].value += set_up;
-	/* Where the CPU and a GPU work side by side, the one that waits is no part of the limit. */
-	if (gpu.value - gpu.margin >= HELPS_PERCENT &&
-	    absorbs_delay(rounds, EXPERIMENT_BASELINE, EXPERIMENT_DELAY))
-		ret[CPU] = (struct estimate){ 0, 0 };
+	if (has_tiny_triangles(rounds) && is_whole(rounds, EXPERIMENT_SIMPLE_FRAGMENT) &&
+	    is_whole(rounds, EXPERIMENT_NO_BLEND))
+		for (size_t i = 0; i < rounds->count; i++)
+			set_up.of[i] = scissor.of[i] - fmin(scissor.of[i], fmax(shading.of[i], 0));
 	return set_up;
 }
 
-static struct verdict vertex_bound(double percent, double set_up)
+static struct verdict vertex_bound(struct series all, struct series set_up)
 {
-	if (set_up > percent / 2)
+	if (is_over_half(set_up, all))
 		return conclude(
 			"vertex", "triangles",
-			"Vertices and triangles take %.0f%% of the frame. The triangles are tiny, "
+			"Vertices and triangles take %s of the frame. The triangles are tiny, "
 			"so a scissor saves much of that, and a simpler shader does not.",
-			percent);
-	return conclude(
-		"vertex", NULL,
-		"Under a 1x1 scissor, cutting each draw to one triangle saves another %.0f%% of "
-		"the frame.",
-		percent - set_up);
+			percent(all).text);
+	if (estimate_is_above(summary(set_up), 0))
+		return conclude("vertex", NULL,
+				"Vertices and triangles take %s of the frame, and setting up tiny "
+				"triangles alone takes %s.",
+				percent(all).text, percent(set_up).text);
+	return conclude("vertex", NULL,
+			"Under a 1x1 scissor, cutting each draw to one triangle saves another %s "
+			"of the frame.",
+			percent(minus(all, set_up)).text);
 }
 
-static struct verdict cpu_bound(const struct rounds *rounds)
-{
-	double calls = rounds_saving(rounds, EXPERIMENT_ONE_TRIANGLE, EXPERIMENT_NO_DRAW).value;
-	double left = 100 - rounds_saving(rounds, EXPERIMENT_BASELINE, EXPERIMENT_NO_DRAW).value;
-
-	if (calls > left)
-		return conclude(
-			"cpu", "draw-calls",
-			"With one triangle each, the draw calls still take %.0f%% of the frame.",
-			fmin(calls, 100));
-	return without_draws(rounds, fmin(left, 100));
-}
+enum part {
+	FRAGMENTS,
+	VERTICES,
+	CPU
+};
 
 struct verdict verdict_reach(const struct rounds *rounds)
 {
-	struct estimate parts[PARTS];
-	double set_up = split_frame(rounds, parts);
-	enum part most = FRAGMENTS;
+	const struct series set_up = triangle_set_up(rounds);
+	struct series whole = left_by(rounds, EXPERIMENT_BASELINE);
+	struct series parts[PARTS] = {
+		[FRAGMENTS] = minus(saved_by(rounds, EXPERIMENT_SCISSOR), set_up),
+		[VERTICES] = add_scaled(saving(rounds, EXPERIMENT_SCISSOR, EXPERIMENT_ONE_TRIANGLE),
+					1, set_up),
+		[CPU] = left_by(rounds, EXPERIMENT_ONE_TRIANGLE),
+	};
+	const struct series gpu = saved_by(rounds, EXPERIMENT_ONE_TRIANGLE);
+	struct estimate growth = growth_of(rounds, frame_times(rounds, EXPERIMENT_BASELINE),
+					   frame_times(rounds, EXPERIMENT_DELAY));
+	size_t most;
 
 	for (enum experiment needed = 0; needed <= EXPERIMENT_NO_DRAW; needed++)
 		if (isnan(rounds_frame_ms(rounds, needed).margin))
 			return conclude("unclear", NULL,
 					"The overrides that it needs could not run.");
-	for (enum part part = 0; part < PARTS; part++)
-		if (parts[part].value > parts[most].value)
-			most = part;
-	for (enum part part = 0; part < PARTS; part++)
-		if (part != most &&
-		    parts[most].value - parts[part].value <
-			    fmax(LEADS_PERCENT, hypot(parts[most].margin, parts[part].margin) / 2))
-			return conclude(
-				"unclear", NULL,
-				"No part clearly leads: fragments take %.0f%% of the frame, "
-				"vertices %.0f%% and the CPU %.0f%%, give or take %.0f.",
-				fmax(parts[FRAGMENTS].value, 0), fmax(parts[VERTICES].value, 0),
-				parts[CPU].value, fmax(parts[most].margin, parts[part].margin));
+	/* Where the CPU and a GPU work side by side, the one that waits is no part of the limit. */
+	if (estimate_is_above(summary(gpu), HELPS_PERCENT) && absorbs(growth)) {
+		parts[CPU] = (struct series){ .count = rounds->count };
+		whole = gpu;
+	}
+	most = largest(parts);
+	if (!leads_all(parts, most) && !is_over_half(parts[most], whole) &&
+	    !(most == CPU && is_mostly_left(rounds)))
+		return in_doubt(conclude("unclear", NULL,
+					 "No part clearly leads: fragments take %s of the frame, "
+					 "vertices %s and the CPU %s.",
+					 percent(parts[FRAGMENTS]).text,
+					 percent(parts[VERTICES]).text, percent(parts[CPU]).text));
 	if (most == FRAGMENTS)
-		return fragment_bound(rounds, parts[FRAGMENTS].value + set_up);
-	return most == VERTICES ? vertex_bound(parts[VERTICES].value, set_up) : cpu_bound(rounds);
+		return fragment_bound(rounds);
+	if (most == VERTICES)
+		return vertex_bound(parts[VERTICES], set_up);
+	if (summary(gpu).value >= HELPS_PERCENT && !grows(growth))
+		return in_doubt(
+			conclude("unclear", NULL,
+				 "Fragments and vertices take %s of the frame. It cannot be "
+				 "told whether the CPU works or waits for the rest.",
+				 percent(gpu).text));
+	return cpu_bound(rounds);
 }

@@ -27,10 +27,10 @@ struct rounds {
 	size_t count;
 	double frame_ms[EXPERIMENTS][ROUNDS_MAX]; /* NAN where it could not run */
 	double swap_ms[EXPERIMENTS][ROUNDS_MAX];  /* of that */
-	double delay_ms;
+	double delay_ms[ROUNDS_MAX];
 	/* With no draws: how busy the drawing thread was, and the busiest other, from 0 to 1. */
 	double thread_busy[ROUNDS_MAX], other_busy[ROUNDS_MAX];
-	bool has_uncut_draws; /* no-draw had to leave some */
+	bool is_partial[EXPERIMENTS]; /* it had to leave some draws as they are */
 	/* Of a frame, or NAN. The first two need pipeline statistics. */
 	double fragments, primitives, vertices, viewport_pixels;
 };
@@ -43,8 +43,8 @@ struct estimate rounds_saving(const struct rounds *rounds, enum experiment from,
 
 struct verdict {
 	const char *bound;    /* fragment, vertex, cpu, capped or unclear */
-	const char *dominant; /* what most of that is, or NULL */
-	char reason[320];
+	const char *dominant; /* what most of that is, or NULL if nothing surely is */
+	char reason[400];
 	bool is_in_doubt; /* so more rounds are worth their time */
 };
 

@@ -102,8 +102,6 @@ static void hint_at_next(const json_t *diagnosis, pid_t pid)
 		log_hint("'gpactl capture %d -o FILE' finds the costliest draws", pid);
 	else if (text_matches(bound, "cpu"))
 		log_hint("'gpactl profile %d' shows how much of that is in GL calls", pid);
-	else if (text_matches(bound, "unclear"))
-		log_hint("a steadier scene, or a longer --duration, can settle it");
 }
 
 static int run(pid_t pid, uint64_t budget_ns, bool json)

@@ -1,5 +1,6 @@
 #include "client/advice.h"
 
+#include "client/notes.h"
 #include "common/json-number.h"
 #include "common/samples.h"
 
@@ -11,12 +12,15 @@ void advice_note_throttling(struct advice_evidence *evidence, size_t bit, double
 	}
 }
 
-json_t *advice_json(const struct advice_evidence *evidence)
+json_t *advice_json(const struct advice_evidence *evidence, json_t *notes)
 {
 	struct advice pieces[ADVICE_MAX];
 	size_t count = advice_give(evidence, pieces);
 	json_t *list = json_array();
+	char doubt[ADVICE_DOUBT_SIZE];
 
+	if (advice_is_in_doubt(evidence, doubt))
+		notes_add(notes, "%s", doubt);
 	for (const struct advice *piece = pieces; piece < pieces + count; piece++) {
 		json_t *figures = json_object();
 

@@ -8,4 +8,5 @@
 /* `share` is of the samples in which this bit of enum throttle was set, or NAN. */
 void advice_note_throttling(struct advice_evidence *evidence, size_t bit, double share);
 
-json_t *advice_json(const struct advice_evidence *evidence);
+/* What the evidence leaves open is added to `notes`. */
+json_t *advice_json(const struct advice_evidence *evidence, json_t *notes);

@@ -14,6 +14,8 @@
 #define ROUNDS_MIN 2
 #define ROUNDS_FEW 5
 #define ROUNDS_WANTED 10
+#define DEPTH_ROUNDS_MAX 16
+#define DEPTH_TRIALS 8
 #define TRIAL_MAX_NS (250 * NS_PER_MS)
 /* From here on, time is too short to spend a frame on warming up again. */
 #define SLOW_FRAME_NS (40 * NS_PER_MS)
@@ -47,8 +49,10 @@ struct diagnosis {
 	uint64_t start_ns, trial_ns, frame_ns, cursor;
 	struct rounds rounds;
 	uint64_t frames[EXPERIMENTS];
-	struct trial_time trials[ROUNDS_MAX * TRIALS];
-	size_t trial_count;
+	struct trial_time trials[ROUNDS_MAX * TRIALS + DEPTH_ROUNDS_MAX * DEPTH_TRIALS];
+	size_t depth_rounds;
+	double baselines_ms[BASELINES]; /* of this round */
+	size_t baseline_count;
 	uint8_t obstacles[EXPERIMENTS]; /* enum obstacle */
 	uint32_t standing;              /* the overrides that were on before */
 	struct advice_evidence evidence;
@@ -78,9 +82,10 @@ static int ask_trial(const struct diagnosis *self, enum experiment experiment, u
 		.overrides = experiments[experiment].overrides,
 		.count = frames,
 		.duration_ns = duration_ns,
-		.delay_ns = experiments[experiment].is_delayed
-				    ? (uint64_t)(self->rounds.delay_ms * NS_PER_MS)
-				    : 0,
+		.delay_ns =
+			experiments[experiment].is_delayed
+				? (uint64_t)(self->rounds.delay_ms[self->rounds.count] * NS_PER_MS)
+				: 0,
 	};
 
 	return channel_send(self->channel, &request, sizeof(request), -1, self->error);
@@ -123,8 +128,14 @@ static int survey(struct diagnosis *self)
 	if (r >= 0)
 		r = await_trial(self, &reply);
 	self->frame_ns = reply.trial.frame_ns;
-	self->rounds.delay_ms = fmin(DELAY_SHARE * ns_to_ms(self->frame_ns), 1000);
 	return r;
+}
+
+static void add_trial(struct diagnosis *self, enum experiment experiment, uint64_t frame_ns)
+{
+	self->trials[self->evidence.trial_count++] = (struct trial_time){
+		marks_of(experiment), false, { ns_to_ms(frame_ns), NAN }, NAN, NAN
+	};
 }
 
 static void add_result(struct diagnosis *self, enum experiment experiment,
@@ -132,7 +143,7 @@ static void add_result(struct diagnosis *self, enum experiment experiment,
 {
 	const struct trial_result *trial = &reply->trial;
 	struct rounds *rounds = &self->rounds;
-	double *frame_ms = &rounds->frame_ms[experiment][rounds->count];
+	double frame_ms = ns_to_ms(trial->frame_ns);
 
 	for (enum override override = 0; override < OVERRIDES; override++)
 		if (reply->obstacles[override])
@@ -141,20 +152,19 @@ static void add_result(struct diagnosis *self, enum experiment experiment,
 		return;
 	rounds->viewport_pixels = reply->viewport_pixels ? (double)reply->viewport_pixels : NAN;
 	self->frames[experiment] += trial->frames;
-	self->trials[self->trial_count++] =
-		(struct trial_time){ marks_of(experiment), ns_to_ms(trial->frame_ns) };
+	add_trial(self, experiment, trial->frame_ns);
+	rounds->is_partial[experiment] |= self->obstacles[experiment] != OBSTACLE_NONE;
 	rounds->swap_ms[experiment][rounds->count] = ns_to_ms(trial->swap_ns);
-	if (experiment == EXPERIMENT_BASELINE)
-		*frame_ms =
-			(isnan(*frame_ms) ? 0 : *frame_ms) + ns_to_ms(trial->frame_ns) / BASELINES;
-	else
-		*frame_ms = ns_to_ms(trial->frame_ns);
+	if (experiment == EXPERIMENT_BASELINE) {
+		self->baselines_ms[self->baseline_count++] = frame_ms;
+		frame_ms = median_of(self->baselines_ms, self->baseline_count);
+	}
+	rounds->frame_ms[experiment][rounds->count] = frame_ms;
 	if (experiment == EXPERIMENT_NO_DRAW) {
 		double span_ns = (double)MAX(trial->span_ns, 1);
 
 		rounds->thread_busy[rounds->count] = (double)trial->thread_busy_ns / span_ns;
 		rounds->other_busy[rounds->count] = (double)trial->other_busy_ns / span_ns;
-		rounds->has_uncut_draws |= self->obstacles[experiment] != OBSTACLE_NONE;
 	}
 }
 
@@ -189,12 +199,38 @@ static int run_round(struct diagnosis *self)
 	for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++)
 		self->rounds.frame_ms[experiment][self->rounds.count] =
 			self->rounds.swap_ms[experiment][self->rounds.count] = NAN;
+	self->rounds.delay_ms[self->rounds.count] =
+		fmin(DELAY_SHARE * ns_to_ms(self->frame_ns), 1000);
+	self->baseline_count = 0;
 	for (size_t i = 0; r >= 0 && i < count; i++)
 		r = ask_trial(self, plan[i], 1, self->trial_ns);
 	for (size_t i = 0; r >= 0 && i < count; i++)
 		if ((r = await_trial(self, &reply)) >= 0)
 			add_result(self, plan[i], &reply);
+	/* The delay follows the frame time, since the first frames may have been of loading. */
+	if (self->baseline_count > 0)
+		self->frame_ns =
+			(uint64_t)(median_of(self->baselines_ms, self->baseline_count) * NS_PER_MS);
 	self->rounds.count++;
+	return r;
+}
+
+/* The advice on depth order needs a finer figure than a verdict does, but of few experiments. */
+static int run_depth_round(struct diagnosis *self)
+{
+	static const enum experiment plan[DEPTH_TRIALS] = {
+		EXPERIMENT_SCISSOR,  EXPERIMENT_BASELINE, EXPERIMENT_NO_DEPTH, EXPERIMENT_BASELINE,
+		EXPERIMENT_NO_DEPTH, EXPERIMENT_BASELINE, EXPERIMENT_NO_DEPTH, EXPERIMENT_BASELINE,
+	};
+	struct tool_reply reply;
+	int r = 0;
+
+	for (size_t i = 0; r >= 0 && i < DEPTH_TRIALS; i++)
+		r = ask_trial(self, plan[i], 1, self->trial_ns);
+	for (size_t i = 0; r >= 0 && i < DEPTH_TRIALS; i++)
+		if ((r = await_trial(self, &reply)) >= 0 && reply.trial.frame_ns > 0)
+			add_trial(self, plan[i], reply.trial.frame_ns);
+	self->depth_rounds++;
 	return r;
 }
 
@@ -261,7 +297,7 @@ static void gather_evidence(struct diagnosis *self)
 	rounds->fragments =
 		counter_tally_mean(counters, PER_FRAME_PIPELINE + PIPELINE_FRAGMENT_SHADERS);
 	rounds->primitives = counter_tally_mean(counters, PER_FRAME_PIPELINE + PIPELINE_PRIMITIVES);
-	rounds->vertices = counter_tally_mean(counters, COUNT_VERTICES);
+	rounds->vertices = habit_find(counters->habits, HABIT_VERTICES).figures[0];
 }
 
 static json_t *experiment_json(const struct diagnosis *self, enum experiment experiment)
@@ -298,15 +334,13 @@ static json_t *diagnosis_json(struct diagnosis *self)
 {
 	struct verdict verdict = verdict_reach(&self->rounds);
 	struct advice_evidence *evidence = &self->evidence;
-	json_t *list = json_array(), *counters = json_object();
+	json_t *list = json_array(), *counters = json_object(), *notes = notes_json(self);
 
 	for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++)
 		json_array_append_new(list, experiment_json(self, experiment));
 	for (size_t i = 0; i < PER_FRAME_METRICS; i++)
 		json_object_set_new(counters, per_frame_metrics.metrics[i].key,
 				    value_number(counter_tally_mean(&evidence->counters, i)));
-	evidence->trials = self->trials;
-	evidence->trial_count = self->trial_count;
 	for (size_t bit = 0; self->samples > 0 && bit < THROTTLE_REASONS; bit++)
 		advice_note_throttling(evidence, bit, self->throttled[bit] / self->samples);
 	/* clang-format off */
@@ -320,23 +354,38 @@ static json_t *diagnosis_json(struct diagnosis *self)
 		"frame_time_ms", value_number(rounds_frame_ms(&self->rounds, EXPERIMENT_BASELINE).value),
 		"round_count", (json_int_t)self->rounds.count,
 		"duration_s", value_number(ns_to_s(monotonic_ns() - self->start_ns)),
-		"delay_ms", value_number(self->rounds.delay_ms),
+		"delay_ms", value_number(estimate_of(self->rounds.delay_ms, self->rounds.count).value),
 		"experiments", list,
 		"per_frame", counters,
-		"advice", advice_json(evidence),
-		"notes", notes_json(self));
+		"advice", advice_json(evidence, notes),
+		"notes", notes);
 	/* clang-format on */
 }
 
-static bool wants_round(const struct diagnosis *self, uint64_t budget_ns, uint64_t round_ns)
+enum next_step {
+	STEP_END,
+	STEP_ROUND,
+	STEP_DEPTH_ROUND,
+};
+
+/* Beyond the budget, half as much again goes to what is in doubt, by turns. */
+static enum next_step next_step(const struct diagnosis *self, enum next_step last,
+				uint64_t budget_ns, uint64_t round_ns)
 {
 	uint64_t then_ns = monotonic_ns() + round_ns - self->start_ns;
+	size_t rounds = self->rounds.count;
+	char doubt[ADVICE_DOUBT_SIZE];
+	bool wants_round;
 
-	if (self->rounds.count < ROUNDS_MIN || self->rounds.count == ROUNDS_MAX)
-		return self->rounds.count < ROUNDS_MIN;
-	if (then_ns <= budget_ns || then_ns > budget_ns + budget_ns / 2)
-		return then_ns <= budget_ns;
-	return self->rounds.count < ROUNDS_FEW || verdict_reach(&self->rounds).is_in_doubt;
+	if (rounds < ROUNDS_MIN || (rounds < ROUNDS_MAX && then_ns <= budget_ns))
+		return STEP_ROUND;
+	if (rounds == ROUNDS_MAX || then_ns > budget_ns + budget_ns / 2)
+		return STEP_END;
+	wants_round = rounds < ROUNDS_FEW || verdict_reach(&self->rounds).is_in_doubt;
+	if (self->depth_rounds < DEPTH_ROUNDS_MAX && (!wants_round || last == STEP_ROUND) &&
+	    advice_is_in_doubt(&self->evidence, doubt))
+		return STEP_DEPTH_ROUND;
+	return wants_round ? STEP_ROUND : STEP_END;
 }
 
 int diagnose(const char *socket, const struct channel *channel, uint64_t budget_ns, json_t **ret,
@@ -349,15 +398,18 @@ int diagnose(const char *socket, const struct channel *channel, uint64_t budget_
 		.start_ns = monotonic_ns(),
 		.trial_ns = MIN(budget_ns / ROUNDS_WANTED / TRIALS, TRIAL_MAX_NS),
 	};
+	enum next_step step = STEP_ROUND;
 	uint64_t round_ns = 0;
 	int r = survey(&self);
 
-	while (r >= 0 && wants_round(&self, budget_ns, round_ns)) {
+	self.evidence.trials = self.trials;
+	while (r >= 0 && (step = next_step(&self, step, budget_ns, round_ns)) != STEP_END) {
 		uint64_t before_ns = monotonic_ns();
 
-		r = run_round(&self);
+		r = step == STEP_ROUND ? run_round(&self) : run_depth_round(&self);
 		gather_evidence(&self);
-		round_ns = monotonic_ns() - before_ns;
+		if (step == STEP_ROUND)
+			round_ns = monotonic_ns() - before_ns;
 	}
 	if (r >= 0)
 		*ret = diagnosis_json(&self);

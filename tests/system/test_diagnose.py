@@ -18,7 +18,8 @@ MEASURED = {"redundant": {"redundant-state"}, "no-reuse": {"vertex-reuse"},
 
 def diagnose(daemon, program, duration="1s"):
     done = daemon.gpactl("diagnose", "--json", "-d", duration, str(program.pid))
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0, done.stderr
+    assert all("cannot tell" in line for line in done.stderr.splitlines())
     return json.loads(done.stdout)
 
 
@@ -29,6 +30,10 @@ def advice(result):
 def recorded(daemon, program, scratch):
     program.kill()
     daemon.await_exit(program.pid)
+    return last_minute(daemon, program, scratch)
+
+
+def last_minute(daemon, program, scratch):
     assert daemon.gpactl("record", "-o", scratch / "run", "--last", "60s", "--pid",
                          str(program.pid)).returncode == 0
     return report(scratch / "run")
@@ -40,8 +45,13 @@ def recorded(daemon, program, scratch):
     ("--es shading", "fragment", "shading"), ("textures", "fragment", "textures"),
     ("vertices", "vertex", None), ("busy", "cpu", "program"), ("limiter", "capped", "limiter")])
 def test_the_verdict_names_what_was_built_in(daemon, running, load, bound, dominant):
-    result = diagnose(daemon, running(WORKLOAD, *load.split()),
-                      "5s" if bound == "vertex" else "2s")
+    """It may say that it needs longer, but never anything else."""
+    program = running(WORKLOAD, *load.split())
+    for duration in ("5s" if bound == "vertex" else "2s", "6s", "20s"):
+        result = diagnose(daemon, program, duration)
+        assert result["bound"] in (bound, "unclear") and result["dominant"] in (dominant, None)
+        if "A longer --duration" not in result["reason"]:
+            break
     assert (result["bound"], result["dominant"]) == (bound, dominant), result
     assert bound == "vertex" or result["advice"] == []
     assert all(row["uncertainty_ms"] >= 0 or "no polygon mode" in row["obstacle"]
@@ -54,8 +64,13 @@ def test_the_verdict_names_what_was_built_in(daemon, running, load, bound, domin
                                            ("front-to-back", set())])
 def test_poor_order_is_told_from_good(daemon, running, scratch, order, wanted):
     program = running(WORKLOAD, order)
-    live = advice(diagnose(daemon, program, "3s"))
-    assert set(live) == set(advice(recorded(daemon, program, scratch))) == wanted
+    for duration in ("3s", "6s", "20s"):
+        results = diagnose(daemon, program, duration), last_minute(daemon, program, scratch)
+        live, later = map(advice, results)
+        assert set(live) | set(later) <= wanted
+        if not any("cannot tell" in note for result in results for note in result["notes"]):
+            break
+    assert set(live) == set(later) == wanted
     assert not wanted or live["depth-order"]["fragments_per_pixel"] == pytest.approx(12, rel=0.1)
 
 

@@ -31,10 +31,10 @@ static struct rounds *measure(struct load load)
 	static struct rounds rounds;
 
 	rounds = (struct rounds){ .count = 8, .fragments = 1e6, .primitives = 1e3 };
-	rounds.delay_ms = frame_ms(load, EXPERIMENT_BASELINE, 0) / 4;
 	for (size_t i = 0; i < rounds.count; i++) {
+		rounds.delay_ms[i] = frame_ms(load, EXPERIMENT_BASELINE, 0) / 4;
 		for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++) {
-			double delay_ms = (experiment >= EXPERIMENT_DELAY) * rounds.delay_ms;
+			double delay_ms = (experiment >= EXPERIMENT_DELAY) * rounds.delay_ms[i];
 
 			rounds.frame_ms[experiment][i] = frame_ms(load, experiment, delay_ms);
 			rounds.swap_ms[experiment][i] =
@@ -126,9 +126,10 @@ static void late_swaps_on_a_busy_machine_are_no_cap(void **state)
 	assert_string_equal(verdict_reach(rounds).dominant, "program");
 	/* A limiter that spins makes up for those swaps, and for the delay. */
 	for (size_t i = 0; i < rounds->count; i++)
-		for (size_t k = 0; k < ARRAY_SIZE(pair); k++)
+		for (size_t k = 0; k < ARRAY_SIZE(pair); k++) {
 			rounds->frame_ms[pair[k]][i] = 16;
-	rounds->delay_ms = 4;
+			rounds->delay_ms[i] = 4;
+		}
 	assert_string_equal(verdict_reach(rounds).dominant, "limiter");
 }
 
@@ -139,9 +140,106 @@ static void work_that_varies_by_more_than_the_delay_leaves_a_doubt(void **state)
 	assert_false(verdict_reach(rounds).is_in_doubt);
 	for (size_t i = 0; i < rounds->count; i++)
 		rounds->frame_ms[EXPERIMENT_NO_DRAW_DELAY][i] += i % 2 ? 4 : -4;
-	assert_string_equal(verdict_reach(rounds).dominant, "program");
+	assert_string_equal(verdict_reach(rounds).bound, "unclear");
 	assert_true(verdict_reach(rounds).is_in_doubt);
-	assert_non_null(strstr(verdict_reach(rounds).reason, "--duration would tell."));
+	assert_non_null(strstr(verdict_reach(rounds).reason, "A longer --duration"));
+}
+
+/* The frames are those of a real limiter that spun on two cores, beside several builds. */
+static void a_delay_that_overran_does_not_show_work(void **state)
+{
+	static const double frames_ms[][2] = {
+		{ 16, 35.1 }, { 22.4, 32 }, { 28, 35.2 }, { 19.1, 48 }
+	};
+	struct rounds *rounds = measure((struct load){ .program = 16 });
+
+	for (size_t i = 0; i < rounds->count; i++) {
+		rounds->frame_ms[EXPERIMENT_NO_DRAW][i] = frames_ms[i % 4][0];
+		rounds->frame_ms[EXPERIMENT_NO_DRAW_DELAY][i] = frames_ms[i % 4][1];
+	}
+	assert_string_equal(verdict_reach(rounds).bound, "unclear");
+	assert_non_null(strstr(verdict_reach(rounds).reason, "a limiter that spins"));
+}
+
+static void a_part_dominates_only_over_its_whole_interval(void **state)
+{
+	struct rounds *rounds = measure((struct load){ .program = 2, .textures = 7, .fill = 13 });
+	struct verdict verdict = verdict_reach(rounds);
+
+	assert_string_equal(verdict.dominant, "textures");
+	for (size_t i = 0; i < rounds->count; i++)
+		rounds->frame_ms[EXPERIMENT_SMALL_TEXTURES][i] += i % 2 ? 4 : -4;
+	verdict = verdict_reach(rounds);
+	assert_string_equal(verdict.bound, "fragment");
+	assert_null(verdict.dominant);
+	assert_true(verdict.is_in_doubt);
+	assert_non_null(strstr(verdict.reason, "textures 35% +- 2"));
+}
+
+static void draws_beyond_an_override_leave_the_parts_unknown(void **state)
+{
+	struct rounds *rounds = measure((struct load){ .program = 2, .shading = 1, .fill = 20 });
+
+	assert_non_null(strstr(verdict_reach(rounds).reason, "draw fewer pixels"));
+	rounds->is_partial[EXPERIMENT_SIMPLE_FRAGMENT] = true;
+	assert_non_null(strstr(verdict_reach(rounds).reason, "Some draws were beyond"));
+}
+
+static void a_program_that_misses_its_cap_is_not_capped(void **state)
+{
+	struct rounds *rounds = measure((struct load){ .program = 2, .vsync = 16 });
+
+	/* The draws and the delay add up, as they do on a software renderer. */
+	for (size_t i = 0; i < rounds->count; i++) {
+		rounds->frame_ms[EXPERIMENT_BASELINE][i] = 22;
+		rounds->frame_ms[EXPERIMENT_DELAY][i] = 22 + rounds->delay_ms[i];
+	}
+	assert_string_equal(verdict_reach(rounds).bound, "unclear");
+	assert_non_null(strstr(verdict_reach(rounds).reason, "misses its cap"));
+}
+
+static void tiny_triangles_count_as_vertices(void **state)
+{
+	struct rounds *rounds = measure((struct load){ .program = 1, .vertices = 5, .fill = 15 });
+
+	assert_string_equal(verdict_reach(rounds).bound, "fragment");
+	rounds->primitives = rounds->fragments;
+	assert_string_equal(verdict_reach(rounds).dominant, "triangles");
+}
+
+/* Each claim has a 95 % interval, so a few in a hundred may be wrong. */
+static void noise_makes_a_verdict_vaguer_and_not_wrong(void **state)
+{
+	static const struct load loads[] = {
+		{ .program = 2, .shading = 12, .textures = 8 },
+		{ .program = 2, .vertices = 12, .shading = 8 },
+		{ .program = 20, .shading = 10 },
+		{ .program = 3, .calls = 6 },
+		{ .program = 11, .shading = 8, .vsync = 16.7 },
+		{ .program = 14, .shading = 20 },
+	};
+
+	for (size_t k = 0; k < ARRAY_SIZE(loads); k++) {
+		struct verdict truth = verdict_reach(measure(loads[k]));
+		int wrong = 0;
+
+		assert_false(truth.is_in_doubt);
+		for (size_t trial = 0; trial < 500; trial++) {
+			struct load load = loads[k];
+			struct rounds *rounds;
+			struct verdict verdict;
+
+			load.noise = 0.1 * (double)(1 + trial % 5);
+			rounds = measure(load);
+			rounds->count = 2 + trial % 7;
+			verdict = verdict_reach(rounds);
+			wrong += strcmp(verdict.bound, "unclear") != 0 &&
+				 (strcmp(verdict.bound, truth.bound) != 0 ||
+				  (verdict.dominant && truth.dominant &&
+				   strcmp(verdict.dominant, truth.dominant) != 0));
+		}
+		assert_in_range(wrong, 0, 12);
+	}
 }
 
 static void the_interval_holds_the_truth_19_times_in_20(void **state)
@@ -186,6 +284,12 @@ int main(void)
 		cmocka_unit_test(a_worker_is_the_limit_only_if_it_is_always_busy),
 		cmocka_unit_test(late_swaps_on_a_busy_machine_are_no_cap),
 		cmocka_unit_test(work_that_varies_by_more_than_the_delay_leaves_a_doubt),
+		cmocka_unit_test(a_delay_that_overran_does_not_show_work),
+		cmocka_unit_test(a_part_dominates_only_over_its_whole_interval),
+		cmocka_unit_test(draws_beyond_an_override_leave_the_parts_unknown),
+		cmocka_unit_test(a_program_that_misses_its_cap_is_not_capped),
+		cmocka_unit_test(tiny_triangles_count_as_vertices),
+		cmocka_unit_test(noise_makes_a_verdict_vaguer_and_not_wrong),
 		cmocka_unit_test(the_interval_holds_the_truth_19_times_in_20),
 		cmocka_unit_test(one_disturbed_round_does_not_move_the_figure),
 	};
