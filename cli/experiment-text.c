@@ -29,6 +29,7 @@ void print_experiment(const json_t *result)
 					       { "gpu_work", "all items" },
 					       { "frame", "frame" } };
 	int decimals = decimals_for(result);
+	bool has_noise = false;
 	const json_t *file;
 	size_t i;
 
@@ -45,6 +46,7 @@ void print_experiment(const json_t *result)
 		print_estimate(row, "before_ms", "before_uncertainty_ms", decimals);
 		print_estimate(row, "after_ms", "after_uncertainty_ms", decimals);
 		print_estimate(row, "saved_ms", "saved_uncertainty_ms", decimals);
+		has_noise |= !json_is_true(api_lookup(row, "significant"));
 		if (json_is_true(api_lookup(row, "significant")))
 			printf(" %4.0f%% %s\n", api_number(row, "saved_percent"),
 			       format_margin(api_number(row, "saved_uncertainty_percent"), 0).text);
@@ -53,6 +55,10 @@ void print_experiment(const json_t *result)
 	}
 	printf("\n+- is a 95%% confidence interval. Items are timed by %s.\n",
 	       api_text(result, "time_method", ""));
+	if (has_noise)
+		puts("Within noise, it cannot tell a saving from a cost: the truth may be anywhere "
+		     "in\n"
+		     "the interval. A longer --duration narrows that.");
 	if (!isnan(api_number(result, "changed_pixels")))
 		printf("%.0f pixels of the window differ%s\n", api_number(result, "changed_pixels"),
 		       api_lookup(result, "files") ? ":" : "; -o DIR saves the images.");

@@ -197,7 +197,7 @@ test("experiments apply to the selection alone, and show the time saved", async 
   await test.step("an edited shader", async () => {
     await page.getByRole("button", { name: "Try on selection" }).click();
     await expect(results).toHaveCount(2);
-    await expect(results.first().locator("> b")).toHaveText(/^Saves [\d.]+ ms|^No change beyond/);
+    await expect(results.first().locator("> b")).toHaveText(/^Saves [\d.]+ ± |^Cannot tell/);
     const [before, after] = ["Before", "After"].map((name) =>
       results.first().getByRole("img", { name }),
     );

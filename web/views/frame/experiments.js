@@ -31,7 +31,8 @@ function timeTable(result) {
       {
         ...time("Saved", "saved"),
         text: (row) =>
-          row.significant ? estimate(row.saved_ms, row.saved_uncertainty_ms, "ms") : "within noise",
+          estimate(row.saved_ms, row.saved_uncertainty_ms, "ms") +
+          (row.significant ? "" : ", within noise"),
       },
     ],
   }).show(
@@ -68,9 +69,10 @@ function pictures(form) {
 function resultCard(form, title) {
   const { result, messages } = JSON.parse(String(form.get("reply")));
   const { saved_ms: ms, saved_percent: percent, significant } = result.selection;
+  const margin = result.selection.saved_uncertainty_ms;
   const verdict = !significant
-    ? "No change beyond the noise"
-    : `${ms > 0 ? "Saves" : "Costs"} ${figure(Math.abs(ms), "ms")}, ` +
+    ? `Cannot tell a saving from a cost: ${estimate(ms, margin, "ms")} saved`
+    : `${ms > 0 ? "Saves" : "Costs"} ${estimate(Math.abs(ms), margin, "ms")}, ` +
       `${figure(Math.abs(percent), "percent")} of the selection`;
   return h(
     "article",
