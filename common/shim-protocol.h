@@ -18,7 +18,12 @@
 #define SHIM_FRAME_SIZE_MAX 512U
 /* A whole batch then just fits a 16 KiB socket buffer, and the backlog the default allowance. */
 #define SHIM_BATCH_FRAMES 100U
-#define SHIM_WINDOWS_MAX 32U
+#define SHIM_WINDOWS_MAX 256U
+/*
+ * Beyond that, the shim and the daemon forget a window that has not drawn for this long, or else
+ * the newest. If the oldest always went, windows that draw in turn would all push each other out.
+ */
+#define WINDOW_IDLE_NS UINT64_C(10000000000)
 #define SHIM_RENDERERS_MAX 8U
 
 #define SHIM_HELLO_SIZE_MIN 48U /* the size in version 1 */
