@@ -7,15 +7,18 @@
 #include "gl-shim/shim.h"
 #include "gl-shim/usage.h"
 
-static SWAP_DATA struct window {
+static struct window {
 	_Atomic uint64_t surface;
 	_Atomic uint64_t end_ns; /* of its last frame */
 	atomic_flag busy;        /* whoever sets it owns the rest */
-	uint32_t id, tid;
+	_Atomic uint32_t id;
+	uint32_t tid;
 	uint64_t frames;
 	struct usage_reading usage; /* of that thread, as the last frame ended */
 } windows[SHIM_WINDOWS_MAX];
 
+/* Entries are taken from the front, so a program with one window touches only the first. */
+static SWAP_DATA _Atomic uint32_t windows_used;
 static _Atomic uint32_t last_window_id;
 
 static SHIM_THREAD_LOCAL uint32_t own_tid;
@@ -24,9 +27,9 @@ static void forget_parent(void)
 {
 	KEEP_ERRNO_IN_SCOPE;
 
-	for (struct window *window = windows; window < windows + SHIM_WINDOWS_MAX; window++)
+	for (struct window *window = windows; window < windows + windows_used; window++)
 		*window = (struct window){ 0 };
-	last_window_id = 0;
+	windows_used = last_window_id = 0;
 	own_tid = 0;
 	usage_forget();
 	backlog_clear();
@@ -42,35 +45,44 @@ uint32_t own_thread_id(void)
 	return own_tid;
 }
 
-/* The surface's own entry, or else the one that has been unused for longest. */
-static SWAP_CODE struct window *find_window(uint64_t surface)
+/* The surface's own entry, or a free one, or else the one that gives way: see WINDOW_IDLE_NS. */
+static SWAP_CODE struct window *find_window(uint64_t surface, uint64_t now_ns)
 {
-	struct window *oldest = windows;
+	struct window *oldest = windows, *newest = windows, *end = windows + windows_used;
 
-	for (struct window *window = windows; window < windows + SHIM_WINDOWS_MAX; window++) {
+	for (struct window *window = windows; window < end; window++) {
 		if (window->surface == surface)
 			return window;
 		if (window->end_ns < oldest->end_ns)
 			oldest = window;
+		if (window->id > newest->id)
+			newest = window;
 	}
-	return oldest;
+	if (!oldest->end_ns)
+		return oldest;
+	if (end < windows + SHIM_WINDOWS_MAX)
+		return end;
+	return oldest->end_ns + WINDOW_IDLE_NS <= now_ns ? oldest : newest;
 }
 
 static struct window *claim_window(uint64_t surface, uint64_t now_ns)
 {
 	/* Two threads with new surfaces can pick the same entry. The loser looks again. */
 	for (int tries = 0; tries < 64; tries++) {
-		struct window *window = find_window(surface);
+		struct window *window = find_window(surface, now_ns);
 
 		if (!try_claim(&window->busy))
 			continue;
 		if (window->surface == surface)
 			return window;
-		if (find_window(surface) == window) {
+		if (find_window(surface, now_ns) == window) {
 			window->end_ns = now_ns;
 			window->surface = surface;
 			window->id = ++last_window_id;
 			window->frames = 0;
+			/* Only the thread that holds the first unused entry can get here with it. */
+			if (window == windows + windows_used)
+				windows_used++;
 			return window;
 		}
 		unclaim(&window->busy);
@@ -133,7 +145,7 @@ SWAP_CODE void swap_end(const struct swap *swap, struct shim_frame *frame, befor
 
 void surface_forget(uint64_t surface)
 {
-	struct window *window = find_window(surface);
+	struct window *window = find_window(surface, 0);
 
 	if (!try_claim(&window->busy))
 		return;
