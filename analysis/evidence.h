@@ -1,6 +1,7 @@
 /* What is known about the time around a slow frame. All of it belongs to the frame's process. */
 #pragma once
 
+#include "analysis/hitch-detect.h"
 #include "common/events.h"
 #include "common/macros.h"
 
@@ -10,6 +11,7 @@ struct hitch_evidence {
 	const struct frame *usual; /* frames of the same window just before the hitch */
 	size_t usual_count;        /* at most USUAL_FRAMES_MAX */
 	uint64_t median_ns;
+	const struct hitch_rule *rule; /* by which it is a hitch; NULL for the default */
 	const struct stall *stalls;
 	size_t stall_count;
 	const struct gl_span *spans;

@@ -62,11 +62,11 @@ void hitch_list_stall(struct hitch *hitch, const struct stall *stall)
 	list_stall(hitch, stall, false);
 }
 
-static enum cause part_that_grew_most(const uint64_t parts_ns[static CAUSES],
-				      const struct hitch_evidence *evidence)
+/* By how much each part is longer than in the usual frames. */
+static void find_growth(const uint64_t parts_ns[static CAUSES],
+			const struct hitch_evidence *evidence, uint64_t ret_ns[static CAUSES])
 {
-	uint64_t usual[CAUSES][USUAL_FRAMES_MAX], most = 0;
-	enum cause found = CAUSE_UNKNOWN;
+	uint64_t usual[CAUSES][USUAL_FRAMES_MAX];
 
 	assert(evidence->usual_count <= USUAL_FRAMES_MAX);
 	for (size_t i = 0; i < evidence->usual_count; i++) {
@@ -80,12 +80,41 @@ static enum cause part_that_grew_most(const uint64_t parts_ns[static CAUSES],
 		uint64_t base =
 			evidence->usual_count ? median_ns(usual[cause], evidence->usual_count) : 0;
 
-		if (parts_ns[cause] > base + most) {
-			most = parts_ns[cause] - base;
+		ret_ns[cause] = SUB_OR_ZERO(parts_ns[cause], base);
+	}
+}
+
+/* CAUSE_UNKNOWN if none grew. */
+static enum cause part_that_grew_most(const uint64_t growth_ns[static CAUSES])
+{
+	enum cause found = CAUSE_UNKNOWN;
+	uint64_t most_ns = 0;
+
+	for (enum cause cause = 0; cause < CAUSES; cause++) {
+		if (growth_ns[cause] > most_ns) {
+			most_ns = growth_ns[cause];
 			found = cause;
 		}
 	}
 	return found;
+}
+
+static void find_causes(struct hitch *hitch, const struct hitch_evidence *evidence)
+{
+	const struct hitch_rule *rule = evidence->rule ? evidence->rule : &default_hitch_rule;
+	uint64_t growth_ns[CAUSES], usual_ns = evidence->median_ns;
+	enum cause cause;
+
+	find_growth(hitch->parts_ns, evidence, growth_ns);
+	cause = hitch->cause = part_that_grew_most(growth_ns);
+	for (;;) {
+		growth_ns[cause] = 0;
+		cause = part_that_grew_most(growth_ns);
+		if (!growth_ns[cause] ||
+		    !hitch_stands_out(rule, usual_ns + growth_ns[cause], usual_ns))
+			return;
+		hitch->other_causes[hitch->other_cause_count++] = cause;
+	}
 }
 
 static bool is_stall(enum cause cause)
@@ -193,7 +222,7 @@ void hitch_explain(struct hitch *hitch, const struct hitch_evidence *evidence)
 		list_stall(hitch, &stalls[i],
 			   stall_is_awaited(&stalls[i], &hitch->frame, parts.awaited));
 
-	hitch->cause = part_that_grew_most(hitch->parts_ns, evidence);
+	find_causes(hitch, evidence);
 	blame_call(hitch, &parts, wait);
 	if (is_stall(hitch->cause))
 		blame_stall(hitch, evidence, parts.awaited);

@@ -8,10 +8,10 @@
 
 const struct hitch_rule default_hitch_rule = { .factor = 2, .excess_ns = 10 * NS_PER_MS };
 
-static bool stands_out(const struct hitch_rule *rule, uint64_t time_ns, uint64_t usual_ns)
+bool hitch_stands_out(const struct hitch_rule *rule, uint64_t time_ns, uint64_t usual_ns)
 {
 	return (double)time_ns > rule->factor * (double)usual_ns &&
-	       time_ns - rule->excess_ns >= usual_ns;
+	       time_ns >= usual_ns + rule->excess_ns;
 }
 
 bool hitch_detect(struct hitch_detector *detector, const struct hitch_rule *rule, uint64_t time_ns,
@@ -24,7 +24,7 @@ bool hitch_detect(struct hitch_detector *detector, const struct hitch_rule *rule
 	/* It stands out from the median if it does from half of them, so only a hitch is sorted. */
 	if (count >= HITCH_HISTORY_MIN && time_ns >= rule->excess_ns)
 		for (size_t i = 0; i < count; i++)
-			outdone += stands_out(rule, time_ns, detector->recent_ns[i]);
+			outdone += hitch_stands_out(rule, time_ns, detector->recent_ns[i]);
 	hitch = outdone > 0 && 2 * outdone >= count;
 	if (hitch) {
 		memcpy(sorted, detector->recent_ns, sizeof(sorted));

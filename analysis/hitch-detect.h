@@ -16,6 +16,9 @@ struct hitch_rule {
 
 extern const struct hitch_rule default_hitch_rule;
 
+/* Whether a frame of this length is a hitch among frames of the usual one. */
+bool hitch_stands_out(const struct hitch_rule *rule, uint64_t time_ns, uint64_t usual_ns);
+
 /* Starts zeroed. */
 struct hitch_detector {
 	uint64_t recent_ns[HITCH_HISTORY];

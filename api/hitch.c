@@ -149,16 +149,18 @@ static json_t *context_json(const struct hitch *hitch, const struct viewer *view
 
 json_t *hitch_json(const struct hitch *hitch, const struct viewer *viewer)
 {
-	json_t *parts = json_object(), *ioctls = json_array();
+	json_t *parts = json_object(), *ioctls = json_array(), *other_causes = json_array();
 
 	for (enum cause cause = 0; cause < CAUSES; cause++)
 		if (hitch->parts_ns[cause] >= NS_PER_US)
 			json_object_set_new(parts, cause_name(cause),
 					    value_ms(hitch->parts_ns[cause]));
+	for (size_t i = 0; i < hitch->other_cause_count; i++)
+		json_array_append_new(other_causes, json_string(cause_name(hitch->other_causes[i])));
 	for (size_t i = 0; i < hitch->ioctl_count; i++)
 		json_array_append_new(ioctls, ioctl_json(&hitch->ioctls[i]));
 
-	return json_pack("{si ss so so so so ss so so so so so so sb so so}",
+	return json_pack("{si ss so so so so ss so so so so so so so sb so so}",
 		"pid", hitch->process.id.pid,
 		"process", hitch->process.name,
 		"window", value_count(hitch->frame.window),
@@ -166,6 +168,7 @@ json_t *hitch_json(const struct hitch *hitch, const struct viewer *viewer)
 		"frame_time_ms", value_ms(frame_time_ns(&hitch->frame)),
 		"median_ms", value_ms(hitch->median_ns),
 		"cause", cause_name(hitch->cause),
+		"other_causes", other_causes,
 		"detail", value_text(hitch->stall_name ? hitch->stall_name : hitch->gl_function),
 		"gl_function", value_text(hitch->gl_function),
 		"parts_ms", parts,

@@ -195,9 +195,11 @@ struct hitch {
 	uint64_t median_ns; /* of the frames before it */
 	uint64_t parts_ns[CAUSES];
 	enum cause cause;
-	const char *stall_name, *stack; /* of the stall to blame, or NULL */
-	char gl_function[GL_NAME_SIZE]; /* the call that the time was spent in, or empty */
-	pid_t awaited_tid;              /* the other thread whose stall it was, or 0 */
+	size_t other_cause_count;
+	enum cause other_causes[CAUSES]; /* each alone would have made it a hitch too */
+	const char *stall_name, *stack;  /* of the stall to blame, or NULL */
+	char gl_function[GL_NAME_SIZE];  /* the call that the time was spent in, or empty */
+	pid_t awaited_tid;               /* the other thread whose stall it was, or 0 */
 	char awaited_name[PROCESS_NAME_SIZE];
 	bool is_first_draw;     /* gl_function was the first draw with a new program */
 	uint64_t queue_wait_ns; /* what it spent on work that was queued for the driver's thread */

@@ -33,11 +33,11 @@ static struct window *find_window(struct windows *windows, struct shim_name name
 	return NULL;
 }
 
-/* A new entry, which moves the others, or at the limit the one that drew longest ago. */
-static struct window *make_room_for_window(struct process *process)
+/* A new entry, which moves the others, or at the limit one that gives way: see WINDOW_IDLE_NS. */
+static struct window *make_room_for_window(struct process *process, uint64_t now_ns)
 {
 	struct windows *windows = process->windows;
-	struct window *oldest = windows->entries;
+	struct window *oldest = windows->entries, *newest = windows->entries;
 
 	if (windows->count < SHIM_WINDOWS_MAX) {
 		windows = realloc(windows,
@@ -47,20 +47,23 @@ static struct window *make_room_for_window(struct process *process)
 		process->windows = windows;
 		return &windows->entries[windows->count++];
 	}
-	for (struct window *w = windows->entries; w < windows->entries + windows->count; w++)
+	for (struct window *w = windows->entries; w < windows->entries + windows->count; w++) {
 		if (w->end_ns < oldest->end_ns)
 			oldest = w;
-	return oldest;
+		if (w->id > newest->id)
+			newest = w;
+	}
+	return oldest->end_ns + WINDOW_IDLE_NS <= now_ns ? oldest : newest;
 }
 
 /* NULL without memory. */
-static struct window *window_for(struct process *process, struct shim_name name)
+static struct window *window_for(struct process *process, struct shim_name name, uint64_t now_ns)
 {
 	struct window *window = find_window(process->windows, name);
 
 	if (window || !windows_of(process))
 		return window;
-	window = make_room_for_window(process);
+	window = make_room_for_window(process, now_ns);
 	if (window)
 		*window = (struct window){ name, .id = ++process->windows->last_id };
 	return window;
@@ -76,12 +79,12 @@ static bool may_keep(uint64_t *due_ns, uint64_t now_ns)
 }
 
 static void add_hitch(struct store *store, struct process *process, struct window *window,
-		      const struct frame *frame, uint64_t median_ns)
+		      const struct hitch_rule *rule, const struct frame *frame, uint64_t median_ns)
 {
 	struct hitch hitch = { .process = process->info, .frame = *frame, .median_ns = median_ns };
 	struct windows *windows = process->windows;
 
-	join_hitch(store, process, &hitch);
+	join_hitch(store, process, rule, &hitch);
 	hitch.is_folded = hitch_is_folded(&window->flood, frame, hitch.cause);
 	totals_add_hitch(&store->totals, process, &hitch);
 	++*(hitch.is_folded ? &windows->folded_hitches : &windows->hitches);
@@ -129,7 +132,7 @@ static void append(struct store *store, struct process *process, const struct hi
 	frame_histogram_add(&windows->lifetime, frame_time_ns(frame));
 	totals_add_frame(&store->totals, process, frame);
 	if (hitch_detect(&window->detector, rule, frame_time_ns(frame), &median))
-		add_hitch(store, process, window, frame, median);
+		add_hitch(store, process, window, rule, frame, median);
 }
 
 void frame_log_meet_shim(struct store *store, struct process *process)
@@ -216,7 +219,7 @@ void frame_log_add(struct store *store, struct process *process, const struct hi
 		store->losses[LOSS_INVALID_FRAMES]++;
 		return;
 	}
-	window = window_for(process, name);
+	window = window_for(process, name, record->end_ns);
 	/* A shim that connects again sends its whole backlog again. */
 	if (!window || record->number <= window->number)
 		return;
@@ -224,6 +227,10 @@ void frame_log_add(struct store *store, struct process *process, const struct hi
 		store->losses[LOSS_INVALID_FRAMES]++;
 		return;
 	}
+	/* It may have been forgotten, and then its earlier frames are counted, and were not lost.
+	 */
+	if (!window->number && window->id > SHIM_WINDOWS_MAX)
+		window->number = record->number - 1;
 	window->renderer = record->renderer;
 	store->losses[LOSS_FRAMES] += record->number - window->number - 1;
 	if (record->flags & FRAME_HAS_EXTRAS)
@@ -263,7 +270,7 @@ void frame_log_add_probed(struct store *store, struct process *process,
 
 	if (process->has_shim || !swap->surface)
 		return;
-	window = window_for(process, (struct shim_name){ swap->surface, 0 });
+	window = window_for(process, (struct shim_name){ swap->surface, 0 }, swap->at.time_ns);
 	if (!window)
 		return;
 	last = &window->last_probed;

@@ -112,7 +112,8 @@ static void set_counts(struct hitch *hitch, const struct process *process,
 	}
 }
 
-void join_hitch(const struct store *store, const struct process *process, struct hitch *hitch)
+void join_hitch(const struct store *store, const struct process *process,
+		const struct hitch_rule *rule, struct hitch *hitch)
 {
 	static struct gl_span spans[PROCESS_SPANS_MAX];
 	const struct frame *frame = &hitch->frame;
@@ -121,6 +122,7 @@ void join_hitch(const struct store *store, const struct process *process, struct
 		.usual = usual,
 		.usual_count = find_usual_frames(&process->frames, frame, usual),
 		.median_ns = hitch->median_ns,
+		.rule = rule,
 		.spans = spans,
 		.queue_wait = find_queue_wait(&process->queue_waits, frame),
 	};

@@ -1,10 +1,12 @@
 /* Brings a slow frame together with the stalls and GL calls of its process. */
 #pragma once
 
+#include "analysis/hitch-detect.h"
 #include "daemon/store.h"
 
 /* Explains a hitch, given its frame and median. The frame must be the process's newest. */
-void join_hitch(const struct store *store, const struct process *process, struct hitch *hitch);
+void join_hitch(const struct store *store, const struct process *process,
+		const struct hitch_rule *rule, struct hitch *hitch);
 
 /* Stores a stall, and lists it in the known hitches that it overlaps. */
 void join_stall(struct store *store, const struct stall *stall);

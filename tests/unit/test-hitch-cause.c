@@ -135,6 +135,24 @@ static void the_cause_is_what_grew_most_not_what_is_largest(void **state)
 	assert_int_equal(hitch.cause, CAUSE_SLEEP);
 }
 
+static void other_causes_are_those_that_grew_enough_by_themselves(void **state)
+{
+	struct frame usual[] = { frame_of(1, 15, 1), frame_of(1, 15, 1), frame_of(1, 15, 1) };
+	struct hitch_evidence evidence = { .usual = usual, .usual_count = 3, .median_ns = MS(16) };
+	/* The swap takes longer than the CPU, but has grown too little. */
+	struct hitch hitch = { .frame = frame_of(100, 30, 20) };
+
+	hitch_explain(&hitch, &evidence);
+	assert_int_equal(hitch.cause, CAUSE_SLEEP);
+	assert_int_equal(hitch.other_cause_count, 1);
+	assert_int_equal(hitch.other_causes[0], CAUSE_CPU);
+
+	evidence.rule = &(struct hitch_rule){ .factor = 4 };
+	hitch = (struct hitch){ .frame = frame_of(100, 30, 20) };
+	hitch_explain(&hitch, &evidence);
+	assert_int_equal(hitch.other_cause_count, 0);
+}
+
 static void a_full_list_keeps_the_render_thread_and_the_longest(void **state)
 {
 	struct stall stalls[21];
@@ -354,6 +372,7 @@ int main(void)
 		cmocka_unit_test(thread_counters_tell_the_other_causes_apart),
 		cmocka_unit_test(cpu_time_from_before_the_frame_is_not_charged_to_it),
 		cmocka_unit_test(the_cause_is_what_grew_most_not_what_is_largest),
+		cmocka_unit_test(other_causes_are_those_that_grew_enough_by_themselves),
 		cmocka_unit_test(a_full_list_keeps_the_render_thread_and_the_longest),
 		cmocka_unit_test(a_stall_takes_its_time_from_the_call_around_it),
 		cmocka_unit_test(a_long_stall_is_not_taken_from_a_sum_of_short_calls),

@@ -206,15 +206,15 @@ static void figures_describe_the_busiest_window(void **state)
 	assert_unknown(process->frame_sample.values[FRAME_LOW_1]);
 }
 
-static void the_window_unused_for_longest_makes_room(void **state)
+static void a_window_that_has_long_been_idle_makes_room(void **state)
 {
 	struct shim_frame last[SHIM_WINDOWS_MAX + 1] = { 0 };
 	struct process *process = watch(42, 1);
 
-	/* The sixth draws first, and so is the one to go when the last comes. */
+	/* The sixth draws long before the others, and so is the one to go when the last comes. */
 	for (uint32_t i = 0; i < ARRAY_SIZE(last); i++) {
 		last[i].window = i + 1;
-		draw(process, &last[i], i == 5 ? MS(1) : MS(10));
+		draw(process, &last[i], i == 5 ? 0 : WINDOW_IDLE_NS);
 	}
 	for (uint32_t i = 0; i < ARRAY_SIZE(last); i++)
 		if (i != 5)
@@ -222,6 +222,21 @@ static void the_window_unused_for_longest_makes_room(void **state)
 	assert_int_equal(frames_lifetime(process).windows, SHIM_WINDOWS_MAX + 1);
 	draw(process, &last[5], MS(10));
 	assert_int_equal(frames_lifetime(process).windows, SHIM_WINDOWS_MAX + 2);
+	assert_int_equal(frames_lifetime(process).frames, 2 * ARRAY_SIZE(last));
+	assert_int_equal(store->losses[LOSS_FRAMES], 0);
+}
+
+static void windows_beyond_the_limit_push_out_only_each_other(void **state)
+{
+	struct shim_frame last[SHIM_WINDOWS_MAX + 1] = { 0 };
+	struct process *process = watch(42, 1);
+
+	for (uint32_t i = 0; i < 3 * ARRAY_SIZE(last); i++) {
+		last[i % ARRAY_SIZE(last)].window = i % ARRAY_SIZE(last) + 1;
+		draw(process, &last[i % ARRAY_SIZE(last)], MS(10));
+	}
+	assert_int_equal(frames_lifetime(process).windows, SHIM_WINDOWS_MAX - 1 + 3 * 2);
+	assert_int_equal(frames_lifetime(process).frames, 3 * ARRAY_SIZE(last));
 }
 
 static void an_exited_process_keeps_its_summary_in_place_of_its_windows(void **state)
@@ -424,7 +439,8 @@ int main(void)
 		store_test(one_users_churn_keeps_anothers_exited_processes),
 		store_test(frames_stay_within_their_budget),
 		store_test(an_exited_process_keeps_its_frames_and_no_spare_room),
-		store_test(the_window_unused_for_longest_makes_room),
+		store_test(a_window_that_has_long_been_idle_makes_room),
+		store_test(windows_beyond_the_limit_push_out_only_each_other),
 		store_test(figures_describe_the_busiest_window),
 		store_test(an_exited_process_keeps_its_summary_in_place_of_its_windows),
 		store_test(repeats_are_dropped_and_gaps_are_counted),
