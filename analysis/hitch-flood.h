@@ -1,4 +1,7 @@
-/* Tells a hitch from a window that has paused, has been minimised or is loading. */
+/*
+ * Keeps the list of hitches short while a window is paused, minimised or loading. A folded hitch
+ * still counts in the time lost, the worst frames and the limits of a comparison.
+ */
 #pragma once
 
 #include "common/events.h"

@@ -27,7 +27,8 @@ static const char usage[] =
 	"      --max-fps-drop PERCENT  of the average frame rate (5)\n"
 	"      --max-low-drop PERCENT  of the 1% low (10)\n"
 	"      --max-p99-rise PERCENT  of the 99th percentile frame time (off)\n"
-	"      --max-hitch-rise COUNT  in hitches a minute (off)\n"
+	"      --max-hitch-rise COUNT  in hitches a minute; it also fails on much\n"
+	"                              longer ones (off)\n"
 	"  -p, --process NAME|PID      this process, not the one with most frames\n"
 	"      --json                  print the comparison and both reports as JSON\n"
 	"  -h, --help                  show this help\n";
@@ -57,27 +58,39 @@ static struct flag flag_for(struct limit_flag *limit)
 	return (struct flag){ limit->name, .take = take_limit, .target = limit };
 }
 
+/* A change, or a limit on one, in the unit that the figure's threshold has. */
+static struct cell format_change(enum threshold threshold, double change, bool is_limit)
+{
+	struct cell cell = { UNKNOWN_TEXT };
+	const char *unit = threshold == THRESHOLD_HITCH_RISE ? "" : "%";
+
+	if (isnan(change))
+		return cell;
+	if (threshold == THRESHOLD_TIME_LOST)
+		snprintf(cell.text, sizeof(cell.text), "%+.0fms", change);
+	else
+		snprintf(cell.text, sizeof(cell.text), is_limit ? "%+g%s" : "%+.1f%s", change,
+			 unit);
+	return cell;
+}
+
 static void print_figure(const struct compared_figure *figure, const json_t *row)
 {
 	double a = api_number(row, "a"), b = api_number(row, "b"), limit = api_number(row, "limit");
-	double change = api_number(row, "change_percent");
-	bool is_rate = figure->threshold == THRESHOLD_HITCH_RISE;
-	char text[48] = UNKNOWN_TEXT;
+	enum threshold threshold = figure->threshold;
+	bool is_absolute = threshold == THRESHOLD_HITCH_RISE || threshold == THRESHOLD_TIME_LOST;
+	double change = is_absolute ? b - a : api_number(row, "change_percent");
 
 	if (isnan(a) && isnan(b))
 		return;
-	if (!isnan(is_rate ? b - a : change))
-		snprintf(text, sizeof(text), is_rate ? "%+.1f" : "%+.1f%%",
-			 is_rate ? b - a : change);
 	printf(ROW " %9s", figure->label, format_metric(figure->unit, a).text,
-	       format_metric(figure->unit, b).text, text);
-	if (!isnan(limit)) {
-		snprintf(text, sizeof(text), "%c%g%s",
-			 figure->threshold < THRESHOLD_P99_RISE ? '-' : '+', limit,
-			 is_rate ? "" : "%");
-		printf(" %7s  %s", text,
+	       format_metric(figure->unit, b).text, format_change(threshold, change, false).text);
+	if (!isnan(limit))
+		printf(" %7s  %s",
+		       format_change(threshold, threshold < THRESHOLD_P99_RISE ? -limit : limit,
+				     true)
+			       .text,
 		       json_is_true(api_lookup(row, "regressed")) ? "WORSE" : "ok");
-	}
 	putchar('\n');
 }
 

@@ -2,11 +2,13 @@
 #include "cli/format.h"
 #include "cli/frame-text.h"
 #include "cli/gpactl.h"
+#include "cli/hitch-text.h"
 #include "cli/output.h"
 #include "cli/report-text.h"
 #include "client/api.h"
 #include "client/frame-file.h"
 #include "client/frame-report.h"
+#include "client/hitch-list.h"
 #include "client/report.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -23,6 +25,7 @@ static const char usage[] =
 	"\n"
 	"Options:\n"
 	"  -p, --process NAME|PID  this process, not the one with most frames\n"
+	"      --hitches           list every hitch instead, of all processes unless -p\n"
 	"  -g, --group-by WHAT     a frame's items by region, program or target\n"
 	"      --tree              a frame's items in order, in their regions or targets\n"
 	"      --all               all of a frame's items, not only the costliest\n"
@@ -70,14 +73,51 @@ static int show(const char *path, const char *process, struct frame_view view, b
 	return conclude(0, &error);
 }
 
+static void print_hitches_as_json(const struct hitch_list *list)
+{
+	fputs("{\"hitches\":[", stdout);
+	for (size_t i = 0; i < list->count; i++)
+		printf("%s%s", i > 0 ? "," : "", list->items[i].text);
+	puts("]}");
+}
+
+static void print_hitches(const struct hitch_list *list)
+{
+	print_hitch_heading();
+	for (size_t i = 0; i < list->count; i++) {
+		json_auto_t *hitch = json_loads(list->items[i].text, 0, NULL);
+
+		print_hitch_row(hitch);
+	}
+}
+
+static int list_hitches(const char *path, const char *process, bool json)
+{
+	_cleanup_(hitch_list_done) struct hitch_list list = { 0 };
+	struct client_error error;
+	int r;
+
+	if (frame_file_is(path))
+		return log_usage(
+			"--hitches is for a recording or a log, and %s is a captured frame", path);
+	hint_at_reading(path);
+	r = hitch_list_read(&list, path, process, &error);
+	if (r >= 0) {
+		(json ? print_hitches_as_json : print_hitches)(&list);
+		log_notes(path, list.notes);
+	}
+	return conclude(r, &error);
+}
+
 int command_report(int argc, char **argv)
 {
 	struct frame_view view = { 0 };
 	const char *process = NULL;
-	bool json = false, all = false;
+	bool json = false, all = false, hitches = false;
 	const struct flag flags[] = {
 		{ "process", 'p', .text = &process },
 		{ "pid", 'p', .text = &process },
+		{ "hitches", .on = &hitches },
 		{ "group-by", 'g', .text = &view.grouping },
 		{ "tree", .on = &view.as_tree },
 		{ "all", .on = &all },
@@ -94,8 +134,12 @@ int command_report(int argc, char **argv)
 				 view.grouping);
 	if (view.grouping && view.as_tree)
 		return log_usage("--group-by and --tree are two orders, so take one");
+	if (hitches && (view.grouping || view.as_tree || all))
+		return log_usage("--hitches lists all of a run's, and --group-by, --tree and --all "
+				 "are for a captured frame");
 	if (argc - optind != 1)
 		return log_usage("report takes one file%s",
 				 argc - optind == 2 ? "; 'gpactl compare' takes two" : "");
-	return show(argv[optind], process, view, json);
+	return hitches ? list_hitches(argv[optind], process, json)
+		       : show(argv[optind], process, view, json);
 }

@@ -35,9 +35,14 @@ struct gpastat {
 	struct api_endpoint endpoint;
 	struct client_error error;
 	uint64_t reports, cursor;
-	bool has_heading;       /* of the hitches */
-	bool has_notes;         /* below the latest tables */
-	bool has_named_dropped; /* the columns that the terminal has no room for */
+	struct longest_hitch {
+		json_int_t pid;
+		double ms;
+	} longest_hitches[256];  /* so far, at the pid's remainder */
+	uint64_t folded_hitches; /* that were not shown */
+	bool has_heading;        /* of the hitches */
+	bool has_notes;          /* below the latest tables */
+	bool has_named_dropped;  /* the columns that the terminal has no room for */
 };
 
 /* Returns GPASTAT_RUN, or an exit status. */

@@ -1,8 +1,11 @@
 #include "cli/hitch-text.h"
 
+#include <limits.h>
 #include <string.h>
 
+#include "cli/output.h"
 #include "client/api.h"
+#include "client/hitch-parts.h"
 #include "common/macros.h"
 #include "common/text.h"
 
@@ -10,32 +13,34 @@
 #define STACK_LINE_WIDTH 80
 #define COUNTERS_SHOWN 3
 #define REGIONS_SHOWN 4
+#define COLUMNS "%-8s %7s %-15s %7s %9s %8s  "
+#define NEXT_LINE "\n         "
 
 static void append(struct cell *cell, const char *separator, const char *text)
 {
 	text_append(cell->text, sizeof(cell->text), separator, format_text(text).text);
 }
 
-struct cell hitch_cause_text(const json_t *hitch)
+static void append_part(struct cell *cell, const char *separator, const json_t *hitch,
+			const char *cause)
 {
-	const char *cause = api_text(hitch, "cause", "unknown");
-	const char *detail = api_text(hitch, "detail", NULL);
-	const char *function = api_text(hitch, "gl_function", NULL);
-	const char *thread = api_text(hitch, "context.waited_for_thread.name", NULL);
 	double part_ms = api_number(api_lookup(hitch, "parts_ms"), cause);
-	struct cell cell = format_text(cause);
 
+	append(cell, separator, cause);
 	if (!isnan(part_ms))
-		append(&cell, " ", format_metric(UNIT_MS, part_ms).text);
-	if (detail)
-		append(&cell, " in ", detail);
-	if (thread)
-		append(&cell, " on thread ", thread);
-	if (function && (!detail || strcmp(function, detail) != 0))
-		append(&cell, ", during ", function);
-	if (json_is_true(api_lookup(hitch, "context.first_draw")))
-		append(&cell, ", ", "a program's first draw");
-	return cell;
+		append(cell, " ", format_metric(UNIT_MS, part_ms).text);
+}
+
+static void append_other_causes(struct cell *cell, const json_t *hitch)
+{
+	json_auto_t *others = hitch_other_causes(hitch);
+	const json_t *other;
+	size_t i;
+
+	json_array_foreach(others, i, other)
+		if (json_is_string(other))
+			append_part(cell, i == 0 ? ", also " : " and ", hitch,
+				    json_string_value(other));
 }
 
 /* A small wait beside another cause would only be noise. */
@@ -67,6 +72,29 @@ static struct cell driver_thread_text(const json_t *hitch)
 		append(&cell, ", ", "queued by");
 	json_array_foreach(candidates, i, name)
 		append(&cell, i == 0 ? " " : " or ", json_string_value(name));
+	return cell;
+}
+
+struct cell hitch_cause_text(const json_t *hitch)
+{
+	const char *detail = api_text(hitch, "detail", NULL);
+	const char *function = api_text(hitch, "gl_function", NULL);
+	const char *thread = api_text(hitch, "context.waited_for_thread.name", NULL);
+	struct cell cell = { "" };
+
+	append_part(&cell, "", hitch, api_text(hitch, "cause", "unknown"));
+	if (detail)
+		append(&cell, " in ", detail);
+	if (thread)
+		append(&cell, " on thread ", thread);
+	if (function && (!detail || strcmp(function, detail) != 0))
+		append(&cell, ", during ", function);
+	if (json_is_true(api_lookup(hitch, "context.first_draw")))
+		append(&cell, ", ", "a program's first draw");
+	/* What is said of the driver's thread belongs to the cause, so the others then follow that.
+	 */
+	if (!*driver_thread_text(hitch).text)
+		append_other_causes(&cell, hitch);
 	return cell;
 }
 
@@ -166,8 +194,10 @@ void print_hitch_context(const json_t *hitch, const char *separator)
 	struct cell queued = driver_thread_text(hitch);
 	const json_t *overrides = api_lookup(hitch, "context.overrides");
 
-	if (*queued.text)
+	if (*queued.text) {
+		append_other_causes(&queued, hitch);
 		printf("%s%s", separator, queued.text);
+	}
 	if (*regions.text)
 		printf("%s%s", separator, regions.text);
 	if (json_array_size(overrides) > 0)
@@ -180,4 +210,26 @@ void print_hitch_context(const json_t *hitch, const char *separator)
 		printf("%s--time-calls would show GL's share", separator);
 	if (*gpu.text)
 		printf("%sGPU %s", separator, gpu.text);
+}
+
+void print_hitch_heading(void)
+{
+	printf(COLUMNS "%s\n", "TIME", "PID", "NAME", "FRAME", "TOOK", "USUAL", "CAUSE");
+}
+
+/* A pipe gets one line for each hitch. A terminal would break that in the middle of a word. */
+void print_hitch_row(const json_t *hitch)
+{
+	struct cell cause = hitch_cause_text(hitch);
+	int room = output_width();
+	int used = printf(COLUMNS, format_time(api_number(hitch, "time_unix_ms")).text,
+			  format_at(hitch, "pid", UNIT_COUNT).text,
+			  format_text_at(hitch, "process").text,
+			  format_at(hitch, "frame", UNIT_COUNT).text,
+			  format_at(hitch, "frame_time_ms", UNIT_MS).text,
+			  format_at(hitch, "median_ms", UNIT_MS).text);
+
+	printf("%s%s", used + (int)strlen(cause.text) > room ? NEXT_LINE : "", cause.text);
+	print_hitch_context(hitch, room == INT_MAX ? "; " : NEXT_LINE);
+	putchar('\n');
 }

@@ -3,8 +3,12 @@
 
 #include "cli/format.h"
 
-/* As in "drm_ioctl 82.0ms in DRM_IOCTL_VIRTGPU_WAIT". */
+/* As in "drm_ioctl 82.0ms in DRM_IOCTL_VIRTGPU_WAIT", or "cpu_wait 90.0ms, also cpu 55.0ms". */
 struct cell hitch_cause_text(const json_t *hitch);
 
 /* Prints what stands out in its context, each part behind the separator. */
 void print_hitch_context(const json_t *hitch, const char *separator);
+
+/* A list of hitches has fixed widths, so that each can be printed as it arrives. */
+void print_hitch_heading(void);
+void print_hitch_row(const json_t *hitch);

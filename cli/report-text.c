@@ -109,29 +109,32 @@ static void print_hitches(const json_t *hitches, bool has_causes)
 	const json_t *worst = api_lookup(hitches, "worst");
 	const json_t *folded = json_array_get(api_lookup(hitches, "folded.causes"), 0);
 
-	if (api_number(hitches, "count") == 0)
+	if (api_number(hitches, "total_count") == 0)
 		printf(LABEL "none\n", "Hitches");
 	else
 		printf(LABEL "%.0f (%s a minute), which lost %s%s\n", "Hitches",
-		       api_number(hitches, "count"),
+		       api_number(hitches, "total_count"),
 		       format_at(hitches, "per_minute", UNIT_MEAN).text,
 		       format_span(api_number(hitches, "lost_ms")).text,
 		       has_causes ? "" : "; this log has no causes");
-	if (has_causes && api_number(hitches, "count") > 0)
+	if (has_causes && api_number(hitches, "total_count") > 0)
 		print_causes(api_lookup(hitches, "causes"));
 	if (folded)
-		printf("  and %.0f more in pauses or slow spells, which lost %s%s%s\n",
+		printf("  %.0f of them in pauses or slow spells, which lost %s%s%s\n",
 		       api_number(hitches, "folded.count"),
 		       format_span(api_number(hitches, "folded.lost_ms")).text,
 		       has_causes ? ", mostly to " : "",
 		       has_causes ? format_text(api_text(folded, "cause", "")).text : "");
 	for (size_t i = 0; i < MIN(json_array_size(worst), WORST_SHOWN); i++) {
 		const json_t *hitch = json_array_get(worst, i);
+		bool has_cause =
+			has_causes && (json_object_size(api_lookup(hitch, "parts_ms")) > 0 ||
+				       !api_text_is(hitch, "cause", "unknown"));
 
 		printf("%s" LABEL "frame %s took %s%s%s", i == 0 && has_causes ? "\n" : "",
 		       i == 0 ? "Worst" : "", format_at(hitch, "frame", UNIT_COUNT).text,
-		       format_span(api_number(hitch, "frame_time_ms")).text, has_causes ? ": " : "",
-		       has_causes ? hitch_cause_text(hitch).text : "");
+		       format_span(api_number(hitch, "frame_time_ms")).text, has_cause ? ": " : "",
+		       has_cause ? hitch_cause_text(hitch).text : "");
 		print_hitch_context(hitch, "\n             ");
 		putchar('\n');
 	}

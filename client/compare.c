@@ -8,6 +8,8 @@
 #define TOLERANCE 1e-9
 /* So much of a run must have had the same overrides, or none. */
 #define UNIFORM_SHARE 0.99
+/* The same hitches vary in length from run to run, so only a rise beyond this counts. */
+#define HITCH_LENGTH_FACTOR 2
 
 const struct compared_figure compared_figures[] = {
 	{ "frames.sample_count", "Frames", UNIT_COUNT, NO_THRESHOLD },
@@ -18,6 +20,7 @@ const struct compared_figure compared_figures[] = {
 	{ "frames.frame_time_p99_ms", "99th percentile", UNIT_MS, THRESHOLD_P99_RISE },
 	{ "frames.frame_time_max_ms", "Longest frame", UNIT_MS, NO_THRESHOLD },
 	{ "hitches.per_minute", "Hitches a minute", UNIT_MEAN, THRESHOLD_HITCH_RISE },
+	{ "hitches.lost_ms", "Time lost", UNIT_MS, THRESHOLD_TIME_LOST },
 	{ "cpu.process_percent.mean", "Program's CPU%", UNIT_PERCENT, NO_THRESHOLD },
 	{ "cpu.busy_percent.mean", "Machine's CPU%", UNIT_PERCENT, NO_THRESHOLD },
 	{ "gpu.busy_percent.mean", "GPU busy%", UNIT_PERCENT, NO_THRESHOLD },
@@ -29,9 +32,38 @@ const struct compared_figure compared_figures[] = {
 /* By how much the second is worse, in the unit of the threshold's limit. */
 static double worsening(enum threshold threshold, double a, double b)
 {
-	if (threshold == THRESHOLD_HITCH_RISE)
+	if (threshold == THRESHOLD_HITCH_RISE || threshold == THRESHOLD_TIME_LOST)
 		return b - a;
 	return (threshold == THRESHOLD_P99_RISE ? b - a : a - b) * 100 / a;
+}
+
+/* How long the run would have been without hitches. Freezes must not dilute their own rate. */
+static double usual_duration_ms(const json_t *report)
+{
+	return api_number(report, "frames.sample_count") *
+	       api_number(report, "frames.frame_time_p50_ms");
+}
+
+/*
+ * A count alone would pass a run whose stalls have become freezes. So B may have A's rate of
+ * hitches and `rise` more, but on average not much longer ones. NAN if A has none to go by.
+ */
+static double allowed_rise_of_time_lost(const json_t *a, const json_t *b, double rise)
+{
+	double count = api_number(a, "hitches.total_count"),
+	       lost_ms = api_number(a, "hitches.lost_ms");
+	double allowed = count * fmax(usual_duration_ms(b) / usual_duration_ms(a), 1) +
+			 rise * api_number(b, "duration_s") / 60;
+
+	return HITCH_LENGTH_FACTOR * allowed * lost_ms / count - lost_ms;
+}
+
+static double limit_of(enum threshold threshold, const double limits[static THRESHOLDS],
+		       const json_t *a, const json_t *b)
+{
+	if (threshold == THRESHOLD_TIME_LOST)
+		return allowed_rise_of_time_lost(a, b, limits[THRESHOLD_HITCH_RISE]);
+	return threshold == NO_THRESHOLD ? NAN : limits[threshold];
 }
 
 static void add_causes(json_t *causes, const json_t *report, const char *side)
@@ -76,7 +108,7 @@ int compare_reports(json_t *a, json_t *b, const double limits[static THRESHOLDS]
 
 	for (const struct compared_figure *figure = compared_figures; figure->key; figure++) {
 		double before = api_number(a, figure->key), after = api_number(b, figure->key);
-		double limit = figure->threshold == NO_THRESHOLD ? NAN : limits[figure->threshold];
+		double limit = limit_of(figure->threshold, limits, a, b);
 		bool is_worse = worsening(figure->threshold, before, after) > limit + TOLERANCE;
 		bool is_needed = !isnan(limit) || figure->threshold == THRESHOLD_FPS_DROP;
 

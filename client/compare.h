@@ -12,7 +12,8 @@ enum threshold {
 	THRESHOLD_P99_RISE,
 	THRESHOLD_HITCH_RISE,
 	THRESHOLDS,
-	NO_THRESHOLD = THRESHOLDS
+	NO_THRESHOLD = THRESHOLDS,
+	THRESHOLD_TIME_LOST, /* its limit, in ms, follows from THRESHOLD_HITCH_RISE */
 };
 
 struct compared_figure {

@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/hitch-detect.h"
-#include "analysis/hitch-flood.h"
 #include "client/csv-layout.h"
+#include "client/hitch-finder.h"
 #include "client/run-file.h"
 #include "common/clock.h"
+#include "common/metrics.h"
 #include "common/text.h"
 
 #define FRAME_TIME_MAX_NS (86400 * NS_PER_S)
@@ -36,10 +36,7 @@ struct reader {
 	struct csv_row row;
 	double numbers[LOG_COLUMNS]; /* of that row */
 	int tags[NUMBER_COLUMNS];
-	struct finder {
-		struct hitch_detector detector;
-		struct hitch_flood flood;
-	} * finders[RUN_WINDOWS_MAX];
+	struct hitch_finder finder;
 
 	uint64_t frames, untimed;
 	double time_ns, least_elapsed_ns, most_elapsed_ns;
@@ -52,8 +49,7 @@ struct reader {
 
 static void reader_free(struct reader *reader)
 {
-	for (size_t i = 0; i < RUN_WINDOWS_MAX; i++)
-		free(reader->finders[i]);
+	hitch_finder_done(&reader->finder);
 	free(reader);
 }
 
@@ -132,31 +128,15 @@ static uint64_t start_of_window(const struct reader *reader)
 	return ns >= 0 && ns / NS_PER_US < (double)RUN_TIME_MAX_US ? (uint64_t)ns : 0;
 }
 
-static void look_for_hitch(struct reader *reader, const struct run_frame *frame)
+static int look_for_hitch(struct reader *reader, const struct run_frame *frame)
 {
-	struct finder **finder = &reader->finders[frame->window];
-	struct frame slow = { frame->number, frame->end_ns - frame->time_ns + 1,
-			      .end_ns = frame->end_ns };
-	const struct run_window *window = &reader->file->windows[frame->window];
 	json_auto_t *hitch = NULL;
-	uint64_t median_ns;
 
-	if (!*finder)
-		*finder = calloc(1, sizeof(**finder));
-	if (!*finder ||
-	    !hitch_detect(&(*finder)->detector, &default_hitch_rule, frame->time_ns, &median_ns))
-		return;
-	/* clang-format off */
-	hitch = json_pack("{sI sI sf sf ss sb sI}",
-			  "pid", (json_int_t)window->pid,
-			  "frame", (json_int_t)frame->number,
-			  "frame_time_ms", ns_to_ms(frame->time_ns),
-			  "median_ms", ns_to_ms(median_ns),
-			  "cause", cause_name(CAUSE_UNKNOWN),
-			  "folded", hitch_is_folded(&(*finder)->flood, &slow, CAUSE_UNKNOWN),
-			  "end_monotonic_us", (json_int_t)(frame->end_ns / NS_PER_US));
-	/* clang-format on */
-	reader->visitor->hitch(reader->visitor->userdata, frame->window, hitch);
+	if (hitch_finder_take(&reader->finder, reader->file, frame, &hitch) < 0)
+		return fail_to_fit(reader->error, reader->file->lines.path);
+	if (hitch)
+		reader->visitor->hitch(reader->visitor->userdata, frame->window, hitch);
+	return 0;
 }
 
 /* MangoHud writes 0 for a sensor that it lacks. A load of 0 is real once the GPU has answered. */
@@ -183,7 +163,7 @@ static int emit_frame(struct reader *reader, double time_ns)
 	const struct run_window *window;
 
 	if (place < 0)
-		return place;
+		return place == -ENOENT ? 0 : place;
 	window = &reader->file->windows[place];
 	frame.window = (size_t)place;
 	frame.number = window->number + 1;
@@ -199,7 +179,7 @@ static int emit_frame(struct reader *reader, double time_ns)
 	reader->most_elapsed_ns = fmax(reader->most_elapsed_ns, elapsed_ns);
 	r = run_file_emit_frame(reader->file, reader->visitor, &frame, reader->error);
 	if (r >= 0 && reader->visitor->hitch)
-		look_for_hitch(reader, &frame);
+		r = look_for_hitch(reader, &frame);
 	if (r >= 0)
 		emit_values(reader, frame.end_ns);
 	return r;

@@ -13,8 +13,9 @@
 #define MACHINE_PID 0x40000000
 #define UNNAMED_PID (MACHINE_PID + 1)
 #define FIRST_TRACK (MACHINE_PID + 2)
-#define FIRST_OVERRIDE_TRACK (FIRST_TRACK + 2 * RUN_WINDOWS_MAX)
-#define FIRST_REGION_TRACK (FIRST_OVERRIDE_TRACK + RUN_WINDOWS_MAX)
+#define WINDOW_TRACKS (RUN_WINDOWS_MAX + RUN_PROCESSES_MAX + 1)
+#define FIRST_OVERRIDE_TRACK (FIRST_TRACK + 2 * WINDOW_TRACKS)
+#define FIRST_REGION_TRACK (FIRST_OVERRIDE_TRACK + WINDOW_TRACKS)
 #define THREADS_MAX 65536
 #define TID_MAX (1 << 22)
 
@@ -31,7 +32,7 @@ struct exporter {
 		unsigned int marks;
 		bool has_hitches, has_marks;
 		double *counters; /* as last written */
-	} tracks[RUN_WINDOWS_MAX];
+	} * tracks;               /* for each window */
 };
 
 static int64_t trace_pid(int64_t pid)
@@ -326,12 +327,16 @@ int export_perfetto(struct run_tally *tally, bool only_pid, FILE *out, struct cl
 {
 	json_auto_t *threads = json_object(), *region_tracks = json_object(),
 		    *metrics = json_array();
-	struct exporter exporter = { tally,   out,           only_pid,
-				     threads, region_tracks, .metrics = metrics };
+	_cleanup_free_ struct track *tracks = calloc(tally->file.window_count + 1, sizeof(*tracks));
+	struct exporter exporter = {
+		tally, out, only_pid, threads, region_tracks, metrics, tracks
+	};
 	const struct run_visitor visitor = { &exporter, true,      on_frame, on_stall,
 					     on_hitch,  on_metric, on_value, on_region };
 	int r;
 
+	if (!tracks)
+		return fail_to_fit(error, tally->file.lines.path);
 	write_names(&exporter);
 	r = run_file_read(&tally->file, &visitor, error);
 	for (size_t i = 0; i < tally->file.window_count; i++)

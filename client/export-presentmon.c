@@ -32,8 +32,8 @@ struct exporter {
 	FILE *out;
 	bool only_pid;
 	uint64_t origin_ns;
-	size_t gpu_time_place; /* among the counters */
-	uint64_t last_swap_ns[RUN_WINDOWS_MAX];
+	size_t gpu_time_place;  /* among the counters */
+	uint64_t *last_swap_ns; /* for each window */
 };
 
 static double known_ms(uint64_t ns)
@@ -91,10 +91,14 @@ static int on_frame(void *userdata, const struct run_frame *frame)
 int export_presentmon(struct run_tally *tally, bool only_pid, FILE *out, struct client_error *error)
 {
 	const json_t *counters = api_lookup(tally->file.about, "counters");
+	_cleanup_free_ uint64_t *last_swap_ns =
+		calloc(tally->file.window_count + 1, sizeof(*last_swap_ns));
 	struct exporter exporter = {
-		tally, out, only_pid, UINT64_MAX, api_place(counters, "gpu_time_ms"), { 0 }
+		tally, out, only_pid, UINT64_MAX, api_place(counters, "gpu_time_ms"), last_swap_ns
 	};
 
+	if (!last_swap_ns)
+		return fail_to_fit(error, tally->file.lines.path);
 	for (size_t i = 0; i < tally->file.window_count; i++)
 		if (tally->windows[i].count > 0)
 			exporter.origin_ns = MIN(exporter.origin_ns, tally->windows[i].start_ns);

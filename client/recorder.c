@@ -6,15 +6,41 @@
 #include "client/control.h"
 #include "client/machine.h"
 #include "client/pages.h"
+#include "client/run-file.h"
 #include "common/clock.h"
 #include "common/json-number.h"
+#include "common/shim-protocol.h"
 #include "config.h"
 
 /* So that a program that draws faster than its frames can be read still lets us out. */
 #define PAGES_MAX 16
 
+#define REFUSED_HITCHES "losses.refused_hitch_count"
+
+struct written {
+	double window;
+	double number, end_us;
+	unsigned int marks;
+};
+
+struct subject {
+	pid_t pid;
+	uint64_t frame_cursor, stall_cursor, hitch_cursor, region_cursor;
+	bool has_exited, is_done;
+	/* The last that were written, by their window's or thread's number. NULL once it is done.
+	 */
+	struct {
+		struct written frames[SHIM_WINDOWS_MAX], hitches[SHIM_WINDOWS_MAX],
+			regions[SHIM_WINDOWS_MAX];
+	} * last;
+};
+
 void recorder_done(struct recorder *recorder)
 {
+	for (size_t i = 0; i < recorder->subject_count; i++)
+		free(recorder->subjects[i].last);
+	free(take_ptr(recorder->subjects));
+	recorder->subject_count = recorder->subject_capacity = 0;
 	json_decref(take_ptr(recorder->described));
 	json_decref(take_ptr(recorder->strangers));
 }
@@ -31,6 +57,7 @@ int recorder_prepare(struct recorder *recorder, json_t **ret_about, struct clien
 				   "the daemon at %s is older than gpactl: restart it",
 				   recorder->endpoint.socket);
 	recorder->described = json_object();
+	recorder->refused_hitches = api_number(snapshot, REFUSED_HITCHES);
 	recorder->interval_ms = (uint64_t)api_integer(snapshot, "interval_ms");
 	/* clang-format off */
 	*ret_about = json_pack("{ss sI sI sI sO*}",
@@ -54,10 +81,16 @@ static struct subject *find_subject(struct recorder *recorder, pid_t pid)
 
 static void add_subject(struct recorder *recorder, pid_t pid)
 {
+	struct subject subject = { .pid = pid };
+
 	if (find_subject(recorder, pid))
 		return;
-	if (recorder->subject_count < RECORDED_PROCESSES_MAX)
-		recorder->subjects[recorder->subject_count++] = (struct subject){ .pid = pid };
+	if (recorder->subject_count < RECORDED_PROCESSES_MAX &&
+	    ARRAY_GROW(recorder->subjects, recorder->subject_capacity,
+		       recorder->subject_count + 1) >= 0)
+		subject.last = calloc(1, sizeof(*subject.last));
+	if (subject.last)
+		recorder->subjects[recorder->subject_count++] = subject;
 	else
 		recorder->lacks_room = true;
 }
@@ -158,6 +191,10 @@ static void keep_subjects(struct recorder *recorder, json_t *snapshot)
 
 	json_array_foreach(api_lookup(snapshot, "processes"), i, process) {
 		if (find_subject(recorder, (pid_t)api_integer(process, "pid"))) {
+			/* Each window takes columns for good. Brief ones must leave room for the
+			 * rest. */
+			if (recorder->recording->value_count > RUN_METRICS_MAX / 4)
+				json_object_del(json_object_get(process, "frames"), "windows");
 			json_array_append(kept, process);
 		} else if (api_number(process, "gpu_percent") > 0) {
 			describe(recorder, "process", process,
@@ -194,7 +231,7 @@ static bool is_due(const struct recorder *recorder, struct written *lasts, struc
 	if (!(item.window >= 0 && item.window <= UINT32_MAX) ||
 	    (recorder->until_us && item.end_us > (double)recorder->until_us))
 		return false;
-	last = &lasts[(size_t)item.window % RECORDER_WINDOWS];
+	last = &lasts[(size_t)item.window % SHIM_WINDOWS_MAX];
 	if (item.window == last->window && item.number <= last->number &&
 	    item.end_us <= last->end_us)
 		return false;
@@ -217,7 +254,7 @@ static void add_frame(void *userdata, const double *row)
 				row[FRAME_COLUMN_END], frame_row_marks(row) },
 		       before;
 
-	if (!is_due(recorder, source->subject->last_frames, item, &before))
+	if (!is_due(recorder, source->subject->last->frames, item, &before))
 		return;
 	/* Had the daemon kept all, the first would begin before the recording, or be a first. */
 	if (recorder->frames++ == 0 &&
@@ -251,12 +288,22 @@ static void add_regions(struct recorder *recorder, struct subject *subject, cons
 		struct written item = { api_number(region, "own_tid"), api_number(region, "number"),
 					api_number(region, "end_monotonic_us"), 0 };
 
-		if (!is_due(recorder, subject->last_regions, item, NULL))
+		if (!is_due(recorder, subject->last->regions, item, NULL))
 			continue;
 		json_object_del(region, "number");
 		json_object_set_new(region, "pid", json_integer(subject->pid));
 		recording_add(recorder->recording, "region", region);
 	}
+}
+
+/* A reader then looks for the others in the frame times. */
+static void note_dropped_hitches(struct recorder *recorder)
+{
+	json_auto_t *line = json_pack("{sb}", "hitches", true);
+
+	if (!recorder->lacks_hitches)
+		recording_add(recorder->recording, "dropped", line);
+	recorder->lacks_hitches = true;
 }
 
 static void add_hitches(struct recorder *recorder, struct subject *subject, const json_t *page)
@@ -265,14 +312,16 @@ static void add_hitches(struct recorder *recorder, struct subject *subject, cons
 	size_t i;
 
 	recorder->missed_events += (uint64_t)api_integer(page, "missed_count");
+	if (api_integer(page, "missed_count") > 0)
+		note_dropped_hitches(recorder);
 	json_array_foreach(api_lookup(page, "hitches"), i, hitch) {
 		struct written item = { api_number(hitch, "window"), api_number(hitch, "frame"),
 					api_number(hitch, "end_monotonic_us"), 0 };
 
-		if (!is_due(recorder, subject->last_hitches, item, NULL))
+		if (!is_due(recorder, subject->last->hitches, item, NULL))
 			continue;
 		recording_add(recorder->recording, "hitch", hitch);
-		recorder->hitches += !json_is_true(api_lookup(hitch, "folded"));
+		recorder->hitches++;
 	}
 }
 
@@ -404,10 +453,18 @@ int recorder_poll(struct recorder *recorder, bool is_last, struct client_error *
 	if (!recorder->is_past &&
 	    (uint64_t)api_integer(snapshot, "time_monotonic_us") > recorder->sample_us)
 		add_sample(recorder, snapshot);
+	if (api_number(snapshot, REFUSED_HITCHES) >
+	    (recorder->is_past ? 0 : recorder->refused_hitches))
+		note_dropped_hitches(recorder);
 	recorder->awaits_sample = false;
-	for (i = 0; r >= 0 && i < recorder->subject_count; i++)
-		if (!recorder->subjects[i].is_done)
-			r = poll_subject(recorder, &recorder->subjects[i], is_last, error);
+	for (i = 0; r >= 0 && i < recorder->subject_count; i++) {
+		struct subject *subject = &recorder->subjects[i];
+
+		if (!subject->is_done)
+			r = poll_subject(recorder, subject, is_last, error);
+		if (subject->is_done)
+			free(take_ptr(subject->last));
+	}
 	return r;
 }
 

@@ -4,8 +4,7 @@
 #include "client/api.h"
 #include "client/recording.h"
 
-#define RECORDED_PROCESSES_MAX 256
-#define RECORDER_WINDOWS 8
+#define RECORDED_PROCESSES_MAX 8192
 
 struct recorder {
 	/* The caller sets these. */
@@ -24,23 +23,14 @@ struct recorder {
 	bool awaits_sample;       /* something would be added by the daemon's next */
 
 	uint64_t sample_us;
-	bool is_past;      /* its samples are those that the daemon held */
-	bool has_marks;    /* some frame has had an override */
-	json_t *described; /* the last line about each process and GPU */
-	json_t *strangers; /* the pids in the last snapshot that do not descend from `pid` */
-	size_t subject_count;
-	struct subject {
-		pid_t pid;
-		uint64_t frame_cursor, stall_cursor, hitch_cursor, region_cursor;
-		bool has_exited, is_done;
-		/* The last that were written, by their window's or their thread's number. */
-		struct written {
-			double window;
-			double number, end_us;
-			unsigned int marks;
-		} last_frames[RECORDER_WINDOWS], last_hitches[RECORDER_WINDOWS],
-			last_regions[RECORDER_WINDOWS];
-	} subjects[RECORDED_PROCESSES_MAX];
+	bool is_past;           /* its samples are those that the daemon held */
+	bool has_marks;         /* some frame has had an override */
+	json_t *described;      /* the last line about each process and GPU */
+	json_t *strangers;      /* the pids in the last snapshot that do not descend from `pid` */
+	double refused_hitches; /* the daemon's count as the recording began */
+	bool lacks_hitches;     /* and the recording says so */
+	struct subject *subjects;
+	size_t subject_count, subject_capacity;
 };
 
 void recorder_done(struct recorder *recorder);

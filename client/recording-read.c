@@ -21,7 +21,6 @@ struct reader {
 	int tags[RUN_METRICS_MAX];
 	size_t metric_count, wanted_count; /* none after the first `wanted_count` is wanted */
 	bool has_ended;
-	uint16_t marks[RUN_WINDOWS_MAX];
 };
 
 /* Moves past a whole number and its comma. Faster than strtoull(), and this is the hot path. */
@@ -64,6 +63,12 @@ static uint64_t to_ns(uint64_t us)
 	return us == RUN_TIME_UNKNOWN ? us : us * NS_PER_US;
 }
 
+/* What a line comes to for which run_file_window() has failed. */
+static int without_window(int error)
+{
+	return error == -ENOENT ? 0 : error;
+}
+
 static int read_frame(struct reader *reader, char *text)
 {
 	uint64_t pid, window, end_us, time_us, swap_us;
@@ -78,14 +83,14 @@ static int read_frame(struct reader *reader, char *text)
 		return LINE_IS_DAMAGED;
 	place = run_file_window(reader->file, (int64_t)pid, window, reader->error);
 	if (place < 0)
-		return place;
+		return without_window(place);
 	if (reader->visitor->wants_counters) {
 		for (size_t i = 0; i < RUN_COUNTERS_MAX; i++)
 			counters[i] = *text ? take_value(&text) : NAN;
 		frame.counters = counters;
 	}
 	frame.window = (size_t)place;
-	frame.marks = reader->marks[place];
+	frame.marks = reader->file->windows[place].marks;
 	frame.end_ns = to_ns(end_us);
 	frame.time_ns = to_ns(time_us);
 	frame.swap_ns = to_ns(swap_us);
@@ -153,11 +158,11 @@ static int read_override(struct reader *reader, const json_t *line)
 	size_t i;
 
 	if (place < 0)
-		return place;
-	reader->marks[place] = 0;
+		return without_window(place);
+	reader->file->windows[place].marks = 0;
 	json_array_foreach(api_lookup(line, "overrides"), i, name)
 		if (json_is_string(name))
-			reader->marks[place] |=
+			reader->file->windows[place].marks |=
 				BIT(override_find(json_string_value(name))) & ALL_MARKS;
 	return 0;
 }
@@ -170,9 +175,10 @@ static int read_hitch(struct reader *reader, json_t *hitch)
 	    !is_time(hitch, "median_ms", 0.001))
 		return LINE_IS_DAMAGED;
 	place = window_of(reader, hitch);
-	if (place >= 0)
-		reader->visitor->hitch(reader->visitor->userdata, (size_t)place, hitch);
-	return MIN(place, 0);
+	if (place < 0)
+		return without_window(place);
+	reader->visitor->hitch(reader->visitor->userdata, (size_t)place, hitch);
+	return 0;
 }
 
 static void read_end(struct reader *reader, const json_t *end)
@@ -211,6 +217,8 @@ static int read_object(struct reader *reader, const char *word, const char *text
 		json_object_set(file->gpus, api_text(object, "id", ""), object);
 	} else if (strcmp(word, "about") == 0 && json_object_size(file->about) == 0) {
 		json_object_update(file->about, object);
+	} else if (strcmp(word, "dropped") == 0) {
+		file->lacks_hitches |= json_is_true(api_lookup(object, "hitches"));
 	} else if (strcmp(word, "end") == 0) {
 		read_end(reader, object);
 	}

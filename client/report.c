@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "analysis/frame-stats.h"
+#include "analysis/hitch-detect.h"
 #include "client/advice.h"
+#include "client/hitch-finder.h"
 #include "client/lookup.h"
 #include "client/notes.h"
 #include "client/run-tally.h"
@@ -89,7 +91,8 @@ static int most_lost_first(const void *left, const void *right)
 }
 
 /* A row for each cause, with the detail that lost most. The tallies are sorted. */
-static json_t *causes_json(const struct window_tally *all, bool folded, struct hitch_tally *total)
+static json_t *causes_json(const struct window_tally *all, bool only_folded,
+			   struct hitch_tally *total)
 {
 	_cleanup_free_ struct hitch_tally *rows = calloc(all->hitch_count + 1, sizeof(*rows));
 	json_t *list = json_array();
@@ -99,7 +102,7 @@ static json_t *causes_json(const struct window_tally *all, bool folded, struct h
 		const struct hitch_tally *kind = &all->hitches[i];
 		size_t k = 0;
 
-		if (kind->is_folded != folded)
+		if (only_folded && !kind->is_folded)
 			continue;
 		hitch_tally_add(total, kind);
 		while (k < count && strcmp(rows[k].cause, kind->cause) != 0)
@@ -123,20 +126,62 @@ static json_t *causes_json(const struct window_tally *all, bool folded, struct h
 	return list;
 }
 
-static json_t *hitches_json(struct window_tally *all, double total_ms)
+static bool is_among_worst(const struct window_tally *all, const struct run_file *file,
+			   const struct long_frame *frame)
 {
-	struct hitch_tally listed = { 0 }, folded = { 0 };
+	const struct run_window *window = &file->windows[frame->window];
+	const json_t *hitch;
+	size_t i;
+
+	json_array_foreach(all->worst, i, hitch)
+		if ((uint64_t)api_integer(hitch, "frame") == frame->number &&
+		    (window->is_merged || (uint64_t)api_integer(hitch, "window") == window->id))
+			return true;
+	return false;
+}
+
+/*
+ * A long frame is no hitch if it came too early to be judged, or among others as slow. It is still
+ * one of the worst if it stands out from the whole run, or is longer than a hitch that is. The
+ * times are sorted.
+ */
+static void add_longest_frames(struct window_tally *all, const struct run_file *file)
+{
+	double least_ms = api_number(json_array_get(all->worst, json_array_size(all->worst) - 1),
+				     "frame_time_ms");
+	uint64_t median_ns = all->count ? all->times_ns[(all->count - 1) / 2] : 0;
+
+	for (const struct long_frame *f = all->longest;
+	     f < all->longest + WORST_FRAMES && f->time_ns; f++) {
+		struct run_frame frame = { f->window, f->number, f->end_ns, f->time_ns,
+					   .marks = f->marks };
+		json_auto_t *hitch = NULL;
+
+		if (is_among_worst(all, file, f) ||
+		    !(ns_to_ms(f->time_ns) > least_ms ||
+		      hitch_stands_out(&default_hitch_rule, f->time_ns, median_ns)))
+			continue;
+		hitch = frame_as_hitch(file, &frame, median_ns);
+		window_tally_add_worst(all, hitch);
+	}
+}
+
+static json_t *hitches_json(struct window_tally *all, const struct run_file *file, double total_ms)
+{
+	struct hitch_tally total = { 0 }, folded = { 0 };
 	json_t *causes, *folded_causes;
 
 	if (all->hitch_count > 0)
 		qsort(all->hitches, all->hitch_count, sizeof(*all->hitches), most_lost_first);
-	causes = causes_json(all, false, &listed);
+	causes = causes_json(all, false, &total);
 	folded_causes = causes_json(all, true, &folded);
+	add_longest_frames(all, file);
 	/* clang-format off */
-	return json_pack("{sI so so so so s{sI so so}}",
-		"count", (json_int_t)listed.count,
-		"per_minute", value_number((double)listed.count * 60000 / total_ms),
-		"lost_ms", value_number(listed.lost_ms),
+	return json_pack("{sI sI so so so so s{sI so so}}",
+		"count", (json_int_t)(total.count - folded.count),
+		"total_count", (json_int_t)total.count,
+		"per_minute", value_number((double)total.count * 60000 / total_ms),
+		"lost_ms", value_number(total.lost_ms),
 		"causes", causes,
 		"worst", all->worst ? json_incref(all->worst) : json_array(),
 		"folded",
@@ -329,9 +374,12 @@ static json_t *report_json(struct run_tally *tally, struct window_tally *all, ui
 	struct run_file *file = &tally->file;
 	double total_ms = 0;
 	char path[4096];
+	json_t *frames;
 
 	for (size_t i = 0; i < all->count; i++)
 		total_ms += ns_to_ms(all->times_ns[i]);
+	/* This sorts the times, which the worst frames need. */
+	frames = frames_json(all, total_ms, missing);
 	text_copy(path, sizeof(path), file->lines.path);
 	if (missing)
 		notes_add(file->notes,
@@ -348,8 +396,8 @@ static json_t *report_json(struct run_tally *tally, struct window_tally *all, ui
 		"start_unix_ms", value_number(start_unix_ms(tally)),
 		"duration_s", value_number(duration_s(tally, total_ms)),
 		"process", process_json(tally, tally->pid),
-		"frames", frames_json(all, total_ms, missing),
-		"hitches", file->is_sampled ? json_null() : hitches_json(all, total_ms),
+		"frames", frames,
+		"hitches", file->is_sampled ? json_null() : hitches_json(all, file, total_ms),
 		"cpu",
 			"busy_percent", spread_json(run_tally_metric(tally, "host.cpu.busy_percent")),
 			"process_percent", of_process(tally, "cpu_percent"),

@@ -18,6 +18,7 @@ int run_file_open(struct run_file *file, const char *path, struct client_error *
 		.processes = json_object(),
 		.gpus = json_object(),
 		.notes = json_array(),
+		.window_places = json_object(),
 		.is_complete = true,
 	};
 	return lines_open(&file->lines, path, error);
@@ -30,6 +31,7 @@ void run_file_close(struct run_file *file)
 	json_decref(file->processes);
 	json_decref(file->gpus);
 	json_decref(file->notes);
+	json_decref(file->window_places);
 	free(file->windows);
 }
 
@@ -59,7 +61,9 @@ int run_file_read(struct run_file *file, const struct run_visitor *visitor,
 	for (size_t i = 0; i < file->window_count; i++) {
 		struct run_window *window = &file->windows[i];
 
-		*window = (struct run_window){ .pid = window->pid, .id = window->id };
+		*window = (struct run_window){ .pid = window->pid,
+					       .id = window->id,
+					       .is_merged = window->is_merged };
 	}
 	r = (is_recording ? recording_read : frame_csv_read)(file, visitor, error);
 	file->readings++;
@@ -95,23 +99,61 @@ void run_file_note(struct run_file *file, const char *format, ...)
 	va_end(args);
 }
 
-int run_file_window(struct run_file *file, int64_t pid, uint64_t id, struct client_error *error)
+int run_windows_grow(void **array, size_t *capacity, size_t wanted, size_t item_size)
+{
+	size_t before = *capacity;
+	int r = array_grow(array, capacity, wanted, item_size);
+
+	if (*capacity > before)
+		memset((char *)*array + before * item_size, 0, (*capacity - before) * item_size);
+	return r;
+}
+
+/* Returns its place. It is added if the list is shorter than `limit`; if not, that is -ENOENT. */
+static int find_window(struct run_file *file, struct run_window window, size_t limit)
 {
 	size_t count = file->window_count;
+	const json_t *place;
+	char key[48];
 
-	for (size_t i = 0; i < count; i++) {
-		size_t place = (file->last_window + i) % count;
+	snprintf(key, sizeof(key), "%" PRId64 " %" PRIu64 " %d", window.pid, window.id,
+		 window.is_merged);
+	place = json_object_get(file->window_places, key);
+	if (place)
+		return (int)json_integer_value(place);
+	if (file->readings > 0 || count >= limit)
+		return -ENOENT;
+	if (ARRAY_GROW(file->windows, file->window_capacity, count + 1) < 0 ||
+	    json_object_set_new(file->window_places, key, json_integer((json_int_t)count)) < 0)
+		return -ENOMEM;
+	if (count == RUN_WINDOWS_MAX)
+		run_file_note(file,
+			      "beyond the first %d windows, those of a process are taken as one",
+			      RUN_WINDOWS_MAX);
+	file->windows[file->window_count++] = window;
+	return (int)count;
+}
+
+int run_file_window(struct run_file *file, int64_t pid, uint64_t id, struct client_error *error)
+{
+	int r;
+
+	/* This is the hot path: most frames are of the same window as the last, or of the next. */
+	for (size_t i = 0; i < MIN(file->window_count, 2); i++) {
+		size_t place = (file->last_window + i) % file->window_count;
 
 		if (file->windows[place].pid == pid && file->windows[place].id == id)
 			return (int)(file->last_window = place);
 	}
-	if (count == RUN_WINDOWS_MAX)
-		return client_fail(error, -E2BIG, "%s has over %d windows", file->lines.path,
-				   RUN_WINDOWS_MAX);
-	if (ARRAY_GROW(file->windows, file->window_capacity, count + 1) < 0)
-		return fail_to_fit(error, file->lines.path);
-	file->windows[file->window_count++] = (struct run_window){ .pid = pid, .id = id };
-	return (int)count;
+	r = find_window(file, (struct run_window){ pid, .id = id }, RUN_WINDOWS_MAX);
+	if (r == -ENOENT)
+		r = find_window(file, (struct run_window){ pid, .is_merged = true },
+				RUN_WINDOWS_MAX + RUN_PROCESSES_MAX);
+	if (r == -ENOENT)
+		r = find_window(file, (struct run_window){ .is_merged = true }, SIZE_MAX);
+	if (r >= 0)
+		file->last_window = (size_t)r;
+	return r == -ENOMEM ? fail_to_fit(error, file->lines.path) : r;
 }
 
 int run_file_emit_frame(struct run_file *file, const struct run_visitor *visitor,
@@ -121,9 +163,10 @@ int run_file_emit_frame(struct run_file *file, const struct run_visitor *visitor
 	int r = visitor->frame ? visitor->frame(visitor->userdata, frame) : 0;
 
 	if (r < 0)
-		return client_fail(error, r, "%s has too many frames for %s", file->lines.path,
-				   r == -ENOMEM ? "the memory that is free" : "gpactl");
-	if (window->number && frame->number > window->number)
+		return client_fail(error, r, "%s has too many frames for the memory that is free",
+				   file->lines.path);
+	window->frames++;
+	if (!window->is_merged && window->number && frame->number > window->number)
 		window->missing += frame->number - window->number - 1;
 	window->number = frame->number;
 	window->end_ns = frame->end_ns;

@@ -5,7 +5,8 @@
 
 #include "client/lines.h"
 
-#define RUN_WINDOWS_MAX 4096
+/* Beyond this, all further windows of a process are read as one. */
+#define RUN_WINDOWS_MAX 131072
 #define RUN_PROCESSES_MAX 16384
 #define RUN_COUNTERS_MAX 64
 #define RUN_METRICS_MAX 16384
@@ -17,7 +18,10 @@ struct run_window {
 	int64_t pid; /* 0 if the file does not say */
 	uint64_t id;
 	uint64_t number, end_ns; /* of its last frame */
+	uint64_t frames;         /* so far in this reading */
 	uint64_t missing;        /* frames whose numbers were skipped */
+	unsigned int marks;      /* of its next frame: bits of enum override */
+	bool is_merged;          /* it stands for those beyond RUN_WINDOWS_MAX */
 };
 
 struct run_frame {
@@ -51,10 +55,12 @@ struct run_file {
 	json_t *processes, *gpus; /* objects, by pid and by id */
 	json_t *notes;            /* sentences about what is missing or was left out */
 	bool is_complete;
-	bool is_sampled; /* it has only some of the frames */
+	bool is_sampled;    /* it has only some of the frames */
+	bool lacks_hitches; /* the daemon found more than it could keep */
 
 	struct run_window *windows;
 	size_t window_count, window_capacity, last_window;
+	json_t *window_places; /* by pid and id */
 };
 
 /* Close it even if this fails. */
@@ -67,6 +73,11 @@ int run_file_read(struct run_file *file, const struct run_visitor *visitor,
 /* NULL if the file says nothing about it. */
 json_t *run_file_process(const struct run_file *file, int64_t pid);
 
+/* Grows an array with an item for each window, to hold this many. New items are zeroed. */
+#define RUN_WINDOWS_GROW(array, capacity, wanted) \
+	run_windows_grow((void **)&(array), &(capacity), wanted, sizeof(*(array)))
+int run_windows_grow(void **array, size_t *capacity, size_t wanted, size_t item_size);
+
 /* The rest is for the readers of each format. */
 int recording_read(struct run_file *file, const struct run_visitor *visitor,
 		   struct client_error *error);
@@ -76,7 +87,10 @@ int frame_csv_read(struct run_file *file, const struct run_visitor *visitor,
 void run_file_note(struct run_file *file, const char *format, ...) _printf_(2, 3);
 void run_file_describe_process(struct run_file *file, int64_t pid, json_t *about);
 
-/* Finds or adds it, and returns its place. */
+/*
+ * Finds or adds it, and returns its place. Only the first reading adds any, so a window that a
+ * growing file has gained since gives -ENOENT, with no error set: its lines are to be skipped.
+ */
 int run_file_window(struct run_file *file, int64_t pid, uint64_t id, struct client_error *error);
 
 int run_file_emit_frame(struct run_file *file, const struct run_visitor *visitor,

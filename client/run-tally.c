@@ -1,15 +1,23 @@
 #include "client/run-tally.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <search.h>
 #include <stdarg.h>
 #include <string.h>
 
+#include "client/hitch-finder.h"
 #include "client/lookup.h"
+#include "client/notes.h"
 #include "common/parse.h"
 #include "common/text.h"
 
+#define REFUSED_HITCHES "losses.refused_hitch_count"
+#define PID_KEY_SIZE 24
+
 /* What a report shows. A recording has hundreds more, which are not worth parsing for it. */
 static const char *const wanted_metrics[] = {
+	REFUSED_HITCHES,
 	"host.@(cpu.busy_percent|on_mains)",
 	"host.@(rapl|batteries)*.power_w",
 	"processes*([!.]).@(cpu_percent|gpu_percent|rss_bytes|gpu_memory_bytes)",
@@ -34,13 +42,21 @@ static void find_counter_places(struct run_tally *tally)
 			api_place(names, per_frame_metrics.metrics[metric].key);
 }
 
+static int add_windows(struct run_tally *tally)
+{
+	return RUN_WINDOWS_GROW(tally->windows, tally->window_capacity, tally->file.window_count);
+}
+
 static int on_frame(void *userdata, const struct run_frame *frame)
 {
 	struct run_tally *tally = userdata;
 	double values[PER_FRAME_METRICS];
 
-	if (frame->time_ns != RUN_TIME_UNKNOWN && ++tally->frames > TALLY_FRAMES_MAX)
-		return -E2BIG;
+	tally->frames += frame->time_ns != RUN_TIME_UNKNOWN;
+	if (tally->frames > TALLY_FRAMES_MAX)
+		return 0;
+	if (frame->window >= tally->window_capacity && add_windows(tally) < 0)
+		return -ENOMEM;
 	if (frame->counters && !tally->has_counter_places)
 		find_counter_places(tally);
 	for (size_t i = 0; frame->counters && i < PER_FRAME_METRICS; i++)
@@ -55,7 +71,9 @@ static void on_hitch(void *userdata, size_t place, json_t *hitch)
 {
 	struct run_tally *tally = userdata;
 
-	tally->lacks_memory |= window_tally_add_hitch(&tally->windows[place], hitch) < 0;
+	if (tally->frames <= TALLY_FRAMES_MAX)
+		tally->lacks_memory |= add_windows(tally) < 0 ||
+				       window_tally_add_hitch(&tally->windows[place], hitch) < 0;
 }
 
 static int on_metric(void *userdata, const char *path)
@@ -104,12 +122,18 @@ const struct metric_tally *run_tally_metric(const struct run_tally *tally, const
 	return NULL;
 }
 
-static uint64_t swaps_of(const struct run_tally *tally, int64_t pid)
+/* An object with each process's swaps under its pid, in the order of their first windows. */
+static json_t *count_swaps(const struct run_tally *tally)
 {
-	uint64_t swaps = 0;
+	json_t *swaps = json_object();
+	char key[PID_KEY_SIZE];
 
-	for (size_t i = 0; i < tally->file.window_count; i++)
-		swaps += tally->file.windows[i].pid == pid ? tally->windows[i].swaps : 0;
+	for (size_t i = 0; i < tally->file.window_count; i++) {
+		snprintf(key, sizeof(key), "%" PRId64, tally->file.windows[i].pid);
+		json_object_set_new(swaps, key,
+				    json_integer(api_integer(swaps, key) +
+						 (json_int_t)tally->windows[i].swaps));
+	}
 	return swaps;
 }
 
@@ -130,7 +154,7 @@ static bool is_named(const struct run_tally *tally, int64_t pid, const char *pro
 				  : *name && strcasecmp(name, process) == 0;
 }
 
-static int fail_with_choice(const struct run_tally *tally, const char *process,
+static int fail_with_choice(const struct run_tally *tally, const json_t *swaps, const char *process,
 			    struct client_error *error)
 {
 	char list[400] = "", item[80];
@@ -139,7 +163,7 @@ static int fail_with_choice(const struct run_tally *tally, const char *process,
 
 	json_object_foreach(tally->file.processes, pid, about) {
 		snprintf(item, sizeof(item), "%.20s (%.40s)", pid, api_text(about, "name", "?"));
-		if (swaps_of(tally, strtoll(pid, NULL, 10)))
+		if (api_integer(swaps, pid))
 			text_append(list, sizeof(list), ", ", item);
 	}
 	return client_fail(error, -ESRCH, "%s has no frames of process '%.40s'; it names %s",
@@ -148,12 +172,15 @@ static int fail_with_choice(const struct run_tally *tally, const char *process,
 
 static int choose_process(struct run_tally *tally, const char *process, struct client_error *error)
 {
+	json_auto_t *swaps = count_swaps(tally);
+	const json_t *count;
+	const char *key;
 	double most = 0;
 
 	tally->pid = api_integer(tally->file.about, "pid");
-	for (size_t i = 0; i < tally->file.window_count; i++) {
-		int64_t pid = tally->file.windows[i].pid;
-		double weight = (double)swaps_of(tally, pid);
+	json_object_foreach(swaps, key, count) {
+		int64_t pid = strtoll(key, NULL, 10);
+		double weight = json_number_value(count);
 
 		/* Windows' compositor is in every unfiltered PresentMon log. */
 		if (!process && strcasecmp(name_of(tally, pid), "dwm.exe") == 0)
@@ -163,16 +190,15 @@ static int choose_process(struct run_tally *tally, const char *process, struct c
 			tally->pid = pid;
 		}
 	}
-	return process && most == 0 ? fail_with_choice(tally, process, error) : 0;
+	return process && most == 0 ? fail_with_choice(tally, swaps, process, error) : 0;
 }
 
-static bool overlaps_chosen(const struct run_tally *tally, const struct window_tally *window)
+/* Windows that draw at the same time compare as equal. */
+static int earlier_first(const void *left, const void *right)
 {
-	for (const struct window_tally *w = tally->windows;
-	     w < tally->windows + tally->file.window_count; w++)
-		if (w->is_chosen && w->start_ns < window->end_ns && window->start_ns < w->end_ns)
-			return true;
-	return false;
+	const struct window_tally *a = left, *b = right;
+
+	return a->end_ns <= b->start_ns ? -1 : b->end_ns <= a->start_ns;
 }
 
 static int most_frames_first(const void *left, const void *right)
@@ -184,18 +210,42 @@ static int most_frames_first(const void *left, const void *right)
 				    : (a > b) - (a < b);
 }
 
-/* The busiest, and those that took its place: one that draws beside it would distort its rate. */
-static void choose_windows(struct run_tally *tally)
+static void keep_window(void *window)
 {
-	struct window_tally *own[RUN_WINDOWS_MAX];
-	size_t count = 0;
+}
 
-	for (size_t i = 0; i < tally->file.window_count; i++)
-		if (tally->file.windows[i].pid == tally->pid)
+/* The busiest, and those that took its place: one that draws beside it would distort its rate. */
+static int choose_windows(struct run_tally *tally)
+{
+	_cleanup_free_ struct window_tally **own =
+		calloc(tally->file.window_count + 1, sizeof(struct window_tally *));
+	struct window_tally *merged = NULL;
+	void *chosen = NULL; /* a tree of those, by time */
+	size_t count = 0, i;
+
+	if (!own)
+		return -ENOMEM;
+	for (i = 0; i < tally->file.window_count; i++) {
+		if (tally->file.windows[i].pid != tally->pid)
+			continue;
+		if (tally->file.windows[i].is_merged)
+			merged = &tally->windows[i];
+		else
 			own[count++] = &tally->windows[i];
+	}
 	qsort(own, count, sizeof(struct window_tally *), most_frames_first);
-	for (size_t i = 0; i < count; i++)
-		own[i]->is_chosen = !overlaps_chosen(tally, own[i]);
+	/* Many brief windows together must not displace the main one. */
+	if (merged)
+		own[count++] = merged;
+	for (i = 0; i < count; i++) {
+		struct window_tally **found = tsearch(own[i], &chosen, earlier_first);
+
+		if (!found)
+			break;
+		own[i]->is_chosen = *found == own[i];
+	}
+	tdestroy(chosen, keep_window);
+	return i < count ? -ENOMEM : 0;
 }
 
 /* The one that the process drew with, or else the busiest. */
@@ -220,6 +270,31 @@ static void choose_gpu(struct run_tally *tally)
 	}
 }
 
+/* Neither the daemon's limit on hitches nor ours on frames may change a figure in silence. */
+static int make_up_for_limits(struct run_tally *tally, const struct run_visitor *visitor,
+			      struct client_error *error)
+{
+	const struct metric_tally *refused = run_tally_metric(tally, REFUSED_HITCHES);
+	struct run_file *file = &tally->file;
+	int r;
+
+	if (tally->frames > TALLY_FRAMES_MAX) {
+		file->is_complete = false;
+		notes_add(file->notes, "only the first %d frames are in a report's figures",
+			  TALLY_FRAMES_MAX);
+		return 0;
+	}
+	/* An older recording says so only in its samples. */
+	file->lacks_hitches |= refused && refused->most > refused->least;
+	r = find_dropped_hitches(file, visitor, error);
+	if (r > 0)
+		notes_add(file->notes,
+			  "the daemon could not keep every hitch: %d more were found from the "
+			  "frame times by the default rule, and have no cause",
+			  r);
+	return r;
+}
+
 int run_tally_new(const char *path, const char *process, struct run_tally **ret,
 		  struct client_error *error)
 {
@@ -234,14 +309,17 @@ int run_tally_new(const char *path, const char *process, struct run_tally **ret,
 
 	if (tally && r >= 0)
 		r = run_file_read(&tally->file, &visitor, error);
+	if (tally && r >= 0)
+		r = make_up_for_limits(tally, &visitor, error);
 	if (r < 0)
 		return r;
-	if (!tally || tally->lacks_memory)
+	if (!tally || tally->lacks_memory || add_windows(tally) < 0)
 		return fail_to_fit(error, path);
 	r = choose_process(tally, process, error);
 	if (r < 0)
 		return r;
-	choose_windows(tally);
+	if (choose_windows(tally) < 0)
+		return fail_to_fit(error, path);
 	choose_gpu(tally);
 	*ret = take_ptr(tally);
 	return 0;
@@ -251,8 +329,9 @@ void run_tally_free(struct run_tally *tally)
 {
 	if (!tally)
 		return;
-	for (size_t i = 0; i < tally->file.window_count; i++)
+	for (size_t i = 0; i < tally->window_capacity; i++)
 		window_tally_done(&tally->windows[i]);
+	free(tally->windows);
 	for (size_t i = 0; i < tally->metric_count; i++)
 		free(tally->metrics[i].path);
 	free(tally->metrics);

@@ -3,6 +3,7 @@
 
 #include "client/window-tally.h"
 
+/* Further frames, and the hitches after them, are left out. */
 #define TALLY_FRAMES_MAX 100000000
 
 struct metric_tally {
@@ -13,7 +14,8 @@ struct metric_tally {
 
 struct run_tally {
 	struct run_file file;
-	struct window_tally windows[RUN_WINDOWS_MAX];
+	struct window_tally *windows; /* one for each of the file's */
+	size_t window_capacity;
 	struct metric_tally *metrics;
 	size_t metric_count, metric_capacity;
 	uint64_t frames, first_value_ns, last_value_ns;

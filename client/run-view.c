@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "client/hitch-parts.h"
 #include "client/lookup.h"
 #include "client/notes.h"
 #include "client/run-file.h"
@@ -17,7 +18,6 @@ struct outline {
 	FILE *out;
 	json_t *paths;
 	uint64_t time_ns, values, first_ns, last_ns;
-	uint64_t frames[RUN_WINDOWS_MAX];
 };
 
 static void print_figure(FILE *out, double value)
@@ -47,12 +47,9 @@ static void cover(struct outline *self, uint64_t time_ns)
 	self->last_ns = MAX(self->last_ns, time_ns);
 }
 
-static int count_frame(void *userdata, const struct run_frame *frame)
+static int cover_frame(void *userdata, const struct run_frame *frame)
 {
-	struct outline *self = userdata;
-
-	self->frames[frame->window]++;
-	cover(self, frame->end_ns);
+	cover(userdata, frame->end_ns);
 	return 0;
 }
 
@@ -80,7 +77,7 @@ static void add_value(void *userdata, int tag, uint64_t time_ns, double value)
 	print_figure(self->out, value);
 }
 
-static json_t *processes_of(const struct outline *self, const struct run_file *file)
+static json_t *processes_of(const struct run_file *file)
 {
 	json_t *processes = json_deep_copy(file->processes);
 
@@ -94,7 +91,7 @@ static json_t *processes_of(const struct outline *self, const struct run_file *f
 		process = json_object_get(processes, key);
 		json_object_set_new(process, "frame_count",
 				    value_number(fmax(api_number(process, "frame_count"), 0) +
-						 (double)self->frames[i]));
+						 (double)file->windows[i].frames));
 	}
 	return processes;
 }
@@ -103,7 +100,7 @@ int run_view_outline(const char *path, FILE *out, struct client_error *error)
 {
 	json_auto_t *paths = json_array();
 	struct outline self = { out, paths, .first_ns = UINT64_MAX };
-	const struct run_visitor visitor = { &self, .frame = count_frame, .metric = add_path,
+	const struct run_visitor visitor = { &self, .frame = cover_frame, .metric = add_path,
 					     .value = add_value };
 	_cleanup_(run_file_close) struct run_file file;
 	int r = run_file_open(&file, path, error);
@@ -122,7 +119,7 @@ int run_view_outline(const char *path, FILE *out, struct client_error *error)
 		"paths", paths,
 		"format", file.format,
 		"about", file.about,
-		"processes", processes_of(&self, &file),
+		"processes", processes_of(&file),
 		"gpus", file.gpus,
 		"notes", file.notes,
 		"first_us", (json_int_t)(MIN(self.first_ns, self.last_ns) / NS_PER_US),
@@ -200,7 +197,9 @@ static void add_hitch(void *userdata, size_t window, json_t *hitch)
 {
 	struct page *self = userdata;
 
-	/* A log's hitches say neither. */
+	if (!json_object_get(hitch, "other_causes"))
+		json_object_set_new(hitch, "other_causes", hitch_other_causes(hitch));
+	/* The page must find it under the same window as its frame. */
 	json_object_set_new(hitch, "pid", json_integer(self->file->windows[window].pid));
 	json_object_set_new(hitch, "window",
 			    json_integer((json_int_t)self->file->windows[window].id));

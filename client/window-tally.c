@@ -6,7 +6,6 @@
 #include "common/clock.h"
 #include "common/text.h"
 
-#define WORST_HITCHES 5
 #define MARK_SETS_MAX 64
 #define HITCH_DETAILS_MAX 128
 #define HITCH_KINDS_MAX 192
@@ -45,6 +44,17 @@ static int add_marks(struct window_tally *window, struct mark_tally more)
 	return 0;
 }
 
+static void add_longest(struct window_tally *window, struct long_frame frame)
+{
+	size_t place = WORST_FRAMES - 1;
+
+	if (frame.time_ns <= window->longest[place].time_ns)
+		return;
+	for (; place > 0 && window->longest[place - 1].time_ns < frame.time_ns; place--)
+		window->longest[place] = window->longest[place - 1];
+	window->longest[place] = frame;
+}
+
 int window_tally_add_frame(struct window_tally *window, const struct run_frame *frame,
 			   const double *counters)
 {
@@ -61,6 +71,8 @@ int window_tally_add_frame(struct window_tally *window, const struct run_frame *
 		window->start_ns = start_ns;
 	window->end_ns = frame->end_ns;
 	window->times_ns[window->count++] = frame->time_ns;
+	add_longest(window, (struct long_frame){ frame->number, frame->end_ns, frame->time_ns,
+						 (uint32_t)frame->window, frame->marks });
 	if (counters)
 		counter_tally_add(&window->counters, counters, frame->marks);
 	window->last_marks = frame->marks;
@@ -110,7 +122,7 @@ static int add_hitches(struct window_tally *window, struct hitch_tally more)
 	return 0;
 }
 
-static void add_worst(struct window_tally *window, json_t *hitch)
+void window_tally_add_worst(struct window_tally *window, json_t *hitch)
 {
 	size_t place = json_array_size(window->worst);
 
@@ -120,7 +132,7 @@ static void add_worst(struct window_tally *window, json_t *hitch)
 				    api_number(hitch, "frame_time_ms"))
 		place--;
 	json_array_insert(window->worst, place, hitch);
-	json_array_remove(window->worst, WORST_HITCHES);
+	json_array_remove(window->worst, WORST_FRAMES);
 }
 
 int window_tally_add_hitch(struct window_tally *window, json_t *hitch)
@@ -135,8 +147,7 @@ int window_tally_add_hitch(struct window_tally *window, json_t *hitch)
 	one.lost_ms = fmax(one.longest_ms - api_number(hitch, "median_ms"), 0);
 	text_copy(one.cause, sizeof(one.cause), api_text(hitch, "cause", "unknown"));
 	text_copy(one.detail, sizeof(one.detail), api_text(hitch, "detail", ""));
-	if (!one.is_folded)
-		add_worst(window, hitch);
+	window_tally_add_worst(window, hitch);
 	return add_hitches(window, one);
 }
 
@@ -172,6 +183,8 @@ int window_tally_merge(struct window_tally *sum, struct window_tally *more)
 	for (i = 0; r >= 0 && i < more->mark_set_count; i++)
 		r = add_marks(sum, more->mark_sets[i]);
 	json_array_foreach(more->worst, i, hitch)
-		add_worst(sum, hitch);
+		window_tally_add_worst(sum, hitch);
+	for (i = 0; i < WORST_FRAMES; i++)
+		add_longest(sum, more->longest[i]);
 	return r;
 }

@@ -22,6 +22,14 @@ struct mark_tally {
 	uint64_t steady_frames, steady_ns; /* without the first after each switch */
 };
 
+#define WORST_FRAMES 5
+
+/* One of the longest frames, which need not be a hitch: a window's first few are not judged. */
+struct long_frame {
+	uint64_t number, end_ns, time_ns;
+	uint32_t window, marks;
+};
+
 /* Starts zeroed. */
 struct window_tally {
 	uint64_t *times_ns;
@@ -29,7 +37,8 @@ struct window_tally {
 	uint64_t swaps, start_ns, end_ns;
 	struct hitch_tally *hitches;
 	size_t hitch_count, hitch_capacity;
-	json_t *worst; /* the longest hitches that are not folded, longest first */
+	json_t *worst;                           /* the longest hitches, longest first */
+	struct long_frame longest[WORST_FRAMES]; /* likewise; unused ones have no time */
 	struct counter_tally counters;
 	struct mark_tally *mark_sets;
 	size_t mark_set_count, mark_set_capacity;
@@ -44,6 +53,9 @@ void window_tally_done(struct window_tally *window);
 int window_tally_add_frame(struct window_tally *window, const struct run_frame *frame,
 			   const double *counters);
 int window_tally_add_hitch(struct window_tally *window, json_t *hitch);
+
+/* Puts it among the worst if it is long enough, without counting it. */
+void window_tally_add_worst(struct window_tally *window, json_t *hitch);
 
 /* It may take the other's frame times away. The start and the end are not merged. */
 int window_tally_merge(struct window_tally *sum, struct window_tally *more);

@@ -198,7 +198,7 @@ struct control_process frames_lifetime(const struct process *process)
 		return summary;
 	summary.windows = windows->last_id;
 	summary.frames = windows->swaps;
-	summary.hitches = windows->hitches;
+	summary.hitches = windows->hitches + windows->folded_hitches;
 	summary.timed_frames = windows->lifetime.count;
 	summary.time_ns = windows->lifetime.total_ns;
 	summary.low_1_ns = frame_histogram_low_ns(&windows->lifetime, 100);

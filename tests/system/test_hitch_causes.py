@@ -27,7 +27,8 @@ def test_slow_gl_calls_are_named_unasked(daemon, display):
     assert context["counters"]["upload_bytes"]["frame"] == 512 * 512 * 3 * (
         context["counters"]["calls"]["frame"] - context["counters"]["calls"]["usual"])
     assert (context["all_calls_timed"], context["kernel_stack"]) == (False, None)
-    assert re.search(r"upload [\d.]+ms in glTexImage2D; upload_bytes [\d.]+[MG] \(usually 0B\)\n",
+    assert re.search(r"upload [\d.]+ms in glTexImage2D(, also [^;\n]*)?; "
+                     r"upload_bytes [\d.]+[MG] \(usually 0B\)\n",
                      daemon.gpastat("--hitches", "1", "1"))
 
 
@@ -83,7 +84,7 @@ def test_a_call_that_always_blocks_hides_no_other_cause(daemon, puppet):
     assert hitches[57]["parts_ms"]["sleep"] > 50
 
 
-def test_a_minimised_and_then_paused_program_adds_few_hitches(daemon, puppet):
+def test_a_minimised_and_then_paused_program_lists_few_hitches(daemon, puppet):
     program = puppet()
     program("swap(70, before_ms=2) + swap(20, before_ms=60) + swap(30, before_ms=2)")
     program("[swap(before_ms=950) + swap(12, before_ms=2) for _ in range(2)]")

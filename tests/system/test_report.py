@@ -144,11 +144,12 @@ def test_hitches_are_ranked_by_the_time_that_they_lost(scratch):
     path = saved(scratch / "run", recording([10] * 100, more, name="a\x1b[2Jb"))
     result = report(path)
     assert [list(row.values()) for row in result["hitches"]["causes"]] == [
-        ["upload", 2, 240, 210, "glTexImage2D"], ["cpu", 3, 60, 30, None]]
+        ["sleep", 1, 4990, 5000, None], ["upload", 2, 240, 210, "glTexImage2D"],
+        ["cpu", 3, 60, 30, None]]
     assert (result["frames"]["count"], result["power"]["cpu_w"]) == (150, 15)
     text = gpactl("report", path).stdout
     assert text.startswith("a?[2Jb (pid 42)\n") and len(text.splitlines()) < 30
-    assert "and 1 more in pauses or slow spells, which lost 5.0s, mostly to sleep" in text
+    assert "1 of them in pauses or slow spells, which lost 5.0s, mostly to sleep" in text
     assert "frame 5 took 210.0ms: upload 200.0ms in glTexImage2D" in text
     piped = run("sh", "-c", 'cat "$1" | "$0" report -', BUILD / "gpactl", path)
     assert piped.stdout == text

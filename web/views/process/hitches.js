@@ -16,6 +16,9 @@ import { causeLabel, causeOf } from "./causes.js";
 /** A file can have anything in place of a list. @param {unknown} value @returns {any[]} */
 const listOf = (value) => (Array.isArray(value) ? value.filter(Boolean) : []);
 
+/** Each part that alone would have made it a hitch. @param {Json} hitch */
+const causesOf = (hitch) => [hitch.cause, ...listOf(hitch.other_causes)];
+
 /** @param {string[]} texts */
 const lines = (texts) =>
   texts.length > 0 &&
@@ -177,9 +180,12 @@ export function hitchPanel(context) {
       column("Took", "frame_time_ms", "ms"),
       {
         title: "Cause",
-        value: (hitch) => causeOf(hitch.cause).title,
+        value: (hitch) =>
+          causesOf(hitch)
+            .map((cause) => causeOf(cause).title)
+            .join(", "),
         isWide: true,
-        node: (hitch) => causeLabel(hitch.cause),
+        node: (hitch) => h("span", { class: "hitch-causes" }, causesOf(hitch).map(causeLabel)),
       },
     ],
   });

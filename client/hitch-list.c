@@ -1,0 +1,76 @@
+#include "client/hitch-list.h"
+
+#include <string.h>
+
+#include "client/hitch-finder.h"
+#include "client/lookup.h"
+#include "client/run-tally.h"
+#include "common/json-number.h"
+
+struct collector {
+	struct hitch_list *list;
+	const struct run_tally *tally;
+	bool only_pid, lacks_memory;
+};
+
+void hitch_list_done(struct hitch_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->items[i].text);
+	free(list->items);
+	json_decref(list->notes);
+}
+
+static void collect(void *userdata, size_t window, json_t *hitch)
+{
+	struct collector *self = userdata;
+	struct hitch_list *list = self->list;
+	char *text;
+
+	if (self->only_pid && self->tally->file.windows[window].pid != self->tally->pid)
+		return;
+	text = ARRAY_GROW(list->items, list->capacity, list->count + 1) < 0
+		       ? NULL
+		       : json_dumps(hitch, JSON_ONE_LINE);
+	if (text)
+		list->items[list->count++] =
+			(struct listed_hitch){ api_number(hitch, "end_monotonic_us"), text };
+	else
+		self->lacks_memory = true;
+}
+
+static int earliest_first(const void *left, const void *right)
+{
+	const struct listed_hitch *a = left, *b = right;
+
+	return a->end_us != b->end_us ? (a->end_us > b->end_us) - (a->end_us < b->end_us)
+				      : strcmp(a->text, b->text);
+}
+
+int hitch_list_read(struct hitch_list *list, const char *path, const char *process,
+		    struct client_error *error)
+{
+	_cleanup_(run_tally_freep) struct run_tally *tally = NULL;
+	int r = run_tally_new(path, process, &tally, error);
+	struct collector self = { list, tally, .only_pid = process };
+	const struct run_visitor visitor = { &self, .hitch = collect };
+
+	if (r < 0)
+		return r;
+	if (tally->file.is_sampled)
+		return client_fail(error, -ENODATA,
+				   "%s has only a sample of its frames, so its hitches are "
+				   "unknown: use MangoHud's log_interval=0",
+				   path);
+	r = run_file_read(&tally->file, &visitor, error);
+	if (r >= 0)
+		r = find_dropped_hitches(&tally->file, &visitor, error);
+	if (r < 0)
+		return r;
+	if (self.lacks_memory)
+		return fail_to_fit(error, path);
+	if (list->count > 0)
+		qsort(list->items, list->count, sizeof(*list->items), earliest_first);
+	list->notes = json_incref(tally->file.notes);
+	return 0;
+}

@@ -1,0 +1,22 @@
+/* All hitches of a recording or a log, folded or not, in the order in which they ended. */
+#pragma once
+
+#include <jansson.h>
+
+#include "client/error.h"
+
+/* Starts zeroed. */
+struct hitch_list {
+	struct listed_hitch {
+		double end_us;
+		char *text; /* its JSON, which as text takes a fraction of the memory */
+	} * items;
+	size_t count, capacity;
+	json_t *notes; /* sentences about what the file lacks */
+};
+
+void hitch_list_done(struct hitch_list *list);
+
+/* `process` is a pid or a name, or NULL for all. */
+int hitch_list_read(struct hitch_list *list, const char *path, const char *process,
+		    struct client_error *error);
