@@ -80,8 +80,9 @@ static json_t *gpu_json(const struct gpu *gpu, uint64_t sample_ns)
 			      ? value_count(SUB_OR_ZERO(sample_ns, sample->read_ns) / NS_PER_MS)
 			      : json_null();
 	/* clang-format off */
-	json_t *object = json_pack("{ss so so so so ss so so}",
+	json_t *object = json_pack("{ss so so so so so ss so so}",
 				   "id", gpu->info.id,
+				   "index", value_count(gpu->info.index),
 				   "card", value_text(gpu->info.card),
 				   "driver", value_text(gpu->info.driver),
 				   "name", value_text(gpu->info.name),

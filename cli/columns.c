@@ -53,6 +53,7 @@ static void add_metrics(struct table *table, const char *prefix, const struct me
 
 static void init_gpus(struct table *table)
 {
+	add(table, COLUMN_NUMBER, "index", "IDX", "Its number for --gpu, while the daemon runs");
 	add(table, COLUMN_TEXT, "id", "GPU", "PCI address, or name in sysfs");
 	add(table, COLUMN_TEXT, "card", NULL, "Device node");
 	add(table, COLUMN_TEXT, "driver", "DRIVER", "Kernel driver");

@@ -108,7 +108,8 @@ static void print_gpus(const json_t *snapshot)
 	json_array_foreach(api_lookup(snapshot, "gpus"), i, gpu) {
 		const char *load = api_text(gpu, "busy_source", NULL);
 
-		printf("%s%s: %s, %s, %s%s\n", i == 0 ? "\n" : "", format_text_at(gpu, "id").text,
+		printf("%sGPU %s (%s): %s, %s, %s%s\n", i == 0 ? "\n" : "",
+		       format_at(gpu, "index", UNIT_COUNT).text, format_text_at(gpu, "id").text,
 		       format_text(api_text(gpu, "name", api_text(gpu, "driver", NULL))).text,
 		       format_text(api_text(gpu, "state", "no answer yet")).text,
 		       load ? "load from " : "no load figure", load ? format_text(load).text : "");

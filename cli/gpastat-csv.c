@@ -69,15 +69,28 @@ static void print_row(const struct sheet *sheet, const struct table *table, cons
 	putchar('\n');
 }
 
+/* Scripts pick columns by their position, so a GPU's index goes last unless it is named. */
+static bool goes_last(const struct column *column)
+{
+	return strcmp(column->key, "index") == 0 && !column->is_asked_for;
+}
+
+static void add_keys(struct sheet *sheet, const struct table *tables, bool last)
+{
+	for (const struct table *table = tables; table < tables + TABLES; table++)
+		for (size_t i = 0; table->shown && i < table->chosen_count; i++)
+			if (goes_last(table->chosen[i]) == last)
+				add_key(sheet, table->chosen[i]->key);
+}
+
 void print_csv(const struct gpastat *self, const json_t *snapshot)
 {
 	struct sheet sheet = { .key_count = 0 };
 
-	for (const struct table *table = self->tables; table < self->tables + TABLES; table++) {
-		sheet.table_count += table->shown;
-		for (size_t i = 0; table->shown && i < table->chosen_count; i++)
-			add_key(&sheet, table->chosen[i]->key);
-	}
+	for (enum table_id id = 0; id < TABLES; id++)
+		sheet.table_count += self->tables[id].shown;
+	add_keys(&sheet, self->tables, false);
+	add_keys(&sheet, self->tables, true);
 	if (self->reports == 0) {
 		fputs(sheet.table_count > 1 ? TIME_KEY ",table" : TIME_KEY, stdout);
 		for (size_t i = 0; i < sheet.key_count; i++)

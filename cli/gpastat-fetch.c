@@ -61,7 +61,7 @@ int gpastat_fetch(struct gpastat *self, json_t **ret)
 
 	/* Later on, a GPU that is missing has been unplugged, and may come back. */
 	if (r == 0 && self->reports == 0)
-		r = selection_check(&self->selection, snapshot, &self->error);
+		r = selection_pin_gpus(&self->selection, snapshot, &self->error);
 	if (r < 0)
 		return r;
 	selection_apply(&self->selection, snapshot);

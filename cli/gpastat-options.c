@@ -27,7 +27,7 @@ static const char usage[] =
 	"      --group-by WHAT  sum processes up by container, pod, unit or user\n"
 	"\n"
 	"What to show; a LIST has commas between its items:\n"
-	"  -g, --gpu LIST       these GPUs: PCI addresses, card names, or 0 for the first\n"
+	"  -g, --gpu LIST       these GPUs: indexes (IDX), PCI addresses or card names\n"
 	"  -p, --pid LIST       these processes\n"
 	"  -u, --user LIST      processes of these users\n"
 	"      --show LIST      these tables: gpus, host, batteries, rapl, processes\n"

@@ -129,11 +129,17 @@ static void add_state(struct line *line, const json_t *gpu)
 	}
 }
 
+static void add_identity(struct line *line, const json_t *gpu)
+{
+	add_text(line, format_at(gpu, "index", UNIT_COUNT).text);
+	add_text(line, api_text(gpu, "id", "?"));
+}
+
 static void draw_gpu_line(const struct top *top, const json_t *gpu, int y, int width)
 {
 	struct line line = { "" };
 
-	add_text(&line, api_text(gpu, "id", "?"));
+	add_identity(&line, gpu);
 	add_gpu_figure(&line, "", gpu, GPU_BUSY, GPU_METRICS);
 	add_gpu_figure(&line, "", gpu, GPU_VRAM_USED, GPU_VRAM_TOTAL);
 	add_gpu_figure(&line, "", gpu, GPU_POWER, GPU_METRICS);
@@ -149,7 +155,7 @@ static void draw_gpu_block(const struct top *top, const json_t *gpu, int y, int 
 	const json_t *engines = api_lookup(gpu, "engine_percent");
 	struct line title = { "" }, figures = { "" };
 
-	add_text(&title, api_text(gpu, "id", "?"));
+	add_identity(&title, gpu);
 	add_text(&title, api_text(gpu, "driver", NULL));
 	add_state(&title, gpu);
 	add_text(&title, api_text(gpu, "name", NULL));

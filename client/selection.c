@@ -26,14 +26,14 @@ static bool contains(const json_t *list, const json_t *value)
 }
 
 /* lspci leaves out the domain, and nvidia-smi gives it eight digits. */
-static bool names_gpu(const char *name, const json_t *gpu, size_t index)
+static bool names_gpu(const char *name, const json_t *gpu)
 {
 	const char *id = api_text(gpu, "id", ""), *brief = text_after(id, "0000:");
 	const char *unpadded = text_after(name, "0000");
 	uint64_t number;
 
 	if (parse_uint(name, 0, UINT32_MAX, &number) == 0)
-		return number == index;
+		return (double)number == api_number(gpu, "index");
 	return strcasecmp(name, id) == 0 || (brief && strcasecmp(name, brief) == 0) ||
 	       (unpadded && strcasecmp(unpadded, id) == 0) ||
 	       strcmp(name, api_text(gpu, "card", "")) == 0;
@@ -42,9 +42,20 @@ static bool names_gpu(const char *name, const json_t *gpu, size_t index)
 static json_t *find_gpu(const json_t *gpus, const json_t *name)
 {
 	for (size_t i = 0; i < json_array_size(gpus); i++)
-		if (names_gpu(json_string_value(name), json_array_get(gpus, i), i))
+		if (names_gpu(json_string_value(name), json_array_get(gpus, i)))
 			return json_array_get(gpus, i);
 	return NULL;
+}
+
+/* As in "0 (0000:01:00.0)". A GPU that only the history knows has no index. */
+static void append_gpu(char *list, size_t size, const json_t *gpu)
+{
+	const char *id = api_text(gpu, "id", "?");
+	double index = api_number(gpu, "index");
+	char text[128];
+
+	snprintf(text, sizeof(text), "%.0f (%s)", index, id);
+	text_append(list, size, ", ", isnan(index) ? id : text);
 }
 
 int selection_check(const struct selection *selection, const json_t *snapshot,
@@ -55,13 +66,27 @@ int selection_check(const struct selection *selection, const json_t *snapshot,
 	size_t i;
 
 	for (i = 0; i < json_array_size(gpus); i++)
-		text_append(known, sizeof(known), ", ",
-			    api_text(json_array_get(gpus, i), "id", "?"));
+		append_gpu(known, sizeof(known), json_array_get(gpus, i));
 	json_array_foreach(selection->gpus, i, name)
 		if (!find_gpu(gpus, name))
 			return client_fail(error, -ENODEV,
 					   "there is no GPU '%s'; the daemon has %s",
 					   json_string_value(name), known[0] ? known : "none");
+	return 0;
+}
+
+int selection_pin_gpus(struct selection *selection, const json_t *snapshot,
+		       struct client_error *error)
+{
+	const json_t *gpus = json_object_get(snapshot, "gpus"), *name;
+	int r = selection_check(selection, snapshot, error);
+	size_t i;
+
+	if (r < 0)
+		return r;
+	json_array_foreach(selection->gpus, i, name)
+		json_array_set_new(selection->gpus, i,
+				   json_string(api_text(find_gpu(gpus, name), "id", "")));
 	return 0;
 }
 

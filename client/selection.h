@@ -8,7 +8,7 @@
 
 /* Each is an array, or NULL for all. */
 struct selection {
-	json_t *gpus;  /* ids, card names, or places in the list from 0 */
+	json_t *gpus;  /* ids, card names, or indexes */
 	json_t *pids;  /* integers */
 	json_t *users; /* names, and integers for uids */
 };
@@ -18,6 +18,13 @@ void selection_done(struct selection *selection);
 /* -ENODEV: the snapshot has none of a GPU that is named. */
 int selection_check(const struct selection *selection, const json_t *snapshot,
 		    struct client_error *error);
+
+/*
+ * The same, and then names each GPU by its id. An index can mean another GPU once the daemon has
+ * restarted, and a card's name once a driver has been bound anew.
+ */
+int selection_pin_gpus(struct selection *selection, const json_t *snapshot,
+		       struct client_error *error);
 
 /* A process's GPU figures then cover the selected GPUs alone. */
 void selection_apply(const struct selection *selection, json_t *snapshot);

@@ -63,6 +63,7 @@ struct gpu_info {
 	char name[96];   /* empty if unknown */
 	char pci_id[10]; /* as in "1002:73bf"; empty if unknown */
 	bool accelerator;
+	unsigned int index; /* the number that users see; it lasts while the daemon runs */
 };
 
 enum gpu_state {

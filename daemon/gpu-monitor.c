@@ -16,7 +16,10 @@ struct job {
 	struct holders holders;
 };
 
-/* An entry outlives its GPU, because stalls and totals point at its id. */
+/*
+ * An entry outlives its GPU, because stalls and totals point at its id, and because its place in
+ * the monitor is the GPU's index.
+ */
 struct entry {
 	struct gpu_device device;
 	struct worker *worker;
@@ -117,6 +120,7 @@ static void rescan(struct gpu_monitor *monitor)
 		if (!is_same_binding(&entry->device, &devices[i]))
 			stop_reading(entry);
 		entry->device = devices[i];
+		entry->device.info.index = (unsigned int)(entry - monitor->entries);
 		entry->present = true;
 	}
 	FOR_EACH_ENTRY(e, monitor) {

@@ -59,7 +59,8 @@ def test_a_gpu_filter_narrows_the_figures_too(daemon):
 
 def test_a_gpu_that_is_not_there_is_an_error(daemon):
     done = run(BUILD / "gpastat", "--gpu", "card7", GPAD_SOCKET=daemon.socket)
-    assert done.returncode == 1 and "no GPU 'card7'; the daemon has 0000:01:00.0, " in done.stderr
+    assert done.returncode == 1
+    assert "no GPU 'card7'; the daemon has 0 (0000:01:00.0), " in done.stderr
 
 
 def test_sorting(daemon):
@@ -82,7 +83,7 @@ def test_choosing_columns(daemon):
         ["GPU", "VOLTAGE_V"], ["PID"]]
     assert headings(daemon.gpastat("--show", "gpus", "-o", "name")) == [["NAME"]]
     usual, longer = headings(daemon.gpastat()), headings(daemon.gpastat("-o", "+unit"))
-    assert [row[0] for row in usual] == ["GPU", "HOST", "BATTERY", "PID"]
+    assert [row[0] for row in usual] == ["IDX", "HOST", "BATTERY", "PID"]
     assert longer == [*usual[:-1], usual[-1] + ["UNIT"]]
 
 

@@ -87,7 +87,7 @@ def test_at_80_by_24_everything_is_there_and_whole(terminal, daemon):
         lambda s: re.search(r"100\|.*███\n(.*\n)* *100 root +0.0 (.*\n)*q quit", s))
     lines = screen.splitlines()
     assert len(lines) == 24 and "~" not in screen
-    assert lines[1] == "0000:01:00.0  amdgpu  Test card"
+    assert lines[1] == "0  0000:01:00.0  amdgpu  Test card"
     assert lines[2] == "load 100.0%  VRAM 1.0G/8.0G  150.0W"
     assert re.search(r"^ *PID USER +GPU%v +GPU-MEM +CPU% .* NAME$", screen, re.MULTILINE)
     assert re.search(r"^ *100 root +0.0 +100M .* a-name-of-15-ch$", screen, re.MULTILINE)
@@ -151,7 +151,7 @@ def test_eight_gpus_get_a_line_each(terminal, gpad, machine, gpu):
     for load in range(7):
         machine.add_gpu(files={"gpu_busy_percent": load})
     screen = terminal.start(gpad.start("--root", machine.root)).await_pids(*range(100, 110))
-    assert len(re.findall(rf"^0000:0\d:00.0  [\d.]+% .*[{BLOCKS}]$", screen, re.MULTILINE)) == 8
+    assert len(re.findall(rf"^\d  0000:0\d:00.0  [\d.]+% .*[{BLOCKS}]$", screen, re.MULTILINE)) == 8
 
 
 def test_it_carries_on_when_the_daemon_returns(terminal, daemon, machine):

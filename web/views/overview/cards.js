@@ -103,7 +103,8 @@ function card(context, owner, title, subtitle, charts, describe) {
 
 /** @param {{source: Source, axis: Axis, life: AbortSignal}} context @param {Json} gpu */
 function gpuCard(context, gpu) {
-  const subtitle = [gpu.card, gpu.driver, gpu.name && gpu.id].filter(Boolean).join(" · ");
+  const index = gpu.index !== undefined && `GPU ${gpu.index}`;
+  const subtitle = [index, gpu.card, gpu.driver, gpu.name && gpu.id].filter(Boolean).join(" · ");
   return card(context, `gpus[${gpu.id}]`, gpu.name ?? `GPU ${gpu.id}`, subtitle, GPU_CHARTS, () => {
     const now = context.source.gpus.find(({ id }) => id === gpu.id) ?? gpu;
     const alert = now.throttle?.length
