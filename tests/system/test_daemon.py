@@ -81,7 +81,6 @@ def test_a_port_in_use_is_named(scratch):
     (["--listen", "127.0.0.1:70000"], "--listen must be"),
     (["--socket", "/" + "x" * 200], "a path of 1 to 102 bytes"),
     (["--root", "/no/such"], "cannot open the root /no/such: No such file"),
-    (["--state-dir", "/dev/null"], "state directory /dev/null: Not a directory"),
     (["--config", "/no/such"], "configuration file /no/such: No such file"),
     (["--config", "/"], "Is a directory"),
     (["--frobnicate\x1b"], "unknown option '--frobnicate?'"),
@@ -98,7 +97,7 @@ def test_listening_beyond_loopback_needs_a_token(scratch):
 
 
 def test_the_state_directory_is_made(gpad, scratch):
-    gpad.start("--state-dir", scratch / "a/b")
+    gpad.start("--state-dir", scratch / "a/b").get("/v1/history")
     assert (scratch / "a/b").stat().st_mode & 0o777 == 0o700
 
 
