@@ -1,12 +1,13 @@
 #include "api/history.h"
 
+#include <inttypes.h>
 #include <microhttpd.h>
 #include <string.h>
 
 #include "common/text.h"
 
 #define DEFAULT_RANGE_S 3600
-#define DEFAULT_ROWS 100
+#define DEFAULT_PROCESS_ROWS 100
 #define RANGE_MAX_S (HISTORY_TIME_MAX_MS / 1000)
 
 struct history_call {
@@ -130,10 +131,10 @@ static bool parse_query(const struct request *request, int64_t now_ms, struct hi
 			struct reply *error)
 {
 	static const char *const names[] = {
-		"since_unix_ms", "until_unix_ms", "last_s", "group_by", "gpu", "uid",
-		"pid",           "limit",         "series", "step_s",   NULL,
+		"since_unix_ms", "until_unix_ms", "last_s", "group_by", "gpu",    "uid",
+		"pid",           "limit",         "series", "step_s",   "cursor", NULL,
 	};
-	uint64_t limit = DEFAULT_ROWS, step_s = 0;
+	uint64_t limit = UINT64_MAX, step_s = 0;
 
 	if (!request_takes_only(request, names, error) ||
 	    !parse_range(request, now_ms, &query->range, error) ||
@@ -143,12 +144,18 @@ static bool parse_query(const struct request *request, int64_t now_ms, struct hi
 	    !parse_list(request, "pid", take_pid, query, error) ||
 	    !parse_list(request, "series", take_series, query, error) ||
 	    !request_number(request, "limit", 0, HISTORY_ROWS_MAX, &limit, error) ||
+	    !request_number(request, "cursor", 0, UINT64_MAX, &query->cursor, error) ||
 	    !request_number(request, "step_s", 1, RANGE_MAX_S, &step_s, error))
 		return false;
 	if (query->pids.count > 0 && query->kind != HISTORY_PROCESS)
 		return refuse(error, "pid goes only with group_by=process");
 	if (step_s && query->metric_count == 0)
 		return refuse(error, "step_s goes only with series");
+	query->is_paged = request_text(request, "cursor");
+	if (query->is_paged && limit == 0)
+		return refuse(error, "cursor does not go with limit=0");
+	if (limit == UINT64_MAX)
+		limit = query->kind == HISTORY_PROCESS ? DEFAULT_PROCESS_ROWS : HISTORY_ROWS_MAX;
 	query->viewer = request->viewer;
 	query->limit = limit;
 	query->step_s = (int64_t)step_s;
@@ -228,10 +235,23 @@ static json_t *series_json(const struct history_series *series, size_t point_cou
 			 "mean", means, "max", peaks);
 }
 
+static json_t *limits_json(const struct history_answer *answer)
+{
+	json_t *list = json_array();
+
+	if (answer->has_stored_others)
+		json_array_append_new(list, json_string("storage"));
+	if (answer->has_cut_rows)
+		json_array_append_new(list, json_string("rows"));
+	return list;
+}
+
 static json_t *answer_json(const struct history_call *call, const struct history_answer *answer)
 {
 	const struct source_status *status = history_status(call->history);
 	const struct history_extent *all = &answer->all, *found = &answer->found;
+	const struct history_range *counted = &answer->counted.range;
+	int64_t resolution_s = MAX(found->longest_s, answer->counted.longest_s);
 	json_t *usage = json_array(), *series = json_array();
 
 	for (size_t i = 0; i < answer->rows.count; i++)
@@ -240,23 +260,29 @@ static json_t *answer_json(const struct history_call *call, const struct history
 	for (size_t i = 0; i < answer->series_count; i++)
 		json_array_append_new(series, series_json(&answer->series[i], answer->point_count));
 	/* clang-format off */
-	return json_pack("{si so so so s{ss so} so so so so so so sb ss so so so so so}",
+	return json_pack("{si so so so so so s{ss so} so so so so so so sb ss so so so so so so so}",
 		"schema", API_SCHEMA,
 		"time_unix_ms", json_integer(call->now_ms),
 		"since_unix_ms", json_integer(call->query.range.since_ms),
 		"until_unix_ms", json_integer(call->query.range.until_ms),
+		"counted_since_unix_ms", json_integer(counted->since_ms),
+		"counted_until_unix_ms", json_integer(MAX(counted->since_ms, counted->until_ms)),
 		"source", "state", source_state_name(status->state),
 			  "reason", value_text(status->reason),
 		"oldest_unix_ms", value_if(all->longest_s > 0, all->first_ms),
 		"newest_unix_ms", value_if(all->longest_s > 0, all->last_ms),
 		"first_unix_ms", value_if(found->longest_s > 0, found->first_ms),
 		"last_unix_ms", value_if(found->longest_s > 0, found->last_ms),
-		"resolution_s", value_if(found->longest_s > 0, found->longest_s),
+		"resolution_s", value_if(resolution_s > 0, resolution_s),
 		"covered_ms", value_number(answer->covered_ms),
 		"owner_only", call->query.viewer.others == VISIBLE_NOTHING,
 		"group_by", kind_names[call->query.kind],
 		"gpus", gpus_json(&answer->gpus),
 		"usage", usage,
+		"limits_passed", limits_json(answer),
+		/* It is text, since JavaScript would round a number of 63 bits. */
+		"next_cursor", answer->next_cursor ? json_sprintf("%" PRIu64, answer->next_cursor)
+						   : json_null(),
 		"series_start_unix_ms", value_if(answer->point_count > 0, answer->start_s * 1000),
 		"series_step_s", value_if(answer->point_count > 0, answer->step_s),
 		"series", series);

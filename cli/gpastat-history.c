@@ -8,7 +8,7 @@
 #include "common/log.h"
 #include "common/text.h"
 
-#define TABLE_ROWS 50
+#define TABLE_PROCESS_ROWS 50
 #define SAMPLE_AGE_MAX_S 60
 /* Less than this is rounding, or a restart. */
 #define NOTABLE_MS 60000
@@ -36,7 +36,8 @@ int gpastat_parse_range(const struct gpastat *self, time_t now, struct history_q
 		return log_usage("--since must be before now, but it is %s",
 				 format_date((double)since * 1000).text);
 	ret->since_ms = (int64_t)since * 1000;
-	ret->until_ms = (int64_t)until * 1000;
+	/* The clock's last whole second can be before the current minute's last sample. */
+	ret->until_ms = self->until && strcmp(self->until, "now") != 0 ? (int64_t)until * 1000 : 0;
 	return GPASTAT_RUN;
 }
 
@@ -52,14 +53,16 @@ static bool lacks_gpu_time(const json_t *reply)
 	return false;
 }
 
-/* Whatever makes the answer less than the question. */
-static void print_notes(struct gpastat *self, const json_t *reply)
+static void print_range_notes(struct gpastat *self, const json_t *reply)
 {
 	double now = api_number(reply, "time_unix_ms"), since = api_number(reply, "since_unix_ms");
 	double until = fmin(api_number(reply, "until_unix_ms"), now);
+	double from = api_number(reply, "counted_since_unix_ms");
+	double end = api_number(reply, "counted_until_unix_ms"), to = end > now ? now : end;
 	double oldest = api_number(reply, "oldest_unix_ms"),
 	       covered = api_number(reply, "covered_ms");
 	double step_ms = api_number(reply, "resolution_s") * 1000;
+	double unknown_ms = to - fmax(from, oldest) - covered;
 
 	if (oldest >= until && oldest < now)
 		print_note(self, "The history begins at %s.", format_date(oldest).text);
@@ -67,24 +70,46 @@ static void print_notes(struct gpastat *self, const json_t *reply)
 		print_note(self, "The history begins at %s, so it covers %s of the %s asked for.",
 			   format_date(oldest).text, format_duration(covered).text,
 			   format_duration(until - since).text);
-	if (until - fmax(since, oldest) - covered > NOTABLE_MS)
+	if (unknown_ms > NOTABLE_MS)
 		print_note(self,
 			   "Nothing is known of %s%s: gpad did not run, or the machine slept.",
-			   format_duration(until - fmax(since, oldest) - covered).text,
+			   format_duration(unknown_ms).text,
 			   oldest > since ? " since then" : " of that time");
-	if (since - api_number(reply, "first_unix_ms") > NOTABLE_MS ||
-	    api_number(reply, "last_unix_ms") - until > NOTABLE_MS)
+	if (step_ms > 0 && isnan(api_number(reply, "first_unix_ms")))
+		print_note(self,
+			   "History of that age is kept in steps of %s, and none counts in this "
+			   "range: ask for a longer one.",
+			   format_duration(step_ms).text);
+	else if (fabs(from - since) > NOTABLE_MS || fabs(to - until) > NOTABLE_MS)
 		print_note(self,
 			   "History of that age is kept in steps of %s, so the figures are for %s "
 			   "to %s.",
-			   format_duration(step_ms).text,
-			   format_date(api_number(reply, "first_unix_ms")).text,
-			   format_date(api_number(reply, "last_unix_ms")).text);
+			   format_duration(step_ms).text, format_date(from).text,
+			   format_date(to).text);
 	if (api_number(reply, "newest_unix_ms") > now + NOTABLE_MS)
 		print_note(self,
 			   "The clock was set back: some history is dated up to %s, which --until "
 			   "reaches.",
 			   format_date(api_number(reply, "newest_unix_ms")).text);
+}
+
+/* Whatever makes the answer less than the question. */
+static void print_notes(struct gpastat *self, const json_t *reply)
+{
+	print_range_notes(self, reply);
+	if (history_passed_limit(reply, "storage") && self->grouping)
+		print_note(self,
+			   "The history passed a limit, and kept the use of some %ss only as their "
+			   "user's (others). If its file is full, raise history-size.",
+			   self->grouping->name);
+	else if (history_passed_limit(reply, "storage"))
+		print_note(self, "The history keeps a user's smaller processes only as (others). "
+				 "Totals by user, container, pod or unit include them.");
+	if (history_passed_limit(reply, "rows"))
+		print_note(
+			self,
+			"All but the %d busiest are in (others). --sort or --csv lists every row.",
+			TABLE_PROCESS_ROWS);
 	if (self->output == OUTPUT_TABLE && lacks_gpu_time(reply))
 		print_note(self, "No GPU-TIME: the driver gives none for that process, or it ran "
 				 "too briefly.");
@@ -148,9 +173,10 @@ int report_history(struct gpastat *self)
 	struct history_question question = {
 		.group_by = self->grouping ? self->grouping->name : "process",
 		.selection = &self->selection,
-		.limit = self->output == OUTPUT_TABLE && !self->tables[TABLE_HISTORY].sort
-				 ? TABLE_ROWS
-				 : HISTORY_LIMIT_MAX,
+		.limit = self->output == OUTPUT_TABLE && !self->grouping &&
+					 !self->tables[TABLE_HISTORY].sort
+				 ? TABLE_PROCESS_ROWS
+				 : 0,
 	};
 	json_auto_t *snapshot = NULL, *reply = NULL;
 	int r = api_get(&self->endpoint, "/v1/snapshot", &snapshot, &self->error);

@@ -1,19 +1,25 @@
 #include "client/history.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
+#include "common/macros.h"
 #include "common/text.h"
 
 /* The daemon's limit for a path and its query. */
 #define PATH_BYTES_MAX 512
+#define PAGING_BYTES_MAX sizeof("&limit=5000&cursor=18446744073709551615")
+/* Most answers fit into this, and so come from one reading of the history. */
+#define FIRST_ROWS 500
+#define PAGE_ROWS 5000
+#define PAGES_MAX 1000
 
 struct path {
 	char text[2 * PATH_BYTES_MAX];
 };
 
-static struct path path_for(const struct history_question *question, const char *group_by,
-			    unsigned int limit)
+static struct path path_for(const struct history_question *question, const char *group_by)
 {
 	char until[48] = "";
 	struct path path;
@@ -21,8 +27,8 @@ static struct path path_for(const struct history_question *question, const char 
 	if (question->until_ms)
 		snprintf(until, sizeof(until), "&until_unix_ms=%" PRId64, question->until_ms);
 	snprintf(path.text, sizeof(path.text),
-		 "/v1/history?since_unix_ms=%" PRId64 "%s&group_by=%s&limit=%u", question->since_ms,
-		 until, group_by, limit);
+		 "/v1/history?since_unix_ms=%" PRId64 "%s&group_by=%s", question->since_ms, until,
+		 group_by);
 	return path;
 }
 
@@ -101,12 +107,108 @@ static int add_users(struct path *path, const json_t *users, const json_t *overv
 	return 0;
 }
 
+bool history_passed_limit(const json_t *reply, const char *name)
+{
+	const json_t *limit;
+	size_t i;
+
+	json_array_foreach(json_object_get(reply, "limits_passed"), i, limit)
+		if (json_is_string(limit) && strcmp(json_string_value(limit), name) == 0)
+			return true;
+	return false;
+}
+
+/* Without a cursor, the busiest rows. */
+static int get_rows(const struct api_endpoint *endpoint, const struct path *path,
+		    unsigned int limit, const char *cursor, json_t **ret,
+		    struct client_error *error)
+{
+	char text[sizeof(path->text) + PAGING_BYTES_MAX];
+
+	snprintf(text, sizeof(text), "%s&limit=%u%s%.20s", path->text, limit,
+		 cursor ? "&cursor=" : "", cursor ? cursor : "");
+	return api_get(endpoint, text, ret, error);
+}
+
+static int rank_of(const json_t *row)
+{
+	return api_text_is(row, "kind", "others") + 2 * api_text_is(row, "kind", "unattributed") +
+	       3 * api_text_is(row, "kind", "idle");
+}
+
+/* The order of a single reply: the busiest first, and then others, unattributed and idle. */
+static int by_use(const void *left, const void *right)
+{
+	const json_t *a = *(json_t *const *)left, *b = *(json_t *const *)right;
+	double a_ms = fmax(api_number(a, "gpu_time_ms"), 0);
+	double b_ms = fmax(api_number(b, "gpu_time_ms"), 0);
+	int order = rank_of(a) - rank_of(b);
+
+	return order ? order : (a_ms < b_ms) - (a_ms > b_ms);
+}
+
+static int sort_rows(json_t *rows, struct client_error *error)
+{
+	size_t count = json_array_size(rows);
+	_cleanup_free_ json_t **sorted = calloc(count + 1, sizeof(json_t *));
+
+	if (!sorted)
+		return client_fail(error, -ENOMEM, "no memory for %zu rows of history", count);
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = json_incref(json_array_get(rows, i));
+	qsort(sorted, count, sizeof(json_t *), by_use);
+	for (size_t i = 0; i < count; i++)
+		json_array_set_new(rows, i, sorted[i]);
+	return 0;
+}
+
+/* Gives the first page, with the rows of all pages. */
+static int get_pages(const struct api_endpoint *endpoint, const struct path *path, json_t **ret,
+		     struct client_error *error)
+{
+	json_auto_t *reply = NULL;
+	int r = get_rows(endpoint, path, PAGE_ROWS, "0", &reply, error);
+
+	for (size_t count = 1; r >= 0 && api_text(reply, "next_cursor", NULL); count++) {
+		json_auto_t *page = NULL;
+
+		if (count == PAGES_MAX)
+			return client_fail(
+				error, -E2BIG,
+				"the answer has over %d pages of rows: ask for a shorter range",
+				PAGES_MAX);
+		r = get_rows(endpoint, path, PAGE_ROWS, api_text(reply, "next_cursor", NULL), &page,
+			     error);
+		json_array_extend(json_object_get(reply, "usage"), json_object_get(page, "usage"));
+		json_object_set_new(reply, "next_cursor",
+				    json_pack("s?", api_text(page, "next_cursor", NULL)));
+	}
+	if (r >= 0)
+		r = sort_rows(json_object_get(reply, "usage"), error);
+	if (r >= 0)
+		*ret = take_ptr(reply);
+	return r;
+}
+
+static int get_every_row(const struct api_endpoint *endpoint, const struct path *path, json_t **ret,
+			 struct client_error *error)
+{
+	json_auto_t *reply = NULL;
+	int r = get_rows(endpoint, path, FIRST_ROWS, NULL, &reply, error);
+
+	if (r >= 0 && history_passed_limit(reply, "rows"))
+		return get_pages(endpoint, path, ret, error);
+	*ret = take_ptr(reply);
+	return r;
+}
+
 int history_get(const struct api_endpoint *endpoint, const json_t *snapshot,
 		const struct history_question *question, json_t **ret, struct client_error *error)
 {
 	const struct selection *selection = question->selection;
 	const char *state = api_text(snapshot, "sources.history.state", NULL);
-	struct path path = path_for(question, question->group_by, question->limit);
+	struct path path = path_for(question, question->group_by),
+		    users = path_for(question, "user");
 	json_auto_t *overview = NULL;
 	int r = 0;
 
@@ -118,15 +220,17 @@ int history_get(const struct api_endpoint *endpoint, const json_t *snapshot,
 			error, -ENOTSUP, "the daemon keeps no history, since %s",
 			api_text(snapshot, "sources.history.reason", "it is turned off"));
 	if (selection->gpus || (selection->users && endpoint->url))
-		r = api_get(endpoint, path_for(question, "user", HISTORY_LIMIT_MAX).text, &overview,
-			    error);
+		r = get_every_row(endpoint, &users, &overview, error);
 	if (r >= 0)
 		r = add_gpus(&path, selection, snapshot, overview, error);
 	if (r >= 0)
 		r = add_users(&path, selection->users, overview, error);
 	add_list(&path, "&pid=", selection->pids);
-	if (r >= 0 && strlen(path.text) > PATH_BYTES_MAX)
+	if (r >= 0 && strlen(path.text) + PAGING_BYTES_MAX > PATH_BYTES_MAX)
 		r = client_fail(error, -E2BIG, "the lists are too long for one request of %d bytes",
 				PATH_BYTES_MAX);
-	return r < 0 ? r : api_get(endpoint, path.text, ret, error);
+	if (r < 0)
+		return r;
+	return question->limit ? get_rows(endpoint, &path, question->limit, NULL, ret, error)
+			       : get_every_row(endpoint, &path, ret, error);
 }

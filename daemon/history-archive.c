@@ -8,7 +8,7 @@
 
 #include "common/clock.h"
 
-#define UNWRITTEN_MAX_BYTES (UINT64_C(1) << 20)
+#define UNWRITTEN_MAX_BYTES (UINT64_C(16) << 20)
 #define CHECK_MAX_NS (2 * NS_PER_S)
 /* A failing disk must not be filled with them. */
 #define SET_ASIDE_MAX 16
@@ -66,6 +66,8 @@ static const char *advice(int error)
 	case -ENOSPC:
 	case -EDQUOT:
 		return "the disk is full, so make room on it";
+	case -EROFS:
+		return "the file system is read-only, so remount it or choose another --state-dir";
 	case -EPROTONOSUPPORT:
 		return "a newer gpad wrote it, so upgrade this one or move the file away";
 	case -EALREADY:
@@ -102,22 +104,54 @@ static void set_status(struct history_archive *archive, int error, bool is_reada
 		source_set_ok(status);
 }
 
+static int make_directory(const char *path)
+{
+	_cleanup_free_ char *parent = strdup(path);
+	int r = 0;
+
+	for (char *c = parent; c && (c = strchr(c + 1, '/')); *c = '/') {
+		mode_t mode = c[strspn(c, "/")] ? 0755 : 0700;
+
+		*c = '\0';
+		/* The first failure is the cause: what lies below it is just missing. */
+		if (mkdir(parent, mode) < 0 && errno != EEXIST && r == 0)
+			r = negative_errno();
+	}
+	if (mkdir(path, 0700) == 0 || errno == EEXIST)
+		return 0;
+	return r < 0 ? r : negative_errno();
+}
+
+/* The directory can have been removed, renamed or mounted over since it was locked. */
+static bool holds_lock(const struct history_archive *archive)
+{
+	struct stat locked, named;
+
+	return archive->directory_fd >= 0 && fstat(archive->directory_fd, &locked) == 0 &&
+	       stat(archive->directory, &named) == 0 && locked.st_dev == named.st_dev &&
+	       locked.st_ino == named.st_ino;
+}
+
 /* Two daemons that shared a file would count everything twice. */
 static int lock_directory(struct history_archive *archive)
 {
 	_cleanup_close_ int fd = -1;
-	struct stat st;
+	int r;
 
-	if (archive->directory_fd >= 0 && fstat(archive->directory_fd, &st) == 0 && st.st_nlink > 0)
+	if (holds_lock(archive))
 		return 0;
 	closep(&archive->directory_fd);
-	if (mkdir(archive->directory, 0700) < 0 && errno != EEXIST)
-		return negative_errno();
+	archive->is_locked_out = false;
+	r = make_directory(archive->directory);
+	if (r < 0)
+		return r;
 	fd = open(archive->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0)
 		return negative_errno();
-	if (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+	archive->is_locked_out = flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+	if (archive->is_locked_out)
 		return -EALREADY;
+	archive->may_overlap = true;
 	archive->directory_fd = take_fd(&fd);
 	return 0;
 }
@@ -155,9 +189,13 @@ static int open_file(struct history_archive *archive, struct history_db **ret)
 		r = r == -ETIMEDOUT ? 0 : r;
 		archive->was_checked = r >= 0;
 	}
-	if (r >= 0)
-		*ret = take_ptr(db);
-	return r;
+	if (r >= 0 && archive->may_overlap && archive->unwritten)
+		r = history_drop_overlap(archive->unwritten, db);
+	if (r < 0)
+		return r;
+	archive->may_overlap = false;
+	*ret = take_ptr(db);
+	return 0;
 }
 
 /* Under the directory's lock, a name that is free stays free. */
@@ -209,6 +247,10 @@ static int write_file(struct history_archive *archive, uint64_t deadline_ns, boo
 	struct history_work work = { db, deadline_ns, &archive->dropped_count };
 
 	*ret_opened = r >= 0;
+	/* SQLite would tell only once there is something to write, and not why. */
+	if (r >= 0 && (access(archive->directory, W_OK) < 0 ||
+		       access(path_of(archive, 0, "").text, W_OK) < 0))
+		return negative_errno();
 	/* Steps age in the order of their arrival, so the old ones go first if they can. */
 	if (r >= 0 && archive->is_salvaging && !is_last)
 		r = salvage(archive, &work);

@@ -16,7 +16,9 @@ struct history_archive {
 	struct source_status status;
 	uint64_t dropped_count;
 
-	int directory_fd; /* holds the lock */
+	int directory_fd;   /* holds the lock */
+	bool is_locked_out; /* another daemon had the lock at the last try */
+	bool may_overlap;   /* the lock is new, so the file can have the time that is in memory */
 	struct history_db *unwritten;
 	bool was_checked;
 	int set_aside; /* the number of the file that was set aside last, or 0 */

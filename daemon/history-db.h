@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #define HISTORY_FORMAT 1
-#define HISTORY_DB_SLOTS 13
+#define HISTORY_DB_SLOTS 17
 
 struct history_db;
 struct sqlite3_stmt;

@@ -62,9 +62,8 @@ struct history_entry {
 	/* While it is being sampled: the latest sample, and what it held in that. */
 	uint64_t sample;
 	double held_bytes;
-	/* In an answer: the GPUs that it used, and whose it is. */
+	/* In an answer: the GPUs that it used, and whether several users share it. */
 	struct history_gpu_set gpus;
-	uid_t owner;
 	bool has_many_owners;
 };
 
@@ -88,8 +87,17 @@ static inline bool history_has_gpu(const struct history_gpu_set *set, size_t ind
 	return set->words[index / 64] >> index % 64 & 1;
 }
 
-/* Entries of one kind that a user keeps in a step, beside the one for all the others. */
-static inline size_t history_own_entries_max(size_t gpu_count)
+/*
+ * Containers, pods and units are groups of processes. Bills are made of them, so each keeps its own
+ * entries at every age, whereas a user's small processes are summed up as others.
+ */
+static inline bool history_is_group(enum history_kind kind)
+{
+	return kind > HISTORY_PROCESS;
+}
+
+/* The entries for processes that a user keeps in a step, beside the one for all the others. */
+static inline size_t history_process_entries_max(size_t gpu_count)
 {
 	return gpu_count > 8 ? 4 * gpu_count : 32;
 }

@@ -6,8 +6,9 @@
 #include "common/text.h"
 #include "daemon/history-series.h"
 
-/* Subjects that are added up at once. With more in the range, it is read twice. */
-#define TALLY_MAX ((size_t)2048)
+/* Subjects that are added up at once. With more, a page ends early, or the range is read twice. */
+#define TALLY_MAX ((size_t)16384)
+#define UNSORTED_MAX ((size_t)4096)
 #define OTHERS_ROWS_MAX 64
 
 struct search {
@@ -15,7 +16,8 @@ struct search {
 	struct history_db *const *dbs;
 	size_t db_count;
 	struct history_answer *answer;
-	struct history_entries tally; /* by subject and GPU */
+	struct history_entries tally;    /* by subject and GPU */
+	struct history_entries unsorted; /* whose keys the tally does not have yet */
 	bool overflowed;
 };
 
@@ -110,20 +112,75 @@ static int visit_gpu(const struct history_entry *entry, void *userdata)
 		       : 0;
 }
 
-/* The smaller half makes way for new subjects, so what is left in the end are the large ones. */
+static uint64_t cursor_of(const struct history_entry *entry)
+{
+	return (uint64_t)entry->key.subject;
+}
+
+static int by_cursor(const void *left, const void *right)
+{
+	uint64_t a = cursor_of(left), b = cursor_of(right);
+
+	return a != b ? (a > b) - (a < b) : history_entry_by_key(left, right);
+}
+
+/* Leaves about so many entries to this page. A subject is never divided between two pages. */
+static void end_page(struct search *search, struct history_entries *entries, size_t count)
+{
+	const struct history_entry *items = entries->items;
+
+	history_entries_sort(entries, by_cursor);
+	while (count < entries->count && cursor_of(&items[count]) == cursor_of(&items[count - 1]))
+		count++;
+	if (count < entries->count)
+		search->answer->next_cursor = cursor_of(&items[count]);
+	history_entries_truncate(entries, count);
+}
+
+/* New keys are sorted in many at a time, since each alone would move half of the tally. */
+static int sort_in(struct search *search)
+{
+	struct history_entries *tally = &search->tally, *unsorted = &search->unsorted;
+
+	history_entries_sort(unsorted, history_entry_by_key);
+	for (size_t i = 0; i < unsorted->count; i++) {
+		const struct history_entry *entry = &unsorted->items[i];
+
+		if ((i == 0 || history_entry_by_key(entry, entry - 1) != 0) &&
+		    !history_entries_append(tally, &entry->key))
+			return -ENOMEM;
+		history_figures_add(&tally->items[tally->count - 1].figures, &entry->figures);
+	}
+	history_entries_truncate(unsorted, 0);
+	if (tally->count > TALLY_MAX && search->query->is_paged) {
+		end_page(search, tally, TALLY_MAX / 2);
+	} else if (tally->count > TALLY_MAX) {
+		/* The smaller half makes way, so what is left in the end are the large ones. */
+		history_entries_sort(tally, history_entry_by_use);
+		history_entries_truncate(tally, TALLY_MAX / 2);
+		search->overflowed = true;
+	}
+	history_entries_sort(tally, history_entry_by_key);
+	return 0;
+}
+
 static int visit_use(const struct history_entry *entry, void *userdata)
 {
 	struct search *search = userdata;
+	uint64_t end = search->answer->next_cursor;
+	struct history_key key = timeless(entry);
+	struct history_entry *sum;
 
-	if (!wants_use(search->query, &entry->key))
+	if (!wants_use(search->query, &key))
 		return 0;
-	if (search->tally.count == TALLY_MAX) {
-		history_entries_sort(&search->tally, history_entry_by_use);
-		history_entries_truncate(&search->tally, TALLY_MAX / 2);
-		history_entries_sort(&search->tally, history_entry_by_key);
-		search->overflowed = true;
-	}
-	return add_to(&search->tally, timeless(entry), entry);
+	search->answer->has_stored_others |= key.subject == HISTORY_OTHERS;
+	if (cursor_of(entry) < search->query->cursor || (end && cursor_of(entry) >= end))
+		return 0;
+	sum = history_entries_find(&search->tally, &key);
+	if (!sum && !(sum = history_entries_append(&search->unsorted, &key)))
+		return -ENOMEM;
+	history_figures_add(&sum->figures, &entry->figures);
+	return search->unsorted.count < UNSORTED_MAX ? 0 : sort_in(search);
 }
 
 static bool has_subject(const struct history_entries *tally, struct history_key key)
@@ -146,8 +203,10 @@ static int revisit_use(const struct history_entry *entry, void *userdata)
 
 	if (!wants_use(search->query, &key))
 		return 0;
-	if (!history_entries_find(tally, &key) && (is_full || !has_subject(tally, key)))
+	if (!history_entries_find(tally, &key) && (is_full || !has_subject(tally, key))) {
+		search->answer->has_cut_rows |= key.subject != HISTORY_OTHERS;
 		key.subject = HISTORY_OTHERS;
+	}
 	if (is_full && !history_entries_find(tally, &key))
 		key.uid = UID_UNKNOWN;
 	return add_to(tally, key, entry);
@@ -175,29 +234,32 @@ static void note_gpu(struct history_entry *row, const struct history_answer *ans
  * Makes a row of each subject's entries, which were side by side in time. A container, pod or unit
  * is one row, whoever owns its processes.
  */
-static int join_tally(const struct search *search, struct history_entries *rows)
+static int join_tally(struct search *search, struct history_entries *rows)
 {
+	struct history_entry *row = NULL;
+
+	history_entries_sort(&search->tally, by_cursor);
 	for (size_t i = 0; i < search->tally.count; i++) {
 		const struct history_entry *entry = &search->tally.items[i];
-		const struct history_key *own = &entry->key;
-		bool is_shared = own->kind > HISTORY_PROCESS && own->subject != HISTORY_OTHERS;
-		struct history_key key = { 0, own->kind, is_shared ? 0 : own->uid, own->subject,
-					   "" };
-		bool is_new = !history_entries_find(rows, &key);
-		struct history_entry *row = history_entries_get(rows, &key);
+		struct history_key key = entry->key;
+		bool is_shared = history_is_group(key.kind) && key.subject != HISTORY_OTHERS;
 		struct history_figures more = entry->figures;
 
+		key.gpu[0] = '\0';
+		if (!row || row->key.subject != key.subject ||
+		    (!is_shared && row->key.uid != key.uid))
+			row = history_entries_append(rows, &key);
 		if (!row)
 			return -ENOMEM;
 		more.peak = add_known(more.peak, row->figures.peak);
 		more.seen_ms = fmax(more.seen_ms - row->figures.seen_ms, 0);
 		history_figures_add(&row->figures, &more);
-		note_gpu(row, search->answer, own->gpu);
-		row->has_many_owners |= !is_new && row->owner != own->uid;
-		row->owner = own->uid;
+		note_gpu(row, search->answer, entry->key.gpu);
+		row->has_many_owners |= row->key.uid != key.uid;
+		row->key.uid = key.uid;
 	}
-	for (size_t i = 0; i < rows->count; i++)
-		rows->items[i].key.uid = rows->items[i].owner;
+	if (search->query->is_paged)
+		end_page(search, rows, search->query->limit);
 	history_entries_sort(rows, history_entry_by_use);
 	return 0;
 }
@@ -239,6 +301,7 @@ static int append_others(struct search *search, struct history_entries *others)
 static int append_tally(struct search *search)
 {
 	_cleanup_(history_entries_done) struct history_entries rows = { 0 }, others = { 0 };
+	const struct history_query *query = search->query;
 	int r = join_tally(search, &rows);
 
 	history_entries_done(&search->tally);
@@ -248,10 +311,11 @@ static int append_tally(struct search *search)
 
 		if (key.kind < HISTORY_USER ||
 		    (key.subject != HISTORY_OTHERS &&
-		     search->answer->rows.count < search->query->limit)) {
+		     (query->is_paged || search->answer->rows.count < query->limit))) {
 			r = append_row(search, row);
 			continue;
 		}
+		search->answer->has_cut_rows |= key.subject != HISTORY_OTHERS;
 		key.subject = HISTORY_OTHERS;
 		if (row->has_many_owners ||
 		    (others.count >= OTHERS_ROWS_MAX && !history_entries_find(&others, &key)))
@@ -266,6 +330,8 @@ static int find_rows(struct search *search)
 	const struct history_query *query = search->query;
 	int r = scan(search, query->kind, visit_use);
 
+	if (r >= 0)
+		r = sort_in(search);
 	if (r >= 0 && search->overflowed) {
 		for (size_t i = 0; i < search->tally.count; i++)
 			search->tally.items[i].figures = HISTORY_NO_FIGURES;
@@ -273,7 +339,7 @@ static int find_rows(struct search *search)
 	}
 	if (r >= 0)
 		r = append_tally(search);
-	if (query->uids.count > 0 || query->pids.count > 0)
+	if (query->uids.count > 0 || query->pids.count > 0 || query->cursor > 0)
 		return r;
 	for (enum history_kind kind = HISTORY_UNATTRIBUTED; r >= 0 && kind >= HISTORY_IDLE;
 	     kind--) {
@@ -290,12 +356,16 @@ int history_answer(const struct history_query *query, struct history_db *const *
 	struct search search = { .query = query, .dbs = dbs, .db_count = count, .answer = ret };
 	int r = 0;
 
-	*ret = (struct history_answer){ .all.first_ms = INT64_MAX, .found.first_ms = INT64_MAX };
+	*ret = (struct history_answer){ .all.first_ms = INT64_MAX,
+					.found.first_ms = INT64_MAX,
+					.counted.range = query->range };
 	for (size_t i = 0; r >= 0 && i < count; i++) {
 		r = history_rows_widen_extent(dbs[i], (struct history_range){ 0, INT64_MAX },
 					      &ret->all);
 		if (r >= 0)
 			r = history_rows_widen_extent(dbs[i], query->range, &ret->found);
+		if (r >= 0)
+			r = history_rows_move_edges(dbs[i], query->range, &ret->counted);
 	}
 	if (r >= 0)
 		r = scan(&search, HISTORY_WATCH, visit_watch);
@@ -304,5 +374,6 @@ int history_answer(const struct history_query *query, struct history_db *const *
 	if (r >= 0 && query->limit > 0)
 		r = find_rows(&search);
 	history_entries_done(&search.tally);
+	history_entries_done(&search.unsorted);
 	return r < 0 ? r : history_find_series(query, dbs, count, ret);
 }

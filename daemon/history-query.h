@@ -5,7 +5,7 @@
 #include "daemon/history-rows.h"
 
 #define HISTORY_FILTER_MAX 32
-#define HISTORY_ROWS_MAX 500
+#define HISTORY_ROWS_MAX 5000
 #define HISTORY_POINTS_MAX 1500
 #define HISTORY_ALL_POINTS_MAX 8192
 #define HISTORY_METRICS_MAX (HOST_METRICS + GPU_METRICS)
@@ -25,6 +25,9 @@ struct history_query {
 	enum history_kind kind; /* of the rows */
 	size_t limit;           /* 0: no rows */
 	struct history_filter uids, pids;
+	/* A page has the next `limit` subjects from the cursor on, and not the busiest ones. */
+	bool is_paged;
+	uint64_t cursor;
 
 	struct history_metric {
 		const char *key;
@@ -45,10 +48,13 @@ struct history_series {
 
 struct history_answer {
 	struct history_extent all, found; /* in the whole history, and in the range */
+	struct history_edges counted;
 	double covered_ms;
 	struct history_entries gpus;
 	/* The largest first; then each user's others; then what is unattributed, and idle. */
 	struct history_entries rows;
+	bool has_stored_others, has_cut_rows; /* why there are rows for others */
+	uint64_t next_cursor;                 /* 0: there is no further page */
 
 	struct history_series *series;
 	size_t series_count, point_count;

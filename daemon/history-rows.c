@@ -9,12 +9,20 @@
 /* clang-format off */
 enum statement {
 	ADD_STEP, ADD_SUBJECT, ADD_ENTRY, REMOVE_STEP, REMOVE_ENTRY, NEXT_STEP, OLDEST_STEP,
-	READ_STEP, READ_SURPLUS, COUNT_KIND, EXTENT, SCAN, DESCRIBE, STATEMENTS
+	FIND_OVERLAP, READ_STEP, READ_SMALLEST, COUNT_KIND, COUNT_ALL, LIST_BATCHES, EXTENT, EDGES,
+	SCAN, DESCRIBE, STATEMENTS
 };
 
 /* Parameters 1 and 2 are a step or a range, and 3 to 6 the rest of a key. */
 #define IN_STEP "length_s = ?1 AND time_s = ?2"
-#define IN_RANGE "last_ms >= ?1 AND first_ms < ?2"
+/*
+ * A step cannot be divided, so it counts in the one range that has this moment: then the answers
+ * for adjacent ranges add up. A long step goes where most of it lies. A minute goes by its last
+ * sample, so that any range up to now has the current one.
+ */
+#define MOMENT "(CASE WHEN length_s > 60 THEN (first_ms + last_ms) / 2 ELSE last_ms END)"
+#define IN_RANGE MOMENT " >= ?1 AND " MOMENT " < ?2"
+#define OVERLAPS "last_ms > ?1 AND first_ms < ?2"
 #define ENTRY "time_s, kind, uid, subject, gpu, seen_ms, sum, energy_mj, peak"
 #define ENTRY_COLUMNS 9
 #define TEXTS "name, user, command, unit, container, pod"
@@ -41,14 +49,19 @@ static const char *const statements[STATEMENTS] = {
 		" ORDER BY id LIMIT 1",
 	[OLDEST_STEP] = "SELECT id, length_s, time_s, first_ms, last_ms, total FROM steps JOIN"
 		" (SELECT min(id) AS id, count(*) AS total FROM steps WHERE length_s = ?1) USING (id)",
+	[FIND_OVERLAP] = "SELECT 1 FROM steps WHERE " OVERLAPS " LIMIT 1",
 	[READ_STEP] = DESCRIBED " WHERE " IN_STEP " ORDER BY kind, uid, subject, gpu"
 		" LIMIT ?4 OFFSET ?3",
-	[READ_SURPLUS] = DESCRIBED " WHERE " IN_STEP " AND subject != 0 AND (kind, uid) ="
-		" (SELECT kind, uid FROM entries WHERE " IN_STEP " AND kind > ?4 AND subject != 0"
-		" GROUP BY kind, uid HAVING count(*) > ?3 LIMIT 1)"
-		" ORDER BY coalesce(sum, 0) DESC, peak DESC, seen_ms DESC LIMIT -1 OFFSET ?3",
+	[READ_SMALLEST] = DESCRIBED " WHERE " IN_STEP " AND kind = ?3 AND uid = ?4 AND subject != 0"
+		" ORDER BY coalesce(sum, 0) DESC, peak DESC, seen_ms DESC LIMIT -1 OFFSET ?5",
+	[LIST_BATCHES] = "SELECT kind, uid, count(*) FROM entries WHERE "
+		IN_STEP " AND kind BETWEEN ?3 AND ?4 AND subject != 0 GROUP BY kind, uid",
 	[COUNT_KIND] = "SELECT count(*) FROM entries WHERE " IN_STEP " AND kind = ?3",
+	[COUNT_ALL] = "SELECT (SELECT count(*) FROM entries),"
+		" (SELECT count(*) FROM entries WHERE length_s < ?1)",
 	[EXTENT] = "SELECT min(first_ms), max(last_ms), max(length_s) FROM steps WHERE " IN_RANGE,
+	[EDGES] = "SELECT first_ms, last_ms, length_s, " MOMENT " FROM steps"
+		" WHERE last_ms >= ?1 AND first_ms < ?2 AND (first_ms < ?1 OR last_ms >= ?2)",
 	[SCAN] = "SELECT " ENTRY ", first_ms, last_ms FROM steps CROSS JOIN entries"
 		" USING (length_s, time_s) WHERE " IN_RANGE " AND kind = ?3",
 	[DESCRIBE] = "SELECT " TEXTS " FROM subjects WHERE uid = ?1 AND subject = ?2",
@@ -228,14 +241,11 @@ static void read_texts(sqlite3_stmt *statement, int first_column, struct history
 			(const char *)sqlite3_column_text(statement, first_column + (int)text));
 }
 
-static int read_entries(struct history_db *db, enum statement which,
-			const struct history_step *step, size_t third, size_t fourth,
-			struct history_entries *entries)
+static int read_entries(sqlite3_stmt *statement, struct history_entries *entries)
 {
-	_cleanup_reset_ sqlite3_stmt *statement = NULL;
-	int r = prepare_for_step(db, which, step, (int64_t)third, (int64_t)fourth, &statement);
+	int r;
 
-	while (r >= 0 && (r = history_db_next_row(statement)) > 0) {
+	while ((r = history_db_next_row(statement)) > 0) {
 		struct history_entry *entry =
 			history_entries_append(entries, &(struct history_key){ 0 });
 
@@ -250,29 +260,91 @@ static int read_entries(struct history_db *db, enum statement which,
 int history_rows_read_step(struct history_db *db, const struct history_step *step, size_t offset,
 			   size_t count, struct history_entries *entries)
 {
-	return read_entries(db, READ_STEP, step, offset, count, entries);
+	_cleanup_reset_ sqlite3_stmt *statement = NULL;
+	int r = prepare_for_step(db, READ_STEP, step, (int64_t)offset, (int64_t)count, &statement);
+
+	return r < 0 ? r : read_entries(statement, entries);
 }
 
-static int count_gpus(struct history_db *db, const struct history_step *step)
+int history_rows_read_smallest(struct history_db *db, const struct history_batch *batch,
+			       size_t kept, struct history_entries *entries)
 {
 	_cleanup_reset_ sqlite3_stmt *statement = NULL;
-	int r = prepare(db, COUNT_KIND, step->length_s, step->time_s, &statement);
+	int r = prepare_for_step(db, READ_SMALLEST, &batch->step, batch->kind,
+				 stored_uid(batch->uid), &statement);
 
 	if (r < 0)
 		return r;
-	sqlite3_bind_int(statement, 3, HISTORY_GPU);
-	r = history_db_next_row(statement);
+	sqlite3_bind_int64(statement, 5, (int64_t)kept);
+	return read_entries(statement, entries);
+}
+
+int history_rows_count_gpus(struct history_db *db, const struct history_step *step)
+{
+	_cleanup_reset_ sqlite3_stmt *statement = NULL;
+	int r = prepare_for_step(db, COUNT_KIND, step, HISTORY_GPU, 0, &statement);
+
+	if (r >= 0)
+		r = history_db_next_row(statement);
 	return r > 0 ? MIN(sqlite3_column_int(statement, 0), GPUS_MAX) : r;
 }
 
-int history_rows_read_surplus(struct history_db *db, const struct history_step *step,
-			      struct history_entries *entries)
+int history_rows_count_entries(struct history_db *db, int64_t length_s, size_t *ret_all,
+			       size_t *ret_shorter)
 {
-	int r = count_gpus(db, step);
+	_cleanup_reset_ sqlite3_stmt *statement = NULL;
+	int r = prepare(db, COUNT_ALL, length_s, 0, &statement);
 
-	return r < 0 ? r
-		     : read_entries(db, READ_SURPLUS, step, history_own_entries_max((size_t)r),
-				    HISTORY_USER, entries);
+	if (r >= 0)
+		r = history_db_next_row(statement);
+	*ret_all = r > 0 ? (size_t)sqlite3_column_int64(statement, 0) : 0;
+	*ret_shorter = r > 0 ? (size_t)sqlite3_column_int64(statement, 1) : 0;
+	return MIN(r, 0);
+}
+
+int history_rows_list_batches(struct history_db *db, const struct history_step *step,
+			      enum history_kind first, enum history_kind last,
+			      history_batch_fn *visit, void *userdata)
+{
+	_cleanup_reset_ sqlite3_stmt *statement = NULL;
+	int r = prepare_for_step(db, LIST_BATCHES, step, first, last, &statement);
+
+	while (r == 0 && (r = history_db_next_row(statement)) > 0)
+		r = visit(&(struct history_batch){ *step,
+						   (enum history_kind)sqlite3_column_int(statement,
+											 0),
+						   (uid_t)sqlite3_column_int64(statement, 1),
+						   (size_t)sqlite3_column_int64(statement, 2) },
+			  userdata);
+	return r;
+}
+
+int history_rows_has_overlap(struct history_db *db, const struct history_step *step)
+{
+	_cleanup_reset_ sqlite3_stmt *statement = NULL;
+	int r = prepare(db, FIND_OVERLAP, step->first_ms, step->last_ms, &statement);
+
+	return r < 0 ? r : history_db_next_row(statement);
+}
+
+int history_rows_move_edges(struct history_db *db, struct history_range range,
+			    struct history_edges *edges)
+{
+	_cleanup_reset_ sqlite3_stmt *statement = NULL;
+	int r = prepare(db, EDGES, range.since_ms, range.until_ms, &statement);
+
+	while (r >= 0 && (r = history_db_next_row(statement)) > 0) {
+		int64_t first_ms = column_time(statement, 0),
+			end_ms = column_time(statement, 1) + 1;
+		int64_t moment_ms = column_time(statement, 3);
+
+		if (first_ms < range.since_ms)
+			edges->range.since_ms = moment_ms < range.since_ms ? end_ms : first_ms;
+		if (end_ms > range.until_ms)
+			edges->range.until_ms = moment_ms < range.until_ms ? end_ms : first_ms;
+		edges->longest_s = MAX(edges->longest_s, column_time(statement, 2));
+	}
+	return r;
 }
 
 int history_rows_widen_extent(struct history_db *db, struct history_range range,

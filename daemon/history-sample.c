@@ -5,12 +5,14 @@
 #include "common/text.h"
 
 /*
- * In a minute: of one kind and user, as a multiple of what is stored; and of all users. Twice as
- * many may be busy, so that idle ones hide none of those. Beyond that, only sums get new entries.
+ * The entries of one kind in a minute, of one user and of all users. For processes, a user's are a
+ * multiple of what is stored. Twice as many may be busy, so that idle ones hide none of those.
  */
-#define OWN_ENTRIES_FACTOR 4
-#define SUBJECT_ENTRIES_MAX ((size_t)4096)
-#define ENTRIES_MAX 16384
+#define OWN_PROCESS_ENTRIES_FACTOR 4
+#define OWN_GROUP_ENTRIES_MAX ((size_t)2048)
+#define KIND_ENTRIES_MAX ((size_t)4096)
+/* Every kind can reach its limit and leave room for the sums. */
+#define ENTRIES_MAX (2 * KIND_ENTRIES_MAX * (HISTORY_KINDS - HISTORY_USER))
 /* A sample or a reading that is this much overdue says nothing of the time since the last one. */
 #define OVERDUE_MS 5000
 #define GPU_POWER_MAX_W 5000
@@ -30,20 +32,27 @@ void history_sampler_done(struct history_sampler *sampler)
 	free(sampler->meters);
 }
 
+static size_t count_between(const struct history_entries *entries, struct history_key begin,
+			    struct history_key end)
+{
+	return history_entries_search(entries, &end) - history_entries_search(entries, &begin);
+}
+
 static bool has_room(const struct slice *slice, const struct history_key *key, bool is_busy)
 {
 	const struct history_entries *entries = &slice->sampler->entries;
-	struct history_key bound = { key->time_s, HISTORY_PROCESS, 0, HISTORY_OTHERS, "" };
-	size_t all = entries->count - history_entries_search(entries, &bound), begin;
+	size_t own_max = history_is_group(key->kind)
+				 ? OWN_GROUP_ENTRIES_MAX
+				 : OWN_PROCESS_ENTRIES_FACTOR *
+					   history_process_entries_max(slice->store->gpu_count);
+	size_t all =
+		count_between(entries, (struct history_key){ key->time_s, key->kind, 0, 0, "" },
+			      (struct history_key){ key->time_s, key->kind + 1, 0, 0, "" });
+	size_t own = count_between(
+		entries, (struct history_key){ key->time_s, key->kind, key->uid, 0, "" },
+		(struct history_key){ key->time_s, key->kind, key->uid, INT64_MAX, "" });
 
-	bound.kind = key->kind;
-	bound.uid = key->uid;
-	begin = history_entries_search(entries, &bound);
-	bound.subject = INT64_MAX;
-	return all < SUBJECT_ENTRIES_MAX << is_busy &&
-	       history_entries_search(entries, &bound) - begin <
-		       OWN_ENTRIES_FACTOR * history_own_entries_max(slice->store->gpu_count)
-			       << is_busy;
+	return all < KIND_ENTRIES_MAX << is_busy && own < own_max << is_busy;
 }
 
 /* `level` is what the peak is taken of. Those of several calls in one sample add up. */
@@ -126,7 +135,7 @@ static void add_process(const struct slice *slice, const struct process *process
 
 	for (enum history_kind kind = HISTORY_USER; kind < HISTORY_KINDS; kind++) {
 		struct history_key key = key_of(kind, process->info.uid,
-						kind > HISTORY_PROCESS ? texts[labels[kind]] : "");
+						history_is_group(kind) ? texts[labels[kind]] : "");
 		struct history_entry *entry;
 
 		if (kind == HISTORY_PROCESS)

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/macros.h"
+#include "daemon/history-room.h"
 
 #define _cleanup_entries_ _cleanup_(history_entries_done)
 
@@ -16,8 +17,10 @@ static const struct tier {
 	{ HISTORY_MINUTE_S, 2 * 24 * 60 },
 	{ 900, 14 * 24 * 4 },
 	{ 3600, 90 * 24 },
-	{ 86400, INT32_MAX },
+	{ HISTORY_DAY_S, INT32_MAX },
 };
+
+#define DAYS (ARRAY_SIZE(tiers) - 1)
 
 struct move {
 	struct history_db *from, *to; /* without the first it copies, without the second it drops */
@@ -61,21 +64,48 @@ static int move_some(const struct move *move, const struct history_entry *entrie
 	return r < 0 ? r : (int)done;
 }
 
-/* However many processes a user starts, they take only so much room. */
-static int fold(struct history_db *db, const struct history_step *step)
+/* Sums up all but the busiest entries of a batch as its user's others. */
+static int shrink_batch(struct history_db *db, const struct history_batch *batch, size_t kept)
 {
-	const struct move move = { db, db, *step, *step, .into_others = true };
+	const struct move move = { db, db, batch->step, batch->step, .into_others = true };
+	_cleanup_entries_ struct history_entries smallest = { 0 };
+	int r = history_rows_read_smallest(db, batch, kept, &smallest);
 
-	for (;;) {
-		_cleanup_entries_ struct history_entries surplus = { 0 };
-		int r = history_rows_read_surplus(db, step, &surplus);
+	/* A batch that was counted but cannot be read would be chosen for ever. */
+	if (r >= 0 && smallest.count == 0)
+		return -EBADMSG;
+	for (size_t done = 0; r >= 0 && done < smallest.count; done += (size_t)r)
+		r = move_some(&move, smallest.items + done, smallest.count - done);
+	return MIN(r, 0);
+}
 
-		if (r < 0 || surplus.count == 0)
-			return r;
-		r = move_some(&move, surplus.items, surplus.count);
-		if (r < 0)
-			return r;
+/* Finds the first batch that has more entries than the one that is passed in. */
+static int take_if_larger(const struct history_batch *batch, void *userdata)
+{
+	struct history_batch *found = userdata;
+
+	if (batch->count <= found->count)
+		return 0;
+	*found = *batch;
+	return 1;
+}
+
+/* However many processes a user starts, they take only so much room. */
+static int fold_processes(struct history_db *db, const struct history_step *step)
+{
+	int r = history_rows_count_gpus(db, step);
+	size_t kept = history_process_entries_max((size_t)MAX(r, 0));
+
+	while (r >= 0) {
+		struct history_batch batch = { .count = kept };
+
+		r = history_rows_list_batches(db, step, HISTORY_PROCESS, HISTORY_PROCESS,
+					      take_if_larger, &batch);
+		if (r <= 0)
+			break;
+		r = shrink_batch(db, &batch, kept);
 	}
+	return r;
 }
 
 /* Moves a chunk of a step, and returns how many that were. With the last, the step goes too. */
@@ -89,27 +119,53 @@ static int move_chunk(const struct move *move, size_t chunk_size)
 	if (r < 0 || (size_t)moved < chunk.count)
 		return r;
 	if (move->to)
-		r = fold(move->to, &move->target);
+		r = fold_processes(move->to, &move->target);
 	if (r >= 0 && chunk.count < chunk_size)
 		r = history_rows_remove_step(move->from, &move->source);
 	return r < 0 ? r : moved;
 }
 
-/* Into the next tier, or from the last one into nothing. */
-static int retire(const struct history_work *work, size_t tier, const struct history_step *step)
+/* Moves a chunk of a step into the next tier. */
+static int merge(const struct history_work *work, size_t tier, const struct history_step *step)
 {
-	struct move move = { .from = work->db, .source = *step, .target = *step };
-	int r;
+	struct move move = { .from = work->db, .to = work->db, .source = *step, .target = *step };
 
-	if (tier + 1 < ARRAY_SIZE(tiers)) {
-		move.to = work->db;
-		move.target.length_s = tiers[tier + 1].length_s;
-		move.target.time_s -= step->time_s % move.target.length_s;
-	}
-	r = move_chunk(&move, history_db_chunk_size(work->db));
-	if (r > 0 && !move.to)
+	move.target.length_s = tiers[tier + 1].length_s;
+	move.target.time_s -= step->time_s % move.target.length_s;
+	return move_chunk(&move, history_db_chunk_size(work->db));
+}
+
+/* It minds no deadline, since half of a step would give wrong totals. Returns the entries' count.
+ */
+static int delete_step(struct history_db *db, const struct history_step *step)
+{
+	size_t chunk_size = history_db_chunk_size(db);
+	struct history_step left;
+	int count = 0, r;
+
+	do {
+		r = move_chunk(&(struct move){ .from = db, .source = *step }, chunk_size);
+		count += MAX(r, 0);
+		if (r >= 0)
+			r = history_rows_next_step(db, step->id - 1, &left);
+	} while (r > 0 && left.id == step->id);
+	return r < 0 ? r : count;
+}
+
+/* Returns 0 if shorter steps are to be merged instead, or else 1. */
+static int make_room_in_days(const struct history_work *work, const struct history_step *oldest)
+{
+	struct history_batch batch;
+	size_t kept;
+	int r = history_choose_remedy(work->db, &batch, &kept);
+
+	if (r < 0 || r == HISTORY_MERGE_STEPS)
+		return MIN(r, 0);
+	if (r == HISTORY_SHRINK_BATCH)
+		r = shrink_batch(work->db, &batch, kept);
+	else if ((r = delete_step(work->db, oldest)) > 0)
 		*work->dropped_count += (uint64_t)r;
-	return r;
+	return r < 0 ? r : 1;
 }
 
 /* Where room is short, the tier with most steps gives way. Returns 0 if nothing had to. */
@@ -119,7 +175,7 @@ static int age_once(const struct history_work *work, bool is_crowded)
 	size_t tier = 0;
 	int most = 0, r;
 
-	for (size_t i = 0; i < ARRAY_SIZE(tiers); i++) {
+	for (size_t i = 0; i < DAYS; i++) {
 		r = history_rows_oldest_step(work->db, tiers[i].length_s, &oldest);
 		if (r < 0)
 			return r;
@@ -129,7 +185,11 @@ static int age_once(const struct history_work *work, bool is_crowded)
 			chosen = oldest;
 		}
 	}
-	r = most > 0 ? retire(work, tier, &chosen) : 0;
+	r = is_crowded ? history_rows_oldest_step(work->db, HISTORY_DAY_S, &oldest) : 0;
+	if (r > most && (r = make_room_in_days(work, &oldest)) > 0)
+		return 1;
+	if (r >= 0 && most > 0)
+		r = merge(work, tier, &chosen);
 	return r < 0 ? r : most > 0;
 }
 
@@ -191,7 +251,7 @@ void history_add_minutes(const struct history_work *work, const struct history_e
 		r = add_chunk(work, &step, chunk, count);
 		*work->dropped_count += r < 0 ? count : 0;
 		done += r < 0 ? count : (size_t)r;
-		fold(work->db, &step); /* if it fails, the next one makes up for it */
+		fold_processes(work->db, &step); /* if it fails, the next one makes up for it */
 	}
 }
 
@@ -208,6 +268,17 @@ int history_take_over(const struct history_work *work, struct history_db *from)
 		if (r < 0)
 			break;
 	}
+	return r;
+}
+
+int history_drop_overlap(struct history_db *db, struct history_db *other)
+{
+	struct history_step step = { 0 };
+	int r = 0;
+
+	while (r >= 0 && (r = history_rows_next_step(db, step.id, &step)) > 0)
+		if ((r = history_rows_has_overlap(other, &step)) > 0)
+			r = delete_step(db, &step);
 	return r;
 }
 

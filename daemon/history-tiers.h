@@ -24,6 +24,9 @@ void history_add_minutes(const struct history_work *work, const struct history_e
 /* Moves everything out of a database in memory. */
 int history_take_over(const struct history_work *work, struct history_db *from);
 
+/* Deletes the steps of a database in memory whose time the other database has too. */
+int history_drop_overlap(struct history_db *db, struct history_db *other);
+
 /* Copies what can be read of a damaged database. */
 int history_salvage(const struct history_work *work, struct history_db *from,
 		    struct history_cursor *cursor);

@@ -45,7 +45,7 @@ struct history {
 	sd_event_source *finished, *timer;
 
 	struct history_task *waiting;
-	bool is_running, wants_write, wants_handover;
+	bool is_running, wants_write, wants_handover, is_locked_out;
 	uint64_t started_ns, write_due_ns;
 };
 
@@ -161,6 +161,7 @@ static void collect_job(struct history *history)
 	history->is_running = false;
 	history->wants_write |= job->has_more;
 	job->has_more = false;
+	history->is_locked_out = job->archive.is_locked_out;
 	history->store->losses[LOSS_HISTORY_ROWS] += job->archive.dropped_count;
 	job->archive.dropped_count = 0;
 	set_status(history, &job->archive.status);
@@ -250,6 +251,9 @@ void history_add_sample(struct history *history)
 	history->wants_handover |=
 		entries->count > 0 &&
 		entries->items[0].key.time_s != entries->items[entries->count - 1].key.time_s;
+	/* It takes over from another daemon at once, or the time between would go with the overlap.
+	 */
+	history->wants_write |= history->is_locked_out;
 	if (store->sample_ns + store->interval_ms * NS_PER_MS / 2 >= history->write_due_ns) {
 		history->wants_write = true;
 		history->write_due_ns = store->sample_ns + history->options.write_gap_ns;

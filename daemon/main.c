@@ -56,24 +56,6 @@ static void prepare_process(void)
 	}
 }
 
-static int prepare_state_dir(const char *path)
-{
-	_cleanup_free_ char *partial = strdup(path);
-	struct stat st;
-
-	if (!*path)
-		return 0;
-	for (char *c = partial; c && (c = strchr(c + 1, '/')); *c = '/') {
-		*c = '\0';
-		mkdir(partial, 0755);
-	}
-	if ((mkdir(path, 0700) < 0 && errno != EEXIST) || stat(path, &st) < 0)
-		return negative_errno();
-	if (!S_ISDIR(st.st_mode))
-		return -ENOTDIR;
-	return access(path, W_OK) < 0 ? negative_errno() : 0;
-}
-
 static int open_root(struct rootfs *root, const char *directory)
 {
 	int r = rootfs_init(root, directory);
@@ -267,9 +249,6 @@ static int run(struct daemon *daemon)
 	r = open_root(&daemon->root, settings->root);
 	if (r < 0)
 		return r;
-	r = prepare_state_dir(settings->state_dir);
-	if (r < 0)
-		return log_errno(r, "cannot use the state directory %s", settings->state_dir);
 	r = sockets_open(&daemon->sockets, settings, daemon->root.live);
 	if (r < 0)
 		return r;

@@ -7,6 +7,7 @@ import pwd
 import shutil
 import signal
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -282,13 +283,53 @@ def test_a_disk_that_hangs_holds_up_nothing_else(start, scratch, database):
                           "an answer"), 3000)
 
 
-def test_two_daemons_do_not_share_a_file(start, machine, database):
-    await_source(start(), "ok")
+def test_two_daemons_count_each_moment_once(start, machine, database):
+    """The file cannot cover more time than has passed, and the second daemon takes over."""
+    began_s = time.monotonic()
+    first = start("--history-interval", "3600")
     second = Daemon(machine.root).start("--root", machine.root, "--state-dir", database.parent)
     try:
         assert "another gpad" in await_source(second, "unavailable")["reason"]
+        await_more(second, 1000)
+        first.stop()
+        first_ms = stored_ms(database)
+        second.reload()
+        await_source(second, "ok")
+        await_more(second, 300)
     finally:
         second.stop()
+    # A sample stands for the time before it, so one of each daemon can overlap.
+    assert first_ms + 290 <= stored_ms(database) <= (time.monotonic() - began_s) * 1000 + 100
+
+
+@pytest.mark.parametrize("directory", ["state", "empty", "not/made"])
+def test_a_read_only_state_directory(start, scratch, directory):
+    if run("unshare", "-rm", "mount", "-t", "tmpfs", "none", scratch).returncode != 0:
+        pytest.skip("needs a mount namespace of its own")
+    disk, earlier_ms = scratch / "disk", 0
+    (disk / "empty").mkdir(parents=True)
+    if directory == "state":
+        await_more(daemon := start("--state-dir", disk / directory))
+        daemon.stop()
+        earlier_ms = stored_ms(disk / "state/history.db")
+    daemon = start("--state-dir", disk / directory, wrapper=[
+        "unshare", "-rm", "sh", "-c", 'mount --bind -o ro "$0" "$0" && exec "$@"', disk])
+    reply = await_more(daemon)
+    assert_whole(reply, earlier_ms + 200)
+    assert reply["source"]["state"] == ("partial" if earlier_ms else "unavailable")
+    assert "the file system is read-only" in reply["source"]["reason"]
+    assert daemon.get("/v1/snapshot")["gpus"][0]["busy_percent"] == 80
+
+    assert run("nsenter", "-t", str(daemon.pid), "-U", "-m", "--preserve-credentials",
+               "mount", "-o", "remount,bind,rw", disk).returncode == 0
+    daemon.reload()
+    await_source(daemon, "ok")
+    assert stored_ms(disk / directory / "history.db") >= reply["covered_ms"] - 5
+
+
+def test_a_file_in_place_of_the_state_directory(start, database):
+    database.parent.touch()
+    assert "Not a directory" in await_more(start())["source"]["reason"]
 
 
 def test_owner_only(start, scratch):
@@ -315,7 +356,8 @@ def test_owner_only(start, scratch):
 def test_bad_questions_and_a_daemon_without_history(daemon):
     for query, cause in [
             ("since=1", "'since' is unknown"), ("limit=1&limit=1", "given twice"),
-            ("limit=501", "limit must be"), ("last_s=1&since_unix_ms=1", "only one of"),
+            ("cursor=x", "cursor must be"), ("cursor=0&limit=0", "does not go with"),
+            ("limit=5001", "limit must be"), ("last_s=1&since_unix_ms=1", "only one of"),
             ("since_unix_ms=5&until_unix_ms=5", "must be before"), ("group_by", "group_by must"),
             ("uid=1,,2", "uid takes"), ("gpu=" + "a," * 32 + "a", "gpu takes"),
             ("pid=1%20OR%201", "pid must be"), ("pid=1&group_by=user", "only with group_by"),

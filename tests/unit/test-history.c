@@ -13,6 +13,7 @@
 
 #define MIB (UINT64_C(1) << 20)
 #define MINUTE_MS INT64_C(60000)
+#define HOUR_MS (60 * MINUTE_MS)
 #define DAY_MS (1440 * MINUTE_MS)
 #define START_MS (20000 * DAY_MS)
 #define GPU "0000:03:00.0"
@@ -431,6 +432,7 @@ static void a_long_range_is_exact_and_survives_a_lower_limit(void **state)
 	query.limit = 5;
 	ask(query);
 	assert_int_equal(answer.rows.count, 5 + 3);
+	assert_true(answer.has_cut_rows);
 	assert_use(row(HISTORY_PROCESS, 10), 80 * 0.03, 80 * 3);
 	assert_rows_add_up();
 	history_answer_done(&answer);
@@ -453,9 +455,227 @@ static void a_long_range_is_exact_and_survives_a_lower_limit(void **state)
 	assert_file_is_sound();
 }
 
+/* For one sample, each of so many new containers is 0.01 % busy, in a pod and unit of its own. */
+static void run_containers(uid_t uid, int count, int64_t ms)
+{
+	static pid_t pid = 1000000;
+
+	for (int i = 0; i < count; i++) {
+		struct process_origin *origin = &start(++pid, uid, 0.01, 1)->origin;
+
+		snprintf(origin->container, sizeof(origin->container), "%064d", pid);
+		snprintf(origin->pod, sizeof(origin->pod), "%036d", pid);
+		snprintf(origin->unit, sizeof(origin->unit), "docker-%064d.scope", pid);
+	}
+	sample(ms);
+	end_those_of(uid);
+}
+
+/* Adds empty steps until all the present ones of this length have been merged into longer ones. */
+static void age(int length_s)
+{
+	char text[512];
+	sqlite3 *sql;
+
+	write_all();
+	snprintf(text, sizeof(text),
+		 "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)"
+		 " INSERT INTO steps SELECT NULL, %d, i * %d, 0, 0 FROM n",
+		 length_s == 60    ? 2880
+		 : length_s == 900 ? 1344
+				   : 2160,
+		 length_s, length_s);
+	assert_int_equal(sqlite3_open(file, &sql), SQLITE_OK);
+	assert_int_equal(sqlite3_exec(sql, text, NULL, NULL, NULL), SQLITE_OK);
+	write_all();
+	assert_int_equal(sqlite3_exec(sql, "DELETE FROM steps WHERE last_ms = 0", NULL, NULL, NULL),
+			 SQLITE_OK);
+	sqlite3_close(sql);
+}
+
+static const int lengths_s[] = { 60, 900, 3600, 86400 };
+
+/* Follows the pages, and returns how many rows are those of one run of run_containers(). */
+static size_t count_whole_rows(struct history_query query)
+{
+	size_t count = 0;
+
+	query.is_paged = true;
+	do {
+		ask(query);
+		assert_false(answer.has_cut_rows);
+		assert_in_range(answer.rows.count, 0, query.limit + 2);
+		for (const struct history_entry *e = answer.rows.items;
+		     e < answer.rows.items + answer.rows.count; e++)
+			count += e->key.kind == query.kind && e->key.subject != HISTORY_OTHERS &&
+				 e->figures.sum == 0.01 * MINUTE_MS && e->figures.energy_mj == 600;
+		query.cursor = answer.next_cursor;
+	} while (query.cursor);
+	return count;
+}
+
+static void assert_groups_are_whole(size_t count)
+{
+	for (enum history_kind kind = HISTORY_CONTAINER; kind < HISTORY_KINDS; kind++) {
+		assert_int_equal(count_whole_rows(everything(kind)), count);
+		assert_false(answer.has_stored_others);
+	}
+	assert_int_equal(sampler.dropped_count + archive.dropped_count, 0);
+}
+
+static void each_group_keeps_its_total_at_every_age(void **state)
+{
+	load_gpu(80, 100);
+	for (int i = 0; i < 96; i++) {
+		run_containers(0, 1, MINUTE_MS);
+		wall_ms += 10 * MINUTE_MS;
+	}
+	run_containers(0, 1000, MINUTE_MS);
+	for (size_t i = 0; i < ARRAY_SIZE(lengths_s); i++) {
+		if (i > 0)
+			age(lengths_s[i - 1]);
+		assert_groups_are_whole(96 + 1000);
+		assert_int_equal(answer.all.longest_s, lengths_s[i]);
+	}
+	assert_file_is_sound();
+}
+
+static void a_minute_over_its_limit_says_so_and_spares_other_users(void **state)
+{
+	struct history_query query = everything(HISTORY_POD);
+
+	load_gpu(80, 100);
+	for (int i = 0; i < 5; i++)
+		run_containers(1001, 1000, 1000);
+	run_containers(1002, 100, 1000);
+	ask(query);
+	assert_true(answer.has_stored_others && !answer.has_cut_rows);
+	assert_int_equal(answer.rows.count, 4096 + 100 + 3);
+	assert_rows_add_up();
+	query.uids = (struct history_filter){ { 1002 }, 1 };
+	ask(query);
+	assert_false(answer.has_stored_others);
+	assert_int_equal(answer.rows.count, 100);
+}
+
+static void pages_have_every_row_once_however_many_there_are(void **state)
+{
+	struct history_query query = everything(HISTORY_CONTAINER);
+
+	load_gpu(80, 100);
+	for (int i = 0; i < 21; i++) {
+		run_containers(i % 2, 1000, MINUTE_MS);
+		write_all();
+	}
+	assert_int_equal(count_whole_rows(query), 21000);
+	ask(query);
+	assert_true(answer.has_cut_rows && !answer.has_stored_others);
+	assert_int_equal(answer.rows.count, HISTORY_ROWS_MAX + 2 + 2);
+	assert_rows_add_up();
+}
+
+static void a_page_does_not_divide_a_container_that_users_share(void **state)
+{
+	struct history_query query = everything(HISTORY_CONTAINER);
+
+	load_gpu(80, 100);
+	for (pid_t pid = 10; pid < 30; pid++)
+		sprintf(start(pid, (uid_t)pid % 2, 0.005, 1)->origin.container, "%d", pid / 2);
+	sample(MINUTE_MS);
+	for (query.limit = 1; query.limit < 12; query.limit++)
+		assert_int_equal(count_whole_rows(query), 10);
+}
+
+/* Before any total is lost, the shorter steps are merged, though there are fewer of them. */
+static void a_full_file_keeps_the_groups_of_its_days(void **state)
+{
+	archive.size_max_bytes = MIB;
+	load_gpu(80, 100);
+	for (int day = 0; day < 30; day++) {
+		run_containers(0, 10, MINUTE_MS);
+		wall_ms += DAY_MS;
+	}
+	for (size_t i = 0; i < 3; i++)
+		age(lengths_s[i]);
+	for (pid_t pid = 10; pid < 210; pid++)
+		sprintf(start(pid, 0, 0.02, 1)->origin.container, "%d", pid);
+	for (int minute = 0; minute < 100; minute++)
+		run_minutes(1);
+	assert_int_equal(count_whole_rows(everything(HISTORY_CONTAINER)), 300);
+	assert_true(!answer.has_stored_others && archive.dropped_count == 0);
+	assert_in_range(most_bytes, MIB / 2, MIB);
+}
+
+static void one_users_flood_of_groups_costs_only_that_user(void **state)
+{
+	struct history_query query = everything(HISTORY_CONTAINER);
+
+	archive.size_max_bytes = MIB;
+	load_gpu(80, 100);
+	for (int day = 0; day < 4; day++) {
+		run_containers(1002, 40, MINUTE_MS);
+		for (int i = 0; i < day; i++)
+			run_containers(1001, 1000, MINUTE_MS);
+		write_all();
+		wall_ms += DAY_MS;
+	}
+	assert_true(most_bytes <= MIB && archive.dropped_count == 0);
+	ask(query);
+	assert_true(answer.has_stored_others);
+	assert_rows_add_up();
+	query.uids = (struct history_filter){ { 1002 }, 1 };
+	assert_int_equal(count_whole_rows(query), 160);
+	assert_false(answer.has_stored_others);
+	assert_file_is_sound();
+}
+
+static double sum_between(int64_t since_ms, int64_t until_ms)
+{
+	struct history_query query = everything(HISTORY_USER);
+
+	query.range = (struct history_range){ since_ms, until_ms };
+	ask(query);
+	return answer.gpus.count > 0 ? answer.gpus.items[0].figures.sum : 0;
+}
+
+static void adjacent_ranges_add_up_at_every_age(void **state)
+{
+	const int64_t end_ms = START_MS + 3 * DAY_MS;
+	int samples = 0;
+
+	load_gpu(50, 100);
+	for (; wall_ms < end_ms - 9 * MINUTE_MS; samples++) {
+		wall_ms += 8 * MINUTE_MS - 1234;
+		sample(MINUTE_MS);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(lengths_s); i++) {
+		if (i > 0)
+			age(lengths_s[i - 1]);
+		/* These are local days in time zones with any offset, and cuts at any moment. */
+		for (int round = 0; round < 24; round++) {
+			int64_t since_ms = START_MS - DAY_MS + round * 3 * HOUR_MS / 4;
+			double sum = 0;
+
+			for (int64_t until_ms; since_ms < end_ms + DAY_MS; since_ms = until_ms) {
+				until_ms = since_ms +
+					   (round % 2 ? DAY_MS : 1 + (int64_t)random_below(DAY_MS));
+				sum += sum_between(since_ms, until_ms);
+			}
+			assert_near(sum, samples * 50.0 * MINUTE_MS, 0);
+		}
+	}
+	/* East and west of Greenwich, a local day gets the UTC day of its own date. */
+	for (int64_t offset_ms = -11 * HOUR_MS; offset_ms < 12 * HOUR_MS; offset_ms += HOUR_MS) {
+		sum_between(START_MS + DAY_MS + offset_ms, START_MS + 2 * DAY_MS + offset_ms);
+		assert_near(answer.counted.range.since_ms, START_MS + DAY_MS, 9 * MINUTE_MS);
+		assert_near(answer.counted.range.until_ms, START_MS + 2 * DAY_MS, 9 * MINUTE_MS);
+	}
+}
+
 static void memory_keeps_the_totals_while_the_file_cannot_be_had(void **state)
 {
 	assert_int_equal(mkdir(file, 0700), 0);
+	assert_int_equal(history_db_open(NULL, MIB, &archive.unwritten), 0); /* to fill it sooner */
 	load_gpu(80, 100);
 	churn(1001, 40, 30);
 	assert_int_equal(archive.status.state, SOURCE_UNAVAILABLE);
@@ -463,7 +683,53 @@ static void memory_keeps_the_totals_while_the_file_cannot_be_had(void **state)
 	write_all();
 	assert_int_equal(sql_number("SELECT sum(energy_mj) FROM entries WHERE kind = 5"),
 			 1200 * 6000);
-	assert_int_equal(sql_number("SELECT max(length_s) FROM steps"), 900);
+	assert_true(sql_number("SELECT max(length_s) FROM steps") >= 900);
+}
+
+static void memory_keeps_each_group(void **state)
+{
+	assert_int_equal(mkdir(file, 0700), 0);
+	load_gpu(80, 100);
+	for (int i = 0; i < 3; i++)
+		run_containers(0, 1000, MINUTE_MS);
+	assert_groups_are_whole(3000);
+}
+
+/* The other daemon sees the same samples, but is killed before it has written the last ten. */
+static void a_second_daemon_adds_only_what_the_first_did_not_write(void **state)
+{
+	struct history_archive first;
+
+	assert_int_equal(history_archive_init(&first, directory, 64 * MIB), 0);
+	load_gpu(50, 100);
+	for (int i = 0; i < 60; i++) {
+		sample(30000);
+		history_archive_add(&first, &sampler.entries);
+		if (i <= 50)
+			assert_int_equal(history_archive_write(&first, UINT64_MAX, false), 0);
+		hand_over();
+		assert_int_equal(history_archive_write(&archive, UINT64_MAX, false), -EALREADY);
+	}
+	history_archive_done(&first);
+	run_minutes(5);
+	assert_int_equal(sql_number("SELECT sum(seen_ms) FROM entries WHERE kind = 0"),
+			 35 * MINUTE_MS);
+}
+
+static void the_lock_follows_a_directory_that_was_replaced(void **state)
+{
+	struct history_archive second;
+	char path[PATH_MAX + 16];
+
+	snprintf(path, sizeof(path), "%s/state", directory);
+	history_archive_done(&archive);
+	assert_int_equal(history_archive_init(&archive, path, MIB), 0);
+	assert_int_equal(history_archive_init(&second, path, MIB), 0);
+	write_all();
+	assert_int_equal(renameat(scratch.fd, "state", scratch.fd, "moved"), 0);
+	assert_int_equal(history_archive_write(&second, UINT64_MAX, false), 0);
+	assert_int_equal(history_archive_write(&archive, UINT64_MAX, false), -EALREADY);
+	history_archive_done(&second);
 }
 
 /* Whatever a page turns into, an answer comes, and writing goes on. */
@@ -600,7 +866,17 @@ int main(void)
 		history_test(churn_crowds_nobody_out_and_the_file_keeps_its_size),
 		history_test(the_oldest_days_go_last_of_all_and_are_counted),
 		history_test(a_long_range_is_exact_and_survives_a_lower_limit),
+		history_test(each_group_keeps_its_total_at_every_age),
+		history_test(a_minute_over_its_limit_says_so_and_spares_other_users),
+		history_test(pages_have_every_row_once_however_many_there_are),
+		history_test(a_page_does_not_divide_a_container_that_users_share),
+		history_test(a_full_file_keeps_the_groups_of_its_days),
+		history_test(one_users_flood_of_groups_costs_only_that_user),
+		history_test(adjacent_ranges_add_up_at_every_age),
 		history_test(memory_keeps_the_totals_while_the_file_cannot_be_had),
+		history_test(memory_keeps_each_group),
+		history_test(a_second_daemon_adds_only_what_the_first_did_not_write),
+		history_test(the_lock_follows_a_directory_that_was_replaced),
 		history_test(each_of_many_gpus_keeps_its_own_processes_and_series),
 		history_test(any_page_can_be_damaged),
 		history_test(most_of_a_file_that_was_cut_short_is_carried_over),

@@ -1,0 +1,79 @@
+#include "daemon/history-room.h"
+
+#include "common/macros.h"
+
+/* So many of a user's entries of one kind stay in a day for as long as the day does. */
+#define GROUP_ENTRIES_MIN ((size_t)32)
+
+struct census {
+	size_t surplus; /* the days' entries for groups beyond GROUP_ENTRIES_MIN */
+	struct owner {
+		struct history_batch oldest; /* of those that have a surplus */
+		size_t surplus;
+	} * owners;
+	size_t owner_count, owner_capacity;
+};
+
+static void census_done(struct census *census)
+{
+	free(census->owners);
+}
+
+static int count_batch(const struct history_batch *batch, void *userdata)
+{
+	struct census *census = userdata;
+	size_t surplus = SUB_OR_ZERO(batch->count, GROUP_ENTRIES_MIN), at = 0;
+
+	if (surplus == 0)
+		return 0;
+	while (at < census->owner_count && census->owners[at].oldest.uid != batch->uid)
+		at++;
+	if (at == census->owner_count) {
+		if (ARRAY_GROW(census->owners, census->owner_capacity, at + 1) < 0)
+			return -ENOMEM;
+		census->owners[census->owner_count++] = (struct owner){ .oldest = *batch };
+	}
+	census->owners[at].surplus += surplus;
+	census->surplus += surplus;
+	return 0;
+}
+
+static int take_census(struct history_db *db, struct census *census)
+{
+	struct history_step step = { 0 };
+	int r = 0;
+
+	while (r >= 0 && (r = history_rows_next_step(db, step.id, &step)) > 0)
+		if (step.length_s == HISTORY_DAY_S)
+			r = history_rows_list_batches(db, &step, HISTORY_PROCESS + 1, HISTORY_KINDS,
+						      count_batch, census);
+	return r;
+}
+
+/*
+ * Nothing is lost while the shorter steps have over a quarter of the entries. After that, the user
+ * with most groups gives way if surplus groups fill half of the days: whoever starts units without
+ * end must not push the other users' days out.
+ */
+int history_choose_remedy(struct history_db *db, struct history_batch *ret_batch, size_t *ret_kept)
+{
+	_cleanup_(census_done) struct census census = { 0 };
+	const struct owner *largest;
+	size_t all, shorter;
+	int r = history_rows_count_entries(db, HISTORY_DAY_S, &all, &shorter);
+
+	if (r < 0 || 4 * shorter > all)
+		return r < 0 ? r : HISTORY_MERGE_STEPS;
+	r = take_census(db, &census);
+	if (r < 0)
+		return r;
+	largest = census.owners;
+	if (!largest || 2 * census.surplus <= all - shorter)
+		return HISTORY_DELETE_DAY;
+	for (size_t i = 1; i < census.owner_count; i++)
+		if (census.owners[i].surplus > largest->surplus)
+			largest = &census.owners[i];
+	*ret_batch = largest->oldest;
+	*ret_kept = MAX(largest->oldest.count / 2, GROUP_ENTRIES_MIN);
+	return HISTORY_SHRINK_BATCH;
+}
