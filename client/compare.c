@@ -120,11 +120,12 @@ int compare_reports(json_t *a, json_t *b, const double limits[static THRESHOLDS]
 						   ? "only a sample of its frames"
 						   : "no frames");
 		if (!isnan(limit) && (is_mixed(a) || is_mixed(b)))
-			return client_fail(error, -ENODATA,
-					   "cannot compare %s: a part of %s ran under overrides, a "
-					   "capture or a breakpoint. Record it again without them, or "
-					   "set the limits to 'off'",
-					   figure->key, api_text(is_mixed(a) ? a : b, "file", ""));
+			return client_fail(
+				error, -ENODATA,
+				"cannot compare %s: a part of %s ran under overrides, a "
+				"capture or a breakpoint. Record it again without them, or "
+				"set the limits to 'off'",
+				figure->key, api_text(is_mixed(a) ? a : b, "file", ""));
 		regressed |= is_worse;
 		/* clang-format off */
 		json_array_append_new(figures, json_pack("{ss so so so so sb}",
