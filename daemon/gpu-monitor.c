@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "daemon/gpu-status.h"
 #include "daemon/gpu-use.h"
@@ -280,6 +281,7 @@ void gpu_monitor_start_reads(struct gpu_monitor *monitor, bool sees_all)
 		holders_rank(&e->job->holders);
 		e->job->request = (struct gpu_request){
 			.clock = moment_now,
+			.interval_ns = monitor->store->interval_ms * NS_PER_MS,
 			.has_work = e->has_work,
 			.sees_all = sees_all,
 			.holders = e->job->holders.items,
@@ -323,7 +325,8 @@ void gpu_monitor_publish(struct gpu_monitor *monitor)
 	gpu_use_begin(store);
 	FOR_EACH_ENTRY(e, monitor) {
 		struct gpu *gpu = &store->gpus[store->gpu_count];
-		bool late = worker_is_busy(e->worker);
+		bool late = worker_is_busy(e->worker) &&
+			    !gpu_probe_is_excused(e->job->probe, monotonic_ns());
 
 		if (!e->present)
 			continue;

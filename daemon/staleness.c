@@ -8,6 +8,7 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "daemon/privileges.h"
+#include "drm-probes/discovery.h"
 
 #define LOOK_GAP_NS (3 * NS_PER_S)
 /* An upgrade replaces several files, and a driver brings its parts one by one. */
@@ -71,7 +72,9 @@ static uint64_t signature_of(const struct staleness *staleness, enum source sour
 	case SOURCE_RAPL:
 		return rootfs_signature(root, "sys/class/powercap");
 	default:
-		return gpu_monitor_arrivals(staleness->gpus, source);
+		/* The unit can make a GPU's node only once the driver has set the GPU up. */
+		return gpu_monitor_arrivals(staleness->gpus, source) +
+		       rootfs_signature(root, NVIDIA_PROC_GPUS);
 	}
 }
 

@@ -10,8 +10,6 @@
 
 #define DRM_CLASS "sys/class/drm"
 #define ACCEL_CLASS "sys/class/accel"
-/* Without its nvidia-drm module, as on most servers, NVIDIA's driver has no card. */
-#define NVIDIA_DEVICES "sys/bus/pci/drivers/nvidia"
 
 /* The number in "card1" or "renderD128", but -1 for a connector such as "card1-DP-2". */
 static int node_minor(const char *name, const char *prefix)
@@ -122,7 +120,7 @@ static const struct place {
 	{ DRM_CLASS, "card+([0-9])", "/device" },
 	{ DRM_CLASS, "renderD+([0-9])", "/device" },
 	{ ACCEL_CLASS, "accel+([0-9])", "/device" },
-	{ NVIDIA_DEVICES, "*:??:??.?", "" },
+	{ NVIDIA_DEVICES, PCI_ADDRESS_PATTERN, "" },
 };
 
 static int add_devices(const struct rootfs *root, const struct place *place,

@@ -5,6 +5,11 @@
 #include "common/samples.h"
 
 #define GPU_PATH_SIZE 64
+#define PCI_ADDRESS_PATTERN "*:??:??.?"
+/* Without its nvidia-drm module, as on most servers, NVIDIA's driver has no card. */
+#define NVIDIA_DEVICES "sys/bus/pci/drivers/nvidia"
+/* It has a directory for each GPU that it has set up. */
+#define NVIDIA_PROC_GPUS "proc/driver/nvidia/gpus"
 
 struct gpu_device {
 	struct gpu_info info;

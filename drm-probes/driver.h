@@ -18,7 +18,8 @@ struct gpu_context {
 	/* For the read in progress. */
 	struct rootfs dev; /* the device's directory */
 	struct moment now;
-	double client_load; /* of the engine that the clients use most, or NAN */
+	uint64_t interval_ns; /* between two polls */
+	double client_load;   /* of the engine that the clients use most, or NAN */
 
 	/* From the back end. */
 	char name[96];
@@ -26,6 +27,9 @@ struct gpu_context {
 	bool held_awake;             /* something that it knows of keeps the GPU from sleeping */
 	struct client_use *listed;   /* users that fdinfo does not show; on the heap */
 	size_t listed_count, listed_capacity;
+	/* Until then, the poll in progress is slow for a good reason. The loop reads it meanwhile.
+	 */
+	_Atomic uint64_t excused_until_ns;
 };
 
 #define HAS(metric) (UINT64_C(1) << GPU_##metric)
@@ -49,11 +53,15 @@ struct gpu_driver {
 
 	/* Runs on the loop, with privileges if the GPU was there at start. It must not wake it. */
 	void (*prepare)(struct gpu_context *gpu);
+	/* Runs on the GPU's worker as each poll begins. It must not wake the GPU either. */
+	bool (*sees_work)(struct gpu_context *gpu, uint64_t now_ns);
+	/* How long to leave it unread while it shows no work, given what gpu_rest_ns() says. */
+	uint64_t (*rest_ns)(const struct gpu_context *gpu, uint64_t to_suspend_ns);
 	/* These run on the GPU's worker, while it is awake. What changes seldom or costs much: */
 	void (*read_slow)(struct gpu_context *gpu, double values[static GPU_METRICS]);
 	/* The rest. The sample comes with the slow values, and all others unknown. */
 	void (*read)(struct gpu_context *gpu, struct gpu_sample *sample);
-	/* Lets go of whatever would keep the GPU awake. */
+	/* Lets go of whatever would keep the GPU awake, or its driver loaded. */
 	void (*rest)(struct gpu_context *gpu);
 	void (*done)(struct gpu_context *gpu);
 };

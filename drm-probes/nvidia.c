@@ -1,35 +1,73 @@
 /* NVIDIA's own driver, which shows nothing in sysfs or fdinfo. */
 #include "common/clock.h"
 #include "common/text.h"
+#include "drm-probes/nvml-hold.h"
 #include "drm-probes/nvml-processes.h"
 
 #define RETRY_GAP_NS (10 * NS_PER_S)
 /* Asking much more often makes games stutter. */
 #define PROCESSES_GAP_NS (2 * NS_PER_S)
+/* Without persistence mode, each reading of an unused GPU sets it up and tears it down. */
+#define UNUSED_GAP_NS (60 * NS_PER_S)
+/* With samples further apart, NVML is not held between them, since an unbind would wait as long. */
+#define HELD_INTERVAL_MAX_NS (10 * NS_PER_S)
 
 struct nvidia {
 	struct nvml nvml;
 	struct nvml_device *device;
+	struct nvml_claim claim;
+	struct nvml_news news;
 	bool connected; /* which can keep the GPU awake */
+	bool was_connected, cannot_suspend, can_list;
 	uint64_t retry_ns, processes_ns, samples_since_us;
 	double clock_max_mhz, memory_clock_max_mhz;
 };
+
+/* The library's state is the whole process's, so this is too. */
+static struct nvml_hold hold = NVML_HOLD_INIT;
+
+static void disconnect_device(struct gpu_context *gpu)
+{
+	struct nvidia *self = gpu->state;
+
+	if (self->connected) {
+		gpu->excused_until_ns = gpu->now.time_ns + NVML_SLOW_CALL_NS;
+		self->nvml.shutdown();
+	}
+	self->connected = false;
+	nvml_hold_drop(&hold, &self->claim);
+}
 
 static void nvidia_rest(struct gpu_context *gpu)
 {
 	struct nvidia *self = gpu->state;
 
-	if (self->connected)
-		self->nvml.shutdown();
-	self->connected = false;
+	nvml_hold_set_users(&hold, &self->claim, false);
+	if (!self->connected)
+		return;
+	nvml_hold_enter(&hold, &gpu->root, gpu->now.time_ns);
+	disconnect_device(gpu);
+	nvml_hold_leave(&hold, &gpu->root);
+}
+
+/* NVML takes a missing node for a missing driver, or for a GPU that it does not know. */
+static void explain(struct gpu_context *gpu, int result)
+{
+	if (result != NVML_VERSION_MISMATCH && result != NVML_GPU_IS_LOST &&
+	    result != NVML_RESET_REQUIRED && nvidia_nodes_are_missing(&gpu->root))
+		source_set(
+			&gpu->status, SOURCE_UNAVAILABLE,
+			"the driver is loaded, but device nodes /dev/nvidia* are missing: restart "
+			"the gpad service or run nvidia-smi as root, which both make them; in a "
+			"container, pass the GPU in");
+	else
+		nvml_explain(result, gpu->device.info.id, &gpu->status);
 }
 
 static void give_up(struct gpu_context *gpu, int result)
 {
-	nvidia_rest(gpu);
-	gpu->listed_count = 0;
-	gpu->held_awake = false;
-	nvml_explain(result, gpu->device.info.id, &gpu->status);
+	disconnect_device(gpu);
+	explain(gpu, result);
 	((struct nvidia *)gpu->state)->retry_ns = gpu->now.time_ns + RETRY_GAP_NS;
 }
 
@@ -59,6 +97,23 @@ static double ask_codec(const struct nvidia *self, nvml_codec_fn *function)
 		       : NAN;
 }
 
+/*
+ * power/control says only what the admin allows, and Ubuntu sets it to "auto" on every GPU. The
+ * driver's own answer can be "?" while nothing has the GPU open, so ask while connected.
+ */
+static bool read_cannot_suspend(const struct gpu_context *gpu)
+{
+	struct rootfs uncached = gpu->root;
+	char text[256], status[64];
+
+	/* Not kept open: it is read seldom, and takes the lock that a system suspend needs. */
+	uncached.cache = NULL;
+	rootfs_read(&uncached, text, sizeof(text), NVIDIA_PROC_GPUS "/%s/power",
+		    gpu->device.info.id);
+	text_copy_line(text, "Runtime D3 status:", status, sizeof(status));
+	return text_matches(status, "*@(Disabled|Not supported)*");
+}
+
 static bool connect_device(struct gpu_context *gpu)
 {
 	struct nvidia *self = gpu->state;
@@ -72,6 +127,11 @@ static bool connect_device(struct gpu_context *gpu)
 		self->retry_ns = gpu->now.time_ns + RETRY_GAP_NS;
 		return false;
 	}
+	if (!nvml_hold_take(&hold, &self->claim, &gpu->root, gpu->now.time_ns, &gpu->status))
+		return false;
+	/* The first time, there are no earlier readings to show meanwhile. */
+	if (self->was_connected)
+		gpu->excused_until_ns = gpu->now.time_ns + NVML_SLOW_CALL_NS;
 	r = nvml->init();
 	self->connected = r == NVML_SUCCESS;
 	if (self->connected)
@@ -81,6 +141,9 @@ static bool connect_device(struct gpu_context *gpu)
 		return false;
 	}
 	source_set_ok(&gpu->status);
+	self->was_connected = true;
+	self->processes_ns = 0;
+	self->cannot_suspend = read_cannot_suspend(gpu);
 	if (NVML_CALL(nvml->name, self->device, name, sizeof(name)) == 0 && name[0])
 		text_copy(gpu->name, sizeof(gpu->name), name);
 	self->clock_max_mhz = ask_chosen(self, nvml->max_clock, NVML_CLOCK_GRAPHICS);
@@ -152,7 +215,22 @@ static int read_load(const struct nvidia *self, struct gpu_sample *sample)
 	return r;
 }
 
-static void nvidia_read(struct gpu_context *gpu, struct gpu_sample *sample)
+static bool has_load(const struct gpu_sample *sample)
+{
+	return sample->values[GPU_BUSY] > 0 || sample->values[GPU_VIDEO_BUSY] > 0;
+}
+
+/* A first user's coming and a last one's going are worth asking early, and disturb no game. */
+static bool is_list_due(const struct gpu_context *gpu, const struct gpu_sample *sample)
+{
+	const struct nvidia *self = gpu->state;
+
+	return gpu->now.time_ns >= self->processes_ns ||
+	       (gpu->listed_count == 0 ? self->news.opened
+				       : self->news.closed && !has_load(sample));
+}
+
+static void read_device(struct gpu_context *gpu, struct gpu_sample *sample)
 {
 	struct nvidia *self = gpu->state;
 	const struct nvml *nvml = &self->nvml;
@@ -160,8 +238,6 @@ static void nvidia_read(struct gpu_context *gpu, struct gpu_sample *sample)
 	uint64_t energy_mj = 0;
 	int r;
 
-	if (!self->connected && !connect_device(gpu))
-		return;
 	r = read_load(self, sample);
 	if (r == NVML_UNINITIALIZED || r == NVML_DRIVER_NOT_LOADED || r == NVML_GPU_IS_LOST ||
 	    r == NVML_RESET_REQUIRED) {
@@ -180,10 +256,61 @@ static void nvidia_read(struct gpu_context *gpu, struct gpu_sample *sample)
 	values[GPU_FAN_DUTY] = ask(self, nvml->fan_percent);
 	read_memory(self, values);
 	sample->throttle = read_throttle(self);
-	if (gpu->now.time_ns >= self->processes_ns) {
-		nvml_list_processes(nvml, self->device, &self->samples_since_us, gpu);
+	if (is_list_due(gpu, sample)) {
+		self->can_list =
+			nvml_list_processes(nvml, self->device, &self->samples_since_us, gpu);
 		self->processes_ns = gpu->now.time_ns + PROCESSES_GAP_NS;
 	}
+}
+
+/* A GPU that gives neither its load nor its processes may have users at any time. */
+static bool may_have_users(const struct gpu_context *gpu, const struct gpu_sample *sample)
+{
+	const struct nvidia *self = gpu->state;
+
+	return gpu->listed_count > 0 || gpu->held_awake || has_load(sample) ||
+	       (!self->can_list && isnan(sample->values[GPU_BUSY]));
+}
+
+static void nvidia_read(struct gpu_context *gpu, struct gpu_sample *sample)
+{
+	struct nvidia *self = gpu->state;
+
+	nvml_hold_enter(&hold, &gpu->root, gpu->now.time_ns);
+	if (nvml_hold_is_outdated(&hold, &self->claim, &gpu->root, gpu->now.time_ns))
+		disconnect_device(gpu);
+	if (self->connected || connect_device(gpu))
+		read_device(gpu, sample);
+	if (!self->connected) {
+		gpu->listed_count = 0;
+		gpu->held_awake = false;
+	}
+	nvml_hold_set_users(&hold, &self->claim, self->connected && may_have_users(gpu, sample));
+	if (gpu->interval_ns > HELD_INTERVAL_MAX_NS)
+		disconnect_device(gpu);
+	nvml_hold_leave(&hold, &gpu->root);
+	self->news = nvml_hold_look(&hold, &gpu->root, gpu->now.time_ns);
+}
+
+static bool nvidia_sees_work(struct gpu_context *gpu, uint64_t now_ns)
+{
+	struct nvidia *self = gpu->state;
+
+	self->news = nvml_hold_look(&hold, &gpu->root, now_ns);
+	return self->news.opened;
+}
+
+static uint64_t nvidia_rest_ns(const struct gpu_context *gpu, uint64_t to_suspend_ns)
+{
+	const struct nvidia *self = gpu->state;
+
+	if (to_suspend_ns > 0 && !self->cannot_suspend)
+		return to_suspend_ns;
+	/* While another GPU keeps NVML open, reading this one costs nothing more. */
+	if (self->news.is_needed || gpu->status.state != SOURCE_OK)
+		return 0;
+	/* All unused GPUs are due at the same times, so that one start of NVML serves them all. */
+	return UNUSED_GAP_NS - gpu->now.time_ns % UNUSED_GAP_NS;
 }
 
 const struct gpu_driver nvidia_driver = {
@@ -199,6 +326,8 @@ const struct gpu_driver nvidia_driver = {
 		     .process_memory = true },
 	.state_size = sizeof(struct nvidia),
 	.source = SOURCE_NVML,
+	.sees_work = nvidia_sees_work,
+	.rest_ns = nvidia_rest_ns,
 	.read = nvidia_read,
 	.rest = nvidia_rest,
 	.done = nvidia_rest,

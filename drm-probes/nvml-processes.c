@@ -34,9 +34,8 @@ static void add(struct gpu_context *gpu, const struct nvml_process *process)
 			  fmax(named_get(&use->use.resident, "vram"), (double)process->bytes));
 }
 
-/* Returns how many the list had. */
-static unsigned int add_list(struct gpu_context *gpu, struct nvml_device *device,
-			     nvml_list_fn *list)
+/* Returns how many the list had, or -1 if it cannot be read. */
+static long add_list(struct gpu_context *gpu, struct nvml_device *device, nvml_list_fn *list)
 {
 	unsigned int room = FIRST_GUESS;
 
@@ -48,10 +47,10 @@ static unsigned int add_list(struct gpu_context *gpu, struct nvml_device *device
 		for (unsigned int i = 0; r == NVML_SUCCESS && i < MIN(count, room); i++)
 			add(gpu, &processes[i]);
 		if (r != NVML_INSUFFICIENT_SIZE)
-			return r == NVML_SUCCESS ? count : 0;
+			return r == NVML_SUCCESS ? (long)count : -1;
 		room = MAX(count, room) + SPARE;
 	}
-	return 0;
+	return -1;
 }
 
 /* Only processes that did work have samples, so the others are at 0. */
@@ -98,13 +97,17 @@ static void add_samples(const struct nvml *nvml, struct nvml_device *device, uin
 		*since_us = MAX(*since_us, samples[i].time_us);
 }
 
-void nvml_list_processes(const struct nvml *nvml, struct nvml_device *device, uint64_t *since_us,
+bool nvml_list_processes(const struct nvml *nvml, struct nvml_device *device, uint64_t *since_us,
 			 struct gpu_context *gpu)
 {
+	long compute_count;
+
 	gpu->listed_count = 0;
 	add_list(gpu, device, nvml->graphics_processes);
+	compute_count = add_list(gpu, device, nvml->compute_processes);
 	/* The driver keeps the GPU awake for as long as a compute context exists. */
-	gpu->held_awake = add_list(gpu, device, nvml->compute_processes) > 0;
+	gpu->held_awake = compute_count > 0;
 	if (gpu->listed_count > 0)
 		add_samples(nvml, device, since_us, gpu);
+	return compute_count >= 0;
 }

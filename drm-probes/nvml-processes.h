@@ -6,6 +6,9 @@
 
 #define NVML_PROCESSES_MAX 1024
 
-/* Replaces the context's list. *since_us starts at 0, and is kept from one call to the next. */
-void nvml_list_processes(const struct nvml *nvml, struct nvml_device *device, uint64_t *since_us,
+/*
+ * Replaces the context's list. *since_us starts at 0, and is kept from one call to the next.
+ * False: NVML would not list the compute processes, as with MIG for anyone but root.
+ */
+bool nvml_list_processes(const struct nvml *nvml, struct nvml_device *device, uint64_t *since_us,
 			 struct gpu_context *gpu);

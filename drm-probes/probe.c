@@ -144,6 +144,17 @@ static void let_rest(struct gpu_probe *probe, enum gpu_state state)
 	probe->sample.state = state;
 }
 
+/* How long a GPU that is awake is left unread while it shows no work. 0: it is always read. */
+static uint64_t rest_ns(const struct gpu_probe *probe, const struct rootfs *chip,
+			enum wakefulness wakefulness)
+{
+	const struct gpu_context *gpu = &probe->context;
+	uint64_t to_suspend_ns =
+		wakefulness == AWAKE ? gpu_rest_ns(chip, &gpu->dev, gpu->device.info.card) : 0;
+
+	return probe->driver->rest_ns ? probe->driver->rest_ns(gpu, to_suspend_ns) : to_suspend_ns;
+}
+
 static void poll_device(struct gpu_probe *probe, const struct gpu_request *request,
 			const struct rootfs *chip)
 {
@@ -161,14 +172,16 @@ static void poll_device(struct gpu_probe *probe, const struct gpu_request *reque
 	bool has_work = request->has_work, is_first = !sample->read_ns, asleep;
 	enum wakefulness wakefulness;
 
+	if (driver->sees_work)
+		has_work |= driver->sees_work(gpu, request->clock().time_ns);
 	if (!driver->fdinfo_wakes)
 		has_work |= client_table_read(&probe->clients, &clients);
 	/* Only now, since that can take a while. Mali sleeps even between frames. */
 	wakefulness = gpu_wakefulness(chip);
 	asleep = wakefulness == SLEEPING && !(has_work && driver->sensors_never_wake);
-	if (asleep || (sample->state == GPU_IDLE && !has_work && wakefulness == AWAKE &&
-		       request->clock().time_ns - sample->read_ns <
-			       gpu_rest_ns(chip, &gpu->dev, gpu->device.info.card))) {
+	if (asleep ||
+	    (sample->state == GPU_IDLE && !has_work &&
+	     request->clock().time_ns - sample->read_ns < rest_ns(probe, chip, wakefulness))) {
 		if (driver->fdinfo_wakes)
 			client_table_rest(&probe->clients, &clients);
 		if (asleep) {
@@ -189,8 +202,7 @@ static void poll_device(struct gpu_probe *probe, const struct gpu_request *reque
 	/* Where load is a rate, it takes a second reading to show that there is none. */
 	has_work |= shows_work(probe) || (is_first && sample->busy_source != BUSY_DRIVER &&
 					  sample->busy_source != BUSY_NVML);
-	if (!has_work && wakefulness == AWAKE &&
-	    gpu_rest_ns(chip, &gpu->dev, gpu->device.info.card) > 0)
+	if (!has_work && rest_ns(probe, chip, wakefulness) > 0)
 		let_rest(probe, GPU_IDLE);
 }
 
@@ -199,6 +211,8 @@ void gpu_probe_poll(struct gpu_probe *probe, const struct gpu_request *request)
 	struct gpu_context *gpu = &probe->context;
 	struct rootfs chip;
 
+	gpu->excused_until_ns = 0;
+	gpu->interval_ns = request->interval_ns;
 	rootfs_next_sample(&gpu->root);
 	gpu->dev = rootfs_subdir(&gpu->root, "%s", gpu->device.path);
 	chip = rootfs_subdir(&gpu->root, "%s", gpu->chip_path);
@@ -206,6 +220,11 @@ void gpu_probe_poll(struct gpu_probe *probe, const struct gpu_request *request)
 		gpu_find_name(&chip, &gpu->device.info, gpu->name, sizeof(gpu->name));
 	probe->named = true;
 	poll_device(probe, request, &chip);
+}
+
+bool gpu_probe_is_excused(const struct gpu_probe *probe, uint64_t now_ns)
+{
+	return now_ns < probe->context.excused_until_ns;
 }
 
 static void add_use(struct gpu_result *result, const struct client_use *use)

@@ -9,6 +9,7 @@ struct gpu_probe;
 
 struct gpu_request {
 	struct moment (*clock)(void);
+	uint64_t interval_ns;
 	bool has_work; /* something passive, such as its ioctls, showed the GPU in use */
 	bool sees_all; /* the holders are those of every user */
 	struct holder *holders;
@@ -32,6 +33,9 @@ void gpu_probe_free(struct gpu_probe *probe);
 
 /* This can block in the driver. It sets each holder's `holding`. */
 void gpu_probe_poll(struct gpu_probe *probe, const struct gpu_request *request);
+
+/* Whether a poll that is still in progress is expected to be slow. Any thread may ask. */
+bool gpu_probe_is_excused(const struct gpu_probe *probe, uint64_t now_ns);
 
 /* Copies what the last poll found. */
 void gpu_probe_result(const struct gpu_probe *probe, struct gpu_result *result);

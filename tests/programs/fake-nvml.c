@@ -4,9 +4,18 @@
  *   NAME       a figure, or a table with a row of numbers on each line
  *   FUNCTION   an error for that function to return
  *   hang       while it exists, the utilisation call does not return
+ *   slow_shutdown  likewise for nvmlShutdown()
  *   calls      where each call is logged, with the thread that made it
+ *   ADDRESS/   makes another GPU known, and has the files in which that one differs
+ *   root       a link to a made-up machine. As the real library does, the first nvmlInit_v2() opens
+ *              all its /dev/nvidia* and fails without nvidiactl, and the last nvmlShutdown() closes
+ *              them. Tests see them in /proc/PID/fd
  * With -DOLD_DRIVER, the newer functions are missing.
  */
+#include <fcntl.h>
+#include <glob.h>
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -16,6 +25,7 @@
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 #define ROWS_MAX 256
+#define DEVICES_MAX 16
 #define BUS_ID "0000:01:00.0"
 
 enum {
@@ -25,20 +35,41 @@ enum {
 	NOT_SUPPORTED = 3,
 	NOT_FOUND = 6,
 	INSUFFICIENT_SIZE = 7,
+	DRIVER_NOT_LOADED = 9,
 	STRUCT_VERSION_MISMATCH = 25,
 };
 
 typedef unsigned long long u64;
 
+struct device {
+	char bus_id[16];
+	u64 latest_us; /* of its process samples */
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic int users;
-static int the_device;
+static struct device devices[DEVICES_MAX];
+static int nodes[DEVICES_MAX + 1];
+static size_t node_count;
+/* The one that this thread's call is about. */
+static _Thread_local struct device *current;
 
 static FILE *open_file(const char *name, const char *mode)
 {
 	char path[512];
 
-	snprintf(path, sizeof(path), "%s/%s", getenv("FAKE_NVML"), name);
+	snprintf(path, sizeof(path), "%s/%s/%s", getenv("FAKE_NVML"),
+		 current ? current->bus_id : "", name);
+	if (access(path, F_OK) < 0)
+		snprintf(path, sizeof(path), "%s/%s", getenv("FAKE_NVML"), name);
 	return fopen(path, mode);
+}
+
+static bool exists(const char *name)
+{
+	FILE *file = open_file(name, "re");
+
+	return file && fclose(file) == 0;
 }
 
 /* Returns how many numbers there were. */
@@ -68,11 +99,16 @@ static int log_call(const char *function)
 	return (int)error;
 }
 
-static int enter(const char *function, const void *device)
+static int enter(const char *function, void *device)
 {
-	int error = log_call(function);
+	int error;
 
-	return users == 0 ? UNINITIALIZED : device != &the_device ? INVALID_ARGUMENT : error;
+	current = NULL;
+	for (size_t i = 0; i < DEVICES_MAX; i++)
+		if (device == &devices[i])
+			current = device;
+	error = log_call(function);
+	return users == 0 ? UNINITIALIZED : !current ? INVALID_ARGUMENT : error;
 }
 
 static int give_u64(int error, const char *name, u64 *ret)
@@ -90,28 +126,58 @@ static int give(int error, const char *name, unsigned int *ret)
 	return error;
 }
 
+static int open_nodes(void)
+{
+	char pattern[512];
+	glob_t found;
+
+	if (!exists("root"))
+		return SUCCESS;
+	if (!exists("root/dev/nvidiactl"))
+		return DRIVER_NOT_LOADED;
+	snprintf(pattern, sizeof(pattern), "%s/root/dev/nvidia*", getenv("FAKE_NVML"));
+	REQUIRE(glob(pattern, 0, NULL, &found) == 0 && found.gl_pathc <= DEVICES_MAX + 1);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		nodes[node_count++] = open(found.gl_pathv[i], O_RDWR | O_CLOEXEC);
+	globfree(&found);
+	log_call("opened_nodes");
+	return SUCCESS;
+}
+
 int nvmlInit_v2(void)
 {
 	int error = log_call(__func__);
 
+	pthread_mutex_lock(&lock);
+	if (!error && users == 0)
+		error = open_nodes();
 	users += !error;
+	pthread_mutex_unlock(&lock);
 	return error;
 }
 
 int nvmlShutdown(void)
 {
 	log_call(__func__);
+	while (exists("slow_shutdown"))
+		sleep_ns(10 * NS_PER_MS);
+	pthread_mutex_lock(&lock);
 	REQUIRE(users-- > 0);
+	while (users == 0 && node_count > 0)
+		close(nodes[--node_count]);
+	pthread_mutex_unlock(&lock);
 	return SUCCESS;
 }
 
 int nvmlDeviceGetHandleByPciBusId_v2(const char *bus_id, void **ret)
 {
-	int error = enter(__func__, &the_device);
+	int error = enter(__func__, devices);
+	size_t bus = strtoul(bus_id + strlen("0000:"), NULL, 16);
 
-	if (error || strcasecmp(bus_id, BUS_ID) != 0)
+	if (error || bus >= DEVICES_MAX || (strcasecmp(bus_id, BUS_ID) != 0 && !exists(bus_id)))
 		return error ? error : NOT_FOUND;
-	*ret = &the_device;
+	snprintf(devices[bus].bus_id, sizeof(devices[bus].bus_id), "%s", bus_id);
+	*ret = &devices[bus];
 	return SUCCESS;
 }
 
@@ -210,24 +276,23 @@ LIST(nvmlDeviceGetComputeRunningProcesses_v2, "compute")
 int nvmlDeviceGetProcessUtilization(void *device, u64 (*entries)[4], unsigned int *count,
 				    u64 since_us)
 {
-	static u64 latest_us;
 	int error = enter(__func__, device);
 	unsigned int room = *count;
 	u64 rows[ROWS_MAX][5];
 
-	if (error || since_us != latest_us)
+	if (error || (since_us && since_us != current->latest_us))
 		return error ? error : INVALID_ARGUMENT;
 	*count = (unsigned int)read_numbers("samples", rows[0], 5 * (size_t)ROWS_MAX) / 5;
 	if (*count == 0 || !entries || *count > room)
 		return *count == 0 ? NOT_FOUND : INSUFFICIENT_SIZE;
-	latest_us = monotonic_ns() / NS_PER_US;
+	current->latest_us = monotonic_ns() / NS_PER_US;
 	for (unsigned int i = 0; i < *count; i++) {
 		unsigned int words[8] = { (unsigned int)rows[i][0], 0xDEAD };
 
 		for (size_t k = 0; k < 4; k++)
 			words[4 + k] = (unsigned int)rows[i][1 + k];
 		memcpy(entries[i], words, sizeof(words));
-		entries[i][1] = latest_us;
+		entries[i][1] = current->latest_us;
 	}
 	return SUCCESS;
 }

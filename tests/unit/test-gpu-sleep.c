@@ -1,3 +1,6 @@
+#include <string.h>
+
+#include "drm-probes/nvml-hold.h"
 #include "tests/unit/rig.h"
 
 static void start_unused_amdgpu(void)
@@ -116,6 +119,93 @@ static void power_is_not_averaged_over_a_sleep(void **state)
 	assert_near(rig_poll(61000)[GPU_POWER], 30, 1e-9);
 }
 
+static void put_nvidia_gpu(const char *address, bool is_bound)
+{
+	char path[128];
+
+	snprintf(path, sizeof(path), NVIDIA_PROC_GPUS "/%s/power", address);
+	put(path, "\n");
+	snprintf(path, sizeof(path), NVIDIA_DEVICES "/%s", address);
+	if (is_bound)
+		put(path, "\n");
+}
+
+static void an_unbind_that_others_hold_up_gets_pauses_and_figures_flow_between(void **state)
+{
+	struct nvml_hold hold = NVML_HOLD_INIT;
+	struct nvml_claim claim = { 0 };
+	struct source_status status;
+
+	put_nvidia_gpu("0000:01:00.0", true);
+	assert_true(nvml_hold_take(&hold, &claim, &scratch, MS(1000), &status));
+	assert_false(nvml_hold_is_outdated(&hold, &claim, &scratch, MS(90000)));
+	put_nvidia_gpu("0000:02:00.0", false);
+	for (int ms = 100000; ms < 150000; ms += 20000) {
+		assert_true(nvml_hold_is_outdated(&hold, &claim, &scratch, MS(ms)));
+		nvml_hold_drop(&hold, &claim);
+		assert_false(nvml_hold_take(&hold, &claim, &scratch, MS(ms + 2000), &status));
+		assert_non_null(strstr(status.reason, "0000:02:00.0 can be unbound"));
+		assert_true(nvml_hold_take(&hold, &claim, &scratch, MS(ms + 3000), &status));
+		assert_false(nvml_hold_is_outdated(&hold, &claim, &scratch, MS(ms + 19000)));
+	}
+}
+
+static void nvml_starts_again_once_all_have_let_go_or_one_has_hung(void **state)
+{
+	struct nvml_hold hold = NVML_HOLD_INIT;
+	struct nvml_claim slow = { 0 }, quick = { 0 };
+	struct source_status status;
+
+	assert_true(nvml_hold_take(&hold, &slow, &scratch, MS(1000), &status));
+	put_nvidia_gpu("0000:01:00.0", true);
+	assert_false(nvml_hold_take(&hold, &quick, &scratch, MS(2000), &status));
+	nvml_hold_drop(&hold, &slow);
+	assert_true(nvml_hold_take(&hold, &slow, &scratch, MS(2000), &status));
+
+	put_nvidia_gpu("0000:02:00.0", true);
+	assert_false(nvml_hold_take(&hold, &quick, &scratch, MS(3000), &status));
+	assert_true(nvml_hold_take(&hold, &quick, &scratch, MS(6000), &status));
+}
+
+/* Starts and stops NVML, which leaves this use count. Returns whether that is taken for work. */
+static bool read_once(struct nvml_hold *hold, double ms, int count_after)
+{
+	struct nvml_claim claim = { 0 };
+	struct source_status status;
+
+	nvml_hold_enter(hold, &scratch, MS(ms));
+	assert_true(nvml_hold_take(hold, &claim, &scratch, MS(ms), &status));
+	put("sys/module/nvidia/refcnt", "50\n");
+	assert_false(nvml_hold_look(hold, &scratch, MS(ms)).opened);
+	nvml_hold_leave(hold, &scratch);
+	assert_false(nvml_hold_look(hold, &scratch, MS(ms)).opened);
+	nvml_hold_enter(hold, &scratch, MS(ms));
+	put("sys/module/nvidia/refcnt", "%d\n", count_after);
+	nvml_hold_drop(hold, &claim);
+	nvml_hold_leave(hold, &scratch);
+	return nvml_hold_look(hold, &scratch, MS(ms)).opened;
+}
+
+static void only_the_opens_of_other_programs_are_work(void **state)
+{
+	struct nvml_hold hold = NVML_HOLD_INIT;
+
+	assert_true(nvml_hold_look(&hold, &scratch, MS(1000)).is_needed);
+	put("sys/module/nvidia/refcnt", "3\n");
+	assert_false(nvml_hold_look(&hold, &scratch, MS(1000)).is_needed);
+	assert_false(read_once(&hold, 2000, 3));
+
+	put("sys/module/nvidia/refcnt", "4\n");
+	assert_true(nvml_hold_look(&hold, &scratch, MS(10000)).opened);
+	assert_true(nvml_hold_look(&hold, &scratch, MS(12000)).opened);
+	assert_false(nvml_hold_look(&hold, &scratch, MS(13000)).opened);
+
+	/* A job that began while NVML was busy; and then a library that leaks. */
+	assert_true(read_once(&hold, 20000, 5));
+	assert_false(read_once(&hold, 30000, 6));
+	closep(&hold.watch.inotify);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -126,6 +216,9 @@ int main(void)
 		rig_test(an_xe_client_keeps_its_memory_while_the_gpu_rests),
 		rig_test(mali_is_read_if_it_worked_and_then_fell_asleep),
 		rig_test(power_is_not_averaged_over_a_sleep),
+		scratch_test(an_unbind_that_others_hold_up_gets_pauses_and_figures_flow_between),
+		scratch_test(nvml_starts_again_once_all_have_let_go_or_one_has_hung),
+		scratch_test(only_the_opens_of_other_programs_are_work),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
