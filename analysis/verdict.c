@@ -446,7 +446,7 @@ static struct verdict vertex_bound(struct series all, struct series set_up)
 			"Vertices and triangles take %s of the frame. The triangles are tiny, "
 			"so a scissor saves much of that, and a simpler shader does not.",
 			percent(all).text);
-	if (estimate_is_above(summary(set_up), 0))
+	if (summary(set_up).value >= HELPS_PERCENT)
 		return conclude("vertex", NULL,
 				"Vertices and triangles take %s of the frame, and setting up tiny "
 				"triangles alone takes %s.",
