@@ -124,9 +124,9 @@ static void a_menu_neither_hides_nor_dilutes_small_draws(void **state)
 {
 	for (size_t menu_first = 0; menu_first < 2; menu_first++) {
 		start_run(state);
-		draw((struct stretch){ .frames = menu_first * 40 });
+		draw((struct stretch){ .frames = menu_first ? 40 : 0 });
 		draw((struct stretch){ .frames = 60, COUNT_DRAWS, 125 });
-		draw((struct stretch){ .frames = !menu_first * 40 });
+		draw((struct stretch){ .frames = menu_first ? 0 : 40 });
 		assert_string_equal(
 			advise().finding,
 			"There are many small draws: 125 a frame, of 8.0 vertices each. "
