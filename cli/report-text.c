@@ -260,6 +260,9 @@ void print_report(const json_t *report)
 		if (json_is_object(api_lookup(report, "hitches")))
 			print_hitches(api_lookup(report, "hitches"),
 				      api_text_is(report, "format", "gpad"));
+	} else if (api_number(report, "frames.count") > 0) {
+		printf(LABEL "%.0f, each the first of its window, which has no time\n", "Frames",
+		       api_number(report, "frames.count"));
 	} else {
 		printf(LABEL "none\n", "Frames");
 	}
