@@ -167,13 +167,20 @@ static json_t *value_if(bool is_known, int64_t number)
 	return is_known ? json_integer(number) : json_null();
 }
 
+/* Load that was unattributed can be claimed later, and rounding can then leave less than nothing.
+ */
+static json_t *value_amount(double amount)
+{
+	return value_number(amount < 0 ? 0 : amount);
+}
+
 static void add_figures(json_t *object, const struct history_figures *figures, const char *peak_key)
 {
 	json_object_set_new(object, "first_unix_ms", json_integer(figures->first_ms));
 	json_object_set_new(object, "last_unix_ms", json_integer(figures->last_ms));
 	json_object_set_new(object, "seen_ms", value_number(figures->seen_ms));
-	json_object_set_new(object, "gpu_time_ms", value_number(figures->sum / 100));
-	json_object_set_new(object, "energy_j", value_number(figures->energy_mj / 1000));
+	json_object_set_new(object, "gpu_time_ms", value_amount(figures->sum / 100));
+	json_object_set_new(object, "energy_j", value_amount(figures->energy_mj / 1000));
 	json_object_set_new(object, peak_key, value_number(figures->peak));
 }
 

@@ -106,6 +106,20 @@ static double sum_of(const json_t *list, const char *key)
 	return sum;
 }
 
+/* Those that are idle do not speak for one that holds memory and whose load is unknown. */
+static double load_of(const json_t *list, const char *load_key, const char *memory_key)
+{
+	double sum = sum_of(list, load_key);
+	const json_t *item;
+	size_t i;
+
+	json_array_foreach(list, i, item)
+		if (sum == 0 && isnan(api_number(item, load_key)) &&
+		    api_number(item, memory_key) > 0)
+			return NAN;
+	return sum;
+}
+
 /* Returns whether the process uses any of them. */
 static bool narrow_to_gpus(json_t *process, const json_t *ids)
 {
@@ -113,7 +127,8 @@ static bool narrow_to_gpus(json_t *process, const json_t *ids)
 
 	keep_gpus(gpus, ids);
 	json_object_set_new(process, process_metrics.metrics[PROCESS_GPU].key,
-			    value_number(sum_of(gpus, use_metrics.metrics[USE_BUSY].key)));
+			    value_number(load_of(gpus, use_metrics.metrics[USE_BUSY].key,
+						 use_metrics.metrics[USE_MEMORY].key)));
 	json_object_set_new(process, process_metrics.metrics[PROCESS_GPU_MEMORY].key,
 			    value_number(sum_of(gpus, use_metrics.metrics[USE_MEMORY].key)));
 	return json_array_size(gpus) > 0;
@@ -179,6 +194,9 @@ static json_t *sum_up(const json_t *members, const char *key)
 	for (i = 0; i < process_metrics.count; i++)
 		json_object_set_new(group, process_metrics.metrics[i].key,
 				    value_number(sum_of(members, process_metrics.metrics[i].key)));
+	json_object_set_new(group, process_metrics.metrics[PROCESS_GPU].key,
+			    value_number(load_of(members, process_metrics.metrics[PROCESS_GPU].key,
+						 process_metrics.metrics[PROCESS_GPU_MEMORY].key)));
 	json_array_foreach(members, i, process) {
 		add_once(names, seen_names, process, "name");
 		json_array_foreach(json_object_get(process, "gpus"), k, gpu)

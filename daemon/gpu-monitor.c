@@ -246,7 +246,7 @@ static void apply_holding(struct gpu_monitor *monitor, const struct holder *hold
 
 static void collect(struct gpu_monitor *monitor, struct entry *entry)
 {
-	if (!worker_collect(entry->worker))
+	if (!worker_collect(entry->worker) || entry->job->request.is_recheck)
 		return;
 	gpu_probe_result(entry->job->probe, &entry->result);
 	entry->is_fresh = true;
@@ -298,6 +298,25 @@ bool gpu_monitor_reads_done(const struct gpu_monitor *monitor)
 		if (e->awaited && worker_is_busy(e->worker))
 			return false;
 	return true;
+}
+
+bool gpu_monitor_wants_recheck(const struct gpu_monitor *monitor)
+{
+	FOR_EACH_ENTRY(e, monitor)
+		if (e->result.wants_recheck)
+			return true;
+	return false;
+}
+
+void gpu_monitor_start_rechecks(struct gpu_monitor *monitor)
+{
+	FOR_EACH_ENTRY(e, monitor) {
+		if (!e->result.wants_recheck || worker_is_busy(e->worker))
+			continue;
+		collect(monitor, e);
+		e->job->request.is_recheck = true;
+		worker_start(e->worker);
+	}
 }
 
 static void publish_entry(struct gpu_monitor *monitor, struct entry *entry, struct gpu *gpu)

@@ -34,6 +34,11 @@ void gpu_monitor_start_reads(struct gpu_monitor *monitor, bool sees_all);
 /* Whether the reads last started have finished. One that was hanging before does not count. */
 bool gpu_monitor_reads_done(const struct gpu_monitor *monitor);
 
+/* Between two samples, the clients that may soon be gone are read again; see drm-probes/clients.h.
+ */
+bool gpu_monitor_wants_recheck(const struct gpu_monitor *monitor);
+void gpu_monitor_start_rechecks(struct gpu_monitor *monitor);
+
 /* Puts the latest samples in the store, and each process's share. The host must be in it. */
 void gpu_monitor_publish(struct gpu_monitor *monitor);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "daemon/gpu-shares.h"
 
 /*
  * The entries of one kind in a minute, of one user and of all users. For processes, a user's are a
@@ -166,68 +167,77 @@ static double power_of(struct history_meter *meter, const struct gpu *gpu)
 	return isnan(power_w) ? values[GPU_POWER] : power_w;
 }
 
-/* `claimed` is its processes' load. Returns the energy of a percent of that. */
-static double add_gpu(struct slice *slice, const struct gpu *gpu, double power_w, double claimed)
+/* The readings of a GPU that is left to fall asleep are old on purpose. */
+static bool is_current(const struct store *store, const struct gpu_sample *sample)
 {
-	const struct store *store = slice->store;
-	const struct gpu_sample *sample = &gpu->sample;
-	/* The readings of a GPU that is left to fall asleep are old on purpose. */
-	bool is_current = sample->state == GPU_IDLE ||
-			  ns_to_ms(SUB_OR_ZERO(store->sample_ns, sample->read_ns)) <
-				  (double)store->interval_ms + OVERDUE_MS;
-	double busy = sample->state == GPU_ASLEEP ? 0 : is_current ? sample->values[GPU_BUSY] : NAN;
-	double energy_mj = is_current ? power_w * slice->ms : NAN, unclaimed, mj_per_percent;
-
-	slice->gpu = gpu->info.id;
-	if (is_current)
-		add_series(slice, &gpu_metrics, sample->values);
-	/* Processes on different engines can be busy for more than 100 % together. */
-	busy = fmax(busy, claimed);
-	unclaimed = busy - fmax(claimed, 0);
-	mj_per_percent = energy_mj / fmax(busy, 100);
-	add_total(slice, HISTORY_GPU, busy, energy_mj,
-		  is_current ? sample->values[GPU_VRAM_USED] : NAN);
-	if (busy < 100)
-		add_total(slice, HISTORY_IDLE, NAN, (100 - busy) * mj_per_percent, NAN);
-	if (unclaimed > 0 || (isnan(busy) && !isnan(energy_mj)))
-		add_total(slice, HISTORY_UNATTRIBUTED, unclaimed,
-			  isnan(busy) ? energy_mj : unclaimed * mj_per_percent, NAN);
-	return mj_per_percent;
+	return sample->state == GPU_IDLE ||
+	       ns_to_ms(SUB_OR_ZERO(store->sample_ns, sample->read_ns)) <
+		       (double)store->interval_ms + OVERDUE_MS;
 }
 
-static size_t count_uses(const struct store *store, const struct process *process)
+static struct gpu_split prepare_split(const struct slice *slice, struct history_meter *meter,
+				      const struct gpu *gpu)
 {
-	return process_in_sample(process, store->sample) ? process->gpu_count : 0;
+	const struct gpu_sample *sample = &gpu->sample;
+	double power_w = power_of(meter, gpu), busy = sample->values[GPU_BUSY];
+
+	if (!is_current(slice->store, sample))
+		power_w = busy = NAN;
+	/* Nothing is taken back from an earlier minute, so no step's sum is below zero. */
+	if (meter->time_s != slice->time_s)
+		gpu_ledger_close(&meter->ledger);
+	meter->time_s = slice->time_s;
+	return (struct gpu_split){
+		.ledger = &meter->ledger,
+		.span_s = slice->ms / 1000,
+		.longest_s = (slice->ms + OVERDUE_MS) / 1000,
+		.busy_percent = sample->state == GPU_ASLEEP ? 0 : busy,
+		.energy_j = power_w * slice->ms / 1000,
+	};
+}
+
+/* The first sample stands for no time. */
+static double percent_of(const struct slice *slice, double seconds)
+{
+	return slice->ms > 0 ? 100 * seconds / (slice->ms / 1000) : seconds;
+}
+
+static void add_gpu(struct slice *slice, const struct gpu *gpu, const struct gpu_split *split)
+{
+	const struct gpu_sample *sample = &gpu->sample;
+	bool has_values = is_current(slice->store, sample);
+
+	slice->gpu = gpu->info.id;
+	if (has_values)
+		add_series(slice, &gpu_metrics, sample->values);
+	add_total(slice, HISTORY_GPU, percent_of(slice, split->busy_s), 1000 * split->energy_j,
+		  has_values ? sample->values[GPU_VRAM_USED] : NAN);
+	if (!isnan(split->idle_j))
+		add_total(slice, HISTORY_IDLE, NAN, 1000 * split->idle_j, NAN);
+	if (fabs(split->unattributed_s) > 0 || fabs(split->unattributed_j) > 0)
+		add_total(slice, HISTORY_UNATTRIBUTED, percent_of(slice, split->unattributed_s),
+			  1000 * split->unattributed_j, NAN);
 }
 
 static void add_gpus(struct slice *slice)
 {
 	const struct store *store = slice->store;
-	struct process *const *end = store->processes + store->process_count;
-	double claimed[GPUS_MAX], mj_per_percent[GPUS_MAX];
+	struct gpu_split splits[GPUS_MAX];
 
-	metrics_set_unknown(claimed, store->gpu_count);
-	for (struct process *const *process = store->processes; process < end; process++) {
-		for (size_t i = 0; i < count_uses(store, *process); i++) {
-			const struct process_gpu *use = &(*process)->gpus[i];
+	for (size_t i = 0; i < store->gpu_count; i++)
+		splits[i] = prepare_split(slice, &slice->sampler->meters[i], &store->gpus[i]);
+	gpu_shares_settle(store, store->sample_ns, splits);
+	for (size_t i = 0; i < store->gpu_count; i++)
+		add_gpu(slice, &store->gpus[i], &splits[i]);
+	for (size_t i = 0; i < store->process_count; i++) {
+		const struct process *process = store->processes[i];
 
-			claimed[use->index] = add_known(claimed[use->index], use->values[USE_BUSY]);
-		}
-	}
-	for (size_t i = 0; i < store->gpu_count; i++) {
-		const struct gpu *gpu = &store->gpus[i];
+		for (size_t k = 0; k < gpu_share_count(process); k++) {
+			const struct process_share share = gpu_share_at(splits, process, k);
 
-		mj_per_percent[i] =
-			add_gpu(slice, gpu, power_of(&slice->sampler->meters[i], gpu), claimed[i]);
-	}
-	for (struct process *const *process = store->processes; process < end; process++) {
-		for (size_t i = 0; i < count_uses(store, *process); i++) {
-			const struct process_gpu *use = &(*process)->gpus[i];
-			double percent = use->values[USE_BUSY];
-
-			slice->gpu = use->id;
-			add_process(slice, *process, percent, percent * mj_per_percent[use->index],
-				    use->values[USE_MEMORY]);
+			slice->gpu = share.gpu;
+			add_process(slice, process, percent_of(slice, share.busy_s),
+				    1000 * share.energy_j, share.memory_bytes);
 		}
 	}
 }

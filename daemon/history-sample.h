@@ -14,7 +14,9 @@ struct history_sampler {
 	struct history_meter {
 		char gpu[GPU_ID_SIZE];
 		struct counter energy_j;
-	} * meters; /* in the order of the store's GPUs */
+		struct gpu_ledger ledger;
+		int64_t time_s; /* the minute that the ledger is of */
+	} * meters;             /* in the order of the store's GPUs */
 	size_t meter_count, meter_capacity;
 };
 

@@ -211,6 +211,10 @@ void gpu_probe_poll(struct gpu_probe *probe, const struct gpu_request *request)
 	struct gpu_context *gpu = &probe->context;
 	struct rootfs chip;
 
+	if (request->is_recheck) {
+		client_table_recheck(&probe->clients, &gpu->root, request->clock());
+		return;
+	}
 	gpu->excused_until_ns = 0;
 	gpu->interval_ns = request->interval_ns;
 	rootfs_next_sample(&gpu->root);
@@ -236,6 +240,7 @@ static void add_use(struct gpu_result *result, const struct client_use *use)
 	copy = &result->uses[result->use_count++];
 	copy->owner = use->owner;
 	copy->listed_ns = use->listed_ns;
+	copy->work = use->work;
 	named_copy(&copy->use.engines, &use->use.engines);
 	named_copy(&copy->use.resident, &use->use.resident);
 	named_copy(&copy->use.shared, &use->use.shared);
@@ -249,6 +254,9 @@ void gpu_probe_result(const struct gpu_probe *probe, struct gpu_result *result)
 	memcpy(result->name, gpu->name, sizeof(result->name));
 	result->source = probe->driver->source;
 	result->status = gpu->status;
+	result->wants_recheck =
+		(probe->sample.state == GPU_ACTIVE || !probe->driver->fdinfo_wakes) &&
+		client_table_wants_recheck(&probe->clients);
 	result->use_count = 0;
 	for (size_t i = 0; i < probe->clients.count; i++)
 		add_use(result, &probe->clients.clients[i].charged);

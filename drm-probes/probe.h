@@ -10,8 +10,9 @@ struct gpu_probe;
 struct gpu_request {
 	struct moment (*clock)(void);
 	uint64_t interval_ns;
-	bool has_work; /* something passive, such as its ioctls, showed the GPU in use */
-	bool sees_all; /* the holders are those of every user */
+	bool has_work;   /* something passive, such as its ioctls, showed the GPU in use */
+	bool sees_all;   /* the holders are those of every user */
+	bool is_recheck; /* between two samples: only short jobs are read, and there is no result */
 	struct holder *holders;
 	size_t holder_count;
 };
@@ -24,6 +25,7 @@ struct gpu_result {
 	struct source_status status;
 	struct client_use *uses; /* the caller frees it */
 	size_t use_count, use_capacity;
+	bool wants_recheck;
 };
 
 /* Does not block or wake the GPU. Intel's counters can be had only if this has privileges. */
