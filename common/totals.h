@@ -69,12 +69,21 @@ struct user_account {
 	size_t program_count, program_capacity;
 };
 
+/* What daemon/gpu-shares.c carries from one sample of a GPU to the next. Starts zeroed. */
+struct gpu_ledger {
+	uint64_t read_ns, clients_ns; /* when its sensors and its clients were last read */
+	/* Load that has lately been unattributed, and that a client may still claim. */
+	double unclaimed_s, unclaimed_j;
+	/* Clients' time that the GPU's own figure has not shown yet. */
+	double credit_s;
+	uint64_t unclaimed_ns, credit_ns; /* when each last grew */
+};
+
 /* Of a GPU or a RAPL zone. */
 struct device_totals {
 	char id[GPU_ID_SIZE];
 	double energy_j, counter_j; /* the sum of the counter's rises, and its last reading */
-	uint64_t read_ns;
-	uint64_t from_ns, to_ns; /* the time that its clients' latest loads are of */
+	struct gpu_ledger ledger;
 };
 
 /* What a process has drawn since the last sample, which is when its account is looked up. */

@@ -24,6 +24,7 @@
 struct suspect {
 	pid_t pid;
 	uint64_t since_ns, due_ns, until_ns;
+	uint64_t looked_ns; /* before the first look, when it had no new descriptor yet; or 0 */
 };
 
 struct client_finder {
@@ -31,7 +32,9 @@ struct client_finder {
 	struct store *store;
 	struct gpu_monitor *gpus;
 	struct ioctl_probe *probe;
-	uint64_t now_ns;
+	uint64_t now_ns, previous_ns;
+	uint64_t absent_ns; /* when what the look in progress finds was last not there; 0 if unknown
+			     */
 	uint64_t gpus_signature; /* of those that every process has been searched for */
 	pid_t verified_pid;      /* known clients take turns */
 	uint64_t verified_ns;
@@ -42,6 +45,8 @@ struct client_finder {
 	size_t suspect_count;
 	struct proc_walk walk;
 	long walk_credit;
+	uint64_t round_ns,
+		last_round_ns; /* when the walk began this round, and the last whole one */
 };
 
 int client_finder_new(const struct rootfs *root, struct store *store, struct gpu_monitor *gpus,
@@ -93,21 +98,26 @@ static void on_found(pid_t pid, const struct gpu_fd *fds, size_t count, void *us
 	for (size_t i = 0; held && i < count; i++) {
 		const struct process_fd *known = find_fd(process, fds[i]);
 
-		held[i] = known ? *known : (struct process_fd){ .file = fds[i] };
+		held[i] = known ? *known
+				: (struct process_fd){ .file = fds[i],
+						       .absent_ns = MAX(finder->absent_ns,
+									process->fds_listed_ns) };
 		if (!known)
 			gpu_monitor_note_work(finder->gpus, fds[i].node);
 	}
 	free(process->fds);
 	process->fds = held;
 	process->fd_count = held ? count : 0;
+	process->fds_listed_ns = finder->now_ns;
 }
 
 /* Returns what it cost, in the unit of the rations. */
-static long look_at(struct client_finder *finder, pid_t pid)
+static long look_at(struct client_finder *finder, pid_t pid, uint64_t absent_ns)
 {
 	struct gpu_fd fds[PROCESS_FDS_MAX];
 	long spent = 1;
 
+	finder->absent_ns = absent_ns;
 	if (finder->probe)
 		gpu_files_list(finder->probe, pid, on_found, finder);
 	else if (!finder->root->live || pid != getpid())
@@ -115,7 +125,7 @@ static long look_at(struct client_finder *finder, pid_t pid)
 	return spent;
 }
 
-static void suspect(struct client_finder *finder, pid_t pid, uint64_t for_ns)
+static void suspect(struct client_finder *finder, pid_t pid, uint64_t for_ns, uint64_t absent_ns)
 {
 	uint64_t now_ns = finder->now_ns, until_ns = now_ns + for_ns;
 	size_t i = 0;
@@ -127,17 +137,21 @@ static void suspect(struct client_finder *finder, pid_t pid, uint64_t for_ns)
 		finder->must_list_all = true;
 		return;
 	}
-	if (i < finder->suspect_count)
+	if (i < finder->suspect_count) {
 		until_ns = MAX(until_ns, finder->suspects[i].until_ns);
-	else
+		absent_ns = finder->suspects[i].looked_ns;
+	} else {
 		finder->suspect_count++;
-	finder->suspects[i] = (struct suspect){ pid, now_ns, now_ns, until_ns };
+	}
+	finder->suspects[i] = (struct suspect){ pid, now_ns, now_ns, until_ns, absent_ns };
 }
 
 /* Twice, because an open is reported just before its descriptor exists. */
 static void on_change(pid_t pid, void *userdata)
 {
-	suspect(userdata, pid, 1);
+	struct client_finder *finder = userdata;
+
+	suspect(finder, pid, 1, finder->previous_ns);
 }
 
 static bool is_process(const struct client_finder *finder, pid_t pid)
@@ -158,7 +172,8 @@ static void look_at_suspects(struct client_finder *finder)
 		if (s->due_ns > finder->now_ns)
 			continue;
 		is_there = finder->probe || is_process(finder, s->pid);
-		credit -= is_there ? look_at(finder, s->pid) : 1;
+		credit -= is_there ? look_at(finder, s->pid, s->looked_ns) : 1;
+		s->looked_ns = finder->now_ns;
 		s->due_ns = finder->now_ns + (finder->now_ns - s->since_ns);
 		if (!is_there || finder->now_ns >= s->until_ns)
 			*s = finder->suspects[--finder->suspect_count];
@@ -179,7 +194,7 @@ static void look_at_known(struct client_finder *finder)
 		pid_t pid = process->info.id.pid;
 
 		if (process->fds_changed)
-			suspect(finder, pid, 0);
+			suspect(finder, pid, 0, 0);
 		process->fds_changed = false;
 		if (process->fd_count == 0 || process->last_sample)
 			continue;
@@ -190,7 +205,20 @@ static void look_at_known(struct client_finder *finder)
 		return;
 	finder->verified_ns = finder->now_ns;
 	finder->verified_pid = next ? next : first;
-	look_at(finder, finder->verified_pid);
+	look_at(finder, finder->verified_pid, 0);
+}
+
+/* Returns 0 at the end of a round. */
+static pid_t next_in_walk(struct client_finder *finder)
+{
+	pid_t pid;
+
+	if (!finder->walk.dir)
+		finder->round_ns = finder->now_ns;
+	pid = proc_walk_next(&finder->walk, finder->root);
+	if (!pid)
+		finder->last_round_ns = finder->round_ns;
+	return pid;
 }
 
 static void walk_proc(struct client_finder *finder, bool gpus_changed)
@@ -201,15 +229,17 @@ static void walk_proc(struct client_finder *finder, bool gpus_changed)
 
 	for (pid = news.first_pid; pid && pid <= news.last_pid; pid++)
 		if (is_process(finder, pid))
-			suspect(finder, pid, NEW_PROCESS_NS);
+			suspect(finder, pid, NEW_PROCESS_NS, finder->previous_ns);
 	if (gpus_changed || news.unknown)
 		proc_walk_hurry(&finder->walk);
 	if (finder->walk.hurried)
 		ration = finder->store->sample == 0 ? FIRST_WALK_RATION : HURRIED_WALK_RATION;
 	/* A process with many descriptors is paid for over the samples that follow. */
 	finder->walk_credit = MIN(finder->walk_credit, 0) + ration;
-	while (finder->walk_credit > 0 && (pid = proc_walk_next(&finder->walk, finder->root)))
-		finder->walk_credit -= look_at(finder, pid);
+	/* A machine dump has no list of new pids: what appears in it is new. */
+	while (finder->walk_credit > 0 && (pid = next_in_walk(finder)))
+		finder->walk_credit -= look_at(
+			finder, pid, news.unknown ? finder->previous_ns : finder->last_round_ns);
 }
 
 /* Returns false if the kernel cannot list descriptors. */
@@ -218,6 +248,7 @@ static bool ask_kernel(struct client_finder *finder)
 	if (gpu_files_read_changes(finder->probe, on_change, finder) && !finder->must_list_all)
 		return true;
 	finder->must_list_all = false;
+	finder->absent_ns = finder->previous_ns;
 	return gpu_files_list(finder->probe, 0, on_found, finder) == 0;
 }
 
@@ -226,6 +257,7 @@ void client_finder_update(struct client_finder *finder, uint64_t now_ns)
 	uint64_t signature = gpu_monitor_signature(finder->gpus);
 	bool gpus_changed = signature != finder->gpus_signature;
 
+	finder->previous_ns = finder->now_ns;
 	finder->now_ns = now_ns;
 	finder->gpus_signature = signature;
 	if (signature == 0)

@@ -39,6 +39,9 @@ void holders_add(struct holders *holders, const struct process *process,
 		.process = process->info.id,
 		.fd = fd->file.fd,
 		.used_sample = process->ioctl_sample,
+		/* A client that is new under a descriptor which was read before has replaced
+		   another. */
+		.absent_ns = fd->was_read ? UINT64_MAX : fd->absent_ns,
 		.is_broker = is_broker(process),
 		.is_placed = fd->pdev_decided,
 		.holding = fd->was_read ? HOLDING_READ : HOLDING_UNREAD,
@@ -62,10 +65,38 @@ struct process_fd *gpu_use_find_fd(const struct store *store, const struct holde
 	return NULL;
 }
 
+static void add_extra_work(struct process *process, struct extra_work work)
+{
+	if (work.measured_s + work.estimated_s > 0 &&
+	    ARRAY_GROW(process->extra_work, process->extra_work_capacity,
+		       process->extra_work_count + 1) == 0)
+		process->extra_work[process->extra_work_count++] = work;
+}
+
+/* A driver's list says nothing of a process that has exited, so its last load is the estimate. */
+static void end_listed_uses(const struct store *store, struct process *process)
+{
+	for (size_t i = 0; i < process->gpu_count; i++) {
+		const struct process_gpu *entry = &process->gpus[i];
+		double seconds = estimate_last_work_s(entry->values[USE_BUSY] / 100,
+						      process->exited_ns - store->sample_ns);
+
+		if (entry->is_listed)
+			add_extra_work(process,
+				       (struct extra_work){ entry->id, entry->index, 0, seconds });
+	}
+}
+
 void gpu_use_begin(struct store *store)
 {
-	for (size_t i = 0; i < store->process_count; i++)
-		store->processes[i]->gpu_count = 0;
+	for (size_t i = 0; i < store->process_count; i++) {
+		struct process *process = store->processes[i];
+
+		process->extra_work_count = 0;
+		if (process->last_sample == store->sample + 1)
+			end_listed_uses(store, process);
+		process->gpu_count = 0;
+	}
 }
 
 static struct process_gpu *entry_for(struct process *process, const char *gpu)
@@ -81,7 +112,34 @@ static struct process_gpu *entry_for(struct process *process, const char *gpu)
 	entry->id = gpu;
 	entry->use.engines.count = entry->use.resident.count = entry->use.shared.count = 0;
 	entry->values[USE_CLIENTS] = 0;
+	entry->untimed_bytes = NAN;
+	entry->is_listed = false;
 	return entry;
+}
+
+/* While the GPU itself does nothing, so does a client whose work could not be seen. */
+static bool is_at_rest(const struct gpu_sample *sample)
+{
+	return sample->state == GPU_ASLEEP ||
+	       (sample->values[GPU_BUSY] == 0 && sample->busy_source != BUSY_CLIENTS);
+}
+
+static void add_client(struct process_gpu *entry, const struct gpu *gpu,
+		       const struct client_use *client, bool is_stale)
+{
+	const struct named_values *engines = &client->use.engines;
+	bool is_unknown = is_stale || (client->work.is_untimed && !is_at_rest(&gpu->sample));
+
+	for (size_t i = 0; i < engines->count; i++)
+		named_add(&entry->use.engines, engines->items[i].name,
+			  is_unknown ? NAN : engines->items[i].value);
+	named_add_all(&entry->use.resident, &client->use.resident);
+	named_add_all(&entry->use.shared, &client->use.shared);
+	entry->values[USE_CLIENTS]++;
+	entry->is_listed |= client->listed_ns != 0;
+	if (client->work.is_untimed)
+		entry->untimed_bytes =
+			add_known(entry->untimed_bytes, fmax(named_sum(&client->use.resident), 0));
 }
 
 void gpu_use_add(struct store *store, const struct rootfs *root, const char *id,
@@ -90,19 +148,53 @@ void gpu_use_add(struct store *store, const struct rootfs *root, const char *id,
 	struct process *process =
 		client->listed_ns ? process_meet(store, root, client->owner.pid, client->listed_ns)
 				  : store_find_process(store, client->owner);
-	struct process_gpu *entry =
-		process && !process->last_sample ? entry_for(process, id) : NULL;
-	const struct named_values *engines = &client->use.engines;
+	const struct client_work *work = &client->work;
+	struct extra_work extra = { id, (size_t)(gpu - store->gpus), work->early_s,
+				    work->estimated_s };
+	struct process_gpu *entry;
 
-	if (!entry)
+	if (!process)
 		return;
-	entry->index = (size_t)(gpu - store->gpus);
-	for (size_t i = 0; i < engines->count; i++)
-		named_add(&entry->use.engines, engines->items[i].name,
-			  is_stale ? NAN : engines->items[i].value);
-	named_add_all(&entry->use.resident, &client->use.resident);
-	named_add_all(&entry->use.shared, &client->use.shared);
-	entry->values[USE_CLIENTS]++;
+	if (work->is_gone || process->last_sample) {
+		extra.measured_s += fmax(named_max(&client->use.engines), 0) / 100 * work->span_s;
+	} else if ((entry = entry_for(process, id))) {
+		entry->index = extra.index;
+		add_client(entry, gpu, client, is_stale);
+	}
+	if (!is_stale)
+		add_extra_work(process, extra);
+}
+
+/*
+ * A process can have a client that is timed, say for video, beside one that is not, for ROCm. The
+ * first being idle says nothing of the process if most of its memory is in the second.
+ */
+static void sum_up(struct process_gpu *entry, const struct gpu *gpu)
+{
+	double *values = entry->values;
+
+	named_limit_to_100(&entry->use.engines);
+	values[USE_BUSY] = named_max(&entry->use.engines);
+	values[USE_MEMORY] = named_sum(&entry->use.resident);
+	entry->has_no_time =
+		values[USE_BUSY] == 0 && 2 * entry->untimed_bytes >= fmax(values[USE_MEMORY], 0);
+	if (entry->has_no_time && !is_at_rest(&gpu->sample))
+		values[USE_BUSY] = NAN;
+}
+
+/* When a GPU comes or goes, the others move in the store. */
+static void place_extra_work(const struct store *store, struct process *process)
+{
+	for (size_t i = process->extra_work_count; i > 0; i--) {
+		struct extra_work *work = &process->extra_work[i - 1];
+
+		work->index = 0;
+		while (work->index < store->gpu_count &&
+		       strcmp(store->gpus[work->index].info.id, work->id) != 0)
+			work->index++;
+		if (work->index == store->gpu_count)
+			*work = process->extra_work[--process->extra_work_count];
+	}
 }
 
 void gpu_use_end(struct store *store)
@@ -110,17 +202,21 @@ void gpu_use_end(struct store *store)
 	for (size_t i = 0; i < store->process_count; i++) {
 		struct process *process = store->processes[i];
 		double busy = NAN, memory = NAN;
+		bool may_work_unseen = false;
 
 		for (size_t k = 0; k < process->gpu_count; k++) {
 			struct process_gpu *entry = &process->gpus[k];
 
-			named_limit_to_100(&entry->use.engines);
-			entry->values[USE_BUSY] = named_max(&entry->use.engines);
-			entry->values[USE_MEMORY] = named_sum(&entry->use.resident);
+			sum_up(entry, &store->gpus[entry->index]);
 			busy = add_known(busy, entry->values[USE_BUSY]);
 			memory = add_known(memory, entry->values[USE_MEMORY]);
+			may_work_unseen |=
+				isnan(entry->values[USE_BUSY]) && entry->values[USE_MEMORY] > 0;
 		}
-		process->values[PROCESS_GPU] = busy;
+		/* ROCm opens every GPU, and those that it leaves idle must not speak for the rest.
+		 */
+		process->values[PROCESS_GPU] = busy == 0 && may_work_unseen ? NAN : busy;
 		process->values[PROCESS_GPU_MEMORY] = memory;
+		place_extra_work(store, process);
 	}
 }

@@ -17,6 +17,9 @@
 /* Longer for the first sample, which has no earlier readings to fall back on. */
 #define FIRST_SENSOR_DEADLINE_NS NS_PER_S
 #define QUICK_READS_NS (2 * NS_PER_MS)
+/* For short jobs, an interval is cut into this many parts, of at least this length. */
+#define RECHECK_PARTS 10
+#define RECHECK_GAP_MIN_NS (100 * NS_PER_MS)
 
 struct sampler {
 	struct sampler_inputs in;
@@ -24,7 +27,7 @@ struct sampler {
 	struct client_finder *finder;
 	struct supply_monitor supplies;
 	struct describer describer;
-	sd_event_source *tick, *deadline, *reads;
+	sd_event_source *tick, *deadline, *reads, *recheck;
 	uint64_t due_ns;
 	bool waiting;
 };
@@ -36,6 +39,35 @@ static uint64_t interval_ns(const struct sampler *sampler)
 	return sampler->in.store->interval_ms * NS_PER_MS;
 }
 
+static uint64_t recheck_gap_ns(const struct sampler *sampler)
+{
+	return MAX(interval_ns(sampler) / RECHECK_PARTS, RECHECK_GAP_MIN_NS);
+}
+
+/* A worker that is still busy when a sample begins would miss that sample. */
+static bool has_time_to_recheck(const struct sampler *sampler, uint64_t at_ns)
+{
+	return !sampler->waiting && at_ns + recheck_gap_ns(sampler) / 2 < sampler->due_ns;
+}
+
+static int schedule_recheck(struct sampler *sampler)
+{
+	uint64_t at_ns = monotonic_ns() + recheck_gap_ns(sampler);
+
+	if (!has_time_to_recheck(sampler, at_ns) || !gpu_monitor_wants_recheck(sampler->in.gpus))
+		return 0;
+	return timer_start(sampler->recheck, at_ns);
+}
+
+static int on_recheck(sd_event_source *source, uint64_t usec, void *userdata)
+{
+	struct sampler *sampler = userdata;
+
+	if (has_time_to_recheck(sampler, monotonic_ns()))
+		gpu_monitor_start_rechecks(sampler->in.gpus);
+	return schedule_recheck(sampler);
+}
+
 /*
  * After a delay or a slow sample, do not catch up: rates over a sliver of time are noise, and
  * clients are served only between samples.
@@ -43,11 +75,13 @@ static uint64_t interval_ns(const struct sampler *sampler)
 static int schedule_next(struct sampler *sampler)
 {
 	uint64_t now_ns = monotonic_ns();
+	int r;
 
 	sampler->due_ns += interval_ns(sampler);
 	if (sampler->due_ns < now_ns + interval_ns(sampler) / 4)
 		sampler->due_ns = now_ns + interval_ns(sampler);
-	return timer_start(sampler->tick, sampler->due_ns);
+	r = timer_start(sampler->tick, sampler->due_ns);
+	return r < 0 ? r : schedule_recheck(sampler);
 }
 
 /* What a snapshot shows changes only here, all at once, so it never mixes two samples. */
@@ -187,6 +221,8 @@ int sampler_new(sd_event *event, const struct sampler_inputs *inputs, struct sam
 	if (r >= 0)
 		r = timer_new(event, on_deadline, sampler, &sampler->deadline);
 	if (r >= 0)
+		r = timer_new(event, on_recheck, sampler, &sampler->recheck);
+	if (r >= 0)
 		r = sd_event_add_io(event, &sampler->reads, gpu_monitor_fd(inputs->gpus), EPOLLIN,
 				    on_read, sampler);
 	if (r >= 0)
@@ -218,6 +254,7 @@ void sampler_free(struct sampler *sampler)
 	sd_event_source_disable_unref(sampler->tick);
 	sd_event_source_disable_unref(sampler->deadline);
 	sd_event_source_disable_unref(sampler->reads);
+	sd_event_source_disable_unref(sampler->recheck);
 	describer_done(&sampler->describer);
 	supply_monitor_done(&sampler->supplies);
 	client_finder_free(sampler->finder);

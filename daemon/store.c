@@ -57,6 +57,7 @@ static void forget(struct store *store, size_t index)
 	free(process->command);
 	free(process->fds);
 	free(process->gpus);
+	free(process->extra_work);
 	free(process);
 	memmove(&store->processes[index], &store->processes[index + 1],
 		(--store->process_count - index) * sizeof(struct process *));

@@ -33,7 +33,8 @@ struct process_ioctl {
 
 struct process_fd {
 	struct gpu_fd file;
-	const char *gpu; /* lives as long as the daemon; NULL if the node's GPU is not there */
+	const char *gpu;    /* lives as long as the daemon; NULL if the node's GPU is not there */
+	uint64_t absent_ns; /* when the process last did not have it; 0 if unknown */
 	bool was_read;
 	bool pdev_decided; /* `gpu` comes from its fdinfo, not from its node */
 };
@@ -42,7 +43,18 @@ struct process_gpu {
 	const char *id; /* lives as long as the daemon */
 	double values[USE_METRICS];
 	struct gpu_use use;
-	size_t index; /* among the store's GPUs */
+	size_t index;         /* among the store's GPUs */
+	double untimed_bytes; /* of the clients for which the driver counts no time */
+	bool has_no_time;     /* those may work unseen, so even a load of 0 is no GPU time */
+	bool is_listed;       /* by its driver, rather than read from fdinfo */
+};
+
+/* GPU time that is in no load of a sample: from before its span, or of a client that has gone. */
+struct extra_work {
+	const char *id; /* these two as in struct process_gpu */
+	size_t index;
+	double measured_s;
+	double estimated_s; /* after the last reading; it counts if the GPU's load bears it out */
 };
 
 /* The counters that the next sample's rates are taken from. */
@@ -87,9 +99,12 @@ struct process {
 
 	struct process_fd *fds; /* all that it holds, whoever is charged for them */
 	size_t fd_count;
+	uint64_t fds_listed_ns;
 	bool fds_changed;
 	struct process_gpu *gpus; /* of the clients that it is charged for */
 	size_t gpu_count, gpu_capacity;
+	struct extra_work *extra_work; /* of the latest sample */
+	size_t extra_work_count, extra_work_capacity;
 
 	struct process_ioctl *ioctls;
 	size_t ioctl_count, ioctl_capacity;

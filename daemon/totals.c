@@ -4,6 +4,7 @@
 
 #include "common/accounts.h"
 #include "common/text.h"
+#include "daemon/gpu-shares.h"
 
 #define DEVICES_MAX (GPUS_MAX + 2 * RAPL_ZONES_MAX)
 
@@ -104,24 +105,27 @@ static void add_energy(struct device_totals *device, double counter_j)
 	device->counter_j = counter_j;
 }
 
-/* Returns the seconds that its clients' loads are of. */
-static double add_gpu(struct totals *totals, const struct gpu *gpu, uint64_t now_ns)
+static void add_gpus(struct store *store, uint64_t now_ns, struct gpu_split *splits)
 {
-	struct device_totals *device = device_for(totals, gpu->info.id);
-	const struct gpu_sample *sample = &gpu->sample;
-	bool was_read = device && sample->read_ns && sample->read_ns != device->read_ns;
-	uint64_t end_ns = was_read ? sample->read_ns : now_ns;
+	struct totals *totals = &store->totals;
+	struct gpu_ledger spare = { 0 };
 
-	if (!device)
-		return NAN;
-	add_energy(device, sample->values[GPU_ENERGY]);
-	/* A read that is late gives no loads now, and those of the whole time when it ends. */
-	if (sample->state != GPU_ACTIVE || was_read) {
-		device->read_ns = sample->read_ns;
-		device->from_ns = device->to_ns ? device->to_ns : end_ns;
-		device->to_ns = MAX(device->from_ns, end_ns);
+	for (size_t i = 0; i < store->gpu_count; i++)
+		add_energy(device_for(totals, store->gpus[i].info.id),
+			   store->gpus[i].sample.values[GPU_ENERGY]);
+	/* Only now, since a new device moves the others. */
+	for (size_t i = 0; i < store->gpu_count; i++) {
+		struct device_totals *device = totals_find_device(totals, store->gpus[i].info.id);
+
+		splits[i] = (struct gpu_split){
+			.ledger = device ? &device->ledger : &spare,
+			.span_s = store->sample > 0 ? ns_to_s(now_ns - store->sample_ns) : 0,
+			.longest_s = INFINITY,
+			.busy_percent = store->gpus[i].sample.values[GPU_BUSY],
+			.energy_j = NAN,
+		};
 	}
-	return ns_to_s(device->to_ns - device->from_ns);
+	gpu_shares_settle(store, now_ns, splits);
 }
 
 static void add_share(struct account *account, const struct gpu_share *more)
@@ -151,8 +155,8 @@ static void move_frames(struct frame_totals *to, struct frame_totals *from)
 	*from = (struct frame_totals){ 0 };
 }
 
-static void add_process(struct totals *totals, struct process *process, const double *spans_s,
-			uint64_t now_ns)
+static void add_process(struct totals *totals, struct process *process,
+			const struct gpu_split *splits, uint64_t now_ns)
 {
 	struct user_account *user = account_of_user(totals, process->info.uid, now_ns);
 	struct program_account *program =
@@ -163,13 +167,9 @@ static void add_process(struct totals *totals, struct process *process, const do
 	if (process->user[0] && !process->wants_description && user != &totals->other_users)
 		memcpy(user->name, process->user, sizeof(user->name));
 	move_frames(&program->frames, &process->totals.frames);
-	for (size_t i = 0; i < process->gpu_count; i++) {
-		const struct process_gpu *use = &process->gpus[i];
-		const struct gpu_share share = {
-			.gpu = use->id,
-			.seconds = use->values[USE_BUSY] / 100 * spans_s[use->index],
-			.memory_bytes = use->values[USE_MEMORY],
-		};
+	for (size_t i = 0; i < gpu_share_count(process); i++) {
+		const struct process_share part = gpu_share_at(splits, process, i);
+		const struct gpu_share share = { part.gpu, part.busy_s, part.memory_bytes };
 
 		add_share(&totals->machine, &share);
 		add_share(&user->account, &share);
@@ -195,16 +195,15 @@ static void forget_user_memory(struct user_account *user)
 static bool has_figures(const struct process *process)
 {
 	return process->totals.frames.count > 0 || !isnan(process->values[PROCESS_GPU]) ||
-	       !isnan(process->values[PROCESS_GPU_MEMORY]);
+	       !isnan(process->values[PROCESS_GPU_MEMORY]) || process->extra_work_count > 0;
 }
 
 void totals_add_sample(struct store *store, uint64_t now_ns)
 {
 	struct totals *totals = &store->totals;
-	double spans_s[GPUS_MAX];
+	struct gpu_split splits[GPUS_MAX];
 
-	for (size_t i = 0; i < store->gpu_count; i++)
-		spans_s[i] = add_gpu(totals, &store->gpus[i], now_ns);
+	add_gpus(store, now_ns, splits);
 	for (size_t i = 0; i < store->host.zone_count; i++)
 		add_energy(device_for(totals, store->host.zones[i].id),
 			   store->host.zones[i].values[RAPL_ENERGY]);
@@ -215,5 +214,5 @@ void totals_add_sample(struct store *store, uint64_t now_ns)
 		forget_user_memory(&totals->users[i]);
 	for (size_t i = 0; i < store->process_count; i++)
 		if (has_figures(store->processes[i]))
-			add_process(totals, store->processes[i], spans_s, now_ns);
+			add_process(totals, store->processes[i], splits, now_ns);
 }

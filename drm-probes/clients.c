@@ -5,6 +5,16 @@
 #include "common/clock.h"
 #include "drm-probes/fdinfo.h"
 
+/* A first reading is old work if the client may have been there this long before the last sample.
+ */
+#define FOUND_LATE_S 5
+/* Rings that work side by side can be busy for a little longer than their client has existed. */
+#define OVERLAP 1.25
+/* A client is read again when the work since its last reading is this long, and this part of all.
+ */
+#define UNREAD_WORK_MIN_S 0.05
+#define UNREAD_WORK_PART 0.05
+
 void client_table_done(struct client_table *table)
 {
 	free(table->clients);
@@ -18,23 +28,46 @@ static bool still_holds(const struct client_reading *reading, struct process_id 
 	return false;
 }
 
-/* Without an id, a process's descriptors cannot be told apart, and count as one client. */
-static struct client *client_for(struct client_table *table, const struct holder *holder,
-				 bool has_id, uint64_t id)
+static bool has_fallen(const struct named_values *highest, const struct named_values *now)
+{
+	for (size_t i = 0; i < highest->count; i++)
+		if (fmax(named_get(now, highest->items[i].name), 0) < highest->items[i].value)
+			return true;
+	return false;
+}
+
+/*
+ * Without an id, a process's descriptors cannot be told apart, and count as one client. With one, a
+ * client can outlive its owner in a child; but if its counters have fallen, the id was used again.
+ */
+static bool is_same_client(const struct client *client, const struct client_reading *reading,
+			   const struct holder *holder, const struct fdinfo *info)
+{
+	if (client->has_id != info->has_id)
+		return false;
+	if (!info->has_id)
+		return process_id_equal(client->charged.owner, holder->process);
+	return client->id == info->id &&
+	       (process_id_equal(client->charged.owner, holder->process) ||
+		still_holds(reading, client->charged.owner) ||
+		!(has_fallen(&client->counters.busy_ns, &info->busy_ns) ||
+		  has_fallen(&client->counters.cycles, &info->cycles)));
+}
+
+static struct client *client_for(struct client_table *table, const struct client_reading *reading,
+				 const struct holder *holder, const struct fdinfo *info)
 {
 	struct client *client;
 
-	for (size_t i = 0; i < table->count; i++) {
-		client = &table->clients[i];
-		if (client->has_id == has_id &&
-		    (has_id ? client->id == id
-			    : process_id_equal(client->charged.owner, holder->process)))
-			return client;
-	}
+	for (size_t i = 0; i < table->count; i++)
+		if (is_same_client(&table->clients[i], reading, holder, info))
+			return &table->clients[i];
 	if (ARRAY_GROW(table->clients, table->capacity, table->count + 1) < 0)
 		return NULL;
 	client = &table->clients[table->count++];
-	*client = (struct client){ .charged.owner = holder->process, .has_id = has_id, .id = id };
+	*client = (struct client){ .charged.owner = holder->process,
+				   .has_id = info->has_id,
+				   .id = info->id };
 	return client;
 }
 
@@ -48,52 +81,157 @@ static double advance(struct named_values *highest, const struct named_value *no
 	return fmax(now->value - before, 0);
 }
 
-static void set_engine(struct client *client, const struct fdinfo *info, const char *name,
-		       double busy, double span)
+static double per_engine(const struct fdinfo *info, const char *name, double busy)
 {
-	double capacity = fmax(named_get(&info->capacity, name), 1);
-
-	named_default(&client->charged.use.engines, name,
-		      span > 0 ? at_most_100(100 * busy / span / capacity) : NAN);
+	return busy / fmax(named_get(&info->capacity, name), 1);
 }
 
-static bool update(struct client *client, struct fdinfo *info, const struct client_reading *reading)
+static double busiest(const struct fdinfo *info, const struct named_values *counters)
 {
-	struct moment now = reading->clock();
-	double span_ns = seconds_between(client->at, now) * NS_PER_S;
-	struct gpu_use *use = &client->charged.use;
+	double most = 0;
 
-	if (info->is_client && reading->unlisted_engine)
-		named_default(&info->busy_ns, reading->unlisted_engine, 0);
-	use->engines.count = 0;
+	for (size_t i = 0; i < counters->count; i++)
+		most = fmax(most,
+			    per_engine(info, counters->items[i].name, counters->items[i].value));
+	return most;
+}
+
+static void set_engine(struct named_values *engines, const struct fdinfo *info, const char *name,
+		       double busy, double span)
+{
+	named_default(engines, name,
+		      span > 0 ? at_most_100(100 * per_engine(info, name, busy) / span) : NAN);
+}
+
+/*
+ * Moves the counters on to a reading, and gives the loads since the one before. Returns the seconds
+ * of a first reading that this one has turned into time, or 0.
+ */
+static double measure(struct client_counters *counters, const struct fdinfo *info,
+		      struct moment now, struct named_values *ret)
+{
+	double span_s = seconds_between(counters->at, now), cycles_per_s = NAN, first_s;
+
+	ret->count = 0;
 	for (size_t i = 0; i < info->busy_ns.count; i++) {
 		const struct named_value *engine = &info->busy_ns.items[i];
 
-		set_engine(client, info, engine->name, advance(&client->busy_ns, engine), span_ns);
+		set_engine(ret, info, engine->name, advance(&counters->busy_ns, engine),
+			   span_s * NS_PER_S);
 	}
 	for (size_t i = 0; i < info->cycles.count; i++) {
 		const struct named_value *engine = &info->cycles.items[i];
 		double span = named_get(&info->total_cycles, engine->name) -
-			      named_get(&client->total_cycles, engine->name);
+			      named_get(&counters->total_cycles, engine->name);
 
-		set_engine(client, info, engine->name, advance(&client->cycles, engine),
-			   isnan(span_ns) ? NAN : span);
+		set_engine(ret, info, engine->name, advance(&counters->cycles, engine),
+			   isnan(span_s) ? NAN : span);
+		cycles_per_s = fmax(cycles_per_s, span / span_s);
 	}
-	named_copy(&client->total_cycles, &info->total_cycles);
+	named_copy(&counters->total_cycles, &info->total_cycles);
+	counters->at = now;
+	first_s = counters->first_cycles / cycles_per_s;
+	counters->first_cycles = 0;
+	return first_s > 0 && first_s <= OVERLAP * counters->first_age_s ? first_s : 0;
+}
+
+/*
+ * Counters begin at 0, so all of a new client's first reading is recent work. One that shows more
+ * than fits into the time since its holder lacked it was opened by another process, earlier.
+ */
+static void count_from_open(struct client *client, const struct client_table *table,
+			    const struct holder *holder, const struct fdinfo *info,
+			    struct moment now)
+{
+	struct moment opened = { MIN(holder->absent_ns, table->at.time_ns),
+				 table->at.suspended_ns };
+	double age_s = seconds_between(opened, now);
+
+	client->is_new = info->is_client &&
+			 age_s <= seconds_between(table->at, now) + FOUND_LATE_S &&
+			 busiest(info, &info->busy_ns) <= OVERLAP * age_s * NS_PER_S;
+	if (client->is_new)
+		client->counters.at = opened;
+}
+
+static bool update(struct client *client, const struct client_table *table,
+		   const struct client_reading *reading, const struct holder *holder,
+		   struct fdinfo *info)
+{
+	struct client_counters *counters = &client->counters;
+	struct client_work *work = &client->charged.work;
+	struct gpu_use *use = &client->charged.use;
+	struct moment now = reading->clock();
+	double since_s;
+
+	*work = (struct client_work){
+		.is_untimed =
+			info->is_client && reading->unlisted_engine && info->busy_ns.count == 0,
+		.span_s = fmax(seconds_between(table->at, now), 0),
+	};
+	if (info->is_client && reading->unlisted_engine)
+		named_default(&info->busy_ns, reading->unlisted_engine, 0);
+	client->is_new = false;
+	if (!counters->at.time_ns)
+		count_from_open(client, table, holder, info, now);
+	since_s = fmax(seconds_between(counters->at, now), 0);
+	work->early_s = measure(counters, info, now, &use->engines);
+	if (client->is_new && info->busy_ns.count == 0) {
+		counters->first_cycles = busiest(info, &info->cycles);
+		counters->first_age_s = since_s;
+	}
+	client->pace = fmax(named_max(&use->engines), 0) / 100;
+	client->total_s += work->early_s + client->pace * since_s;
+	work->early_s += client->pace * fmax(since_s - work->span_s, 0);
+
 	named_copy(&use->resident, &info->resident);
 	named_copy(&use->shared, &info->shared);
-	client->at = now;
-	return named_max(&use->engines) > 0;
+	client->charged.owner = holder->process;
+	client->fd = holder->fd;
+	client->recheck.time_ns = now.time_ns;
+	client->recheck.closed_ns = client->recheck.engines.count = 0;
+	client->recheck.busy_s = client->recheck.early_s = 0;
+	return client->pace > 0;
+}
+
+/* Makes its last report, out of what was read after the last sample. False: there is none. */
+static bool report_end(struct client *client, const struct client_table *table, struct moment now)
+{
+	struct gpu_use *use = &client->charged.use;
+	double span_s = seconds_between(table->at, now);
+	uint64_t read_ns = client->recheck.time_ns;
+	uint64_t closed_ns = client->recheck.closed_ns ? client->recheck.closed_ns : now.time_ns;
+
+	if (isnan(span_s) || client->pace + client->recheck.busy_s + client->recheck.early_s == 0)
+		return false;
+	named_copy(&use->engines, &client->recheck.engines);
+	for (size_t i = 0; i < use->engines.count; i++)
+		use->engines.items[i].value *=
+			ns_to_s(read_ns - client->counters.at.time_ns) / span_s;
+	use->resident.count = use->shared.count = 0;
+	client->charged.work = (struct client_work){
+		.is_gone = true,
+		.span_s = span_s,
+		.early_s = client->recheck.early_s,
+		.estimated_s = estimate_last_work_s(client->pace, closed_ns - read_ns),
+	};
+	return true;
+}
+
+static int read_fdinfo(const struct rootfs *root, pid_t pid, int fd, struct fdinfo *ret)
+{
+	char text[FDINFO_BYTES_MAX];
+	int r = rootfs_read(root, text, sizeof(text), "proc/%d/fdinfo/%d", pid, fd);
+
+	fdinfo_parse(text, ret);
+	return r;
 }
 
 static enum holding read_holder(struct client_table *table, const struct client_reading *reading,
 				struct holder *holder, struct fdinfo *ret)
 {
-	char text[FDINFO_BYTES_MAX];
-	int r = rootfs_read(reading->root, text, sizeof(text), "proc/%d/fdinfo/%d",
-			    holder->process.pid, holder->fd);
+	int r = read_fdinfo(reading->root, holder->process.pid, holder->fd, ret);
 
-	fdinfo_parse(text, ret);
 	table->driver_has_keys |= ret->is_client;
 	if (r == -ENOENT || r == -ESRCH || (r == 0 && table->driver_has_keys && !ret->is_client))
 		return HOLDING_CLOSED;
@@ -110,14 +248,19 @@ static void forget_unseen(struct client_table *table)
 			table->clients[i - 1] = table->clients[table->count];
 }
 
+static void forget_gone(struct client_table *table)
+{
+	for (size_t i = 0; i < table->count; i++)
+		table->clients[i].seen = !table->clients[i].charged.work.is_gone;
+	forget_unseen(table);
+}
+
 bool client_table_read(struct client_table *table, const struct client_reading *reading)
 {
+	struct moment now = reading->clock();
 	bool worked = false;
 
-	/* What a client had under an owner that is gone is not for the next one to inherit. */
-	for (size_t i = 0; i < table->count; i++)
-		table->clients[i].seen = still_holds(reading, table->clients[i].charged.owner);
-	forget_unseen(table);
+	forget_gone(table);
 	for (size_t i = 0; i < table->count; i++)
 		table->clients[i].seen = false;
 
@@ -129,37 +272,96 @@ bool client_table_read(struct client_table *table, const struct client_reading *
 		holder->holding = read_holder(table, reading, holder, &info);
 		if (holder->holding != HOLDING_READ || (holder->is_broker && !info.has_id))
 			continue;
-		client = client_for(table, holder, info.has_id, info.id);
+		client = client_for(table, reading, holder, &info);
 		if (!client || client->seen)
 			continue;
 		client->seen = true;
-		client->charged.owner = holder->process;
-		worked |= update(client, &info, reading);
+		worked |= update(client, table, reading, holder, &info);
 	}
+	for (size_t i = 0; i < table->count; i++)
+		if (!table->clients[i].seen)
+			table->clients[i].seen = report_end(&table->clients[i], table, now);
 	forget_unseen(table);
+	table->at = now;
 	return worked;
+}
+
+/* A new client may have begun just before its first reading, so its pace says little. */
+static bool is_recheck_due(const struct client *client, double unread_s)
+{
+	return client->has_id && !client->charged.work.is_gone && !client->recheck.closed_ns &&
+	       (client->is_new ||
+		client->pace * unread_s >
+			fmax(UNREAD_WORK_MIN_S, UNREAD_WORK_PART * client->total_s));
+}
+
+bool client_table_wants_recheck(const struct client_table *table)
+{
+	for (size_t i = 0; i < table->count; i++)
+		if (is_recheck_due(&table->clients[i], table->clients[i].charged.work.span_s))
+			return true;
+	return false;
+}
+
+static void recheck(struct client *client, const struct rootfs *root, struct moment now)
+{
+	struct client_counters counters = client->counters;
+	double since_s = seconds_between(counters.at, now), busy_s;
+	struct fdinfo info;
+
+	if (isnan(since_s) || now.time_ns <= client->recheck.time_ns)
+		return;
+	read_fdinfo(root, client->charged.owner.pid, client->fd, &info);
+	if (!info.has_id || info.id != client->id) {
+		client->recheck.closed_ns = now.time_ns;
+		return;
+	}
+	client->recheck.early_s = measure(&counters, &info, now, &client->recheck.engines);
+	busy_s = fmax(named_max(&client->recheck.engines), 0) / 100 * since_s;
+	client->pace = fmin(fmax(busy_s - client->recheck.busy_s, 0) /
+				    ns_to_s(now.time_ns - client->recheck.time_ns),
+			    1);
+	client->recheck.busy_s = busy_s;
+	client->recheck.time_ns = now.time_ns;
+}
+
+void client_table_recheck(struct client_table *table, const struct rootfs *root, struct moment now)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		struct client *client = &table->clients[i];
+
+		if (is_recheck_due(client, ns_to_s(now.time_ns - client->recheck.time_ns)))
+			recheck(client, root, now);
+	}
 }
 
 void client_table_rest(struct client_table *table, const struct client_reading *reading)
 {
+	static const struct fdinfo unread;
+
+	forget_gone(table);
 	for (size_t i = 0; i < table->count; i++) {
 		struct client *client = &table->clients[i];
 		struct named_values *engines = &client->charged.use.engines;
 
 		client->seen = still_holds(reading, client->charged.owner);
+		client->is_new = false;
+		client->pace = client->charged.work.early_s = 0;
 		for (size_t k = 0; k < engines->count; k++)
 			engines->items[k].value = 0;
 	}
 	forget_unseen(table);
 	for (size_t i = 0; i < reading->holder_count; i++)
 		if (reading->holders[i].holding == HOLDING_UNREAD && !reading->holders[i].is_broker)
-			client_for(table, &reading->holders[i], false, 0);
+			client_for(table, reading, &reading->holders[i], &unread);
+	table->at = reading->clock();
 }
 
 void client_table_engines(const struct client_table *table, struct named_values *ret)
 {
 	ret->count = 0;
 	for (size_t i = 0; i < table->count; i++)
-		named_add_all(ret, &table->clients[i].charged.use.engines);
+		if (!table->clients[i].charged.work.is_untimed)
+			named_add_all(ret, &table->clients[i].charged.use.engines);
 	named_limit_to_100(ret);
 }

@@ -1,6 +1,7 @@
 /* One GPU's DRM clients: each counted once, charged to one process, with its use as rates. */
 #pragma once
 
+#include "common/clock.h"
 #include "common/counter.h"
 #include "common/rootfs.h"
 #include "common/samples.h"
@@ -17,32 +18,69 @@ struct holder {
 	struct process_id process;
 	int fd;
 	uint64_t used_sample; /* in which the process last made an ioctl, or 0 */
-	bool is_broker;       /* it keeps descriptors for others, as logind does */
-	bool is_placed;       /* here, whichever GPU its fdinfo names */
+	/* When the process last did not have this client; 0 if unknown. */
+	uint64_t absent_ns;
+	bool is_broker; /* it keeps descriptors for others, as logind does */
+	bool is_placed; /* here, whichever GPU its fdinfo names */
 	enum holding holding;
 	char pdev[16]; /* with HOLDING_FOREIGN */
 };
+
+/* What a client's loads do not say of its GPU time. */
+struct client_work {
+	bool is_untimed;    /* the driver lists no engine for it, so loads of 0 prove nothing */
+	bool is_gone;       /* it has been closed, and this is the last report of it */
+	double span_s;      /* the time since the table was last read */
+	double early_s;     /* measured, but from before that */
+	double estimated_s; /* what it did after its last reading, if it kept its pace */
+};
+
+/* A client that was there at one reading and gone at the next is taken to have ended halfway. */
+static inline double estimate_last_work_s(double pace, uint64_t gap_ns)
+{
+	return pace * ns_to_s(gap_ns) / 2;
+}
 
 struct client_use {
 	struct process_id owner;
 	/* Not 0: the owner's start time is not known, but it ran at this CLOCK_BOOTTIME. */
 	uint64_t listed_ns;
 	struct gpu_use use;
+	struct client_work work;
+};
+
+/* A client's counters as of one reading. */
+struct client_counters {
+	struct moment at;
+	/* By engine: the highest busy figures so far, and the last timestamps. */
+	struct named_values busy_ns, cycles, total_cycles;
+	/* Its first reading in cycles, which only a second one can turn into time; and its age. */
+	double first_cycles, first_age_s;
 };
 
 struct client {
 	struct client_use charged;
 	bool has_id, seen;
+	bool is_new; /* it was opened just before its latest reading */
 	uint64_t id;
-	struct moment at;
-	/* By engine: the highest busy figures so far, and the last timestamps. */
-	struct named_values busy_ns, cycles, total_cycles;
+	int fd; /* its owner's */
+	struct client_counters counters;
+	double total_s; /* its GPU time so far */
+	double pace;    /* the share of time that it was busy for, between its last two readings */
+
+	/* The latest reading between two samples. It is used only if the client goes. */
+	struct {
+		uint64_t time_ns, closed_ns;
+		struct named_values engines; /* percent busy since the sample */
+		double busy_s, early_s;
+	} recheck;
 };
 
 /* Starts zeroed. */
 struct client_table {
 	struct client *clients;
 	size_t count, capacity;
+	struct moment at; /* of the last sample */
 	bool driver_has_keys;
 };
 
@@ -59,6 +97,13 @@ void client_table_done(struct client_table *table);
 
 /* Reads each holder's fdinfo, which can block. Returns whether any client has done work. */
 bool client_table_read(struct client_table *table, const struct client_reading *reading);
+
+/*
+ * Counters vanish with their client, and its work since the last reading with them. So a client is
+ * also read between samples for as long as that work would be a large part of its total.
+ */
+bool client_table_wants_recheck(const struct client_table *table);
+void client_table_recheck(struct client_table *table, const struct rootfs *root, struct moment now);
 
 /* In place of a read that would wake the GPU: memory stays as it was, and engines are at rest. */
 void client_table_rest(struct client_table *table, const struct client_reading *reading);

@@ -179,7 +179,7 @@ def test_odd_names_give_the_right_cpu_time_and_valid_output(start, machine):
 def test_a_process_that_exits_in_mid_sample_is_the_only_one_skipped(start, machine):
     gpu = machine.add_gpu()
     for pid in 40, 41, 42, 43:
-        machine.set_client(pid, 3, gpu, pid, {"resident-vram": 1})
+        machine.set_client(pid, 3, gpu, pid, {"resident-vram": 1, "engine-gfx": "1 ns"})
     daemon = start()
     (machine.process(41) / "fdinfo/3").unlink()
     (machine.process(42) / "stat").unlink()

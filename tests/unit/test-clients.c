@@ -20,6 +20,25 @@ static double engine(size_t client, const char *name)
 	return named_get(&rig.result.uses[client].use.engines, name);
 }
 
+static const struct client_work *work(size_t client)
+{
+	assert_true(client < rig.result.use_count);
+	return &rig.result.uses[client].work;
+}
+
+/* The rig's clock starts at one second. */
+static void hold_new(pid_t pid, double absent_ms)
+{
+	rig_hold(pid, 3)->absent_ns = MS(1000 + absent_ms);
+}
+
+static void recheck(double ms)
+{
+	rig.request.is_recheck = true;
+	rig_poll(ms);
+	rig.request.is_recheck = false;
+}
+
 static void put_gfx(pid_t pid, int fd, int id, double busy_ms)
 {
 	char path[64];
@@ -146,16 +165,18 @@ static void capacity_divides_and_zero_means_one(void **state)
 	assert_int_equal(rig.result.uses[0].use.engines.count, 2);
 }
 
-static void an_engine_that_is_not_listed_yet_has_done_nothing(void **state)
+static void a_client_is_untimed_until_an_engine_is_listed(void **state)
 {
 	rig_start("amdgpu");
 	rig_hold(42, 3);
 	put("proc/42/fdinfo/3", HEAD, 7);
 	rig_poll(0);
-	rig_poll(1000);
-	assert_near(engine(0, "gfx"), 0, 0);
+	assert_unknown(rig_poll(1000)[GPU_BUSY]);
+	assert_true(work(0)->is_untimed);
 	put("proc/42/fdinfo/3", HEAD "drm-engine-dec:\t250000000 ns\n", 7);
 	rig_poll(2000);
+	assert_false(work(0)->is_untimed);
+	assert_near(engine(0, "gfx"), 0, 0);
 	assert_near(engine(0, "dec"), 25, 1e-9);
 }
 
@@ -171,6 +192,99 @@ static void nothing_is_inherited_from_an_owner_that_has_gone(void **state)
 	put_gfx(42, 3, 7, 300);
 	rig_poll(2000);
 	assert_near(engine(0, "gfx"), 20, 1e-9);
+}
+
+static void a_first_reading_counts_only_if_it_is_of_recent_work(void **state)
+{
+	static const struct {
+		double absent_ms, busy_ms, percent, early_s;
+	} cases[] = {
+		{ 20000, 600, 60, 0 },   { 18000, 1500, 50, 1 },
+		{ 20000, 9000, NAN, 0 }, /* inherited */
+		{ 10000, 600, NAN, 0 },  /* found late */
+		{ -1000, 600, NAN, 0 },  /* there before the daemon */
+	};
+
+	rig_start("i915");
+	rig_poll(20000);
+	for (int i = 0; i < (int)ARRAY_SIZE(cases); i++) {
+		hold_new(40 + i, cases[i].absent_ms);
+		put_gfx(40 + i, 3, i, cases[i].busy_ms);
+	}
+	rig_poll(21000);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		if (isnan(cases[i].percent))
+			assert_unknown(engine(i, "gfx"));
+		else
+			assert_near(engine(i, "gfx"), cases[i].percent, 1e-9);
+		assert_near(work(i)->early_s, cases[i].early_s, 1e-9);
+	}
+}
+
+static void a_first_reading_in_cycles_counts_once_their_rate_is_known(void **state)
+{
+	rig_start("xe");
+	rig_poll(0);
+	hold_new(42, 0);
+	for (int i = 1; i <= 3; i++) {
+		put("proc/42/fdinfo/3", HEAD "drm-cycles-rcs:\t%d\ndrm-total-cycles-rcs:\t%d\n", 7,
+		    1200 * i, 777000 + 2000 * i);
+		rig_poll(1000 * i);
+		assert_near(work(0)->early_s, i == 2 ? 0.6 : 0, 1e-9);
+	}
+}
+
+static void a_client_that_outlives_its_owner_is_not_billed_again(void **state)
+{
+	rig_start("i915");
+	put_gfx(rig_hold(42, 3)->process.pid, 3, 7, 500);
+	rig_poll(0);
+	rig.request.holder_count = 0;
+	hold_new(43, 0);
+	put_gfx(43, 3, 7, 600);
+	rig_poll(1000);
+	assert_int_equal(rig.result.use_count, 1);
+	assert_int_equal(rig.result.uses[0].owner.pid, 43);
+	assert_near(engine(0, "gfx"), 10, 1e-9);
+}
+
+static void a_client_that_goes_is_reported_with_its_last_reading(void **state)
+{
+	rig_start("i915");
+	rig_poll(0);
+	hold_new(42, 0);
+	put_gfx(42, 3, 7, 10);
+	rig_poll(1000);
+	assert_true(rig.result.wants_recheck);
+	for (int ms = 100; ms <= 400; ms += 100) {
+		put_gfx(42, 3, 7, 10 + ms);
+		recheck(1000 + ms);
+	}
+	put("proc/42/fdinfo/3", "pos:\t0\n");
+	recheck(1500);
+	recheck(1600);
+	assert_near(rig_poll(2000)[GPU_BUSY], 40, 1e-9);
+	assert_true(work(0)->is_gone);
+	assert_near(work(0)->estimated_s, 0.05, 1e-9);
+	assert_false(rig.result.wants_recheck);
+	rig_poll(3000);
+	assert_int_equal(rig.result.use_count, 0);
+}
+
+static void rechecks_change_no_load_and_end_as_a_job_grows_long(void **state)
+{
+	rig_start("i915");
+	rig_hold(42, 3);
+	for (int s = 0; s < 30; s++) {
+		put_gfx(42, 3, 7, 800 * s);
+		rig_poll(1000 * s);
+		if (s > 0)
+			assert_near(engine(0, "gfx"), 80, 1e-9);
+		if (s != 20)
+			assert_int_equal(rig.result.wants_recheck, s > 0 && s < 20);
+		put_gfx(42, 3, 7, 800 * s + 500);
+		recheck(1000 * s + 500);
+	}
 }
 
 static void a_descriptor_that_is_closed_or_reused_is_reported(void **state)
@@ -219,8 +333,13 @@ int main(void)
 		rig_test(a_client_under_three_descriptors_counts_once),
 		rig_test(a_busy_counter_that_steps_back_is_held),
 		rig_test(capacity_divides_and_zero_means_one),
-		rig_test(an_engine_that_is_not_listed_yet_has_done_nothing),
+		rig_test(a_client_is_untimed_until_an_engine_is_listed),
 		rig_test(nothing_is_inherited_from_an_owner_that_has_gone),
+		rig_test(a_first_reading_counts_only_if_it_is_of_recent_work),
+		rig_test(a_first_reading_in_cycles_counts_once_their_rate_is_known),
+		rig_test(a_client_that_outlives_its_owner_is_not_billed_again),
+		rig_test(a_client_that_goes_is_reported_with_its_last_reading),
+		rig_test(rechecks_change_no_load_and_end_as_a_job_grows_long),
 		rig_test(a_descriptor_that_is_closed_or_reused_is_reported),
 		rig_test(no_rate_spans_a_system_suspend),
 		rig_test(no_client_means_no_load_only_if_all_can_be_seen),
