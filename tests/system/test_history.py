@@ -178,7 +178,7 @@ def test_restarts_and_clock_jumps_lose_nothing_and_leave_gaps(start, machine, sc
     assert_whole(reply, before["covered_ms"] + 200)
     assert reply["resolution_s"] == 60 and reply["oldest_unix_ms"] < began_ms - 10**10
     assert [(row["pid"], row["gpu_time_ms"]) for row in reply["usage"][:-2]] == [
-        (11, 0), (10, 0), (12, None)]
+        (11, None), (10, None), (12, None)]
     assert "No GPU-TIME" in daemon.gpastat("--since", "1h")
 
     reply = history(daemon, f"since_unix_ms={began_ms}&until_unix_ms={began_ms + 10**6}&limit=0"
