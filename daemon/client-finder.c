@@ -221,6 +221,7 @@ static pid_t next_in_walk(struct client_finder *finder)
 	return pid;
 }
 
+/* New processes come before the walk, which could not tell that their clients are new too. */
 static void walk_proc(struct client_finder *finder, bool gpus_changed)
 {
 	struct proc_news news = proc_walk_news(&finder->walk, finder->root);
@@ -230,6 +231,7 @@ static void walk_proc(struct client_finder *finder, bool gpus_changed)
 	for (pid = news.first_pid; pid && pid <= news.last_pid; pid++)
 		if (is_process(finder, pid))
 			suspect(finder, pid, NEW_PROCESS_NS, finder->previous_ns);
+	look_at_suspects(finder);
 	if (gpus_changed || news.unknown)
 		proc_walk_hurry(&finder->walk);
 	if (finder->walk.hurried)
@@ -268,9 +270,10 @@ void client_finder_update(struct client_finder *finder, uint64_t now_ns)
 		gpus_changed = true;
 	}
 	/* Only an ioctl tells of a descriptor that was inherited or passed. */
-	if (!ioctl_probe_has(finder->probe, FEATURE_IOCTLS))
+	if (ioctl_probe_has(finder->probe, FEATURE_IOCTLS))
+		look_at_suspects(finder);
+	else
 		walk_proc(finder, gpus_changed);
-	look_at_suspects(finder);
 }
 
 bool client_finder_sees_all(const struct client_finder *finder)

@@ -181,6 +181,10 @@ static bool update(struct client *client, const struct client_table *table,
 		counters->first_age_s = since_s;
 	}
 	client->pace = fmax(named_max(&use->engines), 0) / 100;
+	/* ROCm submits work through the KFD, where no client's counters see it. */
+	if (reading->unlisted_engine && !work->is_untimed && client->pace == 0)
+		work->is_untimed = rootfs_inode(reading->root, "sys/class/kfd/kfd/proc/%d",
+						holder->process.pid) != 0;
 	client->total_s += work->early_s + client->pace * since_s;
 	work->early_s += client->pace * fmax(since_s - work->span_s, 0);
 

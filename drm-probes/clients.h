@@ -28,7 +28,7 @@ struct holder {
 
 /* What a client's loads do not say of its GPU time. */
 struct client_work {
-	bool is_untimed;    /* the driver lists no engine for it, so loads of 0 prove nothing */
+	bool is_untimed;    /* its loads are 0, but it may work where the driver counts no time */
 	bool is_gone;       /* it has been closed, and this is the last report of it */
 	double span_s;      /* the time since the table was last read */
 	double early_s;     /* measured, but from before that */

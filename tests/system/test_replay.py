@@ -125,7 +125,7 @@ def test_reads_that_hang_delay_nothing_else(gpad, machine):
 
 def test_a_gpu_that_hangs_keeps_its_readings_but_not_its_rates(gpad, machine):
     gpu = machine.add_gpu(files={"gpu_busy_percent": 5})
-    machine.set_client(40, 3, gpu, 1, MEMORY)
+    machine.set_client(40, 3, gpu, 1, {**MEMORY, "engine-gfx": "1 ns"})
     daemon = gpad.start("--root", machine.root)
     daemon.await_snapshot(lambda snapshot: snapshot["processes"][0]["gpu_percent"] == 0)
     os.mkfifo(gpu.directory / "stuck")

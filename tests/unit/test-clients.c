@@ -180,6 +180,20 @@ static void a_client_is_untimed_until_an_engine_is_listed(void **state)
 	assert_near(engine(0, "dec"), 25, 1e-9);
 }
 
+static void so_is_an_idle_one_whose_process_uses_rocm(void **state)
+{
+	rig_start("amdgpu");
+	put_gfx(rig_hold(42, 3)->process.pid, 3, 7, 5);
+	put_gfx(rig_hold(43, 3)->process.pid, 3, 8, 5);
+	put("sys/class/kfd/kfd/proc/42/pasid", "1\n");
+	rig_poll(0);
+	rig_poll(1000);
+	assert_true(work(0)->is_untimed && !work(1)->is_untimed);
+	put_gfx(42, 3, 7, 105);
+	rig_poll(2000);
+	assert_false(work(0)->is_untimed);
+}
+
 static void nothing_is_inherited_from_an_owner_that_has_gone(void **state)
 {
 	rig_start("i915");
@@ -334,6 +348,7 @@ int main(void)
 		rig_test(a_busy_counter_that_steps_back_is_held),
 		rig_test(capacity_divides_and_zero_means_one),
 		rig_test(a_client_is_untimed_until_an_engine_is_listed),
+		rig_test(so_is_an_idle_one_whose_process_uses_rocm),
 		rig_test(nothing_is_inherited_from_an_owner_that_has_gone),
 		rig_test(a_first_reading_counts_only_if_it_is_of_recent_work),
 		rig_test(a_first_reading_in_cycles_counts_once_their_rate_is_known),
