@@ -73,7 +73,7 @@ def gpu(machine):
         name = "名前\x1b[2J".encode() if pid == 101 else b"a-name-of-15-ch"
         unit = "odd.service" if pid % 2 else "even.service"
         machine.add_process(pid, name, files={"cgroup": f"0::/{unit}"})
-        machine.set_client(pid, 3, gpu, pid, {"resident-vram": f"{pid} MiB"})
+        machine.set_client(pid, 3, gpu, pid, {"resident-vram": f"{pid} MiB", "engine-gfx": "1 ns"})
     return gpu
 
 
