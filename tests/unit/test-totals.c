@@ -12,6 +12,7 @@
 #define SECONDS(n) ((uint64_t)(n)*NS_PER_S)
 
 static const struct hitch_rule rule = { .factor = 2, .excess_ns = 10 * NS_PER_MS };
+static const struct viewer admin = { UID_UNKNOWN, VISIBLE_DETAILS };
 static const char gpu[] = "g";
 static struct store *store;
 static struct process *process;
@@ -63,7 +64,7 @@ static void idle_for(uint64_t gap_ns)
 
 static size_t count_of(const char *part)
 {
-	_cleanup_free_ char *text = prometheus_text(store, true);
+	_cleanup_free_ char *text = prometheus_text(store, &admin);
 	size_t count = 0;
 
 	assert_non_null(text);
@@ -132,7 +133,7 @@ static void assert_none_fell(const char *before, const char *after)
 
 static void no_series_falls_under_churn_and_their_number_is_bounded(void **state)
 {
-	char *before = prometheus_text(store, true);
+	char *before = prometheus_text(store, &admin);
 
 	for (int round = 0; round < 12; round++) {
 		char *after;
@@ -141,7 +142,7 @@ static void no_series_falls_under_churn_and_their_number_is_bounded(void **state
 			run_for_a_second(random_below(2) * HIGH_UID +
 						 random_below(1 + random_below(99)),
 					 random_below(50));
-		after = prometheus_text(store, true);
+		after = prometheus_text(store, &admin);
 		assert_none_fell(before, after);
 		free(before);
 		before = after;
