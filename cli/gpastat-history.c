@@ -36,7 +36,7 @@ int gpastat_parse_range(const struct gpastat *self, time_t now, struct history_q
 		return log_usage("--since must be before now, but it is %s",
 				 format_date((double)since * 1000).text);
 	ret->since_ms = (int64_t)since * 1000;
-	/* The clock's last whole second can be before the current minute's last sample. */
+	/* The clock's last whole second can be before the current minute's first sample. */
 	ret->until_ms = self->until && strcmp(self->until, "now") != 0 ? (int64_t)until * 1000 : 0;
 	return GPASTAT_RUN;
 }

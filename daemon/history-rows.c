@@ -16,12 +16,13 @@ enum statement {
 /* Parameters 1 and 2 are a step or a range, and 3 to 6 the rest of a key. */
 #define IN_STEP "length_s = ?1 AND time_s = ?2"
 /*
- * A step cannot be divided, so it counts in the one range that has this moment: then the answers
- * for adjacent ranges add up. A long step goes where most of it lies. A minute goes by its last
- * sample, so that any range up to now has the current one.
+ * A step cannot be divided. A long one counts in the range that has its middle, so that the answers
+ * for adjacent days add up in every time zone, also for a day of 23 hours. A minute, or a step that
+ * is longer than the range, counts wherever it reaches in, so that a short job is never missed.
  */
-#define MOMENT "(CASE WHEN length_s > 60 THEN (first_ms + last_ms) / 2 ELSE last_ms END)"
-#define IN_RANGE MOMENT " >= ?1 AND " MOMENT " < ?2"
+#define MIDDLE "(first_ms + last_ms) / 2"
+#define IN_RANGE "(CASE WHEN length_s > 60 AND ?2 - ?1 >= length_s * 1000 / 24 * 23" \
+	" THEN " MIDDLE " >= ?1 AND " MIDDLE " < ?2 ELSE last_ms >= ?1 AND first_ms < ?2 END)"
 #define OVERLAPS "last_ms > ?1 AND first_ms < ?2"
 #define ENTRY "time_s, kind, uid, subject, gpu, seen_ms, sum, energy_mj, peak"
 #define ENTRY_COLUMNS 9
@@ -60,7 +61,7 @@ static const char *const statements[STATEMENTS] = {
 	[COUNT_ALL] = "SELECT (SELECT count(*) FROM entries),"
 		" (SELECT count(*) FROM entries WHERE length_s < ?1)",
 	[EXTENT] = "SELECT min(first_ms), max(last_ms), max(length_s) FROM steps WHERE " IN_RANGE,
-	[EDGES] = "SELECT first_ms, last_ms, length_s, " MOMENT " FROM steps"
+	[EDGES] = "SELECT first_ms, last_ms, length_s, " IN_RANGE " FROM steps"
 		" WHERE last_ms >= ?1 AND first_ms < ?2 AND (first_ms < ?1 OR last_ms >= ?2)",
 	[SCAN] = "SELECT " ENTRY ", first_ms, last_ms FROM steps CROSS JOIN entries"
 		" USING (length_s, time_s) WHERE " IN_RANGE " AND kind = ?3",
@@ -336,12 +337,12 @@ int history_rows_move_edges(struct history_db *db, struct history_range range,
 	while (r >= 0 && (r = history_db_next_row(statement)) > 0) {
 		int64_t first_ms = column_time(statement, 0),
 			end_ms = column_time(statement, 1) + 1;
-		int64_t moment_ms = column_time(statement, 3);
+		bool counts = sqlite3_column_int(statement, 3);
 
 		if (first_ms < range.since_ms)
-			edges->range.since_ms = moment_ms < range.since_ms ? end_ms : first_ms;
+			edges->range.since_ms = counts ? first_ms : end_ms;
 		if (end_ms > range.until_ms)
-			edges->range.until_ms = moment_ms < range.until_ms ? end_ms : first_ms;
+			edges->range.until_ms = counts ? end_ms : first_ms;
 		edges->longest_s = MAX(edges->longest_s, column_time(statement, 2));
 	}
 	return r;

@@ -131,7 +131,7 @@ void machine_check_route(const struct machine *machine, const char *path, const 
 		.path = path,
 		.arguments = { { flag, "1" }, { "limit", "40" } },
 		.argument_count = flag ? 2 : 0,
-		.viewer.sees_all = true,
+		.viewer.others = VISIBLE_DETAILS,
 	};
 	struct reply reply = route_request(machine->store, &request);
 

@@ -131,7 +131,7 @@ static void check_route(const struct request *request, bool hides_secret)
 	machine_init(&machine);
 	fill_store(&machine);
 	if (route_kind(request) == ROUTE_METRICS) {
-		metrics = prometheus_text(machine.store, request->viewer.sees_all);
+		metrics = prometheus_text(machine.store, &request->viewer);
 		check(metrics && (!hides_secret || !strstr(metrics, SECRET)));
 		check_exposition(metrics);
 		return;

@@ -136,7 +136,7 @@ static void run_minutes(int count)
 static struct history_query everything(enum history_kind kind)
 {
 	return (struct history_query){ .range = { 0, INT64_MAX },
-				       .viewer.sees_all = true,
+				       .viewer.others = VISIBLE_DETAILS,
 				       .kind = kind,
 				       .limit = HISTORY_ROWS_MAX };
 }
@@ -651,18 +651,22 @@ static void adjacent_ranges_add_up_at_every_age(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(lengths_s); i++) {
 		if (i > 0)
 			age(lengths_s[i - 1]);
-		/* These are local days in time zones with any offset, and cuts at any moment. */
+		/* These are local days in time zones with any offset, and longer cuts at any
+		 * minute. */
 		for (int round = 0; round < 24; round++) {
 			int64_t since_ms = START_MS - DAY_MS + round * 3 * HOUR_MS / 4;
 			double sum = 0;
 
 			for (int64_t until_ms; since_ms < end_ms + DAY_MS; since_ms = until_ms) {
-				until_ms = since_ms +
-					   (round % 2 ? DAY_MS : 1 + (int64_t)random_below(DAY_MS));
+				int64_t more_minutes = round % 2 ? 60 : (int64_t)random_below(1440);
+
+				until_ms = since_ms + 23 * HOUR_MS + more_minutes * MINUTE_MS;
 				sum += sum_between(since_ms, until_ms);
 			}
 			assert_near(sum, samples * 50.0 * MINUTE_MS, 0);
 		}
+		/* A range of a second still has the sample that ended in it. */
+		assert_true(sum_between(wall_ms - 999, wall_ms + 1) > 0);
 	}
 	/* East and west of Greenwich, a local day gets the UTC day of its own date. */
 	for (int64_t offset_ms = -11 * HOUR_MS; offset_ms < 12 * HOUR_MS; offset_ms += HOUR_MS) {
