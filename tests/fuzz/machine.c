@@ -162,7 +162,8 @@ void machine_end_sample(struct machine *machine)
 
 void machine_check_metrics(const struct machine *machine)
 {
-	_cleanup_free_ char *text = prometheus_text(machine->store, true);
+	_cleanup_free_ char *text =
+		prometheus_text(machine->store, &(struct viewer){ .others = VISIBLE_DETAILS });
 
 	check_exposition(text);
 }

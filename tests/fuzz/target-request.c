@@ -172,13 +172,16 @@ void fuzz_request(char *input, size_t size)
 	uid_t uid = peer ? (uid_t)strtoul(peer + strlen("uid="), NULL, 10) : UID_UNKNOWN;
 	struct access_policy policy = { .origins = { NAMED_ORIGIN },
 					.origin_count = !!strstr(words, "origins"),
-					.owner_only = strstr(words, "owner") };
+					.process_data = strstr(words, "owner") ? PROCESS_DATA_OWNER
+									       : PROCESS_DATA_PS };
 	struct credentials credentials = { .channel = strstr(words, "socket") ? CHANNEL_SOCKET
 						      : strstr(words, "network")
 							      ? CHANNEL_NETWORK
 							      : CHANNEL_LOOPBACK };
+	const struct reader reader = { .channel = credentials.channel, .uid = uid };
 	bool is_owner = credentials.channel == CHANNEL_SOCKET && (uid == 0 || uid == SECRET_UID);
-	struct request request = { .viewer = access_viewer(&policy, credentials.channel, uid) };
+	struct request request = { .viewer =
+					   access_viewer(&policy, &reader, (struct hidepid){ 0 }) };
 	struct reply reply;
 
 	if (!input)
@@ -192,5 +195,5 @@ void fuzz_request(char *input, size_t size)
 	}
 	check_admitted(&policy, &credentials);
 	if (route_kind(&request) != ROUTE_STREAM)
-		check_route(&request, policy.owner_only && !is_owner);
+		check_route(&request, policy.process_data == PROCESS_DATA_OWNER && !is_owner);
 }
