@@ -118,7 +118,7 @@ def test_an_apu_table_is_in_hundredths(gpu_with, files, load):
 def test_a_field_of_all_ones_is_unknown_or_comes_from_elsewhere(gpu_with, version, size):
     gpu = gpu_with({"gpu_metrics": gpu_metrics(version, size, {}), **GOOD_HWMON})
     assert {key: value for key, value in gpu.items() if isinstance(value, int | float)} == {
-        "age_ms": gpu["age_ms"], "temperature_c": 44, "power_w": 32, "clock_mhz": 2011}
+        "index": 0, "age_ms": gpu["age_ms"], "temperature_c": 44, "power_w": 32, "clock_mhz": 2011}
     assert gpu["throttle"] is None
 
 
