@@ -24,6 +24,7 @@ void machine_init(struct machine *machine)
 		 temporary ? temporary : P_tmpdir);
 	check(mkdtemp(machine->path) && rootfs_init(&machine->root, machine->path) == 0);
 	check(store_new(1000, fuzz_now_ns, &machine->store) == 0);
+	machine->store->hidepid.root = &machine->root;
 	metrics_set_unknown(machine->store->host.values, HOST_METRICS);
 	source_set_ok(&machine->store->sources[SOURCE_CLIENTS]);
 	machine->directory = dup(machine->root.fd);

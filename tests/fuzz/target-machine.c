@@ -24,6 +24,7 @@ void fuzz_host(char *input, size_t size)
 
 		host_probe_read(&probe, &machine.root, moment_now(), &store->host, store->sources);
 		supplies_read(&machine.root, &store->supplies);
+		hidepid_get(&store->hidepid, store->hidepid.valid_until_ns);
 		machine_end_sample(&machine);
 	}
 	machine_check_metrics(&machine);
