@@ -127,13 +127,15 @@ static int by_cursor(const void *left, const void *right)
 /* Leaves about so many entries to this page. A subject is never divided between two pages. */
 static void end_page(struct search *search, struct history_entries *entries, size_t count)
 {
-	const struct history_entry *items = entries->items;
-
 	history_entries_sort(entries, by_cursor);
-	while (count < entries->count && cursor_of(&items[count]) == cursor_of(&items[count - 1]))
-		count++;
-	if (count < entries->count)
-		search->answer->next_cursor = cursor_of(&items[count]);
+	for (; count < entries->count; count++) {
+		uint64_t cursor = cursor_of(&entries->items[count]);
+
+		if (cursor != cursor_of(&entries->items[count - 1])) {
+			search->answer->next_cursor = cursor;
+			break;
+		}
+	}
 	history_entries_truncate(entries, count);
 }
 

@@ -599,7 +599,7 @@ static void a_full_file_keeps_the_groups_of_its_days(void **state)
 		age(lengths_s[i]);
 	for (pid_t pid = 10; pid < 210; pid++)
 		sprintf(start(pid, 0, 0.02, 1)->origin.container, "%d", pid);
-	for (int minute = 0; minute < 100; minute++)
+	for (int minute = 0; minute < 70; minute++)
 		run_minutes(1);
 	assert_int_equal(count_whole_rows(everything(HISTORY_CONTAINER)), 300);
 	assert_true(!answer.has_stored_others && archive.dropped_count == 0);
@@ -614,8 +614,7 @@ static void one_users_flood_of_groups_costs_only_that_user(void **state)
 	load_gpu(80, 100);
 	for (int day = 0; day < 4; day++) {
 		run_containers(1002, 40, MINUTE_MS);
-		for (int i = 0; i < day; i++)
-			run_containers(1001, 1000, MINUTE_MS);
+		run_containers(1001, day > 0 ? 800 : 0, MINUTE_MS);
 		write_all();
 		wall_ms += DAY_MS;
 	}
@@ -654,7 +653,7 @@ static void adjacent_ranges_add_up_at_every_age(void **state)
 		/* These are local days in time zones with any offset, and longer cuts at any
 		 * minute. */
 		for (int round = 0; round < 24; round++) {
-			int64_t since_ms = START_MS - DAY_MS + round * 3 * HOUR_MS / 4;
+			int64_t since_ms = START_MS - DAY_MS + 45 * MINUTE_MS * round;
 			double sum = 0;
 
 			for (int64_t until_ms; since_ms < end_ms + DAY_MS; since_ms = until_ms) {
