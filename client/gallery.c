@@ -72,6 +72,17 @@ void gallery_close(struct gallery *gallery)
 	json_decref(take_ptr(gallery->notes));
 }
 
+static bool would_change(const struct output_file *file, const struct bytes *bytes)
+{
+	_cleanup_free_ char *old = NULL;
+
+	if ((size_t)file->old_bytes != bytes->size)
+		return true;
+	old = malloc(bytes->size);
+	return !old || pread(file->old, old, bytes->size, 0) != file->old_bytes ||
+	       memcmp(old, bytes->data, bytes->size) != 0;
+}
+
 /* Either the bytes, or a picture for viewing. */
 static int write_file(struct gallery *gallery, const char *name, const char *ending,
 		      const struct bytes *bytes, const struct picture *picture,
@@ -87,6 +98,13 @@ static int write_file(struct gallery *gallery, const char *name, const char *end
 	r = open_file(gallery, name, ending, &path, &file, error);
 	if (r < 0)
 		return r;
+	/* Shaders are written out to be edited, and an edit cannot be made again from the frame. */
+	if (file.kind == FILE_SHADER && file.old_bytes > 0 && !gallery->force &&
+	    would_change(&file, bytes))
+		return client_fail(error, -EEXIST,
+				   "%s is not this item's shader, and may have your edits; --force "
+				   "replaces it",
+				   path);
 	if (!picture)
 		fwrite(bytes->data, 1, bytes->size, file.stream);
 	else if (picture_write_png(picture, file.stream, &reason) < 0)

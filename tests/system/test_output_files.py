@@ -114,6 +114,18 @@ def test_a_folder_gets_no_picture_if_one_would_replace_another_kind(daemon, pupp
     assert (out / "texture-1.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_an_edited_shader_is_kept(out):
+    assert gpactl("inspect", CAPTURE, "3", "-o", out).returncode == 0
+    [shader] = out.glob("*.frag")
+    original = shader.read_text()
+    shader.write_text(original.replace("main", "mine"))
+    done = gpactl("inspect", CAPTURE, "3", "-o", out)
+    assert "mine" in shader.read_text()
+    assert done.returncode == 1 and "may have your edits; --force" in done.stderr
+    assert gpactl("inspect", CAPTURE, "3", "--force", "-o", out).returncode == 0
+    assert shader.read_text() == original
+
+
 @pytest.mark.parametrize("is_new", [True, False])
 def test_a_second_recorder_is_refused(daemon, waiting_writer, out, is_new):
     path = out / "run" if is_new else saved(out / "run", GOOD)
