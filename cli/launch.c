@@ -1,6 +1,8 @@
 #include "cli/launch.h"
 
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "cli/attach.h"
 #include "cli/connect.h"
@@ -58,6 +60,18 @@ int await_child_tools(const struct channel *channel, const struct tool_request *
 			   "%s made no GL context current under the shim, or a launcher closed its "
 			   "descriptors: try it by its pid",
 			   channel->name);
+}
+
+void await_child_end(struct child *child, const char *program)
+{
+	child_wait_until(child, UINT64_MAX);
+	/* A launcher script reports its own child's signal as 128 more. */
+	if (WIFSIGNALED(child->status) ? WTERMSIG(child->status) == SIGSYS
+				       : WEXITSTATUS(child->status) == 128 + SIGSYS)
+		log_message(
+			"%s %s SIGSYS, which a seccomp filter sends for a forbidden system call; "
+			"the shim may be why, so try it without gpactl",
+			program, WIFSIGNALED(child->status) ? "died of" : "reports a death by");
 }
 
 int fail_to_run(const char *program, int r)

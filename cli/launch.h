@@ -22,6 +22,9 @@ int prepare_child_tools(const char *program, struct channel *ret, struct client_
 int await_child_tools(const struct channel *channel, const struct tool_request *request,
 		      struct child *child, struct client_error *error);
 
+/* Waits for the child to end. If it dies of SIGSYS, this says that the shim may be why. */
+void await_child_end(struct child *child, const char *program);
+
 /* These two print the reason, and return the exit status. */
 int fail_to_run(const char *program, int r);
 int fail_on_own(const struct client_error *error);

@@ -6,6 +6,8 @@
 #include "gl-shim/link.h"
 #include "gl-shim/own-fd.h"
 #include "gl-shim/queries.h"
+#include "gl-shim/sandbox.h"
+#include "gl-shim/stack.h"
 #include "gl-shim/tools.h"
 
 #define POLL_GAP_NS (50 * NS_PER_MS)
@@ -82,26 +84,35 @@ static void admit(int fd)
 	close(fd);
 }
 
-static RARE_CODE void serve(int newcomer, uint64_t now_ns, const void *near)
+struct visit {
+	uint64_t now_ns;
+	const void *near;
+};
+
+static RARE_CODE void serve(void *userdata)
 {
 	NO_CANCELLATION_IN_SCOPE;
+	const struct visit *visit = userdata;
 	uint32_t measures = 0;
 	bool has_client = false;
+	int newcomer;
+	SYSTEM_CALLS_OR_RETURN();
 
+	newcomer = link_take_client();
 	for (struct client *client = clients; client < clients + SHIM_CLIENTS_MAX; client++) {
-		listen_to(client, near);
+		listen_to(client, visit->near);
 		measures |= client->measures;
 		has_client |= client->socket.fd != 0;
 	}
 	wanted = measures;
-	poll_ns = has_client ? now_ns + POLL_GAP_NS : UINT64_MAX;
+	poll_ns = has_client ? visit->now_ns + POLL_GAP_NS : UINT64_MAX;
 	admit(newcomer);
 }
 
 SWAP_CODE uint32_t control_serve(uint64_t now_ns, const void *near)
 {
 	if ((link_has_client() || now_ns >= poll_ns) && queries_can_call() && try_claim(&busy)) {
-		serve(link_take_client(), now_ns, near);
+		stack_run(serve, &(struct visit){ now_ns, near });
 		unclaim(&busy);
 	}
 	return wanted;
@@ -134,15 +145,22 @@ struct own_fd control_take(uint32_t type)
 	return taken;
 }
 
+static void drop_all(void)
+{
+	for (struct client *client = clients; client < clients + SHIM_CLIENTS_MAX; client++)
+		drop(client);
+	wanted = 0;
+	poll_ns = UINT64_MAX;
+}
+
+BEFORE_FILTER(drop_all)
+
 /* A client is the parent's, and must see the socket close when the parent ends. */
 static void forget_parent(void)
 {
 	KEEP_ERRNO_IN_SCOPE;
 
-	for (struct client *client = clients; client < clients + SHIM_CLIENTS_MAX; client++)
-		drop(client);
-	wanted = 0;
-	poll_ns = UINT64_MAX;
+	drop_all();
 	unclaim(&busy);
 }
 

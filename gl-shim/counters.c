@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/macros.h"
+#include "gl-shim/sandbox.h"
 
 #define THREADS_MAX 256
 /* A thread that has not swapped for this long is taken to be working for the others. */
@@ -42,6 +43,8 @@ void counts_attach(void)
 		;
 	own = &blocks[i];
 	counts_use(&own->counts);
+	/* Under a seccomp filter the block stays taken, since pthread_once() calls futex. */
+	SYSTEM_CALLS_OR_RETURN();
 	call_at_thread_exit();
 }
 

@@ -48,7 +48,7 @@ struct shim_thread {
 	uint32_t program, pipeline;   /* the last that were put to use */
 	bool is_threaded;             /* the driver has a thread that runs its calls */
 	bool has_pending_work;        /* in that thread's queue, as queued-calls.c sees it */
-	bool draws;                   /* it has ended a frame, so no sandbox forbids its clocks */
+	bool draws;                   /* it has ended a frame */
 	bool in_timed_call;           /* whose inner calls are part of it */
 	bool has_calls_to_send;       /* in its log */
 	bool in_begin;                /* between glBegin and glEnd */

@@ -6,6 +6,7 @@
 
 #include "common/macros.h"
 #include "gl-shim/renderers.h"
+#include "gl-shim/sandbox.h"
 
 /* These spare the shim the X11 and EGL headers. */
 #define EGL_EXTENSIONS 0x3055
@@ -83,6 +84,7 @@ void describe_context(struct context *context, const void *near)
 	KEEP_ERRNO_IN_SCOPE;
 	struct shim_renderer renderer = { 0 };
 	struct driver driver;
+	SYSTEM_CALLS_OR_RETURN();
 
 	context->is_described = true;
 	if (!driver_open(context->system, near, &driver))

@@ -1,10 +1,10 @@
 #include "gl-shim/driver-threads.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "common/clock.h"
 #include "common/macros.h"
+#include "gl-shim/frames.h"
 #include "gl-shim/sandbox.h"
 #include "gl-shim/tasks.h"
 
@@ -64,8 +64,8 @@ RARE_CODE struct newest_threads driver_threads_before_context(void)
 	KEEP_ERRNO_IN_SCOPE;
 	struct newest_threads list = { 0 };
 
-	if (!sandbox_is_on_now())
-		tasks_visit(add_newest, &list);
+	sandbox->look_in_proc();
+	tasks_visit(add_newest, &list);
 	return list;
 }
 
@@ -92,6 +92,7 @@ RARE_CODE void driver_threads_after_context(struct context *context,
 static RARE_CODE void check_threads(struct context *context)
 {
 	KEEP_ERRNO_IN_SCOPE;
+	SYSTEM_CALLS_OR_RETURN();
 
 	for (unsigned int i = 0; i < context->threads.count; i++) {
 		pid_t tid = context->threads.tids[i];
@@ -183,7 +184,8 @@ RARE_CODE uint64_t driver_threads_take_compiler_cpu_ns(void)
 RARE_CODE uint64_t driver_threads_cpu_wait_ns(void)
 {
 	struct context *own[THREADED_CONTEXTS_MAX];
-	uint64_t sum_ns = task_cpu_wait_ns(gettid()) + sum_over_compilers(task_cpu_wait_ns);
+	uint64_t sum_ns =
+		task_cpu_wait_ns((pid_t)own_thread_id()) + sum_over_compilers(task_cpu_wait_ns);
 
 	for (size_t i = 0, count = list_own_contexts(own); i < count; i++)
 		sum_ns += sum_over_queues(own[i], task_cpu_wait_ns);

@@ -84,3 +84,32 @@ function dlsym
 	.cfi_restore x30
 	br	x17
 end dlsym
+
+function syscall
+	cmp	w0, #SYS_seccomp
+	b.eq	1f
+	cmp	w0, #SYS_prctl
+	b.eq	1f
+	adrp	x17, shim_next_syscall
+	ldr	x17, [x17, #:lo12:shim_next_syscall]
+	br	x17
+1:	b	shim_syscall
+end syscall
+
+function shim_call_on_stack
+	stp	x29, x30, [sp, #-16]!
+	.cfi_adjust_cfa_offset 16
+	.cfi_rel_offset x29, 0
+	.cfi_rel_offset x30, 8
+	mov	x29, sp
+	.cfi_def_cfa_register x29
+	mov	sp, x2
+	blr	x1
+	mov	sp, x29
+	.cfi_def_cfa_register sp
+	ldp	x29, x30, [sp], #16
+	.cfi_adjust_cfa_offset -16
+	.cfi_restore x29
+	.cfi_restore x30
+	ret
+end shim_call_on_stack

@@ -62,3 +62,30 @@ function dlsym
 	.cfi_adjust_cfa_offset -12
 	jmp	*%eax
 end dlsym
+
+function syscall
+	_CET_ENDBR
+	cmpl	$SYS_seccomp, 4(%esp)
+	je	shim_syscall
+	cmpl	$SYS_prctl, 4(%esp)
+	je	shim_syscall
+	call	shim_own_address
+	add	$_GLOBAL_OFFSET_TABLE_, %ecx
+	jmp	*shim_next_syscall@GOTOFF(%ecx)
+end syscall
+
+function shim_call_on_stack
+	push	%ebp
+	.cfi_adjust_cfa_offset 4
+	.cfi_rel_offset %ebp, 0
+	mov	%esp, %ebp
+	.cfi_def_cfa_register %ebp
+	mov	16(%ebp), %esp
+	sub	$12, %esp
+	pushl	8(%ebp)
+	call	*12(%ebp)
+	leave
+	.cfi_def_cfa %esp, 4
+	.cfi_restore %ebp
+	ret
+end shim_call_on_stack

@@ -76,3 +76,26 @@ function dlsym
 	.cfi_adjust_cfa_offset -24
 	jmp	*%rax
 end dlsym
+
+function syscall
+	endbr64
+	cmp	$SYS_seccomp, %edi
+	je	shim_syscall
+	cmp	$SYS_prctl, %edi
+	je	shim_syscall
+	jmp	*shim_next_syscall(%rip)
+end syscall
+
+function shim_call_on_stack
+	push	%rbp
+	.cfi_adjust_cfa_offset 8
+	.cfi_rel_offset %rbp, 0
+	mov	%rsp, %rbp
+	.cfi_def_cfa_register %rbp
+	mov	%rdx, %rsp
+	call	*%rsi
+	leave
+	.cfi_def_cfa %rsp, 8
+	.cfi_restore %rbp
+	ret
+end shim_call_on_stack

@@ -16,11 +16,17 @@
  *
  * dlsym is here too. It finds out who is asking from its return address, so a wrapper that called
  * it would change what RTLD_NEXT and RTLD_DEFAULT mean to every library. This one jumps.
+ *
+ * So does syscall(), for all but the two calls that can install a seccomp filter. Its arguments,
+ * its stack and errno are then as they would be without the shim.
  */
+#include <sys/syscall.h>
+
 #include "gl-shim/entry.h"
 
 	.text
 	.hidden shim_slots, shim_thread, shim_enter_slowly, shim_route_dlsym
+	.hidden shim_syscall, shim_next_syscall
 
 	.macro function name
 	.p2align 4
@@ -44,8 +50,9 @@
 #error "the shim has no entry code for this architecture"
 #endif
 
-	.globl dlsym, shim_detour
-	.hidden shim_detour
+	.globl dlsym, syscall, shim_call_on_stack, shim_detour, shim_syscall_entry
+	.hidden shim_call_on_stack, shim_detour, shim_syscall_entry
+	.set shim_syscall_entry, syscall
 
 	.macro entry name, index, is_wrapped
 	.balign STUB_SIZE

@@ -1,7 +1,5 @@
 #include "gl-shim/frames.h"
 
-#include <unistd.h>
-
 #include "gl-shim/backlog.h"
 #include "gl-shim/link.h"
 #include "gl-shim/shim.h"
@@ -38,10 +36,13 @@ static void forget_parent(void)
 
 AFTER_FORK(forget_parent)
 
+/* The id of a thread's CPU clock holds the thread's, and libc knows it without a system call. */
 uint32_t own_thread_id(void)
 {
-	if (!own_tid)
-		own_tid = (uint32_t)gettid();
+	clockid_t clock;
+
+	if (!own_tid && pthread_getcpuclockid(pthread_self(), &clock) == 0)
+		own_tid = ~(uint32_t)clock >> 3;
 	return own_tid;
 }
 

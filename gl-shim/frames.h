@@ -11,7 +11,6 @@ static inline uint32_t record_us(uint64_t ns)
 	return (uint32_t)MIN(ns / NS_PER_US, UINT32_MAX);
 }
 
-/* With a system call only the first time. */
 uint32_t own_thread_id(void);
 
 struct swap {

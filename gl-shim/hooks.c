@@ -59,7 +59,7 @@ static SWAP_CODE struct swap before_swap(const struct hooked *call, enum swap_ca
 {
 	struct swap swap = { 0 };
 
-	if (!call->is_outermost || sandbox_is_on())
+	if (!call->is_outermost || !sandbox->allows_frame())
 		return swap;
 	if (current_context && !current_context->is_described && !shim_thread.in_begin)
 		describe_context(current_context, call->near);
@@ -91,21 +91,21 @@ static SWAP_CODE bool after_swap(const struct hooked *call, const struct swap *s
 	if (!call->is_outermost)
 		return succeeded;
 	/* Going on would reset the EGL error that the program is about to read. */
-	if (!succeeded || !swap->surface) {
+	if (!succeeded || !swap->surface || !sandbox->allows_clock()) {
 		queries_spoil_frame();
 		return succeeded;
 	}
 	counts_take(swap->called_ns, &frame);
 	frame.flags = FRAME_HAS_EXTRAS | (timing_covers_all() ? FRAME_ALL_CALLS_TIMED : 0);
 	if (loaded_tools)
-		loaded_tools->finish_frame(&frame);
+		tools_finish_frame(&frame);
 	has_details = shim_thread.has_calls_to_send || shim_thread.open_regions ||
 		      shim_thread.is_threaded;
 	swap_end(swap, &frame, has_details ? send_details : NULL);
 	shim_thread.last_frame = frame.number;
 	measures = control_serve(swap->called_ns, call->near);
 	if (loaded_tools)
-		loaded_tools->next_frame(&frame, measures);
+		tools_next_frame(&frame, measures);
 	timing_next_frame(measures & MEASURE_CALLS);
 	gpu_frame_next(&frame, measures & GPU_MEASURES);
 	queries_resume(call->near);

@@ -1,5 +1,6 @@
 #include "gl-shim/link.h"
 
+#include <poll.h>
 #include <sys/mman.h>
 
 #include "common/clock.h"
@@ -14,6 +15,7 @@
 
 #define CHECK_GAP_NS (250 * NS_PER_MS)
 #define REFUSED_GAP_NS (10 * NS_PER_S)
+#define WELCOME_WAIT_MS 100
 #define RING_SLOTS_MAX (1U << 16)
 
 #ifdef VULKAN_LAYER
@@ -60,6 +62,8 @@ static int connect_to_daemon(void)
 
 static void disconnect(uint64_t next_ns)
 {
+	SYSTEM_CALLS_OR_RETURN();
+
 	own_fd_close(&current.socket);
 	if (current.ring)
 		munmap(current.ring, shim_ring_size(current.slots, sizeof(struct shim_frame)));
@@ -197,6 +201,7 @@ static bool daemon_has_hung_up(void)
 static RARE_CODE void maintain(uint64_t now_ns)
 {
 	NO_CANCELLATION_IN_SCOPE;
+	SYSTEM_CALLS_OR_RETURN();
 
 	if (current.socket.fd &&
 	    (!own_fd_is_intact(&current.socket) || (current.ring && daemon_has_hung_up())))
@@ -251,6 +256,7 @@ static int receive_client(void)
 	struct shim_message message = { 0 };
 	_cleanup_close_ int fd = -1;
 	uint32_t sent;
+	SYSTEM_CALLS_OR_RETURN(-1);
 
 	if (!current.ring)
 		return -1;
@@ -297,9 +303,24 @@ SWAP_CODE void link_send(uint64_t now_ns)
 /* A daemon may have started since the last look. A program that never drew stays silent. */
 __attribute__((destructor)) static void send_at_exit(void)
 {
-	if (instance && !sandbox_is_on())
+	if (instance && sandbox->allows_frame())
 		step(monotonic_ns(), true);
 }
+
+/* Writing to the ring needs no system call, so frames go on if it is mapped by then. */
+static void await_ring(void)
+{
+	if (!instance || !try_claim(&busy))
+		return;
+	if (!current.ring)
+		maintain(monotonic_ns());
+	if (!current.ring && current.socket.fd &&
+	    poll(&(struct pollfd){ current.socket.fd, POLLIN, 0 }, 1, WELCOME_WAIT_MS) > 0)
+		maintain(monotonic_ns());
+	unclaim(&busy);
+}
+
+BEFORE_FILTER(await_ring)
 
 void link_forget(void)
 {

@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 #include "common/macros.h"
+#include "gl-shim/sandbox.h"
 
 /* The linker's names for the two ends of this library. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
@@ -62,12 +63,20 @@ static void *from_libc(void *_Atomic *found, const char *name)
 	return *found;
 }
 
+/* MemorySanitizer's dlerror() crashes until it has looked up libc's, which it does by our dlsym. */
+static void clear_error(void)
+{
+	static void *_Atomic libc_dlerror;
+
+	((__typeof__(dlerror) *)from_libc(&libc_dlerror, "dlerror"))();
+}
+
 static void *lookup(void *handle, const char *name)
 {
 	static void *_Atomic libc_dlsym;
 	void *symbol = ((dlsym_fn *)from_libc(&libc_dlsym, "dlsym"))(handle, name);
 
-	dlerror();
+	clear_error();
 	return loader_is_shim(symbol) ? NULL : symbol;
 }
 
@@ -76,7 +85,7 @@ static void *open_library(const char *library, int flags)
 	static void *_Atomic libc_dlopen;
 	void *handle = ((__typeof__(dlopen) *)from_libc(&libc_dlopen, "dlopen"))(library, flags);
 
-	dlerror();
+	clear_error();
 	return handle;
 }
 
@@ -140,15 +149,24 @@ static int copy_nth_library(struct dl_phdr_info *info, size_t size, void *userda
 	return 1;
 }
 
-void *loader_find_anywhere(const char *name)
+/* The loader searches the disk for a name that none of its libraries has. */
+static void *find_in_usual_libraries(const char *name)
 {
 	static const char *const usual[] = { "libGL.so.1",  "libOpenGL.so.0", "libGLX.so.0",
 					     "libEGL.so.1", "libGLESv2.so.2", "libGLESv1_CM.so.1" };
-	struct nth_library nth;
 	void *symbol = NULL;
+	SYSTEM_CALLS_OR_RETURN(NULL);
 
 	for (size_t i = 0; !symbol && i < ARRAY_SIZE(usual); i++)
 		symbol = loader_find_in(usual[i], name);
+	return symbol;
+}
+
+static __attribute__((noinline)) void *find_in_any_library(const char *name)
+{
+	struct nth_library nth;
+	void *symbol = NULL;
+
 	/* One at a time, because dlopen must not be called while the loader's list is locked. */
 	for (size_t i = 1; !symbol; i++) {
 		nth.skip = i;
@@ -158,6 +176,13 @@ void *loader_find_anywhere(const char *name)
 		symbol = loader_find_in(nth.path, name);
 	}
 	return symbol;
+}
+
+void *loader_find_anywhere(const char *name)
+{
+	void *symbol = find_in_usual_libraries(name);
+
+	return symbol ? symbol : find_in_any_library(name);
 }
 
 void loader_pin(const void *address)

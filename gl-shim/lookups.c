@@ -10,6 +10,7 @@
 #include "gl-shim/counters.h"
 #include "gl-shim/functions.h"
 #include "gl-shim/loader.h"
+#include "gl-shim/seccomp-hooks.h"
 #include "gl-shim/slots.h"
 
 static bool holds(const struct object *object, const void *address)
@@ -95,6 +96,8 @@ dlsym_fn *shim_route_dlsym(void *handle, const char *name, const void *caller);
 /* Tells entry.S where to jump. */
 dlsym_fn *shim_route_dlsym(void *handle, const char *name, const void *caller)
 {
+	if (handle != RTLD_DEFAULT && handle != RTLD_NEXT && seccomp_hooks_include(name))
+		return seccomp_hooks_dlsym;
 	if (function_find(name) < 0)
 		return loader_next_dlsym();
 	if (handle != RTLD_NEXT)

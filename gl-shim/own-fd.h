@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "common/macros.h"
+#include "gl-shim/sandbox.h"
 
 struct own_fd {
 	int fd; /* 0: none */
@@ -33,9 +34,13 @@ static inline bool own_fd_is_intact(const struct own_fd *own)
 	       st.st_ino == own->inode;
 }
 
+/* Under a seccomp filter it is only forgotten. */
 static inline void own_fd_close(struct own_fd *own)
 {
-	if (own_fd_is_intact(own))
-		close(own->fd);
+	struct own_fd closing = *own;
+
 	own->fd = 0;
+	SYSTEM_CALLS_OR_RETURN();
+	if (own_fd_is_intact(&closing))
+		close(closing.fd);
 }

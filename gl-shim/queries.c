@@ -6,6 +6,7 @@
 #include "gl-shim/counters.h"
 #include "gl-shim/gpu-frames.h"
 #include "gl-shim/query-api.h"
+#include "gl-shim/sandbox.h"
 
 #define STRETCHES_MAX 32U
 
@@ -190,7 +191,10 @@ SWAP_CODE void queries_pause(void)
 	KEEP_ERRNO_IN_SCOPE;
 	struct queries *queries = existing();
 
-	if (queries && queries->is_running && is_usable(queries))
+	if (!queries || !queries->is_running)
+		return;
+	SYSTEM_CALLS_OR_RETURN();
+	if (is_usable(queries))
 		end_stretch(queries);
 }
 
@@ -198,10 +202,13 @@ SWAP_CODE void queries_resume(const void *near)
 {
 	KEEP_ERRNO_IN_SCOPE;
 	uint32_t measures = gpu_frame_measures();
-	struct queries *queries = measures && queries_can_call() ? prepared(near) : existing();
+	struct queries *queries = existing();
 
 	if (!current_context || (!measures && (!queries || !queries->has_names)))
 		return;
+	SYSTEM_CALLS_OR_RETURN();
+	if (measures && queries_can_call())
+		queries = prepared(near);
 	if (!queries || !is_usable(queries)) {
 		queries_spoil_frame();
 		return;

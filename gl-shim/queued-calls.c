@@ -6,6 +6,7 @@
 #include "gl-shim/driver-threads.h"
 #include "gl-shim/frames.h"
 #include "gl-shim/functions.h"
+#include "gl-shim/sandbox.h"
 #include "gl-shim/timing.h"
 #include "gl-shim/uploads.h"
 
@@ -44,6 +45,7 @@ static SHIM_THREAD_LOCAL struct queue {
 RARE_CODE void queued_calls_start(void)
 {
 	KEEP_ERRNO_IN_SCOPE;
+	SYSTEM_CALLS_OR_RETURN();
 
 	shim_thread.is_threaded = true;
 	driver_threads_find_compilers();
@@ -190,6 +192,7 @@ void queued_calls_note(struct timed_call *call)
 static uint64_t await_queue(void)
 {
 	KEEP_ERRNO_IN_SCOPE;
+	SYSTEM_CALLS_OR_RETURN(0);
 	const struct context *context = context_current();
 	uint64_t start_ns = monotonic_ns();
 	/* The queue can call the program's debug callback, and through that the shim. */
@@ -212,6 +215,8 @@ uint64_t queued_calls_before_wait(unsigned int function)
 
 void queued_calls_before_swap(void)
 {
+	SYSTEM_CALLS_OR_RETURN();
+
 	queue.swap_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	queue.swap_wait_ns = await_queue();
 }
@@ -327,24 +332,32 @@ static void begin_frame(bool was_late)
 	shim_thread.has_pending_work = false;
 }
 
+static SWAP_CODE void read_threads(const struct shim_frame *frame, bool is_late)
+{
+	uint64_t cpu_ns;
+	SYSTEM_CALLS_OR_RETURN();
+
+	cpu_ns = driver_threads_take_queue_cpu_ns();
+	if (is_late)
+		report_late_frame(frame, SUB_OR_ZERO(cpu_ns, queue.usual_cpu_ns));
+	follow(&queue.usual_cpu_ns, cpu_ns);
+	queue.read_ns = frame->end_ns;
+}
+
 SWAP_CODE void queued_calls_end_frame(const struct shim_frame *frame)
 {
 	uint64_t ns = queue.frame_start_ns ? frame->end_ns - queue.frame_start_ns : 0;
 	bool is_late = queue.usual_frame_ns && ns > queue.usual_frame_ns + queue.usual_frame_ns / 4;
 
-	if (frame->end_ns - queue.read_ns >= READING_GAP_NS) {
-		uint64_t cpu_ns = driver_threads_take_queue_cpu_ns();
-
-		if (is_late)
-			report_late_frame(frame, SUB_OR_ZERO(cpu_ns, queue.usual_cpu_ns));
-		follow(&queue.usual_cpu_ns, cpu_ns);
-		queue.read_ns = frame->end_ns;
-	}
+	if (frame->end_ns - queue.read_ns >= READING_GAP_NS)
+		read_threads(frame, is_late);
 	if (!is_late)
 		queue.usual_draws = gl_count(&frame->counts, COUNT_DRAWS);
 	follow(&queue.usual_frame_ns, ns);
 	queue.frame_start_ns = frame->end_ns;
 	begin_frame(is_late);
+	/* Without the threads' CPU times, no time can be moved to the queue. */
+	shim_thread.is_threaded = sandbox->allows_calls();
 }
 
 /* The driver's threads stay with the parent. */

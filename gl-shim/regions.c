@@ -73,7 +73,7 @@ static struct open_region named(enum origin origin, const char *name, size_t len
 
 void region_begin(enum origin origin, const char *name, size_t length)
 {
-	if (sandbox_was_found())
+	if (!sandbox->allows_clock())
 		return;
 	if (shim_thread.open_regions < REGION_DEPTH_MAX && !thread.too_deep[origin]) {
 		thread.stack[shim_thread.open_regions++] = named(origin, name, length);
@@ -93,7 +93,7 @@ void region_end(enum origin origin)
 	}
 	while (above > 0 && thread.stack[above - 1].origin != origin)
 		above--;
-	if (above == 0 || sandbox_was_found())
+	if (above == 0 || !sandbox->allows_clock())
 		return;
 	finish(&thread.stack[above - 1], REGION_ENDED, above - 1, monotonic_ns());
 	memmove(&thread.stack[above - 1], &thread.stack[above],
@@ -104,7 +104,7 @@ void region_mark(const char *name)
 {
 	struct open_region marker;
 
-	if (sandbox_was_found())
+	if (!sandbox->allows_clock())
 		return;
 	marker = named(FROM_HEADER, name, SIZE_MAX);
 	finish(&marker, REGION_MARKER, shim_thread.open_regions, marker.start_ns);

@@ -20,6 +20,6 @@ int gpa_shim_entry(int request, const char *text)
 	else if (request == GPA_TRACE_START_ || request == GPA_TRACE_STOP_)
 		tools_set_spell(SPELL_TRACE, request == GPA_TRACE_START_);
 	else if (request == GPA_CAPTURE_FRAME_ && loaded_tools)
-		loaded_tools->frame_marked();
+		tools_mark_frame();
 	return 1;
 }

@@ -139,10 +139,9 @@ static void keep(GLuint program, struct shader_sources *given)
 void sources_keep(GLuint program)
 {
 	KEEP_ERRNO_IN_SCOPE;
+	SYSTEM_CALLS_OR_RETURN();
 	const struct driver *driver =
-		counts_are_muted() || shim_thread.in_begin || sandbox_was_found()
-			? NULL
-			: context_driver();
+		counts_are_muted() || shim_thread.in_begin ? NULL : context_driver();
 
 	keep(program, driver ? read_sources(driver, program) : NULL);
 }
@@ -150,14 +149,16 @@ void sources_keep(GLuint program)
 void sources_keep_texts(GLuint program, GLenum stage, GLsizei count, const GLchar *const *texts)
 {
 	KEEP_ERRNO_IN_SCOPE;
+	SYSTEM_CALLS_OR_RETURN();
 
-	if (program && !counts_are_muted() && !sandbox_was_found())
+	if (program && !counts_are_muted())
 		keep(program, join_sources(stage, count, texts));
 }
 
 void sources_forget(GLuint program)
 {
 	KEEP_ERRNO_IN_SCOPE;
+	SYSTEM_CALLS_OR_RETURN();
 
 	pthread_mutex_lock(&lock);
 	if (*find(program))

@@ -8,6 +8,7 @@
 #include "common/call-tally.h"
 #include "common/macros.h"
 #include "gl-shim/functions.h"
+#include "gl-shim/sandbox.h"
 #include "gl-shim/shim.h"
 
 _Static_assert(FUNCTIONS <= TALLY_FUNCTIONS_MAX, "every function has an entry");
@@ -37,7 +38,7 @@ static void map_tally(void)
 {
 	KEEP_ERRNO_IN_SCOPE;
 	NO_CANCELLATION_IN_SCOPE;
-	_cleanup_close_ int fd = *path && leads_to_tally() ? open(path, O_RDWR | O_CLOEXEC) : -1;
+	_cleanup_close_ int fd = leads_to_tally() ? open(path, O_RDWR | O_CLOEXEC) : -1;
 	struct stat st;
 	void *memory;
 
@@ -51,6 +52,9 @@ bool tally_is_on(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
+	if (!*path)
+		return false;
+	SYSTEM_CALLS_OR_RETURN(tally);
 	pthread_once(&once, map_tally);
 	return tally;
 }

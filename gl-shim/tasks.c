@@ -8,6 +8,7 @@
 
 #include "common/clock.h"
 #include "common/macros.h"
+#include "gl-shim/sandbox.h"
 #include "gl-shim/shim.h"
 #include "gl-shim/usage.h"
 
@@ -15,6 +16,7 @@
 RARE_CODE void tasks_visit(void (*visit)(pid_t tid, void *userdata), void *userdata)
 {
 	NO_CANCELLATION_IN_SCOPE;
+	SYSTEM_CALLS_OR_RETURN();
 	_cleanup_close_ int tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	_Alignas(struct dirent64) char entries[1024];
 	ssize_t length;
@@ -37,10 +39,11 @@ static int open_file(pid_t tid, const char *name)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-/* As much of the file as fits. The text is empty if the thread has ended. */
+/* As much of the file as fits. False if the thread has ended. */
 static bool read_start(pid_t tid, const char *name, char *text, size_t size)
 {
 	NO_CANCELLATION_IN_SCOPE;
+	SYSTEM_CALLS_OR_RETURN(false);
 	_cleanup_close_ int fd = open_file(tid, name);
 	ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
 
@@ -66,12 +69,15 @@ RARE_CODE bool task_is_awake(pid_t tid)
 /* The clock is as pthread_getcpuclockid() makes it, for which there is no pthread_t here. */
 SWAP_CODE uint64_t task_cpu_ns(pid_t tid)
 {
+	SYSTEM_CALLS_OR_RETURN(0);
+
 	return clock_ns((clockid_t)(~(unsigned int)tid << 3 | 6));
 }
 
 RARE_CODE uint64_t task_cpu_wait_ns(pid_t tid)
 {
 	NO_CANCELLATION_IN_SCOPE;
+	SYSTEM_CALLS_OR_RETURN(0);
 	_cleanup_close_ int fd = open_file(tid, "schedstat");
 	uint64_t ns;
 

@@ -39,7 +39,7 @@ void note_pipeline_stages(GLuint pipeline, GLuint program)
 
 void *timing_around(unsigned int function, void *target)
 {
-	if (!shim_thread.draws || shim_thread.in_timed_call || counts_are_muted())
+	if (!timing_is_possible() || counts_are_muted())
 		return target;
 	thread.function = function;
 	thread.target = target;
@@ -103,6 +103,13 @@ static uint64_t uploaded_bytes(void)
 	return atomic_load_explicit(&shim_thread.counts->of[UPLOAD_BYTES], memory_order_relaxed);
 }
 
+static uint64_t cpu_since_ns(uint64_t start_ns)
+{
+	SYSTEM_CALLS_OR_RETURN(CALL_CPU_UNKNOWN_NS);
+
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+}
+
 /* The thread's CPU clock is a system call, so it is read only for what is likely to be long. */
 void *timer_begin(struct timer *ret)
 {
@@ -115,7 +122,7 @@ void *timer_begin(struct timer *ret)
 	ret->function = thread.function;
 	ret->is_first_draw = thread.is_first_draw;
 	ret->uploaded_bytes = uploaded_bytes();
-	ret->cpu_ns = is_likely_long ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : CALL_CPU_UNKNOWN_NS;
+	ret->cpu_ns = is_likely_long ? cpu_since_ns(0) : CALL_CPU_UNKNOWN_NS;
 	ret->start_ns = monotonic_ns();
 	ret->queued_ns = shim_thread.has_pending_work ? queued_calls_before_wait(ret->function) : 0;
 	return thread.target;
@@ -124,7 +131,7 @@ void *timer_begin(struct timer *ret)
 void timer_end(const struct timer *timer)
 {
 	struct timed_call call = {
-		.end_ns = monotonic_ns(),
+		.end_ns = sandbox->allows_clock() ? monotonic_ns() : timer->start_ns,
 		.function = timer->function,
 		.call_class = timer->is_first_draw ? CLASS_FIRST_DRAW
 						   : functions[timer->function].call_class,
@@ -137,7 +144,7 @@ void timer_end(const struct timer *timer)
 
 	shim_thread.in_timed_call = false;
 	if (timer->cpu_ns != CALL_CPU_UNKNOWN_NS && call.end_ns - call.start_ns >= LONG_CALL_NS)
-		call.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - timer->cpu_ns;
+		call.cpu_ns = cpu_since_ns(timer->cpu_ns);
 	else if (timer->cpu_ns != CALL_CPU_UNKNOWN_NS)
 		shim_thread.were_long &= ~bit_of(timer->function);
 	log_call(&call);

@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "gl-shim/counters.h"
 #include "gl-shim/gl.h"
+#include "gl-shim/sandbox.h"
 
 #define ALL_CALLS UINT32_MAX
 #define PROGRAM_NAMES 4096
@@ -92,18 +93,23 @@ static inline bool was_long(unsigned int function)
 
 void timing_note(unsigned int function, uint64_t start_ns, uint64_t end_ns);
 
+static inline bool timing_is_possible(void)
+{
+	return shim_thread.draws && !shim_thread.in_timed_call && sandbox->allows_clock();
+}
+
 /*
  * For what nearly every frame calls. With cold caches a timer costs 3 µs, so while such a call is
  * quick it gets two readings of the clock and no more.
  */
 static inline uint64_t quick_timer_begin(void)
 {
-	return shim_thread.draws && !shim_thread.in_timed_call ? monotonic_ns() : 0;
+	return timing_is_possible() ? monotonic_ns() : 0;
 }
 
 static inline void quick_timer_end(unsigned int function, uint64_t start_ns)
 {
-	uint64_t end_ns = start_ns ? monotonic_ns() : 0;
+	uint64_t end_ns = start_ns && sandbox->allows_clock() ? monotonic_ns() : start_ns;
 
 	if (end_ns - start_ns >= QUICK_CALL_NS)
 		timing_note(function, start_ns, end_ns);

@@ -8,6 +8,7 @@
 #include "gl-shim/own-fd.h"
 #include "gl-shim/query-api.h"
 #include "gl-shim/regions.h"
+#include "gl-shim/sandbox.h"
 #include "gl-shim/slots.h"
 #include "gl-shim/sources.h"
 
@@ -17,7 +18,7 @@
  * An upgrade can replace the second library under a running program. Raise the first number with
  * any change to this file, or to a structure that it names.
  */
-#define TOOLS_INTERFACE (2 << 16 | FUNCTIONS)
+#define TOOLS_INTERFACE (3 << 16 | FUNCTIONS)
 
 /* Where no GL command of ours may go. */
 enum inside {
@@ -37,6 +38,7 @@ struct shim_services {
 	void *const *function_wrappers;
 	const struct context *contexts;
 	const _Atomic unsigned int *spells;
+	const struct sandbox *const *sandbox;
 	/* Of the calling thread. The driver is NULL if the context cannot be reached. */
 	const struct context *(*context)(void);
 	const struct driver *(*driver)(void);
@@ -52,6 +54,8 @@ struct shim_services {
 	struct shader_sources *(*copy_sources)(GLuint program);
 	struct list_facts (*list_facts)(GLuint list);
 	bool (*is_shim)(const void *address);
+	void (*run_with_stack)(void (*function)(void *userdata), void *userdata);
+	bool (*was_short_of_stack)(void);
 	/* For after any change to `diverts`. */
 	void (*apply_diverts)(void);
 };
@@ -76,6 +80,8 @@ struct tools {
 	void (*made_current)(void);
 	void (*spells_changed)(void);
 	void (*frame_marked)(void); /* by gpa_capture_frame() */
+	/* Drops every client and override, before a seccomp filter is installed. */
+	void (*stop)(void);
 };
 
 /* The library's one export. NULL if it was built for another interface. */

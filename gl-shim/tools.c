@@ -8,6 +8,7 @@
 #include "gl-shim/describe.h"
 #include "gl-shim/loader.h"
 #include "gl-shim/sandbox.h"
+#include "gl-shim/stack.h"
 
 SWAP_DATA const struct tools *_Atomic loaded_tools;
 
@@ -31,6 +32,7 @@ __attribute__((constructor)) static void read_requests(void)
 	char *client = secure_getenv(CLIENT_VARIABLE);
 	int fd = client ? (int)strtol(client, &client, 10) : 0;
 	struct stat st;
+	SYSTEM_CALLS_OR_RETURN();
 
 	start.overrides = overrides ? (uint32_t)strtoul(overrides, NULL, 10) & ALL_OVERRIDES : 0;
 	if (fd > 0 && *client == ':' && fstat(fd, &st) == 0 && S_ISSOCK(st.st_mode) &&
@@ -67,6 +69,7 @@ static void open_library(void)
 		.function_wrappers = function_wrappers,
 		.contexts = contexts,
 		.spells = &spells,
+		.sandbox = &sandbox,
 		.context = own_context,
 		.driver = context_driver,
 		.inside = inside,
@@ -80,6 +83,8 @@ static void open_library(void)
 		.copy_sources = sources_copy,
 		.list_facts = list_facts,
 		.is_shim = loader_is_shim,
+		.run_with_stack = stack_run,
+		.was_short_of_stack = stack_was_short,
 		.apply_diverts = slots_refresh,
 	};
 	tools_open_fn *open_tools = loader_load("$ORIGIN/" TOOLS_LIBRARY, "gpa_tools_open");
@@ -96,10 +101,10 @@ const struct tools *tools_load(void)
 	return loaded_tools;
 }
 
-static void start_as_asked(void)
+static void start_as_asked(void *unused)
 {
-	if (sandbox_is_on_now())
-		return;
+	SYSTEM_CALLS_OR_RETURN();
+
 	if (!tools_load()) {
 		dprintf(STDERR_FILENO, "gpad: cannot load " TOOLS_LIBRARY ": install gpad again\n");
 		return;
@@ -110,14 +115,23 @@ static void start_as_asked(void)
 		loaded_tools->adopt(start.client);
 }
 
+static void call_tool(void *function)
+{
+	SYSTEM_CALLS_OR_RETURN();
+
+	((void (*)(void))function)();
+}
+
 void tools_made_current(void)
 {
 	KEEP_ERRNO_IN_SCOPE;
 
-	if (start.is_due && atomic_exchange(&start.is_due, false))
-		start_as_asked();
+	if (start.is_due && atomic_exchange(&start.is_due, false)) {
+		sandbox->look_in_proc();
+		stack_run(start_as_asked, NULL);
+	}
 	if (loaded_tools)
-		loaded_tools->made_current();
+		stack_run(call_tool, loaded_tools->made_current);
 }
 
 void tools_set_spell(enum spell spell, bool is_on)
@@ -127,13 +141,62 @@ void tools_set_spell(enum spell spell, bool is_on)
 	else
 		spells &= ~(unsigned int)spell;
 	if (loaded_tools)
-		loaded_tools->spells_changed();
+		stack_run(call_tool, loaded_tools->spells_changed);
+}
+
+void tools_mark_frame(void)
+{
+	stack_run(call_tool, loaded_tools->frame_marked);
+}
+
+static void stop_tools(void)
+{
+	if (loaded_tools)
+		stack_run(call_tool, loaded_tools->stop);
+}
+
+BEFORE_FILTER(stop_tools)
+
+void tools_finish_frame(struct shim_frame *frame)
+{
+	SYSTEM_CALLS_OR_RETURN();
+
+	loaded_tools->finish_frame(frame);
+}
+
+struct ended_frame {
+	const struct shim_frame *frame;
+	uint32_t measures;
+};
+
+static void next_frame(void *userdata)
+{
+	const struct ended_frame *ended = userdata;
+	SYSTEM_CALLS_OR_RETURN();
+
+	loaded_tools->next_frame(ended->frame, ended->measures);
+}
+
+void tools_next_frame(const struct shim_frame *frame, uint32_t measures)
+{
+	stack_run(next_frame, &(struct ended_frame){ frame, measures });
+}
+
+/* The loader allocates the library's thread-local variables as a thread first uses them. */
+static void *divert_first(unsigned int function, void *real)
+{
+	SYSTEM_CALLS_OR_RETURN(NULL);
+
+	return loaded_tools->divert(function, real, inside());
 }
 
 void *tools_divert(unsigned int function, void *real)
 {
-	void *thunk = loaded_tools->divert(function, real, inside());
+	void *thunk = diverted.thunk ? loaded_tools->divert(function, real, inside())
+				     : divert_first(function, real);
 
+	if (!thunk)
+		return real;
 	diverted.thunk = thunk;
 	diverted.real = real;
 	return thunk;

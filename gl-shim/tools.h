@@ -15,6 +15,11 @@ void tools_made_current(void);
 
 void tools_set_spell(enum spell spell, bool is_on);
 
+/* These pass on to the loaded library, on a stack with room and unless a sandbox forbids it. */
+void tools_finish_frame(struct shim_frame *frame);
+void tools_next_frame(const struct shim_frame *frame, uint32_t measures);
+void tools_mark_frame(void);
+
 /* 0 unless they want its calls. */
 static inline unsigned int tools_want(unsigned int function)
 {

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/macros.h"
 #include "gl-shim/own-fd.h"
+#include "gl-shim/sandbox.h"
 #include "gl-shim/shim.h"
 
 #define READING_GAP_NS (5 * NS_PER_MS)
@@ -105,6 +106,7 @@ SWAP_CODE void usage_renew(enum usage_point point, uint64_t now_ns)
 
 	if (now_ns - before.time_ns < READING_GAP_NS)
 		return;
+	SYSTEM_CALLS_OR_RETURN();
 	latest->time_ns = now_ns;
 	latest->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	if (getrusage(RUSAGE_THREAD, &usage) == 0)

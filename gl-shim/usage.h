@@ -9,7 +9,7 @@ enum usage_point {
 	USAGE_POINTS
 };
 
-/* Takes a reading, unless the thread's latest is under 5 ms old. */
+/* Takes a reading, unless the thread's latest is under 5 ms old or a sandbox forbids it. */
 void usage_renew(enum usage_point point, uint64_t now_ns);
 const struct usage_reading *usage_latest(void);
 

@@ -9,7 +9,7 @@
 #include "gl-tools/main.h"
 
 #define CALLERS_MAX 32
-#define OWN_FRAMES_MAX 16
+#define OWN_FRAMES_MAX 24
 
 struct place {
 	uintptr_t address;

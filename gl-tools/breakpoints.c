@@ -111,7 +111,8 @@ static bool await_order(const struct call *call, bool has_returned, struct tool_
 	int r;
 
 	while ((r = poll(&asked, 1, INSPECTOR_POLL_MS)) <= 0) {
-		if (r < 0 && errno != EINTR)
+		/* Another thread may be waiting to install a seccomp filter. */
+		if ((r < 0 && errno != EINTR) || !sandbox->allows_calls())
 			return false;
 		serve_inspector(call, has_returned);
 	}

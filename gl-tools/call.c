@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #include "gl-tools/breakpoints.h"
+#include "gl-tools/change.h"
 #include "gl-tools/errors.h"
 #include "gl-tools/overrides.h"
 #include "gl-tools/pass.h"
@@ -42,11 +43,26 @@ void call_reset(void)
 	thread.is_busy = false;
 }
 
+/* Under a seccomp filter the tools do no more than give the program its own state back. */
+static void withdraw(unsigned int inside)
+{
+	struct gl_context *context = context_known();
+
+	if (!context || inside)
+		return;
+	change_lift(context);
+	overrides_lift();
+}
+
 static enum verdict before_call(struct call *call, unsigned int tools)
 {
 	KEEP_ERRNO_IN_SCOPE;
 	enum verdict verdict = CALL_GOES_ON;
 
+	if (!sandbox->enter()) {
+		withdraw(call->inside);
+		return CALL_GOES_ON;
+	}
 	if (tools & TOOL_BREAKPOINTS)
 		breakpoints_before(call);
 	if (tools & TOOL_REDUNDANT)
@@ -57,6 +73,7 @@ static enum verdict before_call(struct call *call, unsigned int tools)
 		verdict = overrides_before(call);
 	if (tools & TOOL_PASSES)
 		pass_just_before(call, verdict != CALL_GOES_ON);
+	sandbox->leave();
 	return verdict;
 }
 
@@ -64,16 +81,23 @@ static void after_call(struct call *call, unsigned int tools, uint64_t start, ui
 {
 	KEEP_ERRNO_IN_SCOPE;
 
-	if (tools & TOOL_PASSES)
-		pass_after(call);
 	if (tools & TOOL_ERRORS && shapes[call->function].role == ROLE_GET_ERROR)
 		errors_give_back(call);
+	if (!(tools & (TOOL_PASSES | TOOL_PROFILE | TOOL_TRACE | TOOL_BREAKPOINTS)))
+		return;
+	if (!sandbox->enter()) {
+		withdraw(shim->inside());
+		return;
+	}
+	if (tools & TOOL_PASSES)
+		pass_after(call);
 	if (tools & TOOL_PROFILE)
 		profile_add(call->function, start, end);
 	if (tools & TOOL_TRACE)
 		trace_add(call, start, end);
 	if (tools & TOOL_BREAKPOINTS)
 		breakpoints_after(call);
+	sandbox->leave();
 }
 
 /* The other tools are to see the arguments that the program gave. */
@@ -90,8 +114,10 @@ static void invoke_shortened(const struct call *call)
 	shorter.invoke(&shorter);
 }
 
-static void run_with_tools(struct call *call, unsigned int tools)
+static void run_with_tools(void *userdata)
 {
+	struct call *call = userdata;
+	unsigned int tools = atomic_load_explicit(&tools_of[call->function], memory_order_relaxed);
 	enum verdict verdict = before_call(call, tools);
 	bool is_timed = tools & (TOOL_PROFILE | TOOL_TRACE);
 	uint64_t start = is_timed ? ticks_now() : 0;
@@ -106,14 +132,13 @@ static void run_with_tools(struct call *call, unsigned int tools)
 
 void call_run(struct call *call)
 {
-	unsigned int tools = atomic_load_explicit(&tools_of[thread.function], memory_order_relaxed);
-
 	call->function = thread.function;
 	call->inside = thread.inside;
 	call->overrides = 0;
 	call->real = thread.real;
 	thread.is_busy = true;
-	run_with_tools(call, tools);
+	/* The program's own call too, in which a driver compiles what a tool has changed. */
+	shim->run_with_stack(run_with_tools, call);
 	thread.is_busy = false;
 }
 

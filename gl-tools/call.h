@@ -14,6 +14,7 @@ enum tool {
 	TOOL_ERRORS = 1 << 4,
 	TOOL_REDUNDANT = 1 << 5,
 	TOOL_PASSES = 1 << 6,
+	TOOL_STACK = 1 << 7, /* only to run the call on a stack with room */
 };
 
 /* Of an argument that is narrower than a word, the rest is garbage. */

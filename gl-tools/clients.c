@@ -136,11 +136,11 @@ void clients_serve(const struct shim_frame *frame)
 	}
 }
 
-void clients_forget(void)
+void clients_drop(bool is_forked)
 {
 	for (struct client *client = clients; client < clients + CLIENTS_MAX; client++)
 		if (client->service)
-			drop(client, true);
+			drop(client, is_forked);
 }
 
 bool clients_are_there(void)

@@ -23,7 +23,7 @@ struct service {
 
 void clients_adopt(struct own_fd socket);
 void clients_serve(const struct shim_frame *frame);
-void clients_forget(void);
+void clients_drop(bool is_forked);
 bool clients_are_there(void);
 
 /* Counts the sessions that have begun or ended. */

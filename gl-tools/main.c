@@ -19,6 +19,7 @@
 #include "gl-tools/trial.h"
 
 const struct shim_services *shim;
+const struct sandbox *sandbox;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic uint8_t diverts[FUNCTIONS];
@@ -40,7 +41,7 @@ uint64_t frame_being_drawn(void)
 struct wants {
 	uint32_t overrides, sessions;
 	enum passes_need passes;
-	bool is_engaged, errors, redundant, breaks;
+	bool is_engaged, errors, redundant, breaks, stack;
 };
 
 static uint8_t tools_for(unsigned int function, const struct wants *wants)
@@ -51,6 +52,7 @@ static uint8_t tools_for(unsigned int function, const struct wants *wants)
 									      : 0) |
 	       (wants->errors && shape->role == ROLE_GET_ERROR ? TOOL_ERRORS : 0) |
 	       (wants->redundant && shape->setting ? TOOL_REDUNDANT : 0) |
+	       (wants->stack ? TOOL_STACK : 0) |
 	       (wants->breaks ? TOOL_BREAKPOINTS | TOOL_ERRORS : 0) |
 	       (passes_concern(shape, wants->passes) ? TOOL_PASSES : 0) |
 	       (take_includes(&profile_take, function) ? TOOL_PROFILE : 0) |
@@ -89,6 +91,8 @@ static void settle(void)
 		.breaks = breakpoints_are_set(),
 	};
 
+	/* A driver can put off a changed draw, and the compile that it needs, until any call. */
+	wants.stack = wants.is_engaged && shim->was_short_of_stack();
 	divert_as_wanted(&wants);
 	overrides_switch(overrides, wants.is_engaged);
 	is_idle = !wants.is_engaged && !wants.errors && !wants.redundant && !clients_are_there();
@@ -165,9 +169,22 @@ static void frame_marked(void)
 	settle();
 }
 
+static void stop(void)
+{
+	LOCKED_IN_SCOPE(&lock);
+
+	clients_drop(false);
+	switchboard_start_with(0);
+	counts_redundant = false;
+	settle();
+}
+
 /* So that the time includes what came after the last swap. */
 __attribute__((destructor)) static void finish_takes(void)
 {
+	if (!sandbox)
+		return;
+	SYSTEM_CALLS_OR_RETURN();
 	if (pthread_mutex_trylock(&lock) != 0)
 		return;
 	take_pause(&profile_take);
@@ -181,7 +198,7 @@ static void forget_parent(void)
 	KEEP_ERRNO_IN_SCOPE;
 
 	pthread_mutex_init(&lock, NULL);
-	clients_forget();
+	clients_drop(true);
 }
 
 AFTER_FORK(forget_parent)
@@ -191,13 +208,14 @@ SHIM_EXPORT tools_open_fn gpa_tools_open;
 const struct tools *gpa_tools_open(uint32_t interface, const struct shim_services *services)
 {
 	static const struct tools tools = {
-		diverts,      call_divert, quick_thunk, adopt,          start_with,
-		finish_frame, next_frame,  tidy,        spells_changed, frame_marked,
+		diverts,    call_divert, quick_thunk,    adopt,        start_with, finish_frame,
+		next_frame, tidy,        spells_changed, frame_marked, stop,
 	};
 
 	if (interface != TOOLS_INTERFACE || !json_prepare())
 		return NULL;
 	shim = services;
+	sandbox = *services->sandbox;
 	call_prepare(diverts);
 	profile_prepare();
 	ticks_calibrate();

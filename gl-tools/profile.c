@@ -79,8 +79,10 @@ static bool next_frame(struct client *client, const struct shim_frame *frame, bo
 static void end(struct client *client, bool is_forked)
 {
 	take_end(&profile_take, is_forked);
-	if (shared)
+	if (shared && sandbox->enter()) {
 		map_over(-1);
+		sandbox->leave();
+	}
 }
 
 const struct service profile_service = { true, start, next_frame, end };

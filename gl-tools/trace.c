@@ -93,8 +93,11 @@ static void end(struct client *client, bool is_forked)
 	if (is_forked)
 		pthread_mutex_init(&lock, NULL);
 	pthread_mutex_lock(&lock);
-	if (trace.log)
-		munmap(take_ptr(trace.log), trace.mapped_bytes);
+	if (trace.log && sandbox->enter()) {
+		munmap(trace.log, trace.mapped_bytes);
+		sandbox->leave();
+	}
+	trace.log = NULL;
 	pthread_mutex_unlock(&lock);
 }
 

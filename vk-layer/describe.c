@@ -4,6 +4,7 @@
 
 #include "common/macros.h"
 #include "gl-shim/renderers.h"
+#include "gl-shim/sandbox.h"
 
 static bool offers(const struct device *device, const char *extension)
 {
@@ -42,6 +43,7 @@ uint32_t describe_device(const struct device *device)
 	};
 	VkPhysicalDeviceProperties basic;
 	struct shim_renderer renderer = { 0 };
+	SYSTEM_CALLS_OR_RETURN(0);
 
 	device->instance->get_properties(device->physical, &basic);
 	query(device, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME, &driver);

@@ -2,15 +2,22 @@
 
 #include "common/clock.h"
 #include "gl-shim/frames.h"
+#include "gl-shim/sandbox.h"
 #include "gl-shim/shim.h"
 
 static _Atomic uint32_t built;
 static _Atomic uint64_t all_ns;
 static SHIM_THREAD_LOCAL uint64_t own_ns;
 
+/* 0 once a sandbox forbids the clock. No more frames are recorded then. */
+static uint64_t now_ns(void)
+{
+	return sandbox->allows_clock() ? monotonic_ns() : 0;
+}
+
 static VkResult note(uint64_t start_ns, uint32_t count, VkResult result)
 {
-	uint64_t spent_ns = monotonic_ns() - start_ns;
+	uint64_t end_ns = now_ns(), spent_ns = SUB_OR_ZERO(end_ns, start_ns);
 
 	own_ns += spent_ns;
 	all_ns += spent_ns;
@@ -25,7 +32,7 @@ VKAPI_ATTR VkResult VKAPI_CALL create_graphics_pipelines(VkDevice device, VkPipe
 							 VkPipeline *ret)
 {
 	const struct device *next = &record_of(device)->device;
-	uint64_t start_ns = monotonic_ns();
+	uint64_t start_ns = now_ns();
 
 	return note(start_ns, count,
 		    next->create_graphics(device, cache, count, infos, allocator, ret));
@@ -38,7 +45,7 @@ VKAPI_ATTR VkResult VKAPI_CALL create_compute_pipelines(VkDevice device, VkPipel
 							VkPipeline *ret)
 {
 	const struct device *next = &record_of(device)->device;
-	uint64_t start_ns = monotonic_ns();
+	uint64_t start_ns = now_ns();
 
 	return note(start_ns, count,
 		    next->create_compute(device, cache, count, infos, allocator, ret));
@@ -50,7 +57,7 @@ VKAPI_ATTR VkResult VKAPI_CALL create_ray_tracing_pipelines(
 	VkPipeline *ret)
 {
 	const struct device *next = &record_of(device)->device;
-	uint64_t start_ns = monotonic_ns();
+	uint64_t start_ns = now_ns();
 
 	return note(
 		start_ns, count,

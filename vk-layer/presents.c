@@ -59,11 +59,11 @@ VKAPI_ATTR VkResult VKAPI_CALL queue_present(VkQueue queue, const VkPresentInfoK
 	struct swap swap;
 	VkResult result;
 
-	if (device->instance->serves_gl || sandbox_is_on())
+	if (device->instance->serves_gl || !sandbox->allows_frame())
 		return device->present(queue, info);
 	swap = swap_begin(SWAP_VULKAN, 0);
 	result = device->present(queue, info);
-	for (uint32_t i = 0; i < info->swapchainCount; i++) {
+	for (uint32_t i = 0; i < info->swapchainCount && sandbox->allows_clock(); i++) {
 		VkResult own = info->pResults ? info->pResults[i] : result;
 
 		if (own != VK_SUCCESS && own != VK_SUBOPTIMAL_KHR)

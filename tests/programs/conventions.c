@@ -14,7 +14,7 @@ int main(int argc, char **argv)
 	void *library = dlopen("libfake-egl.so", RTLD_LAZY);
 	__typeof__(glFrustum) *found = dlsym(library, "glFrustum");
 	__typeof__(glDrawArrays) *alias = eglGetProcAddress("glDrawArraysEXT");
-	void *next = dlsym(RTLD_NEXT, "__asan_default_options");
+	void *next = dlsym(RTLD_NEXT, "gpa_shim_entry");
 
 	REQUIRE(found && alias && dlsym(RTLD_DEFAULT, "fake_sum") && !dlsym(RTLD_NEXT, "glFlush"));
 	/* The shim has this symbol, so it is next only if dlsym knows who is asking. */

@@ -3,7 +3,7 @@
  * delays and failures can be planted. It presents 30 times to two windows at once. The second
  * fails in present 5. Before present 20 this thread builds two pipelines, and before present 25
  * another thread builds one, each call in 150 ms. The engine "sandboxed" first sets up a seccomp
- * filter that kills for getrusage().
+ * filter that kills for getrusage(), and "sandboxed later" does so before present 10.
  */
 #include <dlfcn.h>
 #include <linux/filter.h>
@@ -154,6 +154,8 @@ int main(int argc, char **argv)
 
 			LAYER(vkCreateSwapchainKHR)(device, &wanted, NULL, &swapchains[i]);
 		}
+		if (n == 10 && strcmp(argv[2], "sandboxed later") == 0)
+			enter_sandbox();
 		sleep_ns(6 * NS_PER_MS);
 		if (n == 20)
 			REQUIRE(LAYER(vkCreateGraphicsPipelines)(device, NULL, 2, NULL, NULL,

@@ -33,7 +33,7 @@ def test_it_links_libc_alone_and_exports_the_registry(architecture):
     listing = run("readelf", "--wide", "--dynamic", "--dyn-syms", SHIMS[architecture]).stdout
     assert set(re.findall(r"NEEDED.*\[(?!ld-linux)(.*)\]", listing)) == {"libc.so.6"}
     assert set(re.findall(r"(?:GLOBAL|WEAK) +\w+ +\d+ (\w+)", listing)) == wanted | {
-        "dlsym", "gpa_shim_entry", "__asan_default_options"}
+        "dl_iterate_phdr", "dlsym", "prctl", "syscall", "gpa_shim_entry", "gpa_shim_sandbox"}
     assert "TEXTREL" not in listing
 
 

@@ -74,6 +74,12 @@ def test_the_presents_of_zink_and_of_a_sandboxed_program_are_left_alone(daemon, 
 
 
 @pytest.mark.once
+def test_presents_are_still_counted_after_a_late_seccomp_filter(daemon):
+    done = daemon.gpactl("run", PROGRAMS / "fake-vulkan", LAYER, "sandboxed later")
+    assert (done.returncode, list(drawn_in(done.stderr).values())) == (0, [59])
+
+
+@pytest.mark.once
 def test_it_exports_its_entry_point_alone():
     assert run("nm", "-D", "--defined-only", "--format=just-symbols", LAYER).stdout.split() == [
         "vkNegotiateLoaderLayerInterfaceVersion"]
