@@ -157,7 +157,7 @@ static int capture_new(struct job *self, char *const *argv)
 		fail_on_own(&self->error);
 	job_done(self);
 	self->capturing = (struct capturing){ 0 };
-	child_wait_until(&self->child, UINT64_MAX);
+	await_child_end(&self->child, argv[0]);
 	return r < 0 ? EXIT_OWN_FAILURE : child_imitate_end(self->child.status);
 }
 

@@ -36,7 +36,7 @@ static int run_as_child(char *const *argv, bool quiet, const char *calls_path, b
 	r = child_start(&child, argv);
 	if (r < 0)
 		return fail_to_run(argv[0], r);
-	child_wait_until(&child, UINT64_MAX);
+	await_child_end(&child, argv[0]);
 	if (!quiet)
 		print_run_summary(run, argv[0]);
 	r = calls_path ? calls_save(&calls, &error) : 0;

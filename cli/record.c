@@ -213,7 +213,7 @@ int record_command(const struct record_options *options, char *const *argv)
 	if (r < 0)
 		log_failure(&self, r);
 	recording_close(&self.recording);
-	child_wait_until(&child, UINT64_MAX);
+	await_child_end(&child, argv[0]);
 	/* If the program failed before it drew, its own status says more. */
 	return r >= 0 || (r == -ENODATA && child.status != 0) ? child_imitate_end(child.status)
 							      : EXIT_OWN_FAILURE;

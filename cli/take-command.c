@@ -151,7 +151,7 @@ static int take_from_new(struct taking *self, char *const *argv)
 	r = await_child_tools(&self->channel, &self->request, &child, &self->error);
 	if (r < 0)
 		fail_on_own(&self->error);
-	child_wait_until(&child, UINT64_MAX);
+	await_child_end(&child, argv[0]);
 	if (r < 0)
 		return EXIT_OWN_FAILURE;
 	/* They were held back for the program, but a long listing must be stoppable. */
