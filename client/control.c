@@ -153,12 +153,15 @@ int channel_receive(const struct channel *channel, uint64_t deadline_ns, void *r
 	if (!await_input(channel->fd, deadline_ns))
 		return client_fail(
 			error, -ETIMEDOUT,
-			"process %d did not answer: it does so only when it draws a frame",
+			"process %d did not answer: it does so only when it draws a frame, and "
+			"has no seccomp filter of its own",
 			channel->pid);
 	length = receive_with_fd(channel->fd, ret, size, &unused);
 	if (length < (ssize_t)sizeof(struct client_reply))
-		return client_fail(error, -ESRCH, "process %d ended before it answered",
-				   channel->pid);
+		return client_fail(
+			error, -ESRCH,
+			"process %d ended before it answered, or has installed a seccomp filter",
+			channel->pid);
 	return (int)length;
 }
 

@@ -41,8 +41,33 @@ static void call_if_linked(void (*function)(void))
 		function();
 }
 
-static bool enter(void);
-static void leave(void);
+/* In this order, since an installer sets the limits before it is done. */
+static SWAP_CODE bool is_unhindered(void)
+{
+	return !process.installers && !process.limits;
+}
+
+/* Either an installer sees this thread in the count, or this thread sees the installer. */
+static SWAP_CODE bool join_count(void)
+{
+	if (thread.depth == 0) {
+		process.entered_threads++;
+		if (!is_unhindered()) {
+			process.entered_threads--;
+			return false;
+		}
+	}
+	thread.depth++;
+	call_if_linked(__msan_scoped_disable_interceptor_checks);
+	return true;
+}
+
+static SWAP_CODE void leave(void)
+{
+	call_if_linked(__msan_scoped_enable_interceptor_checks);
+	if (--thread.depth == 0)
+		process.entered_threads--;
+}
 
 static RARE_CODE bool has_gained_filter(void)
 {
@@ -59,7 +84,7 @@ static RARE_CODE void meet_thread(void)
 
 	thread.is_known = true;
 	/* Asking is safe only if none of those filters kills for it. */
-	if (limits && !(limits & SANDBOX_KILLS_READERS) && filters_at_load >= 0 && enter()) {
+	if (limits && !(limits & SANDBOX_KILLS_READERS) && filters_at_load >= 0 && join_count()) {
 		limits = has_gained_filter() ? limits : 0;
 		leave();
 	}
@@ -75,32 +100,12 @@ static SWAP_CODE unsigned int own_limits(void)
 
 static SWAP_CODE bool allows_calls(void)
 {
-	/* In this order, since an installer sets the limits before it is done. */
-	return !process.installers && !own_limits();
+	return !own_limits() && is_unhindered();
 }
 
-/* Either the installer sees this thread in the count, or this thread sees the installer. */
 static SWAP_CODE bool enter(void)
 {
-	if (own_limits())
-		return false;
-	if (thread.depth == 0) {
-		process.entered_threads++;
-		if (!allows_calls()) {
-			process.entered_threads--;
-			return false;
-		}
-	}
-	thread.depth++;
-	call_if_linked(__msan_scoped_disable_interceptor_checks);
-	return true;
-}
-
-static SWAP_CODE void leave(void)
-{
-	call_if_linked(__msan_scoped_enable_interceptor_checks);
-	if (--thread.depth == 0)
-		process.entered_threads--;
+	return !own_limits() && join_count();
 }
 
 static SWAP_CODE bool allows_clock(void)

@@ -140,5 +140,5 @@ void *seccomp_hooks_dlsym(void *handle, const char *name)
 
 	if (symbol && symbol == next_prctl)
 		return own_prctl;
-	return symbol == shim_next_syscall ? shim_syscall_entry : symbol;
+	return symbol == shim_next_syscall ? (void *)shim_syscall_entry : symbol;
 }

@@ -41,7 +41,8 @@ uint64_t frame_being_drawn(void)
 struct wants {
 	uint32_t overrides, sessions;
 	enum passes_need passes;
-	bool is_engaged, errors, redundant, breaks, stack;
+	unsigned int tools_for_all;
+	bool is_engaged, errors, redundant, breaks;
 };
 
 static uint8_t tools_for(unsigned int function, const struct wants *wants)
@@ -52,7 +53,7 @@ static uint8_t tools_for(unsigned int function, const struct wants *wants)
 									      : 0) |
 	       (wants->errors && shape->role == ROLE_GET_ERROR ? TOOL_ERRORS : 0) |
 	       (wants->redundant && shape->setting ? TOOL_REDUNDANT : 0) |
-	       (wants->stack ? TOOL_STACK : 0) |
+	       (uint8_t)wants->tools_for_all |
 	       (wants->breaks ? TOOL_BREAKPOINTS | TOOL_ERRORS : 0) |
 	       (passes_concern(shape, wants->passes) ? TOOL_PASSES : 0) |
 	       (take_includes(&profile_take, function) ? TOOL_PROFILE : 0) |
@@ -92,7 +93,7 @@ static void settle(void)
 	};
 
 	/* A driver can put off a changed draw, and the compile that it needs, until any call. */
-	wants.stack = wants.is_engaged && shim->was_short_of_stack();
+	wants.tools_for_all = wants.is_engaged && shim->was_short_of_stack() ? TOOL_STACK : 0;
 	divert_as_wanted(&wants);
 	overrides_switch(overrides, wants.is_engaged);
 	is_idle = !wants.is_engaged && !wants.errors && !wants.redundant && !clients_are_there();

@@ -1,13 +1,14 @@
 /*
  * sandboxed WAY SCENE: installs a seccomp filter that kills for any call that it does not make
- * itself, prints "filtered", swaps 5 times and on until its input ends, forks, and prints how
- * often it has swapped.
+ * itself, swaps 5 times and on until its input ends, and forks. It prints how often it has swapped,
+ * after the filter and at its end.
  *
  * WAY is prctl, syscall, syscall-prctl, libc-handle (syscall from libc's own handle), no-clock
  * (the filter kills for every clock too), strict, or raw (past the shim's functions).
  *
- * In the SCENE "first" it has not swapped before, and in "later" it has, 5 times. In "busy" the
- * filter also reaches a second thread, which is in the middle of a system call of the shim's.
+ * In the SCENE "first" it has not swapped before, and in "later" until the shim had its ring. In
+ * "busy" the filter also reaches a second thread, which is in the middle of a system call of the
+ * shim's.
  */
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -64,6 +65,19 @@ static void draw(int frames)
 	}
 }
 
+static bool has_ring(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	bool is_found = false;
+	char line[512];
+
+	REQUIRE(maps);
+	while (!is_found && fgets(line, sizeof(line), maps))
+		is_found = strstr(line, "gpad-frames");
+	fclose(maps);
+	return is_found;
+}
+
 static void *linger_and_draw(void *unused)
 {
 	lingers = true;
@@ -96,7 +110,7 @@ static long install_by(const char *way, const struct sock_fprog *filter)
 static void install(const char *way)
 {
 	clockid_t clock = strcmp(way, "no-clock") == 0 ? -1 : CLOCK_MONOTONIC;
-	/* The second row is for a thread's end and for a fork. */
+	/* Those from SYS_exit on are for a thread's end and for a fork. */
 	/* clang-format off */
 	struct sock_filter code[] = {
 		LOAD(nr),
@@ -162,13 +176,14 @@ int main(int argc, char **argv)
 		setvbuf(stdout, NULL, _IONBF, 0) == 0);
 	probe();
 	REQUIRE(eglMakeCurrent(NULL, NULL, NULL, &fake_sum));
-	draw(strcmp(argv[2], "first") == 0 ? 0 : 5);
+	while (strcmp(argv[2], "first") != 0 && (fake_swaps < 5 || !has_ring()))
+		draw(1);
 	if (is_busy)
 		REQUIRE(sem_init(&is_inside, 0, 0) == 0 &&
 			pthread_create(&thread, NULL, linger_and_draw, NULL) == 0 &&
 			sem_wait(&is_inside) == 0);
 	install(argv[1]);
-	puts("filtered");
+	printf("%d\n", fake_swaps);
 	if (strcmp(argv[1], "strict") == 0) {
 		REQUIRE(eglSwapBuffers(NULL, &fake_sum));
 		syscall(SYS_exit, EXIT_SUCCESS);

@@ -93,16 +93,17 @@ def test_a_first_swap_with_no_descriptor_left_is_not_taken_for_a_sandbox(daemon,
 def test_a_filter_that_allows_only_the_programs_own_calls_does_not_kill(
         daemon, command, way, scene):
     done = daemon.gpactl("run", "--time-calls", "--", *command, way, scene)
-    assert done.returncode == 0 and done.stdout.startswith("filtered"), done.stderr
+    assert done.returncode == 0, done.stderr
     # Frames go on through shared memory, as long as the clock may be read.
     frames = [] if scene == "first" else [
-        5 if way in ("no-clock", "strict") else int(done.stdout.split()[1])]
+        int(done.stdout.split()[0 if way in ("no-clock", "strict") else 1])]
     assert list(drawn_in(done.stderr).values()) == frames
 
 
 def test_frames_go_on_under_a_late_filter_and_the_daemon_may_stop(daemon, puppet):
     program = puppet()
     program("swap()")
+    daemon.await_frames(program.pid, 1)
     program("forbid(['getrusage', 'socket', 'recvfrom', 'munmap', 'openat'])")
     program("swap(3, before_ms=6)")
     daemon.await_frames(program.pid, 4)
