@@ -1,11 +1,8 @@
 """Programs that were built with a sanitizer, under the shim."""
 
-import shutil
-from pathlib import Path
-
 import pytest
 
-from harness import PROGRAMS, drawn_in, run
+from harness import PROGRAMS, SOURCE, drawn_in, run
 
 pytestmark = pytest.mark.once
 
@@ -34,11 +31,9 @@ int main(void)
 
 def test_memory_sanitizer_starts_and_finds_no_fault_in_the_shim(daemon, scratch):
     (scratch / "dirty.c").write_text(DIRTY_STACK)
-    if not shutil.which("clang") or run(
-            "clang", "-fsanitize=memory", "-I", Path(__file__).parents[2], scratch / "dirty.c",
-            "-o", scratch / "dirty", PROGRAMS / "libfake-egl.so",
-            f"-Wl,-rpath,{PROGRAMS}").returncode != 0:
-        pytest.skip("needs clang with its sanitizers' runtimes")
+    built = run("clang", "-fsanitize=memory", "-I", SOURCE, scratch / "dirty.c", "-o",
+                scratch / "dirty", PROGRAMS / "libfake-egl.so", f"-Wl,-rpath,{PROGRAMS}")
+    assert built.returncode == 0, built.stderr
     # Older runtimes cannot cope with the address randomization of newer kernels.
     command = ["setarch", "--addr-no-randomize", scratch / "dirty"]
     if run(*command).returncode != 0:
