@@ -108,8 +108,8 @@ def test_one_users_subscribers_leave_room_for_another(daemon):
 
 
 @needs_root
-def test_one_users_requests_do_not_hold_up_anothers(daemon, keep, puppet):
-    program = puppet()
+def test_one_users_requests_do_not_hold_up_anothers(gpad, keep, puppet):
+    daemon, program = gpad.start("--process-data", "everyone"), puppet()
     daemon.await_frames(program.pid, program("swap(3000)"))
     heavy = [keep(dial(daemon, uid=ALICE)) for _ in range(100)]
     light = keep(dial(daemon, uid=BOB))
@@ -126,8 +126,8 @@ def test_one_users_requests_do_not_hold_up_anothers(daemon, keep, puppet):
 
 @needs_root
 @pytest.mark.once
-def test_unread_replies_are_limited_by_user(daemon, keep, puppet):
-    program = puppet()
+def test_unread_replies_are_limited_by_user(gpad, keep, puppet):
+    daemon, program = gpad.start("--process-data", "everyone"), puppet()
     daemon.await_frames(program.pid, program("swap(3000)"))
     path = f"/v1/processes/{program.pid}/frames?limit=5000&counters=1"
     held = 0
