@@ -116,7 +116,11 @@ function heading(context, chooseWindow, buttons) {
       state,
       (now && !now.exited) || !log.isLoaded ? "" : log.lastSeen ? "Exited" : "Not found",
     );
-    fill(said, notes([...source.notes, ...log.notes]), now && !now.frames && note(noFramesReason(now)));
+    fill(
+      said,
+      notes([...source.notes, ...log.notes]),
+      now && !now.frames && note(noFramesReason(now)),
+    );
     tiles.show(figures(context));
   });
   return h(
