@@ -81,7 +81,7 @@ static struct window *claim_window(uint64_t surface, uint64_t now_ns)
 			window->surface = surface;
 			window->id = ++last_window_id;
 			window->frames = 0;
-			/* Only the thread that holds the first unused entry can get here with it. */
+			/* Only one thread at a time can hold the first unused entry. */
 			if (window == windows + windows_used)
 				windows_used++;
 			return window;
