@@ -216,8 +216,12 @@ struct process *store_watch_process(struct store *store, const struct process_in
 {
 	struct process *process = store_add_process(store, info, now_ns);
 
-	if (process)
-		process->is_watched = true;
+	if (!process)
+		return NULL;
+	process->is_watched = true;
+	/* It exited between two reads of /proc. Its owner decides who may see it, and is billed. */
+	if (process->info.uid == UID_UNKNOWN)
+		process->info.uid = info->uid;
 	return process;
 }
 

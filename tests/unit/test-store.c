@@ -114,6 +114,15 @@ static struct process *watch_for(uid_t uid, pid_t pid)
 	return store_watch_process(store, &(struct process_info){ { pid, 1 }, uid, "" }, 0);
 }
 
+static void an_owner_that_proc_did_not_give_comes_from_the_probes(void **state)
+{
+	struct process *process = watch_for(UID_UNKNOWN, 42);
+
+	assert_ptr_equal(watch_for(7, 42), process);
+	assert_ptr_equal(watch_for(8, 42), process);
+	assert_int_equal(process->info.uid, 7);
+}
+
 static void greedy_users_leave_room_for_the_next(void **state)
 {
 	pid_t pid = 1;
@@ -436,6 +445,7 @@ int main(void)
 		store_test(an_exited_process_is_listed_once_and_kept_five_minutes),
 		store_test(a_process_first_seen_dead_gets_its_start_time_later),
 		store_test(a_full_table_evicts_the_exited_and_refuses_the_rest),
+		store_test(an_owner_that_proc_did_not_give_comes_from_the_probes),
 		store_test(greedy_users_leave_room_for_the_next),
 		store_test(one_users_churn_keeps_anothers_exited_processes),
 		store_test(frames_stay_within_their_budget),
