@@ -201,8 +201,7 @@ void print_what_is_missing(struct gpastat *self, const json_t *snapshot)
 	if (hidden > 0)
 		print_note(self, "%.0f more %s hidden: the daemon shows each only to its owner.",
 			   hidden, hidden > 1 ? "processes are" : "process is");
-	else if ((self->tables[TABLE_GL].shown || self->tables[TABLE_IOCTLS].shown) &&
-		 snapshot_withholds(snapshot))
+	else if (snapshot_withholds(snapshot))
 		print_note(self, WITHHELD_NOTE);
 	json_object_foreach(json_object_get(snapshot, "sources"), name, source)
 		print_source_note(self, name, source);
