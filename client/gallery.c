@@ -99,7 +99,7 @@ static int write_file(struct gallery *gallery, const char *name, const char *end
 	if (r < 0)
 		return r;
 	/* Shaders are written out to be edited, and an edit cannot be made again from the frame. */
-	if (file.kind == FILE_SHADER && file.old_bytes > 0 && !gallery->force &&
+	if (!picture && file.kind == FILE_SHADER && file.old_bytes > 0 && !gallery->force &&
 	    would_change(&file, bytes))
 		return client_fail(error, -EEXIST,
 				   "%s is not this item's shader, and may have your edits; --force "
