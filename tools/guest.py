@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import guest_image
@@ -22,6 +23,8 @@ from xvfb import xvfb
 EXIT_GUEST_FAILED = 125
 SLOW_DISK_LATENCY_NS = 20_000_000
 BOOTS_MAX = 3
+# A boot takes under a minute even beside other guests.
+BOOT_TIMEOUT_S = 150
 
 # The second serial port is the job's, so that kernel messages never mix with its output.
 JOB = """\
@@ -62,25 +65,54 @@ def qemu_command(kernel: Path, scratch: Path, options: argparse.Namespace) -> li
     ]
 
 
+class BootHung(Exception):
+    """The kernel did not get as far as the command."""
+
+
+def await_end(qemu: "subprocess.Popen[bytes]", scratch: Path, timeout_s: int) -> str:
+    boot_s = min(BOOT_TIMEOUT_S, timeout_s)
+    with suppress(subprocess.TimeoutExpired):
+        return f"QEMU exited with status {qemu.wait(boot_s)}"
+    if not (scratch / "job/started").exists():
+        raise BootHung(f"it had not begun after {boot_s} s")
+    with suppress(subprocess.TimeoutExpired):
+        return f"QEMU exited with status {qemu.wait(timeout_s - boot_s)}"
+    return f"it had begun, and was stopped after {timeout_s} s"
+
+
 def boot(command: list[str], scratch: Path, timeout_s: int) -> str:
     """Passes the job's output on as it comes, and returns how QEMU ended."""
     with xvfb() as display, (scratch / "qemu").open("wb") as log:
         env = {**os.environ, "DISPLAY": display, "SDL_VIDEODRIVER": "x11"}
-        try:
-            # Through cat, since QEMU would leave a terminal or a pipe of ours non-blocking.
-            with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as relay:
-                done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL,
-                                      stdout=relay.stdin, stderr=log, timeout=timeout_s)
-        except subprocess.TimeoutExpired:
-            return f"it was stopped after {timeout_s} s"
-    return f"QEMU exited with status {done.returncode}"
+        # Through cat, since QEMU would leave a terminal or a pipe of ours non-blocking.
+        with (subprocess.Popen(["cat"], stdin=subprocess.PIPE) as relay,
+              subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=relay.stdin,
+                               stderr=log) as qemu):
+            try:
+                return await_end(qemu, scratch, timeout_s)
+            finally:
+                qemu.kill()
 
 
 def panicked_early(scratch: Path) -> bool:
-    """Emulated CPUs can trip over code that the kernel patches as it boots."""
     console = scratch / "console"
     return (not (scratch / "job/started").exists() and console.exists()
             and b"Kernel panic" in console.read_bytes())
+
+
+def boot_until_begun(command: list[str], scratch: Path, timeout_s: int) -> str:
+    """Emulated CPUs can trip over code that the kernel patches as it boots."""
+    for boots_left in reversed(range(BOOTS_MAX)):
+        try:
+            ending = boot(command, scratch, timeout_s)
+            if not panicked_early(scratch):
+                break
+            ending = "the kernel panicked before it began"
+        except BootHung as error:
+            ending = str(error)
+        if boots_left:
+            print(f"guest: booting again for the command, since {ending}", file=sys.stderr)
+    return ending
 
 
 def run(options: argparse.Namespace, parts: Path, scratch: Path) -> int:
@@ -90,11 +122,8 @@ def run(options: argparse.Namespace, parts: Path, scratch: Path) -> int:
         JOB.format(directory=shlex.quote(os.getcwd()), command=shlex.join(options.command)),
         encoding="utf-8")
     guest_image.write_initramfs(parts, scratch / "initramfs")
-    for boots_left in reversed(range(BOOTS_MAX)):
-        ending = boot(qemu_command(parts / "vmlinuz", scratch, options), scratch, options.timeout)
-        if not boots_left or not panicked_early(scratch):
-            break
-        print("guest: the kernel panicked before the command began; booting again", file=sys.stderr)
+    ending = boot_until_begun(qemu_command(parts / "vmlinuz", scratch, options), scratch,
+                              options.timeout)
     if options.out:
         shutil.copytree(job / "out", options.out, dirs_exist_ok=True)
     if (job / "status").exists():
