@@ -42,9 +42,7 @@ static int run_as_child(char *const *argv, bool quiet, const char *calls_path, b
 	r = calls_path ? calls_save(&calls, &error) : 0;
 	if (r < 0)
 		log_message("%s", error.message);
-	/* If the program failed before it made a call, its own status says more. */
-	return r >= 0 || (r == -ENODATA && child.status != 0) ? child_imitate_end(child.status)
-							      : EXIT_OWN_FAILURE;
+	return end_as_child(&child, r);
 }
 
 int command_run(int argc, char **argv)

@@ -62,6 +62,14 @@ int await_child_tools(const struct channel *channel, const struct tool_request *
 			   channel->name);
 }
 
+int end_as_child(const struct child *child, int saved)
+{
+	/* If the program failed before there was anything to save, its own status says more. */
+	if (saved >= 0 || (saved == -ENODATA && child->status != 0))
+		return child_imitate_end(child->status);
+	return EXIT_OWN_FAILURE;
+}
+
 void await_child_end(struct child *child, const char *program)
 {
 	child_wait_until(child, UINT64_MAX);

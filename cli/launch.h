@@ -25,6 +25,9 @@ int await_child_tools(const struct channel *channel, const struct tool_request *
 /* Waits for the child to end. If it dies of SIGSYS, this says that the shim may be why. */
 void await_child_end(struct child *child, const char *program);
 
+/* Ends as the child did, unless `saved`, the result of writing its file, is a failure of ours. */
+int end_as_child(const struct child *child, int saved);
+
 /* These two print the reason, and return the exit status. */
 int fail_to_run(const char *program, int r);
 int fail_on_own(const struct client_error *error);

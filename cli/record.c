@@ -214,9 +214,7 @@ int record_command(const struct record_options *options, char *const *argv)
 		log_failure(&self, r);
 	recording_close(&self.recording);
 	await_child_end(&child, argv[0]);
-	/* If the program failed before it drew, its own status says more. */
-	return r >= 0 || (r == -ENODATA && child.status != 0) ? child_imitate_end(child.status)
-							      : EXIT_OWN_FAILURE;
+	return end_as_child(&child, r);
 }
 
 /* True if a signal to stop came first. */
