@@ -199,20 +199,20 @@ int output_file_open(struct output_file *file, const char *path, enum file_kind 
 static bool copy_access(int from, int to)
 {
 	char acl[XATTR_SIZE_MAX];
-	struct stat old, new;
+	struct stat old, fresh;
 	ssize_t size;
 
 	if (from < 0)
 		return true;
-	if (fstat(from, &old) < 0 || fstat(to, &new) < 0)
+	if (fstat(from, &old) < 0 || fstat(to, &fresh) < 0)
 		return false;
 	size = fgetxattr(from, ACL_ATTRIBUTE, acl, sizeof(acl));
 	/* It may have inherited one from the folder. */
 	if (size < 0)
 		fremovexattr(to, ACL_ATTRIBUTE);
 	return (size < 0 || fsetxattr(to, ACL_ATTRIBUTE, acl, (size_t)size, 0) == 0) &&
-	       (old.st_mode == new.st_mode || fchmod(to, old.st_mode & ACCESSPERMS) == 0) &&
-	       ((old.st_uid == new.st_uid &&old.st_gid == new.st_gid) ||
+	       (old.st_mode == fresh.st_mode || fchmod(to, old.st_mode & ACCESSPERMS) == 0) &&
+	       ((old.st_uid == fresh.st_uid && old.st_gid == fresh.st_gid) ||
 		fchown(to, old.st_uid, old.st_gid) == 0);
 }
 

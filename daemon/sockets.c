@@ -173,8 +173,8 @@ static int listen_tcp(struct sockets *sockets, const union ip_address *address)
 		/* Any user can take the port first, which must not stop the service. */
 		if (r == -EADDRINUSE && sockets->http_was_passed) {
 			log_error("cannot listen on %s: another program has that port, so gpad "
-				  "serves "
-				  "only its socket; free the port or change 'listen', and restart",
+				  "serves only its socket; free the port or change 'listen', and "
+				  "restart",
 				  sockets->url);
 			closep(&sockets->tcp);
 			sockets->url[0] = '\0';

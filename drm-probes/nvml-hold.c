@@ -35,8 +35,8 @@ struct nvml_news nvml_hold_look(struct nvml_hold *hold, const struct rootfs *roo
 	watch->opened = watch->closed = false;
 	return (struct nvml_news){
 		.opened = now_ns < hold->opened_until_ns,
-		.closed = now_ns<hold->closed_until_ns, .is_needed = hold->used_gpus> 0 ||
-			  has_hung || nvidia_watch_is_blind(watch),
+		.closed = (now_ns < hold->closed_until_ns),
+		.is_needed = (hold->used_gpus > 0) || has_hung || nvidia_watch_is_blind(watch),
 	};
 }
 

@@ -160,7 +160,7 @@ static bool await_count(const _Atomic unsigned int *count, unsigned int most, bo
 	for (int waited_ms = 0; *count > most && waited_ms < INSTALL_WAIT_MS; waited_ms++) {
 		if (may_sleep)
 			nanosleep(&(struct timespec){ .tv_nsec = NS_PER_MS }, NULL);
-		for (int i = 0; !may_sleep && i<SPINS_PER_MS && * count> most; i++)
+		for (int i = 0; !may_sleep && (i < SPINS_PER_MS) && (*count > most); i++)
 			;
 	}
 	return *count <= most;
