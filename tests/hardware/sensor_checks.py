@@ -18,6 +18,8 @@ HELD_MIB = 256
 OVERHEAD_MIB = 512
 BUSY_MS = 20
 READINGS_MIN = 3
+# gpad asks NVML for processes every 2 s. One that is not listed after this long never will be.
+LISTED_WITHIN_S = 10
 # For a process. With other drivers it depends on the kernel's version and settings.
 ALWAYS_GIVE_LOAD = {"nvidia", "amdgpu", "i915"}
 ALWAYS_GIVE_MEMORY = {"nvidia", "amdgpu", "xe"}
@@ -101,9 +103,21 @@ def read_both(gpad: Installation, phase: Phase) -> None:
             phase.lacks[driver] = str(reason)
 
 
+def await_listing(gpad: Installation, pid: int) -> None:
+    """Readings from before gpad has the process's figures would say that it gives none."""
+    early = Phase(pid=pid)
+    end = time.monotonic() + LISTED_WITHIN_S
+    while not early.gpu and time.monotonic() < end:
+        read_both(gpad, early)
+        time.sleep(0.1)
+
+
 def observe(gpad: Installation, load: Load | None, seconds: float) -> Phase:
     phase = Phase(pid=load.pid if load else 0)
-    time.sleep(seconds / 2)
+    settled = time.monotonic() + seconds / 2
+    if load:
+        await_listing(gpad, load.pid)
+    time.sleep(max(0, settled - time.monotonic()))
     first = len(load.frames()) if load else 0
     end = time.monotonic() + seconds
     while time.monotonic() < end or len(phase.ours) < READINGS_MIN:

@@ -17,7 +17,8 @@ CHECK = [sys.executable, SOURCE / "tests/hardware/check.py", "--programs", BUILD
 SENSORS = ["--only", "sensors", "--seconds", "1"]
 MIB = 1 << 20
 
-# It also tells the stand-in for NVML of the load, whose pid it finds among its siblings.
+# It also tells the stand-in for NVML of the load, whose pid it finds among its siblings. The
+# samples come first, since a process that is listed without any is idle.
 NVIDIA_SMI = """
 import os, subprocess, sys
 if "pmon" not in sys.argv:
@@ -29,7 +30,7 @@ print("# Idx    #   C/G   %    %    %    %    %    %  MB    MB  name")
 for pid in subprocess.run(["pgrep", "-P", str(os.getppid()), "headless-gl"], capture_output=True,
                           text=True).stdout.split():
     print(f"0 {{pid}} G 52 3 - - - - 300 0 headless-gl")
-    for name, text in ("graphics", {held_mib} << 20), ("samples", "52 3 0 0"):
+    for name, text in ("samples", "52 3 0 0"), ("graphics", {held_mib} << 20):
         with open(f"{{os.environ['FAKE_NVML']}}/new", "w") as file:
             file.write(f"{{pid}} {{text}}")
         os.rename(file.name, f"{{os.environ['FAKE_NVML']}}/{{name}}")
@@ -100,11 +101,12 @@ def test_the_bundle_passes_every_check_against_the_stand_ins(nvidia, bundle):
 
 @pytest.mark.alone
 def test_a_planted_wrong_reading_fails_it(nvidia):
-    status, rows = nvidia(*CHECK, "--only", "sensors", "--seconds", "2", temperature=70,
-                          held_mib=100)
+    """It reads for less than the 2 s between gpad's lists of processes, and so must await one."""
+    status, rows = nvidia(*CHECK, *SENSORS, temperature=70, held_mib=100)
     assert (status, named(rows, "FAILED")) == (
         1, {"temperature", "process's memory", "process's memory, known"}), rows
     assert rows["0000:01:00.0 temperature"][1:] == ["63 C", "70 C by nvidia-smi"]
+    assert rows["process's memory"][1:] == ["100 MiB", "300 MiB by nvidia-smi"]
 
 
 def test_a_gpu_that_only_the_vendors_tool_lists_fails_it(machine, scratch):
