@@ -19,6 +19,8 @@
 #define POLL_MAX_NS (250 * NS_PER_MS)
 #define LAST_SAMPLE_PATIENCE_NS (2 * NS_PER_S)
 #define DAEMON_TIMEOUT_S 5
+/* A shorter run that has no result is a false start, and not worth a file of its own. */
+#define KEPT_RUN_MIN_US 2000000
 
 struct session {
 	const struct record_options *options;
@@ -64,7 +66,23 @@ static void begin(struct session *self)
 	self->has_begun = true;
 }
 
-static void log_failure(const struct session *self, int r)
+/* The old file may not be replaced, but the run may not be one that can be repeated. */
+static void save_beside(struct session *self)
+{
+	const struct recorder *recorder = &self->recorder;
+	uint64_t end_us = recorder->until_us ? recorder->until_us : monotonic_ns() / NS_PER_US;
+	char path[PATH_MAX];
+
+	if (end_us - recorder->since_us < KEPT_RUN_MIN_US ||
+	    recording_flush(&self->recording, &self->error) < 0)
+		return;
+	if (output_file_save_beside(&self->recording.output, path, &self->error) < 0)
+		log_message("this run is not saved: %s", self->error.message);
+	else
+		log_message("this run is saved as %s", path);
+}
+
+static void handle_failure(struct session *self, int r)
 {
 	const struct output_file *output = &self->recording.output;
 	const char *outcome = "";
@@ -74,6 +92,8 @@ static void log_failure(const struct session *self, int r)
 			  : output->old_bytes ? "; the old file is left as it was"
 					      : "; nothing is saved";
 	log_message("%s%s", self->error.message, outcome);
+	if (self->has_begun && output->is_pending && output->old_bytes > 0)
+		save_beside(self);
 }
 
 static void clear_progress(struct session *self)
@@ -211,7 +231,7 @@ int record_command(const struct record_options *options, char *const *argv)
 	clear_progress(&self);
 	/* The program matters more than its recording. */
 	if (r < 0)
-		log_failure(&self, r);
+		handle_failure(&self, r);
 	recording_close(&self.recording);
 	await_child_end(&child, argv[0]);
 	return end_as_child(&child, r);
@@ -310,7 +330,7 @@ static int run_session(const struct record_options *options, int (*work)(struct 
 	r = work(&self);
 	clear_progress(&self);
 	if (r < 0)
-		log_failure(&self, r);
+		handle_failure(&self, r);
 	return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -16,6 +16,7 @@
 #include "common/clock.h"
 
 #define LINKS_MAX 40
+#define COPY_NUMBER_MAX 100000
 #define ACL_ATTRIBUTE "system.posix_acl_access"
 /* With O_CREAT, the kernel refuses a file or a FIFO that another user has planted in /tmp. */
 #define EXISTING_FLAGS (O_CREAT | O_NOCTTY | O_CLOEXEC)
@@ -324,6 +325,49 @@ int output_file_require_empty(const struct output_file *file, const char *reason
 	return file->old_bytes == 0 ? 0
 				    : client_fail(error, -ENODATA, "%s, so %s is left as it was",
 						  reason, file->path);
+}
+
+/* The number goes before the extension, so that "*.gpad" still matches. */
+static bool number_path(const char *path, int number, char ret[static PATH_MAX])
+{
+	const char *name = basename(path), *dot = strrchr(name, '.');
+	const char *extension = dot && dot != name ? dot : strchr(name, '\0');
+
+	return snprintf(ret, PATH_MAX, "%.*s-%d%s", (int)(extension - path), path, number,
+			extension) < PATH_MAX;
+}
+
+static int save_copy(const struct output_file *file, const char *path, struct client_error *error)
+{
+	_cleanup_(output_file_close) struct output_file copy = { 0 };
+	struct stat st;
+	int r;
+
+	if (lstat(path, &st) == 0)
+		return -EEXIST;
+	r = output_file_open(&copy, path, file->kind, false, error);
+	if (r < 0 || copy.old >= 0)
+		return r < 0 ? r : -EEXIST;
+	/* It is as private as the old file. Only the last step fails, if that one is another's. */
+	copy_access(file->old, fileno(copy.stream));
+	return copy_content(fileno(file->stream), fileno(copy.stream))
+		       ? output_file_commit(&copy, error)
+		       : fail_to_write(&copy, error);
+}
+
+int output_file_save_beside(const struct output_file *file, char ret[static PATH_MAX],
+			    struct client_error *error)
+{
+	if (fflush(file->stream) != 0)
+		return fail_to_write(file, error);
+	for (int number = 2; number <= COPY_NUMBER_MAX && number_path(file->path, number, ret);
+	     number++) {
+		int r = save_copy(file, ret, error);
+
+		if (r != -EEXIST && r != -EBUSY)
+			return r;
+	}
+	return client_fail(error, -EEXIST, "there is no free name beside %s", file->path);
 }
 
 void output_file_close(struct output_file *file)

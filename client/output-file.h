@@ -38,6 +38,13 @@ int output_file_commit(struct output_file *file, struct client_error *error);
 int output_file_require_empty(const struct output_file *file, const char *reason,
 			      struct client_error *error);
 
+/*
+ * For a result that cannot be committed: saves it under the first free one of "run-2.gpad",
+ * "run-3.gpad" and so on, and gives that path.
+ */
+int output_file_save_beside(const struct output_file *file, char ret[static PATH_MAX],
+			    struct client_error *error);
+
 /* Without a commit, it leaves the path as it was. It can be called twice. */
 void output_file_close(struct output_file *file);
 

@@ -60,6 +60,20 @@ def test_a_run_with_no_result_leaves_the_old_file(daemon, puppet, out):
     assert contents(out) == before
 
 
+def test_a_long_run_with_no_frames_is_saved_beside_the_old_recording(daemon, out):
+    good = saved(out / "good.gpad", GOOD)
+    good.chmod(0o600)
+    saved(out / "good-2.gpad", GOOD)
+    before = contents(out)
+    done = daemon.gpactl("record", "-o", good, "--", "sleep", "2")
+    assert done.returncode == 125 and f"saved as {out}/good-3.gpad" in done.stderr
+    kept = report(out / "good-3.gpad")
+    assert (kept["complete"], kept["frames"]["count"]) == (True, 0)
+    assert (out / "good-3.gpad").stat().st_mode == good.stat().st_mode
+    (out / "good-3.gpad").unlink()
+    assert contents(out) == before
+
+
 def test_a_profile_with_no_call_leaves_the_old_one(daemon, desktop, out):
     def profile(*options):
         return daemon.gpactl("profile", "-o", out / "profile", *options, "--", PROGRAMS / "draws",
