@@ -389,15 +389,15 @@ static void a_recording_replaces_none_that_holds_more(void **state)
 	static const int expected[3][3] = { { 1, 2, 2 }, { 0, 2, 2 }, { 0, 0, 2 } };
 
 	for (enum recording_content old = 0; old <= RECORDING_HAS_FRAMES; old++)
-		for (enum recording_content new = 0; new <= RECORDING_HAS_FRAMES; new ++)
+		for (enum recording_content fresh = 0; fresh <= RECORDING_HAS_FRAMES; fresh++)
 			for (int has_failed = 0; has_failed < 2; has_failed++) {
-				int wanted = has_failed && new == 0 ? 0 : expected[old][new];
+				int wanted = has_failed && fresh == 0 ? 0 : expected[old][fresh];
 				ino_t before;
 
 				unlink("run");
 				assert_int_equal(record(old, true), 2);
 				before = status("run").st_ino;
-				assert_int_equal(record(new, has_failed), wanted);
+				assert_int_equal(record(fresh, has_failed), wanted);
 				assert_int_equal(status("run").st_ino != before, wanted > 0);
 			}
 }
