@@ -19,8 +19,7 @@
 #define POLL_MAX_NS (250 * NS_PER_MS)
 #define LAST_SAMPLE_PATIENCE_NS (2 * NS_PER_S)
 #define DAEMON_TIMEOUT_S 5
-/* A shorter run that has no result is a false start, and not worth a file of its own. */
-#define KEPT_RUN_MIN_US 2000000
+#define FALSE_START_MAX_US 2000000
 
 struct session {
 	const struct record_options *options;
@@ -66,15 +65,23 @@ static void begin(struct session *self)
 	self->has_begun = true;
 }
 
-/* The old file may not be replaced, but the run may not be one that can be repeated. */
-static void save_beside(struct session *self)
+/* A brief run in which gpactl started nothing that used a GPU is not worth a file of its own. */
+static bool is_false_start(const struct session *self)
 {
 	const struct recorder *recorder = &self->recorder;
 	uint64_t end_us = recorder->until_us ? recorder->until_us : monotonic_ns() / NS_PER_US;
+
+	if (recorder->run && self->recording.content >= RECORDING_HAS_PROCESS)
+		return false;
+	return end_us - recorder->since_us < FALSE_START_MAX_US;
+}
+
+/* The old file has to stay, but the user may be unable to repeat this run. */
+static void save_beside(struct session *self)
+{
 	char path[PATH_MAX];
 
-	if (end_us - recorder->since_us < KEPT_RUN_MIN_US ||
-	    recording_flush(&self->recording, &self->error) < 0)
+	if (is_false_start(self) || recording_flush(&self->recording, &self->error) < 0)
 		return;
 	if (output_file_save_beside(&self->recording.output, path, &self->error) < 0)
 		log_message("this run is not saved: %s", self->error.message);

@@ -3,10 +3,11 @@
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, SOURCE, TIMEOUT_S, environment, wait_for
+from harness import BUILD, PROGRAMS, SOURCE, TIMEOUT_S, environment, run, wait_for
 from run_files import gpactl, mangohud, recording, report, saved
 
 GOOD = recording([10] * 50)
@@ -72,6 +73,22 @@ def test_a_long_run_with_no_frames_is_saved_beside_the_old_recording(daemon, out
     assert (out / "good-3.gpad").stat().st_mode == good.stat().st_mode
     (out / "good-3.gpad").unlink()
     assert contents(out) == before
+
+
+def test_a_brief_compute_job_is_saved_beside_the_old_recording(gpad, machine, spawn, out):
+    gpu = machine.add_gpu()
+    daemon, good = gpad.start("--root", machine.root), saved(out / "good.gpad", GOOD)
+    writer = spawn(BUILD / "gpactl", "record", "-o", good, "--", "sh", "-c", "echo $$; read -r end",
+                   GPAD_SOCKET=daemon.socket)
+    pid = int(writer.stdout.readline())
+    machine.set_client(pid, 3, gpu, 1, {"memory-vram": "4096 KiB"})
+    # Until its end, the recording is a file with no name, which the kernel shows as "#INODE".
+    unnamed = Path(run("find", f"/proc/{writer.pid}/fd", "-lname", f"{out}/#*").stdout.strip())
+    wait_for(lambda: f"processes[{pid}].rss_bytes" in unnamed.read_text(), "the job's metrics")
+    machine.remove_process(pid)
+    print(file=writer.stdin, flush=True)
+    assert writer.wait() == 125 and good.read_text() == GOOD
+    assert f"processes[{pid}].gpu_memory_bytes" in (out / "good-2.gpad").read_text()
 
 
 def test_a_profile_with_no_call_leaves_the_old_one(daemon, desktop, out):
