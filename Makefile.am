@@ -46,6 +46,9 @@ include api/Makemodule.am
 include daemon/Makemodule.am
 include client/Makemodule.am
 include cli/Makemodule.am
+if STACK_SAMPLER
+include stack-sampler/Makemodule.am
+endif
 include sdk/Makemodule.am
 include systemd/Makemodule.am
 include prometheus/Makemodule.am

@@ -54,6 +54,10 @@ AC_DEFUN([GPAD_NEED_REGISTRY], [
 
 AS_CASE([$host_cpu], [x86_64|i?86|aarch64], [have_shim=yes],
 	[AC_MSG_WARN([the shim has no entry code for $host_cpu, so 'gpactl run' will not work])])
+# Only there can a system call that a stop has interrupted be put right.
+AS_IF([test "$host_cpu" = x86_64], [have_stack_sampler=1], [have_stack_sampler=0])
+AC_DEFINE_UNQUOTED([HAVE_STACK_SAMPLER], [$have_stack_sampler], [Whether gpad-stacks is built.])
+AM_CONDITIONAL([STACK_SAMPLER], [test "$have_stack_sampler" = 1])
 AM_CONDITIONAL([SHIM], [test "$have_shim" = yes])
 AS_IF([test "$have_shim" = yes], [
 	GPAD_NEED_REGISTRY([GL_XML], [gl.xml], [khronos-api])
@@ -87,8 +91,11 @@ AM_CONDITIONAL([I386], [test -n "$I386_CC"])
 PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.1])
 PKG_CHECK_MODULES([DAEMON], [libsystemd >= 248 libmicrohttpd >= 0.9.75 jansson >= 2.14 inih
 	sqlite3 >= 3.40])
-PKG_CHECK_MODULES([CLIENT], [libcurl libdw libpng libxxhash >= 0.8 libzstd smartcols jansson >= 2.14
+PKG_CHECK_MODULES([CLIENT], [libcurl libdw libelf libpng libxxhash >= 0.8 libzstd smartcols jansson >= 2.14
 	libmicrohttpd >= 0.9.75])
+AC_CHECK_HEADERS([libiberty/demangle.h demangle.h], [break])
+AC_CHECK_LIB([iberty], [rust_demangle], [CLIENT_LIBS="$CLIENT_LIBS -liberty"],
+	[AC_MSG_ERROR([libiberty is needed for C++ and Rust names: install libiberty-dev])])
 PKG_CHECK_MODULES([CURSES], [ncursesw])
 # Its other flags would change what the C library declares.
 AC_SUBST([CURSES_INCLUDES], ["$($PKG_CONFIG --cflags-only-I ncursesw)"])

@@ -32,6 +32,7 @@ struct query {
 	uint64_t limit;
 	uint64_t since_us;            /* items that ended before this are left out */
 	uint64_t all, counters, rows; /* 0 or 1 */
+	bool waits_for_stacks; /* a page ends before a hitch whose stacks are still to come */
 };
 
 /* Receives a reply that was not ready at once. */

@@ -1,9 +1,10 @@
-/* Searches for the daemon, the shim and the shader compiler. */
+/* Searches for the daemon, the shim, the shader compiler and the stack sampler. */
 #include "client/install.h"
 
 #include <libgen.h>
 
 #include "common/protocol/compiler.h"
+#include "common/protocol/stacks.h"
 
 /* Beside the running program, then relative to it for a moved prefix, then as configured. */
 static int find(const char *name, const char *relative, const char *configured,
@@ -40,4 +41,9 @@ int install_find_shim(char path[static PATH_MAX], struct client_error *error)
 int install_find_compiler(char path[static PATH_MAX], struct client_error *error)
 {
 	return find(COMPILER_NAME, "../lib/gpad", PKGLIBDIR, path, error);
+}
+
+int install_find_stack_sampler(char path[static PATH_MAX], struct client_error *error)
+{
+	return find(STACK_SAMPLER_NAME, "../lib/gpad", PKGLIBDIR, path, error);
 }

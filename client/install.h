@@ -8,3 +8,4 @@
 int install_find_daemon(char path[static PATH_MAX], struct client_error *error);
 int install_find_shim(char path[static PATH_MAX], struct client_error *error);
 int install_find_compiler(char path[static PATH_MAX], struct client_error *error);
+int install_find_stack_sampler(char path[static PATH_MAX], struct client_error *error);

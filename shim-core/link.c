@@ -33,6 +33,7 @@ static SWAP_DATA struct link {
 
 static SWAP_DATA _Atomic uint64_t instance;
 static SWAP_DATA _Atomic bool client_waits;
+const struct region_thread *link_region_threads;
 static uint64_t run;
 static char socket_path[SOCKET_PATH_SIZE + 1]; /* the named one; if it was cut, it is too long */
 
@@ -97,6 +98,8 @@ static bool map_ring(int fd)
 		ring = mmap(NULL, sizeof(*current.ring), PROT_READ | PROT_WRITE,
 			    MAP_SHARED | MAP_POPULATE, fd, 0);
 	current.ring = ring == MAP_FAILED ? NULL : ring;
+	if (current.ring)
+		current.ring->region_threads = (uintptr_t)link_region_threads;
 	return current.ring;
 }
 

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "common/protocol/shim.h"
 
 /* Connects before the first swap, so that the daemon ignores its uprobe on that swap. */
 void link_start(void);
@@ -18,3 +19,6 @@ int link_take_client(void);
 
 /* For the child of a fork, which must make a connection of its own. */
 void link_forget(void);
+
+/* Set at load time by a front end that has regions. The stack sampler finds it in the ring. */
+extern const struct region_thread *link_region_threads __attribute__((visibility("hidden")));

@@ -6,7 +6,9 @@
 #include "common/util/clock.h"
 #include "shim-core/backlog.h"
 #include "shim-core/frames.h"
+#include "shim-core/link.h"
 #include "shim-core/sandbox.h"
+#include "shim-core/shim.h"
 
 /* Regions are rate limited, as they share the ring with frames. Long ones have their own budget. */
 #define GAP_NS (100 * NS_PER_US)
@@ -16,10 +18,52 @@
 static _Thread_local struct {
 	struct open_region stack[REGION_DEPTH_MAX];
 	unsigned int too_deep[ORIGINS];
+	bool has_registered;
 } thread;
 
 static _Atomic uint64_t due_ns[2], last_number;
 static _Atomic uint32_t dropped;
+
+/* A hitch can name the open regions of a thread that it waited for, which sends no frames. */
+static struct region_thread registry[REGION_THREADS_MAX];
+
+static void unregister_thread(void *unused)
+{
+	for (struct region_thread *entry = registry; entry < registry + REGION_THREADS_MAX; entry++)
+		atomic_compare_exchange_strong(&entry->tid, &(uint32_t){ own_thread_id() }, 0);
+}
+
+AT_THREAD_EXIT(unregister_thread)
+
+static RARE_CODE void register_thread(void)
+{
+	thread.has_registered = true;
+	if (!call_at_thread_exit())
+		return;
+	for (struct region_thread *entry = registry; entry < registry + REGION_THREADS_MAX;
+	     entry++) {
+		if (!atomic_compare_exchange_strong(&entry->tid, &(uint32_t){ 0 }, own_thread_id()))
+			continue;
+		entry->count_address = (uintptr_t)&core_thread.open_regions;
+		entry->regions_address = (uintptr_t)thread.stack;
+		return;
+	}
+}
+
+static void forget_parent(void)
+{
+	for (struct region_thread *entry = registry; entry < registry + REGION_THREADS_MAX; entry++)
+		if (entry->tid)
+			entry->tid = 0;
+	thread.has_registered = false;
+}
+
+AFTER_FORK(forget_parent)
+
+__attribute__((constructor)) static void publish_registry(void)
+{
+	link_region_threads = registry;
+}
 
 static bool may_send(uint64_t length_ns, uint64_t now_ns)
 {
@@ -61,7 +105,7 @@ static void finish(const struct open_region *region, enum region_kind kind, unsi
 
 static struct open_region named(enum origin origin, const char *name, size_t length)
 {
-	struct open_region region = { monotonic_ns(), origin, "" };
+	struct open_region region = { monotonic_ns(), origin, .name = "" };
 
 	length = name ? strnlen(name, MIN(length, (size_t)REGION_NAME_SIZE)) : 0;
 	/* A name that is too long is cut between characters. */
@@ -77,6 +121,8 @@ void region_begin(enum origin origin, const char *name, size_t length)
 {
 	if (!sandbox->allows_clock())
 		return;
+	if (!thread.has_registered)
+		register_thread();
 	if (core_thread.open_regions < REGION_DEPTH_MAX && !thread.too_deep[origin]) {
 		thread.stack[core_thread.open_regions++] = named(origin, name, length);
 	} else {

@@ -12,12 +12,6 @@ enum origin {
 	ORIGINS
 };
 
-struct open_region {
-	uint64_t start_ns;
-	enum origin origin;
-	char name[REGION_NAME_SIZE];
-};
-
 /* The name ends after `length` bytes, or at its NUL. */
 void region_begin(enum origin origin, const char *name, size_t length);
 void region_end(enum origin origin);

@@ -31,9 +31,9 @@ static const uint16_t clock_calls[] = {
 static const uint16_t own_calls[] = {
 	SYS_brk, SYS_clock_gettime, SYS_clock_nanosleep, SYS_close, SYS_connect, SYS_futex,
 	SYS_getcwd, SYS_getdents64, SYS_getpid, SYS_getrandom, SYS_getrusage, SYS_gettid,
-	SYS_madvise, SYS_mprotect, SYS_mremap, SYS_munmap, SYS_openat, SYS_pread64, SYS_prlimit64,
-	SYS_process_vm_readv, SYS_read, SYS_recvfrom, SYS_recvmsg, SYS_sched_getaffinity,
-	SYS_sendmsg, SYS_setsockopt, SYS_socket, SYS_sysinfo, SYS_write,
+	SYS_madvise, SYS_mprotect, SYS_mremap, SYS_munmap, SYS_openat, SYS_prctl, SYS_pread64,
+	SYS_prlimit64, SYS_process_vm_readv, SYS_read, SYS_recvfrom, SYS_recvmsg,
+	SYS_sched_getaffinity, SYS_sendmsg, SYS_setsockopt, SYS_socket, SYS_sysinfo, SYS_write,
 #ifdef __i386__
 	SYS__llseek, SYS_clock_gettime64, SYS_fcntl64, SYS_geteuid32, SYS_mmap2, SYS_socketcall,
 	SYS_statx, SYS_ugetrlimit,

@@ -28,6 +28,7 @@ ALLOWED: dict[str, list[str]] = {
     "gl-tools": [*HEADER_ONLY, "shim-core/", "gl-shim/tools-interface.h"],
     "vk-layer": [*HEADER_ONLY, "shim-core/"],
     "vk-compiler": ["common/"],
+    "stack-sampler": ["common/", "analysis/", "client/symbols/"],
     "analysis": ["common/"],
     "daemon": ["common/", "analysis/", *PROBES],
     "daemon/main.c": ["common/", "api/"],

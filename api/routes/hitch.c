@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/reply.h"
+#include "common/model/stack-report.h"
 #include "common/util/clock.h"
 
 /* Under this share of the usual clock, a GPU has slowed down. Boost alone varies by less. */
@@ -127,10 +128,13 @@ static json_t *driver_thread_json(const struct hitch *hitch)
 		"candidates", candidates);
 }
 
-/* Whether no later sample can add to the hitch's context. */
+/* Whether neither a later sample nor its stacks can add to the hitch. */
 static bool is_settled(const struct hitch *hitch)
 {
-	return hitch->is_settled || monotonic_ns() > hitch->frame.end_ns + CONTEXT_DISTANCE_NS;
+	uint64_t now_ns = monotonic_ns();
+
+	return (hitch->is_settled || now_ns > hitch->frame.end_ns + CONTEXT_DISTANCE_NS) &&
+	       !hitch_awaits_stacks(hitch, now_ns);
 }
 
 static json_t *context_json(const struct hitch *hitch, const struct viewer *viewer)
@@ -183,3 +187,13 @@ json_t *hitch_json(const struct hitch *hitch, const struct viewer *viewer,
 		"end_monotonic_us", value_us(hitch->frame.end_ns));
 }
 /* clang-format on */
+
+void hitch_add_stacks(json_t *object, const struct hitch *hitch, const struct viewer *viewer,
+		      const struct stack_log *log)
+{
+	if (access_may_see_stacks(viewer, hitch->process.uid))
+		stack_report_add_keys(object, stack_log_find(log, hitch),
+				      hitch_lacks_report(hitch, monotonic_ns()));
+	else
+		stack_report_add_keys(object, NULL, NO_STACK_HIDDEN);
+}

@@ -6,6 +6,9 @@
 #include "api/routes/hitch.h"
 #include "common/model/frame-columns.h"
 
+/* A page of hitches ends early rather than hold up the loop with more frames of stacks. */
+#define PAGE_STACK_FRAMES_MAX 16384
+
 typedef bool filter_fn(const void *item, const struct query *query);
 typedef json_t *format_fn(const void *item, const struct query *query);
 
@@ -46,7 +49,10 @@ static json_t *stall_item(const void *item, const struct query *query)
 
 static json_t *hitch_item(const void *item, const struct query *query)
 {
-	return hitch_json(item, &query->viewer, &query->store->wall_clock);
+	json_t *object = hitch_json(item, &query->viewer, &query->store->wall_clock);
+
+	hitch_add_stacks(object, item, &query->viewer, &query->store->stacks);
+	return object;
 }
 
 /* A row has the place and shape that it has in a snapshot. */
@@ -168,13 +174,22 @@ static bool wants_sample(const void *item, const struct query *query)
 	return is_asked_for(query, row->pid, row->uid, row->time_ns);
 }
 
+/* A cursor outside the ring is from an earlier daemon, so all of our items are new. */
+static bool has_own_cursor(const struct ring *ring, const struct query *query)
+{
+	return query->cursor >= ring->origin && query->cursor <= ring->end;
+}
+
+static uint64_t page_start(const struct ring *ring, const struct query *query)
+{
+	return has_own_cursor(ring, query) ? MAX(query->cursor, ring->begin) : ring->begin;
+}
+
 static json_t *page_json(const struct ring *ring, const char *key, filter_fn *is_wanted,
 			 format_fn *to_json, const struct query *query)
 {
-	/* A cursor outside the ring is from an earlier daemon, so all of our items are new. */
-	bool is_ours = query->cursor >= ring->origin && query->cursor <= ring->end;
-	uint64_t at = is_ours ? MAX(query->cursor, ring->begin) : ring->begin;
-	uint64_t missed = is_ours ? at - query->cursor : 0;
+	uint64_t at = page_start(ring, query);
+	uint64_t missed = has_own_cursor(ring, query) ? at - query->cursor : 0;
 	json_t *items = json_array();
 
 	for (; at < ring->end; at++) {
@@ -191,10 +206,34 @@ static json_t *page_json(const struct ring *ring, const char *key, filter_fn *is
 			 value_count(missed));
 }
 
+static uint64_t count_page_hitches(const struct query *query)
+{
+	const struct ring *hitches = &query->store->hitches;
+	uint64_t count = 0, frames = 0, now_ns = monotonic_ns();
+
+	for (uint64_t at = page_start(hitches, query);
+	     at < hitches->end && count < query->limit && frames < PAGE_STACK_FRAMES_MAX; at++) {
+		const struct hitch *hitch = ring_at(hitches, at);
+		const struct stack_report *report = stack_log_find(&query->store->stacks, hitch);
+		bool shows_stacks = access_may_see_stacks(&query->viewer, hitch->process.uid);
+
+		if (!wants_hitch(hitch, query))
+			continue;
+		if (query->waits_for_stacks && shows_stacks && hitch_awaits_stacks(hitch, now_ns))
+			break;
+		frames += report && shows_stacks ? report->frame_count : 0;
+		count++;
+	}
+	return count;
+}
+
 struct reply hitches_reply(const struct query *query)
 {
+	struct query page = *query;
+
+	page.limit = count_page_hitches(query);
 	return reply_ok(
-		page_json(&query->store->hitches, "hitches", wants_hitch, hitch_item, query));
+		page_json(&query->store->hitches, "hitches", wants_hitch, hitch_item, &page));
 }
 
 struct reply stalls_reply(const struct query *query)

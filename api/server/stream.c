@@ -160,7 +160,8 @@ static bool parse_query(const struct connection *connection, struct subscriber *
 	const struct store *store = connection->context->store;
 	struct query *query = &subscriber->hitches;
 
-	*query = (struct query){ store, .cursor = store->hitches.end, .limit = HITCHES_PER_EVENT };
+	*query = (struct query){ store, .cursor = store->hitches.end, .limit = HITCHES_PER_EVENT,
+				 .waits_for_stacks = true };
 	if (!request_parse_query(request, takes, query, error) ||
 	    !request_parse_number(last_id, connection_header(connection, last_id), 0, INT64_MAX,
 				  &query->cursor, error))

@@ -7,10 +7,13 @@
 
 #include "cli/connect.h"
 #include "cli/gpactl/attach.h"
+#include "cli/print/output.h"
 #include "client/launch/preload.h"
+#include "client/launch/stack-sampler.h"
 #include "common/util/log.h"
 
 #define POLL_NS (50 * NS_PER_MS)
+#define STACKS_POLL_NS (10 * NS_PER_MS)
 
 int count_own_arguments(int argc, char **argv)
 {
@@ -42,6 +45,38 @@ int prepare_child_tools(const char *program, struct channel *ret, struct client_
 	connect_daemon(&(struct daemon_address){ 0 }, error);
 	r = preload_shim(false, error);
 	return r < 0 ? r : tools_open_for_child(program, ret, error);
+}
+
+int start_stack_sampler(uint64_t run)
+{
+	struct client_error error;
+	int r = stack_sampler_for_run(run, &error);
+
+	if (r < 0 && r != -EOPNOTSUPP)
+		log_message("%s, so hitches will have no stacks", error.message);
+	return MAX(r, -1);
+}
+
+void await_stacks(uint64_t run)
+{
+	struct timespec gap = ns_to_timespec(STACKS_POLL_NS);
+	uint64_t start_ns = monotonic_ns();
+	struct client_error error;
+	struct control_reply reply;
+	bool has_hinted = false;
+	sigset_t interrupt;
+
+	/* Signals are still blocked from when they were passed on. */
+	sigemptyset(&interrupt);
+	sigaddset(&interrupt, SIGINT);
+	sigaddset(&interrupt, SIGTERM);
+	while (control_list_run(run, &reply, &error) == 0 && reply.awaited_stacks > 0 &&
+	       sigtimedwait(&interrupt, NULL, &gap) < 0) {
+		if (!has_hinted && monotonic_ns() > start_ns + NS_PER_S) {
+			log_hint("reading the program's symbols; Ctrl-C does without them");
+			has_hinted = true;
+		}
+	}
 }
 
 int await_child_tools(const struct channel *channel, const struct tool_request *request,

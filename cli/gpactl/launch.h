@@ -18,6 +18,13 @@ bool parse_pid_or_program(const char *command, int argc, char **argv, pid_t *ret
 /* Preloads the shim for the next child, and opens a channel that it inherits. */
 int prepare_child_tools(const char *program, struct channel *ret, struct client_error *error);
 
+/* Returns the socket to the run's stack sampler. If that cannot start, it says so and returns -1.
+ */
+int start_stack_sampler(uint64_t run);
+
+/* Waits a while for the stacks of a run's last hitches, whose symbols may still have to be read. */
+void await_stacks(uint64_t run);
+
 /* Waits for the child's first answer over that channel. */
 int await_child_tools(const struct channel *channel, const struct tool_request *request,
 		      struct child *child, struct client_error *error);

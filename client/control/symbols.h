@@ -12,8 +12,7 @@ struct symbols {
 	size_t count;
 	struct symbol_file {
 		char *path;
-		struct Dwfl *session;
-		struct Dwfl_Module *module; /* NULL if it cannot be read */
+		struct elf_module *module; /* NULL if it cannot be read */
 	} files[SYMBOL_FILES_MAX];
 	json_t *known; /* a cache, by object and address */
 };

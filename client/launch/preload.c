@@ -9,6 +9,7 @@
 #include "common/protocol/control.h"
 #include "common/protocol/overrides.h"
 #include "common/protocol/socket-path.h"
+#include "common/protocol/stacks.h"
 #include "common/util/clock.h"
 
 #define SHIM "libgpa-shim.so"
@@ -114,5 +115,6 @@ uint64_t preload_new_run(void)
 	run = outer ? outer | fresh : (uint64_t)fresh << 32;
 	snprintf(number, sizeof(number), "%016" PRIx64, run);
 	setenv(RUN_VARIABLE, number, true);
+	unsetenv(PTRACER_VARIABLE);
 	return run;
 }

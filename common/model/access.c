@@ -167,21 +167,30 @@ static bool is_trusted(const struct access_policy *policy, const struct reader *
 struct viewer access_viewer(const struct access_policy *policy, const struct reader *reader,
 			    struct hidepid hidepid)
 {
-	const struct viewer sees_all = { UID_UNKNOWN, VISIBLE_DETAILS };
 	/* On the port, root may be a proxy or a tunnel that passes on anyone's requests. */
 	bool is_on_socket = reader->channel == CHANNEL_SOCKET;
+	struct viewer viewer = { reader->uid, VISIBLE_SUMMARY, reader->uid,
+				 is_on_socket && reader->uid == 0 };
+	bool is_for_owners = policy->process_data == PROCESS_DATA_OWNER;
+	/* A user's own daemon knows only what that user can read, such as a replayed machine. */
+	bool is_own_daemon = reader->uid == policy->daemon_uid && reader->uid != 0;
 
 	if (policy->process_data == PROCESS_DATA_EVERYONE || is_trusted(policy, reader) ||
-	    (is_on_socket && reader->uid == 0))
-		return sees_all;
-	if (policy->process_data == PROCESS_DATA_OWNER)
-		return (struct viewer){ is_on_socket ? reader->uid : UID_UNKNOWN, VISIBLE_NOTHING };
-	/* A user's own daemon knows only what that user can read, such as a replayed machine. */
-	if (reader->uid == policy->daemon_uid && reader->uid != 0)
-		return sees_all;
-	if (hidepid.is_on && !reader_is_in_group(reader, hidepid.exempt_group))
-		return (struct viewer){ reader->uid, VISIBLE_NOTHING };
-	return (struct viewer){ reader->uid, VISIBLE_SUMMARY };
+	    viewer.is_root || (is_own_daemon && !is_for_owners)) {
+		viewer.uid = UID_UNKNOWN;
+		viewer.others = VISIBLE_DETAILS;
+	} else if (is_for_owners) {
+		viewer.uid = is_on_socket ? reader->uid : UID_UNKNOWN;
+		viewer.others = VISIBLE_NOTHING;
+	} else if (hidepid.is_on && !reader_is_in_group(reader, hidepid.exempt_group)) {
+		viewer.others = VISIBLE_NOTHING;
+	}
+	return viewer;
+}
+
+bool access_may_see_stacks(const struct viewer *viewer, uid_t owner)
+{
+	return viewer->is_root || (owner != UID_UNKNOWN && owner == viewer->reader_uid);
 }
 
 bool access_may_see(const struct viewer *viewer, uid_t owner, enum visibility wanted)

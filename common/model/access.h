@@ -77,11 +77,16 @@ enum visibility {
 struct viewer {
 	uid_t uid; /* the owner whose processes it sees in detail; UID_UNKNOWN for none */
 	enum visibility others;
+	uid_t reader_uid; /* who it is, which no setting changes */
+	bool is_root;
 };
 
 /* For a reader whom access_check() has let in. */
 struct viewer access_viewer(const struct access_policy *policy, const struct reader *reader,
 			    struct hidepid hidepid);
 bool access_may_see(const struct viewer *viewer, uid_t owner, enum visibility wanted);
+
+/* Stacks and paths are for the owner and root alone, whoever else may see the details. */
+bool access_may_see_stacks(const struct viewer *viewer, uid_t owner);
 
 bool access_may_act(uid_t peer, uid_t owner);

@@ -208,6 +208,11 @@ struct hitch {
 	struct hitch_gpu gpu;
 	size_t region_count;
 	struct hitch_region regions[HITCH_REGIONS_MAX]; /* of the drawing thread, longest first */
+	struct {
+		uint64_t sampler; /* the number of the connection that was asked for them, or 0 */
+		uint64_t number;  /* of its report in the store, from 1 */
+		bool is_awaited;
+	} stacks;
 };
 
 const char *swap_call_name(enum swap_call call);

@@ -19,6 +19,10 @@
 enum control_type {
 	CONTROL_OPEN = 1, /* the subject is a pid; the reply carries a socket to its shim */
 	CONTROL_RUN,      /* the subject is a run; the reply lists the processes that drew */
+	/* These two make the connection a stack sampler's, and get no reply; see stacks.h. */
+	CONTROL_SAMPLE_RUN,
+	CONTROL_SAMPLE_PID, /* it and its descendants, unless they belong to a run */
+	CONTROL_PROFILE,    /* the subject is a pid; the reply carries a socket to its sampler */
 };
 
 struct control_request {
@@ -39,6 +43,7 @@ enum control_status {
 	CONTROL_BUSY,
 	CONTROL_SHIM_OLDER, /* than the daemon, so the program must be restarted */
 	CONTROL_SHIM_NEWER, /* so the daemon must be restarted */
+	CONTROL_NO_SAMPLER,
 };
 
 #define CONTROL_PROCESSES_MAX 16U
@@ -57,7 +62,7 @@ struct control_reply {
 	uint32_t magic;
 	uint32_t status;
 	uint32_t count; /* of all processes that matched; those with most frames are listed */
-	uint32_t reserved;
+	uint32_t awaited_stacks; /* for CONTROL_RUN: its hitches whose stacks are still to come */
 	struct control_process processes[CONTROL_PROCESSES_MAX];
 };
 

@@ -10,7 +10,7 @@
 #include "common/protocol/frame-counts.h"
 
 #define SHIM_MAGIC 0x44415047U /* "GPAD" */
-#define SHIM_VERSION 6U
+#define SHIM_VERSION 7U
 
 /* A whole batch then just fits a 16 KiB socket buffer, and the backlog the default SO_SNDBUF. */
 #define SHIM_BATCH_RECORDS 95U
@@ -206,11 +206,39 @@ union shim_record {
 	struct shim_region region;
 };
 
-/* The memory that both sides map. Record n goes to slot n % SHIM_RING_SLOTS. */
+/* A region that has not ended, as it lies in the program's memory. */
+struct open_region {
+	uint64_t start_ns;
+	uint32_t origin, reserved; /* the shim's enum origin */
+	char name[REGION_NAME_SIZE];
+};
+
+#define REGION_THREADS_MAX 256U
+
+/* Tells the stack sampler where a thread keeps its open regions. */
+struct region_thread {
+	_Atomic uint32_t tid; /* 0: free */
+	uint32_t reserved;
+	uint64_t count_address, regions_address; /* of a uint32_t, and of its open_regions */
+};
+
+#define DISK_WAITS_MAX 16U
+
+/* At that time the thread was in a late frame, in which it was mostly blocked on a disk. */
+struct disk_wait {
+	uint64_t time_ns;
+	uint32_t tid, reserved;
+};
+
+/* The memory that the shim, the daemon and the stack sampler map. Record n goes to slot n %
+ * SHIM_RING_SLOTS. */
 struct shared_ring {
-	_Atomic uint32_t written;           /* by the shim, once a slot is complete */
+	_Atomic uint32_t written; /* by the shim, once a slot is complete */
+	uint32_t reserved;
+	uint64_t region_threads; /* by the shim: the address of its table of region_thread, or 0 */
 	_Alignas(64) _Atomic uint32_t read; /* by the daemon: while it moves, the daemon is alive */
 	_Atomic uint32_t clients; /* by the daemon: how many it has sent to the shim's socket */
+	_Alignas(64) struct disk_wait disk_waits[DISK_WAITS_MAX]; /* by the stack sampler */
 	_Alignas(4096) union shim_record slots[SHIM_RING_SLOTS];
 };
 

@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/socket.h>
 
 #include "common/util/clock.h"
+#include "common/util/macros.h"
 
 #define GAP_NS NS_PER_MS
 
@@ -59,4 +61,17 @@ void close_without_lingering(int fd)
 	linger_guard_begin();
 	close(fd);
 	linger_guard_end();
+}
+
+ssize_t receive_without_lingering(int fd, void *data, size_t size)
+{
+	ssize_t length;
+
+	/* A peer that exits with our messages unread is reported before what it sent. */
+	do {
+		linger_guard_begin();
+		length = recv(fd, data, size, MSG_DONTWAIT);
+		linger_guard_end();
+	} while (length < 0 && errno == ECONNRESET);
+	return length < 0 ? negative_errno() : length;
 }

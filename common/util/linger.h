@@ -6,7 +6,12 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 void linger_guard_begin(void);
 void linger_guard_end(void);
 
 void close_without_lingering(int fd);
+
+/* Does not wait. Returns the message's length, or a negative errno. */
+ssize_t receive_without_lingering(int fd, void *data, size_t size);

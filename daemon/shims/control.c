@@ -3,6 +3,7 @@
 
 #include "common/util/fd-passing.h"
 #include "daemon/frames/frame-summary.h"
+#include "daemon/shims/samplers.h"
 #include "host-probes/process.h"
 
 #define ANCESTORS_MAX 32
@@ -28,6 +29,23 @@ static struct viewer viewer_of(const struct shim_session *client)
 			     hidepid_get(&client->context->store->hidepid, monotonic_ns()));
 }
 
+static uint32_t count_awaited_stacks(const struct store *store, const struct process *process)
+{
+	uint64_t now_ns = monotonic_ns();
+	uint32_t count = 0;
+
+	for (uint64_t at = store->hitches.end; at > store->hitches.begin; at--) {
+		const struct hitch *hitch = ring_at(&store->hitches, at - 1);
+
+		/* Hitches arrive in about the order of their ends. */
+		if (hitch->frame.end_ns + 2 * STACKS_TIMEOUT_NS < now_ns)
+			break;
+		count += process_id_equal(hitch->process.id, process->info.id) &&
+			 hitch_awaits_stacks(hitch, now_ns);
+	}
+	return count;
+}
+
 static enum control_status list_run(const struct shim_session *client, uint64_t run,
 				    struct control_reply *reply)
 {
@@ -40,8 +58,10 @@ static enum control_status list_run(const struct shim_session *client, uint64_t 
 
 		if ((process->shim.run & ~ignored) == run &&
 		    access_may_see(&viewer, process->info.uid, VISIBLE_DETAILS) &&
-		    frames_lifetime(process).frames > 0)
+		    frames_lifetime(process).frames > 0) {
 			list(reply, process);
+			reply->awaited_stacks += count_awaited_stacks(store, process);
+		}
 	}
 	return CONTROL_OK;
 }
@@ -107,7 +127,7 @@ static enum control_status find_shim(const struct shim_session *client,
 				continue;
 			if (!may_act_on(client, shim)) {
 				status = CONTROL_NOT_OWNER;
-			} else if (!shim->takes_clients) {
+			} else if (client->request.type == CONTROL_OPEN && !shim->takes_clients) {
 				status = CONTROL_NOT_GL;
 			} else if (!*ret || !process_id_equal((*ret)->process, shim->process)) {
 				list(reply, process);
@@ -126,13 +146,18 @@ static enum control_status open_channel(const struct shim_session *client,
 {
 	struct shim_session *shim = NULL;
 	enum control_status status = find_shim(client, sessions, count, reply, &shim);
+	bool is_profile = client->request.type == CONTROL_PROFILE;
 	int ends[2];
 
 	if (status != CONTROL_OK || !shim)
 		return status;
+	if (is_profile && !shim->sampler)
+		return CONTROL_NO_SAMPLER;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return CONTROL_BUSY;
-	status = shim_session_send_client(shim, ends[0]) ? CONTROL_OK : CONTROL_BUSY;
+	if (!(is_profile ? sampler_send_client(shim, ends[0])
+			 : shim_session_send_client(shim, ends[0])))
+		status = CONTROL_BUSY;
 	close(ends[0]);
 	*ret_fd = ends[1];
 	return status;
@@ -148,7 +173,30 @@ void control_answer(const struct shim_session *client, struct shim_session *cons
 
 	if (type == CONTROL_RUN)
 		reply.status = list_run(client, request->subject, &reply);
-	else if (type == CONTROL_OPEN && request->subject >= 1 && request->subject <= INT32_MAX)
+	else if ((type == CONTROL_OPEN || type == CONTROL_PROFILE) && request->subject >= 1 &&
+		 request->subject <= INT32_MAX)
 		reply.status = open_channel(client, sessions, session_count, &reply, &fd);
 	send_with_fd(client->fd, &reply, sizeof(reply), reply.status == CONTROL_OK ? fd : -1);
+}
+
+bool control_is_from_sampler(const struct control_request *request)
+{
+	return request->version == CONTROL_VERSION && request->subject &&
+	       (request->type == CONTROL_SAMPLE_RUN ||
+		(request->type == CONTROL_SAMPLE_PID && request->subject <= INT32_MAX));
+}
+
+static bool is_asked_for(const struct control_request *request, const struct shim_session *shim)
+{
+	if (request->type == CONTROL_SAMPLE_RUN)
+		return shim->run == request->subject;
+	return !shim->run &&
+	       descends_from(shim->context->root, shim->process.pid, (pid_t)request->subject);
+}
+
+void control_offer_shim(const struct shim_session *sampler, struct shim_session *shim)
+{
+	if (sampler->is_sampler && shim->process.pid && !shim->sampler &&
+	    is_asked_for(&sampler->request, shim) && may_act_on(sampler, shim))
+		sampler_watch(sampler, shim);
 }

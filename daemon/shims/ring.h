@@ -8,10 +8,10 @@
 /* Starts zeroed. The cursors are kept here, where the shim cannot change them. */
 struct shim_ring {
 	struct shared_ring *shared;
+	int fd; /* its sealed file, for the shim and a stack sampler; valid while `shared` is */
 	uint32_t read, end;
 };
 
-/* Returns the sealed file for the shim, which the caller closes, or a negative errno. */
 int shim_ring_init(struct shim_ring *ring);
 void shim_ring_done(struct shim_ring *ring);
 

@@ -7,6 +7,7 @@
 #include "common/util/linger.h"
 #include "common/util/loop.h"
 #include "daemon/shims/control.h"
+#include "daemon/shims/samplers.h"
 
 #define DRAIN_GAP_NS (100 * NS_PER_MS)
 
@@ -28,25 +29,51 @@ struct shim_server {
 	sd_event_source *listener, *timer;
 	LIST_HEAD(, shim_connection) connections;
 	size_t count;
-	uint64_t last_close_ns;
+	uint64_t last_close_ns, last_number;
 };
 
 DEFINE_CLEANUP(struct shim_server *, shim_server_free)
+
+#define FOR_EACH_CONNECTION(c, server) \
+	for (__auto_type(c) = LIST_FIRST(&(server)->connections); (c); (c) = LIST_NEXT(c, link))
 
 /* Adds to the count that each of a user's connections holds, and returns the new count. */
 static uint32_t count_connections(struct shim_server *server, uid_t uid, int change)
 {
 	uint32_t count = 0;
 
-	for (struct shim_connection *c = LIST_FIRST(&server->connections); c;
-	     c = LIST_NEXT(c, link))
+	FOR_EACH_CONNECTION(c, server)
 		if (c->uid == uid)
 			count = c->user_connections += change;
 	return count;
 }
 
+static void part_from_sampler(const struct shim_connection *connection)
+{
+	const struct shim_session *session = &connection->session;
+
+	if (session->sampler)
+		sampler_forget_shim(session);
+	if (!session->is_sampler)
+		return;
+	sampler_abandon_hitches(session);
+	FOR_EACH_CONNECTION(other, connection->server)
+		if (other->session.sampler == session)
+			other->session.sampler = NULL;
+}
+
+/* Offers a new shim to each sampler, or each shim to a new sampler. */
+static void pair_with_sampler(struct shim_connection *connection)
+{
+	FOR_EACH_CONNECTION(other, connection->server) {
+		control_offer_shim(&other->session, &connection->session);
+		control_offer_shim(&connection->session, &other->session);
+	}
+}
+
 static void connection_free(struct shim_connection *connection)
 {
+	part_from_sampler(connection);
 	LIST_REMOVE(connection, link);
 	connection->server->count--;
 	count_connections(connection->server, connection->uid, -1);
@@ -59,8 +86,20 @@ static void connection_free(struct shim_connection *connection)
 /* Frees the connection if it has ended. */
 static void read_one(struct shim_connection *connection, bool socket_is_readable)
 {
-	connection->session.ring_budget = USER_RECORDS_MAX / connection->user_connections;
-	if (!shim_session_read(&connection->session, socket_is_readable))
+	struct shim_session *session = &connection->session;
+	uint64_t first_hitch = session->context->store->hitches.end;
+	bool was_known = session->process.pid, is_open;
+
+	session->ring_budget = USER_RECORDS_MAX / connection->user_connections;
+	if (session->is_sampler)
+		is_open = !socket_is_readable || sampler_read(session);
+	else
+		is_open = shim_session_read(session, socket_is_readable);
+	if (!was_known && session->process.pid)
+		pair_with_sampler(connection);
+	if (session->sampler)
+		sampler_ask_for_stacks(session, first_hitch);
+	if (!is_open)
 		connection_free(connection);
 }
 
@@ -82,7 +121,7 @@ static struct shim_connection *find_request(const struct shim_server *server)
 {
 	struct shim_connection *connection = LIST_FIRST(&server->connections);
 
-	while (connection && !connection->session.request.magic)
+	while (connection && (!connection->session.request.magic || connection->session.is_sampler))
 		connection = LIST_NEXT(connection, link);
 	return connection;
 }
@@ -90,15 +129,19 @@ static struct shim_connection *find_request(const struct shim_server *server)
 /* A client asks about programs that may have connected, or ended, only a moment before it. */
 static void answer_requests(struct shim_server *server)
 {
-	struct shim_connection *client, *other;
+	struct shim_connection *client;
 
 	for (int i = 0; i < SHIMS_MAX && (client = find_request(server)); i++) {
 		struct shim_session *sessions[SHIMS_MAX];
 		size_t count = 0;
 
+		client->session.is_sampler = control_is_from_sampler(&client->session.request);
+		if (client->session.is_sampler) {
+			pair_with_sampler(client);
+			continue;
+		}
 		shim_server_catch_up(server);
-		for (other = LIST_FIRST(&server->connections); other;
-		     other = LIST_NEXT(other, link))
+		FOR_EACH_CONNECTION(other, server)
 			if (other->session.process.pid)
 				sessions[count++] = &other->session;
 		control_answer(&client->session, sessions, count);
@@ -153,6 +196,7 @@ static bool accept_one(struct shim_server *server)
 		.context = &server->context,
 		.fd = take_fd(&fd),
 		.accepted_ns = monotonic_ns(),
+		.number = ++server->last_number,
 	};
 	LIST_INSERT_HEAD(&server->connections, connection, link);
 	if (server->count++ == 0)

@@ -68,7 +68,6 @@ static enum shim_status read_hello(struct shim_session *session, const void *mes
 {
 	const struct shim_context *context = session->context;
 	socklen_t peer_size = sizeof(struct ucred);
-	_cleanup_close_ int ring_fd = -1;
 	struct shim_hello hello = { 0 };
 	struct process_info info;
 	struct process *process;
@@ -94,8 +93,9 @@ static enum shim_status read_hello(struct shim_session *session, const void *mes
 		return SHIM_REFUSED_IDENTITY;
 
 	info = identify(context, info, &hello);
-	ring_fd = shim_ring_init(&session->ring);
-	process = ring_fd < 0 ? NULL : store_watch_process(context->store, &info, monotonic_ns());
+	process = shim_ring_init(&session->ring) < 0
+			  ? NULL
+			  : store_watch_process(context->store, &info, monotonic_ns());
 	if (!process)
 		return SHIM_REFUSED_BUSY;
 	frame_log_meet_shim(context->store, process);
@@ -103,7 +103,8 @@ static enum shim_status read_hello(struct shim_session *session, const void *mes
 	session->takes_clients = hello.flags & SHIM_TAKES_CLIENTS;
 	session->process = info.id;
 	session->instance = hello.instance;
-	answer(session->fd, SHIM_ACCEPTED, ring_fd);
+	session->run = hello.run;
+	answer(session->fd, SHIM_ACCEPTED, session->ring.fd);
 	return SHIM_ACCEPTED;
 }
 
@@ -166,16 +167,10 @@ static bool read_socket(struct shim_session *session)
 
 	while (!session->request.magic) {
 		enum shim_status status;
-		ssize_t length;
+		ssize_t length = receive_without_lingering(session->fd, message, sizeof(message));
 
-		linger_guard_begin();
-		length = recv(session->fd, message, sizeof(message), MSG_DONTWAIT);
-		linger_guard_end();
-		/* A shim that exits with our answer unread is reported before what it sent. */
-		if (length < 0 && errno == ECONNRESET)
-			continue;
 		if (length <= 0)
-			return length < 0 && errno == EAGAIN;
+			return length == -EAGAIN;
 		status = session->process.pid ? read_message(session, message, (size_t)length)
 					      : read_hello(session, message, (size_t)length);
 		if (status != SHIM_ACCEPTED) {

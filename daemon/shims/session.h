@@ -19,17 +19,20 @@ struct shim_context {
 	struct shim_mismatches *mismatches; /* set by the server */
 };
 
-/* The caller sets the first three members, and zeroes the rest. */
+/* The caller sets the first four members, and zeroes the rest. */
 struct shim_session {
 	const struct shim_context *context;
 	int fd;
 	uint64_t accepted_ns;
+	uint64_t number; /* from 1; no other connection has it */
 
 	uid_t uid;
 	struct control_request request; /* magic 0 for a shim */
+	bool is_sampler;                /* its request was to sample stacks, and it stays */
 
 	struct process_id process; /* pid 0 until the hello */
-	uint64_t instance;
+	uint64_t instance, run;
+	const struct shim_session *sampler; /* that watches this shim, or NULL */
 	bool takes_clients;
 	uint32_t socket_records, clients_sent, clients_waiting;
 	struct shim_ring ring;

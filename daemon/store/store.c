@@ -72,6 +72,7 @@ void store_free(struct store *store)
 		forget(store, store->process_count - 1);
 	ring_done(&store->stalls);
 	ring_done(&store->hitches);
+	stack_log_done(&store->stacks);
 	ring_done(&store->samples);
 	accounts_done(&store->totals);
 	free(store);

@@ -5,6 +5,7 @@
 #include "common/util/hidepid.h"
 #include "common/util/wall-clock.h"
 #include "daemon/store/process.h"
+#include "daemon/store/stack-log.h"
 
 /* One user may have half of each of these two; see common/model/quota.h. */
 #define PROCESSES_MAX 2048
@@ -61,6 +62,7 @@ struct store {
 
 	struct ring stalls, hitches, samples;
 	uint64_t unsettled_hitch; /* the position of the first that may await the next sample */
+	struct stack_log stacks;
 };
 
 int store_new(uint64_t interval_ms, uint64_t now_ns, struct store **ret);

@@ -50,10 +50,9 @@ static void take_step(struct shim_ring *ring, const struct step *step)
 void fuzz_shim_ring(char *input, size_t size)
 {
 	_cleanup_(shim_ring_done) struct shim_ring ring = { 0 };
-	_cleanup_close_ int fd = shim_ring_init(&ring);
 	struct step step;
 
-	check(fd >= 0 && ftruncate(fd, 0) < 0);
+	check(shim_ring_init(&ring) == 0 && ftruncate(ring.fd, 0) < 0);
 	for (size_t i = 0; i < MIN(size / sizeof(step), STEPS_MAX); i++) {
 		memcpy(&step, input + i * sizeof(step), sizeof(step));
 		take_step(&ring, &step);

@@ -12,6 +12,7 @@
 #include "client/control/control.h"
 #include "client/launch/child.h"
 #include "client/launch/preload.h"
+#include "client/launch/stack-sampler.h"
 #include "client/notes.h"
 #include "client/recording/machine.h"
 #include "client/recording/recorder.h"
@@ -46,6 +47,7 @@ static const char usage[] =
 	"                       process that is drawing\n"
 	"  -d, --duration TIME  stop recording after this long\n"
 	"      --time-calls     time every GL call, so that a hitch can name any\n"
+	"      --no-stacks      do not sample the stacks of late frames\n"
 	"  -q, --quiet          show no progress and no summary\n"
 	"  -h, --help           show this help\n";
 
@@ -53,7 +55,7 @@ struct record_options {
 	const char *path;
 	pid_t pid;
 	uint64_t last_ns, duration_ns; /* 0 if not given */
-	bool quiet, time_calls, force;
+	bool quiet, time_calls, no_stacks, force;
 };
 
 struct session {
@@ -239,6 +241,8 @@ static int finish(struct session *self)
 
 	self->recorder.until_us = monotonic_ns() / NS_PER_US;
 	clear_progress(self);
+	if (self->recorder.run)
+		await_stacks(self->recorder.run);
 	while ((r = poll_daemon(self, false)) >= 0 && self->recorder.awaits_sample &&
 	       !self->daemon_is_down && monotonic_ns() < deadline_ns)
 		nanosleep(&gap, NULL);
@@ -250,12 +254,15 @@ static int finish(struct session *self)
 static int record_command(const struct record_options *options, char *const *argv)
 {
 	_cleanup_(session_done) struct session self = { .options = options };
+	_cleanup_(stack_sampler_release) int sampler = -1;
 	struct child child = { 0 };
 	int r;
 
 	if (prepare(&self) < 0 || preload_shim(options->time_calls, &self.error) < 0)
 		return fail_on_own(&self.error);
 	self.recorder.run = preload_new_run();
+	if (!options->no_stacks)
+		sampler = start_stack_sampler(self.recorder.run);
 	r = child_start(&child, argv);
 	if (r < 0)
 		return fail_to_run(argv[0], r);
@@ -302,6 +309,7 @@ static bool is_interrupted_before(uint64_t time_ns)
 static int follow_process(struct session *self)
 {
 	_cleanup_(channel_close) struct channel channel = { .fd = -1 };
+	_cleanup_close_ int sampler = -1;
 	pid_t pid = self->options->pid;
 	int r;
 
@@ -319,6 +327,8 @@ static int follow_process(struct session *self)
 		r = recorder_find_targets(&self->recorder, false, &self->error);
 	if (r < 0)
 		return r;
+	if (!self->options->no_stacks)
+		sampler = stack_sampler_for_pid(pid, &self->error);
 	if (r == 0 && !self->options->quiet)
 		log_message("process %d has not used a GPU or drawn a frame yet; waiting for it",
 			    pid);
@@ -427,6 +437,7 @@ int command_record(int argc, char **argv)
 		{ "duration", 'd', .time_ns = &self.duration_ns, .min = SPAN_MIN_NS,
 		  .max = SPAN_MAX_NS },
 		{ "time-calls", .on = &self.time_calls },
+		{ "no-stacks", .on = &self.no_stacks },
 		{ "quiet", 'q', .on = &self.quiet },
 		{ 0 },
 	};

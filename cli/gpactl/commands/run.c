@@ -12,6 +12,7 @@
 #include "client/launch/call-counts.h"
 #include "client/launch/child.h"
 #include "client/launch/preload.h"
+#include "client/launch/stack-sampler.h"
 #include "common/util/log.h"
 
 static const char usage[] =
@@ -25,8 +26,14 @@ static const char usage[] =
 	"      --calls FILE      save how often each GL function was called, as CSV\n"
 	"      --force           replace that file even if it is of another kind\n"
 	"      --time-calls      time every GL call, so that a hitch can name any\n"
+	"      --no-stacks       do not sample the stacks of late frames\n"
 	"      --override NAMES  start with these overrides on; see 'gpactl override'\n"
 	"  -h, --help            show this help\n";
+
+struct run_options {
+	const char *calls_path;
+	bool quiet, force;
+};
 
 static struct cell format_rate(uint64_t frames, uint64_t time_ns)
 {
@@ -77,21 +84,24 @@ static void print_run_summary(uint64_t run, const struct child *child, const cha
 			    reply.count - CONTROL_PROCESSES_MAX);
 }
 
-static int run_as_child(char *const *argv, bool quiet, const char *calls_path, bool force)
+static int run_as_child(char *const *argv, const struct run_options *options, uint64_t run,
+			int *sampler)
 {
 	_cleanup_(calls_done) struct calls calls = { .memory = -1 };
-	uint64_t run = preload_new_run();
+	const char *calls_path = options->calls_path;
 	struct client_error error;
 	struct child child = { 0 };
 	int r;
 
-	if (calls_path && calls_start(&calls, calls_path, force, &error) < 0)
+	if (calls_path && calls_start(&calls, calls_path, options->force, &error) < 0)
 		return fail_on_own(&error);
 	r = child_start(&child, argv);
 	if (r < 0)
 		return fail_to_run(argv[0], r);
 	await_child_end(&child, argv[0]);
-	if (!quiet)
+	await_stacks(run);
+	stack_sampler_release(sampler);
+	if (!options->quiet)
 		print_run_summary(run, &child, argv[0]);
 	r = calls_path ? calls_save(&calls, &error) : 0;
 	if (r < 0)
@@ -103,14 +113,17 @@ int command_run(int argc, char **argv)
 {
 	struct daemon_address daemon;
 	struct client_error error;
-	const char *calls_path = NULL;
-	bool quiet = false, time_calls = false, force = false;
+	struct run_options options = { 0 };
+	bool time_calls = false, no_stacks = false;
+	_cleanup_close_ int sampler = -1;
+	uint64_t run;
 	struct override_choice choice = { 0 };
 	const struct flag flags[] = {
-		{ "quiet", 'q', .on = &quiet },
-		{ "calls", .text = &calls_path },
-		{ "force", .on = &force },
+		{ "quiet", 'q', .on = &options.quiet },
+		{ "calls", .text = &options.calls_path },
+		{ "force", .on = &options.force },
 		{ "time-calls", .on = &time_calls },
+		{ "no-stacks", .on = &no_stacks },
 		{ "override", .take = take_overrides, .target = &choice },
 		{ 0 },
 	};
@@ -120,7 +133,7 @@ int command_run(int argc, char **argv)
 		return status;
 	if (optind == argc)
 		return log_usage("run needs a program, as in: gpactl run -- glxgears");
-	if (force && !calls_path)
+	if (options.force && !options.calls_path)
 		log_message("--force has no effect without --calls");
 
 	/* The program matters more than its measurement, and the shim keeps looking. */
@@ -129,8 +142,12 @@ int command_run(int argc, char **argv)
 	if (preload_shim(time_calls, &error) < 0 ||
 	    (choice.is_made && preload_overrides(choice.overrides, &error) < 0))
 		return fail_on_own(&error);
-	if (!quiet || calls_path)
-		return run_as_child(argv + optind, quiet, calls_path, force);
+	run = preload_new_run();
+	if (!no_stacks)
+		sampler = start_stack_sampler(run);
+	if (!options.quiet || options.calls_path)
+		return run_as_child(argv + optind, &options, run, &sampler);
+	stack_sampler_release(&sampler);
 	execvp(argv[optind], argv + optind);
 	return fail_to_run(argv[optind], -errno);
 }

@@ -13,7 +13,7 @@
 #define SECONDS(n) ((uint64_t)(n)*NS_PER_S)
 
 static const struct hitch_rule rule = { .factor = 2, .excess_ns = 10 * NS_PER_MS };
-static const struct viewer admin = { UID_UNKNOWN, VISIBLE_DETAILS };
+static const struct viewer admin = { .uid = UID_UNKNOWN, .others = VISIBLE_DETAILS };
 static const char gpu[] = "g";
 static struct store *store;
 static struct process *process;

@@ -49,12 +49,10 @@ static uint64_t drain(uint64_t *last)
 
 static void the_ring_cannot_be_resized(void **state)
 {
-	_cleanup_close_ int fd = shim_ring_init(&ring);
-
-	assert_true(fd >= 0);
-	assert_int_equal(ftruncate(fd, 0), -1);
+	assert_int_equal(shim_ring_init(&ring), 0);
+	assert_int_equal(ftruncate(ring.fd, 0), -1);
 	assert_int_equal(errno, EPERM);
-	assert_int_equal(ftruncate(fd, 1 << 30), -1);
+	assert_int_equal(ftruncate(ring.fd, 1 << 30), -1);
 	shim_ring_done(&ring);
 }
 
@@ -62,7 +60,7 @@ static void a_wrapping_count_is_followed(void **state)
 {
 	uint64_t last = 0;
 
-	close(shim_ring_init(&ring));
+	assert_int_equal(shim_ring_init(&ring), 0);
 	ring.shared->written = ring.read = UINT32_MAX - 5;
 	write_to_ring(20);
 	assert_int_equal(drain(&last), 20);
@@ -74,7 +72,7 @@ static void an_overrun_ring_gives_its_newest_frames(void **state)
 {
 	uint64_t last = 0;
 
-	close(shim_ring_init(&ring));
+	assert_int_equal(shim_ring_init(&ring), 0);
 	write_to_ring(10000);
 	assert_int_equal(drain(&last), SHIM_RING_SLOTS - 1);
 	assert_int_equal(last, 10000);
@@ -92,7 +90,7 @@ static void a_racing_writer_never_tears_a_frame(void **state)
 	uint64_t last = 0;
 	pthread_t thread;
 
-	close(shim_ring_init(&ring));
+	assert_int_equal(shim_ring_init(&ring), 0);
 	pthread_create(&thread, NULL, ring_writer, NULL);
 	while (last < 10 * (uint64_t)FRAMES_EACH)
 		drain(&last);

@@ -1,0 +1,84 @@
+/* Unwinds a thread's samples, and divides the time between them. */
+#include "stack-sampler/reports/timeline.h"
+
+static void add_item(struct timeline *timeline, struct address_space *space,
+		     const struct observation *seen)
+{
+	struct timed_stack *item = &timeline->items[timeline->count++];
+
+	item->seen = seen;
+	if (!seen->sample)
+		return;
+	if (item > timeline->items && item[-1].seen->sample == seen->sample) {
+		item->stack = item[-1].stack;
+	} else {
+		item->stack = unwind(space, seen->thread->set->process, seen->sample);
+		item->owns_stack = true;
+	}
+	item->sample = item->stack ? seen->sample : NULL;
+}
+
+static uint64_t distance_ns(const struct timed_stack *a, const struct timed_stack *b)
+{
+	return MAX(a->seen->time_ns, b->seen->time_ns) - MIN(a->seen->time_ns, b->seen->time_ns);
+}
+
+static bool can_stand_in(const struct timed_stack *other, const struct timed_stack *item)
+{
+	const struct stack_sample *own = item->seen->sample;
+
+	return other->owns_stack && other->stack && other->seen->state == item->seen->state &&
+	       (!own || !own->is_blocked || own->call.type == other->sample->call.type);
+}
+
+/* A running thread is not stopped at every look, so that its frame is not made longer. */
+static void borrow_stack(const struct timeline *timeline, struct timed_stack *item)
+{
+	const struct timed_stack *nearest = NULL;
+
+	FOR_EACH_TIMED(other, timeline)
+		if (can_stand_in(other, item) &&
+		    (!nearest || distance_ns(other, item) < distance_ns(nearest, item)))
+			nearest = other;
+	item->owns_stack = false;
+	item->sample = nearest ? nearest->sample : NULL;
+	item->stack = nearest ? nearest->stack : NULL;
+}
+
+void timeline_build(struct timeline *timeline, struct address_space *space,
+		    const struct sampled_thread *thread, uint64_t from_ns, uint64_t to_ns)
+{
+	const struct sample_set *set = thread->set;
+
+	timeline->items = calloc(set->count + 1, sizeof(*timeline->items));
+	for (size_t i = 0; timeline->items && i < set->count; i++) {
+		const struct observation *seen = &set->observations[i];
+
+		if (seen->thread == thread && !seen->is_after_wait && seen->time_ns >= from_ns &&
+		    seen->time_ns < to_ns)
+			add_item(timeline, space, seen);
+	}
+	from_ns = timeline->count ? timeline->items[0].seen->time_ns : 0;
+	FOR_EACH_TIMED(item, timeline) {
+		bool is_last = item + 1 == timeline->items + timeline->count;
+		uint64_t end_ns =
+			is_last ? to_ns : (item->seen->time_ns + item[1].seen->time_ns) / 2;
+
+		item->time_ns = end_ns - from_ns;
+		from_ns = end_ns;
+		if (item->seen->is_idle)
+			item->group = GROUP_LEFT_OUT;
+		else
+			timeline->total_ns += item->time_ns;
+		if (!item->stack && !item->seen->is_idle)
+			borrow_stack(timeline, item);
+	}
+}
+
+void timeline_done(struct timeline *timeline)
+{
+	FOR_EACH_TIMED(item, timeline)
+		if (item->owns_stack)
+			free(item->stack);
+	free(timeline->items);
+}
