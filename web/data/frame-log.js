@@ -2,6 +2,7 @@
 // and leaves out windows that draw at the same time as those.
 import { Changes } from "../lib/events.js";
 import { Marks } from "./marks.js";
+import { StackReader } from "./stacks.js";
 import { Timeline } from "./timeline.js";
 
 /** @typedef {(number | null)[]} Row a frame, as the API has it */
@@ -51,6 +52,7 @@ export class FrameLog {
   latest = { window: NaN, number: NaN, endUs: NaN };
   /** @type {WeakSet<Json>} */
   #leftOutHitches = new WeakSet();
+  #stacks = new StackReader();
 
   /**
    * @param {number} capacity in frames @param {import("./clock.js").Clock} clock
@@ -112,9 +114,18 @@ export class FrameLog {
 
   /** @param {Json[]} hitches @param {Json[]} stalls */
   addEvents(hitches, stalls) {
-    for (const hitch of hitches) this.hitches.push(hitch);
+    for (const hitch of hitches) {
+      this.#stacks.take(hitch);
+      this.hitches.push(hitch);
+    }
     for (const stall of stalls) this.stalls.push(stall);
     this.classifyHitches(hitches);
+  }
+
+  /** @param {Json} hitch one of the log's @param {Json} later as the daemon has it now */
+  updateHitch(hitch, later) {
+    this.#stacks.take(later);
+    Object.assign(hitch, later);
   }
 
   /** Notes which hitches belong to hidden windows. @param {Json[]} hitches */

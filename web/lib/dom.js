@@ -105,6 +105,11 @@ export function facts(pairs) {
   );
 }
 
+/** False if there are none. @param {string[]} texts */
+export function lines(texts) {
+  return texts.length > 0 && h("div", {}, ...texts.map((one) => h("div", {}, one)));
+}
+
 /** @param {...(Child | Child[])} children */
 export function note(...children) {
   return h("p", { class: "note" }, ...children);

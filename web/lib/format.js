@@ -175,5 +175,8 @@ export function sentence(text) {
   return /\.$|\n/.test(start) ? start : `${start}.`;
 }
 
+/** A file can have anything in place of a list. @param {unknown} value @returns {any[]} */
+export const listOf = (value) => (Array.isArray(value) ? value.filter(Boolean) : []);
+
 /** Joins the parts that are not empty. @param {string} separator @param {...unknown} parts */
 export const joined = (separator, ...parts) => parts.filter(Boolean).join(separator);

@@ -3,8 +3,8 @@
 export const START_MS = 1000000;
 
 /**
- * Of process 42. `plant` gives a frame's time, and for a hitch its cause, by its number. A stall
- * lies under each hitch of the driver's.
+ * Of process 42. `plant` gives a frame's time, and for a hitch its cause and any further keys, by
+ * its number. A stall lies under each hitch of the driver's.
  */
 export function recording(count, plant, name = "game") {
   const about = {
@@ -23,18 +23,18 @@ export function recording(count, plant, name = "game") {
   let end = START_MS * 1000,
     sampled = end;
   for (let frame = 1; frame <= count; frame++) {
-    const { ms, cause } = plant(frame),
+    const { ms, cause, ...more } = plant(frame),
       us = Math.round(ms * 1000);
     end += us;
     lines.push(`frame 42,1,${frame},${end},${us},90,${100 + (frame % 2) * 100}`);
     if (cause)
-      lines.push(...hitchLines({ pid: 42, end_monotonic_us: end }, frame, ms, cause, name));
+      lines.push(...hitchLines({ pid: 42, end_monotonic_us: end }, frame, ms, cause, name, more));
     for (; sampled + 1e6 <= end; sampled += 1e6) lines.push(`sample ${sampled + 1e6},150`);
   }
   return `${lines.join("\n")}\nend {}\n`;
 }
 
-function hitchLines(common, frame, ms, cause, region) {
+function hitchLines(common, frame, ms, cause, region, more) {
   const isDrivers = cause === "drm_ioctl",
     name = "DRM_IOCTL_VIRTGPU_WAIT";
   const hitch = {
@@ -52,6 +52,7 @@ function hitchLines(common, frame, ms, cause, region) {
       kernel_stack: isDrivers ? ["dma_fence_wait_timeout", "virtio_gpu_wait_ioctl"] : null,
       gpu: { busy_percent: 97, throttle: ["thermal"] },
     },
+    ...more,
   };
   const stall = {
     ...common,

@@ -7,6 +7,9 @@ import { identityOf, processTitle } from "../source.js";
 
 const PAGE_SIZE = 5000,
   PAGES_AT_ONCE = 8;
+/** Stacks make hitches large, and the daemon serves nobody else while it builds a reply. */
+const HITCH_PAGE_SIZE = 200;
+const FORGOTTEN = { reason: "dropped", message: "gpad dropped the hitch before its stack arrived" };
 
 /**
  * @param {Live} live @param {number} pid @param {number | null} window @param {AbortSignal} signal
@@ -22,8 +25,8 @@ export function followFrames(live, pid, window, signal) {
   async function read(route, parameters, take) {
     for (let count = 0; count < PAGES_AT_ONCE && !signal.aborted; count++) {
       const page = await get(route, {
-        ...parameters,
         limit: PAGE_SIZE,
+        ...parameters,
         cursor: cursors.get(route),
       });
       cursors.set(route, page.cursor);
@@ -33,18 +36,27 @@ export function followFrames(live, pid, window, signal) {
     return !signal.aborted;
   }
 
-  /** The daemon adds the GPU's figures to a hitch once the next sample is in. */
+  /** The daemon adds the GPU's figures to a hitch later, and its stack once symbols are read. */
   async function settle() {
-    const open = log.hitches.filter((hitch) => hitch.context?.settled === false);
-    if (open.length === 0) return;
-    const since = Math.min(...open.map((hitch) => hitch.end_monotonic_us)) - 1;
-    const { hitches } = await get("v1/hitches", { pid, all: 1, since_monotonic_us: since });
-    const later = new Map(hitches.map((/** @type {Json} */ hitch) => [hitchKey(hitch), hitch]));
-    for (const hitch of open)
-      Object.assign(
-        hitch,
-        later.get(hitchKey(hitch)) ?? { context: { ...hitch.context, settled: true } },
-      );
+    const unsettled = log.hitches.filter((hitch) => hitch.context?.settled === false);
+    if (unsettled.length === 0) return;
+    const open = new Map(unsettled.map((hitch) => [hitchKey(hitch), hitch]));
+    const since = Math.min(...unsettled.map((hitch) => hitch.end_monotonic_us)) - 1;
+    const query = { pid, all: 1, since_monotonic_us: since, limit: HITCH_PAGE_SIZE };
+    /** @type {Json} */
+    let page = { more: true };
+    while (page.more && open.size > 0 && !signal.aborted) {
+      page = await get("v1/hitches", { ...query, cursor: page.cursor });
+      for (const later of page.hitches) {
+        const hitch = open.get(hitchKey(later));
+        if (hitch) log.updateHitch(hitch, later);
+        open.delete(hitchKey(later));
+      }
+    }
+    for (const hitch of open.values()) {
+      hitch.context.settled = true;
+      if (hitch.no_stack?.reason === "pending") hitch.no_stack = FORGOTTEN;
+    }
   }
 
   /** False if there is no such process, or if its pid has gone to another. */
@@ -67,7 +79,9 @@ export function followFrames(live, pid, window, signal) {
         read(`v1/processes/${pid}/frames`, { rows: 1, counters: 1 }, (page) =>
           log.addFrames(page.columns, page.frames),
         ),
-        read("v1/hitches", { pid, all: 1 }, (page) => log.addEvents(page.hitches, [])),
+        read("v1/hitches", { pid, all: 1, limit: HITCH_PAGE_SIZE }, (page) =>
+          log.addEvents(page.hitches, []),
+        ),
         read("v1/stalls", { pid, all: 1 }, (page) => log.addEvents([], page.stalls)),
       ]);
       if (more.includes(true)) update();

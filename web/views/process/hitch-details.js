@@ -1,18 +1,14 @@
 // The details of one hitch or of one stall.
 import { counterMetric, titleOf } from "../../data/metrics.js";
 import { stateReason } from "../../data/reasons.js";
-import { button, cardHeader, div, facts, h, note } from "../../lib/dom.js";
-import { figure, isKnown, joined, plain } from "../../lib/format.js";
+import { hasStack, stacksOf } from "../../data/stacks.js";
+import { button, cardHeader, div, facts, h, lines, note } from "../../lib/dom.js";
+import { figure, isKnown, joined, listOf, plain } from "../../lib/format.js";
 import { causeLabel, causeOf } from "./causes.js";
-
-/** A file can have anything in place of a list. @param {unknown} value @returns {any[]} */
-const listOf = (value) => (Array.isArray(value) ? value.filter(Boolean) : []);
+import { stackDetails } from "./stack-details.js";
 
 /** Each part that alone would have made it a hitch. @param {Json} hitch */
 export const causesOf = (hitch) => [hitch.cause, ...listOf(hitch.other_causes)];
-
-/** @param {string[]} texts */
-const lines = (texts) => texts.length > 0 && h("div", {}, ...texts.map((one) => h("div", {}, one)));
 
 /** @param {Json} hitch */
 function parts(hitch) {
@@ -64,7 +60,7 @@ function counterLines(counters) {
 /** @param {Json} hitch */
 function contextOf(hitch) {
   const context = hitch.context ?? {},
-    thread = context.waited_for_thread,
+    thread = !stacksOf(hitch)[0].thread && context.waited_for_thread,
     queued = context.driver_thread;
   return facts([
     ["Blamed", joined(", during ", ...new Set([hitch.detail, hitch.gl_function]))],
@@ -137,13 +133,15 @@ function header({ axis, log }, event, title, remark) {
 /** @param {ProcessContext} context @param {Json} hitch */
 export function hitchDetails(context, hitch) {
   const title = `Frame ${hitch.frame} took ${figure(hitch.frame_time_ms, "ms")}`;
+  const halves = div(
+    "halves",
+    h("div", {}, h("h3", {}, "Parts"), parts(hitch), h("h3", {}, "Context"), contextOf(hitch)),
+    kernelStack(context, hitch.context?.kernel_stack, causeOf(hitch.cause).isStall),
+  );
+  const stacks = stackDetails(hitch);
   return [
     header(context, hitch, title, `usually ${figure(hitch.median_ms, "ms")}`),
-    div(
-      "halves",
-      h("div", {}, h("h3", {}, "Parts"), parts(hitch), h("h3", {}, "Context"), contextOf(hitch)),
-      kernelStack(context, hitch.context?.kernel_stack, causeOf(hitch.cause).isStall),
-    ),
+    div("hitch-body", hasStack(hitch) ? [stacks, halves] : h("div", {}, halves, stacks)),
   ];
 }
 

@@ -1,5 +1,6 @@
 // The hitches in view, beside the details of the chosen hitch or stall.
 import { noFramesReason } from "../../data/reasons.js";
+import { stacksOf, whyNoStack } from "../../data/stacks.js";
 import { div, fill, h, note } from "../../lib/dom.js";
 import { oncePerFrame } from "../../lib/events.js";
 import { counted } from "../../lib/format.js";
@@ -7,11 +8,20 @@ import { column, Table } from "../../widgets/table.js";
 import { causeLabel, causeOf } from "./causes.js";
 import { causesOf, hitchDetails, stallDetails } from "./hitch-details.js";
 
-/** The text for a log with no hitch. @param {ProcessContext["log"]} log */
-function whyNone({ report, lastSeen }) {
+/** The text for a range with no hitch. @param {FrameLog} log */
+export function whyNoHitch(log, subject = "None") {
+  const { report, lastSeen } = log,
+    others = log.hitchesIn().length;
+  if (others) return `${subject} in this range, and ${counted(others, "other")}.`;
   if (report?.sampled)
     return "The log has only a sample of the frames, so its hitches are unknown.";
   return lastSeen && !lastSeen.frames ? noFramesReason(lastSeen) : "No hitches.";
+}
+
+/** @param {Json} hitch */
+function placeOf(hitch) {
+  const [{ place, frames }] = stacksOf(hitch);
+  return place || frames.at(0)?.name;
 }
 
 /** @param {ProcessContext} context */
@@ -40,16 +50,14 @@ export function hitchPanel(context) {
         isWide: true,
         node: (hitch) => h("span", { class: "hitch-causes" }, causesOf(hitch).map(causeLabel)),
       },
+      { title: "Place", value: placeOf, reason: whyNoStack, isWide: true },
     ],
   });
   const update = oncePerFrame(() => {
-    const hitches = log.hitchesIn(...axis.range),
-      others = log.hitchesIn().length - hitches.length;
+    const hitches = log.hitchesIn(...axis.range);
+    element.classList.toggle("has-places", log.hitches.some(placeOf));
     table.picked = choice.hitch;
-    table.show(
-      hitches,
-      others ? `None in this range, and ${counted(others, "other")}.` : whyNone(log),
-    );
+    table.show(hitches, hitches.length ? "" : whyNoHitch(log));
   });
   let shown = "";
   function showDetails() {
@@ -65,8 +73,8 @@ export function hitchPanel(context) {
       );
     shown = text;
   }
-  const list = table.inBox();
+  const element = div("hitches", table.inBox(), detail);
   for (const changes of [log.changes, choice.changes]) changes.follow(signal, showDetails);
   for (const changes of [log.changes, axis.changes, choice.changes]) changes.follow(signal, update);
-  return div("hitches", list, detail);
+  return element;
 }

@@ -10,6 +10,7 @@ import { Tabs } from "../../widgets/tabs.js";
 import { Choice } from "./choice.js";
 import { counterPanel } from "./counters.js";
 import { advicePanel, diagnoseButton, diagnosisPanel, profilePanel } from "./findings.js";
+import { flamePanel } from "./flame-graph.js";
 import { frameChart } from "./frame-chart.js";
 import { heading } from "./heading.js";
 import { hitchPanel } from "./hitches.js";
@@ -68,6 +69,7 @@ function layOut(context, chooseWindow) {
   /** @type {Tabs} */
   const tabs = new Tabs("Details", {
     Hitches: () => hitchPanel(context),
+    "Flame graph": () => flamePanel(context, () => tabs.chosen === "Flame graph"),
     "GL counters": () => counterPanel(context, () => tabs.chosen === "GL counters"),
     ...(isLive
       ? {
