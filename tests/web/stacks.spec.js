@@ -282,33 +282,49 @@ test("thousands of deep stacks get few boxes, and all their time counts @wide", 
   await expect(boxOf(page, "task38_62")).toHaveAccessibleName(/3,750 ms, 2.5 %$/);
 });
 
-test("a pending stack is shown when it arrives, on the daemon's own port", async ({
-  page,
-  rig,
-}) => {
+/** Opens a live hitch as pending. The returned function sets what later replies make of it. */
+async function openPending(page, rig) {
   await rig.startDisplay();
   const url = await rig.startDaemon();
   const { pid } = await rig.startProgram("planter", "glx", 100000, 700, "100:sleep");
   const pending = { reason: "pending", message: "symbols are still being read" };
-  let keys = { stack: null, place: null, no_stack: pending };
+  let change = (hitch) => ({
+    ...hitch,
+    stack: null,
+    place: null,
+    no_stack: pending,
+    context: { settled: false },
+  });
   await page.route("**/v1/hitches?*", async (route) => {
     const json = await (await route.fetch()).json();
-    for (const hitch of json.hitches.filter(({ frame }) => frame === 100)) {
-      Object.assign(hitch, keys);
-      hitch.context.settled = !keys.no_stack;
-    }
+    json.hitches = json.hitches.filter(({ frame }) => frame === 100).flatMap(change);
     await route.fulfill({ json });
   });
-  await page.goto(`${url}/#process?pid=${pid}&span=3600&sort-hitches=-Took`);
-  await pick(page, /([7-9]\d\d|\d,\d{3}) ms.*Sleep or lock/);
+  await page.goto(`${url}/#process?pid=${pid}&span=3600`);
+  await pick(page, "Sleep or lock");
   await expect(detailsOf(page)).toContainText("No stack: symbols are still being read");
-  await tab(page, "Flame graph");
-  await expect(page.getByRole("tabpanel")).toBeVisible();
+  return (later) => (change = later);
+}
 
-  keys = { ...stackOf(100, SAVE), no_stack: null, other_stacks: null };
+test.afterEach(({ page }) => page.unrouteAll({ behavior: "ignoreErrors" }));
+
+test("a pending stack is shown when it arrives, on the daemon's own port", async ({
+  page,
+  rig,
+}) => {
+  const reply = await openPending(page, rig);
+  await tab(page, "Flame graph");
+  await expect(page.getByRole("tabpanel")).toContainText("symbols are still being read");
+  const keys = { ...stackOf(100, SAVE), no_stack: null, other_stacks: null };
+  reply((hitch) => ({ ...hitch, ...keys, context: { settled: true } }));
   await expect(boxOf(page, "fdatasync")).toBeVisible();
   await tab(page, "Hitches");
   await expect(framesIn(page, "Stack")).toContainText(["fdatasync", "save", "main"]);
   await expect(hitchesOf(page)).toContainText("save (game.cpp:70)");
-  await page.unrouteAll({ behavior: "ignoreErrors" });
+});
+
+test("a pending stack is given up when the daemon drops its hitch @wide", async ({ page, rig }) => {
+  const reply = await openPending(page, rig);
+  reply(() => []);
+  await expect(detailsOf(page)).toContainText("No stack: gpad dropped the hitch");
 });

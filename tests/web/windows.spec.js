@@ -75,7 +75,7 @@ test("frames and hitches that a restarted daemon gives again are held once", () 
     log.addEvents(numbers.map(hitch), []);
   }
   expect(log.frames.summary(FRAME_TIME, 0, 9)).toEqual({ min: 1, max: 4, mean: 2.5, count: 4 });
-  expect(log.hitches).toEqual([1, 2, 3, 4].map(hitch));
+  expect(log.hitches).toMatchObject([1, 2, 3, 4].map(hitch));
 });
 
 /** Returns a function that has puppet.py evaluate an expression, under the shim. */

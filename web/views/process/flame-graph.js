@@ -59,6 +59,8 @@ class FlameGraph {
     focusin: () => this.#describe(),
     focusout: () => this.#describe(),
   });
+  #viewport = div("scrolling flame-box", this.#tree);
+  #mostRows = 0;
   element = div(
     "stack",
     div(
@@ -72,7 +74,7 @@ class FlameGraph {
       ),
       this.#reset,
     ),
-    div("scrolling flame-box", this.#tree),
+    this.#viewport,
   );
 
   /** @param {Json[]} hitches */
@@ -80,8 +82,8 @@ class FlameGraph {
     const isFirst = this.#shown.size === 0;
     this.#root = CallNode.rootOf(hitches);
     this.#render();
-    const box = this.#tree.parentElement;
-    if (isFirst && box) box.scrollTop = this.#elementOf(this.#zoomed.parent?.id)?.offsetTop ?? 0;
+    if (isFirst)
+      this.#viewport.scrollTop = this.#elementOf(this.#zoomed.parent?.id)?.offsetTop ?? 0;
   }
 
   /** @param {string} [id] */
@@ -198,6 +200,9 @@ class FlameGraph {
     }
     const rows = 1 + Math.max(...boxes.map(({ node }) => node.depth));
     this.#tree.style.height = `${rows * ROW_PX}px`;
+    // A page that got shorter would scroll away from under the pointer.
+    this.#mostRows = Math.max(this.#mostRows, rows);
+    this.#viewport.style.height = `${this.#mostRows * ROW_PX}px`;
     this.#reset.disabled = !parameter("flame");
     if (hadFocus) this.#elementOf(this.#current)?.focus({ preventScroll: true });
     this.#describe();
