@@ -23,7 +23,7 @@ enum output {
 
 struct gpastat {
 	enum output output;
-	bool hitches, ioctls, gl;
+	bool hitches, stacks, ioctls, gl;
 	const char *since, *until; /* NULL: the present, and up to now */
 	struct schedule schedule;
 	char *url; /* NULL: the daemon on this machine */

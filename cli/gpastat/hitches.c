@@ -21,7 +21,7 @@ static void show_hitch(struct gpastat *self, const struct run_hitch *hitch)
 	else if (self->output == OUTPUT_JSON)
 		print_json(hitch->json);
 	else
-		print_hitch_row(hitch->json);
+		print_hitch_row(hitch->json, self->stacks);
 }
 
 /* Returns 1 if there is another page. */

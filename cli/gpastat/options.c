@@ -20,7 +20,8 @@ static const char usage[] =
 	"      --top            full screen, with load graphs\n"
 	"      --ioctls         each process's DRM ioctls, with counts and times\n"
 	"      --gl             what each program asks of GL in a frame, and its renderer\n"
-	"      --hitches        follow slow frames and their causes\n"
+	"      --hitches        follow slow frames, their causes and places in the code\n"
+	"      --stacks         with --hitches: print the whole stacks under each\n"
 	"      --since TIME     who used the GPUs since then, with GPU time and energy;\n"
 	"                       TIME is as in 2h, 7d, 22:00, or 'yesterday 22:00'\n"
 	"      --until TIME     with --since: up to then, not up to now\n"
@@ -139,6 +140,7 @@ static void parse_options(struct gpastat *self, struct layout *layout, int argc,
 		{ "ioctls", .on = &self->ioctls },
 		{ "gl", .on = &self->gl },
 		{ "hitches", .on = &self->hitches },
+		{ "stacks", .on = &self->stacks },
 		{ "since", .text = &self->since },
 		{ "until", .text = &self->until },
 		{ "group-by", .take = parse_grouping, .target = &self->grouping },
@@ -187,7 +189,11 @@ static void check_combination(const struct gpastat *self, const struct layout *l
 	if (self->hitches && (self->output > OUTPUT_JSON || self->ioctls || self->gl ||
 			      self->grouping || self->selection.gpus || self->selection.users ||
 			      layout->tables || has_columns || layout->sort))
-		exit_with_usage("--hitches goes only with --pid, --json and --host");
+		exit_with_usage("--hitches goes only with --pid, --stacks, --json and --host");
+	if (self->stacks && !self->hitches)
+		exit_with_usage("--stacks needs --hitches");
+	if (self->stacks && self->output == OUTPUT_JSON)
+		log_message("--stacks has no effect on JSON, which always has them");
 	if (self->ioctls && (self->grouping || self->output == OUTPUT_TOP || layout->tables))
 		exit_with_usage("--ioctls does not go with --group-by, --top or --show");
 	if (self->gl &&

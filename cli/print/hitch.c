@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/print/output.h"
+#include "cli/print/stack.h"
 #include "client/lookup.h"
 #include "common/model/causes.h"
 #include "common/util/macros.h"
@@ -144,7 +145,7 @@ static struct cell regions_text(const struct hitch_details *hitch)
 }
 
 /* With a multi-line separator, a function name that does not fit starts a new line. */
-static void print_stack(const struct hitch_details *hitch, const char *separator)
+static void print_kernel_stack(const struct hitch_details *hitch, const char *separator)
 {
 	int column = 0;
 
@@ -172,11 +173,12 @@ void print_hitch_context(const struct hitch_details *hitch, const char *separato
 		append_other_causes(&queued, hitch);
 		printf("%s%s", separator, queued.text);
 	}
+	print_hitch_place(&hitch->stacks, separator);
 	if (*regions.text)
 		printf("%s%s", separator, regions.text);
 	if (json_array_size(overrides) > 0)
 		printf("%sunder %s", separator, format_json(overrides, UNIT_COUNT).text);
-	print_stack(hitch, separator);
+	print_kernel_stack(hitch, separator);
 	if (*counters.text)
 		printf("%s%s", separator, counters.text);
 	if (*counters.text && cause_from_name(hitch->base.cause) == CAUSE_CPU &&
@@ -192,7 +194,7 @@ void print_hitch_heading(void)
 }
 
 /* A pipe gets one line for each hitch. A terminal would break that in the middle of a word. */
-void print_hitch_row(const json_t *json)
+void print_hitch_row(const json_t *json, bool with_stacks)
 {
 	_cleanup_(hitch_details_done) struct hitch_details hitch = { 0 };
 	int room = output_width(), used;
@@ -207,4 +209,6 @@ void print_hitch_row(const json_t *json)
 	printf("%s%s", used + (int)strlen(cause.text) > room ? NEXT_LINE : "", cause.text);
 	print_hitch_context(&hitch, room == INT_MAX ? "; " : NEXT_LINE);
 	putchar('\n');
+	if (with_stacks)
+		print_whole_stacks(&hitch.stacks, strlen(NEXT_LINE) - 1);
 }

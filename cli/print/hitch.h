@@ -12,4 +12,4 @@ void print_hitch_context(const struct hitch_details *hitch, const char *separato
 
 /* A list of hitches has fixed widths, so that each can be printed as it arrives. */
 void print_hitch_heading(void);
-void print_hitch_row(const json_t *json);
+void print_hitch_row(const json_t *json, bool with_stacks);

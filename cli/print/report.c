@@ -6,11 +6,13 @@
 
 #include "cli/print/hitch.h"
 #include "cli/print/output.h"
+#include "cli/print/stack.h"
 #include "client/lookup.h"
 #include "client/report/summary.h"
 
 #define LABEL "%-11s"
 #define SERIES_ROW LABEL "%6s %8s %8s %9s %9s %8s"
+#define NEXT_LINE "\n             "
 #define BAR_WIDTH 40
 #define WORST_SHOWN 3
 #define OTHERS_SHOWN 3
@@ -120,7 +122,8 @@ static void print_causes(const struct hitches_summary *hitches)
 		       format_text(row->detail).text);
 }
 
-static void print_hitches(const struct hitches_summary *hitches, bool has_causes)
+static void print_hitches(const struct hitches_summary *hitches, bool has_causes,
+			  struct report_view view)
 {
 	_cleanup_(hitch_details_done) struct hitch_details hitch = { 0 };
 
@@ -146,8 +149,10 @@ static void print_hitches(const struct hitches_summary *hitches, bool has_causes
 		if (has_causes && (json_object_size(hitch.parts_ms) > 0 ||
 				   strcmp(hitch.base.cause, "unknown") != 0))
 			printf(": %s", hitch_cause_text(&hitch).text);
-		print_hitch_context(&hitch, "\n             ");
+		print_hitch_context(&hitch, NEXT_LINE);
 		putchar('\n');
+		if (view.with_stacks)
+			print_whole_stacks(&hitch.stacks, strlen(NEXT_LINE) - 1);
 	}
 	putchar('\n');
 }
@@ -243,7 +248,7 @@ void print_advice(const json_t *advice)
 	}
 }
 
-void print_report(const json_t *report)
+void print_report(const json_t *report, struct report_view view)
 {
 	_cleanup_(run_summary_done) struct run_summary run = { 0 };
 
@@ -257,7 +262,7 @@ void print_report(const json_t *report)
 			printf(LABEL "unknown, since the log does not have every frame\n\n",
 			       "Hitches");
 		else
-			print_hitches(&run.own.hitches, strcmp(run.format, "gpad") == 0);
+			print_hitches(&run.own.hitches, strcmp(run.format, "gpad") == 0, view);
 	} else if (run.own.frames.count > 0) {
 		printf(LABEL "%.0f, each the first of its window, which has no time\n", "Frames",
 		       run.own.frames.count);

@@ -1,6 +1,8 @@
 /* Decodes hitches, stalls and regions from JSON. */
 #include "client/recording/events.h"
 
+#include <errno.h>
+#include <math.h>
 #include <string.h>
 
 #include "analysis/hitch-detect.h"
@@ -52,14 +54,22 @@ struct run_hitch run_hitch_from(const json_t *json)
 	return hitch;
 }
 
+double run_hitch_lost_ms(const struct run_hitch *hitch)
+{
+	return fmax(hitch->frame_time_ms - hitch->median_ms, 0);
+}
+
 int hitch_details_decode(const json_t *json, struct hitch_details *ret)
 {
+	int r = run_stacks_decode(json, &ret->stacks);
+
 	ret->base = run_hitch_from(json);
-	return fields_decode(hitch_details_fields, json, ret);
+	return fields_decode(hitch_details_fields, json, ret) < 0 ? -ENOMEM : r;
 }
 
 void hitch_details_done(struct hitch_details *details)
 {
+	run_stacks_done(&details->stacks);
 	fields_free(hitch_details_fields, details);
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "client/fields.h"
+#include "client/recording/stack.h"
 
 /* What is needed to count a hitch. It borrows from `json`, which keeps the other keys. */
 struct run_hitch {
@@ -18,6 +19,7 @@ struct run_hitch {
 /* The rest is slow to decode, and only needed for hitches that are printed. Starts zeroed. */
 struct hitch_details {
 	struct run_hitch base;
+	struct run_stacks stacks;
 	double time_unix_ms;
 	const char *process, *gl_function;
 	json_t *parts_ms;
@@ -55,6 +57,9 @@ struct run_span {
 extern const struct json_field run_hitch_fields[], hitch_details_fields[], run_span_fields[];
 
 struct run_hitch run_hitch_from(const json_t *json);
+
+/* How much longer it took than the usual frame. */
+double run_hitch_lost_ms(const struct run_hitch *hitch);
 
 /* Fails only with -ENOMEM, and then some lists are empty. */
 int hitch_details_decode(const json_t *json, struct hitch_details *ret);

@@ -143,7 +143,7 @@ int window_tally_add_hitch(struct window_tally *window, size_t place, const stru
 		.count = 1,
 		.first_draws = hitch->first_draw,
 		.longest_ms = hitch->frame_time_ms,
-		.lost_ms = fmax(hitch->frame_time_ms - hitch->median_ms, 0),
+		.lost_ms = run_hitch_lost_ms(hitch),
 	};
 
 	text_copy(one.cause, sizeof(one.cause), hitch->cause);

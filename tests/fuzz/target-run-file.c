@@ -44,7 +44,7 @@ static void check_report(json_t *report, char *path)
 			check_frames(
 				api_lookup(api_lookup(report, run_series_name(series)), "frames"));
 	output_begin(&shown, &stdout);
-	print_report(report);
+	print_report(report, (struct report_view){ .with_stacks = true });
 	output_end(&shown);
 	check(is_printable(shown.text, shown.length));
 	if (compare_files((char *[]){ path, path }, no_choice, limits, &comparison, &error) == 0)

@@ -28,6 +28,7 @@ static const char usage[] =
 	"  -p, --process NAME|PID  this process, not the one with most frames\n"
 	"      --series NAME       a log's frames as rendered, presented or displayed\n"
 	"      --hitches           list every hitch instead, of all processes unless -p\n"
+	"      --stacks            print the whole stacks under each hitch\n"
 	"  -g, --group-by WHAT     a frame's items by region, program or target\n"
 	"      --tree              a frame's items in order, in their regions or targets\n"
 	"      --all               all of a frame's items, not only the costliest\n"
@@ -66,7 +67,7 @@ static int show_frame(const char *path, struct run_choice choice, struct frame_v
 	return conclude(0, &error);
 }
 
-static int show_run(const char *path, struct run_choice choice, bool json)
+static int show_run(const char *path, struct run_choice choice, struct report_view view, bool json)
 {
 	json_auto_t *report = NULL;
 	struct client_error error;
@@ -74,10 +75,13 @@ static int show_run(const char *path, struct run_choice choice, bool json)
 
 	hint_at_reading(path);
 	r = report_file(path, choice, &report, &error);
-	if (r >= 0) {
-		(json ? print_json : print_report)(report);
-		log_notes(path, api_lookup(report, "notes"));
-	}
+	if (r < 0)
+		return conclude(r, &error);
+	if (json)
+		print_json(report);
+	else
+		print_report(report, view);
+	log_notes(path, api_lookup(report, "notes"));
 	return conclude(r, &error);
 }
 
@@ -89,17 +93,18 @@ static void print_hitches_as_json(const struct hitch_list *list)
 	puts("]}");
 }
 
-static void print_hitches(const struct hitch_list *list)
+static void print_hitches(const struct hitch_list *list, bool with_stacks)
 {
 	print_hitch_heading();
 	for (size_t i = 0; i < list->count; i++) {
 		json_auto_t *json = json_loads(list->items[i].text, 0, NULL);
 
-		print_hitch_row(json);
+		print_hitch_row(json, with_stacks);
 	}
 }
 
-static int list_hitches(const char *path, struct run_choice choice, bool json)
+static int list_hitches(const char *path, struct run_choice choice, struct report_view view,
+			bool json)
 {
 	_cleanup_(hitch_list_done) struct hitch_list list = { 0 };
 	struct client_error error;
@@ -107,21 +112,26 @@ static int list_hitches(const char *path, struct run_choice choice, bool json)
 
 	hint_at_reading(path);
 	r = hitch_list_read(&list, path, choice, &error);
-	if (r >= 0) {
-		(json ? print_hitches_as_json : print_hitches)(&list);
-		log_notes(path, list.notes);
-	}
+	if (r < 0)
+		return conclude(r, &error);
+	if (json)
+		print_hitches_as_json(&list);
+	else
+		print_hitches(&list, view.with_stacks);
+	log_notes(path, list.notes);
 	return conclude(r, &error);
 }
 
 int command_report(int argc, char **argv)
 {
 	struct frame_view view = { 0 };
+	struct report_view run_view = { 0 };
 	struct run_choice choice = { 0 };
 	bool json = false, all = false, hitches = false;
 	const struct flag flags[] = {
 		RUN_CHOICE_FLAGS(choice),
 		{ "hitches", .on = &hitches },
+		{ "stacks", .on = &run_view.with_stacks },
 		{ "group-by", 'g', .text = &view.grouping },
 		{ "tree", .on = &view.as_tree },
 		{ "all", .on = &all },
@@ -142,14 +152,17 @@ int command_report(int argc, char **argv)
 		return log_usage("report takes one file%s",
 				 argc - optind == 2 ? "; 'gpactl compare' takes two" : "");
 	if (frame_file_is(argv[optind]))
-		return hitches ? log_usage("--hitches is for a recording or a log, and %s is a "
+		return hitches || run_view.with_stacks
+			       ? log_usage("%s is for a recording or a log, and %s is a "
 					   "captured frame",
-					   argv[optind])
+					   hitches ? "--hitches" : "--stacks", argv[optind])
 			       : show_frame(argv[optind], choice, view, json);
+	if (json && run_view.with_stacks)
+		log_message("--stacks has no effect on JSON, which always has them");
 	if (view.grouping || view.as_tree)
 		log_message("%s has no effect, since it applies only to a captured frame",
 			    view.as_tree ? "--tree" : "--group-by");
 	if (all)
 		log_message("--all has no effect, since it applies only to a captured frame");
-	return (hitches ? list_hitches : show_run)(argv[optind], choice, json);
+	return (hitches ? list_hitches : show_run)(argv[optind], choice, run_view, json);
 }
