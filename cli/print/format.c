@@ -164,6 +164,13 @@ struct cell format_duration(double ms)
 			: format_cell("%.0fh%02.0fm", floor(minutes / 60), fmod(minutes, 60));
 }
 
+struct cell format_span(double ms)
+{
+	if (!(ms >= 1000))
+		return format_metric(UNIT_MS, ms);
+	return ms < 600000 ? format_cell("%.1fs", ms / 1000) : format_cell("%.0fmin", ms / 60000);
+}
+
 struct cell format_energy(double joules)
 {
 	double wh = joules / 3600;

@@ -36,6 +36,9 @@ struct cell format_time(double unix_ms);
 struct cell format_date(double unix_ms);
 struct cell format_minute(double unix_ms);
 
+/* Such as 82.5ms, 4.2s or 12min. */
+struct cell format_span(double ms);
+
 /* Such as 4.2s, 3m05s or 2h30m. */
 struct cell format_duration(double ms);
 

@@ -6,6 +6,7 @@
 
 #include "cli/print/hitch.h"
 #include "cli/print/output.h"
+#include "cli/print/places.h"
 #include "cli/print/stack.h"
 #include "client/lookup.h"
 #include "client/report/summary.h"
@@ -16,13 +17,6 @@
 #define BAR_WIDTH 40
 #define WORST_SHOWN 3
 #define OTHERS_SHOWN 3
-
-static struct cell format_span(double ms)
-{
-	if (!(ms >= 1000))
-		return format_metric(UNIT_MS, ms);
-	return ms < 600000 ? format_cell("%.1fs", ms / 1000) : format_cell("%.0fmin", ms / 60000);
-}
 
 static void print_title(const struct run_summary *run)
 {
@@ -122,6 +116,15 @@ static void print_causes(const struct hitches_summary *hitches)
 		       format_text(row->detail).text);
 }
 
+/* A run that was not sampled would have one row, which says nothing. */
+static bool knows_of_stacks(const json_t *places)
+{
+	FOR_EACH_JSON(row, places)
+		if (api_text(row, "place", NULL) || api_text(row, "no_stack.message", NULL))
+			return true;
+	return false;
+}
+
 static void print_hitches(const struct hitches_summary *hitches, bool has_causes,
 			  struct report_view view)
 {
@@ -141,6 +144,11 @@ static void print_hitches(const struct hitches_summary *hitches, bool has_causes
 		       hitches->folded.count, format_span(hitches->folded.lost_ms).text,
 		       has_causes ? ", mostly to " : "",
 		       has_causes ? format_text(hitches->folded.causes.at->cause).text : "");
+	if (knows_of_stacks(hitches->places)) {
+		putchar('\n');
+		print_places(hitches->places, "PLACE",
+			     view.with_all_places ? SIZE_MAX : PLACES_SHOWN);
+	}
 	for (size_t i = 0; i < MIN(json_array_size(hitches->worst), WORST_SHOWN); i++) {
 		hitch_details_decode(json_array_get(hitches->worst, i), &hitch);
 		printf("%s" LABEL "frame %s took %s", i == 0 && has_causes ? "\n" : "",

@@ -6,6 +6,7 @@
 
 struct report_view {
 	bool with_stacks; /* under the worst frames */
+	bool with_all_places;
 };
 
 void print_report(const json_t *report, struct report_view view);

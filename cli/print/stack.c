@@ -57,7 +57,7 @@ void print_hitch_place(const struct run_stacks *stacks, const char *separator)
 	const char *excuse = run_stacks_excuse(stacks);
 	size_t shown = 0;
 
-	if (stacks->main.stack.count > 0 || *stacks->main.place)
+	if (run_stack_has_place(&stacks->main))
 		print_sentence(&stacks->main, separator, "");
 	else if (excuse)
 		printf("%sno stack: %s", separator, stack_text_fit(excuse, SENTENCE_NAME_MAX).text);

@@ -5,12 +5,13 @@
 
 #include "client/export/export.h"
 #include "client/lookup.h"
+#include "client/recording/stack-text.h"
 #include "common/protocol/overrides.h"
 #include "common/util/clock.h"
 #include "common/util/json-number.h"
 #include "common/util/text.h"
 
-/* Above any real pid or tid. Slices on one track must nest, so a window has three of its own. */
+/* Above any real pid or tid. Slices on one track must nest, so a window has several. */
 #define MACHINE_PID 0x40000000
 #define UNNAMED_PID (MACHINE_PID + 1)
 #define FIRST_TRACK (MACHINE_PID + 2)
@@ -18,6 +19,7 @@
 #define FIRST_OVERRIDE_TRACK (FIRST_TRACK + 2 * WINDOW_TRACKS)
 #define FIRST_REGION_TRACK (FIRST_OVERRIDE_TRACK + WINDOW_TRACKS)
 #define FIRST_BESIDE_TRACK (FIRST_REGION_TRACK + TID_MAX)
+#define FIRST_STACK_TRACK (FIRST_BESIDE_TRACK + WINDOW_TRACKS)
 #define THREADS_MAX 65536
 #define TID_MAX (1 << 22)
 
@@ -32,7 +34,7 @@ struct perfetto_writer {
 		uint64_t frame_end_us, hitch_end_us, beside_end_us;
 		uint64_t marks_start_us;
 		unsigned int marks;
-		bool has_hitches, has_marks;
+		bool has_hitches, has_stacks, has_marks;
 		double *counters; /* as last written */
 	} * tracks;               /* for each window */
 };
@@ -211,15 +213,82 @@ static int on_present(void *userdata, const struct run_present *present)
 	return 0;
 }
 
+/* The viewer would show each key of each frame as an argument of its own, by the thousand. */
+static void replace_frames(json_t *object, const run_stack_frames *frames)
+{
+	json_t *texts = frames->count > 0 ? json_array() : NULL;
+
+	FOR_EACH_ELEMENT(frame, *frames)
+		json_array_append_new(texts, json_string(stack_frame_text(frame).text));
+	if (texts)
+		json_object_set_new(object, "stack", texts);
+}
+
+/* Frees the JSON of the frames, so the stack is of no more use after this. */
+static void abridge_stack(json_t *object, const struct run_stack *stack)
+{
+	if (run_stack_has_place(stack))
+		json_object_set_new(object, "summary", json_string(stack_sentence(stack).text));
+	replace_frames(stack->waited_for.json, &stack->waited_for.stack);
+	replace_frames(object, &stack->stack);
+}
+
+/* Slices with the same span nest in the order in which they are written. */
+static void write_stack(const struct perfetto_writer *self, size_t place,
+			const struct run_stack_share *share, uint64_t start_us)
+{
+	for (size_t level = 0; level < stack_level_count(share->stack); level++) {
+		const struct run_stack_frame *frame = stack_level_frame(share->stack, level);
+
+		/* clang-format off */
+		write_event(self, json_pack("{ss ss ss sI sI sI sI sO*}",
+			"ph", "X",
+			"cat", "stack",
+			"name", stack_level_text(share->stack, level).text,
+			"pid", (json_int_t)trace_pid(self->tally->file.windows[place].pid),
+			"tid", (json_int_t)(FIRST_STACK_TRACK + place),
+			"ts", (json_int_t)start_us,
+			"dur", (json_int_t)share->amount,
+			"args", frame && json_is_object(frame->json) ? frame->json : NULL));
+		/* clang-format on */
+	}
+}
+
+/* The order of the samples is not known, so each stack gets its share of the span, longest first.
+ */
+static void write_stacks(struct perfetto_writer *self, size_t place,
+			 const struct run_stacks *stacks, uint64_t start_us, uint64_t end_us)
+{
+	struct run_stack_share shares[RUN_STACK_SHARES_MAX];
+	size_t count = run_stacks_divide(stacks, SUB_OR_ZERO(end_us, start_us), shares);
+
+	for (size_t i = 0; i < count && shares[i].stack; start_us += shares[i++].amount) {
+		if (!self->tracks[place].has_stacks)
+			name_track(self, place, "Stacks", FIRST_STACK_TRACK + place);
+		self->tracks[place].has_stacks = true;
+		write_stack(self, place, &shares[i], start_us);
+	}
+}
+
 static int on_hitch(void *userdata, size_t place, const struct run_hitch *hitch)
 {
 	struct perfetto_writer *self = userdata;
 	struct track *track = &self->tracks[place];
 	int64_t pid = self->tally->file.windows[place].pid;
 	double end_us = hitch->end_monotonic_us;
+	double start_us =
+		fmax(end_us - round(1000 * hitch->frame_time_ms), (double)track->hitch_end_us);
+	_cleanup_(run_stacks_done) struct run_stacks stacks = { 0 };
 
 	if (!is_wanted(self, pid))
 		return 0;
+	if (run_stacks_decode(hitch->json, &stacks) < 0)
+		return -ENOMEM;
+	write_stacks(self, place, &stacks, (uint64_t)start_us, (uint64_t)end_us);
+	abridge_stack(hitch->json, &stacks.main);
+	for (size_t i = 0; i < stacks.other_stacks.count; i++)
+		abridge_stack(json_array_get(api_lookup(hitch->json, "other_stacks"), i),
+			      &stacks.other_stacks.at[i]);
 	if (!track->has_hitches)
 		name_track(self, place, "Hitches", FIRST_TRACK + 2 * place + 1);
 	track->has_hitches = true;
@@ -230,7 +299,7 @@ static int on_hitch(void *userdata, size_t place, const struct run_hitch *hitch)
 			"pid", (json_int_t)trace_pid(pid),
 			"tid", (json_int_t)(FIRST_TRACK + 2 * place + 1),
 			"args", hitch->json),
-		    end_us - round(1000 * hitch->frame_time_ms), end_us, &track->hitch_end_us);
+		    start_us, end_us, &track->hitch_end_us);
 	/* clang-format on */
 	return 0;
 }

@@ -6,10 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/util/macros.h"
 #include "common/util/text.h"
 
 #define HEAD_BYTES 512
 #define PIXEL_BYTES_MIN 4
+/* More than the longest line that an export writes. */
+#define FOLDED_HEAD_BYTES (1 << 20)
 
 static const struct {
 	const char *name;
@@ -27,6 +30,7 @@ static const struct {
 	[FILE_PNG] = { "a PNG image", "\x89PNG" },
 	[FILE_SHADER] = { "a shader's source", NULL },
 	[FILE_PIXELS] = { "raw pixels", NULL },
+	[FILE_FOLDED_STACKS] = { "a file of folded stacks", NULL },
 };
 
 const char *file_kind_name(enum file_kind kind)
@@ -47,6 +51,28 @@ enum file_kind file_kind_of(int fd)
 	return FILE_KINDS;
 }
 
+/* Notes can end in a number too, so some line must also have a second frame, or one of our own. */
+static bool could_be_folded(int fd)
+{
+	_cleanup_free_ char *head = calloc(FOLDED_HEAD_BYTES + 1, 1);
+	ssize_t size = head ? pread(fd, head, FOLDED_HEAD_BYTES, 0) : -1;
+	char *rest = head, *line;
+	bool has_frames = false;
+
+	if (size <= 0 || strlen(head) != (size_t)size)
+		return false;
+	while ((line = strsep(&rest, "\n")) && rest) {
+		char *weight = strrchr(line, ' ');
+
+		if (!weight || !weight[1] || weight[1 + strspn(weight + 1, DIGITS)])
+			return false;
+		*weight = '\0';
+		has_frames |= strchr(line, ';') || *line == '[' || strstr(line, "+0x") ||
+			      (weight > line && weight[-1] == ')');
+	}
+	return has_frames && (size == FOLDED_HEAD_BYTES || !line || !*line);
+}
+
 static bool could_be(int fd, enum file_kind kind)
 {
 	char head[HEAD_BYTES + 1] = "";
@@ -55,6 +81,8 @@ static bool could_be(int fd, enum file_kind kind)
 
 	if (size <= 0 || text_after(head, ELFMAG) || text_after(head, "#!/"))
 		return false;
+	if (kind == FILE_FOLDED_STACKS)
+		return could_be_folded(fd);
 	if (kind == FILE_SHADER)
 		return strlen(head) == (size_t)size;
 	return kind == FILE_PIXELS && fstat(fd, &st) == 0 && st.st_size % PIXEL_BYTES_MIN == 0;

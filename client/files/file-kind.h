@@ -19,6 +19,7 @@ enum file_kind {
 	/* These have no signature, so they can be ruled out but never recognised. */
 	FILE_SHADER,
 	FILE_PIXELS,
+	FILE_FOLDED_STACKS,
 	FILE_KINDS
 };
 

@@ -61,6 +61,11 @@ int run_stacks_decode(const json_t *hitch, struct run_stacks *ret);
 void run_stack_done(struct run_stack *stack);
 void run_stacks_done(struct run_stacks *stacks);
 
+static inline bool run_stack_has_place(const struct run_stack *stack)
+{
+	return stack->stack.count > 0 || *stack->place;
+}
+
 static inline bool run_stack_awaits_thread(const struct run_stack *stack)
 {
 	return json_is_object(stack->waited_for.json);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/lookup.h"
+#include "client/report/place-changes.h"
 #include "client/report/report.h"
 #include "client/report/summary.h"
 #include "common/util/json-number.h"
@@ -256,10 +257,11 @@ static int compare_sides(struct side *a, struct side *b, bool are_displays_alike
 		add_causes(causes, &a->run, "a");
 		add_causes(causes, &b->run, "b");
 	}
-	*ret = json_pack("{si sb ss sO sO}", "schema", COMPARISON_SCHEMA, "regressed", regressed,
+	*ret = json_pack("{si sb ss sO sO so}", "schema", COMPARISON_SCHEMA, "regressed", regressed,
 			 "series", run_series_name(series), "figures", figures, "hitch_causes",
-			 causes);
-	return 0;
+			 causes, "hitch_places",
+			 place_changes(a->run.own.hitches.places, b->run.own.hitches.places));
+	return *ret ? 0 : fail_for_memory(error);
 }
 
 /* Reports on the frames of a log that every schema would have, since each lacks one at an end. */

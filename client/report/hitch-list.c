@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "client/formats/hitch-finder.h"
 #include "common/util/json-number.h"
 
 struct collector {
@@ -51,19 +50,8 @@ int hitch_list_read(struct hitch_list *list, const char *path, struct run_choice
 	struct collector self = { list, &tally, .only_pid = choice.process };
 	const struct run_visitor visitor = { &self, .hitch = collect };
 
-	if (r < 0)
-		return r;
-	if (tally.file.is_sampled)
-		return client_fail(error, -ENODATA,
-				   "%s has only a sample of its frames, so its hitches are "
-				   "unknown: use %s",
-				   path,
-				   strcmp(tally.file.format, "mangohud") == 0
-					   ? "MangoHud's log_interval=0"
-					   : "PresentMon");
-	r = run_file_read(&tally.file, &visitor, error);
 	if (r >= 0)
-		r = find_dropped_hitches(&tally.file, &visitor, error);
+		r = run_tally_visit_hitches(&tally, &visitor, error);
 	if (r < 0)
 		return r;
 	if (list->count > 0)

@@ -209,12 +209,13 @@ static json_t *hitches_json(struct window_tally *all, const struct run_file *fil
 	causes = causes_json(all, false, &total);
 	folded_causes = causes_json(all, true, &folded);
 	/* clang-format off */
-	return json_pack("{sI sI so so so so s{sI so so}}",
+	return json_pack("{sI sI so so so so so s{sI so so}}",
 		"count", (json_int_t)(total.count - folded.count),
 		"total_count", (json_int_t)total.count,
 		"per_minute", value_number((double)total.count * 60000 / sum_ms(all)),
 		"lost_ms", value_number(total.lost_ms),
 		"causes", causes,
+		"places", place_tally_rows(&all->places),
 		"worst", worst_json(all, file),
 		"folded",
 			"count", (json_int_t)folded.count,
@@ -480,6 +481,10 @@ static json_t *report_json(struct run_tally *tally, struct window_tally *all)
 			  "%" PRIu64
 			  " frames were lost before they were recorded, and are not in the figures",
 			  missing);
+	if (all->places.unlisted.count > 0)
+		notes_add(file->notes,
+			  "the hitches of the places beyond the first %d are summed up in one row",
+			  PLACES_MAX);
 	/* clang-format off */
 	return json_pack("{si ss ss sb sO sb ss? so so so so so s{so so so} so so so so so}",
 		"schema", REPORT_SCHEMA,

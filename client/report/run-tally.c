@@ -416,6 +416,24 @@ int run_tally_read(struct run_tally *tally, const char *path, struct run_choice 
 	return r < 0 ? r : run_tally_recount(tally, error);
 }
 
+int run_tally_visit_hitches(struct run_tally *tally, const struct run_visitor *visitor,
+			    struct client_error *error)
+{
+	struct run_file *file = &tally->file;
+	int r;
+
+	if (file->is_sampled)
+		return client_fail(error, -ENODATA,
+				   "%s has only a sample of its frames, so its hitches are "
+				   "unknown: use %s",
+				   file->lines.path,
+				   strcmp(file->format, "mangohud") == 0
+					   ? "MangoHud's log_interval=0"
+					   : "PresentMon");
+	r = run_file_read(file, visitor, error);
+	return r < 0 ? r : find_dropped_hitches(file, visitor, error);
+}
+
 void run_tally_done(struct run_tally *tally)
 {
 	reset_counts(tally);

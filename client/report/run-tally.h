@@ -50,6 +50,11 @@ void run_tally_done(struct run_tally *tally);
 /* Adds the file up anew, as after a change to what is wanted of it. */
 int run_tally_recount(struct run_tally *tally, struct client_error *error);
 
+/* Reads the file again for its hitches, with those that the daemon dropped. Fails if it is sampled.
+ */
+int run_tally_visit_hitches(struct run_tally *tally, const struct run_visitor *visitor,
+			    struct client_error *error);
+
 /* One of the chosen process's windows, or NULL if it has none. */
 const struct run_window *run_tally_window(const struct run_tally *tally);
 

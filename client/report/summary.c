@@ -15,7 +15,7 @@ static const struct json_field row_fields[] = {
 	       frames.fps, frames.low_1_fps, frames.low_0_1_fps, frames.frame_time_p50_ms,
 	       frames.frame_time_p95_ms, frames.frame_time_p99_ms, frames.frame_time_max_ms),
 	FIELDS(series_summary, hitches.total_count, hitches.per_minute, hitches.lost_ms,
-	       hitches.worst, hitches.folded.count, hitches.folded.lost_ms),
+	       hitches.places, hitches.worst, hitches.folded.count, hitches.folded.lost_ms),
 	FIELD_LIST(series_summary, frames.histogram, row_fields, SIZE_MAX),
 	FIELD_LIST(series_summary, hitches.causes, cause_fields, SIZE_MAX),
 	FIELD_LIST(series_summary, hitches.folded.causes, cause_fields, SIZE_MAX), { 0 },

@@ -34,7 +34,7 @@ struct series_summary {
 	struct hitches_summary {
 		double total_count, per_minute, lost_ms; /* NAN for a sampled log */
 		LIST_OF(struct cause_summary) causes;
-		json_t *worst;
+		json_t *places, *worst;
 		struct {
 			double count, lost_ms;
 			LIST_OF(struct cause_summary) causes;

@@ -14,6 +14,7 @@ void window_tally_done(struct window_tally *window)
 {
 	free(window->times_ns);
 	free(window->hitches);
+	place_tally_done(&window->places);
 	free(window->mark_sets);
 	trial_log_done(&window->trial_log);
 	for (size_t i = 0; i < WORST_FRAMES; i++)
@@ -150,7 +151,7 @@ int window_tally_add_hitch(struct window_tally *window, size_t place, const stru
 	text_copy(one.detail, sizeof(one.detail), hitch->detail);
 	window_tally_add_worst(window, (struct worst_hitch){ hitch->json, hitch->frame_time_ms,
 							     (uint64_t)hitch->frame, place });
-	return add_hitches(window, one);
+	return place_tally_add(&window->places, hitch) < 0 ? -ENOMEM : add_hitches(window, one);
 }
 
 /* The first window's array is moved, not copied, since it can have hundreds of megabytes. */
@@ -177,6 +178,8 @@ int window_tally_merge(struct window_tally *sum, struct window_tally *more)
 
 	if (r >= 0)
 		r = move_times(sum, more);
+	if (r >= 0)
+		r = place_tally_merge(&sum->places, &more->places);
 	sum->swaps += more->swaps;
 	sum->dropped += more->dropped;
 	counter_sums_merge(&sum->counters, &more->counters);

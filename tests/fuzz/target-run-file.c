@@ -30,6 +30,15 @@ static void check_frames(const json_t *frames)
 		check(api_number(frames, rising[i - 1]) <= api_number(frames, rising[i]));
 }
 
+static void check_places(const json_t *hitches)
+{
+	json_int_t count = 0;
+
+	FOR_EACH_JSON(row, api_lookup(hitches, "places"))
+		count += api_integer(row, "count");
+	check(count == api_integer(hitches, "total_count"));
+}
+
 static void check_report(json_t *report, char *path)
 {
 	static const double limits[THRESHOLDS] = { 0, 0, 0, NAN };
@@ -38,6 +47,7 @@ static void check_report(json_t *report, char *path)
 	struct client_error error;
 
 	check_json(report);
+	check_places(api_lookup(report, "hitches"));
 	check_frames(api_lookup(report, "frames"));
 	for (enum run_series series = 0; series < RUN_SERIES; series++)
 		if (json_is_object(api_lookup(report, run_series_name(series))))
@@ -48,7 +58,8 @@ static void check_report(json_t *report, char *path)
 	output_end(&shown);
 	check(is_printable(shown.text, shown.length));
 	if (compare_files((char *[]){ path, path }, no_choice, limits, &comparison, &error) == 0)
-		check(json_is_false(api_lookup(comparison, "regressed")));
+		check(json_is_false(api_lookup(comparison, "regressed")) &&
+		      json_array_size(api_lookup(comparison, "hitch_places.new")) == 0);
 }
 
 static size_t count_frames(const struct run_tally *tally, bool only_chosen)
@@ -105,6 +116,23 @@ static void check_trace(struct run_tally *tally)
 			  strcmp(api_text(event, "cat", ""), "frame") == 0;
 	}
 	check(frames == (tally->file.is_sampled ? 0 : count_frames(tally, false)));
+}
+
+/* Each line has a stack, and a weight above 0. */
+static void check_folded(struct run_tally *tally)
+{
+	_cleanup_output_ struct output output;
+
+	export(tally, export_folded, &output);
+	check(is_printable(output.text, output.length));
+	for (const char *line = output.text; line < output.text + output.length;
+	     line = strchr(line, '\n') + 1) {
+		const char *end = strchr(line, '\n'),
+			   *blank = memrchr(line, ' ', (size_t)(end - line));
+
+		check(blank > line && blank + 1 + strspn(blank + 1, DIGITS) == end &&
+		      blank[1] > '0');
+	}
 }
 
 /* What gpactl writes, it must read again, with no frame lost or gained. */
@@ -190,8 +218,10 @@ static void check_file(const char *data, size_t size)
 	}
 	check_views(path, &tally);
 	check_trace(&tally);
-	if (!tally.file.is_sampled)
+	if (!tally.file.is_sampled) {
+		check_folded(&tally);
 		check_log(&tally, export_presentmon);
+	}
 	check_log(&tally, export_mangohud);
 }
 

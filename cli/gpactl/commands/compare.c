@@ -5,6 +5,7 @@
 #include "cli/gpactl/gpactl.h"
 #include "cli/print/format.h"
 #include "cli/print/output.h"
+#include "cli/print/places.h"
 #include "client/lookup.h"
 #include "client/report/compare.h"
 #include "common/util/log.h"
@@ -21,6 +22,7 @@ static const char usage[] =
 	"Usage: gpactl compare [OPTION...] A B\n"
 	"\n"
 	"Compare run B with run A. Each is a recording, or another tool's frame log.\n"
+	"Also list the places in the code whose hitches are new in B, or gone.\n"
 	"Exits with 0 if B is within the limits, 1 if not, and 2 if it cannot tell.\n"
 	"\n"
 	"Options (a limit can also be 'off'):\n"
@@ -91,6 +93,14 @@ static void print_figure(const json_t *row, bool is_sampled)
 	putchar('\n');
 }
 
+static void print_changed_places(const json_t *rows, const char *heading)
+{
+	if (json_array_size(rows) == 0)
+		return;
+	putchar('\n');
+	print_places(rows, heading, PLACES_SHOWN);
+}
+
 static void print_comparison(const json_t *comparison)
 {
 	char series[24] = "";
@@ -108,6 +118,10 @@ static void print_comparison(const json_t *comparison)
 	FOR_EACH_JSON_MEMBER(cause, row, api_lookup(comparison, "hitch_causes"))
 		printf(ROW "\n", format_text(cause).text, format_at(row, "a", UNIT_COUNT).text,
 		       format_at(row, "b", UNIT_COUNT).text);
+	print_changed_places(api_lookup(comparison, "hitch_places.new"), "NEW IN B");
+	print_changed_places(api_lookup(comparison, "hitch_places.gone"), "GONE FROM A");
+	FOR_EACH_JSON(note, api_lookup(comparison, "hitch_places.notes"))
+		printf("%s%s.\n", note_index == 0 ? "\n" : "", json_string_value(note));
 	puts(json_is_true(api_lookup(comparison, "regressed"))
 		     ? "\nB is worse than the limits allow."
 		     : "\nB is within the limits.");

@@ -1,4 +1,4 @@
-/* 'gpactl export': converts a recording or a log for Perfetto, PresentMon or MangoHud. */
+/* 'gpactl export': converts a recording or a log for Perfetto, flame graphs or other tools. */
 #include <signal.h>
 #include <string.h>
 
@@ -10,16 +10,17 @@
 #include "common/util/log.h"
 #include "common/util/text.h"
 
-#define FORMAT_NAMES "perfetto, presentmon or mangohud"
+#define FORMAT_NAMES "perfetto, folded, presentmon or mangohud"
 
 static const char usage[] =
 	"Usage: gpactl export [OPTION...] FILE\n"
 	"\n"
-	"Write a recording, or a frame log, for another tool.\n"
+	"Write a recording, or a frame log, for another tool. Folded stacks, for flame\n"
+	"graphs, are those of the hitches, weighted by the microseconds that they lost.\n"
 	"\n"
 	"Options:\n"
 	"  -f, --format NAME       " FORMAT_NAMES "; not needed\n"
-	"                          for an output that ends in .json, which is perfetto\n"
+	"                          if the output ends in .json (perfetto) or .folded\n"
 	"  -o, --output FILE       where to write it, in place of standard output\n"
 	"      --force             replace it even if it is of another kind\n"
 	"  -p, --process NAME|PID  only this process\n"
@@ -30,11 +31,22 @@ static const struct format {
 	const char *name;
 	export_fn *write;
 	enum file_kind kind;
+	const char *output; /* a pattern for the names that imply it, or NULL */
 } formats[] = {
-	{ "perfetto", export_perfetto, FILE_PERFETTO },
-	{ "presentmon", export_presentmon, FILE_PRESENTMON },
-	{ "mangohud", export_mangohud, FILE_MANGOHUD },
+	{ "perfetto", export_perfetto, FILE_PERFETTO, "*.json" },
+	{ "folded", export_folded, FILE_FOLDED_STACKS, "*.folded" },
+	{ "presentmon", export_presentmon, FILE_PRESENTMON, NULL },
+	{ "mangohud", export_mangohud, FILE_MANGOHUD, NULL },
 };
+
+static const struct format *find_format(const char *name, const char *output)
+{
+	for (const struct format *f = formats; f < formats + ARRAY_SIZE(formats); f++)
+		if (name ? strcasecmp(f->name, name) == 0
+			 : f->output && text_matches(output, f->output))
+			return f;
+	return NULL;
+}
 
 static int convert(const char *path, struct run_choice choice, const struct format *format,
 		   const char *output, bool force, struct client_error *error)
@@ -48,10 +60,13 @@ static int convert(const char *path, struct run_choice choice, const struct form
 	if (r >= 0)
 		r = run_tally_read(&tally, path, choice, error);
 	/* A trace has the metrics too, but a log has only frames. */
-	if (r >= 0 && tally.frames == 0 && format->kind != FILE_PERFETTO)
+	if (r >= 0 && tally.frames == 0 &&
+	    (format->kind == FILE_PRESENTMON || format->kind == FILE_MANGOHUD))
 		r = output_file_require_empty(&file, "there is no frame to export", error);
 	if (r >= 0)
 		r = format->write(&tally, choice.process != NULL, file.stream, error);
+	if (r == EXPORT_IS_EMPTY)
+		r = output_file_require_empty(&file, "there is no hitch to export", error);
 	if (r >= 0)
 		r = output_file_commit(&file, error);
 	if (r >= 0)
@@ -61,11 +76,11 @@ static int convert(const char *path, struct run_choice choice, const struct form
 
 int command_export(int argc, char **argv)
 {
-	const char *format = NULL, *output = "-";
+	const char *name = NULL, *output = "-";
 	struct run_choice choice = { 0 };
 	bool force = false;
 	const struct flag flags[] = {
-		{ "format", 'f', .text = &format },
+		{ "format", 'f', .text = &name },
 		{ "output", 'o', .text = &output },
 		{ "force", .on = &force },
 		RUN_CHOICE_FLAGS(choice),
@@ -73,23 +88,22 @@ int command_export(int argc, char **argv)
 	};
 	int status = parse_flags(argc, argv, usage, flags);
 	struct client_error error;
-	size_t i = 0;
+	const struct format *format;
 
 	if (status != FLAGS_TAKEN)
 		return status;
 	if (argc - optind != 1)
 		return log_usage("export takes one file to read; name the one to write with -o");
-	if (!format && !text_matches(output, "*.json"))
+	format = find_format(name, output);
+	if (!format && !name)
 		return log_usage("export needs --format " FORMAT_NAMES);
-	while (format && i < ARRAY_SIZE(formats) && strcasecmp(formats[i].name, format) != 0)
-		i++;
-	if (i == ARRAY_SIZE(formats))
-		return log_usage("--format must be " FORMAT_NAMES ", not '%s'", format);
+	if (!format)
+		return log_usage("--format must be " FORMAT_NAMES ", not '%s'", name);
 	if (force && strcmp(output, "-") == 0)
 		log_message("--force has no effect on standard output");
-	if (formats[i].kind == FILE_PRESENTMON && take_ptr(choice.series))
+	if (format->kind == FILE_PRESENTMON && take_ptr(choice.series))
 		log_message("--series has no effect on a PresentMon log, which has every series");
 	signal(SIGXFSZ, SIG_IGN);
 	hint_at_reading(argv[optind]);
-	return conclude(convert(argv[optind], choice, &formats[i], output, force, &error), &error);
+	return conclude(convert(argv[optind], choice, format, output, force, &error), &error);
 }

@@ -6,6 +6,7 @@
 #include "cli/print/frame.h"
 #include "cli/print/hitch.h"
 #include "cli/print/output.h"
+#include "cli/print/places.h"
 #include "client/capture/file.h"
 #include "client/capture/report.h"
 #include "client/lookup.h"
@@ -21,8 +22,8 @@ static const char usage[] =
 	"Usage: gpactl report [OPTION...] FILE\n"
 	"\n"
 	"Sum up a recording, or a log of MangoHud, PresentMon, FrameView or Afterburner:\n"
-	"frame rate, lows, frame times, hitches by cause, CPU, GPU and power, with\n"
-	"advice. For a captured frame, list its items by cost.\n"
+	"frame rate, lows, frame times, hitches by cause and place, CPU, GPU and power,\n"
+	"with advice. For a captured frame, list its items by cost.\n"
 	"\n"
 	"Options:\n"
 	"  -p, --process NAME|PID  this process, not the one with most frames\n"
@@ -31,7 +32,7 @@ static const char usage[] =
 	"      --stacks            print the whole stacks under each hitch\n"
 	"  -g, --group-by WHAT     a frame's items by region, program or target\n"
 	"      --tree              a frame's items in order, in their regions or targets\n"
-	"      --all               all of a frame's items, not only the costliest\n"
+	"      --all               all places, or items, not only the costliest\n"
 	"      --json              print JSON\n"
 	"  -h, --help              show this help\n";
 
@@ -77,6 +78,9 @@ static int show_run(const char *path, struct run_choice choice, struct report_vi
 	r = report_file(path, choice, &report, &error);
 	if (r < 0)
 		return conclude(r, &error);
+	if (view.with_all_places &&
+	    (json || json_array_size(api_lookup(report, "hitches.places")) <= PLACES_SHOWN))
+		log_message("--all has no effect, since no place is left out");
 	if (json)
 		print_json(report);
 	else
@@ -162,7 +166,8 @@ int command_report(int argc, char **argv)
 	if (view.grouping || view.as_tree)
 		log_message("%s has no effect, since it applies only to a captured frame",
 			    view.as_tree ? "--tree" : "--group-by");
-	if (all)
-		log_message("--all has no effect, since it applies only to a captured frame");
+	if (all && hitches)
+		log_message("--all has no effect, since --hitches leaves none out");
+	run_view.with_all_places = all;
 	return (hitches ? list_hitches : show_run)(argv[optind], choice, run_view, json);
 }

@@ -44,7 +44,7 @@ def test_each_command_offers_the_options_in_its_help(complete):
 def test_values_that_are_one_of_a_few(complete):
     assert complete("gpad --uprobes ") == {"on", "off"}
     assert complete("gpad --verbose --uprobes=of") == {"--uprobes=off"}
-    assert complete("gpactl export -f ") == {"perfetto", "presentmon", "mangohud"}
+    assert complete("gpactl export -f ") == {"perfetto", "folded", "presentmon", "mangohud"}
     assert complete("gpastat --show gpus,h") == {"gpus,host"}
     for option in "--group-by", "--show":
         offered = complete(f"gpastat {option} ")

@@ -19,7 +19,7 @@ CAPTURE = SOURCE / "tests/fixtures/release-0.1.0/scene.frame"
     ("gpactl export -f presentmon LOG", "--series displayed"),
     ("gpactl report RECORDING", "--tree"), ("gpactl report LOG", "--all"),
     ("gpactl report RECORDING", "--group-by region"),
-    ("gpactl report --hitches RECORDING", "--all"),
+    ("gpactl report --hitches RECORDING", "--all"), ("gpactl report --json RECORDING", "--stacks"),
     ("gpactl report CAPTURE", "--series presented"),
     ("gpactl report --json CAPTURE", "--tree"),
     ("gpactl report --json CAPTURE", "--group-by program")])

@@ -5,6 +5,7 @@
 #include "client/lookup.h"
 #include "client/report/compare.h"
 #include "client/report/hitch-list.h"
+#include "client/report/places.h"
 #include "client/report/report.h"
 #include "client/report/summary.h"
 #include "tests/unit/support/unit.h"
@@ -117,6 +118,55 @@ static void other_causes_are_derived_where_a_recording_lacks_them(void **state)
 
 	assert_int_equal(hitch_details_decode(json, &hitch), 0);
 	assert_string_equal(hitch_cause_text(&hitch).text, "sleep 90.0ms, also cpu 60.0ms");
+}
+
+/* Consumes `keys`. */
+static void add_to_places(struct place_tally *tally, double lost_ms, json_t *keys)
+{
+	json_auto_t *json = json_pack("{sf si}", "frame_time_ms", 10 + lost_ms, "median_ms", 10);
+	struct run_hitch hitch;
+
+	assert_int_equal(json_object_update_new(json, keys), 0);
+	hitch = run_hitch_from(json);
+	assert_int_equal(place_tally_add(tally, &hitch), 0);
+}
+
+static json_t *running(const char *place, double ms)
+{
+	return json_pack("{ss ss sf}", "place", place, "state", "running", "stack_ms", ms);
+}
+
+static json_t *excused(const char *reason, const char *message)
+{
+	return json_pack("{s{ss ss}}", "no_stack", "reason", reason, "message", message);
+}
+
+static void a_summary_has_a_line_for_each_top_place_and_one_for_the_rest(void **state)
+{
+	static const char *const expected[] = {
+		"2 hitches lost 130 ms; the longest ran 60 ms in a (a.c:1)",
+		"1 hitch lost 100 ms: ran 90 ms in ?[2Jb (a.c:2)",
+		"2 hitches lost 45 ms elsewhere",
+		"2 hitches with no stack: a debugger is attached",
+	};
+	_cleanup_(place_tally_done) struct place_tally tally = { 0 };
+	json_auto_t *none = place_tally_lines(&tally, 2), *lines = NULL;
+
+	assert_true(json_is_array(none) && json_array_size(none) == 0);
+	add_to_places(&tally, 100, running("\033[2Jb (a.c:2)", 90));
+	add_to_places(&tally, 70, running("a (a.c:1)", 60));
+	add_to_places(&tally, 60, running("a (a.c:1)", 50));
+	add_to_places(&tally, 20, running("c (a.c:3)", 10));
+	add_to_places(&tally, 25, running("d (a.c:4)", 15));
+	add_to_places(&tally, 500, excused("too_short", "it was too short"));
+	for (int i = 0; i < 5; i++)
+		add_to_places(&tally, 20,
+			      i < 2 ? excused("debugger", "a debugger is attached")
+				    : excused("off", "stacks are off"));
+	lines = place_tally_lines(&tally, 2);
+	assert_int_equal(json_array_size(lines), ARRAY_SIZE(expected));
+	FOR_EACH_JSON(line, lines)
+		assert_string_equal(json_string_value(line), expected[line_index]);
 }
 
 static void a_report_ranks_hitches_and_has_every_key_of_its_summary(void **state)
@@ -251,6 +301,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_hitch_is_decoded_and_printed_with_its_whole_context),
 		cmocka_unit_test(other_causes_are_derived_where_a_recording_lacks_them),
+		cmocka_unit_test(a_summary_has_a_line_for_each_top_place_and_one_for_the_rest),
 		TEST(a_report_ranks_hitches_and_has_every_key_of_its_summary),
 		TEST(unknown_keys_and_causes_of_a_hitch_survive),
 		TEST(a_change_of_exactly_the_limit_passes),
