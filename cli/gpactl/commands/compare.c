@@ -119,7 +119,7 @@ static void print_comparison(const json_t *comparison)
 		printf(ROW "\n", format_text(cause).text, format_at(row, "a", UNIT_COUNT).text,
 		       format_at(row, "b", UNIT_COUNT).text);
 	print_changed_places(api_lookup(comparison, "hitch_places.new"), "NEW IN B");
-	print_changed_places(api_lookup(comparison, "hitch_places.gone"), "GONE FROM A");
+	print_changed_places(api_lookup(comparison, "hitch_places.gone"), "GONE IN B");
 	FOR_EACH_JSON(note, api_lookup(comparison, "hitch_places.notes"))
 		printf("%s%s.\n", note_index == 0 ? "\n" : "", json_string_value(note));
 	puts(json_is_true(api_lookup(comparison, "regressed"))

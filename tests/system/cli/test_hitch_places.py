@@ -1,10 +1,13 @@
-"""What gpactl report and compare say of hitches' stacks, on recordings with known ones."""
+"""What gpastat, gpactl report and gpactl compare say of hitches whose stacks are known."""
 
+import http.server
 import json
 import random
+import threading
 
 import pytest
 
+from harness import BUILD, run
 from release import CAPTURE, RECORDING
 from run_files import gpactl, mangohud, on_terminal, report, saved
 from stack_files import (NAVMESH, UPDATE, blocked, hitch, libc, no_stack, own, run_with, stack,
@@ -89,6 +92,25 @@ stack of 6%, which ran 4.0 ms:
     assert "start_thread" not in text_of("report", path) + text_of("report", "--hitches", path)
     done = gpactl("report", "--stacks", CAPTURE)
     assert done.returncode == 2 and "--stacks is for a recording" in done.stderr
+
+
+def test_gpastat_lists_hitches_with_their_stacks_as_a_report_does(scratch):
+    path = run_with(scratch / "run", hitch(90, wait(UPDATE, NAVMESH)))
+    page = json.dumps({"schema": 1} | report(path, "--hitches")).encode()
+
+    class Daemon(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(page)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Daemon) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        for options in [], ["--stacks"]:
+            text = run(BUILD / "gpastat", "--host", f"http://127.0.0.1:{server.server_port}",
+                       "--hitches", *options, "1", "1").stdout
+            assert WAITED in text and text == text_of("report", "--hitches", *options, path)
+        server.shutdown()
 
 
 def test_a_long_name_keeps_its_file_and_line(scratch):
@@ -205,8 +227,8 @@ def unnamed(offset):
 ])
 def test_a_comparison_has_the_places_that_are_new_or_gone(scratch, before, after, new, gone):
     """`new` and `gone` are indexes into `after` and `before`."""
-    changes = changes_of(*(run_with(scratch / name, *(hitch(90, keys) for keys in run))
-                           for name, run in [("a", before), ("b", after)]))
+    changes = changes_of(*(run_with(scratch / name, *(hitch(90, keys) for keys in stacks))
+                           for name, stacks in [("a", before), ("b", after)]))
     assert [[row["frame"] - 1 for row in changes[key]] for key in ("new", "gone")] == [new, gone]
     assert changes["notes"] == []
 
@@ -217,7 +239,7 @@ def test_a_comparison_prints_those_places_and_says_what_it_cannot_tell(scratch):
     text = text_of("compare", a, b)
     assert table_of(text, "NEW IN B") == ["1 90.0ms 100.0ms update_ai (game.cpp:30)",
                                           WAITED.removesuffix(", " + FROM)]
-    assert table_of(text, "GONE FROM A") == ["1 50.0ms 60.0ms update (game.cpp:12)"]
+    assert table_of(text, "GONE IN B") == ["1 50.0ms 60.0ms update (game.cpp:12)"]
     assert "\n1 of A's hitches had no stack" in text
 
     plain = run_with(scratch / "plain", hitch(90, {}))
