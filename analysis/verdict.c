@@ -320,7 +320,7 @@ static struct verdict busy_thread(const struct idle_frames *idle)
 		return conclude(
 			"cpu", "program",
 			"With no draws %s of the frame is left, and the drawing thread is busy for "
-			"%.0f%% of that. 'gpactl profile' shows GL's share.",
+			"%.0f%% of that. 'gpactl profile --cpu' shows in which functions.",
 			idle->left.text, 100 * fmin(idle->thread_busy.value, 1));
 	return in_doubt(conclude("unclear", NULL,
 				 "With no draws %s of the frame is left, and the drawing thread is "

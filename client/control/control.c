@@ -1,6 +1,7 @@
 /* Asks the daemon for a channel to a program's shim, and explains each refusal. */
 #include "client/control/control.h"
 
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 
@@ -119,6 +120,28 @@ int channel_open(const char *socket, pid_t pid, struct channel *ret, struct clie
 		return explain_refusal(pid, &reply, error);
 	*ret = (struct channel){ .fd = take_fd(&fd), .pid = (pid_t)reply.processes[0].pid };
 	text_copy(ret->name, sizeof(ret->name), reply.processes[0].name);
+	return 0;
+}
+
+int control_open_profile(pid_t pid, struct channel *ret, double *ret_frames,
+			 struct client_error *error)
+{
+	struct control_request request = { .type = CONTROL_PROFILE, .subject = (uint64_t)pid };
+	struct control_reply reply = { 0 };
+	char socket[SOCKET_PATH_SIZE];
+
+	*ret = (struct channel){ .fd = -1, .pid = pid };
+	*ret_frames = NAN;
+	if (ask(daemon_connect(SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET, socket), socket, request, &reply,
+		&ret->fd, error) < 0)
+		return 0;
+	if (reply.status == CONTROL_AMBIGUOUS || reply.status == CONTROL_NOT_OWNER)
+		return explain_refusal(pid, &reply, error);
+	if (reply.count == 1) {
+		ret->pid = (pid_t)reply.processes[0].pid;
+		text_copy(ret->name, sizeof(ret->name), reply.processes[0].name);
+		*ret_frames = (double)reply.processes[0].frames;
+	}
 	return 0;
 }
 

@@ -45,3 +45,11 @@ bool channel_lasts_until(const struct channel *channel, uint64_t time_ns);
 
 /* Lists the processes that drew in a run, with their current figures. */
 int control_list_run(uint64_t run, struct control_reply *ret, struct client_error *error);
+
+/*
+ * Asks for a channel to the stack sampler of a process, or of the one program that it started.
+ * Where there is none, or no daemon, the channel has no descriptor. `ret_frames` is how many frames
+ * the process has drawn, or NAN if it has no shim.
+ */
+int control_open_profile(pid_t pid, struct channel *ret, double *ret_frames,
+			 struct client_error *error);

@@ -48,20 +48,22 @@ static int add_line(struct folded_stacks *folded, const char *line, uint64_t wei
 	return json_object_set_new(folded->weights, line, json_integer(sum)) < 0 ? -ENOMEM : 0;
 }
 
-int folded_stacks_add(struct folded_stacks *folded, const struct run_stack *stack, uint64_t weight)
+int folded_stacks_add(struct folded_stacks *folded, const char *root, const struct run_stack *stack,
+		      uint64_t weight)
 {
 	size_t levels = stack_level_count(stack);
-	_cleanup_free_ char *line = malloc(levels * sizeof(struct stack_text) + 1);
-	char *end = line;
+	_cleanup_free_ char *line = malloc((levels + 1) * sizeof(struct stack_text));
+	char *end;
 
 	if (!line)
 		return -ENOMEM;
-	*end = '\0';
+	end = stpcpy(line, stack_text_fit(root, STACK_NAME_MAX).text);
+	make_foldable(line);
 	for (size_t level = 0; level < levels; level++) {
 		struct stack_text name = stack_level_text(stack, level);
 
 		make_foldable(name.text);
-		end = stpcpy(stpcpy(end, level > 0 ? ";" : ""), name.text);
+		end = stpcpy(stpcpy(end, end > line ? ";" : ""), name.text);
 	}
 	return add_line(folded, *line ? line : "?", weight);
 }

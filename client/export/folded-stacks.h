@@ -20,8 +20,12 @@ struct folded_stacks {
 
 void folded_stacks_done(struct folded_stacks *folded);
 
-/* Adds a stack that has frames, with the thread that it waited for. Fails only with -ENOMEM. */
-int folded_stacks_add(struct folded_stacks *folded, const struct run_stack *stack, uint64_t weight);
+/*
+ * Adds a stack that has frames, with the thread that it waited for. `root` names a frame to put
+ * below it, or is empty. Fails only with -ENOMEM.
+ */
+int folded_stacks_add(struct folded_stacks *folded, const char *root, const struct run_stack *stack,
+		      uint64_t weight);
 
 /* The same for a line of one frame, such as "[no stack: cpu]". */
 int folded_stacks_add_name(struct folded_stacks *folded, const char *name, uint64_t weight);

@@ -30,7 +30,7 @@ static int on_hitch(void *userdata, size_t window, const struct run_hitch *hitch
 	     share++) {
 		self->has_stacks |= share->stack != NULL;
 		r = share->stack
-			    ? folded_stacks_add(&self->lines, share->stack, share->amount)
+			    ? folded_stacks_add(&self->lines, "", share->stack, share->amount)
 			    : folded_stacks_add_name(&self->lines,
 						     stack_rest_text(&stacks, hitch->cause).text,
 						     share->amount);

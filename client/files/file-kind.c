@@ -26,6 +26,9 @@ static const struct {
 	[FILE_PROFILE_OR_TRACE] = { "a profile or trace of GL calls",
 				    "@(* [(]pid [0-9]*[)]: [0-9]* frame?(s) in *|"
 				    "{\"schema\":*,\"pid\":*,\"first_frame\":*)" },
+	[FILE_CPU_PROFILE] = { "a profile of stacks",
+			       "@(* [(]pid [0-9]*[)]: stacks of [0-9]*|"
+			       "{\"schema\":*,\"pid\":*,\"unsampled_ms\":*)" },
 	[FILE_CALL_COUNTS] = { "a table of call counts", "function,calls" },
 	[FILE_PNG] = { "a PNG image", "\x89PNG" },
 	[FILE_SHADER] = { "a shader's source", NULL },

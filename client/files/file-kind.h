@@ -14,6 +14,7 @@ enum file_kind {
 	FILE_PRESENTMON,
 	FILE_MANGOHUD,
 	FILE_PROFILE_OR_TRACE,
+	FILE_CPU_PROFILE,
 	FILE_CALL_COUNTS,
 	FILE_PNG,
 	/* These have no signature, so they can be ruled out but never recognised. */

@@ -15,6 +15,7 @@
 #define VALUES_MAX 4000000
 #define PAGE_FRAMES 250000
 #define PAGE_EVENTS 50000
+#define PAGE_STACK_FRAMES 100000
 
 struct outline {
 	FILE *out;
@@ -141,7 +142,7 @@ struct page {
 	int64_t pid;
 	uint64_t first, seen;
 	json_t *hitches, *stalls;
-	uint64_t missed;
+	uint64_t missed, stack_frames;
 };
 
 static size_t counter_count(const struct run_file *file)
@@ -201,6 +202,29 @@ static void add_stall(void *userdata, const struct run_span *stall)
 	add_event(userdata, ((struct page *)userdata)->stalls, stall->pid, stall->json);
 }
 
+static size_t count_stack_frames(const json_t *stack)
+{
+	return json_array_size(api_lookup(stack, "stack")) +
+	       json_array_size(api_lookup(stack, "waited_for.stack"));
+}
+
+/* A frame of a stack takes about 2 KiB here, so beyond a limit a hitch keeps only its place. */
+static void limit_stacks(struct page *self, json_t *hitch)
+{
+	size_t count = count_stack_frames(hitch);
+
+	FOR_EACH_JSON(other, api_lookup(hitch, "other_stacks"))
+		count += count_stack_frames(other);
+	self->stack_frames += count;
+	if (count == 0 || self->stack_frames <= PAGE_STACK_FRAMES)
+		return;
+	json_object_update_new(hitch,
+			       json_pack("{sn sn sn s{ss ss}}", "stack", "other_stacks",
+					 "waited_for", "no_stack", "reason", "dropped", "message",
+					 "the file has more stacks than the page can hold; "
+					 "'gpactl report --hitches --stacks' shows all"));
+}
+
 static int add_hitch(void *userdata, size_t place, const struct run_hitch *hitch)
 {
 	struct page *self = userdata;
@@ -210,6 +234,8 @@ static int add_hitch(void *userdata, size_t place, const struct run_hitch *hitch
 	/* The page must find it under the same window as its frame. */
 	json_object_set_new(hitch->json, "pid", json_integer(window->pid));
 	json_object_set_new(hitch->json, "window", json_integer((json_int_t)window->id));
+	if (window->pid == self->pid && is_on_page(self, SUB_OR_ZERO(self->seen, 1)))
+		limit_stacks(self, hitch->json);
 	add_event(self, self->hitches, window->pid, hitch->json);
 	return 0;
 }

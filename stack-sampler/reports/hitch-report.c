@@ -31,8 +31,8 @@ static bool fits_cause(const struct ranking *self, const struct stack_group *gro
 
 	if (self->hitch->cause == CAUSE_CPU_WAIT)
 		return !sample->is_blocked || group->example->seen->state == THREAD_RUNNABLE;
-	if (keeps_pace)
-		return false;
+	if (keeps_pace || sample->is_on_disk)
+		return sample->is_on_disk;
 	switch (self->hitch->cause) {
 	case CAUSE_PRESENT:
 		return is_in_swap;
@@ -50,6 +50,68 @@ static bool fits_cause(const struct ranking *self, const struct stack_group *gro
 		return !is_in_swap && group->example->stack->frames[0].origin == CODE_SYSTEM;
 	default:
 		return true;
+	}
+}
+
+/* Of the samples that have the group's stack, one whose file is the one that took longest. */
+static void choose_example(const struct timeline *timeline, struct stack_group *group)
+{
+	const struct timed_stack *best = group->example;
+	uint64_t most_ns = 0;
+
+	FOR_EACH_TIMED(item, timeline) {
+		uint64_t time_ns = 0;
+
+		if (item->group != group->number || !item->sample->is_blocked ||
+		    !item->sample->path)
+			continue;
+		FOR_EACH_TIMED(other, timeline)
+			if (other->group == group->number &&
+			    texts_equal(other->sample->path, item->sample->path))
+				time_ns += other->time_ns;
+		if (time_ns > most_ns) {
+			most_ns = time_ns;
+			best = item;
+		}
+	}
+	group->example = best;
+}
+
+static const struct code_frame *own_frame(const struct stack_group *group)
+{
+	for (size_t i = 0; i < group->frame_count; i++)
+		if (group->frames[i].origin == CODE_OWN)
+			return &group->frames[i];
+	return NULL;
+}
+
+static bool is_on_same_line(const struct stack_group *a, const struct stack_group *b)
+{
+	const struct code_frame *x = own_frame(a), *y = own_frame(b);
+
+	return x && y && is_same_function(x, y) && x->line == y->line;
+}
+
+/* A line that reads a file runs and waits in turns. It is one stack, which has the file's name. */
+static void merge_disk_work(struct ranking *self)
+{
+	struct stack_group *end = self->groups + self->count;
+
+	for (struct stack_group *run = self->groups; run < end; run++) {
+		struct stack_group *wait = self->groups;
+
+		while (wait < end &&
+		       !(wait->example->sample->is_blocked && wait->example->sample->is_on_disk &&
+			 is_on_same_line(wait, run)))
+			wait++;
+		if (wait == end || wait == run || run->example->is_in_swap ||
+		    run->example->sample->is_blocked)
+			continue;
+		wait->time_ns += run->time_ns;
+		run->time_ns = 0;
+		FOR_EACH_TIMED(item, &self->timeline)
+			if (item->group == run->number)
+				item->group = wait->number;
 	}
 }
 
@@ -97,6 +159,9 @@ static enum no_stack rank(struct ranking *self)
 				   &self->groups[self->count]))
 		self->count++;
 	self->delay_ns = self->timeline.total_ns;
+	for (size_t i = 0; i < self->count; i++)
+		choose_example(&self->timeline, &self->groups[i]);
+	merge_disk_work(self);
 	discount_usual_work(self);
 	if (self->count > 0)
 		add_unseen_delay(self);
@@ -123,30 +188,6 @@ static enum thread_state state_of(const struct ranking *self, const struct stack
 	if (2 * runnable_ns > group->time_ns)
 		return THREAD_RUNNABLE;
 	return group->example->sample->is_on_disk ? THREAD_DISK_IO : THREAD_BLOCKED;
-}
-
-/* Of the samples that have the group's stack, one whose file is the one that took longest. */
-static void choose_example(const struct timeline *timeline, struct stack_group *group)
-{
-	const struct timed_stack *best = group->example;
-	uint64_t most_ns = 0;
-
-	FOR_EACH_TIMED(item, timeline) {
-		uint64_t time_ns = 0;
-
-		if (item->group != group->number || !item->sample->is_blocked ||
-		    !item->sample->path)
-			continue;
-		FOR_EACH_TIMED(other, timeline)
-			if (other->group == group->number &&
-			    texts_equal(other->sample->path, item->sample->path))
-				time_ns += other->time_ns;
-		if (time_ns > most_ns) {
-			most_ns = time_ns;
-			best = item;
-		}
-	}
-	group->example = best;
 }
 
 static void add_cpu_users(struct report_writer *writer, const struct ranking *self)
@@ -201,9 +242,8 @@ void report_hitch(struct report_writer *writer, struct sample_set *set,
 	report_begin(writer, result, self.delay_ns);
 	for (size_t i = 0; i < self.count; i++) {
 		_cleanup_(awaited_done) struct awaited_thread awaited = { 0 };
-		struct stack_group *group = &self.groups[i];
+		const struct stack_group *group = &self.groups[i];
 
-		choose_example(&self.timeline, group);
 		awaited_find(&awaited, space, &self.timeline, group);
 		report_add_stack(writer, group, state_of(&self, group), &awaited);
 	}

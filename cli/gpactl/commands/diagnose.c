@@ -113,7 +113,9 @@ static int show(const json_t *diagnosis, const struct channel *channel, bool jso
 	if (text_matches(view.bound, "@(fragment|vertex)"))
 		log_hint("'gpactl capture %d -o FILE' finds the costliest draws", channel->pid);
 	else if (text_matches(view.bound, "cpu"))
-		log_hint("'gpactl profile %d' shows how much of that is in GL calls", channel->pid);
+		log_hint("'gpactl profile --cpu %d' names the functions; without --cpu, the GL "
+			 "calls",
+			 channel->pid);
 	fields_free(view_fields, &view);
 	return 0;
 }

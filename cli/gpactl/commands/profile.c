@@ -1,6 +1,7 @@
 /* gpactl profile: counts and times each GL function that a program calls. */
 #include <string.h>
 
+#include "cli/gpactl/cpu-profile.h"
 #include "cli/gpactl/gpactl.h"
 #include "cli/gpactl/session-command.h"
 #include "cli/print/output.h"
@@ -14,11 +15,15 @@
 static const char usage[] =
 	"Usage: gpactl profile [OPTION...] PID\n"
 	"       gpactl profile [OPTION...] -- PROGRAM [ARGUMENT...]\n"
+	"       gpactl profile --cpu [OPTION...] PID\n"
 	"\n"
 	"Count and time each GL function: for 3 s of a running program, or from the start\n"
 	"to the end of a new one. The times are the CPU's, inside the calls.\n"
+	"With --cpu, sample the stacks of the program's own code instead, for 5 s.\n"
 	"\n"
 	"Options:\n"
+	"      --cpu             sample stacks, and list the functions that take the time\n"
+	"      --folded          with --cpu, write folded stacks for a flame graph\n"
 	"  -d, --duration TIME   for this long, to the end of a frame\n"
 	"  -n, --frames N        for this many frames\n" SESSION_OPTIONS_HELP;
 
@@ -120,5 +125,7 @@ int command_profile(int argc, char **argv)
 		"profile", usage, { CLIENT_PROFILE, .duration_ns = 3 * NS_PER_S }, print_profile
 	};
 
+	if (wants_cpu_profile(argc, argv))
+		return run_cpu_profile(argc, argv, usage);
 	return session_command_run(&command, argc, argv);
 }

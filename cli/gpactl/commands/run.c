@@ -9,11 +9,16 @@
 #include "cli/gpactl/override-names.h"
 #include "cli/print/format.h"
 #include "client/control/control.h"
+#include "client/daemon/pages.h"
 #include "client/launch/call-counts.h"
 #include "client/launch/child.h"
 #include "client/launch/preload.h"
 #include "client/launch/stack-sampler.h"
+#include "client/report/places.h"
 #include "common/util/log.h"
+
+#define PLACES_SHOWN 5
+#define DAEMON_TIMEOUT_S 5
 
 static const char usage[] =
 	"Usage: gpactl run [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
@@ -31,6 +36,7 @@ static const char usage[] =
 	"  -h, --help            show this help\n";
 
 struct run_options {
+	struct daemon_address daemon;
 	const char *calls_path;
 	bool quiet, force;
 };
@@ -40,7 +46,37 @@ static struct cell format_rate(uint64_t frames, uint64_t time_ns)
 	return format_metric(UNIT_FPS, frame_rate(frames, time_ns));
 }
 
-static void print_process(const struct control_process *process)
+/* The daemon keeps only its latest hitches, so a long run's places can cover only a part of it. */
+static void print_places(const struct daemon_address *daemon, const struct control_process *process)
+{
+	const struct api_endpoint endpoint = { .socket = daemon->socket,
+					       .timeout_s = DAEMON_TIMEOUT_S };
+	_cleanup_(place_tally_done) struct place_tally tally = { 0 };
+	struct cell query = format_cell("/v1/hitches?all=1&pid=%u&", process->pid);
+	uint64_t cursor = 0, count = 0;
+	json_auto_t *lines = NULL;
+	struct client_error error;
+
+	for (bool has_more = true; has_more;) {
+		json_auto_t *page = NULL;
+
+		has_more = page_get(&endpoint, query.text, false, &cursor, &page, &error) == 0 &&
+			   json_is_true(api_lookup(page, "more"));
+		FOR_EACH_JSON(item, api_lookup(page, "hitches")) {
+			struct run_hitch hitch = run_hitch_from(item);
+
+			count += place_tally_add(&tally, &hitch) == 0;
+		}
+	}
+	lines = place_tally_lines(&tally, PLACES_SHOWN);
+	if (json_array_size(lines) > 0 && count < process->hitches)
+		log_message("  of the %" PRIu64 " that the daemon still has:", count);
+	FOR_EACH_JSON(line, lines)
+		log_message("  %s", json_string_value(line));
+}
+
+static void print_process(const struct daemon_address *daemon,
+			  const struct control_process *process)
 {
 	struct cell windows = format_cell(" in %u windows", process->windows);
 
@@ -57,11 +93,14 @@ static void print_process(const struct control_process *process)
 	log_message("  longest frame %s, %" PRIu64 " hitch%s",
 		    format_metric(UNIT_MS, ns_to_ms(process->max_ns)).text, process->hitches,
 		    process->hitches == 1 ? "" : "es");
-	if (process->hitches > 0)
-		log_message("  'gpastat --hitches --pid %u' says why", process->pid);
+	if (process->hitches == 0)
+		return;
+	print_places(daemon, process);
+	log_message("  'gpastat --hitches --pid %u' says why", process->pid);
 }
 
-static void print_run_summary(uint64_t run, const struct child *child, const char *program)
+static void print_run_summary(const struct daemon_address *daemon, uint64_t run,
+			      const struct child *child, const char *program)
 {
 	struct client_error error;
 	struct control_reply reply;
@@ -78,7 +117,7 @@ static void print_run_summary(uint64_t run, const struct child *child, const cha
 			    "programs it cannot see",
 			    program);
 	for (size_t i = 0; i < MIN(reply.count, CONTROL_PROCESSES_MAX); i++)
-		print_process(&reply.processes[i]);
+		print_process(daemon, &reply.processes[i]);
 	if (reply.count > CONTROL_PROCESSES_MAX)
 		log_message("and %u more processes drew fewer frames",
 			    reply.count - CONTROL_PROCESSES_MAX);
@@ -102,7 +141,7 @@ static int run_as_child(char *const *argv, const struct run_options *options, ui
 	await_stacks(run);
 	stack_sampler_release(sampler);
 	if (!options->quiet)
-		print_run_summary(run, &child, argv[0]);
+		print_run_summary(&options->daemon, run, &child, argv[0]);
 	r = calls_path ? calls_save(&calls, &error) : 0;
 	if (r < 0)
 		log_message("%s", error.message);
@@ -111,7 +150,6 @@ static int run_as_child(char *const *argv, const struct run_options *options, ui
 
 int command_run(int argc, char **argv)
 {
-	struct daemon_address daemon;
 	struct client_error error;
 	struct run_options options = { 0 };
 	bool time_calls = false, no_stacks = false;
@@ -137,7 +175,7 @@ int command_run(int argc, char **argv)
 		log_message("--force has no effect without --calls");
 
 	/* The program matters more than its measurement, and the shim keeps looking. */
-	if (connect_daemon(&daemon, &error) < 0)
+	if (connect_daemon(&options.daemon, &error) < 0)
 		log_message("%s; frames will show once one runs", error.message);
 	if (preload_shim(time_calls, &error) < 0 ||
 	    (choice.is_made && preload_overrides(choice.overrides, &error) < 0))
