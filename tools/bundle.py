@@ -16,7 +16,8 @@ from debian_packages import output_of
 
 SOURCE = Path(__file__).resolve().parents[1]
 SIZE_MAX = 40 << 20
-PROGRAMS = ["gpad", "gpastat", "gpactl", "gpad-vk-compiler"]
+PROGRAMS = ["gpad", "gpastat", "gpactl", "gpad-vk-compiler",
+            *(["gpad-stacks"] if platform.machine() == "x86_64" else [])]
 # These run beside the GPU's driver, so they must get the machine's libraries and none of ours.
 LOADS = ["tests/hardware/headless-gl", "tests/hardware/headless-vk"]
 PRELOADED = ["libgpa-shim.so", "libgpa-tools.so", "libgpa-vk-layer.so"]

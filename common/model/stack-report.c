@@ -24,8 +24,10 @@ const char *no_stack_message(enum no_stack reason)
 
 const char *stack_report_text(const struct stack_report *report, report_text text)
 {
-	return (const char *)(report->frames + report->frame_count) +
-	       (text < report->text_size ? text : report->text_size - 1);
+	const char *all = (const char *)(report->frames + report->frame_count);
+
+	/* An offset into the middle of a character would give invalid UTF-8. */
+	return text > 0 && text < report->text_size && (all[text] & 0xC0) != 0x80 ? all + text : "";
 }
 
 /* No two threads share frames, so the number of frames bounds the size of the JSON. */
@@ -72,12 +74,11 @@ bool stack_report_accept(struct stack_report *report, size_t size)
 	return true;
 }
 
-/* An offset into the middle of a character gives invalid UTF-8, which jansson refuses. */
 static json_t *text_json(const struct stack_report *report, report_text text)
 {
 	const char *string = stack_report_text(report, text);
 
-	return (*string ? json_string(string) : NULL) ?: json_null();
+	return *string ? json_string(string) : json_null();
 }
 
 /* clang-format off */

@@ -5,8 +5,10 @@
 #include "stack-sampler/sampling/stops.h"
 #include "stack-sampler/sampling/waits.h"
 
-/* Of a stop that comes later than this, the rest was the thread's own time in the kernel. */
+/* A stop comes late if the thread is short of CPU, or if it is in the kernel, which costs it
+ * nothing. */
 #define STOP_COST_MAX_NS NS_PER_MS
+#define KERNEL_STOP_COST_NS (150 * NS_PER_US)
 
 static void refuse(struct sampled_thread *thread, enum no_stack reason)
 {
@@ -28,8 +30,7 @@ static void on_stop(void *userdata, const struct user_regs_struct *registers,
 	struct stack_sample *sample = take_ptr(thread->awaits_stop);
 
 	if (sample->is_blocked) {
-		if (registers->rip == sample->registers.values[register_names_of(process).pc])
-			wait_describe_fault(sample, process, registers);
+		wait_describe_fault(sample, process, registers);
 	} else if (!sample_stopped_thread(sample, process, registers)) {
 		refuse(thread, NO_STACK_DROPPED);
 	} else if (call) {
@@ -39,7 +40,9 @@ static void on_stop(void *userdata, const struct user_regs_struct *registers,
 	}
 	if (call && !kernel_entry_is(call, "restart_syscall"))
 		thread->restarted = call->type;
-	thread->stopped_ns += MIN(monotonic_ns() - thread->asked_ns, STOP_COST_MAX_NS);
+	thread->stopped_ns +=
+		MIN(monotonic_ns() - thread->asked_ns,
+		    call || sample->is_blocked ? KERNEL_STOP_COST_NS : STOP_COST_MAX_NS);
 }
 
 /* A filter of the program's own may kill it for the calls with which an interrupted one goes on. */

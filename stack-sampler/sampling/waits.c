@@ -15,6 +15,7 @@
 
 /* Only this many descriptors of one poll are looked at. */
 #define POLLED_MAX 16
+#define LOOP_SIZE_MAX UINT64_C(256)
 #define FUTEX_LOCK_PI_2 13
 /* What glibc keeps in a mutex's first word while it has waiters. */
 #define MUTEX_CONTENDED 2
@@ -156,6 +157,9 @@ void wait_describe(struct stack_sample *sample, const struct sampled_process *pr
 		describe_path(sample, process, (int)arguments[0], arguments[1]);
 		may_be_disk = true;
 		break;
+	case WAITS_IN_FAULT:
+		may_be_disk = true;
+		break;
 	case WAITS_IN_POLL:
 		describe_poll(sample, process);
 		break;
@@ -175,20 +179,28 @@ void wait_describe(struct stack_sample *sample, const struct sampled_process *pr
 void wait_describe_fault(struct stack_sample *sample, struct sampled_process *process,
 			 const struct user_regs_struct *registers)
 {
+	struct register_names names = register_names_of(process);
+	uint64_t pc = sample->registers.values[names.pc], addresses[2];
+	struct user_regs_struct at_fault = *registers;
 	uint8_t code[INSTRUCTION_SIZE_MAX] = { 0 };
-	uint64_t addresses[2];
 	size_t count;
 
-	process_peek(process, registers->rip, code, sizeof(code));
-	count = memory_operands(code, registers, process->is_32_bit, addresses);
+	/* After a short fault it may have gone on, but in the same loop it reads the same mapping.
+	 */
+	if (registers->rsp != sample->registers.values[names.sp] ||
+	    registers->rip - pc + LOOP_SIZE_MAX > 2 * LOOP_SIZE_MAX)
+		return;
+	at_fault.rip = pc;
+	process_peek(process, pc, code, sizeof(code));
+	count = memory_operands(code, &at_fault, process->is_32_bit, addresses);
 	for (size_t i = 0; i < count && !sample->path; i++)
 		set_path(sample, file_at(process, addresses[i]));
 	/* An instruction with no operand in memory can only have faulted on its own page. */
 	if (count == 0)
-		set_path(sample, file_at(process, registers->rip));
+		set_path(sample, file_at(process, pc));
 	/* A GPU's buffer faults too, and waits for its driver. */
-	sample->is_on_disk = sample->path &&
-			     !text_matches(sample->path, "/@(dev/*|dmabuf*|memfd:*|SYSV*|i915*)");
+	if (sample->path && text_matches(sample->path, "/@(dev/*|dmabuf*|memfd:*|SYSV*|i915*)"))
+		sample->is_on_disk = false;
 }
 
 bool futex_has_timeout(const struct kernel_entry *call)

@@ -27,6 +27,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "request", fuzz_request },
 	{ "shim", fuzz_shim },
 	{ "shim-ring", fuzz_shim_ring },
+	{ "stack-report", fuzz_stack_report },
 	{ "text", fuzz_text },
 	{ "traced-call", fuzz_traced_call },
 	{ "watch-values", fuzz_watch_values },

@@ -132,7 +132,7 @@ def test_the_package_has_all_its_parts_and_runs_unpacked(package, gpad, scratch)
     assert (root / "etc/gpad.conf").read_text() == (SOURCE / "systemd/gpad.conf").read_text()
     wanted = [
         "lib/sysusers.d/gpad.conf", "lib/gpad/libgpa-vk-layer.so", "lib/gpad/libgpa-tools.so",
-        "lib/gpad/gpad-vk-compiler", "lib/gpad/gpad-nvidia-nodes.sh",
+        "lib/gpad/gpad-vk-compiler", "lib/gpad/gpad-stacks", "lib/gpad/gpad-nvidia-nodes.sh",
         "include/gpa.h", "share/pkgconfig/gpa.pc", "share/doc/gpad/LICENSE.uplot",
         "lib/gpad/share/vulkan/implicit_layer.d/gpad.json", "share/doc/gpad/README.md",
         "share/bash-completion/completions/gpactl", "share/zsh/vendor-completions/_gpastat",

@@ -156,6 +156,25 @@ static void each_reader_sees_what_the_settings_give_it(void **state)
 	}
 }
 
+static void stacks_are_for_the_owner_and_root_whatever_the_settings(void **state)
+{
+	static const struct {
+		enum api_channel channel;
+		uid_t uid;
+		bool sees;
+	} cases[] = { { CHANNEL_SOCKET, 0, true },    { CHANNEL_SOCKET, 5, true },
+		      { CHANNEL_LOOPBACK, 5, true },  { CHANNEL_SOCKET, 6, false },
+		      { CHANNEL_LOOPBACK, 0, false }, { CHANNEL_NETWORK, UID_UNKNOWN, false } };
+
+	assert_true(set("process-data", "everyone") && set("trusted-readers", "6, root"));
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct viewer viewer = viewer_for(cases[i].channel, cases[i].uid, 5, open_proc);
+
+		assert_int_equal(access_may_see_stacks(&viewer, 5), cases[i].sees);
+		assert_int_equal(access_may_see_stacks(&viewer, UID_UNKNOWN), i == 0);
+	}
+}
+
 static void a_hitch_names_only_the_rivals_that_the_viewer_may_see(void **state)
 {
 	const struct hitch hitch = { .gpu = { .id = "a",
@@ -196,6 +215,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(only_names_that_cannot_be_rebound_are_ours, reset),
+		cmocka_unit_test_setup(stacks_are_for_the_owner_and_root_whatever_the_settings,
+				       reset),
 		cmocka_unit_test_setup(an_origin_must_match_in_scheme_host_and_port, reset),
 		cmocka_unit_test_setup(only_the_whole_token_opens_the_network, reset),
 		cmocka_unit_test_setup(an_address_is_loopback_in_any_spelling, reset),
