@@ -15,7 +15,7 @@
 #define VALUES_MAX 4000000
 #define PAGE_FRAMES 250000
 #define PAGE_EVENTS 50000
-#define PAGE_STACK_FRAMES 100000
+#define PAGE_STACK_FRAMES 500000
 
 struct outline {
 	FILE *out;
@@ -141,7 +141,12 @@ struct page {
 	const struct run_file *file;
 	int64_t pid;
 	uint64_t first, seen;
-	json_t *hitches, *stalls;
+	json_t *stalls;
+	/* Hitches are kept as text, since with their stacks they would take ten times as much as
+	 * JSON. */
+	FILE *hitches;
+	char *hitch_text;
+	size_t hitch_bytes, hitch_count;
 	uint64_t missed, stack_frames;
 };
 
@@ -187,19 +192,20 @@ static int add_frame(void *userdata, const struct run_frame *frame)
 }
 
 /* An event goes on the page of the preceding frame in the file, which need not be its own. */
-static void add_event(struct page *self, json_t *list, int64_t pid, json_t *event)
+static bool takes_event(struct page *self, int64_t pid, size_t count)
 {
 	if (pid != self->pid || !is_on_page(self, SUB_OR_ZERO(self->seen, 1)))
-		return;
-	if (json_array_size(list) < PAGE_EVENTS)
-		json_array_append(list, event);
-	else
-		self->missed++;
+		return false;
+	self->missed += count >= PAGE_EVENTS;
+	return count < PAGE_EVENTS;
 }
 
 static void add_stall(void *userdata, const struct run_span *stall)
 {
-	add_event(userdata, ((struct page *)userdata)->stalls, stall->pid, stall->json);
+	struct page *self = userdata;
+
+	if (takes_event(self, stall->pid, json_array_size(self->stalls)))
+		json_array_append(self->stalls, stall->json);
 }
 
 static size_t count_stack_frames(const json_t *stack)
@@ -208,7 +214,7 @@ static size_t count_stack_frames(const json_t *stack)
 	       json_array_size(api_lookup(stack, "waited_for.stack"));
 }
 
-/* A frame of a stack takes about 2 KiB here, so beyond a limit a hitch keeps only its place. */
+/* Beyond a limit, a hitch keeps only its place. */
 static void limit_stacks(struct page *self, json_t *hitch)
 {
 	size_t count = count_stack_frames(hitch);
@@ -234,10 +240,28 @@ static int add_hitch(void *userdata, size_t place, const struct run_hitch *hitch
 	/* The page must find it under the same window as its frame. */
 	json_object_set_new(hitch->json, "pid", json_integer(window->pid));
 	json_object_set_new(hitch->json, "window", json_integer((json_int_t)window->id));
-	if (window->pid == self->pid && is_on_page(self, SUB_OR_ZERO(self->seen, 1)))
-		limit_stacks(self, hitch->json);
-	add_event(self, self->hitches, window->pid, hitch->json);
-	return 0;
+	if (!takes_event(self, window->pid, self->hitch_count))
+		return 0;
+	if (!self->hitches &&
+	    !(self->hitches = open_memstream(&self->hitch_text, &self->hitch_bytes)))
+		return -ENOMEM;
+	limit_stacks(self, hitch->json);
+	fputs(self->hitch_count++ ? "," : "", self->hitches);
+	return json_dumpf(hitch->json, self->hitches, JSON_ONE_LINE) < 0 ? -ENOMEM : 0;
+}
+
+/* Closes the list that has been written, and leaves that of the hitches open. */
+static void print_hitches(struct page *self, FILE *out)
+{
+	fputs("],\"hitches\":[", out);
+	if (self->hitches && fflush(self->hitches) == 0)
+		fwrite(self->hitch_text, 1, self->hitch_bytes, out);
+}
+
+static void page_done(struct page *self)
+{
+	fclosep(&self->hitches);
+	free(self->hitch_text);
 }
 
 static json_t *columns_of(const struct run_file *file)
@@ -255,9 +279,9 @@ static json_t *columns_of(const struct run_file *file)
 int run_view_process(const char *path, int64_t pid, enum run_series series, uint64_t first,
 		     FILE *out, struct client_error *error)
 {
-	json_auto_t *hitches = json_array(), *stalls = json_array();
+	json_auto_t *stalls = json_array();
 	_cleanup_(run_file_close) struct run_file file;
-	struct page self = { out, &file, pid, first, .hitches = hitches, .stalls = stalls };
+	_cleanup_(page_done) struct page self = { out, &file, pid, first, .stalls = stalls };
 	const struct run_visitor visitor = { &self, true, add_frame, add_stall,
 					     .hitch = add_hitch };
 	int r = run_file_open(&file, path, error);
@@ -267,10 +291,10 @@ int run_view_process(const char *path, int64_t pid, enum run_series series, uint
 	r = r < 0 ? r : run_file_read(&file, &visitor, error);
 	if (r < 0)
 		return r;
+	print_hitches(&self, out);
 	/* clang-format off */
-	return finish(out, json_pack("{so sO sO sI sI si}",
+	return finish(out, json_pack("{so sO sI sI si}",
 		"columns", columns_of(&file),
-		"hitches", hitches,
 		"stalls", stalls,
 		"missed_count", (json_int_t)self.missed,
 		"frame_count", (json_int_t)self.seen,
@@ -300,8 +324,8 @@ int run_view_summary(const char *path, int64_t pid, double window, FILE *out,
 		     struct client_error *error)
 {
 	_cleanup_(run_tally_done) struct run_tally tally = { 0 };
-	json_auto_t *hitches = json_array(), *report = NULL;
-	struct page found = { .hitches = hitches };
+	json_auto_t *report = NULL;
+	_cleanup_(page_done) struct page found = { 0 };
 	struct number_key name = number_key(pid);
 	int r;
 
@@ -320,8 +344,7 @@ int run_view_summary(const char *path, int64_t pid, double window, FILE *out,
 			&tally.file, &(struct run_visitor){ &found, .hitch = add_hitch }, error);
 	if (r < 0)
 		return r;
-	return finish(out,
-		      json_pack("{sI sO sO}", "pid", (json_int_t)tally.pid, "report", report,
-				"hitches", hitches),
+	print_hitches(&found, out);
+	return finish(out, json_pack("{sI sO}", "pid", (json_int_t)tally.pid, "report", report),
 		      error);
 }

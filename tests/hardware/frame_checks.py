@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+import platform
 import statistics
 from typing import Any, Iterator
 
-from findings import OK, Finding, judge
+from findings import OK, Finding, judge, skip
 from installation import Installation, Load, wait_for
 
 FRAMES = 100
@@ -20,18 +21,35 @@ def under_shim(gpad: Installation, program: str, *arguments: object) -> list[str
     return gpad.command("gpactl", "run", "--quiet", "--", *gpad.command(program, *arguments))
 
 
+def check_stack(gpad: Installation, name: str, hitch: dict[str, Any]) -> Finding:
+    """To reach main(), the sampler must unwind through the vendor's driver."""
+    excuse = hitch.get("no_stack") or {"reason": "", "message": "no stack"}
+    if platform.machine() != "x86_64" or gpad.loader:
+        return skip(name, "the sampler needs x86-64, and the glibc that it was built for")
+    if excuse["reason"] in ("not_allowed", "seccomp"):
+        return skip(name, excuse["message"])
+    functions = [frame["function"] for frame in hitch.get("stack") or []]
+    return judge(name, "main" in functions,
+                 f"{len(functions)} frames, at {hitch['place']}" if functions
+                 else excuse["message"], "frames down to main")
+
+
 def check_planted(gpad: Installation, api: str, load: Load,
                   plan: dict[int, str]) -> Iterator[Finding]:
     def summary() -> Any:
         frames = gpad.get(f"/v1/processes/{load.pid}").get("process", {}).get("frames")
         return frames if frames and frames["count"] >= FRAMES else None
 
+    def settled_hitches() -> Any:
+        page = gpad.get(f"/v1/hitches?pid={load.pid}&all=1")
+        return page if all(hitch["context"]["settled"] for hitch in page["hitches"]) else None
+
     load.await_frames(FRAMES)
     frames: Any = wait_for(summary, f"gpad to count {FRAMES} frames")
     yield Finding(f"{api} device", OK, "", load.lines()[0])
     yield judge(f"{api} frames", frames["count"] == FRAMES, frames["count"], FRAMES)
-    hitches = {hitch["frame"]: hitch
-               for hitch in gpad.get(f"/v1/hitches?pid={load.pid}&all=1")["hitches"]}
+    hitches: Any = wait_for(settled_hitches, "the stacks of its hitches")
+    hitches = {hitch["frame"]: hitch for hitch in hitches["hitches"]}
     starts = [start for start, _ in load.frames()]
     for frame, way in plan.items():
         hitch = hitches.get(frame, {"cause": "no hitch", "frame_time_ms": 0})
@@ -41,6 +59,7 @@ def check_planted(gpad: Installation, api: str, load: Load,
                     abs(hitch["frame_time_ms"] - own_ms) <= 0.1 * own_ms,
                     f"{hitch['cause']}, {hitch['frame_time_ms']:.0f} ms",
                     f"{CAUSES[way]}, {own_ms:.0f} ms")
+        yield check_stack(gpad, f"{api} stack: {way}", hitch)
 
 
 def check_hitches(gpad: Installation, api: str, device: str) -> Iterator[Finding]:

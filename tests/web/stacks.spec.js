@@ -96,7 +96,7 @@ test("a hitch shows its place, its stacks and what they waited for", async ({ pa
   const colourOf = (name) =>
     details.getByText(name, { exact: true }).evaluate((text) => getComputedStyle(text).color);
   expect(await colourOf("futex")).not.toBe(await colourOf("update_ai"));
-  await expect(details).toContainText("37.5 ms, 75 % of the sampled timeStateBlocked, in futex");
+  await expect(details).toContainText("37.5 ms, 75 % of the delayStateBlocked, in futex");
   await expect(details).toContainText("“nav-worker” (43), which held the lock");
   await expect(details).toContainText("outer › inner");
   await expect(framesIn(page, "Stack of the thread that was waited for")).toHaveText([
@@ -327,4 +327,23 @@ test("a pending stack is given up when the daemon drops its hitch @wide", async 
   const reply = await openPending(page, rig);
   reply(() => []);
   await expect(detailsOf(page)).toContainText("No stack: gpad dropped the hitch");
+});
+
+test("a running program's planted wait is in its hitch and in the flame graph", async ({
+  page,
+  rig,
+}) => {
+  await rig.startDaemon();
+  const plan = [100000, 1000, "30:mutex"];
+  const game = await rig.startProgram("game", "surfaceless", rig.path("save.dat"), ...plan);
+  const { site, worker } = JSON.parse(await game.says('\\{"frame": 30,.*\\}(?=\n)'));
+  await page.goto(await rig.startWeb());
+  await page.getByRole("row", { name: "game" }).click();
+  await pick(page, `update_ai (game.cpp:${site.line})`);
+  await expect(detailsOf(page)).toContainText(`“nav-worker” (${worker.tid}), which held the lock`);
+  await expect(framesIn(page, "Stack of the thread that was waited for")).toContainText([
+    `rebuild_navmeshgame.cpp:${worker.line}`,
+  ]);
+  await tab(page, "Flame graph");
+  await expect(boxOf(page, "game::Navigation::rebuild_navmesh")).toBeVisible();
 });

@@ -30,12 +30,18 @@ import { isKnown, joined, listOf } from "../lib/format.js";
  * @property {WaitedThread | null} thread
  */
 
-const SHOWN_DEPTH_MAX = 64,
+const SHOWN_DEPTH_MAX = 128,
   SHOWN_STACKS_MAX = 8,
   INTERNED_FRAMES_MAX = 32768;
 
 /** A file can have anything in place of a text. @param {unknown} value */
 export const textOf = (value) => (typeof value === "string" || isKnown(value) ? String(value) : "");
+
+/**
+ * For where a name is cut off: the namespaces that it begins with say least.
+ * @param {string} name
+ */
+export const withoutScopes = (name) => name.replace(/^(\w+::)+(?!operator)(?=\w)/, "");
 
 /** A step of FNV-1a. @param {number} hash @param {number} value */
 export const mixHash = (hash, value) => Math.imul(hash ^ value, 16777619);

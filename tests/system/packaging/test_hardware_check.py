@@ -97,6 +97,7 @@ def test_the_bundle_passes_every_check_against_the_stand_ins(nvidia, bundle):
         "load", "memory used", "memory size", "clock", "memory clock", "power", "temperature",
         "process's load", "process's memory", "process's load, known", "process's memory, known",
         "GL frames", "GL hitch: compile", "GL hitch: finish", "GL GPU time", "GL diagnosis",
+        "GL stack: compile", "Vulkan stack: spin",
         "GL capture", "Vulkan frames", "Vulkan hitch: sleep", "Vulkan hitch: compile"}
 
 

@@ -1,5 +1,5 @@
 // The tab with a flame graph of the hitches in view. Its zoom is kept in the URL.
-import { hasStack, stacksOf, whyNoStack } from "../../data/stacks.js";
+import { hasStack, stacksOf, withoutScopes, whyNoStack } from "../../data/stacks.js";
 import { button, div, fill, h, note, readout, setText } from "../../lib/dom.js";
 import { oncePerFrame } from "../../lib/events.js";
 import { counted, figure, joined } from "../../lib/format.js";
@@ -13,7 +13,8 @@ import { whyNoHitch } from "./hitches.js";
 const ROW_PX = 20,
   NAMED_LINES_MAX = 3;
 /** A narrower box has no room for a text. */
-const LABELLED_SHARE = 0.02;
+const WIDE_SHARE = 0.2,
+  LABELLED_SHARE = 0.02;
 const KINDS = { own: "Own code", library: "Library", system: "System", wait: "Wait" };
 const HELP =
   "Point at a function for its line and time. Click it to zoom in, and a caller to go back.";
@@ -216,7 +217,8 @@ class FlameGraph {
     element.ariaLabel = `${node.frame.name}: ${this.#timeOf(node)}`;
     element.classList.toggle("caller", node.depth < this.#zoomed.depth);
     element.classList.toggle("inlined", node.frame.isInlined);
-    setText(element, width < LABELLED_SHARE ? "" : node.frame.name);
+    const { name } = node.frame;
+    setText(element, width < LABELLED_SHARE ? "" : width < WIDE_SHARE ? withoutScopes(name) : name);
   }
 }
 

@@ -1,9 +1,9 @@
 // The hitches in view, beside the details of the chosen hitch or stall.
 import { noFramesReason } from "../../data/reasons.js";
-import { stacksOf, whyNoStack } from "../../data/stacks.js";
+import { stacksOf, whyNoStack, withoutScopes } from "../../data/stacks.js";
 import { div, fill, h, note } from "../../lib/dom.js";
 import { oncePerFrame } from "../../lib/events.js";
-import { counted } from "../../lib/format.js";
+import { counted, UNKNOWN } from "../../lib/format.js";
 import { column, Table } from "../../widgets/table.js";
 import { causeLabel, causeOf } from "./causes.js";
 import { causesOf, hitchDetails, stallDetails } from "./hitch-details.js";
@@ -50,7 +50,14 @@ export function hitchPanel(context) {
         isWide: true,
         node: (hitch) => h("span", { class: "hitch-causes" }, causesOf(hitch).map(causeLabel)),
       },
-      { title: "Place", value: placeOf, reason: whyNoStack, isWide: true },
+      {
+        title: "Place",
+        value: placeOf,
+        text: (hitch) => withoutScopes(placeOf(hitch) ?? UNKNOWN),
+        hint: (hitch) => placeOf(hitch) ?? "",
+        reason: whyNoStack,
+        isWide: true,
+      },
     ],
   });
   const update = oncePerFrame(() => {

@@ -80,7 +80,7 @@ function shareOf({ ms, percent }) {
   return joined(
     ", ",
     isKnown(ms) && figure(ms, "ms"),
-    isKnown(percent) && `${figure(percent, "percent")} of the sampled time`,
+    isKnown(percent) && `${figure(percent, "percent")} of the delay`,
   );
 }
 
