@@ -75,14 +75,12 @@ static const struct observation *find_owner(const struct futex_wait *wait)
 	return found && found->owner ? found : NULL;
 }
 
-static bool is_at_same_place(const struct observation *a, const struct observation *b,
-			     struct register_names names)
+static bool is_at_same_place(const struct observation *a, const struct observation *b)
 {
 	if (a->is_idle || b->is_idle || a->state != THREAD_BLOCKED || b->state != THREAD_BLOCKED)
 		return a->is_idle == b->is_idle &&
 		       (a->state == THREAD_BLOCKED) == (b->state == THREAD_BLOCKED);
-	return a->sample->registers.values[names.sp] == b->sample->registers.values[names.sp] &&
-	       a->sample->registers.values[names.pc] == b->sample->registers.values[names.pc];
+	return samples_share_position(a->sample, b->sample, a->thread->set->process);
 }
 
 static struct thread_evidence gather(const struct futex_wait *wait,
@@ -102,8 +100,7 @@ static struct thread_evidence gather(const struct futex_wait *wait,
 		evidence.active += !o->is_idle;
 		evidence.busy +=
 			!o->is_idle && (o->state != THREAD_BLOCKED || o->sample->is_on_disk);
-		same += after < end &&
-			is_at_same_place(o, after, register_names_of(wait->set->process));
+		same += after < end && is_at_same_place(o, after);
 	}
 	/* A thread that works in bursts, as for sound, is often found in another state by chance.
 	 */

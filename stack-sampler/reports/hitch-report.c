@@ -6,6 +6,10 @@
 
 /* Stacks with less than one part in this many of the time are left out. */
 #define OTHER_STACK_DIVISOR 20
+/* Stacks that together explain less than one part in this many of the delay are not blamed. */
+#define EXPLAINED_DIVISOR 4
+/* By about this much the samples of a short wait can overstate it. */
+#define SAMPLING_ERROR_NS (4 * NS_PER_MS)
 
 struct ranking {
 	const struct sample_set *set;
@@ -22,17 +26,21 @@ static void ranking_done(struct ranking *ranking)
 	timeline_done(&ranking->timeline);
 }
 
+static uint64_t lost_ns(const struct sampler_notice *hitch)
+{
+	return SUB_OR_ZERO(hitch->end_ns - hitch->start_ns, hitch->median_ns);
+}
+
 /* Whether the stack is of the kind of time that the daemon has seen grow in this frame. */
 static bool fits_cause(const struct ranking *self, const struct stack_group *group)
 {
 	const struct stack_sample *sample = group->example->sample;
 	bool is_in_swap = group->example->is_in_swap;
-	bool keeps_pace = sample->sleep_ns > 0 && sample->sleep_ns <= self->hitch->median_ns;
 
 	if (self->hitch->cause == CAUSE_CPU_WAIT)
 		return !sample->is_blocked || group->example->seen->state == THREAD_RUNNABLE;
-	if (keeps_pace || sample->is_on_disk)
-		return sample->is_on_disk;
+	if (sample->is_on_disk)
+		return true;
 	switch (self->hitch->cause) {
 	case CAUSE_PRESENT:
 		return is_in_swap;
@@ -115,12 +123,22 @@ static void merge_disk_work(struct ranking *self)
 	}
 }
 
+/* How much of a stack's time a frame that is on time could have had too. */
+static uint64_t usual_time_ns(const struct ranking *self, const struct stack_group *group)
+{
+	uint64_t sleep_ns = group->example->sample->sleep_ns, median_ns = self->hitch->median_ns;
+
+	if (!fits_cause(self, group) || sleep_ns == SLEEP_UNTIL_DEADLINE)
+		return median_ns;
+	/* One such sleep in each frame sets its pace. Many of them are a wait for something. */
+	return sleep_ns > 0 && sleep_ns <= median_ns ? sleep_ns + SAMPLING_ERROR_NS : 0;
+}
+
 /* Changes each stack's time into the part of the frame's delay that it accounts for. */
 static void discount_usual_work(struct ranking *self)
 {
 	for (struct stack_group *g = self->groups; g < self->groups + self->count; g++) {
-		uint64_t usual_ns =
-			fits_cause(self, g) ? 0 : MIN(g->time_ns, self->hitch->median_ns);
+		uint64_t usual_ns = MIN(usual_time_ns(self, g), g->time_ns);
 
 		g->time_ns -= usual_ns;
 		self->delay_ns -= usual_ns;
@@ -132,8 +150,7 @@ static void add_unseen_delay(struct ranking *self)
 {
 	const struct sampler_notice *hitch = self->hitch;
 	const struct timed_stack *first = self->timeline.items;
-	uint64_t unseen_ns =
-		SUB_OR_ZERO(hitch->end_ns - hitch->start_ns, hitch->median_ns + self->delay_ns);
+	uint64_t unseen_ns = SUB_OR_ZERO(lost_ns(hitch), self->delay_ns);
 	struct stack_group *group = first->group ? &self->groups[first->group - 1] : NULL;
 
 	if (!group || group->time_ns == 0)
@@ -169,9 +186,11 @@ static enum no_stack rank(struct ranking *self)
 	while (self->count > 1 &&
 	       OTHER_STACK_DIVISOR * self->groups[self->count - 1].time_ns <= self->delay_ns)
 		self->count--;
-	if (self->groups[0].time_ns == 0)
+	if (self->groups[0].time_ns == 0 ||
+	    EXPLAINED_DIVISOR * self->delay_ns < lost_ns(self->hitch))
 		self->count = 0;
-	if (self->groups[0].time_ns > self->unknown_ns && refusal != NO_STACK_STOPPED)
+	if (self->count > 0 && self->groups[0].time_ns > self->unknown_ns &&
+	    refusal != NO_STACK_STOPPED)
 		return HAS_STACK;
 	return refusal != HAS_STACK ? refusal : NO_STACK_TOO_SHORT;
 }

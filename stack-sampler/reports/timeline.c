@@ -23,26 +23,32 @@ static uint64_t distance_ns(const struct timed_stack *a, const struct timed_stac
 	return MAX(a->seen->time_ns, b->seen->time_ns) - MIN(a->seen->time_ns, b->seen->time_ns);
 }
 
-static bool can_stand_in(const struct timed_stack *other, const struct timed_stack *item)
+/* A wait that was too short to be copied has only its position, which another sample may share. */
+static bool can_stand_in(const struct timed_stack *other, const struct observation *seen)
 {
-	const struct stack_sample *own = item->seen->sample;
-
-	return other->owns_stack && other->stack && other->seen->state == item->seen->state &&
-	       (!own || !own->is_blocked || own->call.type == other->sample->call.type);
+	if (!other->owns_stack || !other->stack)
+		return false;
+	if (seen->sample && seen->sample->is_blocked)
+		return samples_share_position(seen->sample, other->sample,
+					      seen->thread->set->process);
+	return !other->sample->is_blocked;
 }
 
 /* A running thread is not stopped at every look, so that its frame is not made longer. */
 static void borrow_stack(const struct timeline *timeline, struct timed_stack *item)
 {
+	const struct stack_sample *own = item->seen->sample;
 	const struct timed_stack *nearest = NULL;
 
 	FOR_EACH_TIMED(other, timeline)
-		if (can_stand_in(other, item) &&
+		if (can_stand_in(other, item->seen) &&
 		    (!nearest || distance_ns(other, item) < distance_ns(nearest, item)))
 			nearest = other;
+	if (!nearest)
+		return;
 	item->owns_stack = false;
-	item->sample = nearest ? nearest->sample : NULL;
-	item->stack = nearest ? nearest->stack : NULL;
+	item->sample = own && own->is_blocked ? own : nearest->sample;
+	item->stack = nearest->stack;
 }
 
 void timeline_build(struct timeline *timeline, struct address_space *space,

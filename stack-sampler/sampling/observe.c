@@ -108,10 +108,8 @@ static bool fill_blocked(struct sampled_thread *thread, struct stack_sample *sam
 	sample->is_blocked = true;
 	if (!memory_map_stack_end(process->map, position->sp))
 		sampled_process_renew_map(process, true);
-	if (!sample_blocked_thread(sample, process, position)) {
+	if (!sample_blocked_thread(sample, process, position))
 		refuse(thread, NO_STACK_DROPPED);
-		return false;
-	}
 	sample->call = kernel_entry_decode(process, position->number, position->arguments);
 	if (kernel_entry_is(&sample->call, "restart_syscall") && thread->restarted)
 		sample->call.type = thread->restarted;

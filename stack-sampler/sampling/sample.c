@@ -94,6 +94,15 @@ void sample_add_regions(struct stack_sample *sample, const struct sampled_proces
 		sample->regions[i].name[REGION_NAME_SIZE - 1] = '\0';
 }
 
+bool samples_share_position(const struct stack_sample *a, const struct stack_sample *b,
+			    const struct sampled_process *process)
+{
+	struct register_names names = register_names_of(process);
+
+	return a->registers.values[names.sp] == b->registers.values[names.sp] &&
+	       a->registers.values[names.pc] == b->registers.values[names.pc];
+}
+
 bool sample_read(const struct stack_sample *sample, uint64_t address, size_t size, uint64_t *ret)
 {
 	if (size > sample->size || address - sample->base > sample->size - size)

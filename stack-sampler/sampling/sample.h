@@ -30,6 +30,8 @@ static inline struct register_names register_names_of(const struct sampled_proce
 				  : (struct register_names){ 7, 6, 16, 8 };
 }
 
+#define SLEEP_UNTIL_DEADLINE UINT64_MAX
+
 /* Starts zeroed. */
 struct stack_sample {
 	struct stack_sample *next;
@@ -62,6 +64,10 @@ void sample_drop_stack(struct stack_sample *sample);
 /* Adds the thread's open regions, from the shim's table. */
 void sample_add_regions(struct stack_sample *sample, const struct sampled_process *process,
 			pid_t own_tid);
+
+/* Whether both have the same stack pointer and program counter. */
+bool samples_share_position(const struct stack_sample *a, const struct stack_sample *b,
+			    const struct sampled_process *process);
 
 /* Reads a word from the copy of the stack. */
 bool sample_read(const struct stack_sample *sample, uint64_t address, size_t size, uint64_t *ret);

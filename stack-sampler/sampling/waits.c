@@ -110,7 +110,6 @@ static const char *file_at(const struct sampled_process *process, uint64_t addre
 	return mapping && mapping->path[0] == '/' ? mapping->path : NULL;
 }
 
-/* A sleep until a deadline keeps a program's pace too, so it counts as the shortest. */
 static uint64_t read_sleep(const struct sampled_process *process, const struct kernel_entry *call)
 {
 	bool has_clock = kernel_entry_is(call, "clock_nanosleep");
@@ -120,7 +119,7 @@ static uint64_t read_sleep(const struct sampled_process *process, const struct k
 	uint32_t words[4] = { 0 };
 
 	if (has_clock && call->arguments[1] & TIMER_ABSTIME)
-		return 1;
+		return SLEEP_UNTIL_DEADLINE;
 	process_peek(process, call->arguments[has_clock ? 2 : 0], words, sizeof(words));
 	return words[0] * NS_PER_S + words[is_wide ? 2 : 1];
 }
