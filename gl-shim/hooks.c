@@ -1,10 +1,14 @@
 /* Wraps swaps, and the calls that create, bind and destroy contexts and surfaces. */
 #include "gl-shim/hooks.h"
 
+#include <string.h>
+
 #include "gl-shim/calls/counters.h"
 #include "gl-shim/calls/sources.h"
 #include "gl-shim/context/describe.h"
+#include "gl-shim/context/terminator.h"
 #include "gl-shim/entry/lookups.h"
+#include "gl-shim/entry/slots.h"
 #include "gl-shim/queries/gpu-frames.h"
 #include "gl-shim/queries/queries.h"
 #include "gl-shim/timing/call-log.h"
@@ -57,8 +61,12 @@ static void hook_leave(const struct hooked *call)
 void *hook_get_proc(const char *name)
 {
 	__typeof__(hook_get_proc) *real = shim_thread.real;
+	void *found = real(name);
 
-	return lookup_wrap(name, real(name), __builtin_return_address(0));
+	if (!found && terminator_was_offered() && name &&
+	    strcmp(name, "glFrameTerminatorGREMEDY") == 0)
+		return slot_wrap((unsigned int)function_find(name), terminator_stand_in);
+	return lookup_wrap(name, found, __builtin_return_address(0));
 }
 
 static SWAP_CODE struct swap before_swap(const struct hooked *call, enum swap_call which,
@@ -117,6 +125,25 @@ static SWAP_CODE bool after_swap(const struct hooked *call, const struct swap *s
 	gpu_frame_next(&frame, measures & GPU_MEASURES);
 	queries_resume(call->near);
 	return true;
+}
+
+void end_gl_frame(uint64_t loop)
+{
+	struct hooked call = { .near = context_current()->near, .is_outermost = true };
+	struct swap swap;
+
+	if (!shim_thread.counts)
+		counts_attach();
+	call.counts = counts_mute();
+	if (loaded_tools) {
+		shim_thread.fast_counts = NULL;
+		tools_frame_ends();
+	}
+	/* A swap waits for a threaded driver's queue anyway. This must not. */
+	shim_thread.has_pending_work = false;
+	swap = before_swap(&call, SWAP_NONE_GL, loop);
+	after_swap(&call, &swap, true);
+	hook_leave(&call);
 }
 
 SWAP_CODE void hook_glXSwapBuffers(void *display, xid drawable)

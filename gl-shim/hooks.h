@@ -12,6 +12,9 @@ void *hook_get_proc(const char *name);
 #define hook_glXGetProcAddress hook_get_proc
 #define hook_eglGetProcAddress hook_get_proc
 
+/* Does all that a swap's hook does, for a frame of this loop that ends without one. */
+void end_gl_frame(uint64_t loop);
+
 void hook_glXSwapBuffers(void *display, xid drawable);
 int64_t hook_glXSwapBuffersMscOML(void *display, xid drawable, int64_t target, int64_t divisor,
 				  int64_t remainder);
@@ -20,6 +23,7 @@ unsigned int hook_eglSwapBuffersWithDamageKHR(void *display, void *surface, cons
 					      int count);
 unsigned int hook_eglSwapBuffersWithDamageEXT(void *display, void *surface, const int *rects,
 					      int count);
+void hook_glFrameTerminatorGREMEDY(void); /* in frame-ends.c */
 void hook_glXDestroyWindow(void *display, xid window);
 unsigned int hook_eglDestroySurface(void *display, void *surface);
 

@@ -1,11 +1,10 @@
-/* The entry point that the functions of gpa.h call. */
+/* The entry point that the functions of gpa.h call, and the Vulkan layer. */
+#include "gl-shim/frame-ends.h"
 #include "gl-shim/tools.h"
 #include "sdk/gpa.h"
 #include "shim-core/regions.h"
 
-SHIM_EXPORT int gpa_shim_entry(int request, const char *text);
-
-int gpa_shim_entry(int request, const char *text)
+SHIM_EXPORT int gpa_shim_entry(int request, const char *text)
 {
 	KEEP_ERRNO_IN_SCOPE;
 
@@ -21,5 +20,9 @@ int gpa_shim_entry(int request, const char *text)
 		tools_set_range(RANGE_TRACE, request == GPA_TRACE_START_);
 	else if (request == GPA_CAPTURE_FRAME_)
 		tools_mark_frame();
+	else if (request == GPA_FRAME_END_)
+		frame_end_from_header(text);
+	else if (request == LAYER_REQUEST)
+		frame_ends_use_layer((const void *)text);
 	return 1;
 }

@@ -17,7 +17,7 @@
  * An upgrade can replace the tools library under a running program. Raise the first number with
  * any change to this file, or to a structure that it names.
  */
-#define TOOLS_INTERFACE (4 << 16 | FUNCTIONS)
+#define TOOLS_INTERFACE (5 << 16 | FUNCTIONS)
 
 /* The ranges that the program has started through gpa.h, and not yet stopped. */
 enum tool_range {

@@ -153,6 +153,11 @@ static void stop_tools(void)
 
 BEFORE_FILTER(stop_tools)
 
+void tools_frame_ends(void)
+{
+	stack_run(call_tool, loaded_tools->frame_ends);
+}
+
 void tools_finish_frame(struct shim_frame *frame)
 {
 	SYSTEM_CALLS_OR_RETURN();

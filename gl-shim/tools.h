@@ -16,6 +16,7 @@ void tools_made_current(void);
 void tools_set_range(enum tool_range range, bool is_on);
 
 /* These call the loaded library, on a large enough stack, unless a sandbox forbids it. */
+void tools_frame_ends(void);
 void tools_finish_frame(struct shim_frame *frame);
 void tools_next_frame(const struct shim_frame *frame, uint32_t measures);
 void tools_mark_frame(void);

@@ -6,7 +6,7 @@
 #include "shim-core/tools/ticks.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic bool is_idle = true;
+static _Atomic bool is_idle = true, has_had_first_frame;
 static _Atomic uint32_t last_measures;
 
 static void update(void)
@@ -35,9 +35,24 @@ static void cleanup(void)
 	dispatch_event(EVENT_CLEANUP);
 }
 
+static void frame_ends(void)
+{
+	if (!shim->inside())
+		dispatch_event(EVENT_FRAME_ENDS);
+}
+
+/* The first frame comes twice from a program that ends it and then swaps. */
+static bool is_repeated(const struct shim_frame *frame)
+{
+	return frame->number == 1 && frame->window == 1 &&
+	       atomic_exchange(&has_had_first_frame, true);
+}
+
 static void next_frame(const struct shim_frame *frame, uint32_t measures)
 {
 	dispatch_reset();
+	if (is_repeated(frame))
+		return;
 	latest_frame = frame->number;
 	if (!is_idle || measures != last_measures) {
 		LOCKED_IN_SCOPE(&lock);
@@ -94,6 +109,7 @@ static void forget_parent(void)
 	KEEP_ERRNO_IN_SCOPE;
 
 	pthread_mutex_init(&lock, NULL);
+	has_had_first_frame = false;
 	clients_drop(true);
 }
 
@@ -104,17 +120,9 @@ SHIM_EXPORT tools_open_fn gpa_tools_open;
 const struct tools *gpa_tools_open(uint32_t interface, const struct shim_services *services)
 {
 	static const struct tools entry_points = {
-		diverts,
-		dispatch_divert,
-		dispatch_fast_thunk,
-		adopt,
-		start_with,
-		dispatch_finish_frame,
-		next_frame,
-		cleanup,
-		ranges_changed,
-		frame_marked,
-		stop,
+		diverts,    dispatch_divert, dispatch_fast_thunk,   adopt,
+		start_with, frame_ends,      dispatch_finish_frame, next_frame,
+		cleanup,    ranges_changed,  frame_marked,          stop,
 	};
 
 	if (interface != TOOLS_INTERFACE || !json_prepare())

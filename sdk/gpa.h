@@ -1,5 +1,5 @@
 /*
- * Named regions and markers for gpad, and profiles, traces and captures from code. See gpa(3).
+ * Frames, regions and markers for gpad, and profiles, traces and captures from code. See gpa(3).
  *
  * There is no library to link with. Under 'gpactl run' these calls reach the shim, and anywhere
  * else they do nothing. Any thread may make them. With GPA_DISABLE defined, they compile to
@@ -29,7 +29,8 @@ enum gpa_request_ {
 	GPA_PROFILE_STOP_,
 	GPA_TRACE_START_,
 	GPA_TRACE_STOP_,
-	GPA_CAPTURE_FRAME_
+	GPA_CAPTURE_FRAME_,
+	GPA_FRAME_END_
 };
 
 static inline int gpa_absent_(int request, const char *text)
@@ -68,6 +69,18 @@ static inline int gpa_ask_(int request, const char *text)
 static inline int gpa_is_active(void)
 {
 	return gpa_ask_(0, "");
+}
+
+/* Ends a frame of this thread's loop. It is ignored in a program that swaps or presents. */
+static inline void gpa_frame_end(void)
+{
+	gpa_ask_(GPA_FRAME_END_, "");
+}
+
+/* Ends a frame of the loop with this name, from whichever thread, and beside any swaps. */
+static inline void gpa_frame_end_named(const char *loop)
+{
+	gpa_ask_(GPA_FRAME_END_, loop);
 }
 
 /* Regions nest, and end on the thread that began them. The name is copied, up to 63 bytes. */

@@ -19,8 +19,10 @@ static struct drawn_window {
 /* Entries are taken from the front, so a program with one window touches only the first. */
 static SWAP_DATA _Atomic uint32_t windows_used;
 static _Atomic uint32_t last_window_id;
+static _Atomic bool has_seen_swap;
 
 _Thread_local struct core_thread core_thread;
+static _Thread_local struct usage_reading last_turn; /* as the thread last ended a frame itself */
 
 static void forget_parent(void)
 {
@@ -29,7 +31,9 @@ static void forget_parent(void)
 	for (struct drawn_window *window = windows; window < windows + windows_used; window++)
 		*window = (struct drawn_window){ 0 };
 	windows_used = last_window_id = 0;
+	has_seen_swap = false;
 	core_thread.tid = 0;
+	last_turn = (struct usage_reading){ 0 };
 	usage_forget();
 	backlog_clear();
 	link_forget();
@@ -67,8 +71,35 @@ static SWAP_CODE struct drawn_window *find_window(uint64_t surface, uint64_t now
 	return oldest->end_ns + WINDOW_IDLE_NS <= now_ns ? oldest : newest;
 }
 
-static struct drawn_window *claim_window(uint64_t surface, uint64_t now_ns)
+bool has_swapped(void)
 {
+	return has_seen_swap;
+}
+
+/*
+ * A program that ends each frame and then swaps has had its first recorded as a loop's. The swap
+ * takes that window over, and its record repeats the number, so the daemon drops it.
+ */
+static RARE_CODE bool takes_over_loop(const struct swap *swap)
+{
+	bool takes_over;
+
+	if (!IS_SWAP(swap->call) || atomic_exchange(&has_seen_swap, true) || last_window_id != 1 ||
+	    !try_claim(&windows->busy))
+		return false;
+	takes_over = windows->surface == FIRST_LOOP && windows->frames == 1;
+	if (takes_over) {
+		windows->surface = swap->surface;
+		windows->frames = 0;
+	}
+	unclaim(&windows->busy);
+	return takes_over;
+}
+
+static struct drawn_window *claim_window(const struct swap *swap, uint64_t now_ns)
+{
+	uint64_t surface = swap->surface;
+
 	/* Two threads with new surfaces can pick the same entry. The loser looks again. */
 	for (int tries = 0; tries < 64; tries++) {
 		struct drawn_window *window = find_window(surface, now_ns);
@@ -77,7 +108,7 @@ static struct drawn_window *claim_window(uint64_t surface, uint64_t now_ns)
 			continue;
 		if (window->surface == surface)
 			return window;
-		if (find_window(surface, now_ns) == window) {
+		if (!takes_over_loop(swap) && find_window(surface, now_ns) == window) {
 			window->end_ns = now_ns;
 			window->surface = surface;
 			window->id = ++last_window_id;
@@ -92,11 +123,27 @@ static struct drawn_window *claim_window(uint64_t surface, uint64_t now_ns)
 	return NULL;
 }
 
+/*
+ * Threads can take turns at a loop. What this one has used since its last turn, or since it
+ * started, is taken to lie in this frame, provided that it fits.
+ */
+static RARE_CODE void add_usage_of_turn(struct shim_frame *frame)
+{
+	struct usage_reading from = last_turn;
+	struct thread_usage usage;
+
+	from.has_cpu_wait |= !from.time_ns;
+	from.time_ns = frame->start_ns;
+	usage = usage_between(&from, usage_latest());
+	if (usage.cpu_us <= usage.span_us)
+		frame->usage = usage;
+}
+
 static bool record(const struct swap *swap, uint64_t end_ns, struct shim_frame *frame,
 		   before_frame_fn *before)
 {
 	const struct usage_reading *usage = usage_latest();
-	struct drawn_window *window = claim_window(swap->surface, end_ns);
+	struct drawn_window *window = claim_window(swap, end_ns);
 
 	if (!window)
 		return false;
@@ -114,7 +161,11 @@ static bool record(const struct swap *swap, uint64_t end_ns, struct shim_frame *
 		frame->end_ns = MAX(end_ns, frame->swap_ns);
 		if (window->tid == frame->tid && usage->time_ns == swap->called_ns)
 			frame->usage = usage_between(&window->usage, usage);
+		else if (!IS_SWAP(swap->call) && usage->time_ns == swap->called_ns)
+			add_usage_of_turn(frame);
 	}
+	if (!IS_SWAP(swap->call))
+		last_turn = *usage;
 	usage_renew(USAGE_AFTER_SWAP, end_ns);
 	window->usage = *usage;
 	window->tid = frame->tid;
@@ -140,7 +191,7 @@ SWAP_CODE struct swap swap_begin(enum swap_call call, uint64_t surface)
 SWAP_CODE void swap_end(const struct swap *swap, struct shim_frame *frame, before_frame_fn *before)
 {
 	KEEP_ERRNO_IN_SCOPE;
-	uint64_t now_ns = monotonic_ns();
+	uint64_t now_ns = IS_SWAP(swap->call) ? monotonic_ns() : swap->called_ns;
 
 	if (swap->surface && record(swap, now_ns, frame, before))
 		link_send(now_ns);

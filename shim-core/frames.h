@@ -1,6 +1,8 @@
 /* Turns swaps into frame records. No call changes errno. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "common/protocol/shim.h"
 #include "common/util/clock.h"
 #include "common/util/macros.h"
@@ -21,9 +23,12 @@ extern _Thread_local struct core_thread core_thread __attribute__((visibility("h
 
 uint32_t own_thread_id(void);
 
+/* The surfaces of loops.h start here, above any address or XID. */
+#define FIRST_LOOP (UINT64_C(1) << 63)
+
 struct swap {
 	enum swap_call call;
-	uint64_t surface; /* the GLXDrawable, EGLSurface or VkSurfaceKHR */
+	uint64_t surface; /* the GLXDrawable, EGLSurface, VkSurfaceKHR or loop */
 	uint64_t called_ns;
 };
 
@@ -37,6 +42,9 @@ typedef void before_frame_fn(const struct shim_frame *frame);
  * adds the records that must precede the frame.
  */
 void swap_end(const struct swap *swap, struct shim_frame *frame, before_frame_fn *before);
+
+/* Whether this library has seen a swap succeed, in this process. */
+bool has_swapped(void);
 
 /* Once a surface is destroyed, another that gets its handle is a new window. */
 void surface_forget(uint64_t surface);

@@ -32,7 +32,7 @@ struct device {
 	PFN_vkCreateRayTracingPipelinesKHR create_ray_tracing;
 	const struct instance *instance;
 	VkPhysicalDevice physical;
-	_Atomic uint32_t renderer; /* its number, from its first swapchain on */
+	_Atomic uint32_t renderer; /* its number, once it has been described */
 };
 
 struct record {

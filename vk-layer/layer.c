@@ -114,6 +114,7 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
 		.physical = physical,
 	};
 	record_bind(record, *ret);
+	introduce_to_shim(&record->device);
 	return result;
 }
 

@@ -1,17 +1,45 @@
-/* The hooks on swapchains and on vkQueuePresentKHR. */
+/* The hooks on swapchains and on vkQueuePresentKHR, and what the shim needs without them. */
 #include "vk-layer/presents.h"
 
 #include "shim-core/frames.h"
+#include "shim-core/layer-interface.h"
+#include "shim-core/renderers.h"
 #include "shim-core/sandbox.h"
 #include "vk-layer/describe.h"
 #include "vk-layer/pipelines.h"
 
 #define SWAPCHAINS_MAX 64
 
+#pragma weak gpa_shim_entry
+
 static struct swapchain_entry {
 	_Atomic uint64_t swapchain; /* 0: free */
 	_Atomic uint64_t surface;
 } entries[SWAPCHAINS_MAX];
+
+static _Atomic bool had_swapchain;
+static _Atomic uint32_t newest_renderer;
+
+static bool has_had_swapchain(void)
+{
+	return had_swapchain;
+}
+
+static bool get_newest_renderer(struct shim_renderer *ret)
+{
+	return newest_renderer && renderers_get(newest_renderer, ret);
+}
+
+void introduce_to_shim(struct device *device)
+{
+	static const struct layer_services services = { has_had_swapchain, get_newest_renderer,
+							pipelines_collect };
+
+	if (!gpa_shim_entry || device->instance->serves_gl)
+		return;
+	newest_renderer = device->renderer = describe_device(device);
+	gpa_shim_entry(LAYER_REQUEST, (const void *)&services);
+}
 
 /* Changes the first entry that has `from`. */
 static struct swapchain_entry *exchange(uint64_t from, uint64_t to)
@@ -41,6 +69,8 @@ VkResult create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
 
 	if (entry)
 		entry->surface = (uint64_t)info->surface;
+	if (result == VK_SUCCESS && !device->instance->serves_gl)
+		had_swapchain = true;
 	if (result == VK_SUCCESS && !device->renderer)
 		device->renderer = describe_device(device);
 	return result;

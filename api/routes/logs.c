@@ -22,8 +22,8 @@ static json_t *frame_json(const void *item, const struct query *query)
 		"window", value_count(frame->window),
 		"end_monotonic_us", value_us(frame->end_ns),
 		"frame_time_ms", frame->start_ns ? value_ms(frame_time_ns(frame)) : json_null(),
-		"swap_time_ms", frame->is_probed ? json_null()
-						  : value_ms(frame->end_ns - frame->swap_ns),
+		"swap_time_ms", frame_has_swap_time(frame) ? value_ms(frame->end_ns - frame->swap_ns)
+							   : json_null(),
 		"overrides", frame->marks ? value_marks(frame->marks) : NULL);
 }
 
@@ -117,8 +117,9 @@ static json_t *frame_row_json(const void *item, const struct query *query)
 	values[FRAME_COLUMN_TIME] =
 		frame->start_ns ? round((double)frame_time_ns(frame) / NS_PER_US) : NAN;
 	values[FRAME_COLUMN_SWAP] =
-		frame->is_probed ? NAN
-				 : round((double)(frame->end_ns - frame->swap_ns) / NS_PER_US);
+		frame_has_swap_time(frame)
+			? round((double)(frame->end_ns - frame->swap_ns) / NS_PER_US)
+			: NAN;
 	values[FRAME_COLUMN_GPU_TIME] = work[FRAME_WORK_GPU_TIME];
 	memcpy(values + FRAME_COLUMN_COUNTERS, work, PER_FRAME_METRICS * sizeof(*work));
 	values[FRAME_COLUMN_MARKS] = frame->marks ? (double)frame->marks : NAN;

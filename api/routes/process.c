@@ -132,6 +132,9 @@ static json_t *process_gpus_json(const struct process *process, bool with_ioctls
 
 static json_t *frame_summary_json(const struct frame_sample *sample)
 {
+	static const char *const apis[] = {
+		[API_NONE] = "none", [API_OPENGL] = "opengl", [API_VULKAN] = "vulkan"
+	};
 	const struct shim_renderer *renderer = &sample->renderer;
 	json_t *frames, *per_frame, *windows;
 
@@ -140,7 +143,7 @@ static json_t *frame_summary_json(const struct frame_sample *sample)
 	/* clang-format off */
 	frames = json_pack("{ss ss so so so so so so so}",
 			   "source", sample->is_probed ? "uprobe" : "shim",
-			   "api", sample->call == SWAP_VULKAN ? "vulkan" : "opengl",
+			   "api", apis[api_of(sample->call)],
 			   "window", value_count(sample->window),
 			   "vendor", value_text(renderer->vendor),
 			   "renderer", value_text(renderer->renderer),

@@ -118,7 +118,7 @@ static void init_gl(struct table *table)
 	add(table, COLUMN_TEXT, "name", "NAME", "The kernel's name for it");
 	add(table, COLUMN_TEXT, "user", NULL, "Its owner");
 	add(table, COLUMN_TEXT, "source", "SOURCE", "shim, or uprobe, which has no counters");
-	add(table, COLUMN_TEXT, "api", NULL, "opengl or vulkan");
+	add(table, COLUMN_TEXT, "api", NULL, "opengl, vulkan or none");
 	for (size_t i = 0; i < FRAME_METRICS; i++)
 		add_metric(table, "", &frame[i],
 			   i == FRAME_GPU_TIME ? "GPU-TIME"

@@ -90,6 +90,8 @@ static int explain_refusal(pid_t pid, const struct control_reply *reply, struct 
 		[CONTROL_NOT_OWNER] = { -EPERM, "is another user's: only its owner and root may "
 						"act on it" },
 		[CONTROL_NOT_GL] = { -EOPNOTSUPP, "uses Vulkan, and this needs OpenGL" },
+		[CONTROL_NO_API] = { -ENOTTY, "ends its frames with no graphics API, and this "
+					      "needs OpenGL" },
 		[CONTROL_BUSY] = { -EBUSY, "has not answered earlier requests: is it drawing?" },
 		[CONTROL_SHIM_OLDER] = { -EPROTO, "has a shim that is older than gpad: restart the "
 						  "program with 'gpactl run'" },

@@ -26,7 +26,7 @@ void frame_work_values(const struct frame *frame, const struct frame_work *work,
 		       double values[static FRAME_WORK_VALUES])
 {
 	metrics_set_unknown(values, FRAME_WORK_VALUES);
-	if (frame->call == SWAP_VULKAN) {
+	if (api_of(frame->call) == API_VULKAN) {
 		values[PER_FRAME_BUILDS] = frame->builds.count;
 		values[PER_FRAME_BUILD_TIME] = ns_to_ms(frame->builds.time_us * NS_PER_US);
 	}
@@ -72,5 +72,5 @@ const char *swap_call_name(enum swap_call call)
 		[SWAP_VULKAN] = "vkQueuePresentKHR",
 	};
 
-	return names[call];
+	return IS_SWAP(call) ? names[call] : "";
 }

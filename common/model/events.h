@@ -92,6 +92,24 @@ enum {
 void frame_work_values(const struct frame *frame, const struct frame_work *work,
 		       double values[static FRAME_WORK_VALUES]);
 
+enum graphics_api {
+	API_NONE,
+	API_OPENGL,
+	API_VULKAN,
+};
+
+static inline enum graphics_api api_of(enum swap_call call)
+{
+	if (call == SWAP_VULKAN || call == SWAP_NONE_VULKAN)
+		return API_VULKAN;
+	return call == SWAP_NONE ? API_NONE : API_OPENGL;
+}
+
+static inline bool frame_has_swap_time(const struct frame *frame)
+{
+	return !frame->is_probed && IS_SWAP(frame->call);
+}
+
 /* 0 for a frame with no known start. */
 static inline uint64_t frame_time_ns(const struct frame *frame)
 {

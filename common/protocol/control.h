@@ -38,12 +38,13 @@ enum control_status {
 	CONTROL_BAD_REQUEST,
 	CONTROL_NO_SHIM,
 	CONTROL_NOT_OWNER,
-	CONTROL_NOT_GL,    /* it has only the Vulkan layer, which takes no clients */
+	CONTROL_NOT_GL,    /* it draws with Vulkan alone */
 	CONTROL_AMBIGUOUS, /* it has no shim, but started several processes that do */
 	CONTROL_BUSY,
 	CONTROL_SHIM_OLDER, /* than the daemon, so the program must be restarted */
 	CONTROL_SHIM_NEWER, /* so the daemon must be restarted */
 	CONTROL_NO_SAMPLER,
+	CONTROL_NO_API, /* it ends its frames with no graphics API */
 };
 
 #define CONTROL_PROCESSES_MAX 16U

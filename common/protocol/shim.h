@@ -75,8 +75,14 @@ enum swap_call {
 	SWAP_EGL_DAMAGE_EXT,
 	SWAP_GLX_MSC,
 	SWAP_VULKAN,
+	/* The program has ended the frame itself, by gpa_frame_end() or the GL terminator. */
+	SWAP_NONE, /* with no graphics API */
+	SWAP_NONE_GL,
+	SWAP_NONE_VULKAN,
 	SWAP_CALLS
 };
+
+#define IS_SWAP(call) ((call) < SWAP_NONE)
 
 #define THREAD_WAIT_UNKNOWN UINT32_MAX
 

@@ -190,7 +190,7 @@ void frame_log_add(struct store *store, struct process *process, const struct hi
 	struct frame frame = {
 		.number = record->number,
 		.start_ns = record->start_ns,
-		.swap_ns = record->swap_ns,
+		.swap_ns = IS_SWAP(record->call) ? record->swap_ns : record->end_ns,
 		.end_ns = record->end_ns,
 		.own_tid = (pid_t)record->tid,
 		.call = record->call,
@@ -220,7 +220,8 @@ void frame_log_add(struct store *store, struct process *process, const struct hi
 	window->renderer = record->renderer;
 	store->losses[LOSS_FRAMES] += record->number - window->number - 1;
 	append(store, process, rule, window, &frame,
-	       frame_counts_get(&work.gl, COUNT_CALLS) ? &work : NULL);
+	       frame_counts_get(&work.gl, COUNT_CALLS) || frame.call == SWAP_NONE_GL ? &work
+										     : NULL);
 }
 
 /* A shim that connects again resends its backlog. If a span's frame is known, so is the span. */

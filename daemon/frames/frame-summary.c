@@ -94,7 +94,7 @@ static void set_means(struct process *process, uint64_t since_ns)
 		double values[FRAME_WORK_VALUES];
 
 		if (frame->window != sample->window || !frame->start_ns ||
-		    (!work && frame->call != SWAP_VULKAN))
+		    (!work && api_of(frame->call) != API_VULKAN))
 			continue;
 		frame_work_values(frame, work, values);
 		for (size_t i = 0; i < FRAME_WORK_VALUES; i++) {
@@ -177,7 +177,7 @@ void frames_sample(const struct store *store, struct process *process, uint64_t 
 	values[FRAME_COUNT] = busiest.values[WINDOW_COUNT];
 	values[FRAME_FPS] = busiest.values[WINDOW_FPS];
 	values[FRAME_TIME] = busiest.values[WINDOW_FRAME_TIME];
-	values[FRAME_SWAP_TIME] = sums[best].timed && !sample->is_probed
+	values[FRAME_SWAP_TIME] = sums[best].timed && !sample->is_probed && IS_SWAP(sample->call)
 					  ? ns_to_ms(sums[best].swap_ns / sums[best].timed)
 					  : NAN;
 	values[FRAME_ALL_WINDOWS] = (double)windows->swaps;
@@ -186,6 +186,17 @@ void frames_sample(const struct store *store, struct process *process, uint64_t 
 	set_spread(process, SUB_OR_ZERO(now_ns, LOWS_SPAN_NS));
 	set_means(process, SUB_OR_ZERO(now_ns, span_ns));
 	set_renderer(store, process, &windows->entries[best]);
+}
+
+enum graphics_api frames_api(const struct process *process)
+{
+	const struct windows *windows = process->drawing.windows;
+	enum graphics_api found = windows && windows->count ? API_NONE : API_OPENGL;
+
+	for (size_t i = 0; windows && i < windows->count && found != API_OPENGL; i++)
+		if (api_of(windows->entries[i].call) != API_NONE)
+			found = api_of(windows->entries[i].call);
+	return found;
 }
 
 struct control_process frames_lifetime(const struct process *process)

@@ -111,6 +111,7 @@ static enum control_status find_shim(const struct shim_session *client,
 {
 	const struct viewer viewer = viewer_of(client);
 	enum control_status status = CONTROL_NO_SHIM;
+	bool needs_gl = client->request.type == CONTROL_OPEN;
 	pid_t pid = (pid_t)client->request.subject;
 
 	for (int pass = 0; pass < 2 && status == CONTROL_NO_SHIM; pass++) {
@@ -127,8 +128,11 @@ static enum control_status find_shim(const struct shim_session *client,
 				continue;
 			if (!may_act_on(client, shim)) {
 				status = CONTROL_NOT_OWNER;
-			} else if (client->request.type == CONTROL_OPEN && !shim->takes_clients) {
+			} else if (needs_gl &&
+				   (!shim->takes_clients || frames_api(process) == API_VULKAN)) {
 				status = CONTROL_NOT_GL;
+			} else if (needs_gl && frames_api(process) == API_NONE) {
+				status = CONTROL_NO_API;
 			} else if (!*ret || !process_id_equal((*ret)->process, shim->process)) {
 				list(reply, process);
 				*ret = shim;

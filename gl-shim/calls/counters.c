@@ -49,6 +49,11 @@ void counts_attach(void)
 	call_at_thread_exit();
 }
 
+bool counts_exist(void)
+{
+	return blocks_used > 0;
+}
+
 SWAP_CODE struct thread_counts *counts_mute(void)
 {
 	struct thread_counts *before = shim_thread.counts;

@@ -74,6 +74,9 @@ static inline void counts_use(struct thread_counts *counts)
 /* Gives the thread its counts, before its first call. */
 void counts_attach(void);
 
+/* Whether any thread has made a call. */
+bool counts_exist(void);
+
 /*
  * Calls that an overlay or a driver makes inside a swap are not the program's. From here on they
  * are not counted, until the result is given to counts_use().

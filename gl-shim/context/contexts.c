@@ -52,7 +52,7 @@ struct context *context_created(enum window_system system, void *display, void *
 	context->threads.count = 0;
 	context->queue_threads = 0;
 	context->unchecked_threads = 0;
-	context->queue_cpu_ns = 0;
+	context->queue_cpu_ns = context->loop = 0;
 	context->handle = handle;
 	return context;
 }

@@ -33,6 +33,7 @@ struct context {
 	uint32_t renderer;             /* its number, once it has been described */
 	_Atomic uint8_t queue_threads, unchecked_threads; /* a bit for each of threads */
 	bool is_described, is_software;
+	uint64_t loop; /* for loop_of_thread() */
 };
 
 extern _Thread_local struct context *current_context __attribute__((visibility("hidden")));

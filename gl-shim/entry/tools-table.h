@@ -23,6 +23,7 @@ struct tools {
 	/* Takes over a client's socket, whose request has not been read. */
 	void (*adopt)(struct own_fd socket);
 	void (*start_with)(uint32_t overrides);
+	void (*frame_ends)(void); /* without a swap, whose call the tools would have seen */
 	/* Adds to the record of a frame that has ended. */
 	void (*finish_frame)(struct shim_frame *frame);
 	/* Called once that record is sent. `measures` is what control_serve() returned. */

@@ -90,6 +90,10 @@ BEFORE = {
         "count_pixel_read()",
     "glGet(Named)?BufferSubData": "count_add(READ_BACKS, 1)",
 
+    "glGetString": "if (name == GL_EXTENSIONS) return terminator_add_to_list(real)",
+    "glGetStringi": "if (name == GL_EXTENSIONS) return terminator_add_at_index(real, index)",
+    "glGetIntegerv": "if (pname == GL_NUM_EXTENSIONS) return terminator_add_to_count(real, data)",
+
     "glPushDebugGroup": "region_push_group(length, message)",
     "glPopDebugGroup": "region_pop_group()",
 
@@ -167,14 +171,14 @@ ONLY_WAITING = ("glFinish.*|e?glClientWaitSync.*|glGetQueryObject.*|glXWait.*|eg
                 "|glGet(ObjectParameteriv|InfoLog)ARB")
 
 # Swaps have their own timing, and a lookup needs its caller's return address.
-NEVER_TIMED = "(glX|egl)(GetProcAddress|SwapBuffers(MscOML|WithDamage...)?)"
+NEVER_TIMED = "(glX|egl)(GetProcAddress|SwapBuffers(MscOML|WithDamage...)?)|glFrameTerminator.*"
 
 # Written by hand, in hooks.c.
 HOOKS = [
     "glXGetProcAddress", "eglGetProcAddress",
     "glXSwapBuffers", "glXSwapBuffersMscOML",
     "eglSwapBuffers", "eglSwapBuffersWithDamageKHR", "eglSwapBuffersWithDamageEXT",
-    "glXDestroyWindow", "eglDestroySurface",
+    "glFrameTerminatorGREMEDY", "glXDestroyWindow", "eglDestroySurface",
     "glXMakeCurrent", "glXMakeContextCurrent", "glXMakeCurrentReadSGI",
     "eglMakeCurrent", "eglReleaseThread",
     "glXCreateContext", "glXCreateNewContext", "glXCreateContextWithConfigSGIX",

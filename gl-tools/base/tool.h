@@ -10,6 +10,7 @@ enum tool_event {
 	EVENT_LOADED,       /* the shim has opened the library */
 	EVENT_CLEANUP,      /* after a swap or a context switch: delete unused GL objects */
 	EVENT_FRAME_BEGINS, /* the last step of a swap */
+	EVENT_FRAME_ENDS,   /* without a swap, and outside glBegin and display lists */
 	EVENT_WITHDRAW, /* a seccomp filter has stopped the tools: restore the program's state */
 	/* The library's lock is held during the following ones. */
 	EVENT_CLIENTS_SERVED, /* after a swap */

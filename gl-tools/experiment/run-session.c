@@ -202,6 +202,7 @@ const struct tool run_tool = {
 	.after = run_after,
 	.on = { [EVENT_CLEANUP] = sampling_cleanup,
 		[EVENT_FRAME_BEGINS] = run_restart_clock,
+		[EVENT_FRAME_ENDS] = run_frame_ends,
 		[EVENT_FRAME_MARKED] = frame_marked,
 		[EVENT_WITHDRAW] = withdraw },
 	.context_data = { &change_data, &sampling_data, &item_timer_data },

@@ -25,6 +25,9 @@ static struct {
 	uint32_t lost;                      /* items over the limit, or with no reachable context */
 	uint64_t start_ns;
 	bool has_renderer, has_watched;
+	const struct gl_context
+		*last_context; /* of the last item with a target, in a pictured run */
+	GLuint last_framebuffer;
 } run;
 
 /* The item that this thread is in the middle of. */
@@ -47,6 +50,7 @@ void run_begin(const struct tool_request *request)
 	run.runs = (struct selection_runs){ 0 };
 	run.pictured = request->count;
 	run.has_renderer = run.has_watched = false;
+	run.last_context = NULL;
 	run.start_ns = monotonic_ns();
 	shared.capture->limit_ns = request->duration_ns;
 	shared.change.reason = SUPPORTED;
@@ -113,6 +117,11 @@ static bool is_timed(uint32_t flags)
 		       : run.kind != FRAME_RUN_PLAIN && run.kind < FRAME_RUN_PICTURES;
 }
 
+static bool is_pictured_run(void)
+{
+	return run.kind == FRAME_RUN_CONTENT || run.kind == FRAME_RUN_PICTURES;
+}
+
 /* An experiment's first run only validates the change. Pictures get fresh copies of textures. */
 static void prepare_change(struct gl_context *context, struct call *call)
 {
@@ -161,6 +170,10 @@ static void begin_item(struct call *call)
 	if (!run.has_renderer)
 		capture_renderer(shared.capture, context);
 	run.has_renderer = true;
+	if (is_pictured_run() && call->info->work != WORK_DISPATCH) {
+		run.last_context = context;
+		run.last_framebuffer = item_framebuffer(context, call);
+	}
 	if (flags & ITEM_IS_SELECTED) {
 		current.is_pictured =
 			++run.selected == run.pictured && run.kind == FRAME_RUN_PICTURES;
@@ -172,6 +185,13 @@ static void begin_item(struct call *call)
 		overrides_revert();
 		item_begin(&current.item, shared.capture, context, call, !overrides_in_use());
 	}
+}
+
+static void finish_frame(const struct gl_context *context, GLuint framebuffer)
+{
+	shared.capture->surface_epoch++;
+	if (is_pictured_run())
+		capture_picture(shared.capture, context, framebuffer, "frame");
 }
 
 /* A thread that never swaps may not return before the run ends, so its times are read at once. */
@@ -187,11 +207,31 @@ static void handle_barrier(const struct call *call)
 	item_timer_close(context, &run.timing);
 	if (context && (work != WORK_BARRIER || !shim->last_frame()))
 		item_timer_collect(context, &run.timing);
-	if (work != WORK_SWAP || !context)
+	if (work == WORK_SWAP && context)
+		finish_frame(context, 0);
+}
+
+/* No window shows the result, so the frame's picture is the target of its last item. */
+void run_frame_ends(void)
+{
+	struct gl_context *context;
+	GLuint framebuffer;
+
+	if (!run_status.is_active)
 		return;
-	shared.capture->surface_epoch++;
-	if (run.kind == FRAME_RUN_CONTENT || run.kind == FRAME_RUN_PICTURES)
-		capture_picture(shared.capture, context, 0, "frame");
+
+	LOCKED_IN_SCOPE(&lock);
+
+	if (!run_status.is_active || shared.capture->stream.is_broken)
+		return;
+	context = context_get();
+	item_timer_close(context, &run.timing);
+	if (!context)
+		return;
+	item_timer_collect(context, &run.timing);
+	framebuffer = context == run.last_context ? run.last_framebuffer : 0;
+	finish_frame(context,
+		     framebuffer && context->gl.IsFramebuffer(framebuffer) ? framebuffer : 0);
 }
 
 void run_before(struct call *call)

@@ -21,6 +21,7 @@ void run_begin(const struct tool_request *request);
 void run_restart_clock(void);                 /* to leave out the rest of the swap that began it */
 void run_end(const struct shim_frame *frame); /* sends the results, unless `frame` is NULL */
 void run_forget_parent(void);
+void run_frame_ends(void); /* does what run_before() does for a swap */
 
 /* run_before() can give the call overrides, and run_just_before() runs once they are applied. */
 void run_before(struct call *call);

@@ -31,7 +31,8 @@
 	X(GetTexLevelParameteriv) X(GetTexParameterfv) X(GetTextureLevelParameteriv) \
 	X(GetUniformBlockIndex) X(GetUniformLocation) X(GetUniformdv) X(GetUniformfv) \
 	X(GetUniformiv) X(GetUniformuiv) X(GetVertexAttribPointerv) X(GetVertexAttribfv) \
-	X(GetVertexAttribiv) X(IsBuffer) X(IsEnabled) X(IsEnabledi) X(IsRenderbuffer) X(IsTexture) \
+	X(GetVertexAttribiv) X(IsBuffer) X(IsEnabled) X(IsEnabledi) X(IsFramebuffer) \
+	X(IsRenderbuffer) X(IsTexture) \
 	X(LineWidth) X(LinkProgram) X(MapBufferRange) X(MemoryBarrier) X(PixelStorei) X(PointSize) \
 	X(PolygonMode) X(PolygonOffset) X(ProgramParameteri) X(ReadBuffer) X(ReadPixels) \
 	X(RenderbufferStorage) X(SamplerParameterf) X(Scissor) X(ScissorIndexed) X(ShaderSource) \

@@ -251,6 +251,7 @@ const struct tool override_tool = {
 	.finish_frame = finish_frame,
 	.on = { [EVENT_PLAN_APPLIED] = switch_as_planned,
 		[EVENT_CLEANUP] = cleanup,
+		[EVENT_FRAME_ENDS] = overrides_revert,
 		[EVENT_WITHDRAW] = overrides_revert },
 	.context_data = { &history_data, &programs_data, &raster_data, &simple_fragment_data,
 			  &small_textures_data },

@@ -56,6 +56,12 @@ function processReason(source, path, id, row) {
   if (!process.frames) return noFramesReason(process);
   if (source.kind !== "live") return "";
   if (process.frames.fps === 0) return "It has drawn no frame in this interval.";
+  if (
+    path.endsWith("swap_time_ms") &&
+    !source.samples.columns.has(path) &&
+    process.frames.source === "shim"
+  )
+    return "Its frames end without a swap.";
   if (source.samples.columns.has(path) || !/per_frame|gpu_time|vertices|primitives/.test(path))
     return "";
   return counterReason(process, path);
@@ -65,6 +71,7 @@ function processReason(source, path, id, row) {
 export function counterReason({ frames }, name) {
   if (frames?.source === "uprobe") return "It needs the shim: start the program with “gpactl run”.";
   if (name.includes("pipeline_creation")) return "Only Vulkan has this.";
+  if (frames?.api === "none") return "Its frames use no graphics API.";
   if (frames?.api === "vulkan") return "It is not counted for Vulkan.";
   if (name.includes("redundant"))
     return "It is counted only during a diagnosis, or under “gpactl measure --redundant”.";

@@ -113,8 +113,9 @@ static void print_run_summary(const struct daemon_address *daemon, uint64_t run,
 	    child_explain_failure(child, program, "gpad saw a frame", &error) < 0)
 		log_message("%s", error.message);
 	else if (reply.count == 0)
-		log_message("%s drew no frame that the shim could see; gpactl(1) says which "
-			    "programs it cannot see",
+		log_message("%s drew no frame that the shim could see. If it never swaps, "
+			    "end its frames with gpa_frame_end(); see gpa(3). gpactl(1) says which "
+			    "other programs the shim cannot see",
 			    program);
 	for (size_t i = 0; i < MIN(reply.count, CONTROL_PROCESSES_MAX); i++)
 		print_process(daemon, &reply.processes[i]);
