@@ -2,11 +2,11 @@
 #include "gl-shim/frame-ends.h"
 
 #include "gl-shim/context/contexts.h"
-#include "gl-shim/context/terminator.h"
 #include "gl-shim/entry/diverts.h"
 #include "gl-shim/entry/slots.h"
 #include "gl-shim/hooks.h"
 #include "gl-shim/libc/loader.h"
+#include "gl-shim/terminator.h"
 #include "shim-core/frames.h"
 #include "shim-core/loops.h"
 #include "shim-core/regions.h"
@@ -110,7 +110,7 @@ static void *without_driver(void)
 	unsigned int function = (unsigned int)function_find("glFrameTerminatorGREMEDY");
 
 	return tools_want(function) ? tools_divert(function, terminator_stand_in)
-				    : terminator_stand_in;
+				    : (void *)terminator_stand_in;
 }
 
 /* Mesa answers with GL_INVALID_OPERATION, so it gets only the calls that mean nothing here. */

@@ -15,8 +15,8 @@ from registry import Function, check_patterns, read_registry, rule_for
 
 NOTICE = "/* Written by generate-wrappers.py from the Khronos registry. */"
 HEADERS = ["calls/debug-groups", "calls/display-lists", "calls/draws", "calls/functions",
-           "calls/sources", "calls/uploads", "context/terminator", "entry/slots", "hooks",
-           "queries/queries", "timing/timing"]
+           "calls/sources", "calls/uploads", "entry/slots", "hooks", "queries/queries",
+           "terminator", "timing/timing"]
 
 # What a stub jumps to.
 WRAPPER = """

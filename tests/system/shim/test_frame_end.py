@@ -1,13 +1,13 @@
 """Frames that end without a swap: gpa_frame_end() and glFrameTerminatorGREMEDY."""
 
 import json
-import textwrap
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SOURCE, drawn_in, run, wait_for
+from frame_scenes import Capture, read_png
+from harness import BUILD, PROGRAMS, SOURCE, drawn_in, run, wait_for
 from real_programs import library
 from run_files import gpactl
 from shim_hitches import hitch_at
@@ -124,7 +124,7 @@ int main(int argc, char **argv)
                              NULL, &instance));
     vkEnumeratePhysicalDevices(instance, &(uint32_t){ 1 }, &physical);
     assert(!vkCreateDevice(physical, &(VkDeviceCreateInfo){ VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                           .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue }, NULL, &device));
+        .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue }, NULL, &device));
     vkCreateShaderModule(device, &(VkShaderModuleCreateInfo){
         VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = sizeof(code), .pCode = code },
         NULL, &info.stage.module);
@@ -315,7 +315,7 @@ def test_an_off_screen_renderer_has_counters_and_timed_calls(daemon, off_screen)
     assert (frames["api"], frames["software"], frames["count"]) == ("opengl", True, 21)
     assert {(frame["counters"]["draw_calls"], frame["counters"]["vertices"], frame["swap_time_ms"])
             for frame in daemon.frames(off_screen.pid, counters=True)} == {(2, 6, None)}
-    assert hitch_at(daemon, off_screen.pid, 21)["gl_call"] in ("glReadPixels", "glDrawArrays")
+    assert hitch_at(daemon, off_screen.pid, 21)["gl_function"] in ("glReadPixels", "glDrawArrays")
     assert off_screen("gl.GetError()") == 0
     assert off_screen("gl.Enable(0); end(); [gl.GetError() == GL_INVALID_ENUM, gl.GetError()]") == [
         True, 0]
@@ -333,9 +333,11 @@ def test_the_tools_work_off_screen(daemon, off_screen, scratch):
     assert calls == {"glClear": 5, "glDrawArrays": 10, "glReadPixels": 5}
     assert json.loads(served("measure", "--json", "1", "1"))["per_frame"]["submitted_vertices"] == 6
     served("capture", "-o", scratch / "frame")
-    captured = json.loads(gpactl("report", "--json", scratch / "frame").stdout)
-    assert [item["pixels"] for item in captured["items"]] == [48 * 32] * 3
-    assert [captured["pictures"]["frame"][key] for key in ("width", "height")] == [48, 32]
+    saved = Capture(scratch / "frame")
+    assert [item["pixels"] for item in saved.items] == [48 * 32] * 3
+    picture = read_png(saved.files("last") / "frame.png", "RGB")
+    assert len(picture) == 3 * 48 * 32
+    assert list(picture[3 * (9 * 48 + 9):][:3]) == off_screen("list(bytes(pixel)[:3])")
     served("override", "no-draw")
     assert off_screen("frame(); pixel.value") == 0
     served("override", "none")
@@ -343,14 +345,14 @@ def test_the_tools_work_off_screen(daemon, off_screen, scratch):
 
 
 def test_threads_that_pass_a_context_on_share_its_loop(daemon, off_screen):
-    off_screen(textwrap.dedent("""
+    off_screen("""
         def turn():
             egl.BindAPI(EGL_OPENGL_API)
             assert egl.MakeCurrent(display, None, None, context)
             frame()
             egl.ReleaseThread()
         egl.ReleaseThread()
-        for _ in range(5): in_threads(turn)"""))
+        for _ in range(5): in_threads(turn)""")
     assert frames_by_window(daemon, off_screen.pid, 6) == {1: 6}
 
 
@@ -369,6 +371,18 @@ def test_a_frame_that_is_ended_twice_counts_once(daemon, drawing, end, ending):
     assert {frame["counters"]["clears"] for frame in frames} == {1}
     assert {frame["swap_time_ms"] is not None for frame in frames[1:]} == {"swap" in ending}
     assert hitch_at(daemon, program.pid, 15)["frame_time_ms"] >= 300
+
+
+def test_the_tools_count_the_first_frame_once_too(daemon, compiled):
+    program = compiled("""
+        #include <EGL/egl.h>
+        int main(void)
+        {
+            eglMakeCurrent(NULL, NULL, NULL, (void *)1);
+            for (int i = 0; i < 4; i++)
+                gpa_frame_end(), eglSwapBuffers(NULL, (void *)1);
+        }""", "-lfake-egl", f"-L{PROGRAMS}", f"-Wl,-rpath={PROGRAMS}")
+    assert ": 4 frames in" in daemon.gpactl("profile", "--", program).stdout
 
 
 @pytest.mark.parametrize("changes, is_offered", [
@@ -395,4 +409,4 @@ def test_a_tracer_behind_the_shim_gets_the_terminator_too(daemon, drawing, scrat
                       LD_PRELOAD=preload, TRACE_FILE=scratch / "trace")
     program.finish()
     assert frames_by_window(daemon, program.pid, 3) == {1: 3}
-    assert run("apitrace", "dump", scratch / "trace").stdout.count("glFrameTerminatorGREMEDY()") == 3
+    assert run("apitrace", "dump", scratch / "trace").stdout.count("TerminatorGREMEDY()") == 3

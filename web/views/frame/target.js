@@ -78,7 +78,7 @@ export function targetPanel(capture, signal) {
       ids
         ? `${target.name}, ${target.width} × ${target.height}, after item ${ids.item}. ` +
             "Click a pixel for the last item that drew it."
-        : `${target ? "" : "This item has no target. "}The window at the swap.`,
+        : `${target ? "" : "This item has no target. "}The picture at the end of the frame.`,
     );
     picture.show(() =>
       ids

@@ -1,5 +1,5 @@
 /* Offers the frame terminator where a program cannot have a window, or where the user asks. */
-#include "gl-shim/context/terminator.h"
+#include "gl-shim/terminator.h"
 
 #include <stdio.h>
 #include <stdlib.h>
