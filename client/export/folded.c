@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "client/export/export.h"
-#include "client/export/folded-stacks.h"
 #include "client/notes.h"
+#include "client/recording/folded-stacks.h"
 #include "client/recording/stack-text.h"
 
 struct folded_writer {

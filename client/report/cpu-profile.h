@@ -1,7 +1,7 @@
 /* Adds up the samples of 'gpactl profile --cpu' by thread and function. */
 #pragma once
 
-#include "client/export/folded-stacks.h"
+#include "client/recording/folded-stacks.h"
 #include "common/protocol/stacks.h"
 
 /* The time of a thread's further functions is summed up in one row. */

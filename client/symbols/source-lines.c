@@ -251,8 +251,8 @@ static bool enter_scope(Dwarf_Die *scope, Dwarf_Addr address)
 	return false;
 }
 
-size_t source_locations_at(struct source_lines *lines, uint64_t address,
-			   struct source_location *ret, size_t max)
+size_t source_locations_at(struct source_lines *lines, uint64_t address, struct call_location *ret,
+			   size_t max)
 {
 	Dwarf_Addr own = address - lines->bias;
 	struct compile_unit *unit = unit_at(lines, own);
@@ -269,13 +269,13 @@ size_t source_locations_at(struct source_lines *lines, uint64_t address,
 				calls[depth++] = scope;
 	while (depth-- > 0) {
 		if (depth + 1 < max)
-			ret[count++] = (struct source_location){ name_of(&calls[depth]),
-								 path_of(unit, file), line };
+			ret[count++] = (struct call_location){ name_of(&calls[depth]),
+							       path_of(unit, file), line };
 		file = caller_file(&calls[depth]);
 		line = (int)number_of(&calls[depth], DW_AT_call_line);
 	}
-	ret[count++] = (struct source_location){ function ? name_of(function) : NULL,
-						 path_of(unit, file), line };
+	ret[count++] = (struct call_location){ function ? name_of(function) : NULL,
+					       path_of(unit, file), line };
 	return count;
 }
 

@@ -27,14 +27,14 @@ void source_lines_done(struct source_lines *lines);
 /* Returns the file as the compiler was given it, or NULL. */
 const char *source_line_at(struct source_lines *lines, uint64_t address, int *ret_line);
 
-struct source_location {
+struct call_location {
 	char *function, *path; /* the caller frees both, and either may be NULL */
 	int line;
 };
 
 /* The inlined calls at the address, innermost first, and last the function that they are in. */
-size_t source_locations_at(struct source_lines *lines, uint64_t address,
-			   struct source_location *ret, size_t max);
+size_t source_locations_at(struct source_lines *lines, uint64_t address, struct call_location *ret,
+			   size_t max);
 
 /*
  * The address of the jump with which the function at `start` ended in the one named `callee`. If

@@ -63,6 +63,7 @@ struct profile_request {
 	X(DEBUGGER, "debugger", "a debugger or a tracer is attached") \
 	X(SECCOMP, "seccomp", "the program has a seccomp filter, so it is not safe to interrupt") \
 	X(STOPPED, "stopped", "the program was stopped") \
+	X(OTHER_THREAD, "other_thread", "a thread that had not been drawing ended the frame") \
 	X(DROPPED, "dropped", "its samples were lost or dropped at a limit")
 
 #define NO_STACK_ENUMERATOR(id, ...) NO_STACK_##id,

@@ -55,9 +55,9 @@ static void find_stack(struct awaited_thread *awaited, struct address_space *spa
 }
 
 /* The owner that the wait had for longest, unless it had none for longer. */
-static const struct observation *find_owner(const struct futex_wait *wait)
+static const struct thread_observation *find_owner(const struct futex_wait *wait)
 {
-	const struct observation *found = NULL;
+	const struct thread_observation *found = NULL;
 	uint64_t most_ns = 0;
 
 	FOR_EACH_TIMED(item, wait->waiter) {
@@ -75,7 +75,7 @@ static const struct observation *find_owner(const struct futex_wait *wait)
 	return found && found->owner ? found : NULL;
 }
 
-static bool is_at_same_place(const struct observation *a, const struct observation *b)
+static bool is_at_same_place(const struct thread_observation *a, const struct thread_observation *b)
 {
 	if (a->is_idle || b->is_idle || a->state != THREAD_BLOCKED || b->state != THREAD_BLOCKED)
 		return a->is_idle == b->is_idle &&
@@ -86,15 +86,15 @@ static bool is_at_same_place(const struct observation *a, const struct observati
 static struct thread_evidence gather(const struct futex_wait *wait,
 				     const struct sampled_thread *thread)
 {
-	const struct observation *first = wait->set->observations, *end = first + wait->set->count,
-				 *after = first;
+	const struct thread_observation *first = wait->set->observations,
+					*end = first + wait->set->count, *after = first;
 	struct thread_evidence evidence = { 0 };
 	size_t same = 0;
 
 	while (after < end && !(after->thread == thread && after->is_after_wait &&
 				after->round > wait->last_round))
 		after++;
-	for (const struct observation *o = first; o < end; o++) {
+	for (const struct thread_observation *o = first; o < end; o++) {
 		if (o->thread != thread || o->is_after_wait || !is_in_wait(wait, o->round))
 			continue;
 		evidence.active += !o->is_idle;
@@ -200,7 +200,7 @@ void awaited_find(struct awaited_thread *ret, struct address_space *space,
 {
 	const struct stack_sample *sample = group->example->sample;
 	struct futex_wait wait = { group->example->seen->thread->set, waiter, .group = group };
-	const struct observation *owned;
+	const struct thread_observation *owned;
 
 	if (!sample->is_blocked || sample->call.type->wait != WAITS_ON_FUTEX)
 		return;

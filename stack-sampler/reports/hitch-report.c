@@ -249,6 +249,10 @@ void report_hitch(struct report_writer *writer, struct sample_set *set,
 		report_begin(writer, set ? NO_STACK_DROPPED : NO_STACK_TOO_SHORT, 0);
 		return;
 	}
+	if (set->threads[0]->status.own_tid != (pid_t)hitch->tid) {
+		report_begin(writer, NO_STACK_OTHER_THREAD, 0);
+		return;
+	}
 	timeline_build(&self.timeline, space, set->threads[0], hitch->start_ns, hitch->end_ns);
 	FOR_EACH_TIMED(item, &self.timeline) {
 		item->is_in_swap = item->seen->time_ns >= hitch->swap_ns;

@@ -2,7 +2,7 @@
 #include "stack-sampler/reports/timeline.h"
 
 static void add_item(struct timeline *timeline, struct address_space *space,
-		     const struct observation *seen)
+		     const struct thread_observation *seen)
 {
 	struct timed_stack *item = &timeline->items[timeline->count++];
 
@@ -24,7 +24,7 @@ static uint64_t distance_ns(const struct timed_stack *a, const struct timed_stac
 }
 
 /* A wait that was too short to be copied has only its position, which another sample may share. */
-static bool can_stand_in(const struct timed_stack *other, const struct observation *seen)
+static bool can_stand_in(const struct timed_stack *other, const struct thread_observation *seen)
 {
 	if (!other->owns_stack || !other->stack)
 		return false;
@@ -58,7 +58,7 @@ void timeline_build(struct timeline *timeline, struct address_space *space,
 
 	timeline->items = calloc(set->count + 1, sizeof(*timeline->items));
 	for (size_t i = 0; timeline->items && i < set->count; i++) {
-		const struct observation *seen = &set->observations[i];
+		const struct thread_observation *seen = &set->observations[i];
 
 		if (seen->thread == thread && !seen->is_after_wait && seen->time_ns >= from_ns &&
 		    seen->time_ns < to_ns)

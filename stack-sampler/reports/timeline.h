@@ -5,7 +5,7 @@
 #include "stack-sampler/unwinding/unwind.h"
 
 struct timed_stack {
-	const struct observation *seen;
+	const struct thread_observation *seen;
 	/* Its own, or else those of the nearest observation in the same state. NULL if there is
 	 * none. */
 	const struct stack_sample *sample;

@@ -84,14 +84,14 @@ static bool can_afford_stop(const struct sampled_thread *thread)
 	       thread->stopped_ns * STOP_BUDGET_DIVISOR <= monotonic_ns() - thread->set->start_ns;
 }
 
-static struct observation *observe_running(struct sampled_thread *thread, bool may_stop)
+static struct thread_observation *observe_running(struct sampled_thread *thread, bool may_stop)
 {
 	bool is_pending = stop_is_pending(thread->tid);
 	bool stops = may_stop && can_afford_stop(thread);
 	struct stack_sample *sample = stops ? sample_set_add_sample(thread->set) : NULL;
 	/* Until it stops, it cannot leave the call that it is in. */
-	struct observation *observation = sample_set_observe(thread->set, thread, THREAD_RUNNING,
-							     is_pending ? thread->latest : sample);
+	struct thread_observation *observation = sample_set_observe(
+		thread->set, thread, THREAD_RUNNING, is_pending ? thread->latest : sample);
 
 	if (!is_pending)
 		thread->latest = sample;
@@ -122,13 +122,14 @@ static bool fill_blocked(struct sampled_thread *thread, struct stack_sample *sam
 	return sample->bytes;
 }
 
-static struct observation *observe_blocked(struct sampled_thread *thread,
-					   const struct thread_position *position, bool may_stop)
+static struct thread_observation *observe_blocked(struct sampled_thread *thread,
+						  const struct thread_position *position,
+						  bool may_stop)
 {
 	struct sample_set *set = thread->set;
 	struct stack_sample *sample = sample_set_add_sample(set);
 	struct thread_stat stat = thread_read_stat(&set->process->directory, thread->tid);
-	struct observation *observation;
+	struct thread_observation *observation;
 	bool has_stack;
 
 	thread->latest = NULL;
@@ -150,7 +151,7 @@ static struct observation *observe_blocked(struct sampled_thread *thread,
 	return observation;
 }
 
-struct observation *observe_thread(struct sampled_thread *thread, bool may_stop)
+struct thread_observation *observe_thread(struct sampled_thread *thread, bool may_stop)
 {
 	const struct rootfs *directory = &thread->set->process->directory;
 	struct thread_schedule now = thread_read_schedule(directory, thread->tid);

@@ -7,7 +7,7 @@
 #define STOP_BUDGET_DIVISOR 64
 
 /* Returns the new observation, or NULL if the thread is gone, stopped or out of reach. */
-struct observation *observe_thread(struct sampled_thread *thread, bool may_stop);
+struct thread_observation *observe_thread(struct sampled_thread *thread, bool may_stop);
 
 /* Ends the wait for stops that have not come yet. */
 void observe_cancel(struct sample_set *set);

@@ -42,9 +42,9 @@ static bool is_idle(const struct sample_set *set, pid_t tid, bool if_blocked)
 			WAITS_ON_FUTEX);
 }
 
-static struct observation *observe_idle(struct sampled_thread *thread)
+static struct thread_observation *observe_idle(struct sampled_thread *thread)
 {
-	struct observation *observation =
+	struct thread_observation *observation =
 		sample_set_observe(thread->set, thread, THREAD_BLOCKED, NULL);
 
 	if (observation)
@@ -58,7 +58,7 @@ static void survey(struct sample_set *set, bool only_running)
 
 	FOR_EACH_THREAD(tid, &set->process->directory) {
 		struct sampled_thread *thread = find_known(set, tid);
-		const struct observation *seen;
+		const struct thread_observation *seen;
 		bool may_stop = running >= turn && stops < SURVEY_STOPS_MAX;
 
 		if (thread == set->threads[0])
@@ -83,9 +83,9 @@ static void look_after_wait(struct sample_set *set)
 {
 	for (size_t i = 1; set->wait_rounds > 0 && i < set->thread_count; i++) {
 		struct sampled_thread *thread = set->threads[i];
-		struct observation *seen = is_idle(set, thread->tid, false)
-						   ? observe_idle(thread)
-						   : observe_thread(thread, false);
+		struct thread_observation *seen = is_idle(set, thread->tid, false)
+							  ? observe_idle(thread)
+							  : observe_thread(thread, false);
 
 		if (seen)
 			seen->is_after_wait = true;
@@ -95,7 +95,7 @@ static void look_after_wait(struct sample_set *set)
 
 static void follow_futex(struct sample_set *set, size_t index)
 {
-	struct observation *waiter = &set->observations[index];
+	struct thread_observation *waiter = &set->observations[index];
 	pid_t owner = futex_owner(set->process, &waiter->sample->call, &waiter->owner_holds_lock);
 
 	owner = process_find_thread(set->process, owner);
@@ -137,7 +137,7 @@ static void follow_cpu_wait(struct sample_set *set)
 
 bool sample_late_frame(struct sample_set *set)
 {
-	const struct observation *seen = observe_thread(set->threads[0], true);
+	const struct thread_observation *seen = observe_thread(set->threads[0], true);
 	bool is_running = seen && seen->state != THREAD_BLOCKED;
 
 	if (seen && !is_running && waits_on_futex(seen->sample))
@@ -166,8 +166,8 @@ bool sample_set_is_on_disk(const struct sample_set *set)
 {
 	uint64_t disk_ns = 0, other_ns = 0, before_ns = set->start_ns;
 
-	for (const struct observation *o = set->observations; o < set->observations + set->count;
-	     o++) {
+	for (const struct thread_observation *o = set->observations;
+	     o < set->observations + set->count; o++) {
 		if (o->thread != set->threads[0])
 			continue;
 		if (o->state == THREAD_BLOCKED)

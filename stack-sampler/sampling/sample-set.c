@@ -72,12 +72,13 @@ struct stack_sample *sample_set_add_sample(struct sample_set *set)
 	return set->samples = sample;
 }
 
-struct observation *sample_set_observe(struct sample_set *set, struct sampled_thread *thread,
-				       enum thread_state state, struct stack_sample *sample)
+struct thread_observation *sample_set_observe(struct sample_set *set, struct sampled_thread *thread,
+					      enum thread_state state, struct stack_sample *sample)
 {
 	if (ARRAY_GROW(set->observations, set->capacity, set->count + 1) < 0)
 		return NULL;
 	set->observations[set->count] =
-		(struct observation){ monotonic_ns(), set->rounds, thread, sample, .state = state };
+		(struct thread_observation){ monotonic_ns(), set->rounds, thread, sample,
+					     .state = state };
 	return &set->observations[set->count++];
 }

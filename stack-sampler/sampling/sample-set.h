@@ -22,7 +22,7 @@ struct sampled_thread {
 };
 
 /* A thread's state at one moment. */
-struct observation {
+struct thread_observation {
 	uint64_t time_ns;
 	size_t round; /* of looking at the drawing thread, and then at others */
 	struct sampled_thread *thread;
@@ -50,7 +50,7 @@ struct sample_set {
 	struct sampled_thread *threads[SAMPLED_THREADS_MAX]; /* the first one draws */
 	size_t thread_count;
 	struct stack_sample *samples;
-	struct observation *observations;
+	struct thread_observation *observations;
 	size_t count, capacity, rounds;
 
 	size_t wait_rounds, next_survey; /* in the present wait on a futex with no known owner */
@@ -70,5 +70,5 @@ struct sampled_thread *sample_set_thread(struct sample_set *set, pid_t tid);
 
 /* These return NULL if memory runs out. The next observation may move the earlier ones. */
 struct stack_sample *sample_set_add_sample(struct sample_set *set);
-struct observation *sample_set_observe(struct sample_set *set, struct sampled_thread *thread,
-				       enum thread_state state, struct stack_sample *sample);
+struct thread_observation *sample_set_observe(struct sample_set *set, struct sampled_thread *thread,
+					      enum thread_state state, struct stack_sample *sample);

@@ -226,7 +226,7 @@ static size_t module_frames(const struct code_point *point,
 {
 	const char *path = point->module->path, *name = strrchr(path, '/');
 	const char *symbol = point->elf ? elf_module_symbol(point->elf, point->offset) : NULL;
-	struct source_location locations[INLINED_CALLS_MAX] = { 0 }, *outermost;
+	struct call_location locations[INLINED_CALLS_MAX] = { 0 }, *outermost;
 	size_t count = point->elf ? source_locations_at(elf_module_lines(point->elf), point->offset,
 							locations, INLINED_CALLS_MAX)
 				  : 0;

@@ -10,6 +10,9 @@
 /* Short hitches come in runs and are easily missed, so after one every frame is checked. */
 #define SHORT_HITCH_NS (70 * NS_PER_MS)
 #define ALERT_NS (2 * NS_PER_S)
+/* A thread whose window others have drawn this often, as after a loading screen, has given it up.
+ */
+#define OTHERS_FRAMES_MAX 32
 
 struct watched_shim *watched_shim_new(uint64_t number, int pidfd)
 {
@@ -58,42 +61,45 @@ void watched_shim_map_ring(struct watched_shim *shim, int fd)
 		shim->ring = ring;
 }
 
-/* A window that another thread takes over, as in a pool of threads, keeps its entry. */
+/* A thread that takes a window over, as in a pool, starts with that window's pace. */
 static struct drawing_thread *thread_of(struct watched_shim *shim, const struct shim_frame *frame)
 {
 	struct drawing_thread *end = shim->threads + WATCHED_THREADS_MAX, *oldest = shim->threads;
+	struct frame_pace pace = { 0 };
 
 	for (struct drawing_thread *t = shim->threads; t < end; t++)
 		if (t->own_tid == frame->tid)
 			return t;
 	for (struct drawing_thread *t = shim->threads; t < end; t++) {
 		if (t->window == frame->window)
-			return t;
-		if (t->pace.swap_ns < oldest->pace.swap_ns)
+			pace = t->pace;
+		if (t->own_swap_ns < oldest->own_swap_ns)
 			oldest = t;
 	}
 	end_sampling(shim, oldest);
-	*oldest = (struct drawing_thread){ 0 };
+	*oldest = (struct drawing_thread){ frame->tid, .pace = pace };
 	return oldest;
 }
 
+/* Any thread that has drawn the window lately may draw its next frame, so each is watched. */
 static void add_frame(struct watched_shim *shim, const struct shim_frame *frame)
 {
-	struct drawing_thread *thread = thread_of(shim, frame);
+	struct drawing_thread *own = thread_of(shim, frame);
 
-	end_sampling(shim, thread);
-	/* The thread that drew this window before, as for a loading screen, is not late with it. */
-	for (size_t i = 0; thread->window != frame->window && i < WATCHED_THREADS_MAX; i++) {
-		if (shim->threads[i].window == frame->window) {
-			end_sampling(shim, &shim->threads[i]);
-			shim->threads[i] = (struct drawing_thread){ 0 };
-		}
+	own->window = frame->window;
+	own->own_swap_ns = frame->end_ns;
+	for (struct drawing_thread *t = shim->threads; t < shim->threads + WATCHED_THREADS_MAX;
+	     t++) {
+		if (t->window != frame->window)
+			continue;
+		end_sampling(shim, t);
+		t->others_frames = t == own ? 0 : t->others_frames + 1;
+		t->is_measured = frame->extras.marks & BIT(MARK_CAPTURE);
+		t->next_sample_ns = 0;
+		pace_add_frame(&t->pace, frame);
+		if (t->others_frames > OTHERS_FRAMES_MAX)
+			*t = (struct drawing_thread){ 0 };
 	}
-	thread->own_tid = frame->tid;
-	thread->window = frame->window;
-	thread->is_measured = frame->extras.marks & BIT(MARK_CAPTURE);
-	thread->next_sample_ns = 0;
-	pace_add_frame(&thread->pace, frame);
 }
 
 static void read_frames(struct watched_shim *shim)
@@ -126,10 +132,27 @@ static void note_disk_wait(struct watched_shim *shim, struct drawing_thread *thr
 			thread->disk_wait =
 				&shim->ring->disk_waits[shim->disk_waits++ % DISK_WAITS_MAX];
 		*thread->disk_wait =
-			(struct disk_wait){ set->observations[0].time_ns, .tid = thread->own_tid };
+			(struct disk_wait){ set->observations[0].time_ns,
+					    .tid = (uint32_t)set->threads[0]->status.own_tid };
 	} else if (thread->disk_wait) {
 		thread->disk_wait->time_ns = 0;
 	}
+}
+
+/* Where each frame has a new thread, that is the newest. */
+static pid_t find_next_to_draw(const struct watched_shim *shim, const struct drawing_thread *thread)
+{
+	pid_t found = process_find_thread(shim->process, (pid_t)thread->own_tid);
+	bool takes_turns = false;
+
+	for (size_t i = 0; i < WATCHED_THREADS_MAX; i++)
+		takes_turns |= shim->threads[i].window == thread->window &&
+			       shim->threads[i].others_frames > 0;
+	if (found || !takes_turns || thread->others_frames > 0)
+		return found;
+	FOR_EACH_THREAD(tid, &shim->process->directory)
+		found = tid;
+	return found;
 }
 
 static void take_sample(struct watched_shim *shim, struct drawing_thread *thread)
@@ -138,7 +161,7 @@ static void take_sample(struct watched_shim *shim, struct drawing_thread *thread
 	uint64_t now_ns;
 
 	if (!thread->set) {
-		pid_t tid = process_find_thread(shim->process, (pid_t)thread->own_tid);
+		pid_t tid = find_next_to_draw(shim, thread);
 
 		shim->process->region_threads = shim->ring->region_threads;
 		thread->set = tid ? sample_set_new(shim->process, tid, thread->pace.swap_ns) : NULL;
@@ -201,25 +224,35 @@ uint64_t watched_shim_advance(struct watched_shim *shim, uint64_t gap_ns, bool *
 	return next_ns;
 }
 
+/*
+ * A thread that swaps several windows has several sets in one frame, of which the longest fits
+ * best. Another thread's set only tells why there is no stack.
+ */
+static size_t fit_of(const struct sample_set *set, const struct sampler_notice *hitch)
+{
+	if (set->threads[0]->status.own_tid != (pid_t)hitch->tid)
+		return set->start_ns == hitch->start_ns;
+	return set->start_ns >= hitch->start_ns && set->start_ns < hitch->end_ns ? 1 + set->rounds
+										 : 0;
+}
+
 struct sample_set *watched_shim_find_set(struct watched_shim *shim,
 					 const struct sampler_notice *hitch)
 {
 	struct sample_set *found = NULL;
+	size_t best = 0;
 
 	if (shim->ring)
 		read_frames(shim);
 	if (hitch->end_ns - hitch->start_ns < SHORT_HITCH_NS)
 		shim->alert_until_ns = hitch->end_ns + ALERT_NS;
-	/* A thread that swaps several windows has several sets in one frame, and one is the long
-	 * one. */
 	for (const struct kept_set *kept = shim->kept; kept < shim->kept + KEPT_SETS_MAX; kept++) {
-		struct sample_set *set = kept->set;
+		size_t fit = kept->set ? fit_of(kept->set, hitch) : 0;
 
-		if (set && set->start_ns >= hitch->start_ns && set->start_ns < hitch->end_ns &&
-		    (set->start_ns == hitch->start_ns ||
-		     set->threads[0]->status.own_tid == (pid_t)hitch->tid) &&
-		    (!found || set->rounds > found->rounds))
-			found = set;
+		if (fit > best) {
+			best = fit;
+			found = kept->set;
+		}
 	}
 	return found;
 }

@@ -8,12 +8,14 @@
 
 #define WATCHED_THREADS_MAX 16
 /* The samples of late frames wait this long, and this many, for the daemon to call them hitches. */
-#define KEPT_SETS_MAX 32
+#define KEPT_SETS_MAX 64
 #define KEPT_TIME_NS (5 * NS_PER_S)
 
 struct drawing_thread {
 	uint32_t own_tid, window; /* of its last frame; both 0 if the entry is free */
 	struct frame_pace pace;
+	uint64_t own_swap_ns;
+	uint32_t others_frames; /* that other threads have drawn in that window since */
 	bool is_measured;       /* by a capture or an experiment, which a stop would disturb */
 	struct sample_set *set; /* of its late frame, or NULL */
 	uint64_t next_sample_ns;

@@ -154,7 +154,7 @@ static void a_prologue_gives_the_size_of_its_locals(void **state)
 static void an_address_has_its_function_and_line(void **state)
 {
 	uint64_t address = (uintptr_t)close_self - base;
-	struct source_location where = { 0 };
+	struct call_location where = { 0 };
 
 	assert_string_equal(elf_module_symbol(self, address + 1), "close_self");
 	assert_int_equal(elf_module_function_start(self, address + 1), address);

@@ -1,5 +1,5 @@
 /* Builds, sums up and writes the lines of folded stacks. */
-#include "client/export/folded-stacks.h"
+#include "client/recording/folded-stacks.h"
 
 #include <string.h>
 
