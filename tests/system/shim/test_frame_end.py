@@ -167,7 +167,7 @@ ENDS = {"header": f"libc = ctypes.CDLL(None); end = lambda: {END}",
 def compiled(scratch):
     def build(source, *flags, compiler="gcc"):
         (scratch / "loop.c").write_text(PRELUDE + source)
-        built = run(compiler, "-O2", "-pthread", f"-I{SOURCE / 'sdk'}", scratch / "loop.c", "-o",
+        built = run(compiler, "-O2", "-g", "-pthread", f"-I{SOURCE / 'sdk'}", scratch / "loop.c", "-o",
                     scratch / "loop", *flags)
         assert built.returncode == 0, built.stderr
         return scratch / "loop"
@@ -207,6 +207,9 @@ def test_a_compute_loop_has_frames_and_hitches(daemon, compiled, source):
     assert set(frames["per_frame"].values()) == {None}
     assert {frame["swap_time_ms"] for frame in daemon.frames(pid)} == {None}
     check_planted_hitches(daemon, pid)
+    line = next(number for number, text in enumerate(PRELUDE.splitlines(), 1) if "usleep" in text)
+    assert hitch_at(daemon, pid, 30)["place"].startswith("compute (loop.c:")
+    assert hitch_at(daemon, pid, 50)["place"] == f"work (loop.c:{line})"
 
 
 @pytest.mark.once
