@@ -52,7 +52,7 @@ int folded_stacks_add(struct folded_stacks *folded, const char *root, const stru
 		      uint64_t weight)
 {
 	size_t levels = stack_level_count(stack);
-	_cleanup_free_ char *line = malloc((levels + 1) * sizeof(struct stack_text));
+	_cleanup_free_ char *line = malloc((levels + 1) * sizeof(MEMBER_OF(stack_text, text)));
 	char *end;
 
 	if (!line)

@@ -51,7 +51,7 @@ void *address_range_find(const void *items, size_t count, size_t item_size, uint
 {
 	struct address_range *found = NULL;
 
-	for (size_t low = 0, high = count; low < high;) {
+	for (size_t low = 0, high = items ? count : 0; low < high;) {
 		size_t middle = (low + high) / 2;
 		struct address_range *range = (void *)((char *)items + middle * item_size);
 

@@ -13,5 +13,5 @@ struct awaited_thread {
 };
 
 void awaited_find(struct awaited_thread *ret, struct address_space *space,
-		  const struct timeline *waiter, const struct stack_group *wait);
+		  const struct timeline *waiter, const struct stack_group *group);
 void awaited_done(struct awaited_thread *awaited);

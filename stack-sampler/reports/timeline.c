@@ -1,12 +1,17 @@
 /* Unwinds a thread's samples, and divides the time between them. */
 #include "stack-sampler/reports/timeline.h"
 
+/* The gap since the item before is divided between the two. */
 static void add_item(struct timeline *timeline, struct address_space *space,
-		     const struct thread_observation *seen)
+		     const struct thread_observation *seen, uint64_t gap_ns)
 {
 	struct timed_stack *item = &timeline->items[timeline->count++];
 
 	item->seen = seen;
+	if (item > timeline->items) {
+		item[-1].time_ns += gap_ns / 2;
+		item->time_ns = gap_ns - gap_ns / 2;
+	}
 	if (!seen->sample)
 		return;
 	if (item > timeline->items && item[-1].seen->sample == seen->sample) {
@@ -55,23 +60,21 @@ void timeline_build(struct timeline *timeline, struct address_space *space,
 		    const struct sampled_thread *thread, uint64_t from_ns, uint64_t to_ns)
 {
 	const struct sample_set *set = thread->set;
+	uint64_t last_ns = 0;
 
 	timeline->items = calloc(set->count + 1, sizeof(*timeline->items));
 	for (size_t i = 0; timeline->items && i < set->count; i++) {
 		const struct thread_observation *seen = &set->observations[i];
 
 		if (seen->thread == thread && !seen->is_after_wait && seen->time_ns >= from_ns &&
-		    seen->time_ns < to_ns)
-			add_item(timeline, space, seen);
+		    seen->time_ns < to_ns) {
+			add_item(timeline, space, seen, seen->time_ns - last_ns);
+			last_ns = seen->time_ns;
+		}
 	}
-	from_ns = timeline->count ? timeline->items[0].seen->time_ns : 0;
+	if (timeline->count > 0)
+		timeline->items[timeline->count - 1].time_ns += to_ns - last_ns;
 	FOR_EACH_TIMED(item, timeline) {
-		bool is_last = item + 1 == timeline->items + timeline->count;
-		uint64_t end_ns =
-			is_last ? to_ns : (item->seen->time_ns + item[1].seen->time_ns) / 2;
-
-		item->time_ns = end_ns - from_ns;
-		from_ns = end_ns;
 		if (item->seen->is_idle)
 			item->group = GROUP_LEFT_OUT;
 		else

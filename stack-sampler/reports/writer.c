@@ -150,7 +150,7 @@ static struct reported_thread add_thread(struct report_writer *writer,
 					 .first_frame = writer->report->frame_count };
 	size_t system = 0, skipped = 0;
 
-	if (!group->example)
+	if (!group->example || !group->frames)
 		return added;
 	added.place = add_place(writer, group);
 	while (system < group->frame_count && group->frames[system].origin == CODE_SYSTEM)

@@ -23,7 +23,8 @@
 #define STATUS_SYSTEM_CALL (SIGTRAP | 0x80)
 
 static struct thread_stop {
-	pid_t tid; /* 0: free */
+	pid_t tid;       /* 0: free */
+	bool is_in_call; /* for a part of its transfer */
 	struct sampled_process *process;
 	stop_fn *callback;
 	void *userdata;
@@ -31,7 +32,6 @@ static struct thread_stop {
 	struct transfer *transfer;
 	struct user_regs_struct result; /* what it returns to its caller with */
 	uint64_t part_size;
-	bool is_in_call;
 } stops[STOPS_MAX];
 
 static struct thread_stop *find_stop(pid_t tid)
@@ -234,8 +234,8 @@ int stop_thread(struct sampled_process *process, pid_t tid, stop_fn *callback, v
 	if (ptrace_number(PTRACE_SEIZE, tid, PTRACE_O_TRACESYSGOOD) < 0)
 		return negative_errno();
 	ptrace_number(PTRACE_INTERRUPT, tid, 0);
-	*stop = (struct thread_stop){ tid, sampled_process_ref(process), callback,
-				      .userdata = userdata };
+	*stop = (struct thread_stop){ tid, .process = sampled_process_ref(process),
+				      .callback = callback, .userdata = userdata };
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	while (stop->tid && !stop->transfer && sigtimedwait(&child, NULL, &patience) > 0)

@@ -6,8 +6,8 @@
 
 /* Wherever they lie, since games and containers bring their own copies. */
 static const char *const system_modules[] = {
-	"@(\\[vdso\\]|ld-*.so*|lib@(c|m|mvec|dl|rt|pthread|resolv|gcc_s|atomic|unwind|gomp|omp).so*"
-	")",
+	"@(\\[vdso\\]|ld-*.so*)",
+	"lib@(c|m|mvec|dl|rt|pthread|resolv|gcc_s|atomic|unwind|gomp|omp).so*",
 	"lib@(stdc++|c++|c++abi|asan|tsan|ubsan|clang_rt.*|nss_*|jemalloc|tcmalloc*|ffi).so*",
 	"lib@(GL|GLX|GLU|EGL|GLESv*|OpenGL|GLdispatch|GLX_*|EGL_*|GLEW|glapi|gbm|epoxy|OpenCL).so*",
 	"@(libVkLayer*|libMangoHud*|gameoverlayrenderer.so|libgpa-*)",
@@ -15,9 +15,8 @@ static const char *const system_modules[] = {
 };
 
 static const char *const driver_modules[] = {
-	"@(*_dri.so|libgallium*|libLLVM*|libdrm*|libvulkan*|libnvidia*|lib*_nvidia.so*|libcuda.so*"
-	")",
-	"@(amdvlk*|libamdhip*|libhsa*|libigd*)",
+	"@(*_dri.so|libgallium*|libLLVM*|libdrm*|libvulkan*|libnvidia*|lib*_nvidia.so*)",
+	"@(libcuda.so*|amdvlk*|libamdhip*|libhsa*|libigd*)",
 };
 
 static const char *const system_sources[] = {

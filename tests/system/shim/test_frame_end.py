@@ -167,8 +167,8 @@ ENDS = {"header": f"libc = ctypes.CDLL(None); end = lambda: {END}",
 def compiled(scratch):
     def build(source, *flags, compiler="gcc"):
         (scratch / "loop.c").write_text(PRELUDE + source)
-        built = run(compiler, "-O2", "-g", "-pthread", f"-I{SOURCE / 'sdk'}", scratch / "loop.c", "-o",
-                    scratch / "loop", *flags)
+        built = run(compiler, "-O2", "-g", "-pthread", f"-I{SOURCE / 'sdk'}", scratch / "loop.c",
+                    "-o", scratch / "loop", *flags)
         assert built.returncode == 0, built.stderr
         return scratch / "loop"
     return build
