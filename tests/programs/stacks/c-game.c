@@ -37,11 +37,6 @@ static NOINLINE void limit_rate(uint64_t ns)
 	PLANT(usleep((useconds_t)(ns / NS_PER_US)));
 }
 
-static NOINLINE void poll_server(uint64_t ns)
-{
-	PLANT(poll(NULL, 0, (int)(ns / NS_PER_MS)));
-}
-
 static NOINLINE void read_timer(uint64_t ns)
 {
 	const struct itimerspec once = { .it_value = ns_to_timespec(ns) };
@@ -138,7 +133,6 @@ int main(int argc, char **argv)
 		{ "cpu", update_particles },
 		{ "fixed_work", do_fixed_work },
 		{ "sleep", limit_rate },
-		{ "poll", poll_server },
 		{ "timer_read", read_timer },
 		{ "mutex", update_ai },
 		{ "rust_legacy", rust_legacy },

@@ -27,8 +27,8 @@
 #include "tests/programs/stacks/plan.h"
 
 #define TIMEOUT_NS (200 * NS_PER_US)
-#define LARGE (256 * 1024)
-#define PIECE (32 * 1024)
+#define LARGE 262144
+#define PIECE 32768
 /* A prime, so that bytes which are lost or repeated put the rest out of step. */
 #define PERIOD 251
 #define LOST_SIGNAL_MS 20000
@@ -63,11 +63,11 @@ static void check_timeout(const char *call, long result, int error, uint64_t tim
 }
 
 /* Returns how many bytes were moved. */
-static size_t check_count(const char *call, ssize_t result)
+static size_t check_count(const char *call, ssize_t result, ssize_t wanted)
 {
 	if (result < 0 && errno == EINTR)
 		fault(&interrupted, call, "EINTR", result);
-	else if (result != LARGE)
+	else if (result != wanted)
 		fault(&short_counts, call, "wrong count", result < 0 ? -errno : result);
 	return result < 0 ? 0 : (size_t)result;
 }
@@ -87,18 +87,18 @@ static void *read_slowly(void *userdata)
 
 	for (ssize_t size; (size = read(stream->ends[0], piece, PIECE)) > 0; sleep_ns(NS_PER_US))
 		check_pattern("the reader", &phase, piece, (size_t)size);
-	fault(&interrupted, "the reader", "failed", -errno);
-	return NULL;
+	err(EXIT_FAILURE, "the reader");
 }
 
 static void *write_slowly(void *userdata)
 {
 	const struct stream *stream = userdata;
 
-	for (size_t phase = 0; write(stream->ends[1], pattern + phase, PIECE) == PIECE;
-	     sleep_ns(NS_PER_US))
-		phase = (phase + PIECE) % PERIOD;
-	fault(&short_counts, "the writer", "failed", -errno);
+	for (size_t phase = 0;; sleep_ns(NS_PER_US)) {
+		ssize_t size = write(stream->ends[1], pattern + phase, PIECE);
+
+		phase = (phase + check_count("the writer", size, PIECE)) % PERIOD;
+	}
 	return NULL;
 }
 
@@ -166,14 +166,15 @@ static void call_send_timeout(void)
 
 static void call_recv_waitall(void)
 {
-	size_t size = check_count("recv", recv(in_socket.ends[0], buffer, LARGE, MSG_WAITALL));
+	size_t size =
+		check_count("recv", recv(in_socket.ends[0], buffer, LARGE, MSG_WAITALL), LARGE);
 
 	check_pattern("recv", &in_socket.phase, buffer, size);
 }
 
 static void check_sent(const char *call, struct stream *stream, ssize_t result)
 {
-	stream->phase = (stream->phase + check_count(call, result)) % PERIOD;
+	stream->phase = (stream->phase + check_count(call, result, LARGE)) % PERIOD;
 }
 
 #define THREE_PARTS(data) \
@@ -209,7 +210,7 @@ static void call_sendmsg(void)
 /* The buffer held the pattern, of which no page's end may be left. */
 static void check_overwritten(const char *call, ssize_t result)
 {
-	size_t size = check_count(call, result);
+	size_t size = check_count(call, result, LARGE);
 
 	for (size_t end = 4096; end <= size; end += 4096)
 		if (memcmp(buffer + end - 16, pattern + end - 16, 16) == 0)
