@@ -18,6 +18,7 @@ import scale  # noqa: E402
 import serving  # noqa: E402
 import shim  # noqa: E402
 import soak  # noqa: E402
+import stacks  # noqa: E402
 from harness import BUILD, PROGRAMS, SOURCE, Daemon, UnixConnection, environment  # noqa: E402
 from measure import cpu_ns, daemon_cost, report  # noqa: E402
 
@@ -60,7 +61,8 @@ def run_part(part: str) -> None:
                  "memory": serving.beside_node_exporter, "soak": soak.with_churn,
                  "profile": experiments.beside_apitrace, "captures": frames.captures,
                  "verdicts": experiments.verdicts, "dashboard": dashboard.in_browser,
-                 "scale": scale.tenfold, "threaded": causes.with_threaded_gl}[part](daemon)
+                 "scale": scale.tenfold, "threaded": causes.with_threaded_gl,
+                 "stacks": stacks.accuracy_and_cost}[part](daemon)
         finally:
             daemon.stop()
 
@@ -71,7 +73,7 @@ def main() -> int:
         "shim": [], "daemon": [], "reports": [], "serving": [], "memory": [], "soak": [],
         "profile": [], "verdicts": [], "captures": [], "dashboard": [], "scale": [],
         "sampling": ["unshare", "--map-root-user", "--mount"], "probes": guest, "clients": guest,
-        "causes": guest, "threaded": []}
+        "causes": guest, "threaded": [], "stacks": []}
     if sys.argv[1:2] == ["--here"]:
         run_part(sys.argv[2])
         return 0
