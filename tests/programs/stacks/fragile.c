@@ -3,7 +3,7 @@
  *
  * Its long frames do what a tracer can upset; see plan.h, and the ways at the end of this file.
  * Most alternate quickly between computing and a system call that a stop would cut short. Each such
- * fault is a line on stderr, and the last line of output counts the calls and the faults. The other
+ * fault is a line on stderr, and the last line of output counts calls, stops and faults. The other
  * ways end the program or its thread in the middle of a hitch. For example:
  *
  *   gpactl run fragile 60 1000 30:epoll_wait 40:write 50:signals
@@ -19,6 +19,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/sem.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -35,6 +36,7 @@
 #define EXIT_IN_HITCH 42
 
 static _Atomic unsigned long calls, interrupted, early, short_counts, wrong_bytes, wrong_signals;
+static unsigned long stops;
 static unsigned char pattern[LARGE + PERIOD], buffer[LARGE];
 static int epoll, semaphores, zero, urandom, silent[2], full[2];
 static uint64_t call_start_ns;
@@ -233,6 +235,15 @@ static void call_getrandom(void)
 	check_overwritten("getrandom", getrandom(buffer, LARGE, 0));
 }
 
+/* A thread that only computes gives up its CPU for nothing but a stop. */
+static unsigned long sleeps(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return (unsigned long)usage.ru_nvcsw;
+}
+
 /*
  * A thread that is seen computing must often be in the call by the time it stops. Now and then it
  * computes for longer, so that a sampler which looks twice also finds it running.
@@ -243,9 +254,10 @@ static NOINLINE void alternate(void (*call)(void), uint64_t ns)
 
 	memcpy(buffer, pattern, LARGE);
 	REPEAT_FOR(ns) {
-		unsigned long most = rand_r(&seed) % 16 ? 100000 : 4000000;
+		unsigned long most = rand_r(&seed) % 16 ? 100000 : 4000000, before = sleeps();
 
 		PLANT(COMPUTE((unsigned long)rand_r(&seed) % most));
+		stops += sleeps() - before;
 		call_start_ns = monotonic_ns();
 		call();
 		calls++;
@@ -439,8 +451,9 @@ int main(int argc, char **argv)
 	start_thread(write_slowly, &in_socket);
 	start_thread(send_signals, NULL);
 	run_plan(argv + 1, ways, swap);
-	printf("{\"calls\": %lu, \"faults\": {\"interrupted\": %lu, \"early\": %lu, "
+	printf("{\"calls\": %lu, \"stops\": %lu, \"faults\": {\"interrupted\": %lu, \"early\": "
+	       "%lu, "
 	       "\"short_counts\": %lu, \"wrong_bytes\": %lu, \"wrong_signals\": %lu}}\n",
-	       calls, interrupted, early, short_counts, wrong_bytes, wrong_signals);
+	       calls, stops, interrupted, early, short_counts, wrong_bytes, wrong_signals);
 	return EXIT_SUCCESS;
 }

@@ -138,9 +138,12 @@ def test_a_program_stays_stopped_until_it_is_continued(daemon, start, times):
         assert cpu_ms(pid) < before_ms + 1
         os.kill(pid, signal.SIGCONT)
         await_work(pid, 20)
+    await_work(pid, 500)
     program.terminate()
     assert program.wait(TIMEOUT_S) == -signal.SIGTERM
-    assert any(hitch.get("stack") for hitch in settled_hitches(daemon, pid))
+    hitches = settled_hitches(daemon, pid)
+    assert "stopped" in [(hitch["no_stack"] or {}).get("reason") for hitch in hitches]
+    assert any(hitch["stack"] for hitch in hitches[1:])
 
 
 def test_gdb_attaches_in_a_hitch_and_sampling_resumes_after_it(daemon, start):

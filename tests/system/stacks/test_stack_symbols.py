@@ -51,14 +51,17 @@ def symbol_server():
 
 
 def test_a_stripped_program_gives_offsets_that_addr2line_resolves(daemon, shipped):
+    def resolved(offset):
+        return run("addr2line", "-fse", PROGRAMS / "c-game", offset).stdout.split()[:2]
+
     played = play(daemon, shipped("--strip-all"), *PLAN)
     for truth, hitch in played.pairs:
         frame, site = own_frame(hitch["stack"]), truth["site"]
         assert [frame[key] for key in ("module", "function", "file", "line")] == [
             "shipped", None, None, None]
-        assert f"shipped+{frame['offset']}" in hitch["place"]
-        found = run("addr2line", "-fsie", PROGRAMS / "c-game", frame["offset"]).stdout.split()
-        assert found[:2] == [site["function"], f"{site['file']}:{site['line']}"]
+        assert resolved(frame["offset"]) == [site["function"], f"{site['file']}:{site['line']}"]
+        # The place of a computation is its function's start, which is the same in every hitch.
+        assert resolved(re.findall(r"shipped\+(0x\w+)", hitch["place"])[0])[0] == site["function"]
 
 
 def test_a_symbol_table_gives_functions_without_lines(daemon, shipped):
