@@ -179,6 +179,17 @@ def test_a_killed_tool_leaves_no_thread_stopped_or_traced(daemon, start, victim,
         await_no_process(daemon)
 
 
+@pytest.mark.wide
+def test_a_killed_gpactl_cuts_no_call_short(daemon, start):
+    chance = random.Random(1)
+    for way in "write", "sendmsg", "recv_waitall", "epoll_wait", "getrandom":
+        gpactl, pid = start(*LAUNCHER, PROGRAMS / "fragile", *plan([way], 400))
+        await_moment(pid, chance)
+        gpactl.kill()
+        assert faults_in(gpactl.communicate(timeout=TIMEOUT_S)[0]) == {}
+        await_no_process(daemon)
+
+
 @pytest.mark.parametrize("options", [[], ["-q"]], ids=["parent", "quiet"])
 def test_the_program_inherits_no_child_descriptor_or_signal_setting(daemon, options):
     script = ("ls /proc/$$/fd; grep -E '^Sig(Pnd|Blk|Ign)' /proc/self/status; "
