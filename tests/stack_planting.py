@@ -25,7 +25,7 @@ GAME_WAYS: dict[str, dict[str, str]] = {
     **dict.fromkeys(["sleep", "tail_call"], ASLEEP),
     "poll": {"state": "blocked", "system_call": "poll", "descriptor": "pipe, eventfd"},
     "pipe_read": {"state": "blocked", "system_call": "read", "descriptor": "pipe"},
-    "file_read": {"system_call": "pread(64)?", "descriptor": "file|block device"},
+    "file_read": {"system_call": "pread(64)?", "descriptor": "file|device"},
     "fdatasync": {"system_call": "fdatasync", "cause": "disk_io"},
     "major_fault": {"system_call": "page fault"},
     "upload": {"cause": "upload"},
