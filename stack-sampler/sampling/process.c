@@ -119,6 +119,11 @@ static uint64_t count_pages(const struct sampled_process *process)
 	return pages;
 }
 
+bool sampled_process_has_ended(const struct sampled_process *process)
+{
+	return count_pages(process) == 0;
+}
+
 void sampled_process_renew_map(struct sampled_process *process, bool even_unchanged)
 {
 	uint64_t pages = count_pages(process), now_ns = monotonic_ns();
@@ -129,7 +134,7 @@ void sampled_process_renew_map(struct sampled_process *process, bool even_unchan
 		return;
 	map = memory_map_read(&process->directory);
 	/* A process that ends meanwhile leaves a map that is cut short. */
-	if (!map || count_pages(process) == 0) {
+	if (!map || sampled_process_has_ended(process)) {
 		memory_map_unref(map);
 		return;
 	}

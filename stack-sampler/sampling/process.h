@@ -34,6 +34,8 @@ struct sampled_process *sampled_process_open(int pidfd);
 struct sampled_process *sampled_process_ref(struct sampled_process *process);
 void sampled_process_unref(struct sampled_process *process);
 
+bool sampled_process_has_ended(const struct sampled_process *process);
+
 /* Reads the map again if it seems to have changed. The old one stays if the process is gone. */
 void sampled_process_renew_map(struct sampled_process *process, bool even_unchanged);
 

@@ -69,7 +69,7 @@ uint64_t cpu_profile_advance(struct cpu_profile *profile)
 		return now_ns + PROFILE_GAP_NS;
 	if (profile->set && profile->set->rounds == PART_ROUNDS)
 		end_part(profile);
-	if (!profile->set)
+	if (!profile->set && !sampled_process_has_ended(profile->process))
 		profile->set = sample_set_new(profile->process, profile->tid, now_ns);
 	if (!profile->set)
 		return 0;

@@ -15,7 +15,7 @@ from stack_planting import ENVIRONMENT, await_named, plan, processes_of
 CONTROL_MAGIC, STACKS_MAGIC, SAMPLE_PID = 0x43415047, 0x31535047, 4
 NOTICE = struct.Struct("=IIQQ40x")
 PROCESS, RING, HITCH = 1, 2, 3
-REPORT_SIZE, DEBUGGER = 1072, 5
+REPORT_SIZE, DEBUGGER = 1104, 5
 SLEEPS = [PROGRAMS / "c-game", "1000000", "150", *(f"{n}:sleep" for n in range(20, 5000, 20))]
 
 
