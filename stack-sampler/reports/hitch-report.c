@@ -70,14 +70,15 @@ static void choose_example(const struct timeline *timeline, struct stack_group *
 	FOR_EACH_TIMED(item, timeline) {
 		uint64_t time_ns = 0;
 
-		if (item->group != group->number || !item->sample->is_blocked ||
-		    !item->sample->path)
+		if (item->group != group->number || !item->sample->path ||
+		    !(item->sample->is_blocked || item->sample->is_on_disk))
 			continue;
 		FOR_EACH_TIMED(other, timeline)
 			if (other->group == group->number &&
 			    texts_equal(other->sample->path, item->sample->path))
 				time_ns += other->time_ns;
-		if (time_ns > most_ns) {
+		if (time_ns > most_ns &&
+		    (item->sample->is_blocked || 4 * time_ns >= group->time_ns)) {
 			most_ns = time_ns;
 			best = item;
 		}

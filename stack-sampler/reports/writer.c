@@ -187,7 +187,8 @@ void report_add_stack(struct report_writer *writer, const struct stack_group *gr
 	stack->state = state;
 	stack->thread = add_thread(writer, group->example->seen->thread, group);
 	/* A stack that stands for many calls is not in any one's system call. */
-	if (group->frames == group->example->stack->frames || sample->is_blocked) {
+	if (group->frames == group->example->stack->frames || sample->is_blocked ||
+	    sample->is_on_disk) {
 		stack->system_call = add_call(writer, &sample->call);
 		stack->path = report_add_text(writer, sample->path);
 		stack->descriptor = report_add_text(writer, sample->descriptor);

@@ -16,6 +16,11 @@ static void refuse(struct sampled_thread *thread, enum no_stack reason)
 		thread->set->refusal = reason;
 }
 
+static void refuse_copy(struct sampled_thread *thread)
+{
+	refuse(thread, errno == EPERM ? NO_STACK_NOT_ALLOWED : NO_STACK_DROPPED);
+}
+
 static void add_regions(struct sampled_thread *thread, struct stack_sample *sample)
 {
 	if (thread != thread->set->threads[0])
@@ -29,20 +34,20 @@ static void on_stop(void *userdata, const struct user_regs_struct *registers,
 	struct sampled_process *process = thread->set->process;
 	struct stack_sample *sample = take_ptr(thread->awaits_stop);
 
-	if (sample->is_blocked) {
-		wait_describe_fault(sample, process, registers);
-	} else if (!sample_stopped_thread(sample, process, registers)) {
-		refuse(thread, NO_STACK_DROPPED);
-	} else if (call) {
+	if (sample && !sample_stopped_thread(sample, process, registers)) {
+		refuse_copy(thread);
+	} else if (sample && call) {
 		sample->call = *call;
 		/* Its descriptor could be closed as soon as it runs on. */
 		wait_describe(sample, process, 'R');
 	}
+	/* A thread that faults often is nearly always stopped at that instruction. */
+	if (!call && thread->fault && !thread->fault->path)
+		wait_describe_fault(thread->fault, process, registers);
 	if (call && !kernel_entry_is(call, "restart_syscall"))
 		thread->restarted = call->type;
-	thread->stopped_ns +=
-		MIN(monotonic_ns() - thread->asked_ns,
-		    call || sample->is_blocked ? KERNEL_STOP_COST_NS : STOP_COST_MAX_NS);
+	thread->stopped_ns += MIN(monotonic_ns() - thread->asked_ns,
+				  call || thread->fault ? KERNEL_STOP_COST_NS : STOP_COST_MAX_NS);
 }
 
 /* A filter of the program's own may kill it for the calls with which an interrupted one goes on. */
@@ -58,7 +63,8 @@ static bool has_own_filter(const struct sampled_thread *thread)
 	return thread->status.seccomp_filters > inherited;
 }
 
-/* Returns whether the sample has been filled in, or will be. */
+/* Returns whether the thread has stopped, or will. The sample, which may be NULL, is then filled
+ * in. */
 static bool stop_for(struct sampled_thread *thread, struct stack_sample *sample)
 {
 	struct sampled_process *process = thread->set->process;
@@ -84,7 +90,24 @@ static bool can_afford_stop(const struct sampled_thread *thread)
 	       thread->stopped_ns * STOP_BUDGET_DIVISOR <= monotonic_ns() - thread->set->start_ns;
 }
 
-static struct thread_observation *observe_running(struct sampled_thread *thread, bool may_stop)
+static void note_fault(struct sampled_thread *thread, struct stack_sample *sample)
+{
+	sampled_process_renew_map(thread->set->process, !thread->fault);
+	thread->fault = sample;
+}
+
+/* On a fast disk each fault is over before it can be seen, and only the count shows them. */
+static bool has_new_major_faults(struct sampled_thread *thread)
+{
+	struct thread_stat stat = thread_read_stat(&thread->set->process->directory, thread->tid);
+	bool has_more = stat.major_faults > thread->stat.major_faults;
+
+	thread->stat.major_faults = MAX(stat.major_faults, thread->stat.major_faults);
+	return has_more;
+}
+
+static struct thread_observation *observe_running(struct sampled_thread *thread, bool may_stop,
+						  bool has_slept)
 {
 	bool is_pending = stop_is_pending(thread->tid);
 	bool stops = may_stop && can_afford_stop(thread);
@@ -95,6 +118,8 @@ static struct thread_observation *observe_running(struct sampled_thread *thread,
 
 	if (!is_pending)
 		thread->latest = sample;
+	if (sample && has_slept && has_new_major_faults(thread))
+		note_fault(thread, sample);
 	if (sample && stop_for(thread, sample))
 		add_regions(thread, sample);
 	return observation;
@@ -109,7 +134,7 @@ static bool fill_blocked(struct sampled_thread *thread, struct stack_sample *sam
 	if (!memory_map_stack_end(process->map, position->sp))
 		sampled_process_renew_map(process, true);
 	if (!sample_blocked_thread(sample, process, position))
-		refuse(thread, NO_STACK_DROPPED);
+		refuse_copy(thread);
 	sample->call = kernel_entry_decode(process, position->number, position->arguments);
 	if (kernel_entry_is(&sample->call, "restart_syscall") && thread->restarted)
 		sample->call.type = thread->restarted;
@@ -130,7 +155,6 @@ static struct thread_observation *observe_blocked(struct sampled_thread *thread,
 	struct stack_sample *sample = sample_set_add_sample(set);
 	struct thread_stat stat = thread_read_stat(&set->process->directory, thread->tid);
 	struct thread_observation *observation;
-	bool has_stack;
 
 	thread->latest = NULL;
 	if (stat.state == 'T' || (stat.state == 't' && !stop_is_pending(thread->tid)))
@@ -139,15 +163,13 @@ static struct thread_observation *observe_blocked(struct sampled_thread *thread,
 		return NULL;
 	thread->stat = stat;
 	observation = sample_set_observe(set, thread, THREAD_BLOCKED, sample);
-	has_stack = fill_blocked(thread, sample, position);
-	thread->latest = has_stack ? sample : NULL;
+	thread->latest = fill_blocked(thread, sample, position) ? sample : NULL;
+	if (position->number >= 0)
+		return observation;
+	note_fault(thread, sample);
 	/* Only its registers say which page it wants. It stops once that has been read. */
-	if (has_stack && position->number < 0 && may_stop && can_afford_stop(thread)) {
-		if (!set->has_fault)
-			sampled_process_renew_map(set->process, true);
-		set->has_fault = true;
-		stop_for(thread, sample);
-	}
+	if (may_stop && can_afford_stop(thread))
+		stop_for(thread, NULL);
 	return observation;
 }
 
@@ -156,6 +178,8 @@ struct thread_observation *observe_thread(struct sampled_thread *thread, bool ma
 	const struct rootfs *directory = &thread->set->process->directory;
 	struct thread_schedule now = thread_read_schedule(directory, thread->tid);
 	bool has_moved = !now.slices || now.slices != thread->schedule.slices;
+	/* The last stop accounts for one slice. */
+	bool has_slept = now.slices > thread->schedule.slices + 1;
 	struct thread_position position;
 	int r = thread_read_position(directory, thread->tid, &position);
 
@@ -175,7 +199,7 @@ struct thread_observation *observe_thread(struct sampled_thread *thread, bool ma
 		return sample_set_observe(thread->set, thread,
 					  position.is_running ? THREAD_RUNNABLE : THREAD_BLOCKED,
 					  thread->latest);
-	return position.is_running ? observe_running(thread, may_stop)
+	return position.is_running ? observe_running(thread, may_stop, has_slept)
 				   : observe_blocked(thread, &position, may_stop);
 }
 

@@ -224,6 +224,7 @@ struct thread_stat thread_read_stat(const struct rootfs *process, pid_t tid)
 	/* As proc(5) numbers them. The first that is parsed as a number is the fourth. */
 	enum {
 		FIRST = 4,
+		MAJOR_FAULTS = 12,
 		START_TIME = 22,
 		PROCESSOR = 39
 	};
@@ -241,6 +242,7 @@ struct thread_stat thread_read_stat(const struct rootfs *process, pid_t tid)
 	stat.state = end[2];
 	parse_fields(end + 3, fields, ARRAY_SIZE(fields));
 	stat.start_boottime_ns = fields[START_TIME - FIRST] * ns_per_tick();
+	stat.major_faults = fields[MAJOR_FAULTS - FIRST];
 	stat.cpu = fields[PROCESSOR - FIRST];
 	return stat;
 }

@@ -65,7 +65,7 @@ struct thread_schedule {
 /* From its "stat". */
 struct thread_stat {
 	char name[THREAD_NAME_SIZE], state;
-	uint64_t start_boottime_ns, cpu;
+	uint64_t major_faults, start_boottime_ns, cpu;
 };
 
 /* From its "status". Signals are bits, from bit 0 for signal 1. */

@@ -16,6 +16,7 @@ struct sampled_thread {
 		schedule;                 /* at its first and its latest observation */
 	struct stack_sample *latest;      /* or NULL */
 	struct stack_sample *awaits_stop; /* that its pending stop is to fill in */
+	struct stack_sample *fault;       /* the latest in a page fault, or NULL */
 	uint64_t asked_ns,
 		stopped_ns; /* when it was last asked to stop, and what stops have cost */
 	const struct call_type *restarted; /* the call that its last stop interrupted */
@@ -56,7 +57,6 @@ struct sample_set {
 	size_t wait_rounds, next_survey; /* in the present wait on a futex with no known owner */
 	size_t next_turn; /* the first of the running threads that the next survey stops */
 	uint64_t progress_ns, progress_cpu_ns; /* when the drawing thread last gained CPU time */
-	bool has_fault;                        /* the map has been read anew for a page fault */
 	struct cpu_users cpu_users;
 };
 

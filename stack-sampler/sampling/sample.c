@@ -34,6 +34,7 @@ static bool copy_stack(struct stack_sample *sample, const struct sampled_process
 	uint64_t end = memory_map_stack_end(process->map, sp) ?: sp + UNKNOWN_STACK_SIZE;
 	size_t size;
 
+	errno = 0;
 	sample->base = sp - MIN(RED_ZONE_SIZE, sp % PAGE_SIZE_MIN);
 	size = process_peek(process, sample->base, scratch,
 			    MIN(end - sample->base, sizeof(scratch)));

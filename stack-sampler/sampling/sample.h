@@ -52,7 +52,8 @@ struct stack_sample {
 
 void sample_free(struct stack_sample *sample);
 
-/* These fill in the registers and copy the stack. They return false if no copy could be made. */
+/* These fill in the registers and copy the stack. On failure, errno is EPERM if reading is
+ * forbidden. */
 bool sample_blocked_thread(struct stack_sample *sample, const struct sampled_process *process,
 			   const struct thread_position *position);
 bool sample_stopped_thread(struct stack_sample *sample, const struct sampled_process *process,

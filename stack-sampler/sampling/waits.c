@@ -172,7 +172,7 @@ void wait_describe(struct stack_sample *sample, const struct sampled_process *pr
 		break;
 	}
 	/* A wait that a signal could end is for a file's lock, or for a FIFO's other end. */
-	sample->is_on_disk |= may_be_disk && state == 'D';
+	sample->is_on_disk |= may_be_disk && sample->is_blocked && state != 'S';
 }
 
 void wait_describe_fault(struct stack_sample *sample, struct sampled_process *process,
@@ -195,11 +195,13 @@ void wait_describe_fault(struct stack_sample *sample, struct sampled_process *pr
 	for (size_t i = 0; i < count && !sample->path; i++)
 		set_path(sample, file_at(process, addresses[i]));
 	/* An instruction with no operand in memory can only have faulted on its own page. */
-	if (count == 0)
+	if (count == 0 && sample->is_blocked)
 		set_path(sample, file_at(process, pc));
+	if (!sample->path)
+		return;
+	sample->call = kernel_entry_decode(process, -1, sample->call.arguments);
 	/* A GPU's buffer faults too, and waits for its driver. */
-	if (sample->path && text_matches(sample->path, "/@(dev/*|dmabuf*|memfd:*|SYSV*|i915*)"))
-		sample->is_on_disk = false;
+	sample->is_on_disk = !text_matches(sample->path, "/@(dev/*|dmabuf*|memfd:*|SYSV*|i915*)");
 }
 
 bool futex_has_timeout(const struct kernel_entry *call)
