@@ -192,6 +192,10 @@ def processes_of(daemon: Daemon) -> dict[int, str]:
     return found
 
 
+def await_no_process(daemon: Daemon) -> None:
+    wait_for(lambda: not processes_of(daemon), "the run's processes to end")
+
+
 def await_named(daemon: Daemon, wanted: str) -> int:
     return wait_for(lambda: [pid for pid, name in processes_of(daemon).items() if name == wanted],
                     f"a process named {wanted}")[0]

@@ -4,15 +4,14 @@ import signal
 import statistics
 import subprocess
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from harness import BUILD, PROGRAMS, Daemon, drawn_in, environment, run, wait_for
 from measure import ROUNDS, cpu_ns, judge, private_mib, report
-from stack_planting import (ENVIRONMENT, GAME_WAYS, GAMES, await_named, own_frame, plan, play_game,
-                            save_file, settled_hitches, truths_in)
+from stack_planting import (ENVIRONMENT, GAME_WAYS, GAMES, await_named, await_no_process,
+                            own_frame, plan, play_game, save_file, settled_hitches, truths_in)
 from xvfb import xvfb
 
 FPS = 60
@@ -29,8 +28,9 @@ def score(daemon: Daemon) -> None:
         played = play_game(daemon, game, 6 * list(GAME_WAYS), 70, seed)
         count, misplaced = len(played.pairs), len(played.wrong(details=False))
         print(f"{game}: {count - misplaced} of {count} have the right function, line and thread, "
-              f"and {count - len(played.wrong())} every detail too; the target is 95 %. "
-              f"Wrong: {dict(Counter(way for way, _ in played.wrong())) or 'none'}.", flush=True)
+              f"and {count - len(played.wrong())} every detail too; the target is 95 %.")
+        for way, fault in played.wrong():
+            print(f"  {way}: {fault}", flush=True)
 
 
 def level_load(daemon: Daemon, display: str) -> None:
@@ -81,7 +81,8 @@ def lengthening(daemon: Daemon) -> None:
 
 @contextmanager
 def running(daemon: Daemon, *arguments: str | Path) -> Iterator[None]:
-    """The end of its input ends a pause."""
+    """The end of its input ends a pause. An earlier run's sampler would be taken for its own."""
+    await_no_process(daemon)
     with subprocess.Popen([BUILD / "gpactl", *arguments], stdin=subprocess.PIPE,
                           stdout=subprocess.DEVNULL,
                           env=environment(GPAD_SOCKET=daemon.socket, **ENVIRONMENT)) as gpactl:

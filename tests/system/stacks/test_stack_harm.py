@@ -11,8 +11,8 @@ import pytest
 
 from harness import BUILD, PROGRAMS, TIMEOUT_S, drawn_in, run, wait_for
 from stack_harm import check_unharmed, faults_in
-from stack_planting import (ENVIRONMENT, FIRST_FRAME, await_named, own_frame, paired, plan,
-                            processes_of, settled_hitches)
+from stack_planting import (ENVIRONMENT, FIRST_FRAME, await_named, await_no_process, own_frame,
+                            paired, plan, processes_of, settled_hitches)
 
 pytestmark = pytest.mark.once
 
@@ -49,10 +49,6 @@ def await_moment(pid, chance):
     with open(f"/proc/{pid}/status", "rb") as file:
         while time.monotonic() < deadline and b"TracerPid:\t0" in os.pread(file.fileno(), 400, 0):
             pass
-
-
-def await_no_process(daemon):
-    wait_for(lambda: not processes_of(daemon), "the run's processes to end")
 
 
 @pytest.fixture
