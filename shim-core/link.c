@@ -9,6 +9,7 @@
 #include "common/util/clock.h"
 #include "common/util/fd-passing.h"
 #include "shim-core/backlog.h"
+#include "shim-core/finish-transfer.h"
 #include "shim-core/front-end.h"
 #include "shim-core/own-fd.h"
 #include "shim-core/renderers.h"
@@ -98,9 +99,11 @@ static bool map_ring(int fd)
 		ring = mmap(NULL, sizeof(*current.ring), PROT_READ | PROT_WRITE,
 			    MAP_SHARED | MAP_POPULATE, fd, 0);
 	current.ring = ring == MAP_FAILED ? NULL : ring;
-	if (current.ring)
-		current.ring->region_threads = (uintptr_t)link_region_threads;
-	return current.ring;
+	if (!current.ring)
+		return false;
+	current.ring->region_threads = (uintptr_t)link_region_threads;
+	current.ring->finish_transfer = FINISH_TRANSFER_ADDRESS;
+	return true;
 }
 
 static void receive_welcome(uint64_t now_ns)

@@ -101,18 +101,6 @@ static void await_events(struct sampler_state *self, uint64_t until_ns)
 		watcher_read_notices(&self->watcher);
 }
 
-/* For a profile of a process that has no sampler, gpactl's socket is that of the client. */
-static void start_profile(struct sampler_state *self)
-{
-	struct sampled_process *process = sampled_process_open(self->leader);
-
-	if (process)
-		watcher_add_profile(&self->watcher, take_fd(&self->starter), process, process->pid);
-	sampled_process_unref(process);
-	closep(&self->starter);
-	closep(&self->leader);
-}
-
 static void raise_file_limit(void)
 {
 	struct rlimit files;
@@ -145,10 +133,6 @@ int main(void)
 	self.watcher.request = self.start.request;
 	next_ns = watcher_advance(&self.watcher);
 	send_with_fd(self.starter, &pid, sizeof(pid), -1);
-	if (!self.start.request.magic) {
-		start_profile(&self);
-		next_ns = 0;
-	}
 	while (has_work(&self)) {
 		await_events(&self, next_ns);
 		next_ns = watcher_advance(&self.watcher);
@@ -157,7 +141,7 @@ int main(void)
 	watcher_done(&self.watcher);
 	closep(&self.starter);
 	closep(&self.leader);
-	/* A thread may be in the middle of a call that it has to be helped to finish. */
+	/* A thread that has been asked to stop may need its call repaired. */
 	while (stops_are_pending())
 		await_events(&self, UINT64_MAX);
 	worker_stop();

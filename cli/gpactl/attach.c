@@ -38,18 +38,17 @@ int take_method(void *target, const char *value, struct client_error *error)
 }
 
 /* After 'gpactl run ... &', the next command can come before the first frame, so it retries. */
-int attach(pid_t pid, const char *feature, struct daemon_address *ret_daemon, struct channel *ret,
-	   struct client_error *error)
+int attach_with(open_channel_fn *open_channel, pid_t pid, struct daemon_address *daemon,
+		struct channel *ret, struct client_error *error)
 {
 	uint64_t start_ns = monotonic_ns();
 	struct timespec gap = ns_to_timespec(RETRY_NS);
 	bool has_hinted = false;
-	struct daemon_address own, *daemon = ret_daemon ? ret_daemon : &own;
 	int r = connect_daemon(daemon, error);
 
 	if (r < 0)
 		return r;
-	while ((r = channel_open(daemon->socket, pid, ret, error)) == -ESRCH &&
+	while ((r = open_channel(daemon->socket, pid, ret, error)) == -ESRCH &&
 	       process_is_named(pid, "gpactl") && monotonic_ns() < start_ns + SHIM_TIMEOUT_NS) {
 		if (!has_hinted && monotonic_ns() > start_ns + HINT_DELAY_NS) {
 			log_message("waiting for the program of process %d to draw a frame", pid);
@@ -57,6 +56,15 @@ int attach(pid_t pid, const char *feature, struct daemon_address *ret_daemon, st
 		}
 		nanosleep(&gap, NULL);
 	}
+	return r;
+}
+
+int attach(pid_t pid, const char *feature, struct daemon_address *ret_daemon, struct channel *ret,
+	   struct client_error *error)
+{
+	struct daemon_address own;
+	int r = attach_with(channel_open, pid, ret_daemon ? ret_daemon : &own, ret, error);
+
 	if (r == -EOPNOTSUPP)
 		return client_fail(error, r, "process %d uses Vulkan; %s need OpenGL", pid,
 				   feature);

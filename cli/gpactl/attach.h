@@ -10,6 +10,13 @@ bool parse_pid(const char *command, const char *text, pid_t *ret);
 /* The handler of --method, whose target is a uint32_t of enum tool_flag. */
 int take_method(void *target, const char *value, struct client_error *error);
 
+typedef int open_channel_fn(const char *socket, pid_t pid, struct channel *ret,
+			    struct client_error *error);
+
+/* Finds the daemon, and opens a channel once the program has drawn. */
+int attach_with(open_channel_fn *open_channel, pid_t pid, struct daemon_address *daemon,
+		struct channel *ret, struct client_error *error);
+
 /* `feature` is a plural such as "breakpoints", for the message that refuses a Vulkan program. */
 int attach(pid_t pid, const char *feature, struct daemon_address *ret_daemon, struct channel *ret,
 	   struct client_error *error);

@@ -14,7 +14,6 @@
 #include "client/files/output-file.h"
 #include "client/launch/stack-sampler.h"
 #include "client/lookup.h"
-#include "client/recording/machine.h"
 #include "client/report/cpu-profile.h"
 #include "common/model/stack-report.h"
 #include "common/util/json-number.h"
@@ -32,8 +31,10 @@ struct cpu_session {
 	uint64_t duration_ns;
 	bool json, folded, force;
 	struct output_file output;
+	struct daemon_address daemon;
+	int sampler; /* the socket to one that was started for this, or -1 */
 	struct channel channel;
-	double frames; /* NAN for a process with no shim */
+	double frames; /* NAN if the process has ended */
 	struct cpu_tally tally;
 	struct client_error error;
 };
@@ -48,40 +49,31 @@ static void on_interrupt(int number)
 static void cpu_session_done(struct cpu_session *self)
 {
 	channel_close(&self->channel);
+	closep(&self->sampler);
 	output_file_close(&self->output);
 	cpu_tally_done(&self->tally);
 }
 
-/* The run's own sampler is asked first: it knows which thread draws, and Yama lets it in. */
+/* A program that runs without a sampler gets one for this time. */
 static int open_profile(struct cpu_session *self, pid_t pid)
 {
-	uint64_t deadline_ns = monotonic_ns() + SHIM_TIMEOUT_NS;
-	int r;
+	int r = attach_with(channel_open_profile, pid, &self->daemon, &self->channel, &self->error);
 
-	/* After 'gpactl run ... &', this can come before the first frame. */
-	while ((r = control_open_profile(pid, &self->channel, &self->frames, &self->error)) == 0 &&
-	       isnan(self->frames) && process_is_named(pid, "gpactl") &&
-	       monotonic_ns() < deadline_ns)
-		poll(NULL, 0, POLL_MS);
-	if (r < 0 || self->channel.fd >= 0)
+	if (r != -ENOTCONN)
 		return r;
-	if (kill(self->channel.pid, 0) < 0)
-		return client_fail(&self->error, -errno,
-				   errno == ESRCH ? "there is no process %d"
-						  : "process %d is another user's: only its owner "
-						    "and root may act on it",
-				   pid);
-	process_name(self->channel.pid, self->channel.name, sizeof(self->channel.name));
-	return self->channel.fd = stack_sampler_for_profile(self->channel.pid, &self->error);
+	r = self->sampler = stack_sampler_for_pid(pid, true, &self->error);
+	return r < 0 ? r
+		     : channel_open_profile(self->daemon.socket, pid, &self->channel, &self->error);
 }
 
-static double count_frames(pid_t pid)
+static double count_frames(const struct cpu_session *self)
 {
 	_cleanup_(channel_close) struct channel again = { .fd = -1 };
-	double frames = NAN;
 
-	control_open_profile(pid, &again, &frames, &(struct client_error){ 0 });
-	return frames;
+	return channel_open_profile(self->daemon.socket, self->channel.pid, &again,
+				    &(struct client_error){ 0 }) < 0
+		       ? NAN
+		       : (double)(again.frames - self->channel.frames);
 }
 
 /* Sampling ends at the deadline or at Ctrl-C, and the last reports follow when their symbols are
@@ -111,7 +103,7 @@ static int collect(struct cpu_session *self)
 		    (interrupted || !is_open || monotonic_ns() >= start_ns + self->duration_ns)) {
 			is_sampling = false;
 			self->duration_ns = MIN(monotonic_ns() - start_ns, self->duration_ns);
-			self->frames = count_frames(self->channel.pid) - self->frames;
+			self->frames = count_frames(self);
 			shutdown(self->channel.fd, SHUT_WR);
 		}
 	}
@@ -218,7 +210,7 @@ bool wants_cpu_profile(int argc, char **argv)
 int run_cpu_profile(int argc, char **argv, const char *usage)
 {
 	_cleanup_(cpu_session_done) struct cpu_session self = { "-", DEFAULT_DURATION_NS,
-								.channel.fd = -1 };
+								.sampler = -1, .channel.fd = -1 };
 	const char *frames = NULL, *functions = NULL;
 	bool cpu = false, marked = false;
 	const struct flag flags[] = {

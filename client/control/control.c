@@ -1,7 +1,6 @@
 /* Asks the daemon for a channel to a program's shim, and explains each refusal. */
 #include "client/control/control.h"
 
-#include <math.h>
 #include <poll.h>
 #include <signal.h>
 
@@ -92,6 +91,7 @@ static int explain_refusal(pid_t pid, const struct control_reply *reply, struct 
 		[CONTROL_NOT_GL] = { -EOPNOTSUPP, "uses Vulkan, and this needs OpenGL" },
 		[CONTROL_NO_API] = { -ENOTTY, "ends its frames with no graphics API, and this "
 					      "needs OpenGL" },
+		[CONTROL_NO_SAMPLER] = { -ENOTCONN, "has no stack sampler" },
 		[CONTROL_BUSY] = { -EBUSY, "has not answered earlier requests: is it drawing?" },
 		[CONTROL_SHIM_OLDER] = { -EPROTO, "has a shim that is older than gpad: restart the "
 						  "program with 'gpactl run'" },
@@ -108,9 +108,10 @@ static int explain_refusal(pid_t pid, const struct control_reply *reply, struct 
 	return client_fail(error, refusal->error, "process %d %s", pid, refusal->text);
 }
 
-int channel_open(const char *socket, pid_t pid, struct channel *ret, struct client_error *error)
+static int open_by(enum control_type type, const char *socket, pid_t pid, struct channel *ret,
+		   struct client_error *error)
 {
-	struct control_request request = { .type = CONTROL_OPEN, .subject = (uint64_t)pid };
+	struct control_request request = { .type = type, .subject = (uint64_t)pid };
 	struct control_reply reply = { 0 };
 	_cleanup_close_ int fd = -1;
 	int r = ask(socket_connect(socket, SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET), socket, request,
@@ -120,31 +121,22 @@ int channel_open(const char *socket, pid_t pid, struct channel *ret, struct clie
 		return r;
 	if (reply.status != CONTROL_OK || fd < 0)
 		return explain_refusal(pid, &reply, error);
-	*ret = (struct channel){ .fd = take_fd(&fd), .pid = (pid_t)reply.processes[0].pid };
+	*ret = (struct channel){ .fd = take_fd(&fd),
+				 .pid = (pid_t)reply.processes[0].pid,
+				 .frames = reply.processes[0].frames };
 	text_copy(ret->name, sizeof(ret->name), reply.processes[0].name);
 	return 0;
 }
 
-int control_open_profile(pid_t pid, struct channel *ret, double *ret_frames,
+int channel_open(const char *socket, pid_t pid, struct channel *ret, struct client_error *error)
+{
+	return open_by(CONTROL_OPEN, socket, pid, ret, error);
+}
+
+int channel_open_profile(const char *socket, pid_t pid, struct channel *ret,
 			 struct client_error *error)
 {
-	struct control_request request = { .type = CONTROL_PROFILE, .subject = (uint64_t)pid };
-	struct control_reply reply = { 0 };
-	char socket[SOCKET_PATH_SIZE];
-
-	*ret = (struct channel){ .fd = -1, .pid = pid };
-	*ret_frames = NAN;
-	if (ask(daemon_connect(SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET, socket), socket, request, &reply,
-		&ret->fd, error) < 0)
-		return 0;
-	if (reply.status == CONTROL_AMBIGUOUS || reply.status == CONTROL_NOT_OWNER)
-		return explain_refusal(pid, &reply, error);
-	if (reply.count == 1) {
-		ret->pid = (pid_t)reply.processes[0].pid;
-		text_copy(ret->name, sizeof(ret->name), reply.processes[0].name);
-		*ret_frames = (double)reply.processes[0].frames;
-	}
-	return 0;
+	return open_by(CONTROL_PROFILE, socket, pid, ret, error);
 }
 
 void channel_close(struct channel *channel)

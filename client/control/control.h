@@ -13,11 +13,16 @@
 /* What a client starts over a channel ends when the channel is closed. */
 struct channel {
 	int fd;
-	pid_t pid;     /* the one asked for, or the one program with a shim that it started */
-	char name[16]; /* valid UTF-8 */
+	pid_t pid;       /* the one asked for, or the one program with a shim that it started */
+	char name[16];   /* valid UTF-8 */
+	uint64_t frames; /* that it had drawn when the channel was opened */
 };
 
 int channel_open(const char *socket, pid_t pid, struct channel *ret, struct client_error *error);
+
+/* The same, but the channel leads to the program's stack sampler. -ENOTCONN: it has none. */
+int channel_open_profile(const char *socket, pid_t pid, struct channel *ret,
+			 struct client_error *error);
 void channel_close(struct channel *channel);
 
 /* `memory` is a descriptor to send with the request, or -1. */
@@ -45,11 +50,3 @@ bool channel_lasts_until(const struct channel *channel, uint64_t time_ns);
 
 /* Lists the processes that drew in a run, with their current figures. */
 int control_list_run(uint64_t run, struct control_reply *ret, struct client_error *error);
-
-/*
- * Asks for a channel to the stack sampler of a process, or of the one program that it started.
- * Where there is none, or no daemon, the channel has no descriptor. `ret_frames` is how many frames
- * the process has drawn, or NAN if it has no shim.
- */
-int control_open_profile(pid_t pid, struct channel *ret, double *ret_frames,
-			 struct client_error *error);

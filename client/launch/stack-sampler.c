@@ -44,8 +44,7 @@ static void spawn(const char *path, int socket)
 		waitpid(child, NULL, 0);
 }
 
-static int start(struct control_request request, pid_t process, pid_t *ret_pid,
-		 struct client_error *error)
+static int start(struct control_request request, pid_t *ret_pid, struct client_error *error)
 {
 	struct sampler_start message = { STACKS_MAGIC, .request = request };
 	_cleanup_close_ int ours = -1, pidfd = -1;
@@ -57,9 +56,9 @@ static int start(struct control_request request, pid_t process, pid_t *ret_pid,
 	r = install_find_stack_sampler(path, error);
 	if (r < 0)
 		return r;
-	pidfd = (int)syscall(SYS_pidfd_open, process, 0);
+	pidfd = (int)syscall(SYS_pidfd_open, getpid(), 0);
 	if (pidfd < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return fail_with_errno(error, "cannot sample the stacks of process %d", process);
+		return fail_with_errno(error, "cannot start " STACK_SAMPLER_NAME);
 	ours = ends[0];
 	send_with_fd(ours, &message, sizeof(message), pidfd);
 	spawn(path, ends[1]);
@@ -86,7 +85,7 @@ static bool yama_is_restricted(void)
 int stack_sampler_for_run(uint64_t run, struct client_error *error)
 {
 	pid_t pid = 0;
-	int r = start(request_for(CONTROL_SAMPLE_RUN, run), getpid(), &pid, error);
+	int r = start(request_for(CONTROL_SAMPLE_RUN, run), &pid, error);
 	char number[16];
 
 	snprintf(number, sizeof(number), "%d", pid);
@@ -95,15 +94,11 @@ int stack_sampler_for_run(uint64_t run, struct client_error *error)
 	return r;
 }
 
-int stack_sampler_for_pid(pid_t pid, struct client_error *error)
+int stack_sampler_for_pid(pid_t pid, bool even_in_run, struct client_error *error)
 {
-	return start(request_for(CONTROL_SAMPLE_PID, (uint64_t)pid), getpid(), &(pid_t){ 0 },
-		     error);
-}
-
-int stack_sampler_for_profile(pid_t pid, struct client_error *error)
-{
-	return start((struct control_request){ 0 }, pid, &(pid_t){ 0 }, error);
+	return start(request_for(even_in_run ? CONTROL_SAMPLE_ANY_PID : CONTROL_SAMPLE_PID,
+				 (uint64_t)pid),
+		     &(pid_t){ 0 }, error);
 }
 
 void stack_sampler_release(int *socket)

@@ -1,6 +1,7 @@
 /* Starts gpad-stacks, the process that samples stacks. docs/stacks.md says how it works. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -14,11 +15,9 @@
 /* For the programs that are started from here on, whose environment it prepares. */
 int stack_sampler_for_run(uint64_t run, struct client_error *error);
 
-/* For a process and its descendants that have a shim, but belong to no run. */
-int stack_sampler_for_pid(pid_t pid, struct client_error *error);
-
-/* For one profile of any process. The socket takes a profile_request. */
-int stack_sampler_for_profile(pid_t pid, struct client_error *error);
+/* For the shims of a process and its descendants that have no sampler, and unless `even_in_run`, no
+ * run. */
+int stack_sampler_for_pid(pid_t pid, bool even_in_run, struct client_error *error);
 
 /* Closes the socket, but has the sampler go on for as long as a process of its run is left. */
 void stack_sampler_release(int *socket);

@@ -60,19 +60,12 @@ bool process_is_running(pid_t pid)
 	       !(text_find_line(status, "State:\tZ") && parse_line_number(status, "Threads:") == 1);
 }
 
-void process_name(pid_t pid, char *name, size_t size)
-{
-	char status[TEXT_SIZE];
-
-	read_status(pid, status);
-	text_copy_line(status, "Name:\t", name, size);
-}
-
 bool process_is_named(pid_t pid, const char *name)
 {
-	char found[64];
+	char status[TEXT_SIZE], found[64];
 
-	process_name(pid, found, sizeof(found));
+	read_status(pid, status);
+	text_copy_line(status, "Name:\t", found, sizeof(found));
 	return strcmp(found, name) == 0;
 }
 

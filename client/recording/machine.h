@@ -11,8 +11,6 @@ void machine_describe(json_t *object);
 /* False for a zombie too, unless some of its threads live on. */
 bool process_is_running(pid_t pid);
 
-/* Empty if there is no such process. */
-void process_name(pid_t pid, char *name, size_t size);
 bool process_is_named(pid_t pid, const char *name);
 
 bool process_descends_from(pid_t pid, pid_t ancestor);

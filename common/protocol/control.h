@@ -19,10 +19,11 @@
 enum control_type {
 	CONTROL_OPEN = 1, /* the subject is a pid; the reply carries a socket to its shim */
 	CONTROL_RUN,      /* the subject is a run; the reply lists the processes that drew */
-	/* These two make the connection a stack sampler's, and get no reply; see stacks.h. */
+	/* These three make the connection a stack sampler's, and get no reply; see stacks.h. */
 	CONTROL_SAMPLE_RUN,
-	CONTROL_SAMPLE_PID, /* it and its descendants, unless they belong to a run */
-	CONTROL_PROFILE,    /* the subject is a pid; the reply carries a socket to its sampler */
+	CONTROL_SAMPLE_PID,     /* it and its descendants, unless they belong to a run */
+	CONTROL_SAMPLE_ANY_PID, /* even in a run with --no-stacks */
+	CONTROL_PROFILE, /* the subject is a pid; the reply carries a socket to its sampler */
 };
 
 struct control_request {

@@ -241,7 +241,8 @@ struct disk_wait {
 struct shared_ring {
 	_Atomic uint32_t written; /* by the shim, once a slot is complete */
 	uint32_t reserved;
-	uint64_t region_threads; /* by the shim: the address of its table of region_thread, or 0 */
+	uint64_t region_threads;  /* by the shim: the address of its table of region_thread, or 0 */
+	uint64_t finish_transfer; /* likewise, of its code for a struct transfer_rest */
 	_Alignas(64) _Atomic uint32_t read; /* by the daemon: while it moves, the daemon is alive */
 	_Atomic uint32_t clients; /* by the daemon: how many it has sent to the shim's socket */
 	_Alignas(64) struct disk_wait disk_waits[DISK_WAITS_MAX]; /* by the stack sampler */

@@ -16,9 +16,8 @@
 #define PTRACER_VARIABLE "GPAD_PTRACER"
 
 /*
- * From gpactl to a new sampler, whose standard input is the socket. The sampler answers with its
- * pid. With a request for the daemon, this carries a pidfd of gpactl. Without one, it carries that
- * of a process to profile, and the socket goes on as the profile's.
+ * From gpactl to a new sampler, whose standard input is the socket, with a pidfd of gpactl. The
+ * sampler passes the request on to the daemon, and answers with its pid.
  */
 struct sampler_start {
 	uint32_t magic, reserved;

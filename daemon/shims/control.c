@@ -187,14 +187,15 @@ bool control_is_from_sampler(const struct control_request *request)
 {
 	return request->version == CONTROL_VERSION && request->subject &&
 	       (request->type == CONTROL_SAMPLE_RUN ||
-		(request->type == CONTROL_SAMPLE_PID && request->subject <= INT32_MAX));
+		((request->type == CONTROL_SAMPLE_PID || request->type == CONTROL_SAMPLE_ANY_PID) &&
+		 request->subject <= INT32_MAX));
 }
 
 static bool is_asked_for(const struct control_request *request, const struct shim_session *shim)
 {
 	if (request->type == CONTROL_SAMPLE_RUN)
 		return shim->run == request->subject;
-	return !shim->run &&
+	return (!shim->run || request->type == CONTROL_SAMPLE_ANY_PID) &&
 	       descends_from(shim->context->root, shim->process.pid, (pid_t)request->subject);
 }
 

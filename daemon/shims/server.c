@@ -88,14 +88,15 @@ static void read_one(struct shim_connection *connection, bool socket_is_readable
 {
 	struct shim_session *session = &connection->session;
 	uint64_t first_hitch = session->context->store->hitches.end;
-	bool was_known = session->process.pid, is_open;
+	bool was_known = session->process.pid || session->is_sampler, is_open;
 
 	session->ring_budget = USER_RECORDS_MAX / connection->user_connections;
 	if (session->is_sampler)
 		is_open = !socket_is_readable || sampler_read(session);
 	else
 		is_open = shim_session_read(session, socket_is_readable);
-	if (!was_known && session->process.pid)
+	session->is_sampler = control_is_from_sampler(&session->request);
+	if (!was_known && (session->process.pid || session->is_sampler))
 		pair_with_sampler(connection);
 	if (session->sampler)
 		sampler_ask_for_stacks(session, first_hitch);
@@ -135,11 +136,6 @@ static void answer_requests(struct shim_server *server)
 		struct shim_session *sessions[SHIMS_MAX];
 		size_t count = 0;
 
-		client->session.is_sampler = control_is_from_sampler(&client->session.request);
-		if (client->session.is_sampler) {
-			pair_with_sampler(client);
-			continue;
-		}
 		shim_server_catch_up(server);
 		FOR_EACH_CONNECTION(other, server)
 			if (other->session.process.pid)

@@ -84,9 +84,10 @@ static bool stop_for(struct sampled_thread *thread, struct stack_sample *sample)
 	return r == 0;
 }
 
+/* Until the shim has its ring, a transfer that a stop cuts short could not be finished. */
 static bool can_afford_stop(const struct sampled_thread *thread)
 {
-	return !stop_is_pending(thread->tid) &&
+	return thread->set->process->finish_transfer && !stop_is_pending(thread->tid) &&
 	       thread->stopped_ns * STOP_BUDGET_DIVISOR <= monotonic_ns() - thread->set->start_ns;
 }
 

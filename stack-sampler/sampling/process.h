@@ -22,7 +22,7 @@ struct sampled_process {
 
 	struct memory_map *map; /* or NULL */
 	uint64_t map_pages, map_ns;
-	uint64_t region_threads; /* the address of the shim's table, or 0 */
+	uint64_t region_threads, finish_transfer; /* addresses in the shim, or 0; see shared_ring */
 
 	/* For the thread that makes reports, which sets both. */
 	void *symbols;

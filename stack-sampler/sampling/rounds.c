@@ -170,11 +170,14 @@ bool sample_set_is_on_disk(const struct sample_set *set)
 	     o < set->observations + set->count; o++) {
 		if (o->thread != set->threads[0])
 			continue;
-		if (o->state == THREAD_BLOCKED)
-			*(o->sample->is_on_disk ? &disk_ns : &other_ns) += o->time_ns - before_ns;
+		/* On a fast disk, the thread may be seen in a sync only while it runs. */
+		if (o->sample && o->sample->is_on_disk)
+			disk_ns += o->time_ns - before_ns;
+		else if (o->state == THREAD_BLOCKED)
+			other_ns += o->time_ns - before_ns;
 		before_ns = o->time_ns;
 	}
-	return disk_ns > other_ns;
+	return disk_ns > SUB_OR_ZERO(other_ns, set->usual_off_cpu_ns);
 }
 
 void sample_set_finish(struct sample_set *set)

@@ -43,10 +43,10 @@ struct thread_observation {
 struct sample_set {
 	atomic_uint references;
 	struct sampled_process *process;
-	struct memory_map *map; /* as it was at the end */
-	uint64_t start_ns;      /* of the frame */
-	uint64_t usual_cpu_ns;  /* of the drawing thread in a frame */
-	enum no_stack refusal;  /* why some stack could not be taken, or HAS_STACK */
+	struct memory_map *map;                  /* as it was at the end */
+	uint64_t start_ns;                       /* of the frame */
+	uint64_t usual_cpu_ns, usual_off_cpu_ns; /* of the drawing thread in a frame */
+	enum no_stack refusal; /* why some stack could not be taken, or HAS_STACK */
 
 	struct sampled_thread *threads[SAMPLED_THREADS_MAX]; /* the first one draws */
 	size_t thread_count;

@@ -1,4 +1,4 @@
-/* Attaches to a thread, interrupts it, and detaches as soon as its system call is whole again. */
+/* Attaches to a thread, interrupts it, repairs its system call, and detaches. */
 #include "stack-sampler/sampling/stops.h"
 
 #include <signal.h>
@@ -14,24 +14,16 @@
 
 /* As a call's result, it makes the kernel restart the call, unless a signal's handler runs. */
 #define ERESTARTNOHAND 514
-/* Both "syscall" and "int $0x80". */
-#define CALL_INSTRUCTION_SIZE 2
 #define USER32_CODE_SEGMENT 0x23
 
 /* What waitid() reports. Anything else is a signal on its way to the thread, or a job's stop. */
 #define STATUS_INTERRUPTED (SIGTRAP | PTRACE_EVENT_STOP << 8)
-#define STATUS_SYSTEM_CALL (SIGTRAP | 0x80)
 
 static struct thread_stop {
-	pid_t tid;       /* 0: free */
-	bool is_in_call; /* for a part of its transfer */
+	pid_t tid; /* 0: free */
 	struct sampled_process *process;
 	stop_fn *callback;
 	void *userdata;
-	/* While it finishes a transfer: */
-	struct transfer *transfer;
-	struct user_regs_struct result; /* what it returns to its caller with */
-	uint64_t part_size;
 } stops[STOPS_MAX];
 
 static struct thread_stop *find_stop(pid_t tid)
@@ -45,7 +37,6 @@ static struct thread_stop *find_stop(pid_t tid)
 static void forget(struct thread_stop *stop)
 {
 	sampled_process_unref(stop->process);
-	free(stop->transfer);
 	*stop = (struct thread_stop){ 0 };
 }
 
@@ -66,15 +57,13 @@ static void detach(struct thread_stop *stop, int status)
 		forget(stop);
 }
 
-static unsigned long long *argument_register(const struct thread_stop *stop,
-					     struct user_regs_struct *r, size_t index)
+static struct kernel_entry call_of(const struct thread_stop *stop, const struct user_regs_struct *r)
 {
-	unsigned long long *const of_64[] = { &r->rdi, &r->rsi, &r->rdx, &r->r10, &r->r8, &r->r9 };
-	unsigned long long *const of_32[] = {
-		&r->rbx, &r->rcx, &r->rdx, &r->rsi, &r->rdi, &r->rbp
-	};
+	const uint64_t of_64[] = { r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9 };
+	const uint64_t of_32[] = { r->rbx, r->rcx, r->rdx, r->rsi, r->rdi, r->rbp };
 
-	return (stop->process->is_32_bit ? of_32 : of_64)[index];
+	return kernel_entry_decode(stop->process, (int32_t)r->orig_rax,
+				   stop->process->is_32_bit ? of_32 : of_64);
 }
 
 static int64_t result_of(const struct thread_stop *stop, const struct user_regs_struct *registers)
@@ -82,93 +71,40 @@ static int64_t result_of(const struct thread_stop *stop, const struct user_regs_
 	return stop->process->is_32_bit ? (int32_t)registers->rax : (int64_t)registers->rax;
 }
 
-/* Signals that a thread ignores interrupt it only because it is traced. */
-static bool has_only_ignored_signals(const struct thread_stop *stop, int delivered)
+/* A real signal would have cut the call short too. One that is ignored has done so only by the
+ * trace. */
+static bool has_real_signal(const struct thread_stop *stop, int status)
 {
-	struct thread_status status = thread_read_status(&stop->process->directory, stop->tid);
-	uint64_t signals =
-		status.pending_signals | (delivered ? UINT64_C(1) << (delivered - 1) : 0);
+	struct thread_status thread = thread_read_status(&stop->process->directory, stop->tid);
+	uint64_t delivered = is_signal(status) ? UINT64_C(1) << (status - 1) : 0;
 
-	return signals && !(signals & ~status.ignored_signals);
+	return (thread.pending_signals | delivered) & ~thread.ignored_signals;
 }
 
-static void end_transfer(struct thread_stop *stop, int status)
-{
-	ptrace(PTRACE_SETREGS, stop->tid, NULL, &stop->result);
-	detach(stop, status);
-}
-
-/* Sends the thread back to its system call instruction, with the arguments for the next part. */
-static void transfer_more(struct thread_stop *stop)
-{
-	struct user_regs_struct registers = stop->result;
-	struct kernel_entry call;
-
-	stop->part_size = transfer_next(stop->transfer, stop->result.rax, &call);
-	if (stop->part_size == 0) {
-		end_transfer(stop, 0);
-		return;
-	}
-	for (size_t i = 0; i < CALL_ARGUMENTS; i++)
-		*argument_register(stop, &registers, i) = call.arguments[i];
-	registers.rax = (unsigned long long)call.number;
-	registers.orig_rax = (unsigned long long)-1;
-	registers.rip -= CALL_INSTRUCTION_SIZE;
-	stop->is_in_call = false;
-	ptrace(PTRACE_SETREGS, stop->tid, NULL, &registers);
-	ptrace_number(PTRACE_SYSCALL, stop->tid, 0);
-}
-
-static void follow_transfer(struct thread_stop *stop, int status)
-{
-	struct user_regs_struct registers = { 0 };
-	int64_t moved;
-
-	if (status == STATUS_SYSTEM_CALL && stop->is_in_call) {
-		ptrace(PTRACE_GETREGS, stop->tid, NULL, &registers);
-		moved = result_of(stop, &registers);
-		stop->result.rax += (uint64_t)MAX(moved, 0);
-		if (moved == (int64_t)stop->part_size || has_only_ignored_signals(stop, 0))
-			transfer_more(stop);
-		else
-			end_transfer(stop, 0);
-	} else if (status == STATUS_SYSTEM_CALL || status == STATUS_INTERRUPTED ||
-		   (is_signal(status) && has_only_ignored_signals(stop, status))) {
-		stop->is_in_call |= status == STATUS_SYSTEM_CALL;
-		ptrace_number(PTRACE_SYSCALL, stop->tid, 0);
-	} else {
-		/* A real signal would have cut the call short too. */
-		end_transfer(stop, status);
-	}
-}
-
-static void finish_call(struct thread_stop *stop, int status, struct user_regs_struct *registers,
-			const struct kernel_entry *call)
+/* It takes one change of the registers, so the thread is safe whenever we may be killed. */
+static void repair_call(const struct thread_stop *stop, int status,
+			struct user_regs_struct *registers, const struct kernel_entry *call)
 {
 	int64_t result = result_of(stop, registers);
+	struct transfer_rest rest;
 
-	if (status != STATUS_INTERRUPTED &&
-	    !(is_signal(status) && has_only_ignored_signals(stop, status))) {
-		detach(stop, status);
+	/* Any other stop is that of the whole job. */
+	if (status != STATUS_INTERRUPTED && !is_signal(status))
 		return;
-	}
 	/* close() has given up its descriptor even if it fails. */
-	if (result == -EINTR && !kernel_entry_is(call, "close")) {
+	if (result == -EINTR && !kernel_entry_is(call, "close"))
 		registers->rax = (unsigned long long)-ERESTARTNOHAND;
-		ptrace(PTRACE_SETREGS, stop->tid, NULL, registers);
-	}
-	stop->transfer = result > 0 ? transfer_resume(stop->process, call, (uint64_t)result) : NULL;
-	stop->result = *registers;
-	if (stop->transfer)
-		transfer_more(stop);
-	else
-		detach(stop, status);
+	else if (result <= 0 ||
+		 !transfer_is_cut_short(stop->process, call, (uint64_t)result, &rest) ||
+		 has_real_signal(stop, status) ||
+		 !transfer_hand_over(stop->process, &rest, registers))
+		return;
+	ptrace(PTRACE_SETREGS, stop->tid, NULL, registers);
 }
 
-static void handle_first_stop(struct thread_stop *stop, int status)
+static void handle_stop(struct thread_stop *stop, int status)
 {
 	struct user_regs_struct registers;
-	uint64_t arguments[CALL_ARGUMENTS];
 	struct kernel_entry call;
 	bool is_in_call;
 
@@ -179,16 +115,13 @@ static void handle_first_stop(struct thread_stop *stop, int status)
 		detach(stop, status);
 		return;
 	}
-	for (size_t i = 0; i < CALL_ARGUMENTS; i++)
-		arguments[i] = *argument_register(stop, &registers, i);
 	is_in_call = (int32_t)registers.orig_rax >= 0;
-	call = kernel_entry_decode(stop->process, (int32_t)registers.orig_rax, arguments);
+	call = call_of(stop, &registers);
 	if (stop->callback)
 		stop->callback(stop->userdata, &registers, is_in_call ? &call : NULL);
 	if (is_in_call)
-		finish_call(stop, status, &registers, &call);
-	else
-		detach(stop, status);
+		repair_call(stop, status, &registers, &call);
+	detach(stop, status);
 }
 
 /* A thread that calls exec() takes the id of its process's first thread, and ends all others. */
@@ -215,10 +148,8 @@ void stops_serve(void)
 		} else if (!stop) {
 			detach(&(struct thread_stop){ .tid = info.si_pid }, info.si_status);
 			forget_ended_threads();
-		} else if (stop->transfer) {
-			follow_transfer(stop, info.si_status);
 		} else {
-			handle_first_stop(stop, info.si_status);
+			handle_stop(stop, info.si_status);
 		}
 	}
 }
@@ -231,14 +162,14 @@ int stop_thread(struct sampled_process *process, pid_t tid, stop_fn *callback, v
 
 	if (!stop || find_stop(tid))
 		return -EBUSY;
-	if (ptrace_number(PTRACE_SEIZE, tid, PTRACE_O_TRACESYSGOOD) < 0)
+	if (ptrace_number(PTRACE_SEIZE, tid, 0) < 0)
 		return negative_errno();
 	ptrace_number(PTRACE_INTERRUPT, tid, 0);
 	*stop = (struct thread_stop){ tid, .process = sampled_process_ref(process),
 				      .callback = callback, .userdata = userdata };
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
-	while (stop->tid && !stop->transfer && sigtimedwait(&child, NULL, &patience) > 0)
+	while (stop->tid && sigtimedwait(&child, NULL, &patience) > 0)
 		stops_serve();
 	return 0;
 }

@@ -1,16 +1,15 @@
-/*
- * To the kernel, a stop is like a signal: a blocking read or write that has moved some of its data
- * returns that much. The thread is then made to move the rest, before it sees the result.
- */
+/* Has the shim finish a blocking transfer that a stop has cut short. */
 #pragma once
 
+#include <sys/user.h>
+
+#include "common/protocol/transfer-rest.h"
 #include "stack-sampler/sampling/system-calls.h"
 
-struct transfer;
+/* Whether an interruption can be why the call has moved only `done` bytes. */
+bool transfer_is_cut_short(const struct sampled_process *process, const struct kernel_entry *call,
+			   uint64_t done, struct transfer_rest *ret);
 
-/* Returns NULL unless an interruption can be why the call has moved only `done` bytes. */
-struct transfer *transfer_resume(const struct sampled_process *process,
-				 const struct kernel_entry *call, uint64_t done);
-
-/* The call that moves the next part. Returns its size, or 0 if nothing is left. */
-uint64_t transfer_next(const struct transfer *transfer, uint64_t done, struct kernel_entry *ret);
+/* Puts the rest on the thread's stack, and changes the registers so that they lead to the shim. */
+bool transfer_hand_over(const struct sampled_process *process, struct transfer_rest *rest,
+			struct user_regs_struct *registers);

@@ -201,7 +201,9 @@ void wait_describe_fault(struct stack_sample *sample, struct sampled_process *pr
 		return;
 	sample->call = kernel_entry_decode(process, -1, sample->call.arguments);
 	/* A GPU's buffer faults too, and waits for its driver. */
-	sample->is_on_disk = !text_matches(sample->path, "/@(dev/*|dmabuf*|memfd:*|SYSV*|i915*)");
+	sample->is_on_disk =
+		text_matches(sample->path, "/dev/@([shv]d[a-z]|xvd|nvme|mmcblk|dm-|md|loop|sr)*") ||
+		!text_matches(sample->path, "/@(dev/*|dmabuf*|memfd:*|SYSV*|i915*)");
 }
 
 bool futex_has_timeout(const struct kernel_entry *call)

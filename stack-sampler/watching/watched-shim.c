@@ -50,17 +50,6 @@ void watched_shim_free(struct watched_shim *shim)
 	free(shim);
 }
 
-void watched_shim_map_ring(struct watched_shim *shim, int fd)
-{
-	void *ring = MAP_FAILED;
-
-	if (!shim->ring && is_safe_to_map(fd, sizeof(*shim->ring)))
-		ring = mmap(NULL, sizeof(*shim->ring), PROT_READ | PROT_WRITE,
-			    MAP_SHARED | MAP_POPULATE, fd, 0);
-	if (ring != MAP_FAILED)
-		shim->ring = ring;
-}
-
 /* A thread that takes a window over, as in a pool, starts with that window's pace. */
 static struct drawing_thread *thread_of(struct watched_shim *shim, const struct shim_frame *frame)
 {
@@ -107,6 +96,8 @@ static void read_frames(struct watched_shim *shim)
 	uint32_t written = atomic_load_explicit(&shim->ring->written, memory_order_acquire);
 	uint64_t now_ns = monotonic_ns();
 
+	shim->process->region_threads = shim->ring->region_threads;
+	shim->process->finish_transfer = shim->ring->finish_transfer;
 	/* The older half may be overwritten while it is read. */
 	if (written - shim->read > SHIM_RING_SLOTS / 2)
 		shim->read = written - SHIM_RING_SLOTS / 2;
@@ -120,6 +111,19 @@ static void read_frames(struct watched_shim *shim)
 		if (frame.tid && frame.window && frame.end_ns <= now_ns)
 			add_frame(shim, &frame);
 	}
+}
+
+void watched_shim_map_ring(struct watched_shim *shim, int fd)
+{
+	void *ring = MAP_FAILED;
+
+	if (!shim->ring && is_safe_to_map(fd, sizeof(*shim->ring)))
+		ring = mmap(NULL, sizeof(*shim->ring), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_POPULATE, fd, 0);
+	if (ring == MAP_FAILED)
+		return;
+	shim->ring = ring;
+	read_frames(shim);
 }
 
 /* The daemon reads this with the frame, so the hitch has its right cause from the start. */
@@ -163,7 +167,6 @@ static void take_sample(struct watched_shim *shim, struct drawing_thread *thread
 	if (!thread->set) {
 		pid_t tid = find_next_to_draw(shim, thread);
 
-		shim->process->region_threads = shim->ring->region_threads;
 		thread->set = tid ? sample_set_new(shim->process, tid, thread->pace.swap_ns) : NULL;
 	}
 	if (!thread->set) {
@@ -171,6 +174,8 @@ static void take_sample(struct watched_shim *shim, struct drawing_thread *thread
 		return;
 	}
 	thread->set->usual_cpu_ns = thread->pace.usual_cpu_ns;
+	thread->set->usual_off_cpu_ns =
+		SUB_OR_ZERO(thread->pace.usual_ns, thread->pace.usual_cpu_ns);
 	is_running = sample_late_frame(thread->set);
 	note_disk_wait(shim, thread);
 	now_ns = monotonic_ns();

@@ -41,8 +41,9 @@ void watcher_done(struct stack_watcher *watcher)
 	}
 }
 
-void watcher_add_profile(struct stack_watcher *watcher, int client, struct sampled_process *process,
-			 pid_t tid)
+/* Takes over the client's socket. */
+static void add_profile(struct stack_watcher *watcher, int client, struct sampled_process *process,
+			pid_t tid)
 {
 	struct cpu_profile *profile;
 	size_t count = 0;
@@ -71,8 +72,7 @@ static void handle_notice(struct stack_watcher *watcher, const struct sampler_no
 	else if (notice->type == NOTICE_RING && shim)
 		watched_shim_map_ring(shim, *fd);
 	else if (notice->type == NOTICE_PROFILE && shim && *fd >= 0)
-		watcher_add_profile(watcher, take_fd(fd), shim->process,
-				    watched_shim_main_thread(shim));
+		add_profile(watcher, take_fd(fd), shim->process, watched_shim_main_thread(shim));
 	else if (notice->type == NOTICE_GONE && shim)
 		remove_shim(shim);
 }
@@ -99,15 +99,14 @@ static uint64_t stay_connected(struct stack_watcher *watcher)
 {
 	char path[SOCKET_PATH_SIZE];
 
-	if (watcher->request.magic && watcher->daemon < 0 &&
-	    monotonic_ns() >= watcher->connect_ns) {
+	if (watcher->daemon < 0 && monotonic_ns() >= watcher->connect_ns) {
 		watcher->connect_ns = monotonic_ns() + RECONNECT_GAP_NS;
 		watcher->daemon = daemon_connect(SHIM_SOCKET_SUFFIX, SOCK_SEQPACKET, path);
 		if (watcher->daemon >= 0)
 			send_with_fd(watcher->daemon, &watcher->request, sizeof(watcher->request),
 				     -1);
 	}
-	return watcher->request.magic && watcher->daemon < 0 ? watcher->connect_ns : UINT64_MAX;
+	return watcher->daemon < 0 ? watcher->connect_ns : UINT64_MAX;
 }
 
 static void measure_checks(struct stack_watcher *watcher, bool is_sampling)

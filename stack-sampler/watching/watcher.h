@@ -8,7 +8,7 @@
 /* The share of a CPU that checks on frames that are on time may take, as one part in this many. */
 #define CHECK_BUDGET_DIVISOR 700
 
-/* The caller sets the request, or leaves it zeroed for no daemon, and sets `daemon` to -1. */
+/* The caller sets the request, and sets `daemon` to -1. */
 struct stack_watcher {
 	struct control_request request;
 	int daemon;
@@ -24,10 +24,6 @@ void watcher_done(struct stack_watcher *watcher);
 
 /* Call it when the daemon's socket is readable. */
 void watcher_read_notices(struct stack_watcher *watcher);
-
-/* Takes over the client's socket. */
-void watcher_add_profile(struct stack_watcher *watcher, int client, struct sampled_process *process,
-			 pid_t tid);
 
 /* Does what is due, and returns when to call it next. */
 uint64_t watcher_advance(struct stack_watcher *watcher);

@@ -328,7 +328,7 @@ static int follow_process(struct session *self)
 	if (r < 0)
 		return r;
 	if (!self->options->no_stacks)
-		sampler = stack_sampler_for_pid(pid, &self->error);
+		sampler = stack_sampler_for_pid(pid, false, &self->error);
 	if (r == 0 && !self->options->quiet)
 		log_message("process %d has not used a GPU or drawn a frame yet; waiting for it",
 			    pid);

@@ -105,11 +105,9 @@ def test_it_names_functions_lines_and_threads(daemon, start, options):
     assert 'Thread "mi;x?er"' in text
 
 
-def test_a_process_needs_neither_a_shim_nor_a_daemon(gpad, spawn, game):
-    process = spawn(game)
-    found = json.loads(profile(gpad, process.pid, "--json", "-d", "1"))
-    assert (found["name"], found["frame_count"]) == ("game", None)
-    assert "physics" in functions_of(found["threads"][0])
+def test_a_process_with_no_shim_is_refused(daemon, spawn, game):
+    done = daemon.gpactl("profile", "--cpu", str(spawn(game).pid))
+    assert done.returncode == 1 and "start it with 'gpactl run'" in done.stderr
 
 
 def test_folded_stacks_start_at_the_thread_and_replace_only_their_like(daemon, start, scratch):

@@ -186,6 +186,21 @@ def test_a_killed_gpactl_cuts_no_call_short(daemon, start):
         await_no_process(daemon)
 
 
+@pytest.mark.wide
+@pytest.mark.parametrize("program", WIDTHS)
+def test_a_killed_sampler_never_makes_a_count_wrong(daemon, start, program):
+    """A call that it had no time to repair is short, but no byte is lost or sent twice."""
+    chance = random.Random(2)
+    for way in 2 * ["write", "sendmsg", "recv_waitall"]:
+        gpactl, pid = start(PROGRAMS / program, *plan([way], 400))
+        sampler = await_named(daemon, "gpad-stacks")
+        await_moment(pid, chance)
+        time.sleep(chance.uniform(0, 0.001))
+        os.kill(sampler, signal.SIGKILL)
+        faults = faults_in(gpactl.communicate(timeout=TIMEOUT_S)[0])
+        assert sum(faults.values()) <= 1 and "wrong_bytes" not in faults
+
+
 @pytest.mark.parametrize("options", [[], ["-q"]], ids=["parent", "quiet"])
 def test_the_program_inherits_no_child_descriptor_or_signal_setting(daemon, options):
     script = ("ls /proc/$$/fd; grep -E '^Sig(Pnd|Blk|Ign)' /proc/self/status; "
