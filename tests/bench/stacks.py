@@ -1,5 +1,6 @@
 """Measures how often a hitch's stack is right, and what stacks cost, against none and perf."""
 
+import os
 import signal
 import statistics
 import subprocess
@@ -55,7 +56,7 @@ def in_turns(daemon: Daemon, read: Callable[[str], list[float]], *command: str |
              **changes: object) -> tuple[float, float]:
     """The medians of a program's figures, with stacks and without."""
     figures: tuple[list[float], list[float]] = [], []
-    for _ in range(ROUNDS):
+    for _ in range(3 * ROUNDS):
         for values, option in zip(figures, ("--", "--no-stacks")):
             done = daemon.gpactl("run", option, *command, **ENVIRONMENT, **changes)
             done.check_returncode()
@@ -80,12 +81,13 @@ def lengthening(daemon: Daemon) -> None:
 
 
 @contextmanager
-def running(daemon: Daemon, *arguments: str | Path) -> Iterator[None]:
+def running(daemon: Daemon, *arguments: str | Path, **changes: object) -> Iterator[None]:
     """The end of its input ends a pause. An earlier run's sampler would be taken for its own."""
     await_no_process(daemon)
     with subprocess.Popen([BUILD / "gpactl", *arguments], stdin=subprocess.PIPE,
                           stdout=subprocess.DEVNULL,
-                          env=environment(GPAD_SOCKET=daemon.socket, **ENVIRONMENT)) as gpactl:
+                          env=environment(GPAD_SOCKET=daemon.socket, **ENVIRONMENT,
+                                          **changes)) as gpactl:
         yield
     assert gpactl.returncode == 0
 
@@ -97,24 +99,27 @@ def cpu_ms_in(seconds: float, pid: int) -> float:
 
 
 @contextmanager
-def recorded_minute(daemon: Daemon, recording: Path, *options: str) -> Iterator[int]:
+def recorded_minute(daemon: Daemon, recording: Path, work_ms: int, *options: str) -> Iterator[int]:
     """Gives the game's pid when the minute begins. Hitches before it have loaded the symbols."""
     start = 4 * FPS
     hitches = [f"{start + (5 * i + 2) * FPS}:{way}" for i, way in enumerate(2 * MINUTE_WAYS)]
     with save_file() as file, running(
             daemon, "record", "-q", "-o", recording, *options, PROGRAMS / "game", "surfaceless",
-            file.name, str(start + 62 * FPS), *plan(MINUTE_WAYS, 100)[1:], *hitches):
+            file.name, str(start + 62 * FPS), *plan(MINUTE_WAYS, 100)[1:], *hitches,
+            FRAME_WORK_MS=work_ms):
         pid = await_named(daemon, "game")
         daemon.await_frames(pid, start)
         yield pid
 
 
-def beside_perf(daemon: Daemon) -> None:
+def beside_perf(daemon: Daemon, work_ms: int) -> None:
     """perf gets a run of its own, so that neither pays for the other."""
+    print(f"A game that computes for {work_ms} ms in each frame, beside its sound:", flush=True)
     ours, bare, theirs = (daemon.socket.with_name(name) for name in ("stacks", "bare", "perf.data"))
-    with recorded_minute(daemon, ours) as pid:
+    with recorded_minute(daemon, ours, work_ms) as pid:
         sampler = await_named(daemon, "gpad-stacks")
         sampler_ms, memory_mib = cpu_ms_in(60, sampler), private_mib(sampler)
+        whole_sampler_ms = cpu_ns(sampler) / 1e6
     assert sum(bool(hitch["stack"]) for hitch in settled_hitches(daemon, pid)) >= 18
     report("sampler's CPU time, a hitch every 5 s", sampler_ms, 60000, "ms", "time that passed")
     judge("of a core", sampler_ms / 600, 0.3, "%")
@@ -125,18 +130,24 @@ def beside_perf(daemon: Daemon) -> None:
         print(f"no figures for perf, which cannot record here: {trial.stderr.strip()}")
         return
     theirs.unlink()
-    with recorded_minute(daemon, bare, "--no-stacks") as pid, subprocess.Popen(
+    with recorded_minute(daemon, bare, work_ms, "--no-stacks") as pid, subprocess.Popen(
             [*perf, theirs, "--pid", str(pid)]) as profiler:
         wait_for(lambda: theirs.exists() and theirs.stat().st_size, "perf to start")
         # What the kernel does at each of perf's samples is charged to the game, and left out.
         perf_ms = cpu_ms_in(60, profiler.pid)
         profiler.send_signal(signal.SIGINT)
+        usage = os.wait4(profiler.pid, 0)[2]
     report("sampler's CPU time in that minute", sampler_ms, perf_ms, "ms", "perf record's")
     judge("against 1/20 of that", sampler_ms, perf_ms / 20, "ms")
+    whole_perf_ms = 1000 * (usage.ru_utime + usage.ru_stime)
+    report("the same from start to exit, with symbols", whole_sampler_ms, whole_perf_ms, "ms",
+           "perf record's")
+    judge("against 1/20 of that", whole_sampler_ms, whole_perf_ms / 20, "ms")
     added_kib = (ours.stat().st_size - bare.stat().st_size) / 1024
     perf_kib = theirs.stat().st_size / 1024
     report("added to the recording", added_kib, perf_kib, "KiB", "perf.data")
     judge("against 1/20 of that", added_kib, perf_kib / 20, "KiB")
+    theirs.unlink()
 
 
 def pauses(daemon: Daemon) -> None:
@@ -155,5 +166,7 @@ def accuracy_and_cost(daemon: Daemon) -> None:
         level_load(daemon, display)
         frames_on_time(daemon, display)
     lengthening(daemon)
-    beside_perf(daemon)
+    # The cost of perf grows with the load, and that of the sampler does not.
+    for work_ms in 0, 10:
+        beside_perf(daemon, work_ms)
     pauses(daemon)

@@ -72,6 +72,9 @@ static const struct way *way_at(char **plants, uint64_t frame, const struct way 
 
 void run_plan(char **plan, const struct way *ways, void (*swap)(void))
 {
+	uint64_t work_ns =
+		getenv("FRAME_WORK_MS") ? number(getenv("FRAME_WORK_MS")) * NS_PER_MS : 0;
+
 	REQUIRE(plan[0] && plan[1]);
 	drawing_tid = gettid();
 	for (uint64_t frame = 1; frame <= number(plan[0]); frame++) {
@@ -80,6 +83,8 @@ void run_plan(char **plan, const struct way *ways, void (*swap)(void))
 
 		if (way)
 			way->plant(number(plan[1]) * NS_PER_MS);
+		else if (work_ns)
+			COMPUTE_FOR(work_ns);
 		took_ns = monotonic_ns() - start_ns;
 		if (took_ns < FRAME_NS)
 			sleep_ns(FRAME_NS - took_ns);

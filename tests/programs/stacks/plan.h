@@ -4,6 +4,7 @@
  * Their arguments end in a PLAN, which is FRAMES DELAY_MS [FRAME:WAY...]. They draw at 60 fps, and
  * make each FRAME that long in that WAY. After it they print a line of JSON, which says in which
  * function and line the time went, and what the thread that was waited for did meanwhile.
+ * The other frames compute for FRAME_WORK_MS, if the environment has that.
  */
 #pragma once
 
