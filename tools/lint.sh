@@ -31,7 +31,7 @@ tidy() {
 		-I. -Ibuild "${flags[@]}" "${depth[@]}" 2> >(grep -v 'generated\.$' >&2)
 }
 
-mapfile -t c_files < <(files '*.c' '*.h')
+mapfile -t c_files < <(files '*.c' '*.h' '*.cpp')
 mapfile -t assembly < <(files '*.S' '*.inc')
 mapfile -t c_units < <(files '*.c' ':!*.bpf.c')
 mapfile -t bpf_units < <(files '*.bpf.c')
