@@ -10,6 +10,7 @@
 #include "cli/print/output.h"
 #include "client/launch/preload.h"
 #include "client/launch/stack-sampler.h"
+#include "common/protocol/stacks.h"
 #include "common/util/log.h"
 
 #define POLL_NS (50 * NS_PER_MS)
@@ -57,6 +58,15 @@ int start_stack_sampler(uint64_t run)
 	return MAX(r, -1);
 }
 
+/* Signals are blocked, and stay pending for a program that still runs. */
+static bool is_told_to_end(void)
+{
+	sigset_t pending;
+
+	return sigpending(&pending) == 0 &&
+	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
+}
+
 void await_stacks(uint64_t run)
 {
 	struct timespec gap = ns_to_timespec(STACKS_POLL_NS);
@@ -64,18 +74,14 @@ void await_stacks(uint64_t run)
 	struct client_error error;
 	struct control_reply reply;
 	bool has_hinted = false;
-	sigset_t interrupt;
 
-	/* Signals are still blocked from when they were passed on. */
-	sigemptyset(&interrupt);
-	sigaddset(&interrupt, SIGINT);
-	sigaddset(&interrupt, SIGTERM);
 	while (control_list_run(run, &reply, &error) == 0 && reply.awaited_stacks > 0 &&
-	       sigtimedwait(&interrupt, NULL, &gap) < 0) {
+	       !is_told_to_end() && monotonic_ns() < start_ns + STACKS_TIMEOUT_NS) {
 		if (!has_hinted && monotonic_ns() > start_ns + NS_PER_S) {
 			log_hint("reading the program's symbols; Ctrl-C does without them");
 			has_hinted = true;
 		}
+		nanosleep(&gap, NULL);
 	}
 }
 

@@ -8,6 +8,7 @@
 
 #include "common/protocol/control.h"
 #include "common/protocol/shim.h"
+#include "common/util/clock.h"
 
 #define STACK_SAMPLER_NAME "gpad-stacks"
 #define STACKS_MAGIC 0x31535047U /* "GPS1"; raise the digit with any change */
@@ -23,6 +24,9 @@ struct sampler_start {
 	uint32_t magic, reserved;
 	struct control_request request;
 };
+
+/* How long a hitch's stacks are waited for. A report that comes later still counts. */
+#define STACKS_TIMEOUT_NS (20 * NS_PER_S)
 
 enum notice_type {
 	NOTICE_PROCESS = 1, /* a shim is to be watched; carries a pidfd of its process */
@@ -58,7 +62,7 @@ struct profile_request {
 	X(HIDDEN, "hidden", "stacks are shown only to the program's owner and root") \
 	X(PENDING, "pending", "its symbols are still being read") \
 	X(TOO_SHORT, "too_short", "the slow part was over before it could be sampled") \
-	X(NOT_ALLOWED, "not_allowed", "ptrace is not allowed for this program") \
+	X(NOT_ALLOWED, "not_allowed", "ptrace is not allowed here; see kernel.yama.ptrace_scope") \
 	X(DEBUGGER, "debugger", "a debugger or a tracer is attached") \
 	X(SECCOMP, "seccomp", "the program has a seccomp filter, so it is not safe to interrupt") \
 	X(STOPPED, "stopped", "the program was stopped") \

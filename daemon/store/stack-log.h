@@ -6,8 +6,6 @@
 
 #define STACK_LOG_REPORTS_MAX 4096
 #define STACK_LOG_BYTES_MAX (16 << 20)
-/* How long a hitch's stacks are waited for. A report that comes later still counts. */
-#define STACKS_TIMEOUT_NS (20 * NS_PER_S)
 
 /* Starts zeroed. */
 struct stack_log {

@@ -72,7 +72,7 @@ void timeline_build(struct timeline *timeline, struct address_space *space,
 			last_ns = seen->time_ns;
 		}
 	}
-	if (timeline->count > 0)
+	if (timeline->items && timeline->count > 0)
 		timeline->items[timeline->count - 1].time_ns += to_ns - last_ns;
 	FOR_EACH_TIMED(item, timeline) {
 		if (item->seen->is_idle)

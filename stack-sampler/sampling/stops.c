@@ -42,7 +42,7 @@ static void forget(struct thread_stop *stop)
 
 static bool is_signal(int status)
 {
-	return status > 0 && status <= SIGRTMAX;
+	return status > 0 && status < NSIG;
 }
 
 static long ptrace_number(enum __ptrace_request request, pid_t tid, uintptr_t number)

@@ -72,8 +72,8 @@ static const struct way *way_at(char **plants, uint64_t frame, const struct way 
 
 void run_plan(char **plan, const struct way *ways, void (*swap)(void))
 {
-	uint64_t work_ns =
-		getenv("FRAME_WORK_MS") ? number(getenv("FRAME_WORK_MS")) * NS_PER_MS : 0;
+	const char *work_ms = getenv("FRAME_WORK_MS");
+	uint64_t work_ns = work_ms ? number(work_ms) * NS_PER_MS : 0;
 
 	REQUIRE(plan[0] && plan[1]);
 	drawing_tid = gettid();
