@@ -142,6 +142,8 @@ bool transfer_hand_over(const struct sampled_process *process, struct transfer_r
 	rest->return_address = registers->rip;
 	if (process_vm_writev(process->pid, &local, 1, &remote, 1, 0) != sizeof(*rest))
 		return false;
+	/* The next stop can come before it has run, and must not hand the same call over again. */
+	registers->orig_rax = (unsigned long long)-1;
 	registers->rsp = sp;
 	registers->rip = process->finish_transfer;
 	return true;

@@ -69,6 +69,23 @@ def test_no_call_is_cut_short_and_each_signal_arrives_once(daemon, program):
 
 
 @pytest.mark.alone
+@pytest.mark.one_release
+@pytest.mark.parametrize("program", WIDTHS)
+def test_nor_when_a_starved_thread_is_stopped_twice_in_one_call(daemon, spawn, program):
+    """After a stop it waits for its CPU, so the next one finds it where it was."""
+    pinned = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
+    for _ in range(3):
+        spawn(*pinned, "sh", "-c", "while :; do :; done")
+    ways = 3 * ["recv_waitall", "write", "sendmsg", "read_urandom"]
+    done = daemon.gpactl("run", *pinned, "nice", PROGRAMS / program, *plan(ways, 500),
+                         **ENVIRONMENT)
+    assert (done.returncode, faults_in(done.stdout)) == (0, {}), done.stderr[:2000]
+    [pid] = drawn_in(done.stderr)
+    assert sum(hitch["state"] in ("running", "runnable")
+               for hitch in settled_hitches(daemon, pid)) >= 3
+
+
+@pytest.mark.alone
 @pytest.mark.parametrize("program", WIDTHS)
 def test_nor_with_the_sampler_on_a_cpu_of_its_own(daemon, program):
     """Only then can a thread enter a call between the sampler's look at it and the stop."""
