@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 
 #include "common/util/fd-passing.h"
 #include "stack-sampler/reports/worker.h"
@@ -16,6 +17,7 @@
 
 /* Memory that is freed stays ours up to this, so that a stop does not wait for page faults. */
 #define KEPT_HEAP_BYTES (4 << 20)
+#define SLICE_NS (300 * NS_PER_US)
 
 struct sampler_state {
 	struct stack_watcher watcher;
@@ -111,6 +113,25 @@ static void raise_file_limit(void)
 	}
 }
 
+/*
+ * A sampler that has to wait for a CPU gets it when some thread blocks, and so sees too many waits.
+ * From Linux 6.12 on, a thread with a short slice is run first.
+ */
+static void ask_for_short_slices(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime_ns, deadline_ns, period_ns;
+	} attributes = { sizeof(attributes), SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
+			 .runtime_ns = SLICE_NS };
+
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 int main(void)
 {
 	struct sampler_state self = { .watcher.daemon = -1, .starter = STDIN_FILENO, .leader = -1 };
@@ -130,6 +151,7 @@ int main(void)
 	self.signals = open_signals();
 	if (self.signals < 0 || worker_start() < 0)
 		return EXIT_FAILURE;
+	ask_for_short_slices();
 	self.watcher.request = self.start.request;
 	next_ns = watcher_advance(&self.watcher);
 	send_with_fd(self.starter, &pid, sizeof(pid), -1);

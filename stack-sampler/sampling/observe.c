@@ -88,7 +88,8 @@ static bool stop_for(struct sampled_thread *thread, struct stack_sample *sample)
 static bool can_afford_stop(const struct sampled_thread *thread)
 {
 	return thread->set->process->finish_transfer && !stop_is_pending(thread->tid) &&
-	       thread->stopped_ns * STOP_BUDGET_DIVISOR <= monotonic_ns() - thread->set->start_ns;
+	       (thread->set->is_profile ||
+		thread->stopped_ns * STOP_BUDGET_DIVISOR <= monotonic_ns() - thread->set->start_ns);
 }
 
 static void note_fault(struct sampled_thread *thread, struct stack_sample *sample)

@@ -3,7 +3,7 @@
 
 #include "stack-sampler/sampling/sample-set.h"
 
-/* Stops may take one part in this many of a thread's time, beyond the first. */
+/* Stops may take one part in this many of a late frame, beyond the first. */
 #define STOP_BUDGET_DIVISOR 64
 
 /* Returns the new observation, or NULL if the thread is gone, stopped or out of reach. */

@@ -52,6 +52,18 @@ static struct thread_observation *observe_idle(struct sampled_thread *thread)
 	return observation;
 }
 
+/* In a profile, a thread's time began after the last survey, which found it idle. */
+static struct sampled_thread *add_surveyed(struct sample_set *set, pid_t tid)
+{
+	struct sampled_thread *thread = sample_set_thread(set, tid);
+	struct thread_observation *before =
+		thread && set->profile_survey_ns ? observe_idle(thread) : NULL;
+
+	if (before)
+		before->time_ns = set->profile_survey_ns;
+	return thread;
+}
+
 static void survey(struct sample_set *set, bool only_running)
 {
 	size_t running = 0, turn = set->next_turn, stops = 0;
@@ -68,7 +80,7 @@ static void survey(struct sample_set *set, bool only_running)
 				observe_idle(thread);
 			continue;
 		}
-		thread = sample_set_thread(set, tid);
+		thread = thread ? thread : add_surveyed(set, tid);
 		seen = thread ? observe_thread(thread, may_stop) : NULL;
 		if (seen && seen->state == THREAD_RUNNING) {
 			running++;
@@ -156,9 +168,15 @@ bool sample_late_frame(struct sample_set *set)
 
 void sample_for_profile(struct sample_set *set)
 {
+	static unsigned short chance[3];
+
+	set->is_profile = true;
 	observe_thread(set->threads[0], true);
-	if (set->rounds % PROFILE_SURVEY_ROUNDS == 0)
+	/* At random, so that the surveys do not keep step with another thread's loop. */
+	if (set->rounds == 0 || nrand48(chance) % PROFILE_SURVEY_ROUNDS == 0) {
 		survey(set, true);
+		set->profile_survey_ns = monotonic_ns();
+	}
 	set->rounds++;
 }
 
@@ -184,6 +202,9 @@ void sample_set_finish(struct sample_set *set)
 {
 	look_after_wait(set);
 	observe_cancel(set);
+	for (size_t i = 1; set->is_profile && i < set->thread_count; i++)
+		set->threads[i]->schedule =
+			thread_read_schedule(&set->process->directory, set->threads[i]->tid);
 	if (set->cpu_users.scan_ns)
 		cpu_users_scan(&set->cpu_users, set->process, set->threads[0]->tid);
 	sampled_process_renew_map(set->process, false);

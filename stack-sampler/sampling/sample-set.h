@@ -46,6 +46,7 @@ struct sample_set {
 	struct memory_map *map;                  /* as it was at the end */
 	uint64_t start_ns;                       /* of the frame */
 	uint64_t usual_cpu_ns, usual_off_cpu_ns; /* of the drawing thread in a frame */
+	bool is_profile;
 	enum no_stack refusal; /* why some stack could not be taken, or HAS_STACK */
 
 	struct sampled_thread *threads[SAMPLED_THREADS_MAX]; /* the first one draws */
@@ -57,6 +58,7 @@ struct sample_set {
 	size_t wait_rounds, next_survey; /* in the present wait on a futex with no known owner */
 	size_t next_turn; /* the first of the running threads that the next survey stops */
 	uint64_t progress_ns, progress_cpu_ns; /* when the drawing thread last gained CPU time */
+	uint64_t profile_survey_ns;            /* when a profile last looked at all threads */
 	struct cpu_users cpu_users;
 };
 

@@ -71,12 +71,11 @@ static int64_t result_of(const struct thread_stop *stop, const struct user_regs_
 	return stop->process->is_32_bit ? (int32_t)registers->rax : (int64_t)registers->rax;
 }
 
-/* A real signal would have cut the call short too. One that is ignored has done so only by the
- * trace. */
+/* A real signal would have cut the call short too. An ignored one does so only under a tracer. */
 static bool has_real_signal(const struct thread_stop *stop, int status)
 {
 	struct thread_status thread = thread_read_status(&stop->process->directory, stop->tid);
-	uint64_t delivered = is_signal(status) ? UINT64_C(1) << (status - 1) : 0;
+	uint64_t delivered = status > 0 && status < NSIG ? UINT64_C(1) << (status - 1) : 0;
 
 	return (thread.pending_signals | delivered) & ~thread.ignored_signals;
 }
