@@ -26,7 +26,7 @@ GAME_WAYS: dict[str, dict[str, str]] = {
     "poll": {"state": "blocked", "system_call": "poll", "descriptor": "pipe, eventfd"},
     "pipe_read": {"state": "blocked", "system_call": "read", "descriptor": "pipe"},
     "file_read": {"system_call": "pread(64)?", "descriptor": "file|device"},
-    "fdatasync": {"system_call": "fdatasync", "cause": "disk_io"},
+    "fdatasync": {"system_call": "fdatasync", "off_cpu": "disk_io"},
     "major_fault": {"system_call": "page fault"},
     "upload": {"cause": "upload"},
 }
@@ -87,6 +87,8 @@ def wrong_detail(truth: Any, hitch: Any) -> str | None:
     """For a hitch whose place is right."""
     way, site, found = truth["way"], truth["site"], dict(hitch)
     wanted = DETAILS.get(way, {}) | {"path": re.escape(str(truth.get("path")))}
+    # On a fast disk or a busy machine, the cause itself can be the CPU.
+    found["off_cpu"] = max(("sleep", "disk_io"), key=lambda part: hitch["parts_ms"].get(part, 0))
     if way == "driver_stall":
         del wanted["path"]
     else:

@@ -45,7 +45,8 @@ def test_a_recorded_stall_lies_on_its_thread_inside_its_frame(daemon, scratch):
                          "--pace", "10", "--frames", "30", "20:driver:80")
     assert done.returncode == 0, done.stderr
     report = daemon.gpactl("report", scratch / "run").stdout
-    assert re.search(r"frame 20 took .*: drm_ioctl .* in DRM_IOCTL_VIRTGPU_WAIT\n +slept in "
+    assert re.search(r"frame 20 took .*: drm_ioctl .* in DRM_IOCTL_VIRTGPU_WAIT\n"
+                     r" +waited .* in ioctl on /dev/dri/.*\n +slept in "
                      r"dma_fence_wait_timeout < dma_resv_wait_timeout\n +< virtio_gpu_wait_ioctl",
                      report), report
     events = json.loads(daemon.gpactl("export", "-f", "perfetto", scratch / "run").stdout)

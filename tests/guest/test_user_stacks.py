@@ -37,6 +37,7 @@ def test_driver_stalls_and_a_slow_disk_with_and_without_frame_pointers(daemon):
                  Played([]))
     assert len(played.wrong()) <= 1, played.wrong()
     assert {played.hitch(way)["state"] for way in DISK_WAYS} == {"disk_io"}
+    assert played.hitch("fdatasync")["cause"] == "disk_io"
 
 
 @pytest.mark.once

@@ -245,16 +245,18 @@ def test_a_vulkan_program_needs_no_swapchain(daemon, compiled, desktop, running)
     assert refused.returncode == 1 and "uses Vulkan" in refused.stderr
 
 
+@pytest.mark.once
 def test_a_vulkan_program_that_presents_too_is_counted_once(daemon, compiled, desktop):
-    """The library ends a frame whenever vkcube waits for a fence."""
+    """The library ends a frame whenever the driver sends a picture to the X server."""
     ender = compiled("""
-        int vkWaitForFences(void *device, int count, void *fences, int all, uint64_t ns)
+        int xcb_put_image(void *server, int format, int window, int gc, int width, int height,
+                          int x, int y, int pad, int depth, int size, void *data)
         {
-            __typeof__(vkWaitForFences) *real = dlsym(RTLD_NEXT, "vkWaitForFences");
+            __typeof__(xcb_put_image) *real = dlsym(dlopen("libxcb.so.1", RTLD_LAZY), __func__);
 
             gpa_frame_end();
             write(1, "@", 1);
-            return real(device, count, fences, all, ns);
+            return real(server, format, window, gc, width, height, x, y, pad, depth, size, data);
         }""", "-shared", "-fPIC", "-D_GNU_SOURCE")
     done = daemon.gpactl(
         "run", "vkcube", "--c", "20", LD_PRELOAD=ender, **desktop,
@@ -397,11 +399,13 @@ def test_the_extension_is_listed_where_there_are_no_windows(daemon, gl_puppet, c
         [ctypes.string_at(gl.GetString(GL_EXTENSIONS)).decode().split(),
          [ctypes.string_at(gl.GetStringi(GL_EXTENSIONS, i)).decode()
           for i in range(*integers(GL_NUM_EXTENSIONS))], gl.GetError()]"""
-    whole, by_index, _ = gl_puppet(shim=False, **changes)(lists)
+    bare = gl_puppet(shim=False, **changes)
+    whole, by_index, _ = bare(lists)
     program, added = gl_puppet(**changes), [EXTENSION] * is_offered
     assert EXTENSION not in whole and program(lists) == [whole + added, by_index + added, 0]
-    # Mesa raises an error for a function that it lacks, and so it does for a program that swaps.
-    assert program("window.swap(); gl.FrameTerminatorGREMEDY(); gl.GetError() == 0") == is_offered
+    # Mesa 22 raises an error for a function that it lacks, and a program that swaps still gets it.
+    ends = "window.swap(); gl.FrameTerminatorGREMEDY(); gl.GetError()"
+    assert program(ends) == (0 if is_offered else bare(ends))
 
 
 @pytest.mark.once

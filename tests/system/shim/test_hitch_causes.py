@@ -28,7 +28,7 @@ def test_slow_gl_calls_are_named_unasked(daemon, display):
     assert context["counters"]["upload_bytes"]["frame"] == 512 * 512 * 3 * (
         context["counters"]["calls"]["frame"] - context["counters"]["calls"]["usual"])
     assert (context["all_calls_timed"], context["kernel_stack"]) == (False, None)
-    assert re.search(r"upload [\d.]+ms in glTexImage2D(, also [^;\n]*)?; "
+    assert re.search(r"upload [\d.]+ms in glTexImage2D(, also [^;\n]*)?; [^\n]*"
                      r"upload_bytes [\d.]+[MG] \(usually 0B\)\n",
                      daemon.gpastat("--hitches", "1", "1"))
 

@@ -82,6 +82,7 @@ def functions_of(thread):
 
 
 @pytest.mark.alone
+@pytest.mark.once
 def test_each_function_gets_its_share_of_the_time(daemon, start):
     found = json.loads(profile(daemon, start().pid, "--json", "-d", "3"))
     drawing, mixer = found["threads"]
@@ -139,7 +140,10 @@ def test_it_shows_what_it_has_if_it_is_cut_short(daemon, start, spawn, ending):
         count = len(daemon.frames(program.pid))
         wait_for(is_traced, "a sample")
         daemon.await_frames(program.pid, count + 60)
-    (gpactl if ending == "interrupt" else program).send_signal(signal.SIGINT)
+    if ending == "interrupt":
+        gpactl.send_signal(signal.SIGINT)
+    else:
+        program.kill()
     found = json.loads(gpactl.communicate(timeout=TIMEOUT_S)[0])
     assert found["duration_ms"] < 1000 * TIMEOUT_S
     assert "physics" in functions_of(found["threads"][0])

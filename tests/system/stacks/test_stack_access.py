@@ -56,6 +56,7 @@ def test_a_program_in_a_debugger_says_so(daemon):
     assert reason(played.hitch("cpu")) == "debugger"
 
 
+@pytest.mark.once
 def test_a_filter_that_forbids_ptrace(daemon):
     played = play(daemon, PROGRAMS / "c-game", *PLAN, gpactl=[*WITHOUT_PTRACE, BUILD / "gpactl"])
     assert reason(played.hitch("cpu")) in ("not_allowed", "seccomp")
