@@ -44,23 +44,8 @@ static void on_stop(void *userdata, const struct user_regs_struct *registers,
 	/* A thread that faults often is nearly always stopped at that instruction. */
 	if (!call && thread->fault && !thread->fault->path)
 		wait_describe_fault(thread->fault, process, registers);
-	if (call && !kernel_entry_is(call, "restart_syscall"))
-		thread->restarted = call->type;
 	thread->stopped_ns += MIN(monotonic_ns() - thread->asked_ns,
 				  call || thread->fault ? KERNEL_STOP_COST_NS : STOP_COST_MAX_NS);
-}
-
-/* A filter of the program's own may kill it for the calls with which an interrupted one goes on. */
-static bool has_own_filter(const struct sampled_thread *thread)
-{
-	static uint64_t inherited = UINT64_MAX;
-	_cleanup_rootfs_ struct rootfs self = { .fd = -1 };
-
-	if (thread->status.seccomp_filters == 0)
-		return false;
-	if (inherited == UINT64_MAX && rootfs_init(&self, "/proc/self") == 0)
-		inherited = thread_read_status(&self, getpid()).seccomp_filters;
-	return thread->status.seccomp_filters > inherited;
 }
 
 /* Returns whether the thread has stopped, or will. The sample, which may be NULL, is then filled
@@ -70,7 +55,7 @@ static bool stop_for(struct sampled_thread *thread, struct stack_sample *sample)
 	struct sampled_process *process = thread->set->process;
 	int r;
 
-	if (has_own_filter(thread)) {
+	if (thread_has_own_filter(&thread->status)) {
 		refuse(thread, NO_STACK_SECCOMP);
 		return false;
 	}
@@ -138,8 +123,6 @@ static bool fill_blocked(struct sampled_thread *thread, struct stack_sample *sam
 	if (!sample_blocked_thread(sample, process, position))
 		refuse_copy(thread);
 	sample->call = kernel_entry_decode(process, position->number, position->arguments);
-	if (kernel_entry_is(&sample->call, "restart_syscall") && thread->restarted)
-		sample->call.type = thread->restarted;
 	/* If it has had a CPU meanwhile, the copy may be of another moment than the registers. */
 	if (thread_read_schedule(&process->directory, thread->tid).slices !=
 	    thread->schedule.slices)

@@ -271,3 +271,15 @@ struct thread_status thread_read_status(const struct rootfs *process, pid_t tid)
 				 (IGNORED_BY_DEFAULT & ~status_number(text, "SigCgt:", 16));
 	return status;
 }
+
+bool thread_has_own_filter(const struct thread_status *status)
+{
+	static uint64_t inherited = UINT64_MAX;
+	_cleanup_rootfs_ struct rootfs self = { .fd = -1 };
+
+	if (status->seccomp_filters == 0)
+		return false;
+	if (inherited == UINT64_MAX && rootfs_init(&self, "/proc/self") == 0)
+		inherited = thread_read_status(&self, getpid()).seccomp_filters;
+	return status->seccomp_filters > inherited;
+}

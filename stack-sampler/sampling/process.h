@@ -80,6 +80,9 @@ struct thread_schedule thread_read_schedule(const struct rootfs *process, pid_t 
 struct thread_stat thread_read_stat(const struct rootfs *process, pid_t tid);
 struct thread_status thread_read_status(const struct rootfs *process, pid_t tid);
 
+/* Whether it has a seccomp filter that we have not. That may kill it for a call that we cause. */
+bool thread_has_own_filter(const struct thread_status *status);
+
 /* Runs its body for the id of each thread. */
 #define FOR_EACH_THREAD(tid, process) \
 	for (_cleanup_closedir_ DIR *tasks_ = rootfs_opendir(process, "task"); tasks_; \

@@ -19,7 +19,6 @@ struct sampled_thread {
 	struct stack_sample *fault;       /* the latest in a page fault, or NULL */
 	uint64_t asked_ns,
 		stopped_ns; /* when it was last asked to stop, and what stops have cost */
-	const struct call_type *restarted; /* the call that its last stop interrupted */
 };
 
 /* A thread's state at one moment. */

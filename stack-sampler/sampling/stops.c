@@ -14,6 +14,8 @@
 
 /* As a call's result, it makes the kernel restart the call, unless a signal's handler runs. */
 #define ERESTARTNOHAND 514
+/* This one would go on through restart_syscall(), for which a new seccomp filter may kill. */
+#define ERESTART_RESTARTBLOCK 516
 #define USER32_CODE_SEGMENT 0x23
 
 /* What waitid() reports. Anything else is a signal on its way to the thread, or a job's stop. */
@@ -72,12 +74,13 @@ static int64_t result_of(const struct thread_stop *stop, const struct user_regs_
 }
 
 /* A real signal would have cut the call short too. An ignored one does so only under a tracer. */
-static bool has_real_signal(const struct thread_stop *stop, int status)
+static bool may_finish_transfer(const struct thread_stop *stop, int status)
 {
 	struct thread_status thread = thread_read_status(&stop->process->directory, stop->tid);
 	uint64_t delivered = status > 0 && status < NSIG ? UINT64_C(1) << (status - 1) : 0;
 
-	return (thread.pending_signals | delivered) & ~thread.ignored_signals;
+	return !((thread.pending_signals | delivered) & ~thread.ignored_signals) &&
+	       !thread_has_own_filter(&thread);
 }
 
 /* It takes one change of the registers, so the thread is safe whenever we may be killed. */
@@ -91,11 +94,12 @@ static void repair_call(const struct thread_stop *stop, int status,
 	if (status != STATUS_INTERRUPTED && !is_signal(status))
 		return;
 	/* close() has given up its descriptor even if it fails. */
-	if (result == -EINTR && !kernel_entry_is(call, "close"))
+	if ((result == -EINTR && !kernel_entry_is(call, "close")) ||
+	    result == -ERESTART_RESTARTBLOCK)
 		registers->rax = (unsigned long long)-ERESTARTNOHAND;
 	else if (result <= 0 ||
 		 !transfer_is_cut_short(stop->process, call, (uint64_t)result, &rest) ||
-		 has_real_signal(stop, status) ||
+		 !may_finish_transfer(stop, status) ||
 		 !transfer_hand_over(stop->process, &rest, registers))
 		return;
 	ptrace(PTRACE_SETREGS, stop->tid, NULL, registers);

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, TIMEOUT_S, drawn_in, run, wait_for
+from harness import BUILD, PROGRAMS, SOURCE, TIMEOUT_S, drawn_in, run, wait_for
 from stack_harm import check_unharmed, faults_in
 from stack_planting import (ENVIRONMENT, FIRST_FRAME, await_named, await_no_process, own_frame,
                             paired, plan, processes_of, settled_hitches)
@@ -90,6 +90,43 @@ def test_nor_when_a_starved_thread_is_stopped_twice_in_one_call(daemon, spawn, p
 def test_nor_with_the_sampler_on_a_cpu_of_its_own(daemon, program):
     """Only then can a thread enter a call between the sampler's look at it and the stop."""
     check_unharmed(daemon, program, times=2, delay_ms=150)
+
+
+FILTERS_IN_A_HITCH = """
+#include <gpa.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int main(void)
+{
+    struct sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_restart_syscall, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW) };
+
+    for (int frame = 0; frame < 30; frame++)
+        usleep(5000), gpa_frame_end();
+    usleep(100000);
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, code }))
+        return 1;
+    for (int i = 0; i < 20000; i++) {
+        for (volatile int k = 0; k < 50000; k++);
+        usleep(1);
+    }
+}"""
+
+
+@pytest.mark.wide
+def test_a_filter_that_comes_in_a_hitch_does_not_kill(daemon, scratch):
+    (scratch / "filters.c").write_text(FILTERS_IN_A_HITCH)
+    run("gcc", "-O2", f"-I{SOURCE / 'sdk'}", scratch / "filters.c", "-o", scratch / "filters")
+    done = daemon.gpactl("run", scratch / "filters")
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.wide
