@@ -88,7 +88,8 @@ def wrong_detail(truth: Any, hitch: Any) -> str | None:
     way, site, found = truth["way"], truth["site"], dict(hitch)
     wanted = DETAILS.get(way, {}) | {"path": re.escape(str(truth.get("path")))}
     # On a fast disk or a busy machine, the cause itself can be the CPU.
-    found["off_cpu"] = max(("sleep", "disk_io"), key=lambda part: hitch["parts_ms"].get(part, 0))
+    parts: dict[str, float] = hitch["parts_ms"]
+    found["off_cpu"] = max(("sleep", "disk_io"), key=lambda part: parts.get(part, 0))
     if way == "driver_stall":
         del wanted["path"]
     else:

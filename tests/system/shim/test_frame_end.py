@@ -247,21 +247,20 @@ def test_a_vulkan_program_needs_no_swapchain(daemon, compiled, desktop, running)
 
 @pytest.mark.once
 def test_a_vulkan_program_that_presents_too_is_counted_once(daemon, compiled, desktop):
-    """The library ends a frame whenever the driver sends a picture to the X server."""
+    """The library ends a frame whenever vkcube turns its cube, once before each present."""
     ender = compiled("""
-        int xcb_put_image(void *server, int format, int window, int gc, int width, int height,
-                          int x, int y, int pad, int depth, int size, void *data)
+        void sincosf(float angle, float *sine, float *cosine)
         {
-            __typeof__(xcb_put_image) *real = dlsym(dlopen("libxcb.so.1", RTLD_LAZY), __func__);
+            __typeof__(sincosf) *real = dlsym(RTLD_NEXT, __func__);
 
             gpa_frame_end();
             write(1, "@", 1);
-            return real(server, format, window, gc, width, height, x, y, pad, depth, size, data);
+            real(angle, sine, cosine);
         }""", "-shared", "-fPIC", "-D_GNU_SOURCE")
     done = daemon.gpactl(
         "run", "vkcube", "--c", "20", LD_PRELOAD=ender, **desktop,
         VK_ICD_FILENAMES=next(Path("/usr/share/vulkan/icd.d").glob("lvp_*")))
-    assert done.stdout.count("@") >= 20 and list(drawn_in(done.stderr).values()) == [20]
+    assert done.stdout.count("@") == 20 and list(drawn_in(done.stderr).values()) == [20]
 
 
 def test_each_thread_has_a_loop_and_a_child_starts_anew(daemon, puppet):
