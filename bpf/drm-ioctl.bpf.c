@@ -72,6 +72,8 @@ static __always_inline int enter(struct file *file, unsigned int command)
 	if (!thread)
 		return 0;
 	note_file(thread, (__u64)file);
+	thread->entered_device = file->f_inode->i_rdev;
+	thread->entered_number = command & 0xFF;
 	thread->entered_cpu_ns = task->se.sum_exec_runtime;
 	thread->entered_ns = bpf_ktime_get_ns();
 	if (watches_sleepers && thread->pid && thread->pid != daemon_pid)

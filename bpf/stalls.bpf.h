@@ -18,6 +18,8 @@ struct call_run {
 
 struct thread {
 	__u64 entered_ns, entered_cpu_ns; /* of the ioctl that it is in, or 0 */
+	__u32 entered_device, entered_number;
+	bool is_moving_memory; /* it is inside a driver's function that moves a buffer */
 	__u64 start_boottime_ns;
 	int global_tid; /* for which the ids below were worked out; exec can change it */
 	__u32 pid, tid, own_tid;
