@@ -84,5 +84,6 @@ bool request_parse_query(const struct request *request, const char *const *names
 			      error) &&
 	       request_number(request, "all", 0, 1, &query->all, error) &&
 	       request_number(request, "counters", 0, 1, &query->counters, error) &&
-	       request_number(request, "rows", 0, 1, &query->rows, error);
+	       request_number(request, "rows", 0, 1, &query->rows, error) &&
+	       request_number(request, "settled", 0, 1, &query->settled, error);
 }

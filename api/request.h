@@ -30,8 +30,8 @@ struct query {
 	uint64_t pid;                  /* 0: all processes */
 	uint64_t cursor;               /* from the page before; 0: from the oldest item */
 	uint64_t limit;
-	uint64_t since_us;            /* items that ended before this are left out */
-	uint64_t all, counters, rows; /* 0 or 1 */
+	uint64_t since_us;                     /* items that ended before this are left out */
+	uint64_t all, counters, rows, settled; /* 0 or 1 */
 	bool waits_for_stacks; /* a page ends before a hitch whose stacks are still to come */
 };
 

@@ -184,9 +184,11 @@ void ioctl_probe_set_drawing(struct ioctl_probe *probe, pid_t pid,
 	bpf_map_update_elem(bpf_map__fd(probe->skeleton->maps.drawing), &pid, own_tids, BPF_ANY);
 }
 
-static bool report_totals(const struct ioctl_probe *probe, const struct ioctl_key *key,
-			  const struct ioctl_value *value)
+static bool report_totals(const void *map_key, const void *map_value, void *userdata)
 {
+	const struct ioctl_probe *probe = userdata;
+	const struct ioctl_key *key = map_key;
+	const struct ioctl_value *value = map_value;
 	struct process_info process = process_of(key->pid, key->start_boottime_ns, &value->caller);
 	struct ioctl_totals totals = { .total_ns = value->total_ns, .max_ns = value->max_ns };
 
@@ -199,34 +201,7 @@ static bool report_totals(const struct ioctl_probe *probe, const struct ioctl_ke
 
 int ioctl_probe_read_totals(struct ioctl_probe *probe)
 {
-	int map = bpf_map__fd(probe->skeleton->maps.totals);
-	struct ioctl_key keys[BATCH_ENTRIES];
-	struct ioctl_value values[BATCH_ENTRIES];
-	__u32 bucket = 0;
-	int r = 0;
-
-	/* A batch is made of whole hash buckets, so deleting on the way skips nothing. */
-	for (void *from = NULL; r == 0; from = &bucket) {
-		__u32 count = BATCH_ENTRIES;
-
-		r = bpf_map_lookup_batch(map, from, &bucket, keys, values, &count, NULL);
-		if (r < 0 && r != -ENOENT)
-			return r;
-		for (__u32 i = 0; i < count; i++)
-			if (!report_totals(probe, &keys[i], &values[i]))
-				bpf_map_delete_elem(map, &keys[i]);
-	}
-	return 0;
-}
-
-/* The kernel skips a probe while another task is preempted inside it on the same CPU. */
-static uint64_t skipped_runs(const struct bpf_program *program)
-{
-	struct bpf_prog_info info = { 0 };
-	__u32 size = sizeof(info);
-
-	bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
-	return info.recursion_misses;
+	return walk_map(probe->skeleton->maps.totals, report_totals, probe);
 }
 
 struct ioctl_losses ioctl_probe_losses(const struct ioctl_probe *probe)

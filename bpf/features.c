@@ -22,9 +22,12 @@ static const struct {
 	[FEATURE_FENCE_WAITS] = { "fence waits", 0 },
 	[FEATURE_IOCTLS] = { "ioctls", 0 },
 	[FEATURE_CLIENTS] = { "client discovery", 0 },
+	[FEATURE_JOBS] = { "GPU jobs", 0 },
 	[FEATURE_FENCE_POLLS] = { "polls of fences", 0 },
 	[FEATURE_COMPAT_IOCTLS] = { "ioctls of 32-bit programs", BIT(FEATURE_IOCTLS) },
 	[FEATURE_WAITERS] = { "waits for other threads", 0 },
+	[FEATURE_VBLANKS] = { "vblanks", 0 },
+	[FEATURE_FLIPS] = { "page flips", 0 },
 	[FEATURE_STACK_NAMES] = { "kernel stacks", 0 },
 	[FEATURE_SLEEP_STACKS] = { "kernel stacks outside fence waits",
 				   BIT(FEATURE_IOCTLS) | BIT(FEATURE_STACK_NAMES) },
@@ -51,6 +54,15 @@ void features_select(struct probes_bpf *skeleton, feature_set set)
 		{ skeleton->progs.drm_ioctl_exit, FEATURE_IOCTLS, false },
 		{ skeleton->progs.drm_file_opened, FEATURE_CLIENTS, false },
 		{ skeleton->progs.list_gpu_files, FEATURE_CLIENTS, false },
+		{ skeleton->progs.job_queued, FEATURE_JOBS, false },
+		{ skeleton->progs.job_blocked, FEATURE_JOBS, false },
+		{ skeleton->progs.job_scheduled, FEATURE_JOBS, false },
+		{ skeleton->progs.job_finished, FEATURE_JOBS, false },
+		{ skeleton->progs.vblank_entered, FEATURE_VBLANKS, false },
+		{ skeleton->progs.crtc_vblank_entered, FEATURE_VBLANKS, false },
+		{ skeleton->progs.vblank_passed, FEATURE_VBLANKS, false },
+		{ skeleton->progs.flip_requested, FEATURE_FLIPS, false },
+		{ skeleton->progs.flip_completed, FEATURE_FLIPS, false },
 		{ skeleton->progs.dma_buf_polled, FEATURE_FENCE_POLLS, true },
 		{ skeleton->progs.sync_file_polled, FEATURE_FENCE_POLLS, true },
 		{ skeleton->progs.compat_ioctl_enter, FEATURE_COMPAT_IOCTLS, true },
@@ -122,7 +134,8 @@ static bool is_realtime(void)
 /* NULL if no more is known than the error itself. */
 static const char *cause_of(const struct rootfs *root, enum probe_feature feature, int error)
 {
-	bool is_in_module = feature == FEATURE_IOCTLS || feature == FEATURE_CLIENTS;
+	bool is_in_module = feature == FEATURE_IOCTLS || feature == FEATURE_CLIENTS ||
+			    feature == FEATURE_VBLANKS || feature == FEATURE_FLIPS;
 
 	if (feature == FEATURE_SLEEP_STACKS && is_realtime())
 		return "a PREEMPT_RT kernel refuses BPF timers";

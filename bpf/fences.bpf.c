@@ -1,12 +1,9 @@
 /* Times waits for dma-fences. Programs that share no buffer with a device never run any of this. */
 #include "bpf/stalls.bpf.h"
 
-#define KERNEL_THREAD_FLAG 0x00200000
-
 static __always_inline struct thread *user_thread(void)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct thread *thread = task->flags & KERNEL_THREAD_FLAG ? NULL : get_thread(task);
+	struct thread *thread = is_kernel_thread() ? NULL : get_thread(bpf_get_current_task_btf());
 
 	return thread && thread->pid && thread->pid != daemon_pid ? thread : NULL;
 }

@@ -23,6 +23,39 @@ struct process_info process_of(uint32_t pid, uint64_t start_boottime_ns,
 	return process;
 }
 
+int walk_map(const struct bpf_map *map, map_entry_fn *visit, void *userdata)
+{
+	size_t key_size = bpf_map__key_size(map), value_size = bpf_map__value_size(map);
+	_cleanup_free_ char *keys = malloc(BATCH_ENTRIES * key_size);
+	_cleanup_free_ char *values = malloc(BATCH_ENTRIES * value_size);
+	int fd = bpf_map__fd(map), r = 0;
+	__u32 bucket = 0;
+
+	if (!keys || !values)
+		return -ENOMEM;
+	/* A batch is made of whole hash buckets, so deleting on the way skips nothing. */
+	for (void *from = NULL; r == 0; from = &bucket) {
+		__u32 count = BATCH_ENTRIES;
+
+		r = bpf_map_lookup_batch(fd, from, &bucket, keys, values, &count, NULL);
+		if (r < 0 && r != -ENOENT)
+			return r;
+		for (__u32 i = 0; i < count; i++)
+			if (!visit(keys + i * key_size, values + i * value_size, userdata))
+				bpf_map_delete_elem(fd, keys + i * key_size);
+	}
+	return 0;
+}
+
+uint64_t skipped_runs(const struct bpf_program *program)
+{
+	struct bpf_prog_info info = { 0 };
+	__u32 size = sizeof(info);
+
+	bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
+	return info.recursion_misses;
+}
+
 int open_iterator(const struct bpf_program *program, union bpf_iter_link_info *target)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = target,

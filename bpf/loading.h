@@ -21,6 +21,15 @@ uint32_t own_pid_namespace(const struct rootfs *root);
 struct process_info process_of(uint32_t pid, uint64_t start_boottime_ns,
 			       const struct ioctl_caller *caller);
 
+/* Returns whether the entry is to stay in the map. */
+typedef bool map_entry_fn(const void *key, const void *value, void *userdata);
+
+/* Visits each entry of a hash map. */
+int walk_map(const struct bpf_map *map, map_entry_fn *visit, void *userdata);
+
+/* The kernel skips a probe while another task is preempted inside it on the same CPU. */
+uint64_t skipped_runs(const struct bpf_program *program);
+
 /* Returns a descriptor whose reads run an iterator program, or -1 with errno set. */
 int open_iterator(const struct bpf_program *program, union bpf_iter_link_info *target);
 

@@ -12,6 +12,7 @@
 #include "bpf/kernel-types.bpf.h"
 
 #define PID_NAMESPACE_DEPTH 32
+#define KERNEL_THREAD_FLAG 0x00200000
 
 const volatile __u32 daemon_pid_namespace __weak; /* NOLINT(misc-definitions-in-headers) */
 
@@ -46,6 +47,11 @@ static __always_inline __u32 tid_in_own_namespace(struct task_struct *task)
 	struct upid *id = id_at_level(own, BPF_CORE_READ(own, level));
 
 	return BPF_CORE_READ(id, nr);
+}
+
+static __always_inline bool is_kernel_thread(void)
+{
+	return bpf_get_current_task_btf()->flags & KERNEL_THREAD_FLAG;
 }
 
 static __always_inline void describe_caller(struct ioctl_caller *caller)

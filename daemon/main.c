@@ -32,6 +32,7 @@ struct daemon {
 	struct store *store;
 	struct gpu_monitor *gpus;
 	struct ioctl_monitor *ioctls;
+	struct job_monitor *jobs;
 	struct shim_server *shims;
 	struct swap_monitor *swaps;
 	struct sampler *sampler;
@@ -99,6 +100,20 @@ static struct history_options history_options_of(const struct daemon *daemon)
 	};
 }
 
+static const char *name_ioctl(void *gpus, struct ioctl_target target)
+{
+	return gpu_monitor_label(gpus, target).name;
+}
+
+static int start_jobs(struct daemon *daemon)
+{
+	const struct job_monitor_inputs inputs = { &daemon->root, daemon->store,
+						   ioctl_monitor_probe(daemon->ioctls), name_ioctl,
+						   daemon->gpus };
+
+	return job_monitor_new(daemon->event, &inputs, &daemon->jobs);
+}
+
 static int start_live_sources(struct daemon *daemon)
 {
 	struct shim_context context = {
@@ -113,10 +128,13 @@ static int start_live_sources(struct daemon *daemon)
 	if (r >= 0)
 		r = ioctl_monitor_new(daemon->event, &daemon->root, &daemon->settings,
 				      daemon->store, daemon->gpus, &daemon->ioctls);
+	if (r >= 0)
+		r = start_jobs(daemon);
 	if (r < 0)
 		return r;
 	sampler_open_energy_files(&daemon->root, daemon->store);
 	context.ioctls = ioctl_monitor_probe(daemon->ioctls);
+	context.jobs = daemon->jobs;
 	source_set_ok(&daemon->store->sources[SOURCE_SHIM]);
 	r = shim_server_new(daemon->event, daemon->sockets.shim, &context, &daemon->shims);
 	if (r >= 0 && daemon->settings.uprobes)
@@ -137,6 +155,7 @@ static int start_sources(struct daemon *daemon)
 	if (daemon->root.live)
 		return start_live_sources(daemon);
 	source_set(&daemon->store->sources[SOURCE_BPF], SOURCE_UNAVAILABLE, replay);
+	source_set(&daemon->store->sources[SOURCE_JOBS], SOURCE_UNAVAILABLE, replay);
 	source_set(&daemon->store->sources[SOURCE_SHIM], SOURCE_UNAVAILABLE, replay);
 	source_set(&daemon->store->sources[SOURCE_UPROBE], SOURCE_UNAVAILABLE, replay);
 	return 0;
@@ -180,8 +199,8 @@ static void on_sample(void *userdata)
 static int take_first_sample(struct daemon *daemon)
 {
 	const struct sampler_inputs inputs = { &daemon->root,  daemon->store, daemon->gpus,
-					       daemon->ioctls, daemon->shims, daemon->swaps,
-					       on_sample,      daemon };
+					       daemon->ioctls, daemon->jobs,  daemon->shims,
+					       daemon->swaps,  on_sample,     daemon };
 	const struct history_options history = history_options_of(daemon);
 	int r = history_new(daemon->event, daemon->store, &history, &daemon->history);
 
@@ -290,6 +309,7 @@ static void daemon_done(struct daemon *daemon)
 	history_free(daemon->history);
 	swap_monitor_free(daemon->swaps);
 	shim_server_free(daemon->shims);
+	job_monitor_free(daemon->jobs);
 	ioctl_monitor_free(daemon->ioctls);
 	gpu_monitor_free(daemon->gpus);
 	store_free(daemon->store);

@@ -35,6 +35,23 @@ static void write_ioctls(struct writer *writer, const struct totals *totals,
 	}
 }
 
+static void write_rings(struct writer *writer, const struct job_log *log, enum metric_family family)
+{
+	writer_begin(writer, family);
+	for (size_t i = 0; i < log->ring_count; i++) {
+		const struct job_totals *jobs = &log->rings[i]->figures.totals;
+		struct labels labels = labels_of("gpu", log->rings[i]->gpu);
+
+		labels_add(&labels, "ring", log->rings[i]->name);
+		if (family == FAMILY_RING_JOBS)
+			write_sample(writer, &labels, (double)jobs->count);
+		else if (family == FAMILY_RING_QUEUED_TIME)
+			write_sample(writer, &labels, ns_to_s(jobs->queued_ns));
+		else
+			write_sample(writer, &labels, ns_to_s(jobs->running_ns));
+	}
+}
+
 static void write_frames(struct writer *writer, const struct labels *labels,
 			 const struct frame_totals *frames)
 {
@@ -69,6 +86,9 @@ void write_machine_totals(struct writer *writer, const struct store *store)
 	writer_begin(writer, FAMILY_CLIENT_MEMORY);
 	write_shares(writer, &none, &totals->machine, true);
 
+	write_rings(writer, &store->jobs, FAMILY_RING_JOBS);
+	write_rings(writer, &store->jobs, FAMILY_RING_QUEUED_TIME);
+	write_rings(writer, &store->jobs, FAMILY_RING_RUNNING_TIME);
 	write_ioctls(writer, totals, FAMILY_IOCTL_DURATION);
 	write_ioctls(writer, totals, FAMILY_IOCTL_STALLS);
 	write_ioctls(writer, totals, FAMILY_IOCTL_STALL_TIME);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/reply.h"
+#include "api/routes/jobs.h"
 #include "common/model/stack-report.h"
 #include "common/util/clock.h"
 
@@ -167,7 +168,7 @@ json_t *hitch_json(const struct hitch *hitch, const struct viewer *viewer,
 	for (size_t i = 0; i < hitch->ioctl_count; i++)
 		json_array_append_new(ioctls, ioctl_json(&hitch->ioctls[i]));
 
-	return json_pack("{si ss so so so so ss so so so so so so so sb so so}",
+	return json_pack("{si ss so so so so ss so so so so so so so so so sb so so}",
 		"pid", hitch->process.id.pid,
 		"process", hitch->process.name,
 		"window", value_count(hitch->frame.window),
@@ -181,6 +182,8 @@ json_t *hitch_json(const struct hitch *hitch, const struct viewer *viewer,
 		"parts_ms", parts,
 		"ioctls", ioctls,
 		"regions", hitch_regions_json(hitch),
+		"gpu_wait", gpu_wait_json(&hitch->gpu_wait, viewer),
+		"missed_vblanks", hitch->frame.has_display ? value_count(hitch->frame.missed_vblanks) : json_null(),
 		"context", context_json(hitch, viewer),
 		"folded", hitch->is_folded,
 		"time_unix_ms", value_count(wall_clock_unix_ms(clock, hitch->frame.end_ns)),

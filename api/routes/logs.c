@@ -1,13 +1,16 @@
-/* Pages through the rings of frames, regions, stalls, hitches and samples. */
+/* Pages through the rings of frames, regions, stalls, jobs, vblanks, hitches and samples. */
 #include "api/routes/logs.h"
 
 #include <string.h>
 
 #include "api/routes/hitch.h"
+#include "api/routes/jobs.h"
 #include "common/model/frame-columns.h"
 
 /* A page of hitches ends early rather than hold up the loop with more frames of stacks. */
 #define PAGE_STACK_FRAMES_MAX 16384
+/* With settled=1, a frame is held back for its jobs this long at most. */
+#define SETTLING_MAX_NS (3 * NS_PER_S)
 
 typedef bool filter_fn(const void *item, const struct query *query);
 typedef json_t *format_fn(const void *item, const struct query *query);
@@ -17,14 +20,15 @@ static json_t *frame_json(const void *item, const struct query *query)
 {
 	const struct frame *frame = item;
 
-	return json_pack("{so so so so so so*}",
+	return json_pack("{so so so so so so* so*}",
 		"frame", value_count(frame->number),
 		"window", value_count(frame->window),
 		"end_monotonic_us", value_us(frame->end_ns),
 		"frame_time_ms", frame->start_ns ? value_ms(frame_time_ns(frame)) : json_null(),
 		"swap_time_ms", frame_has_swap_time(frame) ? value_ms(frame->end_ns - frame->swap_ns)
 							   : json_null(),
-		"overrides", frame->marks ? value_marks(frame->marks) : NULL);
+		"overrides", frame->marks ? value_marks(frame->marks) : NULL,
+		"missed_vblanks", frame->missed_vblanks ? value_count(frame->missed_vblanks) : NULL);
 }
 
 static json_t *region_item(const void *item, const struct query *query)
@@ -45,6 +49,16 @@ static json_t *region_item(const void *item, const struct query *query)
 static json_t *stall_item(const void *item, const struct query *query)
 {
 	return stall_json(item, &query->store->wall_clock);
+}
+
+static json_t *job_item(const void *item, const struct query *query)
+{
+	return job_json(item, &query->store->wall_clock);
+}
+
+static json_t *display_item(const void *item, const struct query *query)
+{
+	return display_event_json(item);
 }
 
 static json_t *hitch_item(const void *item, const struct query *query)
@@ -123,6 +137,8 @@ static json_t *frame_row_json(const void *item, const struct query *query)
 	values[FRAME_COLUMN_GPU_TIME] = work[FRAME_WORK_GPU_TIME];
 	memcpy(values + FRAME_COLUMN_COUNTERS, work, PER_FRAME_METRICS * sizeof(*work));
 	values[FRAME_COLUMN_MARKS] = frame->marks ? (double)frame->marks : NAN;
+	values[FRAME_COLUMN_MISSED_VBLANKS] =
+		frame->missed_vblanks ? (double)frame->missed_vblanks : NAN;
 	while (isnan(values[count - 1]))
 		count--;
 	for (size_t i = 0; i < count; i++)
@@ -166,6 +182,27 @@ static bool wants_hitch(const void *item, const struct query *query)
 
 	return !hitch->is_withdrawn && (query->all || !hitch->is_folded) &&
 	       is_asked_for(query, hitch->process.id.pid, hitch->process.uid, hitch->frame.end_ns);
+}
+
+/* The kernel's work is the machine's. That of a process which gpad cannot name has no owner. */
+static bool wants_job(const void *item, const struct query *query)
+{
+	const struct job *job = item;
+	const struct process_info *process = &job->submitter.info;
+
+	if (!process->id.pid &&
+	    (query->pid || (!job->submitter.is_kernel &&
+			    !access_may_see(&query->viewer, UID_UNKNOWN, VISIBLE_DETAILS))))
+		return false;
+	return is_asked_for(query, process->id.pid, process->uid, job->end_ns);
+}
+
+static bool wants_display_event(const void *item, const struct query *query)
+{
+	const struct display_event *event = item;
+
+	return is_asked_for(query, event->submitter.info.id.pid, event->submitter.info.uid,
+			    event->time_ns);
 }
 
 static bool wants_sample(const void *item, const struct query *query)
@@ -242,6 +279,17 @@ struct reply stalls_reply(const struct query *query)
 	return reply_ok(page_json(&query->store->stalls, "stalls", wants_stall, stall_item, query));
 }
 
+struct reply jobs_reply(const struct query *query)
+{
+	return reply_ok(page_json(&query->store->jobs.jobs, "jobs", wants_job, job_item, query));
+}
+
+struct reply vblanks_reply(const struct query *query)
+{
+	return reply_ok(page_json(&query->store->jobs.display_events, "vblanks",
+				  wants_display_event, display_item, query));
+}
+
 struct reply regions_reply(const struct query *query)
 {
 	return reply_ok(page_json(&query->process->rings.regions, "regions", wants_region,
@@ -254,15 +302,33 @@ struct reply samples_reply(const struct query *query)
 		page_json(&query->store->samples, "samples", wants_sample, sample_json, query));
 }
 
+/* The frames up to the first whose jobs may still be running. */
+static struct ring settled_frames(const struct process *process)
+{
+	struct ring frames = process->rings.frames;
+	uint64_t first = MAX(process->jobs.open_frame, frames.begin), now_ns = monotonic_ns();
+
+	while (process->jobs.coverage && frames.end > first &&
+	       ((const struct frame *)ring_at(&frames, frames.end - 1))->end_ns + SETTLING_MAX_NS >
+		       now_ns)
+		frames.end--;
+	return frames;
+}
+
 struct reply frames_reply(const struct query *query)
 {
 	format_fn *format = query->rows       ? frame_row_json
 			    : query->counters ? counted_frame_json
 					      : frame_json;
-	json_t *object =
-		page_json(&query->process->rings.frames, "frames", wants_frame, format, query);
+	struct ring frames =
+		query->settled ? settled_frames(query->process) : query->process->rings.frames;
+	json_t *object;
 	json_t *columns = query->rows ? json_array() : NULL;
 
+	/* A cursor from a page that went further is still one of this log. */
+	if (has_own_cursor(&query->process->rings.frames, query))
+		frames.end = MAX(frames.end, query->cursor);
+	object = page_json(&frames, "frames", wants_frame, format, query);
 	json_object_set_new(object, "pid", json_integer(query->process->info.id.pid));
 	for (size_t i = 0; columns && i < FRAME_COLUMNS; i++)
 		json_array_append_new(columns, json_string(frame_column_name(i)));

@@ -1,6 +1,8 @@
 /* Builds the JSON of a process, without what the viewer may not see. */
 #include "api/routes/process.h"
 
+#include "api/routes/jobs.h"
+
 /* The figures that ps and nvidia-smi show to everyone. */
 static const bool is_in_summary[PROCESS_METRICS] = {
 	[PROCESS_GPU] = true,
@@ -154,6 +156,10 @@ static json_t *frame_summary_json(const struct frame_sample *sample)
 			   "overrides", value_marks(sample->marks));
 	/* clang-format on */
 	add_metrics(frames, &frame_metrics, sample->values);
+	json_object_set_new(frames, "gpu_time_source",
+			    isnan(sample->values[FRAME_GPU_TIME])
+				    ? json_null()
+				    : json_string(sample->has_timer_queries ? "queries" : "jobs"));
 	per_frame = json_object();
 	add_metrics(per_frame, &per_frame_metrics, sample->per_frame);
 	json_object_set_new(frames, "per_frame", per_frame);
@@ -200,6 +206,8 @@ json_t *process_json(const struct query *query, const struct process *process)
 				     : json_null());
 	json_object_set_new(object, "ioctls",
 			    has_ioctls ? ioctls_json(process, NULL) : json_null());
+	json_object_set_new(object, "jobs",
+			    is_redacted ? json_null() : process_jobs_json(store, process));
 	json_object_set_new(object, "frames",
 			    is_redacted ? json_null()
 					: frame_summary_json(&process->summary.sample));

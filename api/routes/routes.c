@@ -11,7 +11,7 @@
 #include "api/routes/snapshot.h"
 #include "common/model/catalogue.h"
 
-#define PARAMETERS_MAX 5
+#define PARAMETERS_MAX 6
 #define PAGED "cursor", "limit", "since_monotonic_us"
 
 /* A process that the viewer may not see gets the same answer as one that does not exist. */
@@ -65,10 +65,12 @@ static const struct route {
 	{ "/v1/processes", ROUTE_SAMPLE, .get = processes_reply, .takes = { "all" } },
 	{ "/v1/processes/*", ROUTE_PLAIN, VISIBLE_SUMMARY, .get = process_reply },
 	{ "/v1/processes/*/frames", ROUTE_PLAIN, VISIBLE_DETAILS, frames_reply,
-	  .takes = { PAGED, "counters", "rows" } },
+	  .takes = { PAGED, "counters", "rows", "settled" } },
 	{ "/v1/processes/*/regions", ROUTE_PLAIN, VISIBLE_DETAILS, regions_reply, { PAGED } },
 	{ "/v1/hitches", ROUTE_PLAIN, .get = hitches_reply, .takes = { PAGED, "pid", "all" } },
 	{ "/v1/stalls", ROUTE_PLAIN, .get = stalls_reply, .takes = { PAGED, "pid", "all" } },
+	{ "/v1/jobs", ROUTE_PLAIN, .get = jobs_reply, .takes = { PAGED, "pid" } },
+	{ "/v1/vblanks", ROUTE_PLAIN, .get = vblanks_reply, .takes = { PAGED } },
 	{ "/v1/samples", ROUTE_PLAIN, .get = samples_reply, .takes = { PAGED, "pid" } },
 	{ "/v1/history", ROUTE_HISTORY, .get = NULL },
 	{ "/v1/stream", ROUTE_STREAM, .get = NULL },

@@ -3,6 +3,7 @@
 
 #include <microhttpd.h>
 
+#include "api/routes/jobs.h"
 #include "api/routes/process.h"
 
 static json_t *sources_json(const struct store *store)
@@ -82,7 +83,7 @@ static json_t *host_json(const struct host_sample *sample, const struct supply_s
 	return host;
 }
 
-static json_t *gpu_json(const struct gpu *gpu, uint64_t sample_ns)
+static json_t *gpu_json(const struct store *store, const struct gpu *gpu)
 {
 	static const char *const states[] = {
 		[GPU_STATE_UNKNOWN] = NULL,
@@ -95,9 +96,10 @@ static json_t *gpu_json(const struct gpu *gpu, uint64_t sample_ns)
 		[BUSY_CLIENTS] = "clients", [BUSY_NVML] = "nvml",
 	};
 	const struct gpu_sample *sample = &gpu->sample;
-	json_t *age = sample->read_ns
-			      ? value_count(SUB_OR_ZERO(sample_ns, sample->read_ns) / NS_PER_MS)
-			      : json_null();
+	json_t *age =
+		sample->read_ns
+			? value_count(SUB_OR_ZERO(store->sample_ns, sample->read_ns) / NS_PER_MS)
+			: json_null();
 	/* clang-format off */
 	json_t *object = json_pack("{ss so so so so so ss so so}",
 				   "id", gpu->info.id,
@@ -115,6 +117,7 @@ static json_t *gpu_json(const struct gpu *gpu, uint64_t sample_ns)
 	json_object_set_new(object, "busy_source", value_text(busy_sources[sample->busy_source]));
 	json_object_set_new(object, "engine_percent", value_named(&sample->engines));
 	json_object_set_new(object, "throttle", value_throttle(sample->throttle));
+	json_object_set_new(object, "rings", gpu_rings_json(store, gpu->info.id));
 	return object;
 }
 
@@ -136,7 +139,7 @@ static json_t *add_gpus(json_t *object, const struct store *store)
 	json_t *gpus = json_array();
 
 	for (size_t i = 0; i < store->gpu_count; i++)
-		json_array_append_new(gpus, gpu_json(&store->gpus[i], store->sample_ns));
+		json_array_append_new(gpus, gpu_json(store, &store->gpus[i]));
 	json_object_set_new(object, "gpus", gpus);
 	return object;
 }
@@ -191,7 +194,7 @@ struct reply gpu_reply(const struct query *query)
 		    strcmp(gpu->info.card, query->name) == 0) {
 			json_t *object = stamp_json(store);
 
-			json_object_set_new(object, "gpu", gpu_json(gpu, store->sample_ns));
+			json_object_set_new(object, "gpu", gpu_json(store, gpu));
 			return reply_ok(object);
 		}
 	}

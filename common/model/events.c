@@ -30,13 +30,15 @@ void frame_work_values(const struct frame *frame, const struct frame_work *work,
 		values[PER_FRAME_BUILDS] = frame->builds.count;
 		values[PER_FRAME_BUILD_TIME] = ns_to_ms(frame->builds.time_us * NS_PER_US);
 	}
+	if (frame->has_job_time)
+		values[FRAME_WORK_GPU_TIME] = ns_to_ms(frame->job_us * NS_PER_US);
 	if (!work)
 		return;
 	for (enum frame_counter i = 0; i < FRAME_COUNTERS; i++)
 		values[i] = (double)frame_counts_get(&work->gl, i);
 	for (size_t i = 0; work->gpu.measured & MEASURE_PIPELINE && i < PIPELINE_COUNTERS; i++)
 		values[PER_FRAME_PIPELINE + i] = (double)work->gpu.pipeline[i];
-	if (work->gpu.measured & MEASURE_TIME)
+	if (frame_work_is_timed(work))
 		values[FRAME_WORK_GPU_TIME] = ns_to_ms(work->gpu.time_ns);
 	values[PER_FRAME_READ_BACKS] = work->extras.read_backs;
 	if (work->flags & FRAME_HAS_REDUNDANT)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/model/causes.h"
+#include "common/model/jobs.h"
 #include "common/model/probe-limits.h"
 #include "common/model/samples.h"
 #include "common/protocol/overrides.h"
@@ -71,7 +72,12 @@ struct frame {
 	uint16_t marks; /* bits of enum override */
 	struct thread_usage usage;
 	struct pipeline_builds builds;
-	uint64_t work; /* the position of its frame_work, or 0 */
+	uint64_t work;   /* the position of its frame_work, or 0 */
+	uint32_t job_us; /* how long the jobs ran that were queued in it */
+	uint16_t missed_vblanks;
+	bool has_jobs : 1;     /* some job has been charged to it */
+	bool has_job_time : 1; /* job_us is known and final */
+	bool has_display : 1;  /* missed_vblanks is known */
 };
 
 /* A frame's counters. They have a ring of their own, since the frame is kept for longer. */
@@ -87,6 +93,12 @@ enum {
 	FRAME_WORK_GPU_TIME = PER_FRAME_METRICS,
 	FRAME_WORK_VALUES
 };
+
+/* Whether the GPU timed it with queries. That time is taken in place of its jobs'. */
+static inline bool frame_work_is_timed(const struct frame_work *work)
+{
+	return work && work->gpu.measured & MEASURE_TIME;
+}
 
 /* `work` may be NULL. */
 void frame_work_values(const struct frame *frame, const struct frame_work *work,
@@ -224,6 +236,7 @@ struct hitch {
 	struct hitch_ioctl ioctls[HITCH_IOCTLS_MAX]; /* the blamed first, then longest first */
 	struct frame_counts counts, usual_counts;    /* with no calls if unknown */
 	struct hitch_gpu gpu;
+	struct gpu_wait gpu_wait;
 	size_t region_count;
 	struct hitch_region regions[HITCH_REGIONS_MAX]; /* of the drawing thread, longest first */
 	struct {

@@ -13,6 +13,7 @@ enum frame_column {
 	FRAME_COLUMN_COUNTERS,
 	/* Bits of enum override, or unknown for none. A recording has lines for them instead. */
 	FRAME_COLUMN_MARKS = FRAME_COLUMN_COUNTERS + PER_FRAME_METRICS,
+	FRAME_COLUMN_MISSED_VBLANKS, /* unknown for none */
 	FRAME_COLUMNS
 };
 
@@ -25,6 +26,8 @@ static inline const char *frame_column_name(size_t column)
 
 	if (column == FRAME_COLUMN_MARKS)
 		return "override_bits";
+	if (column == FRAME_COLUMN_MISSED_VBLANKS)
+		return "missed_vblanks";
 	return column < FRAME_COLUMN_COUNTERS
 		       ? names[column]
 		       : per_frame_metrics.metrics[column - FRAME_COLUMN_COUNTERS].key;

@@ -159,6 +159,23 @@ static const struct metric ioctl[IOCTL_METRICS] = {
 		"Longest call"),
 };
 
+static const struct metric job[JOB_METRICS] = {
+	[JOB_RATE] = GAUGE("jobs_per_s", UNIT_PER_S, "JOBS/S",
+		"Jobs that finished"),
+	[JOB_BUSY] = GAUGE("busy_percent", UNIT_PERCENT, "BUSY",
+		"Time in which a job was running"),
+	[JOB_MEAN_QUEUED] = GAUGE("mean_queued_ms", UNIT_MS, "QUEUED",
+		"Mean time from queueing to the start, of the jobs that finished in the last interval"),
+	[JOB_MEAN_RUNNING] = GAUGE("mean_running_ms", UNIT_MS, "RUNNING",
+		"Their mean time from the start to the end"),
+	[JOB_COUNT] = COUNTER("count", "COUNT",
+		"Jobs that have finished since gpad began to trace them"),
+	[JOB_QUEUED] = TOTAL("queued_ms", UNIT_MS, NULL,
+		"Time that those jobs were queued"),
+	[JOB_RUNNING] = TOTAL("running_ms", UNIT_MS, NULL,
+		"Time that those jobs ran"),
+};
+
 static const struct metric frame[FRAME_METRICS] = {
 	[FRAME_COUNT] = COUNTER("count", NULL,
 		"Swaps of the busiest window"),
@@ -189,7 +206,7 @@ static const struct metric frame[FRAME_METRICS] = {
 	[FRAME_FOLDED_HITCHES] = COUNTER("folded_hitch_count", NULL,
 		"Further slow frames, which were part of a pause or a sustained slowdown"),
 	[FRAME_GPU_TIME] = GAUGE("gpu_time_ms", UNIT_MS, NULL,
-		"Mean time of a frame on the GPU, under 'gpactl measure'"),
+		"Mean time of a frame on the GPU, from its jobs or under 'gpactl measure'"),
 	[FRAME_VERTEX_RATE] = GAUGE("vertices_per_s", UNIT_PER_S, NULL,
 		"Vertices that the GPU took in, under 'gpactl measure'"),
 	[FRAME_PRIMITIVE_RATE] = GAUGE("primitives_per_s", UNIT_PER_S, NULL,
@@ -305,6 +322,10 @@ static const struct metric loss[LOSS_METRICS] = {
 		"Rows of history that found no room, or were deleted to make some"),
 	[LOSS_REGIONS] = COUNTER("region_count", NULL,
 		"Named regions and markers that came too fast or were nested too deep"),
+	[LOSS_JOBS] = COUNTER("job_count", NULL,
+		"GPU jobs that are missing from the totals"),
+	[LOSS_JOB_EVENTS] = COUNTER("job_event_count", NULL,
+		"Single jobs, vblanks and flips that found the kernel's event buffer full"),
 };
 /* clang-format on */
 
@@ -321,12 +342,14 @@ const struct metric_group per_frame_metrics = { "processes[].frames.per_frame", 
 						PER_FRAME_METRICS };
 const struct metric_group window_metrics = { "processes[].frames.windows[]", window,
 					     WINDOW_METRICS };
+const struct metric_group ring_metrics = { "gpus[].rings[]", job, JOB_METRICS };
+const struct metric_group job_metrics = { "processes[].jobs[]", job, JOB_METRICS };
 const struct metric_group loss_metrics = { "losses", loss, LOSS_METRICS };
 
 const struct metric_group *const metric_groups[] = {
 	&gpu_metrics,       &process_metrics, &use_metrics,  &ioctl_metrics, &frame_metrics,
 	&per_frame_metrics, &window_metrics,  &host_metrics, &core_metrics,  &battery_metrics,
-	&rapl_metrics,      &loss_metrics,    NULL,
+	&rapl_metrics,      &ring_metrics,    &job_metrics,  &loss_metrics,  NULL,
 };
 
 const struct metric_unit_names metric_units[] = {

@@ -105,6 +105,17 @@ enum ioctl_metric {
 	IOCTL_METRICS
 };
 
+enum job_metric {
+	JOB_RATE,
+	JOB_BUSY,
+	JOB_MEAN_QUEUED,
+	JOB_MEAN_RUNNING,
+	JOB_COUNT,
+	JOB_QUEUED,
+	JOB_RUNNING,
+	JOB_METRICS
+};
+
 enum frame_metric {
 	FRAME_COUNT,
 	FRAME_ALL_WINDOWS,
@@ -167,6 +178,8 @@ enum loss_metric {
 	LOSS_STREAM_EVENTS,
 	LOSS_HISTORY_ROWS,
 	LOSS_REGIONS,
+	LOSS_JOBS,
+	LOSS_JOB_EVENTS,
 	LOSS_METRICS
 };
 
@@ -212,7 +225,7 @@ struct metric_group {
 
 extern const struct metric_group host_metrics, core_metrics, battery_metrics, rapl_metrics,
 	gpu_metrics, process_metrics, use_metrics, ioctl_metrics, frame_metrics, per_frame_metrics,
-	window_metrics, loss_metrics;
+	window_metrics, ring_metrics, job_metrics, loss_metrics;
 
 /* Every group, ended by NULL. */
 extern const struct metric_group *const metric_groups[];

@@ -9,5 +9,8 @@
 /* Bucket 0 holds calls under 1 µs, bucket n those under 2^n µs, and the last all the rest. */
 #define LATENCY_BUCKETS 24
 
+/* Room for the name of a GPU's ring. */
+#define RING_NAME_SIZE 32
+
 /* The most threads of one process for which the probes note a wait for a stalled thread. */
 #define DRAWING_THREADS_MAX 4

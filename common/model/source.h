@@ -9,6 +9,7 @@
 /* clang-format off */
 #define SOURCE_TABLE(X) \
 	X(BPF, "bpf") \
+	X(JOBS, "jobs") \
 	X(SHIM, "shim") \
 	X(UPROBE, "uprobe") \
 	X(GPUS, "gpus") \

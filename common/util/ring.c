@@ -32,6 +32,11 @@ void *ring_at(const struct ring *ring, uint64_t position)
 	return ring->items + position % ring->capacity * ring->item_size;
 }
 
+void *ring_oldest(const struct ring *ring)
+{
+	return ring->begin < ring->end ? ring_at(ring, ring->begin) : NULL;
+}
+
 size_t ring_growth(const struct ring *ring)
 {
 	size_t wanted = MAX(2 * ring->capacity, FIRST_CAPACITY);

@@ -28,5 +28,8 @@ void ring_fit(struct ring *ring);
 /* Copies an item in. False: an item was lost, the oldest or (with no memory at all) this one. */
 bool ring_push(struct ring *ring, const void *item, bool may_grow);
 
+/* NULL if it is empty. */
+void *ring_oldest(const struct ring *ring);
+
 /* The position must lie in [begin, end). */
 void *ring_at(const struct ring *ring, uint64_t position);

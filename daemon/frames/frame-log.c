@@ -5,6 +5,7 @@
 
 #include "common/util/text.h"
 #include "daemon/frames/call-records.h"
+#include "daemon/frames/frame-jobs.h"
 #include "daemon/frames/hitch-context.h"
 #include "daemon/frames/join.h"
 #include "daemon/frames/region-log.h"
@@ -126,6 +127,7 @@ static void append(struct store *store, struct process *process, const struct hi
 		window->detector.seen = 0;
 	window->marks = frame->marks;
 	frame->window = window->id;
+	frame_count_vblanks(&store->jobs, process, frame);
 	store_add_frame(store, process, frame, work);
 	note_drawing_thread(process, frame->own_tid);
 	if (!frame->start_ns)

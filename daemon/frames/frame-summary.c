@@ -88,15 +88,22 @@ static void set_means(struct process *process, uint64_t since_ns)
 	const double *pipeline = sample->per_frame + PER_FRAME_PIPELINE;
 	const struct frame *frame;
 
+	sample->has_timer_queries = false;
 	for (uint64_t at = process->rings.frames.end;
 	     (frame = frame_before(&process->rings.frames, at, since_ns)); at--) {
 		const struct frame_work *work = frame_work(process, frame);
 		double values[FRAME_WORK_VALUES];
 
 		if (frame->window != sample->window || !frame->start_ns ||
-		    (!work && api_of(frame->call) != API_VULKAN))
+		    (!work && !frame->has_job_time && api_of(frame->call) != API_VULKAN))
 			continue;
 		frame_work_values(frame, work, values);
+		/* Queries and jobs measure different things, so a mean has only one kind. */
+		if (frame_work_is_timed(work) && !sample->has_timer_queries)
+			sums[FRAME_WORK_GPU_TIME] = counts[FRAME_WORK_GPU_TIME] = 0;
+		sample->has_timer_queries |= frame_work_is_timed(work);
+		if (sample->has_timer_queries && !frame_work_is_timed(work))
+			values[FRAME_WORK_GPU_TIME] = NAN;
 		for (size_t i = 0; i < FRAME_WORK_VALUES; i++) {
 			sums[i] += isnan(values[i]) ? 0 : values[i];
 			counts[i] += !isnan(values[i]);

@@ -106,6 +106,7 @@ static int finish_sample(struct sampler *sampler)
 	client_finder_set_status(sampler->finder, &store->sources[SOURCE_CLIENTS]);
 	gpu_monitor_publish(in->gpus);
 	ioctl_monitor_read(in->ioctls);
+	job_monitor_read(in->jobs);
 	shim_server_drain(in->shims);
 	swap_monitor_read(in->swaps);
 	processes_finish(store, in->root, now_ns);

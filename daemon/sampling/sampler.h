@@ -14,6 +14,7 @@ struct sampler_inputs {
 	struct store *store;
 	struct gpu_monitor *gpus;
 	struct ioctl_monitor *ioctls; /* NULL without eBPF */
+	struct job_monitor *jobs;     /* NULL in a replay */
 	struct shim_server *shims;    /* NULL in a replay */
 	struct swap_monitor *swaps;   /* NULL without uprobes */
 	void (*on_sample)(void *userdata);

@@ -4,7 +4,6 @@
 #include "bpf/swaps.h"
 #include "common/util/loop.h"
 #include "daemon/frames/frame-log.h"
-#include "daemon/frames/join.h"
 
 struct swap_monitor {
 	struct shim_context context;
@@ -30,16 +29,16 @@ static void on_swap(const struct probed_swap *swap, void *userdata)
 		monitor->shims_read_ns = monotonic_ns();
 		shim_server_catch_up(monitor->shims);
 	}
-	/* A frame's stalls come before it too. */
+	/* A frame's stalls and jobs come before it too. */
 	if (time_ns >= monitor->stalls_read_ns && !has_shim) {
 		monitor->stalls_read_ns = monotonic_ns();
-		ioctl_probe_read_stalls(context->ioctls);
+		shim_context_before_frames(context);
 	}
 	process = store_watch_process(context->store, &swap->process, time_ns);
 	if (!process)
 		return;
 	frame_log_add_probed(context->store, process, context->rule, swap);
-	join_follow_drawing(context->ioctls, process);
+	shim_context_after_frames(context, process);
 }
 
 void swap_monitor_read(struct swap_monitor *monitor)

@@ -108,10 +108,21 @@ static enum shim_status read_hello(struct shim_session *session, const void *mes
 	return SHIM_ACCEPTED;
 }
 
-/* A frame's own stalls reach the kernel's buffer before the frame reaches us. Fetch them first. */
+void shim_context_before_frames(const struct shim_context *context)
+{
+	ioctl_probe_read_stalls(context->ioctls);
+	job_monitor_read_events(context->jobs);
+}
+
+void shim_context_after_frames(const struct shim_context *context, struct process *process)
+{
+	join_follow_drawing(context->ioctls, process);
+	job_monitor_settle_frames(context->jobs, process);
+}
+
 static struct process *prepare_for_frames(const struct shim_session *session)
 {
-	ioctl_probe_read_stalls(session->context->ioctls);
+	shim_context_before_frames(session->context);
 	return store_find_process(session->context->store, session->process);
 }
 
@@ -155,7 +166,7 @@ static enum shim_status read_message(struct shim_session *session, const char *m
 		frame_log_add_record(context->store, process, context->rule, session->instance,
 				     &record, now_ns);
 	}
-	join_follow_drawing(context->ioctls, process);
+	shim_context_after_frames(context, process);
 	return SHIM_ACCEPTED;
 }
 
@@ -196,7 +207,7 @@ static bool read_ring(struct shim_session *session, uint32_t budget)
 	while (shim_ring_next(&session->ring, &record))
 		frame_log_add_record(context->store, process, context->rule, session->instance,
 				     &record, now_ns);
-	join_follow_drawing(context->ioctls, process);
+	shim_context_after_frames(context, process);
 	return true;
 }
 

@@ -6,6 +6,7 @@
 #include "common/protocol/control.h"
 #include "common/util/rootfs.h"
 #include "daemon/frames/join.h"
+#include "daemon/jobs/job-monitor.h"
 #include "daemon/shims/mismatches.h"
 #include "daemon/shims/ring.h"
 #include "daemon/store/store.h"
@@ -14,10 +15,15 @@ struct shim_context {
 	const struct rootfs *root;
 	struct store *store;
 	struct ioctl_probe *ioctls;
+	struct job_monitor *jobs;
 	const struct hitch_rule *rule;
 	const struct access_policy *access;
 	struct shim_mismatches *mismatches; /* set by the server */
 };
+
+/* A frame's own stalls and jobs reach the kernel's buffers before the frame reaches us. */
+void shim_context_before_frames(const struct shim_context *context);
+void shim_context_after_frames(const struct shim_context *context, struct process *process);
 
 /* The caller sets the first four members, and zeroes the rest. */
 struct shim_session {

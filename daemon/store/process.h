@@ -13,6 +13,7 @@
 #define PROCESS_SPANS_MAX 512
 #define PROCESS_QUEUE_WAITS_MAX 8
 #define PROCESS_REGIONS_MAX 8192
+#define PROCESS_UNCHARGED_JOBS_MAX 8192
 
 /* Written by sampling/process-monitor.c. sampling/describer.c fills in the command and user. */
 struct process_identity {
@@ -86,6 +87,30 @@ struct process_ioctls {
 	uint64_t stall_count;
 };
 
+struct process_ring {
+	const struct gpu_ring *ring;
+	struct job_figures figures;
+};
+
+/* What a finished job adds to the GPU time of the frame in which it was queued. */
+struct job_time {
+	uint64_t queued_ns; /* 0 once it is charged */
+	uint64_t running_ns;
+};
+
+/* The items are written by jobs/, and the rest by frames/frame-jobs.c. */
+struct process_jobs {
+	struct process_ring *items;
+	size_t count, capacity;
+	bool is_traced;            /* a job of it has finished */
+	struct coverage *coverage; /* of its jobs on all rings; NULL until one counts for frames */
+	struct ring uncharged;     /* struct job_time, of jobs whose frame has not ended yet */
+	uint64_t open_frame;       /* the position of the first frame whose time is not final */
+	uint64_t last_frame_ns;    /* the end of the latest final frame that had a job */
+	uint64_t charged_ns;       /* when the latest job that is charged was queued */
+	uint64_t dropped_ns;       /* jobs that were queued by then may be missing */
+};
+
 /* Written when a shim connects, by shims/session.c and the logs in frames/ that it calls. */
 struct process_shim {
 	bool has_connected;        /* now or earlier */
@@ -120,6 +145,7 @@ struct frame_sample {
 	uint32_t window; /* 0 until a sample has seen a frame */
 	enum swap_call call;
 	bool is_probed, has_renderer;
+	bool has_timer_queries;        /* its GPU time comes from those, and not from jobs */
 	uint16_t marks;                /* of its latest frame */
 	struct shim_renderer renderer; /* with valid text */
 	char gpu[GPU_ID_SIZE];         /* empty if unknown */
@@ -149,6 +175,7 @@ struct process {
 	struct process_fds fds;
 	struct process_gpus gpus;
 	struct process_ioctls ioctls;
+	struct process_jobs jobs;
 	struct process_shim shim;
 	struct process_rings rings;
 	struct process_drawing drawing;

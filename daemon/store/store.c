@@ -28,6 +28,7 @@ int store_new(uint64_t interval_ms, uint64_t now_ns, struct store **ret)
 	ring_init(&store->stalls, sizeof(struct stall), STALLS_MAX, origin_at(now_ns));
 	ring_init(&store->hitches, sizeof(struct hitch), HITCHES_MAX, origin_at(now_ns));
 	ring_init(&store->samples, sizeof(struct sample_row), SAMPLE_ROWS_MAX, origin_at(now_ns));
+	job_log_init(&store->jobs, origin_at(now_ns));
 	*ret = store;
 	return 0;
 }
@@ -41,6 +42,8 @@ static size_t slots_of(const struct process *process)
 void store_drop_frames(struct store *store, struct process *process)
 {
 	store->frame_slots -= slots_of(process);
+	/* The jobs that were charged to those frames go with them. */
+	process->jobs.dropped_ns = MAX(process->jobs.dropped_ns, process->jobs.charged_ns);
 	ring_done(&process->rings.frames);
 	ring_done(&process->rings.work);
 	ring_done(&process->rings.spans);
@@ -55,6 +58,9 @@ static void forget(struct store *store, size_t index)
 	store_drop_frames(store, process);
 	free(process->drawing.windows);
 	free(process->ioctls.items);
+	free(process->jobs.items);
+	free(process->jobs.coverage);
+	ring_done(&process->jobs.uncharged);
 	free(process->identity.command);
 	free(process->fds.items);
 	free(process->gpus.items);
@@ -74,6 +80,7 @@ void store_free(struct store *store)
 	ring_done(&store->hitches);
 	stack_log_done(&store->stacks);
 	ring_done(&store->samples);
+	job_log_done(&store->jobs);
 	accounts_done(&store->totals);
 	free(store);
 }
@@ -216,6 +223,7 @@ struct process *store_add_process(struct store *store, const struct process_info
 		  1);
 	ring_init(&process->rings.regions, sizeof(struct region), PROCESS_REGIONS_MAX,
 		  origin_at(now_ns));
+	ring_init(&process->jobs.uncharged, sizeof(struct job_time), PROCESS_UNCHARGED_JOBS_MAX, 1);
 
 	index = index_after(store, info->id.pid);
 	memmove(&store->processes[index + 1], &store->processes[index],
@@ -251,6 +259,7 @@ void store_note_exit(struct store *store, struct process *process, uint64_t now_
 	ring_fit(&process->rings.spans);
 	ring_done(&process->rings.queue_waits);
 	ring_fit(&process->rings.regions);
+	ring_fit(&process->jobs.uncharged);
 	store->frame_slots += slots_of(process);
 }
 

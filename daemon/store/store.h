@@ -4,6 +4,7 @@
 #include "common/model/source.h"
 #include "common/util/hidepid.h"
 #include "common/util/wall-clock.h"
+#include "daemon/store/job-log.h"
 #include "daemon/store/process.h"
 #include "daemon/store/stack-log.h"
 
@@ -63,6 +64,7 @@ struct store {
 	struct ring stalls, hitches, samples;
 	uint64_t unsettled_hitch; /* the position of the first that may await the next sample */
 	struct stack_log stacks;
+	struct job_log jobs;
 };
 
 int store_new(uint64_t interval_ms, uint64_t now_ns, struct store **ret);
