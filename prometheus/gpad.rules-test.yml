@@ -65,6 +65,7 @@ tests:
       - { series: 'gpad_loss_refused_process_total{instance="a"}', values: 0x60 }
       - { series: 'gpad_loss_refused_client_total{instance="a"}', values: 0x60 }
       - { series: 'gpad_loss_refused_shim_total{instance="a"}', values: 0x60 }
+      - { series: 'gpad_loss_job_total{instance="b"}', values: 0x19 0+10x40 }
     alert_rule_test:
       - { eval_time: 45m, alertname: GpadLosingData }
       - eval_time: 55m
@@ -73,6 +74,10 @@ tests:
           - exp_labels: { severity: info, instance: a }
             exp_annotations:
               summary: gpad on a keeps meeting one of its limits
+              description: Some figures are too low. The gpad_loss_ counters show which.
+          - exp_labels: { severity: info, instance: b }
+            exp_annotations:
+              summary: gpad on b keeps meeting one of its limits
               description: Some figures are too low. The gpad_loss_ counters show which.
 
   - interval: 1m

@@ -40,6 +40,7 @@ groups:
           + increase(gpad_loss_refused_process_total[5m])
           + increase(gpad_loss_refused_client_total[5m])
           + increase(gpad_loss_refused_shim_total[5m]) > 0
+          or increase(gpad_loss_job_total[5m]) > 0
         for: 30m
         labels:
           severity: info

@@ -10,6 +10,8 @@
 #include "common/util/clock.h"
 #include "common/util/text.h"
 
+#define FENCE_WAIT_MIN_NS NS_PER_MS
+
 struct job_probe {
 	struct job_probe_options options;
 	struct probes_bpf *skeleton;
@@ -40,9 +42,13 @@ static void report_job(const struct job_record *record, uint64_t start_ns, uint6
 		.start_ns = start_ns,
 		.end_ns = end_ns,
 		.depends_on = record->dependency.job,
-		.fence_ns = record->dependency.job ? 0 : record->dependency.until_ns,
 	};
 
+	/* Before Linux 6.17 a fence that has signalled is traced too, and the job goes on at once.
+	 */
+	if (!job.depends_on &&
+	    record->dependency.until_ns > record->dependency.since_ns + FENCE_WAIT_MIN_NS)
+		job.fence_ns = record->dependency.until_ns;
 	on_job(&job, record->queue,
 	       (struct ioctl_target){ user_dev(record->ioctl_device), record->ioctl_number },
 	       userdata);

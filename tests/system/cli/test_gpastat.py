@@ -74,7 +74,7 @@ def test_every_listed_metric_is_in_the_snapshot(daemon, puppet):
     """Those that need a GPU, a battery or eBPF are checked with machine dumps and in the guest."""
     program = puppet()
     daemon.await_frames(program.pid, program("swap(2)"))
-    paths = re.findall(r"^((?!\S*(?:gpus|ioctls|batteries|rapl)\[)\S+) \(",
+    paths = re.findall(r"^((?!\S*(?:gpus|ioctls|jobs|batteries|rapl)\[)\S+) \(",
                        daemon.gpastat("--list-metrics"), re.MULTILINE)
     assert "processes[].frames.fps" in paths
     snapshot = daemon.get("/v1/snapshot")

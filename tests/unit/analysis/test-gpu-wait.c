@@ -169,8 +169,7 @@ static void an_outside_fence_is_not_blamed_on_who_used_the_ring_meanwhile(void *
 	assert_int_equal(wait.behind.count + wait.depends_on.count, 0);
 }
 
-/* Older kernels trace a fence that has signalled too, once the ring has room for the job. */
-static void a_fence_that_had_signalled_does_not_excuse_a_rival(void **state)
+static void a_fence_that_may_have_signalled_does_not_excuse_a_rival(void **state)
 {
 	struct gpu_wait wait;
 
@@ -293,7 +292,7 @@ int main(void)
 		cmocka_unit_test(a_dependency_names_the_process_of_that_job),
 		cmocka_unit_test(a_dependency_on_its_own_job_is_followed_to_that_ring),
 		cmocka_unit_test(an_outside_fence_is_not_blamed_on_who_used_the_ring_meanwhile),
-		cmocka_unit_test(a_fence_that_had_signalled_does_not_excuse_a_rival),
+		cmocka_unit_test(a_fence_that_may_have_signalled_does_not_excuse_a_rival),
 		cmocka_unit_test(a_move_of_memory_is_the_drivers_whoever_caused_it),
 		cmocka_unit_test(overlapping_jobs_of_one_ring_shared_the_gpu),
 		cmocka_unit_test(a_frame_that_was_late_for_another_reason_has_no_gpu_wait),
