@@ -14,7 +14,7 @@ noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore LICENSE dev docs pytest.ini setup.cfg \
-	tests/bench tests/fixtures tests/guest tests/system tests/web \
+	tests/bench tests/fixtures tests/guest tests/system tests/test-gpu tests/web \
 	$(wildcard $(srcdir)/*.md $(srcdir)/tests/*.py)
 
 # Only the package puts it in /etc: 'make install' must not replace an admin's own.

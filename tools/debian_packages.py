@@ -15,6 +15,12 @@ from pathlib import Path
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 MIRROR_LIST = "mirror+file:"
+# It takes a program's place. A program finds its helpers by its own name, so that is kept.
+LAUNCHER = """\
+#!/bin/sh
+exec "$FOREIGN_LOADER" --library-path "$FOREIGN_LIBRARIES" --argv0 "$0" \\
+    "$(readlink -f "$0").elf" "$@"
+"""
 
 
 def output_of(*command: str | Path, cwd: Path | None = None) -> str:
@@ -110,3 +116,29 @@ class Apt:
         for package in archives.glob("*.deb"):
             output_of("dpkg-deb", "--extract", package, tree)
             package.unlink()
+
+
+def add_launchers(tree: Path) -> None:
+    """Lets the tree's programs run with the C library that foreign_programs() names."""
+    for path in list(tree.rglob("*")):
+        if path.is_symlink() or not path.is_file() or not os.access(path, os.X_OK):
+            continue
+        with path.open("rb") as file:
+            if file.read(4) != b"\x7fELF" or ".so" in path.suffixes:
+                continue
+        path.rename(f"{path}.elf")
+        path.write_text(LAUNCHER, encoding="ascii")
+        path.chmod(0o755)
+
+
+def foreign_programs(suite: str, packages: Sequence[str]) -> list[str]:
+    """Fetches programs of any release. Returns the settings for env(1) under which they run."""
+    def fill(tree: Path, scratch: Path) -> None:
+        Apt(scratch, [suite], "amd64").unpack(packages, tree, with_dependencies=True)
+        add_launchers(tree)
+
+    tree = cached(f"{packages[0]}-{suite}", [*packages, LAUNCHER], fill)
+    folders = [tree / "usr/lib/x86_64-linux-gnu", tree / "lib/x86_64-linux-gnu"]
+    [loader] = [path for folder in folders for path in folder.glob("ld-linux-x86-64.so.2")]
+    return [f"PATH={tree}/usr/bin:{os.environ['PATH']}", f"FOREIGN_LOADER={loader}",
+            f"FOREIGN_LIBRARIES={folders[0]}:{folders[1]}"]

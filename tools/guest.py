@@ -1,7 +1,8 @@
 """Runs a command as root in a throwaway QEMU guest that has real DRM devices.
 
 card0 is virtio-gpu with virgl, and card1 is vgem. A third display has no driver until
-/run/bochs.ko is loaded. The guest sees this machine's files, but its
+/run/bochs.ko is loaded. modprobe knows test_gpu, nvidia and nvidia_uvm of tests/test-gpu/, and
+the real amdgpu. The guest sees this machine's files, but its
 changes are lost, except for those under $GUEST_OUT. Its two disks keep nothing, and the second
 takes 20 ms for each request. Its network card is connected to nothing, but for the port that
 --forward opens on this machine's 127.0.0.1.
@@ -21,6 +22,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import guest_image
+import guest_modules
 from xvfb import xvfb
 
 EXIT_GUEST_FAILED = 125
@@ -37,7 +39,8 @@ NETWORK_UP = ("/run/busybox ip address add 10.0.2.15/24 dev eth0 && "
 # would first reset the virtio GPU, and Debian 13's QEMU sometimes deadlocks in that reset.
 JOB = """\
 export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root LANG=C.UTF-8
-export GUEST_OUT=/run/job/out PYTHONDONTWRITEBYTECODE=1
+export GUEST_OUT=/run/job/out PYTHONDONTWRITEBYTECODE=1 MODPROBE_OPTIONS="-C /dev/null"
+/run/busybox mkdir -p /lib/modules && /run/busybox mount --bind {modules} /lib/modules
 : >/run/job/started
 {{ cd {directory} && {command}; echo $? >/run/job/status; }} </dev/null >/dev/ttyS1 2>&1
 /run/busybox stty -F /dev/ttyS1 raw
@@ -135,12 +138,12 @@ def boot_until_begun(command: list[str], scratch: Path, timeout_s: int) -> str:
     return ending
 
 
-def run(options: argparse.Namespace, parts: Path, scratch: Path) -> int:
+def run(options: argparse.Namespace, parts: Path, modules: Path, scratch: Path) -> int:
     job = scratch / "job"
     (job / "out").mkdir(parents=True)
     command = NETWORK_UP * (options.forward is not None) + shlex.join(options.command)
-    (job / "run").write_text(JOB.format(directory=shlex.quote(os.getcwd()), command=command),
-                             encoding="utf-8")
+    (job / "run").write_text(JOB.format(directory=shlex.quote(os.getcwd()), command=command,
+                                        modules=shlex.quote(str(modules))), encoding="utf-8")
     guest_image.write_initramfs(parts, scratch / "initramfs")
     try:
         ending = boot_until_begun(qemu_command(parts / "vmlinuz", scratch, options), scratch,
@@ -168,7 +171,8 @@ def main() -> int:
     parser.add_argument("--out", type=Path, metavar="DIR", help="copy $GUEST_OUT here")
     parser.add_argument("--forward", type=int, metavar="PORT",
                         help="forward a free port of 127.0.0.1 to this one of the guest")
-    parser.add_argument("--fetch-only", action="store_true", help="only fetch the kernel")
+    parser.add_argument("--fetch-only", action="store_true",
+                        help="only fetch the kernel and build the test GPU")
     parser.add_argument("command", nargs="*")
     options = parser.parse_args()
     if not options.command and not options.fetch_only:
@@ -177,10 +181,11 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         parts = guest_image.fetch(options.kernel)
+        modules = guest_modules.fetch(options.kernel)
         if options.fetch_only:
             return 0
         with tempfile.TemporaryDirectory(prefix="gpad-guest-") as scratch:
-            return run(options, parts, Path(scratch))
+            return run(options, parts, modules, Path(scratch))
     except (OSError, RuntimeError) as error:
         print(f"guest: {error}", file=sys.stderr)
         return EXIT_GUEST_FAILED

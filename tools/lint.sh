@@ -33,7 +33,8 @@ tidy() {
 
 mapfile -t c_files < <(files '*.c' '*.h' '*.cpp')
 mapfile -t assembly < <(files '*.S' '*.inc')
-mapfile -t c_units < <(files '*.c' ':!*.bpf.c')
+# The test GPU needs a kernel's headers and flags. Its own build makes warnings errors.
+mapfile -t c_units < <(files '*.c' ':!*.bpf.c' ':!tests/test-gpu')
 mapfile -t bpf_units < <(files '*.bpf.c')
 mapfile -t scripts < <(files '*.sh' dev .ci/run)
 mapfile -t js_files < <(files '*.js')

@@ -2,10 +2,12 @@
 
 import os
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from gpu_modules import GPU_JOBS, GpuClient, loaded
 from harness import Daemon
 from kernel import IS_REALTIME
 
@@ -65,3 +67,37 @@ def daemon(shared_daemon):
 @pytest.fixture
 def new_daemon(gpad):
     return start_with_probes(gpad)
+
+
+@pytest.fixture
+def modules():
+    """Loads modules, and unloads them when the test and its programs have ended."""
+    with ExitStack() as stack:
+        yield lambda name, **parameters: stack.enter_context(loaded(name, **parameters))
+
+
+@pytest.fixture
+def spawn(modules, spawn):
+    """As elsewhere, but its programs end before the modules that they hold are unloaded."""
+    return spawn
+
+
+@pytest.fixture
+def test_gpu(modules):
+    modules("test_gpu")
+
+
+@pytest.fixture
+def nvidia(modules):
+    modules("nvidia")
+    modules("nvidia_uvm")
+
+
+@pytest.fixture
+def amdgpu(modules):
+    modules("amdgpu")
+
+
+@pytest.fixture
+def gpu_client(spawn):
+    return lambda name="gpu-jobs": GpuClient(spawn(GPU_JOBS), name)
