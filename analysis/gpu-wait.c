@@ -110,3 +110,15 @@ void gpu_wait_explain(struct hitch *hitch, const struct hitch_evidence *evidence
 		}
 	}
 }
+
+struct gpu_wait gpu_wait_of_stall(const struct stall *stall, struct job_list jobs)
+{
+	const struct hitch_evidence none = { 0 };
+	struct hitch as_frame = {
+		.process = stall->process,
+		.frame = { .start_ns = stall->start_ns, .end_ns = stall->end_ns },
+	};
+
+	gpu_wait_explain(&as_frame, &none, jobs);
+	return as_frame.gpu_wait;
+}

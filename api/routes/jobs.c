@@ -123,7 +123,7 @@ json_t *gpu_wait_json(const struct gpu_wait *wait, const struct viewer *viewer)
 	static const char *const times[] = { GPU_WAIT_TABLE(TIME_KEY) };
 	json_t *object;
 
-	if (!wait->ring)
+	if (!wait || !wait->ring)
 		return json_null();
 	object = json_pack("{ss so ss}", "reason", reasons[wait->reason], "gpu",
 			   value_text(wait->ring->gpu), "ring", wait->ring->name);

@@ -11,4 +11,5 @@ json_t *display_event_json(const struct display_event *event);
 json_t *gpu_rings_json(const struct store *store, const char *gpu);
 json_t *process_jobs_json(const struct store *store, const struct process *process);
 
+/* `wait` may be NULL. */
 json_t *gpu_wait_json(const struct gpu_wait *wait, const struct viewer *viewer);

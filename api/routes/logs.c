@@ -48,7 +48,12 @@ static json_t *region_item(const void *item, const struct query *query)
 
 static json_t *stall_item(const void *item, const struct query *query)
 {
-	return stall_json(item, &query->store->wall_clock);
+	json_t *object = stall_json(item, &query->store->wall_clock);
+
+	json_object_set_new(
+		object, "gpu_wait",
+		gpu_wait_json(job_log_wait_of(&query->store->jobs, item), &query->viewer));
+	return object;
 }
 
 static json_t *job_item(const void *item, const struct query *query)

@@ -42,6 +42,7 @@ struct stall {
 	pid_t waiters[DRAWING_THREADS_MAX];
 	/* Where it slept: kernel functions, innermost first, between blanks. NULL if unknown. */
 	const char *stack;
+	uint64_t gpu_wait; /* the position of its gpu_wait in the daemon's store, or 0 */
 };
 
 static inline enum cause stall_cause(const struct stall *stall)

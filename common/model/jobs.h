@@ -96,9 +96,9 @@ struct gpu_blockers {
 	} items[GPU_WAIT_BLOCKERS_MAX];
 };
 
-/* Why the GPU was late with a hitch's work. */
+/* Why the GPU was late with the work of a hitch or a stall. */
 struct gpu_wait {
-	const struct gpu_ring *ring; /* NULL if the hitch did not wait for the GPU */
+	const struct gpu_ring *ring; /* NULL if it did not wait for the GPU */
 	enum gpu_wait_part reason;
 	uint64_t parts_ns[GPU_WAIT_PARTS];
 	struct gpu_blockers behind, depends_on, shared_with;

@@ -2,8 +2,8 @@
 #include "daemon/frames/join.h"
 
 #include "analysis/frame-stats.h"
-#include "analysis/gpu-wait.h"
 #include "analysis/hitch-cause.h"
+#include "daemon/frames/join-jobs.h"
 
 /*
  * The rings are in order of arrival, which is only roughly the order of time, so a search
@@ -115,40 +115,6 @@ static void set_counts(struct hitch *hitch, const struct process *process,
 	}
 }
 
-static int by_end(const void *left, const void *right)
-{
-	const struct job *a = *(const struct job *const *)left;
-	const struct job *b = *(const struct job *const *)right;
-
-	return (a->end_ns > b->end_ns) - (a->end_ns < b->end_ns);
-}
-
-/* Where firmware shares the GPU out, a job that is still running can have slowed the frame. */
-static void join_jobs(const struct job_log *log, struct hitch *hitch,
-		      const struct hitch_evidence *evidence, uint64_t from_ns)
-{
-	const struct ring *jobs = &log->jobs;
-	size_t running_count = 0, count = 0;
-	const struct job *running =
-		log->list_running ? log->list_running(log->userdata, &running_count) : NULL;
-	_cleanup_free_ const struct job **found = NULL;
-	uint64_t first = jobs->end;
-
-	while (first > jobs->begin &&
-	       ((const struct job *)ring_at(jobs, first - 1))->end_ns > from_ns)
-		first--;
-	found = first < jobs->end ? calloc(jobs->end - first + running_count, sizeof(*found))
-				  : NULL;
-	if (!found)
-		return;
-	while (first < jobs->end)
-		found[count++] = ring_at(jobs, first++);
-	for (size_t i = 0; i < running_count; i++)
-		found[count++] = &running[i];
-	qsort(found, count, sizeof(*found), by_end);
-	gpu_wait_explain(hitch, evidence, (struct job_list){ found, count });
-}
-
 void join_hitch(const struct store *store, const struct process *process,
 		const struct hitch_rule *rule, struct hitch *hitch)
 {
@@ -172,8 +138,7 @@ void join_hitch(const struct store *store, const struct process *process,
 	evidence.span_count = find_spans(process, frame, from_ns, spans);
 	hitch_explain(hitch, &evidence);
 	set_counts(hitch, process, &evidence);
-	if (process->jobs.is_traced && hitch_may_await_gpu(hitch))
-		join_jobs(&store->jobs, hitch, &evidence, from_ns);
+	join_hitch_jobs(&store->jobs, process, hitch, &evidence, from_ns);
 }
 
 /* Another thread's ioctl can outlast the frame, and is only reported when it returns. */
@@ -181,8 +146,10 @@ void join_stall(struct store *store, const struct stall *stall)
 {
 	const struct ring *hitches = &store->hitches;
 	uint64_t stop = MAX(hitches->begin, SUB_OR_ZERO(hitches->end, SEARCH_HITCHES_MAX));
+	struct stall kept = *stall;
 
-	store->losses[LOSS_EVICTED_STALLS] += !ring_push(&store->stalls, stall, true);
+	join_stall_jobs(store, &kept);
+	store->losses[LOSS_EVICTED_STALLS] += !ring_push(&store->stalls, &kept, true);
 	for (uint64_t at = hitches->end; at > stop; at--) {
 		struct hitch *hitch = ring_at(hitches, at - 1);
 

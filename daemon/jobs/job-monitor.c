@@ -22,6 +22,9 @@ struct job_monitor {
 	uint64_t dropped_jobs, dropped_events;
 	uint64_t loss_ns; /* when a loss of single jobs was last noticed */
 
+	uint64_t read_ns; /* when the buffer was last read */
+
+	uint64_t listed_ns; /* the read_ns that the running jobs go with */
 	struct job *running;
 	size_t running_count, running_capacity;
 };
@@ -32,11 +35,15 @@ static struct job_queue *queue_for(struct job_monitor *monitor, const struct que
 {
 	struct job_queue *queue = job_queues_find(&monitor->queues, reading->key);
 
-	if (queue)
-		return queue;
-	if (reading->submitter.info.id.pid)
-		store_watch_process(monitor->in.store, &reading->submitter.info, monotonic_ns());
-	return job_queues_add(&monitor->queues, &monitor->in.store->jobs, reading);
+	return queue ? queue : job_queues_add(&monitor->queues, &monitor->in.store->jobs, reading);
+}
+
+/* This can free an exited process, so it is not for list_running(), whose caller may hold one. */
+static void watch_owner(const struct job_monitor *monitor, struct job_queue *queue)
+{
+	if (!queue->is_watched && queue->submitter.info.id.pid)
+		store_watch_process(monitor->in.store, &queue->submitter.info, monotonic_ns());
+	queue->is_watched = true;
 }
 
 static struct process *owner_of(const struct job_monitor *monitor, const struct job_queue *queue)
@@ -67,12 +74,14 @@ static void on_job(struct job *job, uint64_t key, struct ioctl_target ioctl, voi
 {
 	struct job_monitor *monitor = userdata;
 	struct job_queue *queue = complete_job(monitor, job, key);
-	struct process *process = queue ? owner_of(monitor, queue) : NULL;
+	struct process *process;
 
 	if (!queue) {
 		monitor->dropped_events++;
 		return;
 	}
+	watch_owner(monitor, queue);
+	process = owner_of(monitor, queue);
 	if (job->ioctl_ns)
 		job->ioctl = monitor->in.name_ioctl(monitor->in.userdata, ioctl);
 	queue->last_queued_ns = MAX(queue->last_queued_ns, job->queued_ns);
@@ -106,12 +115,24 @@ static void on_running(struct job *job, uint64_t key, struct ioctl_target ioctl,
 		monitor->running[monitor->running_count++] = *job;
 }
 
+static void catch_up(void *userdata, uint64_t until_ns)
+{
+	struct job_monitor *monitor = userdata;
+
+	if (monitor->read_ns < until_ns)
+		job_monitor_read_events(monitor);
+}
+
+/* The search is expensive, so one serves all the hitches and stalls of a batch. */
 static const struct job *list_running(void *userdata, size_t *ret_count)
 {
 	struct job_monitor *monitor = userdata;
 
-	monitor->running_count = 0;
-	job_probe_read_running(monitor->probe, on_running, monitor);
+	if (monitor->listed_ns != monitor->read_ns) {
+		monitor->listed_ns = monitor->read_ns;
+		monitor->running_count = 0;
+		job_probe_read_running(monitor->probe, on_running, monitor);
+	}
 	*ret_count = monitor->running_count;
 	return monitor->running;
 }
@@ -156,6 +177,7 @@ static bool on_queue(const struct queue_reading *reading, void *userdata)
 		monitor->dropped_jobs += reading->totals.count;
 		return false;
 	}
+	watch_owner(monitor, queue);
 	count_queue(monitor, queue, reading, 0);
 	if (!is_over(monitor, queue, reading))
 		return true;
@@ -213,8 +235,7 @@ void job_monitor_read(struct job_monitor *monitor)
 	if (monitor->has_unfinished)
 		count_running(monitor);
 	job_figures_publish(store, monotonic_ns());
-	for (size_t i = 0; i < store->process_count; i++)
-		job_monitor_settle_frames(monitor, store->processes[i]);
+	job_monitor_settle_all(monitor);
 	losses = job_probe_losses(monitor->probe);
 	store->losses[LOSS_JOBS] = losses.jobs + monitor->dropped_jobs;
 	store->losses[LOSS_JOB_EVENTS] = losses.events + monitor->dropped_events;
@@ -222,7 +243,10 @@ void job_monitor_read(struct job_monitor *monitor)
 
 void job_monitor_read_events(struct job_monitor *monitor)
 {
-	if (monitor && monitor->probe && !job_probe_read_events(monitor->probe))
+	if (!monitor || !monitor->probe)
+		return;
+	monitor->read_ns = monotonic_ns();
+	if (!job_probe_read_events(monitor->probe))
 		monitor->loss_ns = monotonic_ns();
 }
 
@@ -259,6 +283,12 @@ void job_monitor_settle_frames(struct job_monitor *monitor, struct process *proc
 	frame_jobs_settle(process, complete_ns);
 }
 
+void job_monitor_settle_all(struct job_monitor *monitor)
+{
+	for (size_t i = 0; monitor && i < monitor->in.store->process_count; i++)
+		job_monitor_settle_frames(monitor, monitor->in.store->processes[i]);
+}
+
 static int on_readable(sd_event_source *source, int fd, uint32_t events, void *userdata)
 {
 	job_monitor_read_events(userdata);
@@ -282,10 +312,8 @@ int job_monitor_new(sd_event *event, const struct job_monitor_inputs *inputs,
 				     &monitor->source);
 	if (r < 0)
 		return r;
-	if (monitor->probe) {
-		inputs->store->jobs.list_running = list_running;
-		inputs->store->jobs.userdata = monitor;
-	}
+	if (monitor->probe)
+		inputs->store->jobs.kernel = (struct job_source){ catch_up, list_running, monitor };
 	*ret = take_ptr(monitor);
 	return 0;
 }
@@ -294,7 +322,7 @@ void job_monitor_free(struct job_monitor *monitor)
 {
 	if (!monitor)
 		return;
-	monitor->in.store->jobs.list_running = NULL;
+	monitor->in.store->jobs.kernel = (struct job_source){ 0 };
 	sd_event_source_disable_unref(monitor->source);
 	scheduler_link_done(&monitor->link);
 	job_probe_free(monitor->probe);

@@ -25,8 +25,9 @@ void job_monitor_free(struct job_monitor *monitor);
 /* Call it before adding frames, so that their jobs and vblanks are known. */
 void job_monitor_read_events(struct job_monitor *monitor);
 
-/* Call it after adding frames, to give them their GPU time. */
+/* Call one of these after adding a batch of frames, to give them their GPU time. */
 void job_monitor_settle_frames(struct job_monitor *monitor, struct process *process);
+void job_monitor_settle_all(struct job_monitor *monitor);
 
 /* Follows the scheduler's module, reads the totals, and publishes the sample's figures. */
 void job_monitor_read(struct job_monitor *monitor);

@@ -9,6 +9,7 @@ struct job_queue {
 	struct submitter submitter;
 	struct gpu_ring *ring;
 	struct job_totals counted; /* the kernel's totals, as far as the store has them */
+	bool is_watched;           /* its process has been added to the store */
 	bool has_unfinished;       /* at the latest reading */
 	uint64_t last_queued_ns, last_end_ns; /* of its latest job in the log */
 	uint64_t running_since_ns; /* during a sample, the start of its running job; or 0 */

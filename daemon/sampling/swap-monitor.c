@@ -4,6 +4,7 @@
 #include "bpf/swaps.h"
 #include "common/util/loop.h"
 #include "daemon/frames/frame-log.h"
+#include "daemon/frames/join.h"
 
 struct swap_monitor {
 	struct shim_context context;
@@ -38,7 +39,7 @@ static void on_swap(const struct probed_swap *swap, void *userdata)
 	if (!process)
 		return;
 	frame_log_add_probed(context->store, process, context->rule, swap);
-	shim_context_after_frames(context, process);
+	join_follow_drawing(context->ioctls, process);
 }
 
 void swap_monitor_read(struct swap_monitor *monitor)
@@ -46,6 +47,7 @@ void swap_monitor_read(struct swap_monitor *monitor)
 	if (!monitor)
 		return;
 	swap_probe_read(monitor->probe);
+	job_monitor_settle_all(monitor->context.jobs);
 	monitor->context.store->losses[LOSS_PROBED_SWAPS] = swap_probe_losses(monitor->probe);
 }
 

@@ -114,7 +114,7 @@ void shim_context_before_frames(const struct shim_context *context)
 	job_monitor_read_events(context->jobs);
 }
 
-void shim_context_after_frames(const struct shim_context *context, struct process *process)
+static void after_frames(const struct shim_context *context, struct process *process)
 {
 	join_follow_drawing(context->ioctls, process);
 	job_monitor_settle_frames(context->jobs, process);
@@ -166,7 +166,7 @@ static enum shim_status read_message(struct shim_session *session, const char *m
 		frame_log_add_record(context->store, process, context->rule, session->instance,
 				     &record, now_ns);
 	}
-	shim_context_after_frames(context, process);
+	after_frames(context, process);
 	return SHIM_ACCEPTED;
 }
 
@@ -207,7 +207,7 @@ static bool read_ring(struct shim_session *session, uint32_t budget)
 	while (shim_ring_next(&session->ring, &record))
 		frame_log_add_record(context->store, process, context->rule, session->instance,
 				     &record, now_ns);
-	shim_context_after_frames(context, process);
+	after_frames(context, process);
 	return true;
 }
 

@@ -23,7 +23,6 @@ struct shim_context {
 
 /* A frame's own stalls and jobs reach the kernel's buffers before the frame reaches us. */
 void shim_context_before_frames(const struct shim_context *context);
-void shim_context_after_frames(const struct shim_context *context, struct process *process);
 
 /* The caller sets the first four members, and zeroes the rest. */
 struct shim_session {

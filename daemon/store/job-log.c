@@ -14,12 +14,14 @@ void job_log_init(struct job_log *log, uint64_t origin)
 {
 	ring_init(&log->jobs, sizeof(struct job), JOBS_MAX, origin);
 	ring_init(&log->display_events, sizeof(struct display_event), DISPLAY_EVENTS_MAX, origin);
+	ring_init(&log->stall_waits, sizeof(struct gpu_wait), STALL_WAITS_MAX, 1);
 }
 
 void job_log_done(struct job_log *log)
 {
 	ring_done(&log->jobs);
 	ring_done(&log->display_events);
+	ring_done(&log->stall_waits);
 	while (log->ring_count > 0)
 		free(log->rings[--log->ring_count]);
 	while (log->display_count > 0)

@@ -101,3 +101,18 @@ def amdgpu(modules):
 @pytest.fixture
 def gpu_client(spawn):
     return lambda name="gpu-jobs": GpuClient(spawn(GPU_JOBS), name)
+
+
+@pytest.fixture
+def trace_test_gpu(daemon, modules):
+    """Loads the test GPU, and returns the shared daemon once that traces its jobs."""
+    def load(**parameters):
+        modules("test_gpu", **parameters)
+        assert daemon.fresh_snapshot()["sources"]["jobs"] == {"state": "ok", "reason": None}
+        return daemon
+    return load
+
+
+@pytest.fixture
+def traced(trace_test_gpu):
+    return trace_test_gpu()

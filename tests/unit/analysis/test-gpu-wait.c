@@ -230,6 +230,23 @@ static void a_frame_that_was_late_for_another_reason_has_no_gpu_wait(void **stat
 			.ring);
 }
 
+static void a_stall_is_explained_if_a_job_ended_it(void **state)
+{
+	struct stall stall = { .process.id = { GAME, 1 },
+			       .start_ns = MS(T + 2),
+			       .end_ns = MS(T + 83) };
+	struct gpu_wait wait;
+
+	begin(2);
+	add(RIVAL, &gfx, T, T, T + 80);
+	add(GAME, &gfx, T + 1, T + 80, T + 82);
+	wait = gpu_wait_of_stall(&stall, sorted_jobs());
+	assert_int_equal(wait.reason, GPU_WAIT_QUEUED);
+	assert_blocker(&wait.behind, 0, RIVAL, 78);
+	stall.end_ns = MS(T + 200);
+	assert_null(gpu_wait_of_stall(&stall, sorted_jobs()).ring);
+}
+
 /* The truth is a table of who has the ring in each millisecond. */
 static void the_parts_equal_a_simulation_of_the_ring(void **state)
 {
@@ -296,6 +313,7 @@ int main(void)
 		cmocka_unit_test(a_move_of_memory_is_the_drivers_whoever_caused_it),
 		cmocka_unit_test(overlapping_jobs_of_one_ring_shared_the_gpu),
 		cmocka_unit_test(a_frame_that_was_late_for_another_reason_has_no_gpu_wait),
+		cmocka_unit_test(a_stall_is_explained_if_a_job_ended_it),
 		cmocka_unit_test(the_parts_equal_a_simulation_of_the_ring),
 		cmocka_unit_test(coverage_equals_a_bitmap),
 	};
