@@ -22,6 +22,19 @@
 #define SECRET "secret"
 #define SECRET_UID 2000
 
+static void add_job_and_flip(struct job_log *log, const char *gpu, struct process_info info)
+{
+	struct display *display = job_log_display(log, gpu, 0);
+	struct job job = {
+		1, { .info = info }, job_log_ring(log, gpu, "gfx"), .end_ns = fuzz_now_ns
+	};
+
+	check(display && job.ring);
+	job_log_add(log, &job);
+	job_log_add_display_event(
+		log, display, &(struct display_event){ display, true, .submitter = job.submitter });
+}
+
 static void add_program(struct store *store, struct process_info info)
 {
 	struct process *process = store_watch_process(store, &info, fuzz_now_ns);
@@ -36,6 +49,7 @@ static void add_program(struct store *store, struct process_info info)
 	frame_log_meet_shim(store, process);
 	join_stall(store,
 		   &(struct stall){ info, { .name = "DRM_IOCTL_A" }, .end_ns = fuzz_now_ns });
+	add_job_and_flip(&store->jobs, store->gpus[0].info.id, info);
 	while (frame.number++ < 12) {
 		frame.start_ns = frame.end_ns;
 		fuzz_now_ns += (frame.number > 10 ? 90 : 10) * NS_PER_MS;
