@@ -7,6 +7,7 @@
 #include "cli/print/output.h"
 #include "cli/print/stack.h"
 #include "client/lookup.h"
+#include "client/recording/gpu-wait.h"
 #include "common/model/causes.h"
 #include "common/util/macros.h"
 #include "common/util/text.h"
@@ -161,18 +162,28 @@ static void print_kernel_stack(const struct hitch_details *hitch, const char *se
 	}
 }
 
+struct cell missed_vblanks_text(double count)
+{
+	return format_cell("missed %.0f vblank%s", count, count == 1 ? "" : "s");
+}
+
 void print_hitch_context(const struct hitch_details *hitch, const char *separator)
 {
 	struct cell gpu = gpu_text(&hitch->context.gpu);
 	struct cell counters = counters_text(hitch->context.counters);
 	struct cell regions = regions_text(hitch);
 	struct cell queued = driver_thread_text(hitch);
+	struct gpu_wait_text wait = gpu_wait_sentence(hitch->base.json);
 	const json_t *overrides = hitch->context.overrides;
 
 	if (*queued.text) {
 		append_other_causes(&queued, hitch);
 		printf("%s%s", separator, queued.text);
 	}
+	if (*wait.text)
+		printf("%sGPU: %s", separator, format_text(wait.text).text);
+	if (hitch->missed_vblanks > 0)
+		printf("%s%s", separator, missed_vblanks_text((double)hitch->missed_vblanks).text);
 	print_hitch_place(&hitch->stacks, separator);
 	if (*regions.text)
 		printf("%s%s", separator, regions.text);

@@ -7,6 +7,9 @@
 /* As in "drm_ioctl 82.0ms in DRM_IOCTL_VIRTGPU_WAIT", or "cpu_wait 90.0ms, also cpu 55.0ms". */
 struct cell hitch_cause_text(const struct hitch_details *hitch);
 
+/* As in "missed 4 vblanks". */
+struct cell missed_vblanks_text(double count);
+
 /* Prints what stands out in its context, each part behind the separator. */
 void print_hitch_context(const struct hitch_details *hitch, const char *separator);
 

@@ -9,6 +9,7 @@
 #include "cli/print/places.h"
 #include "cli/print/stack.h"
 #include "client/lookup.h"
+#include "client/report/gpu-waits.h"
 #include "client/report/summary.h"
 
 #define LABEL "%-11s"
@@ -116,6 +117,25 @@ static void print_causes(const struct hitches_summary *hitches)
 		       format_text(row->detail).text);
 }
 
+static void print_gpu_waits(const json_t *rows)
+{
+	double rest_ms = 0;
+
+	if (json_array_size(rows) > 0)
+		printf("\n  %6s %9s  %s\n", "COUNT", "TIME", "WAIT FOR THE GPU");
+	FOR_EACH_JSON(row, rows) {
+		if (row_index >= GPU_WAITS_SHOWN)
+			rest_ms += api_number(row, "time_ms");
+		else
+			printf("  %6lld %9s  %s\n", api_integer(row, "count"),
+			       format_span(api_number(row, "time_ms")).text,
+			       format_text(gpu_wait_row_text(row).text).text);
+	}
+	if (json_array_size(rows) > GPU_WAITS_SHOWN)
+		printf("  %6s %9s  %zu more, which --json lists\n", "", format_span(rest_ms).text,
+		       json_array_size(rows) - GPU_WAITS_SHOWN);
+}
+
 /* A run that was not sampled would have one row, which says nothing. */
 static bool knows_of_stacks(const json_t *places)
 {
@@ -129,13 +149,15 @@ static void print_hitches(const struct hitches_summary *hitches, bool has_causes
 			  struct report_view view)
 {
 	_cleanup_(hitch_details_done) struct hitch_details hitch = { 0 };
+	bool has_missed = hitches->missed_vblanks > 0;
 
 	if (hitches->total_count == 0)
 		printf(LABEL "none\n", "Hitches");
 	else
-		printf(LABEL "%.0f (%s a minute), which lost %s%s\n", "Hitches",
+		printf(LABEL "%.0f (%s a minute), which lost %s%s%s%s\n", "Hitches",
 		       hitches->total_count, format_metric(UNIT_MEAN, hitches->per_minute).text,
-		       format_span(hitches->lost_ms).text,
+		       format_span(hitches->lost_ms).text, has_missed ? " and " : "",
+		       has_missed ? missed_vblanks_text(hitches->missed_vblanks).text : "",
 		       has_causes ? "" : "; this log has no causes");
 	if (has_causes && hitches->total_count > 0)
 		print_causes(hitches);
@@ -144,6 +166,7 @@ static void print_hitches(const struct hitches_summary *hitches, bool has_causes
 		       hitches->folded.count, format_span(hitches->folded.lost_ms).text,
 		       has_causes ? ", mostly to " : "",
 		       has_causes ? format_text(hitches->folded.causes.at->cause).text : "");
+	print_gpu_waits(hitches->gpu_waits);
 	if (knows_of_stacks(hitches->places)) {
 		putchar('\n');
 		print_places(hitches->places, "PLACE",

@@ -14,7 +14,7 @@ struct web_call {
 	struct client_error error;
 	char *long_error;    /* if set, this message replaces the one in `error` */
 	bool is_bad_request; /* the arguments are not what the dashboard would send */
-	struct job *job;     /* NULL unless the page asked for a job */
+	struct web_job *job; /* NULL unless the page asked for a job */
 };
 
 /* Whether a page has stopped the call, nobody waits for it any more, or the server is closing. */

@@ -42,20 +42,31 @@ static int call_process(struct web_call *call)
 	return run_view_process(file->path, pid, series, (uint64_t)first, call->out, &call->error);
 }
 
-static int describe_job(struct web_call *call, struct job *job)
+static int call_gpu_jobs(struct web_call *call)
+{
+	int64_t from_us = call_count(call, "from_us", INT64_C(1) << 53);
+	int64_t to_us = call_count(call, "to_us", INT64_C(1) << 53);
+	const struct open_file *file;
+
+	if (from_us < 0 || to_us < 0 || call_file(call, false, &file) < 0)
+		return -EBADMSG;
+	return run_view_gpu_jobs(file->path, from_us, to_us, call->out, &call->error);
+}
+
+static int describe_job(struct web_call *call, struct web_job *job)
 {
 	return call_reply(call, json_pack("{ss so}", "name", job->name, "details",
 					  json_loads(job->arguments, 0, NULL)));
 }
 
-static int stop_job(struct web_call *call, struct job *job)
+static int stop_job(struct web_call *call, struct web_job *job)
 {
 	job->is_stopped = true;
 	return call_reply(call, json_object());
 }
 
 /* Returns -EINPROGRESS while the job runs. That message is seen only if the wait is cancelled. */
-static int await_job(struct web_call *call, struct job *job)
+static int await_job(struct web_call *call, struct web_job *job)
 {
 	if (job->is_running) {
 		job->awaited_ns = monotonic_ns();
@@ -71,12 +82,12 @@ static int await_job(struct web_call *call, struct job *job)
 }
 
 /* Runs the handler again and again for as long as it returns -EINPROGRESS. */
-static int run_on_job(struct web_call *call, int (*handler)(struct web_call *, struct job *))
+static int run_on_job(struct web_call *call, int (*handler)(struct web_call *, struct web_job *))
 {
 	struct jobs *jobs = &call->state->jobs;
 
 	for (;; poll(NULL, 0, JOB_POLL_MS)) {
-		struct job *job;
+		struct web_job *job;
 		int r;
 
 		pthread_mutex_lock(&jobs->lock);
@@ -115,19 +126,31 @@ static int run_handler(struct web_call *call, const char *name)
 		const char *name;
 		int (*plain)(struct web_call *call);
 		int (*capture)(struct web_call *call, struct capture_cache *cache);
-		int (*job)(struct web_call *call, struct job *job);
+		int (*job)(struct web_call *call, struct web_job *job);
 	} calls[] = {
-		{ "advice", .plain = call_advice },     { "await", .job = await_job },
-		{ "buffer", .capture = call_buffer },   { "capture", .plain = call_capture },
-		{ "diagnose", .plain = call_diagnose }, { "experiment", .plain = call_experiment },
-		{ "frame", .capture = call_frame },     { "item", .capture = call_item },
-		{ "job", .job = describe_job },         { "outline", .plain = call_outline },
-		{ "override", .plain = call_override }, { "pick", .capture = call_pick },
-		{ "process", .plain = call_process },   { "profile", .plain = call_profile },
-		{ "record", .plain = call_record },     { "report", .plain = call_report },
-		{ "shader", .plain = call_shader },     { "stop", .job = stop_job },
-		{ "summary", .plain = call_summary },   { "target", .capture = call_target },
-		{ "texture", .capture = call_texture }, { "vertices", .capture = call_vertices },
+		{ "advice", .plain = call_advice },
+		{ "await", .job = await_job },
+		{ "buffer", .capture = call_buffer },
+		{ "capture", .plain = call_capture },
+		{ "diagnose", .plain = call_diagnose },
+		{ "experiment", .plain = call_experiment },
+		{ "frame", .capture = call_frame },
+		{ "gpu-jobs", .plain = call_gpu_jobs },
+		{ "item", .capture = call_item },
+		{ "job", .job = describe_job },
+		{ "outline", .plain = call_outline },
+		{ "override", .plain = call_override },
+		{ "pick", .capture = call_pick },
+		{ "process", .plain = call_process },
+		{ "profile", .plain = call_profile },
+		{ "record", .plain = call_record },
+		{ "report", .plain = call_report },
+		{ "shader", .plain = call_shader },
+		{ "stop", .job = stop_job },
+		{ "summary", .plain = call_summary },
+		{ "target", .capture = call_target },
+		{ "texture", .capture = call_texture },
+		{ "vertices", .capture = call_vertices },
 		{ "window", .capture = call_window },
 	};
 

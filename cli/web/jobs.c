@@ -15,7 +15,7 @@
 /* A job is listed as awaited for this long after a page was last seen waiting for it. */
 #define AWAITED_NS (200 * NS_PER_MS)
 
-static void job_free(struct job *job)
+static void job_free(struct web_job *job)
 {
 	free(job->arguments);
 	free(job->reply);
@@ -25,15 +25,15 @@ static void job_free(struct job *job)
 
 void jobs_done(struct jobs *jobs)
 {
-	for (struct job *job = LIST_FIRST(&jobs->list), *next; job; job = next) {
+	for (struct web_job *job = LIST_FIRST(&jobs->list), *next; job; job = next) {
 		next = LIST_NEXT(job, link);
 		job_free(job);
 	}
 }
 
-struct job *jobs_find(struct jobs *jobs, const char *id)
+struct web_job *jobs_find(struct jobs *jobs, const char *id)
 {
-	struct job *job;
+	struct web_job *job;
 
 	LIST_FOREACH(job, &jobs->list, link)
 		if (strcmp(job->id, id) == 0)
@@ -44,7 +44,7 @@ struct job *jobs_find(struct jobs *jobs, const char *id)
 json_t *jobs_json(struct jobs *jobs)
 {
 	json_t *list = json_array();
-	const struct job *job;
+	const struct web_job *job;
 
 	pthread_mutex_lock(&jobs->lock);
 	LIST_FOREACH(job, &jobs->list, link)
@@ -58,9 +58,9 @@ json_t *jobs_json(struct jobs *jobs)
 }
 
 static int add(struct jobs *jobs, const char *id, const char *name, const json_t *arguments,
-	       struct job **ret, struct client_error *error)
+	       struct web_job **ret, struct client_error *error)
 {
-	struct job *job;
+	struct web_job *job;
 	int running = 0;
 
 	if (!*id || strlen(id) >= sizeof(job->id) || jobs_find(jobs, id))
@@ -86,7 +86,7 @@ static int add(struct jobs *jobs, const char *id, const char *name, const json_t
 }
 
 int job_begin(struct jobs *jobs, const char *id, const char *name, const json_t *arguments,
-	      struct job **ret, struct client_error *error)
+	      struct web_job **ret, struct client_error *error)
 {
 	int r;
 
@@ -97,11 +97,11 @@ int job_begin(struct jobs *jobs, const char *id, const char *name, const json_t 
 }
 
 /* Each kind of call has its own count, so that many shader analyses evict no experiment. */
-static void drop_oldest(struct jobs *jobs, const struct job *ended)
+static void drop_oldest(struct jobs *jobs, const struct web_job *ended)
 {
 	size_t count = 1, bytes = ended->reply_size;
 
-	for (struct job *job = LIST_FIRST(&jobs->list), *next; job; job = next) {
+	for (struct web_job *job = LIST_FIRST(&jobs->list), *next; job; job = next) {
 		bool is_same_call = strcmp(job->name, ended->name) == 0;
 
 		next = LIST_NEXT(job, link);
@@ -116,7 +116,7 @@ static void drop_oldest(struct jobs *jobs, const struct job *ended)
 	}
 }
 
-void job_end(struct jobs *jobs, struct job *job, const char *content_type, const char *reply,
+void job_end(struct jobs *jobs, struct web_job *job, const char *content_type, const char *reply,
 	     size_t size, const char *failure)
 {
 	pthread_mutex_lock(&jobs->lock);
@@ -132,7 +132,7 @@ void job_end(struct jobs *jobs, struct job *job, const char *content_type, const
 	pthread_mutex_unlock(&jobs->lock);
 }
 
-bool job_is_cancelled(struct jobs *jobs, struct job *job, bool is_awaited)
+bool job_is_cancelled(struct jobs *jobs, struct web_job *job, bool is_awaited)
 {
 	uint64_t page_ns = jobs->page_ns;
 	bool is_cancelled;

@@ -4,24 +4,18 @@
 #include <string.h>
 
 #include "client/export/export.h"
+#include "client/export/perfetto-gpu.h"
+#include "client/export/trace-events.h"
 #include "client/lookup.h"
+#include "client/recording/gpu-wait.h"
 #include "client/recording/stack-text.h"
+#include "common/model/frame-columns.h"
 #include "common/protocol/overrides.h"
 #include "common/util/clock.h"
 #include "common/util/json-number.h"
 #include "common/util/text.h"
 
-/* Above any real pid or tid. Slices on one track must nest, so a window has several. */
-#define MACHINE_PID 0x40000000
-#define UNNAMED_PID (MACHINE_PID + 1)
-#define FIRST_TRACK (MACHINE_PID + 2)
-#define WINDOW_TRACKS (RUN_WINDOWS_MAX + RUN_PROCESSES_MAX + 1)
-#define FIRST_OVERRIDE_TRACK (FIRST_TRACK + 2 * WINDOW_TRACKS)
-#define FIRST_REGION_TRACK (FIRST_OVERRIDE_TRACK + WINDOW_TRACKS)
-#define FIRST_BESIDE_TRACK (FIRST_REGION_TRACK + TID_MAX)
-#define FIRST_STACK_TRACK (FIRST_BESIDE_TRACK + WINDOW_TRACKS)
 #define THREADS_MAX 65536
-#define TID_MAX (1 << 22)
 
 struct perfetto_writer {
 	const struct run_tally *tally;
@@ -37,34 +31,13 @@ struct perfetto_writer {
 		bool has_hitches, has_stacks, has_marks;
 		double *counters; /* as last written */
 	} * tracks;               /* for each window */
+	struct gpu_tracks *gpu;
+	size_t missed_vblanks_place; /* among the counters */
 };
-
-static int64_t trace_pid(int64_t pid)
-{
-	return pid > 0 && pid < MACHINE_PID ? pid : UNNAMED_PID;
-}
 
 static bool is_wanted(const struct perfetto_writer *self, int64_t pid)
 {
 	return !self->only_pid || pid == self->tally->pid;
-}
-
-/* Consumes the reference to `event`. */
-static void write_event(const struct perfetto_writer *self, json_t *event)
-{
-	if (event) {
-		fputs(",\n", self->out);
-		json_dumpf(event, self->out, JSON_ONE_LINE);
-	}
-	json_decref(event);
-}
-
-static void write_name(const struct perfetto_writer *self, int64_t pid, int64_t tid,
-		       const char *name)
-{
-	write_event(self, json_pack("{ss ss sI sI s{ss}}", "ph", "M", "name",
-				    tid ? "thread_name" : "process_name", "pid", (json_int_t)pid,
-				    "tid", (json_int_t)tid, "args", "name", name));
 }
 
 static void name_track(const struct perfetto_writer *self, size_t place, const char *what,
@@ -74,7 +47,7 @@ static void name_track(const struct perfetto_writer *self, size_t place, const c
 	char name[64];
 
 	snprintf(name, sizeof(name), "%s of window %" PRIu64, what, window->id);
-	write_name(self, trace_pid(window->pid), (int64_t)track, name);
+	trace_name(self->out, trace_pid(window->pid), (int64_t)track, name);
 }
 
 /* `name` is a JSON string. */
@@ -100,7 +73,7 @@ static void write_frame_counters(struct perfetto_writer *self, const struct run_
 
 		/* A counter holds its value until the next, and one that stays 0 needs no track. */
 		if (isnan(frame->counters[i]) || frame->counters[i] == (*last)[i] ||
-		    !json_is_string(name))
+		    !json_is_string(name) || i == self->missed_vblanks_place)
 			continue;
 		(*last)[i] = frame->counters[i];
 		write_counter(self, pid, name, start_us, frame->counters[i]);
@@ -122,7 +95,7 @@ static void write_marks(struct perfetto_writer *self, size_t place)
 		if (track->marks & BIT(mark))
 			text_append(name, sizeof(name), " + ", override_name(mark));
 	/* clang-format off */
-	write_event(self, json_pack("{ss ss ss sI sI sI sI}",
+	trace_write(self->out, json_pack("{ss ss ss sI sI sI sI}",
 		"ph", "X",
 		"cat", "override",
 		"name", name,
@@ -141,7 +114,7 @@ static int on_frame(void *userdata, const struct run_frame *frame)
 	uint64_t *last_us = &track->frame_end_us;
 	uint64_t end_us = MAX(frame->end_ns / NS_PER_US, *last_us), start_us, swap_us;
 	int64_t pid = trace_pid(window->pid);
-	char place[96];
+	char place[96], missed[48] = "";
 
 	if (!is_wanted(self, window->pid) || frame->time_ns == RUN_TIME_UNKNOWN)
 		return 0;
@@ -156,14 +129,18 @@ static int on_frame(void *userdata, const struct run_frame *frame)
 	snprintf(place, sizeof(place),
 		 ",\n{\"ph\":\"X\",\"cat\":\"frame\",\"pid\":%" PRId64 ",\"tid\":%zu", pid,
 		 FIRST_TRACK + 2 * frame->window);
+	if (frame->counters && self->missed_vblanks_place < RUN_COUNTERS_MAX &&
+	    frame->counters[self->missed_vblanks_place] > 0)
+		snprintf(missed, sizeof(missed), ",\"missed_vblanks\":%.15g",
+			 frame->counters[self->missed_vblanks_place]);
 	/* A sample is a point of the curve, and slices would show gaps where there were frames. */
 	if (self->tally->file.is_sampled)
 		start_us = end_us;
 	else
 		fprintf(self->out,
 			"%s,\"name\":\"frame\",\"ts\":%" PRIu64 ",\"dur\":%" PRIu64
-			",\"args\":{\"frame\":%" PRIu64 "}}",
-			place, start_us, end_us - start_us, frame->number);
+			",\"args\":{\"frame\":%" PRIu64 "%s}}",
+			place, start_us, end_us - start_us, frame->number, missed);
 	swap_us = MIN(frame->swap_ns / NS_PER_US, end_us - start_us);
 	if (frame->swap_ns != RUN_TIME_UNKNOWN && swap_us > 0)
 		fprintf(self->out, "%s,\"name\":\"swap\",\"ts\":%" PRIu64 ",\"dur\":%" PRIu64 "}",
@@ -187,7 +164,7 @@ static void write_slice(const struct perfetto_writer *self, json_t *event, doubl
 	json_object_set_new(event, "ph", json_string("X"));
 	json_object_set_new(event, "ts", json_integer((json_int_t)from_us));
 	json_object_set_new(event, "dur", json_integer((json_int_t)(*last_us - from_us)));
-	write_event(self, event);
+	trace_write(self->out, event);
 }
 
 static int on_present(void *userdata, const struct run_present *present)
@@ -241,7 +218,7 @@ static void write_stack(const struct perfetto_writer *self, size_t place,
 		const struct run_stack_frame *frame = stack_level_frame(share->stack, level);
 
 		/* clang-format off */
-		write_event(self, json_pack("{ss ss ss sI sI sI sI sO*}",
+		trace_write(self->out, json_pack("{ss ss ss sI sI sI sI sO*}",
 			"ph", "X",
 			"cat", "stack",
 			"name", stack_level_text(share->stack, level).text,
@@ -279,11 +256,15 @@ static int on_hitch(void *userdata, size_t place, const struct run_hitch *hitch)
 	double start_us =
 		fmax(end_us - round(1000 * hitch->frame_time_ms), (double)track->hitch_end_us);
 	_cleanup_(run_stacks_done) struct run_stacks stacks = { 0 };
+	struct gpu_wait_text wait = gpu_wait_sentence(hitch->json);
 
 	if (!is_wanted(self, pid))
 		return 0;
 	if (run_stacks_decode(hitch->json, &stacks) < 0)
 		return -ENOMEM;
+	gpu_tracks_note_hitch(self->gpu, (int64_t)start_us, (int64_t)end_us);
+	if (*wait.text)
+		json_object_set_new(hitch->json, "gpu_summary", json_string(wait.text));
 	write_stacks(self, place, &stacks, (uint64_t)start_us, (uint64_t)end_us);
 	abridge_stack(hitch->json, &stacks.main);
 	for (size_t i = 0; i < stacks.other_stacks.count; i++)
@@ -311,18 +292,20 @@ static void on_stall(void *userdata, const struct run_span *stall)
 	json_int_t pid = trace_pid(stall->pid), tid = MAX(stall->tid, 0);
 	const json_t *last = json_object_get(self->threads, number_key(tid).text);
 	uint64_t last_us = (uint64_t)json_integer_value(last);
+	uint64_t start_us = MAX((uint64_t)stall->start_monotonic_us, last_us);
 	json_auto_t *args = json_object();
 
 	if (!is_wanted(self, stall->pid))
 		return;
 	if (!last && tid)
-		write_name(self, pid, tid, stall->thread);
+		trace_name(self->out, pid, tid, stall->thread);
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		json_object_set(args, keys[i], json_object_get(stall->json, keys[i]));
 	write_slice(self,
 		    json_pack("{ss ss sI sI sO}", "cat", *stall->kind ? stall->kind : "drm_ioctl",
 			      "name", stall->name, "pid", pid, "tid", tid, "args", args),
 		    stall->start_monotonic_us, stall->end_monotonic_us, &last_us);
+	gpu_tracks_note_stall(self->gpu, tid, (int64_t)start_us, (int64_t)last_us);
 	if (last || json_object_size(self->threads) < THREADS_MAX)
 		json_object_set_new(self->threads, number_key(tid).text,
 				    json_integer((json_int_t)last_us));
@@ -345,10 +328,10 @@ static void on_region(void *userdata, const struct run_span *region)
 	if (!json_object_get(self->region_tracks, key) &&
 	    json_object_size(self->region_tracks) < THREADS_MAX) {
 		json_object_set_new(self->region_tracks, key, json_true());
-		write_name(self, trace_pid(pid), FIRST_REGION_TRACK + tid, name);
+		trace_name(self->out, trace_pid(pid), FIRST_REGION_TRACK + tid, name);
 	}
 	/* clang-format off */
-	write_event(self, json_pack("{ss ss ss sI sI sI so*}",
+	trace_write(self->out, json_pack("{ss ss ss sI sI sI so*}",
 		"ph", is_marker ? "i" : "X",
 		"cat", is_marker ? "marker" : "region",
 		"name", region->name,
@@ -409,10 +392,10 @@ static void write_names(const struct perfetto_writer *self)
 		"\"process_name\",\"pid\":%d,\"tid\":0,\"args\":{\"name\":\"Machine\"}}",
 		MACHINE_PID);
 	if (json_object_size(file->processes) == 0)
-		write_name(self, UNNAMED_PID, 0, "Program");
+		trace_name(self->out, UNNAMED_PID, 0, "Program");
 	FOR_EACH_JSON_MEMBER(key, process, file->processes)
 		if (is_wanted(self, strtoll(key, NULL, 10)))
-			write_name(self, trace_pid(strtoll(key, NULL, 10)), 0,
+			trace_name(self->out, trace_pid(strtoll(key, NULL, 10)), 0,
 				   api_text(process, "name", ""));
 	for (size_t i = 0; i < file->window_count; i++)
 		if (is_wanted(self, file->windows[i].pid) && !file->is_sampled)
@@ -424,10 +407,22 @@ int export_perfetto(struct run_tally *tally, bool only_pid, FILE *out, struct cl
 	json_auto_t *threads = json_object(), *region_tracks = json_object(),
 		    *metrics = json_array();
 	_cleanup_free_ struct track *tracks = calloc(tally->file.window_count + 1, sizeof(*tracks));
-	struct perfetto_writer self = { tally,         out,     only_pid, threads,
-					region_tracks, metrics, tracks };
-	const struct run_visitor visitor = { &self,     true,     on_frame,  on_stall,  on_hitch,
-					     on_metric, on_value, on_region, on_present };
+	_cleanup_(gpu_tracks_done) struct gpu_tracks gpu = { &tally->file, out,
+							     .only_pid =
+								     only_pid ? tally->pid : -1 };
+	struct perfetto_writer self = { tally,
+					out,
+					only_pid,
+					threads,
+					region_tracks,
+					metrics,
+					tracks,
+					&gpu,
+					api_place(api_lookup(tally->file.about, "counters"),
+						  frame_column_name(FRAME_COLUMN_MISSED_VBLANKS)) };
+	const struct run_visitor visitor = { &self,    true,      on_frame,
+					     on_stall, on_hitch,  on_metric,
+					     on_value, on_region, .present = on_present };
 	int r;
 
 	if (!tracks)
@@ -436,6 +431,7 @@ int export_perfetto(struct run_tally *tally, bool only_pid, FILE *out, struct cl
 	r = run_file_read(&tally->file, &visitor, error);
 	for (size_t i = 0; i < tally->file.window_count; i++)
 		write_marks(&self, i);
+	r = r < 0 ? r : gpu_tracks_write(&gpu, error);
 	fputs("\n]}\n", out);
 	for (size_t i = 0; i < tally->file.window_count; i++)
 		free(self.tracks[i].counters);

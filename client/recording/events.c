@@ -33,7 +33,7 @@ const struct json_field run_hitch_fields[] = {
 const struct json_field hitch_details_fields[] = {
 	FIELDS(hitch_details, time_unix_ms, process, gl_function, parts_ms, context.counters,
 	       context.overrides, context.all_calls_timed, context.driver_thread.time_ms,
-	       context.driver_thread.blocked_ms),
+	       context.driver_thread.blocked_ms, missed_vblanks),
 	FIELDS(hitch_details, context.gpu.clock_dropped, context.gpu.clock_mhz,
 	       context.gpu.usual_clock_mhz, context.gpu.throttle),
 	FIELD_AT(hitch_details, context.waited_for_name, "context.waited_for_thread.name"),
@@ -52,6 +52,12 @@ struct run_hitch run_hitch_from(const json_t *json)
 	if (!*hitch.cause)
 		hitch.cause = cause_name(CAUSE_UNKNOWN);
 	return hitch;
+}
+
+json_t *run_hitch_with_gpu_keys(json_t *json)
+{
+	json_object_update_missing_new(json, json_pack("{sn sn}", "gpu_wait", "missed_vblanks"));
+	return json;
 }
 
 double run_hitch_lost_ms(const struct run_hitch *hitch)

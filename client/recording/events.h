@@ -21,6 +21,7 @@ struct hitch_details {
 	struct run_hitch base;
 	struct run_stacks stacks;
 	double time_unix_ms;
+	int64_t missed_vblanks;
 	const char *process, *gl_function;
 	json_t *parts_ms;
 	LIST_OF(struct run_span) regions;
@@ -57,6 +58,9 @@ struct run_span {
 extern const struct json_field run_hitch_fields[], hitch_details_fields[], run_span_fields[];
 
 struct run_hitch run_hitch_from(const json_t *json);
+
+/* Gives a hitch from an older daemon or a log its keys on jobs and vblanks, as null. Returns it. */
+json_t *run_hitch_with_gpu_keys(json_t *json);
 
 /* How much longer it took than the usual frame. */
 double run_hitch_lost_ms(const struct run_hitch *hitch);

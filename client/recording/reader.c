@@ -5,6 +5,7 @@
 
 #include "client/files/file-kind.h"
 #include "client/lookup.h"
+#include "client/notes.h"
 #include "client/recording/run-file.h"
 #include "common/protocol/overrides.h"
 #include "common/util/clock.h"
@@ -231,6 +232,19 @@ static int read_object(struct recording_reader *reader, const char *word, const 
 	return 0;
 }
 
+static int read_gpu_events(struct recording_reader *reader, bool are_jobs, const char *text)
+{
+	struct run_file *file = reader->file;
+	int count = gpu_line_read(text, are_jobs, &reader->visitor->gpu, reader->visitor->userdata);
+
+	if (count < 0)
+		return count == -EBADMSG ? LINE_IS_DAMAGED
+					 : fail_to_fit(reader->error, file->lines.path);
+	if (file->readings == 0)
+		*(are_jobs ? &file->job_count : &file->vblank_count) += (uint64_t)count;
+	return 0;
+}
+
 static int read_line(struct recording_reader *reader, const struct lines *lines)
 {
 	char *word = lines->text, *rest;
@@ -246,6 +260,8 @@ static int read_line(struct recording_reader *reader, const struct lines *lines)
 	*rest++ = '\0';
 	if (strcmp(word, "sample") == 0)
 		return read_sample(reader, rest);
+	if (strcmp(word, JOBS_KEYWORD) == 0 || strcmp(word, VBLANKS_KEYWORD) == 0)
+		return read_gpu_events(reader, strcmp(word, JOBS_KEYWORD) == 0, rest);
 	if ((strcmp(word, "stall") == 0 && !reader->visitor->stall) ||
 	    (strcmp(word, "region") == 0 && !reader->visitor->region) ||
 	    (strcmp(word, "hitch") == 0 && !reader->visitor->hitch))
@@ -290,9 +306,11 @@ int recording_read(struct run_file *file, const struct run_visitor *visitor,
 	}
 	if (r < 0)
 		return r;
-	if (damaged)
-		run_file_note(file, "%" PRIu64 " damaged line%s left out, from line %" PRIu64 " on",
-			      damaged, damaged == 1 ? " is" : "s are", first_damaged);
+	if (damaged > file->damaged_lines)
+		notes_add(file->notes,
+			  "%" PRIu64 " damaged line%s left out, from line %" PRIu64 " on", damaged,
+			  damaged == 1 ? " is" : "s are", first_damaged);
+	file->damaged_lines = MAX(file->damaged_lines, damaged);
 	if (!reader.has_ended)
 		run_file_note(file, "the recording was cut short, or is still being written: this "
 				    "is what came before the cut");

@@ -17,8 +17,12 @@
 /* Bounds one poll, in case a program draws faster than its frames can be read. */
 #define PAGES_MAX 16
 
+/* How long a frame may wait for the GPU to finish it, before it is written without its GPU time. */
+#define GPU_TIME_WAIT_US 1000000
+
 #define PROCESS_PATH "/v1/processes/%d"
 #define REFUSED_HITCHES "losses.refused_hitch_count"
+#define LOST_GPU_EVENTS "losses.job_event_count"
 
 struct written {
 	double window;
@@ -30,6 +34,7 @@ struct recorded_process {
 	pid_t pid;
 	uint64_t frame_cursor, stall_cursor, hitch_cursor, region_cursor;
 	bool has_exited, is_done;
+	bool has_gpu_time; /* in the daemon's latest sample */
 	/* The last item written for each window or thread. NULL once the process is done. */
 	struct {
 		struct written frames[SHIM_WINDOWS_MAX], hitches[SHIM_WINDOWS_MAX],
@@ -70,6 +75,7 @@ int recorder_prepare(struct recorder *recorder, json_t **ret_about, struct clien
 		return r;
 	recorder->described = json_object();
 	recorder->refused_hitches = api_number(snapshot, REFUSED_HITCHES);
+	recorder->lost_gpu_events = api_number(snapshot, LOST_GPU_EVENTS);
 	recorder->interval_ms = (uint64_t)api_integer(snapshot, "interval_ms");
 	/* clang-format off */
 	*ret_about = json_pack("{ss sI sI sI sO*}",
@@ -183,25 +189,38 @@ static void describe(struct recorder *recorder, const char *word, const json_t *
 	recording_add(recorder->recording, word, line);
 }
 
+static bool uses_gpu(const json_t *process)
+{
+	FOR_EACH_JSON(ring, api_lookup(process, "jobs"))
+		if (api_number(ring, "jobs_per_s") > 0)
+			return true;
+	return api_number(process, "gpu_percent") > 0;
+}
+
 /* A recording gets passed around, so of other processes it keeps only their GPU use and names. */
 static void keep_targets(struct recorder *recorder, json_t *snapshot)
 {
+	/* Windows and rings use up columns for good, so stop adding them early. */
+	bool is_filling = recorder->recording->value_count > RUN_METRICS_MAX / 4;
 	json_t *kept = json_array();
 
 	FOR_EACH_JSON(process, api_lookup(snapshot, "processes")) {
+		if (is_filling) {
+			json_object_del(json_object_get(process, "frames"), "windows");
+			json_object_del(process, "jobs");
+		}
 		if (find_target(recorder, (pid_t)api_integer(process, "pid"))) {
-			/* Windows use up columns for good, so stop adding them early. */
-			if (recorder->recording->value_count > RUN_METRICS_MAX / 4)
-				json_object_del(json_object_get(process, "frames"), "windows");
 			json_array_append(kept, process);
-		} else if (api_number(process, "gpu_percent") > 0) {
+		} else if (uses_gpu(process)) {
 			describe(recorder, "process", process,
 				 (const char *[]){ "pid", "name", NULL });
-			json_array_append_new(
-				kept, json_pack("{sO sO sO*}", "pid", api_lookup(process, "pid"),
-						"gpu_percent", api_lookup(process, "gpu_percent"),
-						"gpu_memory_bytes",
-						api_lookup(process, "gpu_memory_bytes")));
+			json_array_append_new(kept,
+					      json_pack("{sO sO* sO* sO*}", "pid",
+							api_lookup(process, "pid"), "gpu_percent",
+							api_lookup(process, "gpu_percent"),
+							"gpu_memory_bytes",
+							api_lookup(process, "gpu_memory_bytes"),
+							"jobs", api_lookup(process, "jobs")));
 		}
 	}
 	json_object_set_new(snapshot, "processes", kept);
@@ -351,6 +370,18 @@ static void add_samples(struct recorder *recorder, struct recorded_process *targ
 		add_sample(recorder, part);
 }
 
+static void add_gpu_events(struct recorder *recorder, struct recorded_process *target,
+			   const json_t *page)
+{
+	const json_t *jobs = api_lookup(page, "jobs");
+
+	recorder->gpu_lines.until_us = recorder->until_us;
+	recorder->missed_gpu_events +=
+		(uint64_t)api_integer(page, "missed_count") +
+		gpu_lines_write(&recorder->gpu_lines, jobs ? jobs : api_lookup(page, "vblanks"),
+				jobs != NULL, recorder->recording->file);
+}
+
 struct log {
 	const char *before_pid, *after_pid; /* of its query */
 	void (*add)(struct recorder *recorder, struct recorded_process *target, const json_t *page);
@@ -362,6 +393,59 @@ static const struct log region_log = { "/v1/processes/", "/regions?", add_region
 static const struct log hitch_log = { "/v1/hitches?pid=", "&all=1&", add_hitches, true };
 static const struct log stall_log = { "/v1/stalls?pid=", "&all=1&", add_stalls, true };
 static const struct log sample_log = { "/v1/samples?", "", add_samples, false };
+static const struct log job_log = { "/v1/jobs?", "", add_gpu_events, false };
+static const struct log vblank_log = { "/v1/vblanks?", "", add_gpu_events, false };
+
+static double cell_of(const json_t *page, size_t row, enum frame_column column)
+{
+	const json_t *value =
+		json_array_get(json_array_get(api_lookup(page, "frames"), row),
+			       api_place(api_lookup(page, "columns"), frame_column_name(column)));
+
+	return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+/* How many of a page's frames come before the newest ones, whose GPU time is still to come. */
+static size_t count_timed_frames(const struct recorder *recorder,
+				 const struct recorded_process *target, const json_t *page)
+{
+	size_t count = json_array_size(api_lookup(page, "frames")), timed = count;
+	double recent_us = (double)monotonic_ns() / NS_PER_US - GPU_TIME_WAIT_US;
+
+	while (timed > 0 && isnan(cell_of(page, timed - 1, FRAME_COLUMN_GPU_TIME)) &&
+	       cell_of(page, timed - 1, FRAME_COLUMN_END) > recent_us)
+		timed--;
+	if (target->has_exited || json_is_true(api_lookup(page, "more")) ||
+	    (!target->has_gpu_time && isnan(cell_of(page, timed - 1, FRAME_COLUMN_GPU_TIME))) ||
+	    (recorder->until_us &&
+	     cell_of(page, timed, FRAME_COLUMN_END) > (double)recorder->until_us))
+		return count;
+	return timed;
+}
+
+/* Leaves those frames for the next poll. `before` is the cursor that the page was asked with. */
+static int defer_frames(struct recorder *recorder, struct recorded_process *target, json_t *page,
+			uint64_t before, struct client_error *error)
+{
+	size_t timed = count_timed_frames(recorder, target, page);
+	json_t *frames = json_object_get(page, "frames");
+	json_auto_t *last = NULL;
+	int r = 0;
+
+	if (timed == json_array_size(frames))
+		return 0;
+	/* Only the daemon knows the cursor after a frame. One that is too early does no harm. */
+	if (timed > 0)
+		r = api_getf(&recorder->endpoint, &last, error,
+			     PROCESS_PATH "/frames?since_monotonic_us=%.0f&cursor=%" PRIu64
+					  "&limit=1",
+			     target->pid, cell_of(page, timed - 1, FRAME_COLUMN_END), before);
+	target->frame_cursor = last ? (uint64_t)api_integer(last, "cursor") : before;
+	while (json_array_size(frames) > timed)
+		json_array_remove(frames, json_array_size(frames) - 1);
+	json_object_set_new(page, "waits", json_true());
+	return r;
+}
 
 /* Returns 1 if it stopped before the end of the log. */
 static int follow(struct recorder *recorder, const struct log *log, struct recorded_process *target,
@@ -375,8 +459,11 @@ static int follow(struct recorder *recorder, const struct log *log, struct recor
 		 pid, log->after_pid, recorder->since_us);
 	for (int i = 0; i < PAGES_MAX; i++) {
 		json_auto_t *page = NULL;
+		uint64_t before = *cursor;
 		int r = page_get(&recorder->endpoint, query, settled_only, cursor, &page, error);
 
+		if (r >= 0 && settled_only && target && log == &frame_log)
+			r = defer_frames(recorder, target, page, before, error);
 		if (r < 0)
 			return r;
 		if (log->has_events)
@@ -428,7 +515,9 @@ static int poll_target(struct recorder *recorder, struct recorded_process *targe
 	}
 	describe(recorder, "process", process, keys);
 	target->has_exited = json_is_true(api_lookup(process, "exited"));
-	r = frames_left = follow(recorder, &frame_log, target, false, &target->frame_cursor, error);
+	target->has_gpu_time = !isnan(api_number(process, "frames.gpu_time_ms"));
+	r = frames_left =
+		follow(recorder, &frame_log, target, !is_last, &target->frame_cursor, error);
 	if (r >= 0)
 		r = follow(recorder, &region_log, target, false, &target->region_cursor, error);
 	if (r >= 0)
@@ -439,8 +528,29 @@ static int poll_target(struct recorder *recorder, struct recorded_process *targe
 		return r;
 	target->is_done = target->has_exited && !frames_left && !r;
 	recorder->awaits_sample |=
-		r || (!target->has_exited && !json_is_object(api_lookup(process, "frames")));
+		r || frames_left ||
+		(!target->has_exited && !json_is_object(api_lookup(process, "frames")));
 	return 0;
+}
+
+/* These are of all processes, since a hitch's reason is often another one's job. */
+static int poll_gpu_events(struct recorder *recorder, const json_t *snapshot,
+			   struct client_error *error)
+{
+	double lost = api_number(snapshot, LOST_GPU_EVENTS);
+	int r;
+
+	/* An older daemon has neither route. */
+	if (!api_lookup(snapshot, "sources.jobs"))
+		return 0;
+	if (lost > recorder->lost_gpu_events)
+		recorder->missed_gpu_events += (uint64_t)(lost - recorder->lost_gpu_events);
+	recorder->lost_gpu_events = lost;
+	r = follow(recorder, &job_log, NULL, false, &recorder->job_cursor, error);
+	recorder->awaits_sample |= r > 0;
+	if (r >= 0)
+		r = follow(recorder, &vblank_log, NULL, false, &recorder->vblank_cursor, error);
+	return r == -ENOENT ? 0 : MIN(r, 0);
 }
 
 int recorder_poll(struct recorder *recorder, bool is_last, struct client_error *error)
@@ -469,7 +579,7 @@ int recorder_poll(struct recorder *recorder, bool is_last, struct client_error *
 		if (target->is_done)
 			free(take_ptr(target->last));
 	}
-	return r;
+	return r < 0 ? r : poll_gpu_events(recorder, snapshot, error);
 }
 
 bool recorder_has_running_target(const struct recorder *recorder)

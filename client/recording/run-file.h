@@ -3,6 +3,7 @@
 
 #include "client/files/lines.h"
 #include "client/recording/events.h"
+#include "client/recording/gpu-events.h"
 
 #define RECORDING_VERSION 1
 
@@ -83,6 +84,7 @@ struct run_visitor {
 	void (*value)(void *userdata, int tag, uint64_t time_ns, double value);
 	void (*region)(void *userdata, const struct run_span *region);
 	int (*present)(void *userdata, const struct run_present *present);
+	struct gpu_event_visitor gpu;
 };
 
 /* PresentMon's sets of columns. FrameView, OCAT and CapFrameX write the first. */
@@ -115,7 +117,9 @@ struct run_file {
 	json_t *processes, *gpus; /* objects, by pid and by id */
 	json_t *notes;            /* sentences about what is missing or was left out */
 	bool is_complete;
-	bool lacks_hitches; /* the daemon found more than it could keep */
+	bool lacks_hitches;     /* the daemon found more than it could keep */
+	uint64_t damaged_lines; /* a later reading can find more, in lines that the first skipped */
+	uint64_t job_count, vblank_count; /* the second includes flips */
 
 	struct run_window *windows;
 	size_t window_count, window_capacity, last_window;

@@ -84,8 +84,9 @@ void recording_begin(struct recording *recording, json_t *about)
 {
 	json_t *counters = json_array();
 
-	for (size_t i = FRAME_COLUMN_GPU_TIME; i < FRAME_COLUMN_MARKS; i++)
-		json_array_append_new(counters, json_string(frame_column_name(i)));
+	for (size_t i = FRAME_COLUMN_GPU_TIME; i < FRAME_COLUMNS; i++)
+		if (i != FRAME_COLUMN_MARKS)
+			json_array_append_new(counters, json_string(frame_column_name(i)));
 	json_object_set_new(about, "counters", counters);
 	fprintf(recording->file, RECORDING_MAGIC "%d\n", RECORDING_VERSION);
 	recording_add(recording, "about", about);
@@ -109,9 +110,14 @@ static void write_values(FILE *file, const double *values, size_t count)
 void recording_add_frame(struct recording *recording, pid_t pid,
 			 const double row[static FRAME_COLUMNS])
 {
+	double values[FRAME_COLUMNS - 1];
+
+	/* The overrides have lines of their own. */
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+		values[i] = row[i + (i >= FRAME_COLUMN_MARKS)];
 	recording->content = RECORDING_HAS_FRAMES;
 	fprintf(recording->file, "frame %d", pid);
-	write_values(recording->file, row, FRAME_COLUMN_MARKS);
+	write_values(recording->file, values, ARRAY_SIZE(values));
 }
 
 static void end_sample(struct recording *recording)
@@ -162,7 +168,10 @@ static void name_item(const json_t *list, size_t place, char ret[static PATH_SIZ
 			zone = NULL;
 	if (json_is_string(id) && json_is_string(zone))
 		id = zone;
-	if (json_is_string(id))
+	if (!id && api_text(item, "ring", NULL))
+		snprintf(ret, PATH_SIZE, "%s/%s", api_text(item, "gpu", ""),
+			 api_text(item, "ring", ""));
+	else if (json_is_string(id))
 		snprintf(ret, PATH_SIZE, "%s", json_string_value(id));
 	else
 		snprintf(ret, PATH_SIZE, "%lld", json_integer_value(id));

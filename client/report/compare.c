@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/lookup.h"
+#include "client/report/gpu-waits.h"
 #include "client/report/place-changes.h"
 #include "client/report/report.h"
 #include "client/report/summary.h"
@@ -257,10 +258,12 @@ static int compare_sides(struct side *a, struct side *b, bool are_displays_alike
 		add_causes(causes, &a->run, "a");
 		add_causes(causes, &b->run, "b");
 	}
-	*ret = json_pack("{si sb ss sO sO so}", "schema", COMPARISON_SCHEMA, "regressed", regressed,
-			 "series", run_series_name(series), "figures", figures, "hitch_causes",
-			 causes, "hitch_places",
-			 place_changes(a->run.own.hitches.places, b->run.own.hitches.places));
+	*ret = json_pack(
+		"{si sb ss sO sO so so}", "schema", COMPARISON_SCHEMA, "regressed", regressed,
+		"series", run_series_name(series), "figures", figures, "hitch_causes", causes,
+		"hitch_places", place_changes(a->run.own.hitches.places, b->run.own.hitches.places),
+		"gpu_waits",
+		gpu_wait_changes(a->run.own.hitches.gpu_waits, b->run.own.hitches.gpu_waits));
 	return *ret ? 0 : fail_for_memory(error);
 }
 

@@ -28,7 +28,7 @@ static int collect(void *userdata, size_t window, const struct run_hitch *hitch)
 	if (self->only_pid && self->tally->file.windows[window].pid != self->tally->pid)
 		return 0;
 	if (ARRAY_GROW(list->items, list->capacity, list->count + 1) < 0 ||
-	    !(text = json_dumps(hitch->json, JSON_ONE_LINE)))
+	    !(text = json_dumps(run_hitch_with_gpu_keys(hitch->json), JSON_ONE_LINE)))
 		return -ENOMEM;
 	list->items[list->count++] = (struct listed_hitch){ hitch->end_monotonic_us, text };
 	return 0;

@@ -195,12 +195,19 @@ static json_t *worst_json(struct window_tally *all, const struct run_file *file)
 								  f->number, f->window });
 	}
 	for (size_t i = 0; i < WORST_FRAMES; i++)
-		json_array_append(list, all->worst[i].json);
+		json_array_append(list, run_hitch_with_gpu_keys(all->worst[i].json));
 	return list;
+}
+
+/* An empty list says that no hitch waited for the GPU, which is known only if jobs were seen. */
+static json_t *gpu_waits_json(const struct gpu_wait_tally *waits, const struct run_file *file)
+{
+	return waits->count > 0 || file->job_count > 0 ? gpu_wait_tally_rows(waits) : json_null();
 }
 
 static json_t *hitches_json(struct window_tally *all, const struct run_file *file)
 {
+	const struct gpu_wait_tally *waits = &all->gpu_waits;
 	struct hitch_tally total = { 0 }, folded = { 0 };
 	json_t *causes, *folded_causes;
 
@@ -209,13 +216,15 @@ static json_t *hitches_json(struct window_tally *all, const struct run_file *fil
 	causes = causes_json(all, false, &total);
 	folded_causes = causes_json(all, true, &folded);
 	/* clang-format off */
-	return json_pack("{sI sI so so so so so s{sI so so}}",
+	return json_pack("{sI sI so so so so so so so s{sI so so}}",
 		"count", (json_int_t)(total.count - folded.count),
 		"total_count", (json_int_t)total.count,
 		"per_minute", value_number((double)total.count * 60000 / sum_ms(all)),
 		"lost_ms", value_number(total.lost_ms),
 		"causes", causes,
 		"places", place_tally_rows(&all->places),
+		"gpu_waits", gpu_waits_json(waits, file),
+		"missed_vblanks", value_number(waits->knows_vblanks ? waits->missed_vblanks : NAN),
 		"worst", worst_json(all, file),
 		"folded",
 			"count", (json_int_t)folded.count,

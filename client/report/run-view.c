@@ -16,6 +16,7 @@
 #define PAGE_FRAMES 250000
 #define PAGE_EVENTS 50000
 #define PAGE_STACK_FRAMES 500000
+#define SPAN_EVENTS_MAX 20000
 
 struct outline {
 	FILE *out;
@@ -124,13 +125,15 @@ int run_view_outline(const char *path, FILE *out, struct client_error *error)
 		notes_add(file.notes, "the charts have only the first %d values of its samples",
 			  VALUES_MAX);
 	/* clang-format off */
-	return finish(out, json_pack("{sO ss sO so sO sO sI sI}",
+	return finish(out, json_pack("{sO ss sO so sO sO sI sI sI sI}",
 		"paths", paths,
 		"format", file.format,
 		"about", file.about,
 		"processes", processes_of(&file),
 		"gpus", file.gpus,
 		"notes", file.notes,
+		"job_count", (json_int_t)file.job_count,
+		"vblank_count", (json_int_t)file.vblank_count,
 		"first_us", (json_int_t)(MIN(self.first_ns, self.last_ns) / NS_PER_US),
 		"last_us", (json_int_t)((self.last_ns + NS_PER_US - 1) / NS_PER_US)), error);
 	/* clang-format on */
@@ -300,6 +303,55 @@ int run_view_process(const char *path, int64_t pid, enum run_series series, uint
 		"frame_count", (json_int_t)self.seen,
 		"page_size", PAGE_FRAMES), error);
 	/* clang-format on */
+}
+
+struct gpu_span {
+	FILE *out;
+	size_t job_count;
+	json_t *vblanks;
+	bool has_more;
+};
+
+static int add_job(void *userdata, const struct run_job *job)
+{
+	struct gpu_span *self = userdata;
+	json_auto_t *json = NULL;
+
+	if (self->job_count == SPAN_EVENTS_MAX) {
+		self->has_more = true;
+		return 0;
+	}
+	json = run_job_json(job);
+	fputs(self->job_count++ ? "," : "", self->out);
+	return json_dumpf(json, self->out, JSON_ONE_LINE) < 0 ? -ENOMEM : 0;
+}
+
+static int add_vblank(void *userdata, const struct run_vblank *vblank)
+{
+	struct gpu_span *self = userdata;
+
+	if (json_array_size(self->vblanks) == SPAN_EVENTS_MAX) {
+		self->has_more = true;
+		return 0;
+	}
+	return json_array_append_new(self->vblanks, run_vblank_json(vblank)) < 0 ? -ENOMEM : 0;
+}
+
+int run_view_gpu_jobs(const char *path, int64_t from_us, int64_t to_us, FILE *out,
+		      struct client_error *error)
+{
+	json_auto_t *vblanks = json_array();
+	struct gpu_span self = { out, .vblanks = vblanks };
+	const struct run_visitor visitor = { &self,
+					     .gpu = { add_job, add_vblank, true, from_us, to_us } };
+	_cleanup_(run_file_close) struct run_file file;
+	int r = run_file_open(&file, path, error);
+
+	fputs("{\"jobs\":[", out);
+	r = r < 0 ? r : run_file_read(&file, &visitor, error);
+	if (r < 0)
+		return r;
+	return finish(out, json_pack("{sO sb}", "vblanks", vblanks, "more", self.has_more), error);
 }
 
 static void print_windows(struct run_tally *tally, double only, FILE *out)

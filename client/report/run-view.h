@@ -27,3 +27,8 @@ int run_view_summary(const char *path, int64_t pid, double window, FILE *out,
  */
 int run_view_process(const char *path, int64_t pid, enum run_series series, uint64_t first,
 		     FILE *out, struct client_error *error);
+
+/* The "jobs" and "vblanks" that touch a span, as the API gives them, and whether there are "more".
+ */
+int run_view_gpu_jobs(const char *path, int64_t from_us, int64_t to_us, FILE *out,
+		      struct client_error *error);

@@ -34,7 +34,8 @@ struct series_summary {
 	struct hitches_summary {
 		double total_count, per_minute, lost_ms; /* NAN for a sampled log */
 		LIST_OF(struct cause_summary) causes;
-		json_t *places, *worst;
+		double missed_vblanks;
+		json_t *places, *worst, *gpu_waits;
 		struct {
 			double count, lost_ms;
 			LIST_OF(struct cause_summary) causes;

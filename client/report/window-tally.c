@@ -15,6 +15,7 @@ void window_tally_done(struct window_tally *window)
 	free(window->times_ns);
 	free(window->hitches);
 	place_tally_done(&window->places);
+	gpu_wait_tally_done(&window->gpu_waits);
 	free(window->mark_sets);
 	trial_log_done(&window->trial_log);
 	for (size_t i = 0; i < WORST_FRAMES; i++)
@@ -151,7 +152,10 @@ int window_tally_add_hitch(struct window_tally *window, size_t place, const stru
 	text_copy(one.detail, sizeof(one.detail), hitch->detail);
 	window_tally_add_worst(window, (struct worst_hitch){ hitch->json, hitch->frame_time_ms,
 							     (uint64_t)hitch->frame, place });
-	return place_tally_add(&window->places, hitch) < 0 ? -ENOMEM : add_hitches(window, one);
+	if (place_tally_add(&window->places, hitch) < 0 ||
+	    gpu_wait_tally_add(&window->gpu_waits, hitch->json) < 0)
+		return -ENOMEM;
+	return add_hitches(window, one);
 }
 
 /* The first window's array is moved, not copied, since it can have hundreds of megabytes. */
@@ -180,6 +184,8 @@ int window_tally_merge(struct window_tally *sum, struct window_tally *more)
 		r = move_times(sum, more);
 	if (r >= 0)
 		r = place_tally_merge(&sum->places, &more->places);
+	if (r >= 0)
+		r = gpu_wait_tally_merge(&sum->gpu_waits, &more->gpu_waits);
 	sum->swaps += more->swaps;
 	sum->dropped += more->dropped;
 	counter_sums_merge(&sum->counters, &more->counters);

@@ -4,6 +4,7 @@
 #include "analysis/counter-sums.h"
 #include "analysis/trials.h"
 #include "client/recording/run-file.h"
+#include "client/report/gpu-waits.h"
 #include "client/report/places.h"
 
 /* Hitches that have the same cause and detail. */
@@ -47,6 +48,7 @@ struct window_tally {
 	struct hitch_tally *hitches;
 	size_t hitch_count, hitch_capacity;
 	struct place_tally places;
+	struct gpu_wait_tally gpu_waits;
 	struct worst_hitch worst[WORST_FRAMES];  /* longest first */
 	struct long_frame longest[WORST_FRAMES]; /* longest first; unused entries have no time */
 	struct counter_sums counters;

@@ -161,7 +161,8 @@ static void check_log(struct run_tally *tally, export_fn *write)
 
 enum {
 	VIEW_OUTLINE = -1,
-	VIEW_SUMMARY = -2
+	VIEW_SUMMARY = -2,
+	VIEW_GPU_JOBS = -3,
 };
 
 /* A process's first page, or one of those in place of its pid. */
@@ -173,9 +174,10 @@ static json_t *view_of(const char *path, int64_t pid)
 	json_error_t problem;
 	json_t *view;
 
-	if ((pid == VIEW_OUTLINE   ? run_view_outline(path, out, &error)
-	     : pid == VIEW_SUMMARY ? run_view_summary(path, -1, NAN, out, &error)
-				   : run_view_process(path, pid, NO_SERIES, 0, out, &error)) < 0)
+	if ((pid == VIEW_OUTLINE    ? run_view_outline(path, out, &error)
+	     : pid == VIEW_SUMMARY  ? run_view_summary(path, -1, NAN, out, &error)
+	     : pid == VIEW_GPU_JOBS ? run_view_gpu_jobs(path, 100, 5000, out, &error)
+				    : run_view_process(path, pid, NO_SERIES, 0, out, &error)) < 0)
 		fuzz_fail("the dashboard cannot read it: %s", error.message);
 	output_end(&output);
 	view = json_loadb(output.text, output.length, JSON_DECODE_INT_AS_REAL, &problem);
@@ -188,8 +190,12 @@ static void check_views(const char *path, const struct run_tally *tally)
 {
 	int64_t pid = tally->file.window_count ? tally->file.windows[0].pid : 0;
 	json_auto_t *outline = view_of(path, VIEW_OUTLINE), *page = view_of(path, MAX(pid, 0));
+	json_auto_t *span = view_of(path, VIEW_GPU_JOBS);
 
 	json_decref(view_of(path, VIEW_SUMMARY));
+	FOR_EACH_JSON(job, api_lookup(span, "jobs"))
+		check(api_number(job, "queued_ms") >= 0 && api_number(job, "running_ms") >= 0 &&
+		      api_number(job, "end_monotonic_us") >= 100);
 	check(api_number(outline, "first_us") <= api_number(outline, "last_us"));
 	check(api_number(page, "frame_count") ==
 	      (double)json_array_size(api_lookup(page, "frames")));

@@ -8,6 +8,7 @@
 #include "cli/print/places.h"
 #include "client/lookup.h"
 #include "client/report/compare.h"
+#include "client/report/gpu-waits.h"
 #include "common/util/log.h"
 #include "common/util/parse.h"
 #include "common/util/text.h"
@@ -101,6 +102,19 @@ static void print_changed_places(const json_t *rows, const char *heading)
 	print_places(rows, heading, PLACES_SHOWN);
 }
 
+static void print_gpu_waits(const json_t *rows)
+{
+	for (size_t i = 0; i < MIN(json_array_size(rows), GPU_WAITS_SHOWN); i++) {
+		const json_t *row = json_array_get(rows, i);
+
+		if (i == 0)
+			printf("\n" ROW "\n", "GPU WAITS", "A", "B");
+		printf(ROW "  %s\n", "", format_span(api_number(row, "a_ms")).text,
+		       format_span(api_number(row, "b_ms")).text,
+		       format_text(gpu_wait_row_text(row).text).text);
+	}
+}
+
 static void print_comparison(const json_t *comparison)
 {
 	char series[24] = "";
@@ -118,6 +132,7 @@ static void print_comparison(const json_t *comparison)
 	FOR_EACH_JSON_MEMBER(cause, row, api_lookup(comparison, "hitch_causes"))
 		printf(ROW "\n", format_text(cause).text, format_at(row, "a", UNIT_COUNT).text,
 		       format_at(row, "b", UNIT_COUNT).text);
+	print_gpu_waits(api_lookup(comparison, "gpu_waits"));
 	print_changed_places(api_lookup(comparison, "hitch_places.new"), "NEW IN B");
 	print_changed_places(api_lookup(comparison, "hitch_places.gone"), "GONE IN B");
 	FOR_EACH_JSON(note, api_lookup(comparison, "hitch_places.notes"))

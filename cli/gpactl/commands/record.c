@@ -35,7 +35,7 @@ static const char usage[] =
 	"       gpactl record -o FILE [OPTION...] [--pid] PID\n"
 	"       gpactl record -o FILE --last TIME [[--pid] PID]\n"
 	"\n"
-	"Save a program's frames, hitches and stalls, and all metrics, in one file.\n"
+	"Save a program's frames, hitches and stalls, the GPU's jobs, and all metrics.\n"
 	"A TIME is a number of seconds, or is written as 500ms, 60s, 5m or 1h.\n"
 	"\n"
 	"Options:\n"
@@ -198,6 +198,11 @@ static json_t *end_line_of(const struct session *self)
 	if (self->recorder.missed_events)
 		notes_add(notes, "the daemon dropped some stalls, hitches or regions before they "
 				 "were recorded");
+	if (self->recorder.missed_gpu_events)
+		notes_add(notes,
+			  "the daemon dropped up to %" PRIu64
+			  " GPU jobs, vblanks or flips before they were recorded",
+			  self->recorder.missed_gpu_events);
 	if (self->recorder.lacks_room)
 		notes_add(notes, "only the first %d processes were recorded",
 			  RECORDED_PROCESSES_MAX);

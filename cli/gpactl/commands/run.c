@@ -8,16 +8,19 @@
 #include "cli/gpactl/launch.h"
 #include "cli/gpactl/override-names.h"
 #include "cli/print/format.h"
+#include "cli/print/hitch.h"
 #include "client/control/control.h"
 #include "client/daemon/pages.h"
 #include "client/launch/call-counts.h"
 #include "client/launch/child.h"
 #include "client/launch/preload.h"
 #include "client/launch/stack-sampler.h"
+#include "client/report/gpu-waits.h"
 #include "client/report/places.h"
 #include "common/util/log.h"
 
 #define PLACES_SHOWN 5
+#define WAITS_SHOWN 3
 #define DAEMON_TIMEOUT_S 5
 
 static const char usage[] =
@@ -46,12 +49,37 @@ static struct cell format_rate(uint64_t frames, uint64_t time_ns)
 	return format_metric(UNIT_FPS, frame_rate(frames, time_ns));
 }
 
-/* The daemon keeps only its latest hitches, so a long run's places can cover only a part of it. */
-static void print_places(const struct daemon_address *daemon, const struct control_process *process)
+/* Every frame's own jobs take some time, so the waits that are small beside the first are left out.
+ */
+static void add_gpu_lines(json_t *lines, const struct gpu_wait_tally *waits)
+{
+	json_auto_t *rows = gpu_wait_tally_rows(waits);
+
+	FOR_EACH_JSON(row, rows) {
+		json_int_t count = api_integer(row, "count");
+		double ms = api_number(row, "time_ms");
+
+		if (row_index < WAITS_SHOWN &&
+		    ms >= api_number(json_array_get(rows, 0), "time_ms") / 10)
+			json_array_append_new(
+				lines,
+				json_sprintf("GPU: %s, %s in %lld hitch%s",
+					     format_text(gpu_wait_row_text(row).text).text,
+					     format_span(ms).text, count, count == 1 ? "" : "es"));
+	}
+	if (waits->missed_vblanks > 0)
+		json_array_append_new(lines,
+				      json_string(missed_vblanks_text(waits->missed_vblanks).text));
+}
+
+/* The daemon keeps only its latest hitches, so these sums can cover only a part of a long run. */
+static void print_hitches(const struct daemon_address *daemon,
+			  const struct control_process *process)
 {
 	const struct api_endpoint endpoint = { .socket = daemon->socket,
 					       .timeout_s = DAEMON_TIMEOUT_S };
 	_cleanup_(place_tally_done) struct place_tally tally = { 0 };
+	_cleanup_(gpu_wait_tally_done) struct gpu_wait_tally waits = { 0 };
 	struct cell query = format_cell("/v1/hitches?all=1&pid=%u&", process->pid);
 	uint64_t cursor = 0, count = 0;
 	json_auto_t *lines = NULL;
@@ -65,10 +93,12 @@ static void print_places(const struct daemon_address *daemon, const struct contr
 		FOR_EACH_JSON(item, api_lookup(page, "hitches")) {
 			struct run_hitch hitch = run_hitch_from(item);
 
-			count += place_tally_add(&tally, &hitch) == 0;
+			count += place_tally_add(&tally, &hitch) == 0 &&
+				 gpu_wait_tally_add(&waits, item) == 0;
 		}
 	}
 	lines = place_tally_lines(&tally, PLACES_SHOWN);
+	add_gpu_lines(lines, &waits);
 	if (json_array_size(lines) > 0 && count < process->hitches)
 		log_message("  of the %" PRIu64 " that the daemon still has:", count);
 	FOR_EACH_JSON(line, lines)
@@ -95,7 +125,7 @@ static void print_process(const struct daemon_address *daemon,
 		    process->hitches == 1 ? "" : "es");
 	if (process->hitches == 0)
 		return;
-	print_places(daemon, process);
+	print_hitches(daemon, process);
 	log_message("  'gpastat --hitches --pid %u' says why", process->pid);
 }
 

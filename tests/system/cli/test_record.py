@@ -145,7 +145,7 @@ def test_rows_hold_what_the_objects_do(daemon, puppet):
     daemon.await_frames(program.pid, 3)
     page = daemon.get(f"/v1/processes/{program.pid}/frames?rows=1")
     for row, frame in zip(page["frames"], daemon.frames(program.pid, counters=True), strict=True):
-        frame |= frame.pop("counters") | {"override_bits": None}
+        frame |= frame.pop("counters") | {"override_bits": None, "missed_vblanks": None}
         for name in "frame_time", "swap_time":
             ms = frame.pop(f"{name}_ms")
             frame[f"{name}_us"] = ms and pytest.approx(1000 * ms, abs=1.1)

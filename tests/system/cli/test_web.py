@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 from harness import BUILD, PROGRAMS, SOURCE, TIMEOUT_S, environment, run, wait_for
+from job_recordings import KERNEL, RIVAL, flip, job, jobs_line, vblank, vblanks_line
 from run_files import STEADY, hitch_line, recording, report, saved
 
 CAPTURE = SOURCE / "tests/fuzz/seeds/frame-file/version-1"
@@ -272,3 +273,19 @@ def test_a_recording_is_whole_however_it_ends(daemon, spawn, scratch, ending):
             assert report(path)["complete"]
         finally:
             own.kill()
+
+
+def test_the_page_gets_the_jobs_and_vblanks_of_a_span(web, scratch):
+    jobs = [job(1, 100, 150, 200), job(3, 400, 450, 900, **KERNEL),
+            job(2, 300, 900, 1500, **RIVAL, depends_on=3), job(4, 1100, 1500, 1600)]
+    events = [vblank(400, 1), flip(300, 600), vblank(700, 2), vblank(1001, 3)]
+    many = jobs_line(*(job(n, 5000, 5000, 5001) for n in range(5, 1005))) * 21
+    server = web(saved(scratch / "run", recording(
+        STEADY, jobs_line(jobs[0]) + jobs_line(*jobs[1:]) + vblanks_line(*events) + many)))
+    outline = server.call("outline", file=1)
+    assert (outline["job_count"], outline["vblank_count"]) == (21004, 4)
+    assert server.call("gpu-jobs", file=1, from_us=500, to_us=1000) == {
+        "jobs": jobs[1:3], "vblanks": events[1:3], "more": False}
+    whole = server.call("gpu-jobs", file=1, from_us=0, to_us=10**9)
+    assert (len(whole["jobs"]), whole["more"]) == (20000, True)
+    assert server.fetch("call/gpu-jobs", json.dumps({"file": 1, "from_us": 0})).status == 400

@@ -35,7 +35,8 @@ def test_a_report_has_all_of_it():
     assert result["hitches"]["lost_ms"] == pytest.approx(
         sum(hitch["frame_time_ms"] - hitch["median_ms"] for hitch in hitches))
     assert [hitch["frame"] for hitch in result["hitches"]["worst"]] == [2, 90, 60, 30]
-    assert report(RECORDING, "--hitches") == {"hitches": hitches}
+    assert report(RECORDING, "--hitches") == {"hitches": [
+        hitch | {"gpu_wait": None, "missed_vblanks": None} for hitch in hitches]}
     assert "region physics 1200.1ms" in gpactl("report", RECORDING).stdout
 
 
