@@ -142,6 +142,23 @@ static void add_figure(struct table *table, const char *key, const char *heading
 		->format = format;
 }
 
+static void init_jobs(struct table *table)
+{
+	add(table, COLUMN_TEXT, "gpu", "GPU", "PCI address, or name in sysfs");
+	add(table, COLUMN_TEXT, "ring", "RING", "The driver's name for the queue");
+	add(table, COLUMN_NUMBER, "pid", "PID", "Process id");
+	add(table, COLUMN_TEXT, "user", NULL, "Its owner");
+	add(table, COLUMN_NUMBER, "uid", NULL, "The owner's number");
+	for (const struct metric *m = job_metrics.metrics; m < job_metrics.metrics + JOB_QUEUED;
+	     m++)
+		add_metric(table, "", m, m->column);
+	add_metric(table, "", &job_metrics.metrics[JOB_QUEUED], "ALL-QUEUED")->format = format_span;
+	add_metric(table, "", &job_metrics.metrics[JOB_RUNNING], "ALL-RUN")->format = format_span;
+	add(table, COLUMN_TEXT, "kind", NULL, "process, or ring for all jobs of the ring");
+	add(table, COLUMN_TEXT, "exited", NULL, "Whether the process has exited");
+	add(table, COLUMN_TEXT, "name", "NAME", "The kernel's name for the process");
+}
+
 static void init_history(struct table *table, const struct grouping *grouping)
 {
 	if (grouping)
@@ -178,8 +195,8 @@ static void init_history(struct table *table, const struct grouping *grouping)
 void table_init(struct table *table, enum table_id id, const struct grouping *grouping)
 {
 	static const char *const names[TABLES] = {
-		"gpus",   "host",   "batteries", "rapl",    "processes",
-		"groups", "ioctls", "gl",        "history",
+		"gpus",   "host",   "batteries", "rapl", "processes",
+		"groups", "ioctls", "gl",        "jobs", "history",
 	};
 
 	*table = (struct table){ .name = names[id] };
@@ -216,6 +233,9 @@ void table_init(struct table *table, enum table_id id, const struct grouping *gr
 		break;
 	case TABLE_GL:
 		init_gl(table);
+		break;
+	case TABLE_JOBS:
+		init_jobs(table);
 		break;
 	case TABLE_HISTORY:
 		init_history(table, grouping);
@@ -297,6 +317,8 @@ struct cell column_format(const struct column *column, const json_t *row)
 	cell = format_json(api_lookup(row, column->key), in_bytes ? UNIT_BYTES : UNIT_PERCENT);
 	if (strcmp(column->key, "container_id") == 0 && strlen(cell.text) == CONTAINER_ID_LENGTH)
 		cell.text[CONTAINER_ID_SHOWN] = '\0';
+	if (strcmp(column->key, "name") == 0 && api_text_is(row, "kind", "ring"))
+		return format_text("(all)");
 	if (strcmp(column->key, "name") == 0 && json_is_true(api_lookup(row, "exited")))
 		text_append(cell.text, sizeof(cell.text), " ", "(exited)");
 	return cell;

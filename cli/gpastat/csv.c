@@ -21,7 +21,7 @@ static void add_key(struct sheet *sheet, const char *key)
 		sheet->keys[sheet->key_count++] = key;
 }
 
-static void print_value(const json_t *value)
+void print_csv_value(const json_t *value)
 {
 	char text[4096] = "";
 
@@ -54,13 +54,13 @@ static bool is_chosen(const struct table *table, const char *key)
 static void print_row(const struct sheet *sheet, const struct table *table, const json_t *snapshot,
 		      const json_t *row)
 {
-	print_value(api_lookup(snapshot, TIME_KEY));
+	print_csv_value(api_lookup(snapshot, TIME_KEY));
 	if (sheet->table_count > 1)
 		printf(",%s", table->name);
 	for (size_t i = 0; i < sheet->key_count; i++) {
 		putchar(',');
 		if (is_chosen(table, sheet->keys[i]))
-			print_value(api_lookup(row, sheet->keys[i]));
+			print_csv_value(api_lookup(row, sheet->keys[i]));
 	}
 	putchar('\n');
 }

@@ -57,6 +57,9 @@ int gpastat_fetch(struct gpastat *self, json_t **ret)
 	/* Later on, a GPU that is missing has been unplugged, and may come back. */
 	if (r == 0 && self->reports == 0)
 		r = selection_pin_gpus(&self->selection, snapshot, &self->error);
+	/* Repeated reports show a process once after its exit. A single one would miss it. */
+	if (r == 0 && self->jobs && self->schedule.count == 1)
+		r = jobs_add_exited(self, snapshot);
 	if (r < 0)
 		return r;
 	selection_apply(&self->selection, snapshot);
@@ -71,7 +74,8 @@ int gpastat_fetch(struct gpastat *self, json_t **ret)
 
 json_t *gpastat_rows(const struct gpastat *self, enum table_id id, const json_t *snapshot)
 {
-	json_t *rows = rows_of(id, snapshot, self->grouping);
+	json_t *rows = id == TABLE_JOBS ? jobs_rows(self, snapshot)
+					: rows_of(id, snapshot, self->grouping);
 
 	rows_sort(&self->tables[id], rows);
 	return rows;
@@ -97,6 +101,10 @@ const char *gpastat_why_empty(const struct gpastat *self, enum table_id id, cons
 		return "No ioctls to show: they are timed with eBPF, which the daemon lacks.";
 	if (id == TABLE_HISTORY && isnan(api_number(snapshot, "first_unix_ms")))
 		return "The history has nothing of that time.";
+	if (id == TABLE_JOBS)
+		return selection->pids || selection->users
+			       ? "No process that matches has run a job."
+			       : "No job has run yet.";
 	if (selection->gpus || selection->pids || selection->users)
 		return "No process matches.";
 	if (snapshot_withholds(snapshot) || json_is_true(api_lookup(snapshot, "owner_only")))

@@ -23,7 +23,7 @@ enum output {
 
 struct gpastat {
 	enum output output;
-	bool hitches, stacks, ioctls, gl;
+	bool hitches, stacks, ioctls, gl, jobs, each;
 	const char *since, *until; /* NULL: the present, and up to now */
 	struct schedule schedule;
 	char *url; /* NULL: the daemon on this machine */
@@ -63,6 +63,7 @@ const char *gpastat_why_empty(const struct gpastat *self, enum table_id id, cons
 
 void print_tables(struct gpastat *self, const json_t *snapshot);
 void print_csv(const struct gpastat *self, const json_t *snapshot);
+void print_csv_value(const json_t *value);
 
 /* Prints a note below the tables, or on standard error for CSV and JSON. */
 void print_note(struct gpastat *self, const char *format, ...) _printf_(2, 3);
@@ -78,6 +79,24 @@ bool snapshot_withholds(const json_t *snapshot);
 #define WITHHELD_NOTE \
 	"Other users' frames, hitches and ioctls are for them, root and the daemon's " \
 	"trusted-readers."
+#define WITHHELD_JOBS_NOTE \
+	"Other users' jobs count only in the rows of whole rings, unless you are root or one of " \
+	"the daemon's trusted-readers."
+
+/* Adds the processes that ran jobs and have exited, as far as the daemon still knows them. */
+int jobs_add_exited(struct gpastat *self, json_t *snapshot);
+
+/* Whether the daemon sees no jobs at all, and if so why. */
+bool jobs_are_missing(const json_t *snapshot, struct cell *ret_why);
+
+/* Whether the "gpu" of a job, or of a process's figures on a ring, is selected. */
+bool jobs_have_gpu(const struct gpastat *self, const json_t *item);
+
+/* A row for each whole ring, and under it one for each process that has used it. */
+json_t *jobs_rows(const struct gpastat *self, const json_t *snapshot);
+
+/* Prints the jobs that have ended since the last call. */
+int report_job_log(struct gpastat *self);
 
 /* Prints the new hitches. Unless `is_last`, those that still lack context wait for a later call. */
 int report_hitches(struct gpastat *self, bool is_last);

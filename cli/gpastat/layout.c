@@ -20,6 +20,7 @@ static void show_tables(const json_t *names, struct gpastat *self)
 {
 	enum table_id last = self->ioctls     ? TABLE_IOCTLS
 			     : self->gl       ? TABLE_GL
+			     : self->jobs     ? TABLE_JOBS
 			     : self->grouping ? TABLE_GROUPS
 					      : TABLE_PROCESSES;
 
@@ -32,10 +33,13 @@ static void show_tables(const json_t *names, struct gpastat *self)
 			table_choose(table, table_find_column(table, "kind"));
 	} else if (!names) {
 		for (enum table_id id = 0; id < TABLE_PROCESSES; id++)
-			self->tables[id].shown =
-				!self->ioctls && !self->gl && self->output != OUTPUT_TOP;
+			self->tables[id].shown = !self->ioctls && !self->gl && !self->jobs &&
+						 self->output != OUTPUT_TOP;
 		self->tables[last].shown = true;
 	}
+	/* In CSV a whole ring's row has no name, so this column tells it apart. */
+	if (self->jobs && self->output == OUTPUT_CSV)
+		table_choose(&self->tables[last], table_find_column(&self->tables[last], "kind"));
 	for (size_t i = 0; i < json_array_size(names); i++) {
 		enum table_id id = 0;
 

@@ -8,7 +8,7 @@
 #include "common/util/clock.h"
 #include "common/util/log.h"
 
-#define HITCH_POLL_NS (250 * NS_PER_MS)
+#define LOG_POLL_NS (250 * NS_PER_MS)
 
 static void print_json_snapshot(const struct gpastat *self, json_t *snapshot)
 {
@@ -25,9 +25,13 @@ static int report_snapshot(struct gpastat *self)
 {
 	json_auto_t *snapshot = NULL;
 	int r = gpastat_fetch(self, &snapshot);
+	struct cell why;
 
 	if (r < 0)
 		return r;
+	if (self->jobs && self->reports == 0 && self->output != OUTPUT_TABLE &&
+	    jobs_are_missing(snapshot, &why))
+		log_message("no jobs to show: %s", why.text);
 	if (self->output == OUTPUT_JSON) {
 		print_json_snapshot(self, snapshot);
 	} else if (self->output == OUTPUT_CSV) {
@@ -49,13 +53,15 @@ static int report(struct gpastat *self, bool is_last)
 		return r;
 	if (self->since)
 		return report_history(self);
+	if (self->each)
+		return report_job_log(self);
 	return self->hitches ? report_hitches(self, is_last) : report_snapshot(self);
 }
 
 static int run_reports(struct gpastat *self)
 {
 	uint64_t interval_ns =
-			 self->schedule.interval_ns ? self->schedule.interval_ns : HITCH_POLL_NS,
+			 self->schedule.interval_ns ? self->schedule.interval_ns : LOG_POLL_NS,
 		 due_ns = 0;
 	int r = 0;
 

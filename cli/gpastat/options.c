@@ -20,6 +20,8 @@ static const char usage[] =
 	"      --top            full screen, with load graphs\n"
 	"      --ioctls         each process's DRM ioctls, with counts and times\n"
 	"      --gl             what each program asks of GL in a frame, and its renderer\n"
+	"      --jobs           the GPUs' jobs by ring and process: rate, load and waits\n"
+	"      --each           with --jobs: follow the single jobs as they end\n"
 	"      --hitches        follow slow frames, their causes and places in the code\n"
 	"      --stacks         with --hitches: print the whole stacks under each\n"
 	"      --since TIME     who used the GPUs since then, with GPU time and energy;\n"
@@ -37,7 +39,7 @@ static const char usage[] =
 	"\n"
 	"Other options:\n"
 	"      --csv            print CSV\n"
-	"      --json           print JSON, one line for each report or hitch\n"
+	"      --json           print JSON, a line for each report, hitch or job\n"
 	"      --host URL       ask the daemon at this address\n"
 	"      --list-columns   list every table's columns\n"
 	"      --list-metrics   list every metric with its meaning\n"
@@ -139,6 +141,8 @@ static void parse_options(struct gpastat *self, struct layout *layout, int argc,
 		{ "top", .on = &top },
 		{ "ioctls", .on = &self->ioctls },
 		{ "gl", .on = &self->gl },
+		{ "jobs", .on = &self->jobs },
+		{ "each", .on = &self->each },
 		{ "hitches", .on = &self->hitches },
 		{ "stacks", .on = &self->stacks },
 		{ "since", .text = &self->since },
@@ -186,9 +190,10 @@ static void check_combination(const struct gpastat *self, const struct layout *l
 {
 	bool has_columns = json_array_size(layout->column_lists) > 0;
 
-	if (self->hitches && (self->output > OUTPUT_JSON || self->ioctls || self->gl ||
-			      self->grouping || self->selection.gpus || self->selection.users ||
-			      layout->tables || has_columns || layout->sort))
+	if (self->hitches &&
+	    (self->output > OUTPUT_JSON || self->ioctls || self->gl || self->jobs ||
+	     self->grouping || self->selection.gpus || self->selection.users || layout->tables ||
+	     has_columns || layout->sort))
 		exit_with_usage("--hitches goes only with --pid, --stacks, --json and --host");
 	if (self->stacks && !self->hitches)
 		exit_with_usage("--stacks needs --hitches");
@@ -199,6 +204,14 @@ static void check_combination(const struct gpastat *self, const struct layout *l
 	if (self->gl &&
 	    (self->ioctls || self->grouping || self->output == OUTPUT_TOP || layout->tables))
 		exit_with_usage("--gl does not go with --ioctls, --group-by, --top or --show");
+	if (self->jobs && (self->ioctls || self->gl || self->grouping ||
+			   self->output == OUTPUT_TOP || layout->tables))
+		exit_with_usage(
+			"--jobs does not go with --ioctls, --gl, --group-by, --top or --show");
+	if (self->each && !self->jobs)
+		exit_with_usage("--each needs --jobs");
+	if (self->each && (self->selection.users || has_columns || layout->sort))
+		exit_with_usage("--each does not go with --user, --columns or --sort");
 	if (self->output == OUTPUT_JSON && (layout->tables || has_columns))
 		exit_with_usage("--json has every key, so it takes neither --show nor --columns");
 	if (self->output == OUTPUT_TOP && layout->tables)
@@ -209,10 +222,10 @@ static void check_history(const struct gpastat *self, const struct layout *layou
 {
 	const struct selection *selection = &self->selection;
 
-	if (self->hitches || self->ioctls || self->gl || self->output == OUTPUT_TOP ||
+	if (self->hitches || self->ioctls || self->gl || self->jobs || self->output == OUTPUT_TOP ||
 	    layout->tables)
-		exit_with_usage(
-			"--since does not go with --hitches, --ioctls, --gl, --top or --show");
+		exit_with_usage("--since does not go with --hitches, --ioctls, --gl, --jobs, --top "
+				"or --show");
 	if (repeats)
 		exit_with_usage(
 			"--since reports once, so it takes no INTERVAL; if that was part of "
@@ -240,7 +253,8 @@ void gpastat_parse(struct gpastat *self, int argc, char **argv)
 	resolve_pids(self->selection.pids);
 	resolve_users(self->selection.users, !self->url);
 	layout_apply(&layout, self);
-	self->schedule.count = optind == argc && !self->hitches && self->output != OUTPUT_TOP;
+	self->schedule.count =
+		optind == argc && !self->hitches && !self->each && self->output != OUTPUT_TOP;
 	if (schedule_parse(argc - optind, argv + optind, &self->schedule) != 0)
 		exit(EXIT_USAGE);
 	json_decref(layout.tables);

@@ -49,8 +49,9 @@ static int width_of(const struct column_block *block)
 static int rank_of(const struct table *table, const struct column_slot *slot)
 {
 	static const char *const spare[] = {
-		"SAMPLES", "SEEN",    "PSI-MEM", "PSI-IO", "PSI-CPU",  "MEM-MHZ", "RPM",   "DRIVER",
-		"RSS",     "IOCTL/S", "DEVICE",  "FRAME",  "PEAK-MEM", "P50",     "1%LOW", "USER",
+		"SAMPLES",  "SEEN",   "PSI-MEM", "PSI-IO",  "PSI-CPU",    "MEM-MHZ",
+		"RPM",      "DRIVER", "RSS",     "IOCTL/S", "DEVICE",     "FRAME",
+		"PEAK-MEM", "P50",    "1%LOW",   "USER",    "ALL-QUEUED", "ALL-RUN",
 	};
 
 	if (slot->column->is_asked_for || slot->column == table->sort)
@@ -142,7 +143,7 @@ static void print_rows(const struct table *table, const json_t *rows, bool in_bl
 
 void print_tables(struct gpastat *self, const json_t *snapshot)
 {
-	struct cell dropped = { "" };
+	struct cell dropped = { "" }, reason;
 	const char *gap = "";
 
 	for (enum table_id id = 0; id < TABLES; id++) {
@@ -156,6 +157,9 @@ void print_tables(struct gpastat *self, const json_t *snapshot)
 		gap = "\n";
 		if (json_array_size(rows) > 0)
 			print_rows(&self->tables[id], rows, !self->chose_columns, &dropped);
+		else if (id == TABLE_JOBS && jobs_are_missing(snapshot, &reason))
+			print_wrapped("", 0, output_width(),
+				      format_cell("No jobs to show: %s.", reason.text).text);
 		else
 			puts(why);
 	}
@@ -198,7 +202,10 @@ void print_what_is_missing(struct gpastat *self, const json_t *snapshot)
 		print_note(self, "%.0f more %s hidden: the daemon shows each only to its owner.",
 			   hidden, hidden > 1 ? "processes are" : "process is");
 	else if (snapshot_withholds(snapshot))
-		print_note(self, WITHHELD_NOTE);
+		print_note(self, "%s", self->jobs ? WITHHELD_JOBS_NOTE : WITHHELD_NOTE);
+	/* A table of jobs has already said why there are none. */
 	FOR_EACH_JSON_MEMBER(name, source, json_object_get(snapshot, "sources"))
-		print_source_note(self, name, source);
+		if (!self->jobs || strcmp(name, "jobs") != 0 ||
+		    api_text_is(source, "state", "partial"))
+			print_source_note(self, name, source);
 }

@@ -407,19 +407,15 @@ int export_perfetto(struct run_tally *tally, bool only_pid, FILE *out, struct cl
 	json_auto_t *threads = json_object(), *region_tracks = json_object(),
 		    *metrics = json_array();
 	_cleanup_free_ struct track *tracks = calloc(tally->file.window_count + 1, sizeof(*tracks));
-	_cleanup_(gpu_tracks_done) struct gpu_tracks gpu = { &tally->file, out,
-							     .only_pid =
-								     only_pid ? tally->pid : -1 };
-	struct perfetto_writer self = { tally,
-					out,
-					only_pid,
-					threads,
-					region_tracks,
-					metrics,
-					tracks,
-					&gpu,
-					api_place(api_lookup(tally->file.about, "counters"),
-						  frame_column_name(FRAME_COLUMN_MISSED_VBLANKS)) };
+	_cleanup_(gpu_tracks_done) struct gpu_tracks gpu = {
+		.file = &tally->file,
+		.out = out,
+		.only_pid = only_pid ? tally->pid : -1,
+	};
+	size_t missed_place = api_place(api_lookup(tally->file.about, "counters"),
+					frame_column_name(FRAME_COLUMN_MISSED_VBLANKS));
+	struct perfetto_writer self = { tally,   out,    only_pid, threads,     region_tracks,
+					metrics, tracks, &gpu,     missed_place };
 	const struct run_visitor visitor = { &self,    true,      on_frame,
 					     on_stall, on_hitch,  on_metric,
 					     on_value, on_region, .present = on_present };

@@ -50,8 +50,7 @@ int recorder_find_targets(struct recorder *recorder, bool even_exited, struct cl
 /* Adds the samples that the daemon still holds. */
 int recorder_add_past_samples(struct recorder *recorder, struct client_error *error);
 
-/* Adds what is new. Unless this is the last time, a hitch waits for its context, and a frame for
- * its GPU time. */
+/* Adds what is new. Until the last time, hitches wait for their context and frames for GPU time. */
 int recorder_poll(struct recorder *recorder, bool is_last, struct client_error *error);
 
 bool recorder_has_running_target(const struct recorder *recorder);
