@@ -18,7 +18,7 @@
 #define PAGES_MAX 16
 
 /* How long a frame may wait for the GPU to finish it, before it is written without its GPU time. */
-#define GPU_TIME_WAIT_US 1000000
+#define GPU_TIME_WAIT_US 3000000
 
 #define PROCESS_PATH "/v1/processes/%d"
 #define REFUSED_HITCHES "losses.refused_hitch_count"
@@ -34,7 +34,7 @@ struct recorded_process {
 	pid_t pid;
 	uint64_t frame_cursor, stall_cursor, hitch_cursor, region_cursor;
 	bool has_exited, is_done;
-	bool has_gpu_time; /* in the daemon's latest sample */
+	bool expects_gpu_time;
 	/* The last item written for each window or thread. NULL once the process is done. */
 	struct {
 		struct written frames[SHIM_WINDOWS_MAX], hitches[SHIM_WINDOWS_MAX],
@@ -416,7 +416,7 @@ static size_t count_timed_frames(const struct recorder *recorder,
 	       cell_of(page, timed - 1, FRAME_COLUMN_END) > recent_us)
 		timed--;
 	if (target->has_exited || json_is_true(api_lookup(page, "more")) ||
-	    (!target->has_gpu_time && isnan(cell_of(page, timed - 1, FRAME_COLUMN_GPU_TIME))) ||
+	    (!target->expects_gpu_time && isnan(cell_of(page, timed - 1, FRAME_COLUMN_GPU_TIME))) ||
 	    (recorder->until_us &&
 	     cell_of(page, timed, FRAME_COLUMN_END) > (double)recorder->until_us))
 		return count;
@@ -483,6 +483,17 @@ int recorder_add_past_samples(struct recorder *recorder, struct client_error *er
 	return MIN(r, 0);
 }
 
+/* A sample has no GPU time before the first, or if no frame ended in its interval. */
+static bool expects_gpu_time(const json_t *process)
+{
+	const json_t *jobs = api_lookup(process, "jobs");
+
+	if (!json_is_object(api_lookup(process, "frames")))
+		return json_is_array(jobs);
+	return !isnan(api_number(process, "frames.gpu_time_ms")) ||
+	       (json_array_size(jobs) > 0 && !json_is_true(api_lookup(process, "frames.software")));
+}
+
 static int poll_target(struct recorder *recorder, struct recorded_process *target, bool is_last,
 		       struct client_error *error)
 {
@@ -515,7 +526,7 @@ static int poll_target(struct recorder *recorder, struct recorded_process *targe
 	}
 	describe(recorder, "process", process, keys);
 	target->has_exited = json_is_true(api_lookup(process, "exited"));
-	target->has_gpu_time = !isnan(api_number(process, "frames.gpu_time_ms"));
+	target->expects_gpu_time = expects_gpu_time(process);
 	r = frames_left =
 		follow(recorder, &frame_log, target, !is_last, &target->frame_cursor, error);
 	if (r >= 0)
