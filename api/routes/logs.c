@@ -9,7 +9,7 @@
 
 /* A page of hitches ends early rather than hold up the loop with more frames of stacks. */
 #define PAGE_STACK_FRAMES_MAX 16384
-/* With settled=1, a frame is held back for its jobs this long at most. */
+/* With settled=1, a frame is held back for its GPU time this long at most. */
 #define SETTLING_MAX_NS (3 * NS_PER_S)
 
 typedef bool filter_fn(const void *item, const struct query *query);
@@ -307,15 +307,22 @@ struct reply samples_reply(const struct query *query)
 		page_json(&query->store->samples, "samples", wants_sample, sample_json, query));
 }
 
-/* The frames up to the first whose jobs may still be running. */
+static bool is_recent(const struct ring *frames, uint64_t at, uint64_t now_ns)
+{
+	return at >= frames->begin && at < frames->end &&
+	       ((const struct frame *)ring_at(frames, at))->end_ns + SETTLING_MAX_NS > now_ns;
+}
+
+/* The frames up to the first that may still get a GPU time, from its jobs or from queries. */
 static struct ring settled_frames(const struct process *process)
 {
 	struct ring frames = process->rings.frames;
-	uint64_t first = MAX(process->jobs.open_frame, frames.begin), now_ns = monotonic_ns();
+	uint64_t open = process->jobs.coverage ? process->jobs.open_frame : frames.end;
+	uint64_t measured = process->drawing.measured_frame, now_ns = monotonic_ns();
 
-	while (process->jobs.coverage && frames.end > first &&
-	       ((const struct frame *)ring_at(&frames, frames.end - 1))->end_ns + SETTLING_MAX_NS >
-		       now_ns)
+	if (is_recent(&frames, measured, now_ns))
+		open = MIN(open, measured + 1);
+	while (frames.end > open && is_recent(&frames, frames.end - 1, now_ns))
 		frames.end--;
 	return frames;
 }

@@ -6,7 +6,7 @@
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct drm_device {
-	struct device *dev;
+	struct device___kernel *dev;
 };
 
 struct drm_crtc {

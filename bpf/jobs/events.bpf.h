@@ -13,7 +13,8 @@ struct kobject {
 	const char *name;
 };
 
-struct device {
+/* libbpf ignores what follows three underscores. The Vulkan layer has a struct device too. */
+struct device___kernel {
 	struct kobject kobj;
 };
 
@@ -54,7 +55,7 @@ static __always_inline struct event_process identify(const struct thread *thread
 }
 
 static __always_inline void read_device_name(char name[static DEVICE_NAME_SIZE],
-					     const struct device *device)
+					     const struct device___kernel *device)
 {
 	bpf_probe_read_kernel_str(name, DEVICE_NAME_SIZE, BPF_CORE_READ(device, kobj.name));
 }

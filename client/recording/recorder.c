@@ -17,9 +17,6 @@
 /* Bounds one poll, in case a program draws faster than its frames can be read. */
 #define PAGES_MAX 16
 
-/* How long a frame may wait for the GPU to finish it, before it is written without its GPU time. */
-#define GPU_TIME_WAIT_US 3000000
-
 #define PROCESS_PATH "/v1/processes/%d"
 #define REFUSED_HITCHES "losses.refused_hitch_count"
 #define LOST_GPU_EVENTS "losses.job_event_count"
@@ -34,7 +31,6 @@ struct recorded_process {
 	pid_t pid;
 	uint64_t frame_cursor, stall_cursor, hitch_cursor, region_cursor;
 	bool has_exited, is_done;
-	bool expects_gpu_time;
 	/* The last item written for each window or thread. NULL once the process is done. */
 	struct {
 		struct written frames[SHIM_WINDOWS_MAX], hitches[SHIM_WINDOWS_MAX],
@@ -389,63 +385,14 @@ struct log {
 };
 
 static const struct log frame_log = { "/v1/processes/", "/frames?rows=1&", add_frames, false };
+static const struct log settled_frame_log = { "/v1/processes/", "/frames?rows=1&settled=1&",
+					      add_frames, false };
 static const struct log region_log = { "/v1/processes/", "/regions?", add_regions, true };
 static const struct log hitch_log = { "/v1/hitches?pid=", "&all=1&", add_hitches, true };
 static const struct log stall_log = { "/v1/stalls?pid=", "&all=1&", add_stalls, true };
 static const struct log sample_log = { "/v1/samples?", "", add_samples, false };
 static const struct log job_log = { "/v1/jobs?", "", add_gpu_events, false };
 static const struct log vblank_log = { "/v1/vblanks?", "", add_gpu_events, false };
-
-static double cell_of(const json_t *page, size_t row, enum frame_column column)
-{
-	const json_t *value =
-		json_array_get(json_array_get(api_lookup(page, "frames"), row),
-			       api_place(api_lookup(page, "columns"), frame_column_name(column)));
-
-	return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-/* How many of a page's frames come before the newest ones, whose GPU time is still to come. */
-static size_t count_timed_frames(const struct recorder *recorder,
-				 const struct recorded_process *target, const json_t *page)
-{
-	size_t count = json_array_size(api_lookup(page, "frames")), timed = count;
-	double recent_us = (double)monotonic_ns() / NS_PER_US - GPU_TIME_WAIT_US;
-
-	while (timed > 0 && isnan(cell_of(page, timed - 1, FRAME_COLUMN_GPU_TIME)) &&
-	       cell_of(page, timed - 1, FRAME_COLUMN_END) > recent_us)
-		timed--;
-	if (target->has_exited || json_is_true(api_lookup(page, "more")) ||
-	    (!target->expects_gpu_time && isnan(cell_of(page, timed - 1, FRAME_COLUMN_GPU_TIME))) ||
-	    (recorder->until_us &&
-	     cell_of(page, timed, FRAME_COLUMN_END) > (double)recorder->until_us))
-		return count;
-	return timed;
-}
-
-/* Leaves those frames for the next poll. `before` is the cursor that the page was asked with. */
-static int defer_frames(struct recorder *recorder, struct recorded_process *target, json_t *page,
-			uint64_t before, struct client_error *error)
-{
-	size_t timed = count_timed_frames(recorder, target, page);
-	json_t *frames = json_object_get(page, "frames");
-	json_auto_t *last = NULL;
-	int r = 0;
-
-	if (timed == json_array_size(frames))
-		return 0;
-	/* Only the daemon knows the cursor after a frame. One that is too early does no harm. */
-	if (timed > 0)
-		r = api_getf(&recorder->endpoint, &last, error,
-			     PROCESS_PATH "/frames?since_monotonic_us=%.0f&cursor=%" PRIu64
-					  "&limit=1",
-			     target->pid, cell_of(page, timed - 1, FRAME_COLUMN_END), before);
-	target->frame_cursor = last ? (uint64_t)api_integer(last, "cursor") : before;
-	while (json_array_size(frames) > timed)
-		json_array_remove(frames, json_array_size(frames) - 1);
-	json_object_set_new(page, "waits", json_true());
-	return r;
-}
 
 /* Returns 1 if it stopped before the end of the log. */
 static int follow(struct recorder *recorder, const struct log *log, struct recorded_process *target,
@@ -459,11 +406,8 @@ static int follow(struct recorder *recorder, const struct log *log, struct recor
 		 pid, log->after_pid, recorder->since_us);
 	for (int i = 0; i < PAGES_MAX; i++) {
 		json_auto_t *page = NULL;
-		uint64_t before = *cursor;
 		int r = page_get(&recorder->endpoint, query, settled_only, cursor, &page, error);
 
-		if (r >= 0 && settled_only && target && log == &frame_log)
-			r = defer_frames(recorder, target, page, before, error);
 		if (r < 0)
 			return r;
 		if (log->has_events)
@@ -483,17 +427,6 @@ int recorder_add_past_samples(struct recorder *recorder, struct client_error *er
 	return MIN(r, 0);
 }
 
-/* A sample has no GPU time before the first, or if no frame ended in its interval. */
-static bool expects_gpu_time(const json_t *process)
-{
-	const json_t *jobs = api_lookup(process, "jobs");
-
-	if (!json_is_object(api_lookup(process, "frames")))
-		return json_is_array(jobs);
-	return !isnan(api_number(process, "frames.gpu_time_ms")) ||
-	       (json_array_size(jobs) > 0 && !json_is_true(api_lookup(process, "frames.software")));
-}
-
 static int poll_target(struct recorder *recorder, struct recorded_process *target, bool is_last,
 		       struct client_error *error)
 {
@@ -511,6 +444,7 @@ static int poll_target(struct recorder *recorder, struct recorded_process *targe
 	int r = api_getf(&recorder->endpoint, &reply, error, PROCESS_PATH, target->pid),
 	    frames_left;
 	const json_t *process = api_lookup(reply, "process");
+	bool can_wait;
 
 	/* A restarted daemon will learn of the process again. */
 	if (r == -ENOENT) {
@@ -526,9 +460,10 @@ static int poll_target(struct recorder *recorder, struct recorded_process *targe
 	}
 	describe(recorder, "process", process, keys);
 	target->has_exited = json_is_true(api_lookup(process, "exited"));
-	target->expects_gpu_time = expects_gpu_time(process);
-	r = frames_left =
-		follow(recorder, &frame_log, target, !is_last, &target->frame_cursor, error);
+	/* An older daemon has no key "jobs", and cannot hold frames back for their GPU time. */
+	can_wait = !is_last && !target->has_exited && api_lookup(process, "jobs");
+	r = frames_left = follow(recorder, can_wait ? &settled_frame_log : &frame_log, target,
+				 false, &target->frame_cursor, error);
 	if (r >= 0)
 		r = follow(recorder, &region_log, target, false, &target->region_cursor, error);
 	if (r >= 0)
@@ -539,8 +474,7 @@ static int poll_target(struct recorder *recorder, struct recorded_process *targe
 		return r;
 	target->is_done = target->has_exited && !frames_left && !r;
 	recorder->awaits_sample |=
-		r || frames_left ||
-		(!target->has_exited && !json_is_object(api_lookup(process, "frames")));
+		r || (!target->has_exited && !json_is_object(api_lookup(process, "frames")));
 	return 0;
 }
 

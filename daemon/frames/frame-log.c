@@ -178,8 +178,10 @@ static void add_gpu_result(struct process *process, uint64_t instance,
 
 		if (frame->window != window->id || frame->number > record->frame)
 			continue;
-		if (frame->number == record->frame && frame_work(process, frame))
+		if (frame->number == record->frame && frame_work(process, frame)) {
 			frame_work(process, frame)->gpu = record->counts;
+			process->drawing.measured_frame = at - 1;
+		}
 		return;
 	}
 }

@@ -132,7 +132,9 @@ struct process_rings {
 struct process_drawing {
 	struct windows *windows;         /* see windows.h; one allocation, or NULL */
 	pid_t tids[DRAWING_THREADS_MAX]; /* in its own PID namespace, the newest first */
-	bool tids_changed;               /* cleared once the kernel probes have them */
+	uint64_t
+		measured_frame; /* the position of the latest frame with results of queries, or 0 */
+	bool tids_changed;      /* cleared once the kernel probes have them */
 };
 
 struct window_sample {

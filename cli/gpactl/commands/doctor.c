@@ -55,6 +55,7 @@ static const char *what_it_gives(const char *source)
 		const char *source, *gives;
 	} uses[] = {
 		{ "bpf", "DRM ioctls and stalls" },
+		{ "jobs", "the GPU's jobs, and why it was late" },
 		{ "shim", "frames of programs under 'gpactl run'" },
 		{ "uprobe", "frames of GL programs that were started normally" },
 		{ "gpus", "the list of GPUs" },

@@ -94,8 +94,7 @@ static int fetch(struct measuring *self, json_t **ret)
 			 &self->error, "/v1/processes/%d", self->channel.pid);
 
 	*ret = json_deep_copy(api_lookup(reply, "process.frames"));
-	/* The daemon also has a GPU time from the kernel's jobs, which is not what was asked for.
-	 */
+	/* A GPU time from the kernel's jobs is not what was asked for. */
 	if (self->measures & MEASURE_TIME && api_text_is(*ret, "gpu_time_source", "jobs"))
 		json_object_update_new(*ret,
 				       json_pack("{sn sn}", "gpu_time_ms", "gpu_time_source"));

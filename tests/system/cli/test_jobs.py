@@ -3,7 +3,6 @@
 import csv
 import functools
 import http.server
-import itertools
 import json
 import os
 import random
@@ -231,15 +230,6 @@ def test_a_recording_has_frames_missed_vblanks_and_each_rings_figures(mock, scra
         None, 3, None]
     for metric in f"gpus[{GPU}].rings[gfx].count", f"processes[77].jobs[{OTHER_GPU}/gfx].count":
         assert f'"path":"{metric}"' in path.read_text()
-
-
-def test_a_frame_is_recorded_once_it_has_its_gpu_time(mock, scratch):
-    requests, end_us = itertools.count(), functools.cache(now_us)
-    mock.frames = lambda: [[1, 2, end_us() - 2, 1, 4], [1, 3, end_us() - 1, 1, 5],
-                           [1, 4, end_us(), 1, 6 if next(requests) > 0 else None]]
-    path = mock.record(scratch / "run", "--duration", "100ms", "--no-stacks")
-    assert [line.split(",")[2::4] for line in path.read_text().splitlines()
-            if line.startswith("frame ")] == [["2", "4"], ["3", "5"], ["4", "6"]]
 
 
 @pytest.mark.parametrize("sources", [{}, {"jobs": {"state": "ok"}}])

@@ -7,12 +7,14 @@ import socket
 import statistics
 import struct
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 
 from harness import BUILD, PROGRAMS, TIMEOUT_S, environment, wait_for
 
 TIME, PIPELINE = 1, 2
+FAKE_DRIVER = f"library({str(PROGRAMS / 'fake-timers.so')!r})"
 SCENE = """
     w = Window({kind!r})
     gl.UseProgram(covering_program())
@@ -118,22 +120,46 @@ def test_gpu_time_follows_a_planted_load(daemon, scene, measure):
         frame["gpu_time_ms"] for frame in light)
 
 
-@pytest.mark.parametrize("lag", [1, 4, 10**6], ids=["near", "behind", "hung"])
-def test_gpu_time_is_exact_and_never_waited_for(daemon, puppet, lag):
-    driver = f"library({str(PROGRAMS / 'fake-timers.so')!r})"
-    program = puppet()
-    program(f"[setattr(ctypes.c_int.in_dll({driver}, 'fake_lag'), 'value', {lag}), "
-            f"{driver}.eglMakeCurrent(1, 1, 1, 1)]")
+@contextmanager
+def timed_on_fake_driver(daemon, program, lag):
+    """Gives a function that draws a frame of so many ms, whose result comes `lag` frames late."""
+    program(f"[setattr(ctypes.c_int.in_dll({FAKE_DRIVER}, 'fake_lag'), 'value', {lag}), "
+            f"{FAKE_DRIVER}.eglMakeCurrent(1, 1, 1, 1)]")
 
-    def frame(vertices=0):
-        program(f"[{driver}.glDrawArrays(0, 0, {vertices}), swap(source={driver})]")
+    def frame(ms=0):
+        program(f"[{FAKE_DRIVER}.glDrawArrays(0, 0, {1000 * ms}), swap(source={FAKE_DRIVER})]")
     frame()
     daemon.await_frames(program.pid, 1)
     with ask(daemon, program.pid)[1] as channel:
         assert exchange(lambda _: frame(), channel, struct.pack("=II", 1, TIME)) == (0, PIPELINE, 0)
-        for vertices in range(1, 61):
-            frame(1000 * vertices)
-        assert program(f"counter('fake_waits', {driver})") == 0
+        yield frame
+
+
+@pytest.mark.alone
+def test_a_recording_waits_for_each_frames_late_result(daemon, puppet, spawn, scratch):
+    program, path = puppet(), scratch / "run.gpad"
+
+    def recorded():
+        return [line.split(",")[6:7] for line in path.read_text().split("\n")[:-1]
+                if line.startswith("frame ")] if path.exists() else []
+    with timed_on_fake_driver(daemon, program, 4) as frame:
+        for _ in range(8):
+            frame(7)
+        spawn(BUILD / "gpactl", "record", "-qo", path, "--no-stacks", str(program.pid),
+              GPAD_SOCKET=daemon.socket)
+        for _ in range(3):
+            count = len(recorded())
+            wait_for(lambda: frame(7) or len(recorded()) > count, "another write")
+        assert {tuple(cell) for cell in recorded()} == {("7",)}
+
+
+@pytest.mark.parametrize("lag", [1, 4, 10**6], ids=["near", "behind", "hung"])
+def test_gpu_time_is_exact_and_never_waited_for(daemon, puppet, lag):
+    program = puppet()
+    with timed_on_fake_driver(daemon, program, lag) as frame:
+        for ms in range(1, 61):
+            frame(ms)
+        assert program(f"counter('fake_waits', {FAKE_DRIVER})") == 0
     program.finish()
     daemon.await_exit(program.pid)
     known = max(60 - lag, 0)
