@@ -19,6 +19,7 @@ import { addGestures } from "./gestures.js";
  * @property {(unit: Unit, highest: number) => number} [top] a y scale's end, before rounding
  * @property {(u: uPlot) => void} [under] painted below the lines
  * @property {(u: uPlot) => void} [over]
+ * @property {boolean} [hasLanes] leaves out the grid and the y axis's labels, for the caller's own
  * @property {boolean} [hasRightAxis] reserves room for one, so that such plots line up
  */
 
@@ -151,7 +152,7 @@ export class Plot {
 
   /** @param {{width: number, height: number}} size */
   #create(size) {
-    const { axis, under, over, top, points, hasRightAxis } = this.options;
+    const { axis, under, over, top, points, hasLanes, hasRightAxis } = this.options;
     const units = [...new Set(this.#lines.map((line) => line.unit))];
     /** @type {uPlot.Scales} */
     const scales = { x: { time: false, range: () => axis.range } };
@@ -162,6 +163,11 @@ export class Plot {
           roundUp(top?.(unit, max ?? 0) ?? max, unit),
         ],
       };
+    const axes = [bottomAxis(axis.domain), ...units.slice(0, hasRightAxis ? 2 : 1).map(sideAxis)];
+    if (hasLanes) {
+      axes[0].grid = { show: false };
+      axes[1].splits = () => [];
+    }
     const u = new uPlot(
       {
         ...size,
@@ -170,7 +176,7 @@ export class Plot {
         legend: { show: false },
         cursor: { show: false },
         series: [{}, ...this.#lines.map((line) => seriesOf(line, Boolean(points)))],
-        axes: [bottomAxis(axis.domain), ...units.slice(0, hasRightAxis ? 2 : 1).map(sideAxis)],
+        axes,
         hooks: {
           drawAxes: [(drawn) => paint(drawn, under)],
           draw: [(drawn) => paint(drawn, over)],

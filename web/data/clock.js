@@ -72,11 +72,24 @@ export class Clock {
     );
   }
 
+  /** @param {number} time on the axis */
+  #placeOf(time) {
+    const all = this.#segments;
+    return Math.max(
+      all.findLastIndex(({ fromUs, skipped }) => fromUs / 1e6 + skipped <= time),
+      0,
+    );
+  }
+
   /** What the wall clock showed, in seconds. @param {number} time on the axis */
   unixTime(time) {
-    const { skipped, toUnix } =
-      this.#segments.findLast((segment) => segment.fromUs / 1e6 + segment.skipped <= time) ??
-      this.#segments[0];
+    const { skipped, toUnix } = this.#segments[this.#placeOf(time)];
     return time - skipped + toUnix;
+  }
+
+  /** The inverse of at(). A skipped time gives that of the jump. @param {number} time */
+  usAt(time) {
+    const [own, next] = this.#segments.slice(this.#placeOf(time));
+    return Math.min((time - own.skipped) * 1e6, next?.fromUs ?? Infinity);
   }
 }

@@ -8,6 +8,7 @@ import { Timeline } from "./timeline.js";
 /** @typedef {(number | null)[]} Row a frame, as the API has it */
 
 const WINDOWS_MAX = 64;
+export const MISSED_VBLANKS = "missed_vblanks";
 /** The columns of a row that are not counters. */
 export const FRAME_COLUMNS = [
   "window",
@@ -16,6 +17,7 @@ export const FRAME_COLUMNS = [
   "frame_time_us",
   "override_bits",
   "swap_time_us",
+  MISSED_VBLANKS,
 ];
 export const FRAME_TIME = "frame_time_ms";
 
@@ -83,7 +85,8 @@ export class FrameLog {
   addFrames(columns, rows) {
     const [window, number, end, time, bits] = FRAME_COLUMNS.map((name) => columns.indexOf(name));
     this.counters = columns.filter((name) => !FRAME_COLUMNS.includes(name));
-    const places = this.counters.map((name) => columns.indexOf(name)),
+    const kept = [...this.counters, MISSED_VBLANKS],
+      places = kept.map((name) => columns.indexOf(name)),
       { frames, latest } = this;
     for (const values of rows) {
       const own = values[window] ?? 0,
@@ -106,7 +109,7 @@ export class FrameLog {
       frames.set(FRAME_TIME, row, ms);
       for (let i = 0; i < places.length; i++) {
         const value = values[places[i]];
-        if (typeof value === "number") frames.set(this.counters[i], row, value);
+        if (typeof value === "number") frames.set(kept[i], row, value);
       }
       this.marks.add(at - (ms || 0) / 1000, at, values[bits] ?? 0);
     }
@@ -155,6 +158,13 @@ export class FrameLog {
   startOf(event) {
     const us = event.end_monotonic_us - event.start_monotonic_us;
     return this.endOf(event) - (us >= 0 ? us / 1e6 : event.frame_time_ms / 1000);
+  }
+
+  /** The range that a zoom to it shows. @param {Json} event @returns {[number, number]} */
+  rangeAround(event) {
+    const end = this.endOf(event),
+      length = end - this.startOf(event);
+    return [end - 4 * length, end + 3 * length];
   }
 
   /** @param {Json[]} events @param {number} from @param {number} to */

@@ -16,11 +16,13 @@ export const catalogue = new Map();
 /** @type {Record<string, string>} */
 export const GROUP_TITLES = {
   "gpus[]": "GPU",
+  "gpus[].rings[]": "GPU, by ring",
   "processes[].frames": "Frames",
   "processes[].frames.per_frame": "GL counters, per frame",
   "processes[]": "Process",
   "processes[].gpus[]": "Process, by GPU",
   "processes[].ioctls[]": "Process, by ioctl",
+  "processes[].jobs[]": "Process, by ring",
   "processes[].frames.windows[]": "Process, by window",
   host: "Host",
   "host.cpu.cores[]": "CPU cores",
@@ -94,7 +96,9 @@ export function visitMetrics(value, visit, path = "", generic = "") {
     if (catalogue.has(generic)) visit(path, value);
   } else if (Array.isArray(value)) {
     for (const member of value) {
-      const id = member?.id ?? member?.key ?? member?.pid ?? member?.window ?? member?.name;
+      const id = member?.ring
+        ? `${member.gpu}/${member.ring}`
+        : (member?.id ?? member?.key ?? member?.pid ?? member?.window ?? member?.name);
       if (id !== undefined) visitMetrics(member, visit, `${path}[${id}]`, `${generic}[]`);
     }
   } else if (value && typeof value === "object") {

@@ -1,11 +1,12 @@
 // Explains to the user why a value is unknown.
-import { sentence, timeOfDay } from "../lib/format.js";
+import { joined, sentence, timeOfDay } from "../lib/format.js";
 import { genericPath, membersOf } from "./metrics.js";
 import { SAMPLED } from "./source.js";
 
 /** Which of the daemon's sources a metric comes from. @type {[RegExp, string][]} */
 const ORIGINS = [
   [/^processes\[\]\.(ioctl|stall)/, "bpf"],
+  [/^(processes\[\]\.jobs|gpus\[\]\.rings)/, "jobs"],
   [/^processes\[\]\.gpu/, "clients"],
   [/^processes\[\]\.frames/, "shim"],
   [/^host\.cpu.*clock/, "cpu_clock"],
@@ -17,7 +18,7 @@ const ORIGINS = [
 /** @param {Json} process */
 export function noFramesReason(process) {
   return process.redacted
-    ? "The process is another user's, so gpad does not show you its frames or its ioctls."
+    ? "The process is another user's, so gpad does not show you its frames, ioctls or jobs."
     : "gpad has seen it draw no frame. Start it with “gpactl run PROGRAM”.";
 }
 
@@ -25,6 +26,20 @@ export function noFramesReason(process) {
 export function stateReason(source, name) {
   const reason = source.states[name]?.reason;
   return typeof reason === "string" ? sentence(reason) : "";
+}
+
+/**
+ * Why it has no GPU jobs, or empty if it has.
+ * @param {Source & {gpuJobs?: {count: number}}} source
+ */
+export function noJobsReason(source) {
+  const isLive = source.kind === "live",
+    works = ["ok", "partial"].includes(source.states.jobs?.state);
+  if (isLive ? works : source.gpuJobs?.count) return "";
+  return (
+    stateReason(source, "jobs") ||
+    (isLive ? "This gpad does not trace GPU jobs." : "This file has no GPU jobs.")
+  );
 }
 
 /** @param {Source} source @param {string} path @param {string} id */
@@ -35,6 +50,7 @@ function gpuReason(source, path, id) {
   if (source.kind === "live" && gpu.state === "asleep")
     return "The GPU is asleep, and reading it would wake it.";
   if (source.samples.columns.has(path)) return "";
+  if (path.includes(".rings[")) return noJobsReason(source) || "It has finished no job.";
   // If the sensors work only in part, their reason can be about another GPU.
   const reason = stateReason(source, gpu.driver === "nvidia" ? "nvml" : "sensors");
   const applies =
@@ -51,7 +67,9 @@ function processReason(source, path, id, row) {
     const when = timeOfDay(source.shown(process.endedAt), 1);
     return process.exited ? `It exited at ${when}.` : `It exited, or closed the GPU, at ${when}.`;
   }
-  if (process.redacted && /\.(ioctl|stall)/.test(path)) return noFramesReason(process);
+  if (process.redacted && /\.(ioctl|stall|jobs)/.test(path)) return noFramesReason(process);
+  if (path.includes(".jobs[") && !source.samples.columns.has(path))
+    return noJobsReason(source) || "It has finished no GPU job.";
   if (!path.includes(".frames.")) return "";
   if (!process.frames) return noFramesReason(process);
   if (source.kind !== "live") return "";
@@ -64,11 +82,24 @@ function processReason(source, path, id, row) {
     return "Its frames end without a swap.";
   if (source.samples.columns.has(path) || !/per_frame|gpu_time|vertices|primitives/.test(path))
     return "";
-  return counterReason(process, path);
+  return counterReason(source, process, path);
 }
 
-/** @param {Json} process @param {string} name */
-export function counterReason({ frames }, name) {
+/** @param {Source} source @param {Json | undefined} frames of a process */
+function gpuTimeReason(source, frames) {
+  const hasQueries = frames?.source !== "uprobe" && !["none", "vulkan"].includes(frames?.api);
+  return joined(
+    " ",
+    noJobsReason(source)
+      ? `It comes from GPU jobs, which gpad does not see here. ${noJobsReason(source)}`
+      : "gpad has seen no GPU job of these frames.",
+    hasQueries && "GL queries can give it too, while “gpactl measure” runs.",
+  );
+}
+
+/** @param {Source} source @param {Json} process @param {string} name */
+export function counterReason(source, { frames }, name) {
+  if (name.endsWith("gpu_time_ms")) return gpuTimeReason(source, frames);
   if (frames?.source === "uprobe") return "It needs the shim: start the program with “gpactl run”.";
   if (name.includes("pipeline_creation")) return "Only Vulkan has this.";
   if (frames?.api === "none") return "Its frames use no graphics API.";

@@ -71,12 +71,18 @@ export class Source {
     return [...this.processes].sort((a, b) => rank(b) - rank(a)).at(0);
   }
 
+  /** A GPU's short name, such as "card0". @param {string} id @returns {string} */
+  cardOf(id) {
+    return this.gpus.find((gpu) => gpu.id === id)?.card ?? id;
+  }
+
   /** The metric's owner, such as "card0" or "core 3". @param {string} path */
   ownerOf(path) {
     return membersOf(path)
       .filter(([, id]) => id)
       .map(([list, id]) => {
-        if (list === "gpus") return this.gpus.find((gpu) => gpu.id === id)?.card ?? id;
+        if (list === "gpus") return this.cardOf(id);
+        if (list === "jobs") return id.replace(/^(.*?)\//, (_, gpu) => `${this.cardOf(gpu)} · `);
         if (list === "processes") {
           const process = this.processWithKey(id);
           return process ? processTitle(process) : id;

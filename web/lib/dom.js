@@ -141,3 +141,11 @@ export function icon(path, colour) {
   svg.append(shape);
   return svg;
 }
+
+/** @param {number} share of its cell's width @param {string} colour a variable's name */
+export function shareBar(share, colour) {
+  const bar = h("i");
+  bar.style.width = `${Math.min(100 * share || 0, 100)}%`;
+  bar.style.background = `var(${colour})`;
+  return h("span", {}, bar);
+}

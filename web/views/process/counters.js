@@ -24,7 +24,7 @@ export function counterPanel(context, isShown) {
     reason: (row) =>
       row.isCounted
         ? "No frame in this range has it."
-        : counterReason(log.lastSeen ?? {}, row.name),
+        : counterReason(context.source, log.lastSeen ?? {}, row.name),
   });
   const table = new Table({
     label: "GL counters",

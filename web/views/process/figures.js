@@ -17,6 +17,12 @@ const SERIES_HELP = {
   displayed: "The frames that reached the screen, each with how long it was there.",
 };
 
+/** @type {Record<string, string>} by `gpu_time_source` */
+const GPU_TIME_HELP = {
+  jobs: "How long a frame's jobs ran on the GPU",
+  queries: "How long a frame took on the GPU, by GL's timer queries",
+};
+
 /** @param {Json | undefined} report as `gpactl report --json` has it @param {string} [series] */
 function reportTiles(report, series) {
   const frames = report?.frames ?? {},
@@ -81,6 +87,7 @@ function ofShownWindows({ source, log }, frames) {
 function liveTiles(context, process) {
   const { source, pid } = context;
   const shown = { ...process, frames: process?.frames && ofShownWindows(context, process.frames) };
+  const gpuTimeHelp = GPU_TIME_HELP[shown.frames?.gpu_time_source];
   return [
     ["Frame rate", "frames.fps"],
     ["Frame time", "frames.frame_time_ms"],
@@ -90,6 +97,7 @@ function liveTiles(context, process) {
       "frames.hitch_count",
       "All of its hitches, with those of pauses and sustained slowdowns",
     ],
+    ...(gpuTimeHelp ? [["GPU time", "frames.gpu_time_ms", gpuTimeHelp]] : []),
     ["GPU", "gpu_percent"],
     ["GPU memory", "gpu_memory_bytes"],
     ["CPU", "cpu_percent"],

@@ -3,12 +3,13 @@ import { markAt, paintBands } from "../../charts/bands.js";
 import { stepByRow } from "../../charts/gestures.js";
 import { summaryText } from "../../charts/metric-chart.js";
 import { Plot } from "../../charts/plot.js";
-import { FRAME_TIME } from "../../data/frame-log.js";
+import { FRAME_TIME, MISSED_VBLANKS } from "../../data/frame-log.js";
 import { cardOf, div, fill, h, readout, setText } from "../../lib/dom.js";
 import { oncePerFrame } from "../../lib/events.js";
 import { figure } from "../../lib/format.js";
 import { colour } from "../../lib/theme.js";
 import { causeLabel, causeOf } from "./causes.js";
+import { missedText } from "./gpu-wait.js";
 
 const PICK_PX = 12;
 
@@ -42,13 +43,15 @@ export function columnChart({ log, axis, signal, source }, name, title, unit, mo
   axis.cursorChanges.listen(signal, () => {
     const row = axis.cursor === null ? -1 : log.frames.rowFrom(axis.cursor);
     const mark = row < 0 ? "" : markAt(log.marks, log.frames.times[row]);
+    const missed = missedText(log.frames.get(MISSED_VBLANKS, row));
     setText(
       reading,
       !(log.frames.get("frame", row) >= 0)
         ? ""
         : `${log.report?.sampled ? "Sample" : "Frame"} ${log.frames.get("frame", row)}: ` +
             figure(log.frames.get(name, row), unit) +
-            (mark && ` under ${mark}`),
+            (mark && ` under ${mark}`) +
+            (missed && `, ${missed}`),
     );
   });
   update();
@@ -91,20 +94,21 @@ function paintHitches(u, { log, axis, choice }) {
   }
 }
 
+/** @param {ProcessContext} context @param {Plot} plot @param {number} x */
+export function pickHitch({ log, choice }, plot, x) {
+  const reach = plot.reach(PICK_PX);
+  /** @param {Json} hitch */
+  const distance = (hitch) => Math.max(log.startOf(hitch) - x, x - log.endOf(hitch));
+  const [nearest] = log.hitchesIn(x - reach, x + reach).sort((a, b) => distance(a) - distance(b));
+  if (nearest) choice.choose({ hitch: nearest });
+}
+
 /** @param {ProcessContext} context */
 export function frameChart(context) {
   const { log, signal, choice } = context,
     legend = div("legend causes");
-
-  /** @param {number} x */
-  function pickNear(x) {
-    const reach = chart.plot.reach(PICK_PX);
-    /** @param {Json} hitch */
-    const distance = (hitch) => Math.max(log.startOf(hitch) - x, x - log.endOf(hitch));
-    const [nearest] = log.hitchesIn(x - reach, x + reach).sort((a, b) => distance(a) - distance(b));
-    if (nearest) choice.choose({ hitch: nearest });
-  }
-
+  /** @type {(x: number) => void} */
+  const pickNear = (x) => pickHitch(context, chart.plot, x);
   const chart = columnChart(context, FRAME_TIME, "Frame time", "ms", {
     over: (u) => paintHitches(u, context),
     onClick: pickNear,

@@ -2,9 +2,10 @@
 import { counterMetric, titleOf } from "../../data/metrics.js";
 import { stateReason } from "../../data/reasons.js";
 import { hasStack, stacksOf } from "../../data/stacks.js";
-import { button, cardHeader, div, facts, h, lines, note } from "../../lib/dom.js";
+import { button, cardHeader, div, facts, h, lines, note, shareBar } from "../../lib/dom.js";
 import { figure, isKnown, joined, listOf, plain } from "../../lib/format.js";
 import { causeLabel, causeOf } from "./causes.js";
+import { gpuWaitDetails } from "./gpu-wait.js";
 import { stackDetails } from "./stack-details.js";
 
 /** Each part that alone would have made it a hitch. @param {Json} hitch */
@@ -16,16 +17,11 @@ function parts(hitch) {
   if (all.length === 0) return note("This file does not say where the time went.");
   return div(
     "parts",
-    all.flatMap(([cause, ms]) => {
-      const bar = h("i");
-      bar.style.width = `${Math.min((100 * ms) / hitch.frame_time_ms, 100)}%`;
-      bar.style.background = `var(${causeOf(cause).colour})`;
-      return [
-        causeLabel(cause),
-        h("span", { class: "figure" }, figure(ms, "ms")),
-        h("span", {}, bar),
-      ];
-    }),
+    all.flatMap(([cause, ms]) => [
+      causeLabel(cause),
+      h("span", { class: "figure" }, figure(ms, "ms")),
+      shareBar(ms / hitch.frame_time_ms, causeOf(cause).colour),
+    ]),
   );
 }
 
@@ -121,12 +117,10 @@ function kernelStack({ source }, stack, isStall) {
  * @param {ProcessContext} context @param {Json} event @param {string} title @param {string} remark
  */
 function header({ axis, log }, event, title, remark) {
-  const end = log.endOf(event),
-    length = end - log.startOf(event);
   return cardHeader(
     title,
     h("span", { class: "quiet" }, remark),
-    button("Zoom to it", () => axis.show(end - 4 * length, end + 3 * length), { class: "end" }),
+    button("Zoom to it", () => axis.show(...log.rangeAround(event)), { class: "end" }),
   );
 }
 
@@ -141,6 +135,7 @@ export function hitchDetails(context, hitch) {
   const stacks = stackDetails(hitch);
   return [
     header(context, hitch, title, `usually ${figure(hitch.median_ms, "ms")}`),
+    gpuWaitDetails(context, hitch),
     div("hitch-body", hasStack(hitch) ? [stacks, halves] : h("div", {}, halves, stacks)),
   ];
 }

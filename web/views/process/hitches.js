@@ -6,6 +6,7 @@ import { oncePerFrame } from "../../lib/events.js";
 import { counted, UNKNOWN } from "../../lib/format.js";
 import { column, Table } from "../../widgets/table.js";
 import { causeLabel, causeOf } from "./causes.js";
+import { gpuWaitText, hasGpuWait } from "./gpu-wait.js";
 import { causesOf, hitchDetails, stallDetails } from "./hitch-details.js";
 
 /** The text for a range with no hitch. @param {FrameLog} log */
@@ -58,11 +59,13 @@ export function hitchPanel(context) {
         reason: whyNoStack,
         isWide: true,
       },
+      { title: "GPU", value: gpuWaitText, isWide: true },
     ],
   });
   const update = oncePerFrame(() => {
     const hitches = log.hitchesIn(...axis.range);
     element.classList.toggle("has-places", log.hitches.some(placeOf));
+    element.classList.toggle("has-gpu-waits", log.hitches.some(hasGpuWait));
     table.picked = choice.hitch;
     table.show(hitches, hitches.length ? "" : whyNoHitch(log));
   });

@@ -1,5 +1,7 @@
-// The tab with the process's DRM ioctls.
+// The tab with the process's totals: its ioctls on the GPU's device nodes, and its jobs by ring.
+import { div } from "../../lib/dom.js";
 import { column, Table } from "../../widgets/table.js";
+import { jobTotals } from "./rings/totals.js";
 import { driverReason } from "./stall-chart.js";
 
 const estimateHint = () => "An estimate from a histogram, to within a factor of two";
@@ -21,7 +23,10 @@ export function ioctlPanel(context) {
     ],
   });
   log.changes.follow(signal, () =>
-    table.show(log.lastSeen?.ioctls ?? [], driverReason(context) || "It has made no DRM ioctl."),
+    table.show(
+      log.lastSeen?.ioctls ?? [],
+      driverReason(context) || "It has made no ioctl on a GPU's device node.",
+    ),
   );
-  return table.element;
+  return div("totals", table.element, jobTotals(context));
 }

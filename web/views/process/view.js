@@ -3,6 +3,7 @@ import { Axis, timeDomain } from "../../charts/axis.js";
 import { timeToolbar } from "../../charts/toolbar.js";
 import { followFrames } from "../../data/live/follow-frames.js";
 import { Live } from "../../data/live/live.js";
+import { noJobsReason } from "../../data/reasons.js";
 import { div, emptyCard, fill, h, note } from "../../lib/dom.js";
 import { Changes, signalSequence } from "../../lib/events.js";
 import { parameter, setParameter } from "../../lib/route.js";
@@ -16,6 +17,8 @@ import { heading } from "./heading.js";
 import { hitchPanel } from "./hitches.js";
 import { ioctlPanel } from "./ioctls.js";
 import { overrideCard } from "./overrides.js";
+import { noJobsNote, ringChart } from "./rings/chart.js";
+import { jobTotals } from "./rings/totals.js";
 import { fileButtons } from "./saving.js";
 import { stallChart } from "./stall-chart.js";
 
@@ -78,9 +81,12 @@ function layOut(context, chooseWindow) {
           Diagnosis: () => diagnosisPanel(context),
         }
       : {}),
+    ...(isLive || noJobsReason(source) ? {} : { "GPU jobs": () => jobTotals(context) }),
     Advice: () => advicePanel(context),
   });
   const files = isLive ? fileButtons(context) : null;
+  const toolbar = timeToolbar(axis, signal);
+  toolbar.append(noJobsNote(context));
   if (isLive) showEndOfExited(context);
   tabs.changes.listen(signal, () => context.tabChanges.notify());
   choice.picks.listen(signal, () => tabs.choose("Hitches"));
@@ -93,7 +99,7 @@ function layOut(context, chooseWindow) {
     ...(files?.states ?? []),
     div(
       "process",
-      div("stack", timeToolbar(axis, signal), frameChart(context), lowerChart(context)),
+      div("stack", toolbar, frameChart(context), lowerChart(context), ringChart(context)),
       isLive && overrideCard(context),
     ),
     tabs.open(),
