@@ -1,6 +1,7 @@
-// Stalls, kernel stacks and ioctls need DRM, so here the page shows a daemon in a QEMU guest.
+// Stalls, kernel stacks, ioctls and GPU jobs need DRM, so here the page shows a QEMU guest.
 import { join } from "node:path";
 import { expect, expectNoOverflow, placesOf, pointOn, test } from "./support/fixtures.js";
+import { Rings } from "./support/gpu-jobs.js";
 import { chartOf, detailsOf, hitchesOf, numberIn } from "./support/process-view.js";
 import { BUILD, PROGRAMS, SOURCE } from "./support/rig.js";
 
@@ -25,6 +26,7 @@ async function startGuest(rig) {
     url: `http://${await guest.says("127.0.0.1:\\d+")}`,
     callsMs: (await guest.says("(?<=waited )\\d+")) / 1e6,
     sceneMs: JSON.parse(await guest.says('\\{"red".*')).frames[19].planted_ms,
+    game: JSON.parse(await guest.says('\\{"rival".*')),
   });
 }
 
@@ -68,7 +70,46 @@ async function expectPlantedHitch(page, measuredMs) {
   await expectNoOverflow(page);
 }
 
-test("a real driver's stalls, kernel stacks and ioctls @wide", async ({
+/** The game's twentieth frame was queued behind the rival's job, which lies above that wait. */
+async function expectRival(page, { rival, frames }) {
+  const { chart, plot, tip } = new Rings(page),
+    name = `rival (${rival})`,
+    [before, own] = frames.slice(18);
+  const fact = (term) => tip.locator(`dt:text-is("${term}") + dd`);
+  await hitchesOf(page).getByRole("button", { name: "Took" }).click();
+  await hitchesOf(page)
+    .getByRole("row", { name: `behind ${name}` })
+    .first()
+    .click();
+  await expect(detailsOf(page).getByRole("heading").first()).toContainText("Frame 20 took");
+  await detailsOf(page).getByRole("button", { name: "Zoom to it" }).click();
+  await plot.scrollIntoViewIfNeeded();
+
+  const pointAt = async (lane, title) =>
+    expect(async () => {
+      const places = await placesOf(plot, "--job-queued");
+      const [x] = await pointOn(plot, places[places.length >> 1]);
+      const { y, height } = await chart.getByTitle(lane, { exact: true }).boundingBox();
+      await page.mouse.move(x, y + height / 2);
+      await expect(tip).toContainText(title, { timeout: 1000 });
+    }).toPass();
+  await pointAt("gfx", `of ${name}`);
+  expect(numberIn(await fact("Ran").textContent())).toBeGreaterThanOrEqual(WAIT_MS);
+  await expect(fact("Ioctl")).toContainText("DRM_IOCTL_");
+  await pointAt("Queued for gfx", "of gpu-game");
+  const queuedMs = numberIn(await fact("Queued").textContent());
+  expect(queuedMs).toBeGreaterThan(WAIT_MS / 2);
+  expect(queuedMs).toBeLessThanOrEqual(Math.ceil(own.waited_ms));
+
+  // The game knows from its flips how many refreshes passed. A busy guest can end a frame late.
+  const reading = await chartOf(page, "Frame time").getByLabel("At the cursor").textContent();
+  const missed = numberIn(/^Frame 20: .*, missed (\d+) vblanks$/.exec(reading)[1]);
+  expect(Math.abs(missed - (own.sequence - before.sequence - 1))).toBeLessThan(10);
+  await expect(chart.locator(".legend")).toContainText("VblankFlip");
+  await expectNoOverflow(page);
+}
+
+test("a real driver's stalls, kernel stacks, ioctls and jobs @wide", async ({
   page,
   rig,
   expectedErrors,
@@ -115,10 +156,20 @@ test("a real driver's stalls, kernel stacks and ioctls @wide", async ({
     await expectStack(page);
   });
 
-  await test.step("the guest's recording", async () => {
+  await test.step("a rival's job", async () => {
+    await open("gpu-game");
+    await page.getByRole("tab", { name: "Ioctls" }).click();
+    await expect(ioctl("gfx of", 1)).toHaveText("30");
+    await page.getByRole("tab", { name: "Hitches" }).click();
+    await expectRival(page, guest.game);
+  });
+
+  await test.step("the guest's recordings", async () => {
     await page.goto("about:blank");
     await guest.stop();
     await page.goto(await rig.startWeb("scene.gpad"));
     await expectPlantedHitch(page, guest.sceneMs);
+    await page.goto(await rig.startWeb("game.gpad"));
+    await expectRival(page, guest.game);
   });
 });

@@ -6,6 +6,7 @@ set -euo pipefail
 build=$1 programs=$2
 export GPAD_SOCKET=/run/gpad.sock
 
+modprobe test_gpu refresh_hz=20
 install -m 600 <(echo "$3") /run/token
 install -m 600 <(echo "trusted-readers = token") /run/gpad.conf
 "$build/gpad" --config /run/gpad.conf --socket "$GPAD_SOCKET" --uprobes off \
@@ -17,7 +18,9 @@ done
 
 "$build/gpactl" record --quiet -o /run/scene.gpad -- \
 	"$programs/scene" --api gbm --pace 10 --frames 30 "20:driver:$4"
-cp /run/scene.gpad "$GUEST_OUT"
+"$build/gpactl" record --quiet -o /run/game.gpad -- \
+	"$programs/gpu-game" --flip 30 "20:rival:$4"
+cp /run/scene.gpad /run/game.gpad "$GUEST_OUT"
 # Through a link, so that it has a name of its own in the menu.
 ln -s "$programs/drm-calls" /run/burst
 /run/burst burst /dev/dri/renderD129 "$5" >/dev/null

@@ -15,7 +15,9 @@ import { Track } from "./track.js";
  */
 
 const GPU_JOBS_MAX = 250000;
-/** A full log shrinks to this share. Up to half of that goes to wanted jobs, the rest to the newest. */
+/**
+ * A full log shrinks to this share. Up to half of that goes to wanted jobs, the rest to the newest.
+ */
 const KEPT_SHARE = 0.8;
 /** A track counts as this many jobs, so that many brief processes cannot make drawing slow. */
 const TRACK_COST = 64;
