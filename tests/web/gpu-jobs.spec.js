@@ -183,26 +183,36 @@ test("each reason of a wait has its words", async ({ page, rig }) => {
 test("a time without held jobs does not look idle", async ({ page, rig }) => {
   const daemon = new MockDaemon(),
     rings = await Rings.live(page, rig, daemon);
-  const advance = async (toMs, jobs = []) => {
-    const asked = daemon.requests.length;
-    daemon.jobs.push(...jobs);
-    daemon.sample(toMs);
-    await expect.poll(() => daemon.requests.length).toBeGreaterThan(asked);
-  };
   await rings.show(-1000, END_MS);
   await expectGap(rings, -500);
   await expectIdle(rings, 900);
 
   // The log overwrites a job before it is read, and then the kernel's buffer loses one.
-  await advance(2000);
+  await daemon.advance(2000);
   daemon.overwritten = JOBS.length + 1;
-  await advance(4000, [...flood(2500, 1), ...flood(3000, 1)]);
+  await daemon.advance(4000, [...flood(2500, 1), ...flood(3000, 1)]);
   daemon.losses = { single_jobs: 1 };
-  await advance(5000);
-  await advance(6000);
+  await daemon.advance(5000);
+  await daemon.advance(6000);
   await rings.show(0, 6000);
   for (const ms of [1500, 3500, 5500]) await expectIdle(rings, ms);
   for (const ms of [2500, 4500]) await expectGap(rings, ms);
+});
+
+test("a ring that did more than its jobs show does not look idle", async ({ page, rig }) => {
+  const daemon = new MockDaemon(),
+    rings = await Rings.live(page, rig, daemon);
+  daemon.intervalMs = 1000;
+  await rings.show(0, END_MS);
+  await expect(rings.summary).toHaveText(`${JOBS.length} jobs`);
+  // It is half busy in each second: first with a job that is shown, then with another user's.
+  daemon.rings = ["vcn", "jpeg"].map((name) => ({ name, busy_percent: name === "vcn" ? 50 : 0 }));
+  await daemon.advance(2000, [job(300, RIVAL, "vcn", [1400, 1400, 1860])]);
+  await daemon.advance(3000);
+  await rings.show(0, 3000);
+  await expectIdle(rings, 1200);
+  await expectGap(rings, 2500, "The ring did more than is shown here");
+  await expectColours(rings, [2500, "jpeg", { reach: 4 }], ["grid"]);
 });
 
 test("a page that cannot keep up skips ahead, and shows the gap", async ({ page, rig }) => {

@@ -1,5 +1,5 @@
 // GPU jobs at known times, as a daemon serves them and as a recording has them.
-import { MARKUP } from "./fixtures.js";
+import { expect, MARKUP } from "./fixtures.js";
 import { chartOf } from "./process-view.js";
 import { recording, START_MS } from "./recordings.js";
 
@@ -146,6 +146,9 @@ export class MockDaemon {
   overwritten = 0;
   state = { state: "ok" };
   losses = { single_jobs: 0 };
+  intervalMs = 250;
+  /** Of the first GPU. */
+  rings = [];
   /** The parameters of each request for jobs. */
   requests = [];
   hitches = recording(100, plant)
@@ -153,22 +156,32 @@ export class MockDaemon {
     .map(JSON.parse);
   #nowMs = END_MS;
   #sample = 1;
+  #served = 0;
+  #askedAfter = 0;
 
   sample(nowMs = this.#nowMs + 1) {
     this.#nowMs = nowMs;
     this.#sample++;
   }
 
+  /** Returns once the page has taken that sample, and asked for its jobs. */
+  async advance(toMs, jobs = []) {
+    this.jobs.push(...jobs);
+    this.sample(toMs);
+    await expect.poll(() => this.#askedAfter).toBe(this.#sample);
+  }
+
   #snapshot() {
+    this.#served = this.#sample;
     const frames = { source: "shim", fps: 100, overrides: [], windows: [] };
     return {
       time_monotonic_us: usAt(this.#nowMs),
       time_unix_ms: UNIX_OFFSET_MS + this.#nowMs,
-      interval_ms: 250,
+      interval_ms: this.intervalMs,
       sample: this.#sample,
       sources: { bpf: { state: "ok" }, jobs: this.state },
       losses: this.losses,
-      gpus: [0, 1].map((i) => ({ id: `gpu${i}`, name: "Mock GPU" })),
+      gpus: [0, 1].map((i) => ({ id: `gpu${i}`, name: "Mock GPU", rings: i ? [] : this.rings })),
       processes: [
         {
           pid: 42,
@@ -208,6 +221,7 @@ export class MockDaemon {
     if (path === "processes") return { processes: [] };
     if (path === "jobs") {
       this.requests.push(query);
+      this.#askedAfter = this.#served;
       return this.jobPage(query);
     }
     const name = path.split("/").at(-1),

@@ -3,6 +3,7 @@ import { stepByRow } from "../../../charts/gestures.js";
 import { Plot } from "../../../charts/plot.js";
 import { followJobs } from "../../../data/gpu-jobs/live-jobs.js";
 import { readJobs } from "../../../data/gpu-jobs/recorded-jobs.js";
+import { unexplainedIn } from "../../../data/gpu-jobs/unexplained.js";
 import { Live } from "../../../data/live/live.js";
 import { noJobsReason } from "../../../data/reasons.js";
 import { cardHeader, cardOf, div, fill, h, readout, setText } from "../../../lib/dom.js";
@@ -23,6 +24,7 @@ const WANTED_HITCHES_MAX = 256;
 const GAP_REASONS = {
   live: "Jobs are missing here. This view was not open, or there were too many to read or to keep.",
   recording: "Jobs are missing here. They were not recorded.",
+  unexplained: "The ring did more than is shown here. Those jobs are hidden, unfinished or lost.",
   unread: "These jobs have not been read. If they do not appear, zoom in.",
 };
 
@@ -140,16 +142,18 @@ class RingChart {
       .flatMap((lane) => (lane.kind === "jobs" ? lane.tracks : []))
       .filter((track) => track.countIn(from, to) > 0);
     const count = tracks.reduce((sum, track) => sum + track.countIn(from, to), 0),
-      isUnknown = count === 0 && jobs.gapsIn(from, to).length > 0;
+      hasGaps =
+        jobs.gapsIn(from, to).length > 0 ||
+        this.#lanes.some((lane) => this.#unexplained(lane, from, to).length > 0);
     setText(
       this.#summary,
       joined(
         " · ",
-        isUnknown ? "No jobs are held" : counted(count, "job"),
+        hasGaps && count === 0 ? "No jobs are held" : counted(count, "job"),
         this.#leftOutCount && `${counted(this.#leftOutCount, "quieter ring")} left out`,
       ),
     );
-    this.legend.show(tracks);
+    this.legend.show(tracks, hasGaps);
     const isRead = jobs.readUntil > -Infinity;
     this.plot.showMessage(this.#lanes.length ? "" : isRead ? "No GPU job to show." : "Reading…");
     this.#read();
@@ -208,16 +212,22 @@ class RingChart {
     const found = job
       ? jobFacts(context, job, this.#marked.dependency)
       : displayFacts(jobs, lane, x, plot.reach(REACH_PX));
-    fill(this.#tip, found.length ? found : this.#gapReason(x));
+    fill(this.#tip, found.length ? found : this.#gapReason(lane, x));
     this.#tip.style.setProperty("--at", `${(100 * (x - range[0])) / (range[1] - range[0])}%`);
     const room = innerHeight - plot.element.getBoundingClientRect().bottom;
     this.#tip.classList.toggle("above", room < this.#tip.offsetHeight);
   }
 
-  /** Empty if the jobs of that time are held. @param {number} x */
-  #gapReason(x) {
+  /** @param {Lane} lane @param {number} from @param {number} to */
+  #unexplained({ ring }, from, to) {
+    return ring ? unexplainedIn(this.context.source, ring, from, to) : [];
+  }
+
+  /** Empty if the jobs of that time are held. @param {Lane} lane @param {number} x */
+  #gapReason(lane, x) {
     const { jobs, context } = this;
-    if (jobs.gapsIn(x, x).length === 0) return "";
+    if (jobs.gapsIn(x, x).length === 0)
+      return this.#unexplained(lane, x, x).length > 0 ? GAP_REASONS.unexplained : "";
     if (context.source.kind === "live") return GAP_REASONS.live;
     return x > jobs.readUntil ? GAP_REASONS.unread : GAP_REASONS.recording;
   }
@@ -228,7 +238,10 @@ class RingChart {
       lanes = this.#lanes,
       painter = new Painter(u, this.context);
     const chosen = choice.hitch ?? choice.stall;
-    for (const lane of lanes) painter.ground(lane);
+    for (const lane of lanes) {
+      painter.ground(lane);
+      painter.gaps(this.#unexplained(lane, ...axis.range), lane);
+    }
     painter.gaps(this.jobs.gapsIn(...axis.range));
     if (chosen) painter.chosen(log.startOf(chosen), log.endOf(chosen));
     let ringsTop = 0;

@@ -7,6 +7,7 @@ import { listOf } from "../../../lib/format.js";
  * @property {string} label empty in a ring's further lanes
  * @property {string} title the label in full
  * @property {Track[]} tracks
+ * @property {ShownRing} [ring] of a lane of jobs
  * @property {import("../../../data/gpu-jobs/job-log.js").Display} [display]
  * @property {number} top in CSS pixels, from the top of the first lane
  * @property {number} height
@@ -42,7 +43,8 @@ function allRings({ source }, jobs) {
 }
 
 /** @param {ShownRing} ring @param {number} pid @returns {Unplaced[]} */
-function lanesOfRing({ name, tracks }, pid) {
+function lanesOfRing(ring, pid) {
+  const { name, tracks } = ring;
   /** @param {Track} track */
   const laneOf = ({ origin }) => Math.min(origin.lane, RING_LANES_MAX - 1);
   const own = tracks.filter(({ origin }) => origin.pid === pid);
@@ -51,6 +53,7 @@ function lanesOfRing({ name, tracks }, pid) {
     kind: "jobs",
     label: lane ? "" : name,
     title: name,
+    ring,
     tracks: tracks.filter((track) => laneOf(track) === lane),
   }));
   if (own.length > 0)

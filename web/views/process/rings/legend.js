@@ -47,7 +47,7 @@ function hidesJobs({ source }) {
 
 /** @param {ProcessContext} context @param {JobLog} jobs */
 export function jobLegend(context, jobs) {
-  const { axis, pid } = context,
+  const { pid } = context,
     element = div("legend causes");
   let shown = "";
 
@@ -59,8 +59,8 @@ export function jobLegend(context, jobs) {
     return h(owner?.pid === pid ? "b" : "span", { class: key ? "cause" : "quiet" }, key, text);
   }
 
-  /** @param {Track[]} tracks those with jobs in view */
-  function show(tracks) {
+  /** @param {Track[]} tracks those with jobs in view @param {boolean} hasGaps */
+  function show(tracks, hasGaps) {
     const displays = [...jobs.displays.values()],
       work = tracks.filter(({ origin }) => !origin.isMove);
     const entries = /** @type {Entry[]} */ (
@@ -73,7 +73,7 @@ export function jobLegend(context, jobs) {
         work.length < tracks.length && { label: "Memory move", colour: MOVE },
         displays.some(({ vblanks }) => vblanks.length) && { label: "Vblank", mark: "vblank" },
         displays.some(({ flips }) => flips.length) && { label: "Flip", mark: "flip" },
-        jobs.gapsIn(...axis.range).length > 0 && { label: "Jobs missing", mark: "gap" },
+        hasGaps && { label: "Jobs missing", mark: "gap" },
         hidesJobs(context) && { label: "Other users' jobs are hidden" },
       ].filter(Boolean)
     );

@@ -51,20 +51,23 @@ export class Painter {
     this.ctx.fillRect(x, y, width, height);
   }
 
-  /** Hatches the ranges of which jobs are missing. @param {[number, number][]} gaps */
-  gaps(gaps) {
-    const { ctx, height } = this;
+  /**
+   * Hatches the ranges of which jobs are missing.
+   * @param {[number, number][]} gaps @param {{top: number, height: number}} [lane] or else all
+   */
+  gaps(gaps, { top, height } = { top: 0, height: this.height }) {
+    const { ctx } = this;
     if (gaps.length === 0) return;
     ctx.save();
     ctx.beginPath();
     for (const [from, to] of gaps)
-      ctx.rect(Math.floor(this.#x(from)), 0, Math.ceil(this.#x(to) - this.#x(from)), height);
+      ctx.rect(Math.floor(this.#x(from)), top, Math.ceil(this.#x(to) - this.#x(from)), height);
     ctx.clip();
-    this.#box("--card", 0, 0, this.width, height);
+    this.#box("--card", 0, top, this.width, height);
     ctx.beginPath();
     for (let x = -height; x < this.width; x += HATCH_PX) {
-      ctx.moveTo(x, height);
-      ctx.lineTo(x + height, 0);
+      ctx.moveTo(x, top + height);
+      ctx.lineTo(x + height, top);
     }
     ctx.strokeStyle = colour("--hatch");
     ctx.lineWidth = 1.5;
