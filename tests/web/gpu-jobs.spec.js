@@ -2,7 +2,7 @@
 import { expect, expectNoOverflow, MARKUP, nextFrame, test, visit } from "./support/fixtures.js";
 import {
   END_MS,
-  GAME,
+  flood,
   job,
   jobRecording,
   JOBS,
@@ -14,6 +14,7 @@ import {
 } from "./support/gpu-jobs.js";
 import { chartOf, detailsOf, hitchesOf, tilesOf } from "./support/process-view.js";
 import { recording } from "./support/recordings.js";
+import { expectCharts, openLayout } from "./support/system-charts.js";
 
 const RIVAL_TITLE = `${RIVAL.process} (77)`;
 const MISSING = "Jobs are missing here";
@@ -36,14 +37,6 @@ async function expectIdle(rings, ms) {
 async function expectGap(rings, ms, reason = MISSING) {
   await expectTip(rings, ms, "vcn", reason);
   await expectColours(rings, [ms, "vcn", { reach: 4 }], []);
-}
-
-/** Jobs of 50 µs, one after another. Of each four, the last is the rival's. */
-function flood(fromMs, count, firstId = 1000) {
-  return Array.from({ length: count }, (_, i) => {
-    const start = fromMs + i / 20;
-    return job(firstId + i, i % 4 === 3 ? RIVAL : GAME, "gfx", [start, start, start + 0.05]);
-  });
 }
 
 for (const kind of ["live", "recorded"])
@@ -128,7 +121,12 @@ for (const kind of ["live", "recorded"])
     await test.step("totals, and the rival's own view", async () => {
       await page.getByRole("tab", { name: kind === "live" ? "Ioctls" : "GPU jobs" }).click();
       await expect(page.getByRole("table", { name: "GPU jobs" }).getByRole("cell")).toHaveText([
-        ...["gfx of gpu0", "100", "400 ms", "88.9 ms", "4 ms", "0.889 ms"],
+        "gfx of gpu0",
+        "100",
+        "400 ms",
+        "88.9 ms",
+        "4 ms",
+        "0.889 ms",
       ]);
       await page.getByRole("tab", { name: "GL counters" }).click();
       await expect(page.getByRole("table", { name: "GL counters" })).not.toContainText("vblanks");
@@ -213,6 +211,19 @@ test("a ring that did more than its jobs show does not look idle", async ({ page
   await expectIdle(rings, 1200);
   await expectGap(rings, 2500, "The ring did more than is shown here");
   await expectColours(rings, [2500, "jpeg", { reach: 4 }], ["grid"]);
+});
+
+test("the system analyzer has a line for each ring", async ({ page, rig }) => {
+  const daemon = new MockDaemon();
+  daemon.rings = ["gfx", "vcn"].map((name) => ({ name, jobs_per_s: 60 }));
+  await openLayout(page, await daemon.serve(page, rig), [
+    [{ metric: "gpus[].rings[].jobs_per_s" }],
+    [{ metric: "processes[].jobs[].running_ms" }],
+  ]);
+  await expectCharts(page, [
+    ["gpu0 · gfx · Job rate", "gpu0 · vcn · Job rate"],
+    ["game (42) · gpu0 · gfx · Running"],
+  ]);
 });
 
 test("a page that cannot keep up skips ahead, and shows the gap", async ({ page, rig }) => {

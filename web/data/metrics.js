@@ -42,6 +42,7 @@ const TITLES = {
   gpu_percent: "GPU load",
   cpu_percent: "CPU load",
   total_ms: "Time",
+  jobs_per_s: "Job rate",
 };
 
 /** @param {Metric[]} metrics */

@@ -45,12 +45,13 @@ export function noJobsReason(source) {
 /** @param {Source} source @param {string} path @param {string} id */
 function gpuReason(source, path, id) {
   const gpu = source.gpus.find((candidate) => candidate.id === id);
+  if (path.includes(".rings[") && !source.samples.columns.has(path))
+    return noJobsReason(source) || "No job has run on the GPU's rings.";
   if (!gpu)
     return id ? `There is no GPU ${id}.` : stateReason(source, "gpus") || "There is no GPU.";
   if (source.kind === "live" && gpu.state === "asleep")
     return "The GPU is asleep, and reading it would wake it.";
   if (source.samples.columns.has(path)) return "";
-  if (path.includes(".rings[")) return noJobsReason(source) || "It has finished no job.";
   // If the sensors work only in part, their reason can be about another GPU.
   const reason = stateReason(source, gpu.driver === "nvidia" ? "nvml" : "sensors");
   const applies =

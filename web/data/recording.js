@@ -17,8 +17,8 @@ const OWN_ROWS_MAX = 4000;
 
 export class Recording extends Source {
   format = "";
-  /** @type {{count: number, vblankCount: number, gapsUs: number[][], firstUs?: number}} */
-  gpuJobs = { count: 0, vblankCount: 0, gapsUs: [] };
+  /** @type {{count: number, vblankCount: number, firstUs?: number}} */
+  gpuJobs = { count: 0, vblankCount: 0 };
   /** @type {{pid: number, log: FrameLog} | null} */
   #held = null;
   /** @type {number | null} the process that a report would be about */
@@ -53,11 +53,7 @@ export class Recording extends Source {
     this.format = outline.format;
     this.states = outline.about.sources ?? {};
     this.notes = outline.notes;
-    this.gpuJobs = {
-      count: outline.job_count,
-      vblankCount: outline.vblank_count,
-      gapsUs: outline.job_gaps ?? [],
-    };
+    this.gpuJobs = { count: outline.job_count, vblankCount: outline.vblank_count };
     this.clock.noteSteps(outline.about.clock_steps ?? []);
     this.first = this.clock.at(outline.first_us);
     this.last = this.clock.at(outline.last_us);

@@ -33,6 +33,14 @@ export function job(id, owner, ring, [queued, start, end], more = {}) {
   };
 }
 
+/** Jobs of 50 µs, one after another. Of each four, the last is the rival's. */
+export function flood(fromMs, count, firstId = 1000) {
+  return Array.from({ length: count }, (_, i) => {
+    const start = fromMs + i / 20;
+    return job(firstId + i, i % 4 === 3 ? RIVAL : GAME, "gfx", [start, start, start + 0.05]);
+  });
+}
+
 const frameStart = (frame) => 10 * (frame - 1) + (frame > 50 ? 80 : 0);
 const HITCH = {
   ms: 90,

@@ -8,6 +8,8 @@ import { JobLog } from "./job-log.js";
 const JOB_PAGE_SIZE = 2000;
 /** A reader that has not caught up after twice the daemon's whole log never will. */
 const CATCH_UP_PAGES_MAX = 64;
+/** In a hidden tab any rest lasts a second, so brief ones are saved up. */
+const REST_MIN_MS = 100;
 const REST_AFTER_SKIP_MS = 1000;
 /** With a long interval between samples, the daemon would drop jobs before the next. */
 const JOB_POLL_MAX_MS = 2000;
@@ -28,14 +30,14 @@ class LogReader {
   }
 
   /**
-   * Rests after each page for as long as it took, which leaves the daemon half of its time.
+   * Rests for as long as its requests took, which leaves the daemon half of its time.
    * @param {AbortSignal} signal
    * @param {(items: Json[], completeUs: number | null) => void} take also gets the time up to
    *   which nothing more will come, if this is the last page
    */
   async catchUp(signal, take) {
     const { live, name } = this;
-    for (let count = 0; count < CATCH_UP_PAGES_MAX && !signal.aborted; count++) {
+    for (let count = 0, busyMs = 0; count < CATCH_UP_PAGES_MAX && !signal.aborted; count++) {
       const began = performance.now(),
         sampledUs = live.snapshot?.time_monotonic_us;
       const page = await get(`v1/${name}`, {
@@ -53,7 +55,10 @@ class LogReader {
       }
       if (!page.more) return;
       if (count > 0 && page.missed_count > 0) break;
-      await sleep(performance.now() - began);
+      busyMs += performance.now() - began;
+      if (busyMs < REST_MIN_MS) continue;
+      await sleep(busyMs);
+      busyMs = 0;
     }
     await sleep(REST_AFTER_SKIP_MS);
     if (signal.aborted) return;

@@ -53,7 +53,6 @@ export function readJobs(recording, axis, signal, onFailure) {
     gpuJobs.firstUs ??= (fromUs ? await pageOf(0, END_US) : page).jobs[0]?.end_monotonic_us;
     log.clear();
     log.skipTo(Math.max(fromUs, gpuJobs.firstUs ?? toUs));
-    for (const [start, end] of gpuJobs.gapsUs) log.lost.add(clock.at(start), clock.at(end));
     for (let count = 0; !signal.aborted; page = await pageOf(fromUs, toUs)) {
       const { jobs, vblanks, nextUs } = wholePart(page);
       log.addJobs(jobs);

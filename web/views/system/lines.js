@@ -53,10 +53,10 @@ function processesOf(source, choice, [from, to]) {
  */
 function membersIn(source, path) {
   if (!path.includes("[]")) return [path];
-  const [before, after] = path.split("[]"),
+  const [before, after, ...inner] = path.split("[]"),
     generic = genericPath(path);
   const found =
-    before === "gpus"
+    before === "gpus" && inner.length === 0
       ? source.gpus.map(({ id }) => `gpus[${id}]${after}`)
       : [...source.samples.columns.keys(), ...source.leftOut].filter(
           (other) => other.startsWith(`${before}[`) && genericPath(other) === generic,

@@ -66,13 +66,14 @@ export function layOutLanes(context, jobs) {
   const { source, pid } = context,
     all = allRings(context, jobs),
     displays = [...jobs.displays.values()].sort((a, b) => a.crtc - b.crtc);
-  /** The viewed process's rings come first, and then the busiest. @param {ShownRing} ring */
-  const weight = ({ tracks }) =>
-    tracks.reduce((sum, { origin, length }) => sum + length * (origin.pid === pid ? 1e6 : 1), 0);
+  /** @param {ShownRing} ring */
+  const isOwn = ({ tracks }) => tracks.some(({ origin }) => origin.pid === pid);
+  /** @param {ShownRing} ring */
+  const jobCount = ({ tracks }) => tracks.reduce((sum, { length }) => sum + length, 0);
   const rings = all
-    .sort((a, b) => weight(b) - weight(a))
+    .sort((a, b) => +isOwn(b) - +isOwn(a) || jobCount(b) - jobCount(a))
     .slice(0, RINGS_SHOWN_MAX)
-    .sort((a, b) => compare(a.name, b.name));
+    .sort((a, b) => +isOwn(b) - +isOwn(a) || compare(a.name, b.name));
   const gpus = [...new Set([...rings, ...displays].map(({ gpu }) => gpu))].sort(compare);
   /** @type {Unplaced[]} */
   const unplaced = [];

@@ -83,7 +83,9 @@ export class Painter {
   /** Shades the time of the chosen hitch or stall. @param {number} from @param {number} to */
   chosen(from, to) {
     const left = this.#x(from);
+    this.ctx.globalAlpha = 0.6;
     this.#box("--chosen", left, -6, Math.max(this.#x(to) - left, 2), this.height + 6);
+    this.ctx.globalAlpha = 1;
   }
 
   /** @param {Lane} lane of jobs, or of their time in the queue */

@@ -1,6 +1,7 @@
 // The table of a process's GPU jobs, summed up by ring.
 import { membersOf } from "../../../data/metrics.js";
 import { noFramesReason, noJobsReason } from "../../../data/reasons.js";
+import { div, note } from "../../../lib/dom.js";
 import { isKnown, whole } from "../../../lib/format.js";
 import { column, Table } from "../../../widgets/table.js";
 
@@ -51,5 +52,6 @@ export function jobTotals(context) {
       table.show(process?.jobs ?? [], reason || "It has finished no GPU job.");
     else table.show(recordedTotals(context), "No sample of this file has its totals.");
   });
-  return table.element;
+  if (source.kind === "live") return table.element;
+  return div("stack", table.element, note("From the process's start to the file's last sample."));
 }
