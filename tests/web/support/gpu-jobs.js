@@ -162,6 +162,7 @@ export class MockDaemon {
   hitches = recording(100, plant)
     .match(/(?<=^hitch ).*/gm)
     .map(JSON.parse);
+  stalls = [];
   #nowMs = END_MS;
   #sample = 1;
   #served = 0;
@@ -234,7 +235,9 @@ export class MockDaemon {
     }
     const name = path.split("/").at(-1),
       isGame = query.pid === 42 || path.includes("/42/");
-    const own = isGame ? { frames: this.#frames(), hitches: this.hitches } : {};
+    const own = isGame
+      ? { frames: this.#frames(), hitches: this.hitches, stalls: this.stalls }
+      : {};
     return {
       ...MockDaemon.page(name, { ...own, vblanks: VBLANKS }[name] ?? [], query),
       columns: ["window", "frame", "end_monotonic_us", "frame_time_us", "missed_vblanks"],

@@ -40,6 +40,8 @@ export function readJobs(recording, axis, signal, onFailure) {
   const fits = Math.max(gpuJobs.count, gpuJobs.vblankCount) <= RECORDED_JOBS_MAX;
   /** @type {[number, number]} the range that the log is for */
   let covered = [NaN, NaN];
+  /** The range in view at the last reading, as text. */
+  let readFor = "";
   /** @type {(fromUs: number, toUs: number) => Promise<Json>} */
   const pageOf = (fromUs, toUs) => call("gpu-jobs", { file, from_us: fromUs, to_us: toUs });
   const isCovered = () => covered[0] <= axis.range[0] && axis.range[1] <= covered[1];
@@ -60,13 +62,16 @@ export function readJobs(recording, axis, signal, onFailure) {
       log.readTo(Math.min(nextUs, toUs));
       log.changes.notify();
       count += Math.max(page.jobs.length, page.vblanks.length);
-      if (!page.more || nextUs <= fromUs || !isCovered()) return;
+      if (!page.more || nextUs <= fromUs) return;
+      if (!isCovered()) {
+        readFor = "a range that the user left";
+        return;
+      }
       if (!fits && count >= RECORDED_JOBS_MAX) return;
       fromUs = nextUs;
     }
   }
 
-  let readFor = "";
   const update = oneAtATime(async () => {
     if (readFor) await sleep(SETTLE_MS);
     const [from, to] = axis.range;

@@ -1,4 +1,4 @@
-// Why a hitch waited for the GPU, and how many vblanks it missed, in words.
+// Why a hitch or a stall waited for the GPU, and how many vblanks it missed, in words.
 import { div, h, shareBar } from "../../lib/dom.js";
 import { counted, figure, joined, listOf } from "../../lib/format.js";
 import { ownerLink, ownerTitle } from "./rings/owners.js";
@@ -40,8 +40,8 @@ export function missedText(count) {
   return count && count > 0 ? `missed ${counted(count, "vblank")}` : "";
 }
 
-/** @param {Json} hitch */
-export const hasGpuWait = (hitch) => Boolean(hitch.gpu_wait || hitch.missed_vblanks);
+/** @param {Json} event */
+export const hasGpuWait = (event) => Boolean(event.gpu_wait || event.missed_vblanks);
 
 /**
  * @param {Json} wait @param {string} reason @param {(owner: Json) => Child} nameOf
@@ -58,7 +58,7 @@ function wordsFor(wait, reason, nameOf) {
   return words(figure(wait[key], "ms"), who);
 }
 
-/** For the list of hitches. @param {Json} hitch */
+/** In one line. @param {Json} event */
 export function gpuWaitText({ gpu_wait: wait, missed_vblanks: missed }) {
   return joined(
     "; ",
@@ -69,12 +69,12 @@ export function gpuWaitText({ gpu_wait: wait, missed_vblanks: missed }) {
 
 /**
  * The split of the wait, with the part that is blamed first.
- * @param {ProcessContext} context @param {Json} hitch
+ * @param {ProcessContext} context @param {Json} event
  */
-export function gpuWaitDetails(context, hitch) {
-  if (!hasGpuWait(hitch)) return null;
-  const wait = hitch.gpu_wait ?? {},
-    missed = missedText(hitch.missed_vblanks);
+export function gpuWaitDetails(context, event) {
+  if (!hasGpuWait(event)) return null;
+  const wait = event.gpu_wait ?? {},
+    missed = missedText(event.missed_vblanks);
   const others = Object.keys(PARTS)
     .filter((reason) => reason !== wait.reason && wait[PARTS[reason].key] > 0)
     .sort((a, b) => wait[PARTS[b].key] - wait[PARTS[a].key]);
@@ -83,14 +83,14 @@ export function gpuWaitDetails(context, hitch) {
       { key, colour } = PARTS[reason] ?? {};
     return [
       h(reason === wait.reason ? "b" : "span", {}, words),
-      shareBar(wait[key] / hitch.frame_time_ms, colour),
+      shareBar(wait[key] / (event.frame_time_ms ?? event.duration_ms), colour),
     ];
   });
   const place = wait.ring && `on ${wait.ring} of ${context.source.cardOf(wait.gpu)}`;
   return h(
     "section",
     { class: "gpu-wait", "aria-label": "GPU wait" },
-    h("h3", {}, hitch.gpu_wait ? "Waited for the GPU" : "Display"),
+    h("h3", {}, event.gpu_wait ? "Waited for the GPU" : "Display"),
     div("parts", rows),
     h("p", { class: "note" }, joined("; ", place, missed)),
   );

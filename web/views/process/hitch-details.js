@@ -152,6 +152,7 @@ export function stallDetails(context, stall) {
   ]);
   return [
     header(context, stall, title, stall.count > 1 ? `in ${stall.count} calls` : ""),
+    gpuWaitDetails(context, stall),
     div(
       "halves",
       h("div", {}, h("h3", {}, "Context"), about),

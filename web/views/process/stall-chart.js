@@ -2,9 +2,10 @@
 import { Plot } from "../../charts/plot.js";
 import { noFramesReason, stateReason } from "../../data/reasons.js";
 import { cardHeader, cardOf, readout, setText } from "../../lib/dom.js";
-import { counted, figure } from "../../lib/format.js";
+import { counted, figure, joined } from "../../lib/format.js";
 import { colour } from "../../lib/theme.js";
 import { causeOf } from "./causes.js";
+import { gpuWaitText } from "./gpu-wait.js";
 
 const REACH_PX = 6;
 
@@ -43,6 +44,17 @@ export function driverReason({ source, log }) {
   if (!log.lastSeen && log.isLoaded) return "gpad does not know this process.";
   const works = state === "ok" || (state === "partial" && log.lastSeen?.ioctls !== null);
   return works ? "" : stateReason(source, "bpf");
+}
+
+/** @param {Json} stall */
+function stallText(stall) {
+  const { name, duration_ms: ms, count, thread, tid } = stall,
+    calls = count > 1 ? ` in ${count} calls` : "";
+  return joined(
+    "; ",
+    `${name}: ${figure(ms, "ms")}${calls}, on ${thread ?? tid}`,
+    gpuWaitText(stall),
+  );
 }
 
 /** @param {ProcessContext} context */
@@ -95,13 +107,7 @@ export function stallChart(context) {
   for (const { changes } of [log, source, choice]) changes.listen(signal, plot.redraw);
   axis.cursorChanges.listen(signal, () => {
     const stall = stallAt(axis.cursor);
-    setText(
-      reading,
-      stall
-        ? `${stall.name}: ${figure(stall.duration_ms, "ms")}` +
-            `${stall.count > 1 ? ` in ${stall.count} calls` : ""}, on ${stall.thread ?? stall.tid}`
-        : "",
-    );
+    setText(reading, stall ? stallText(stall) : "");
   });
   return cardOf("chart stalls", cardHeader("Driver stalls", reading, summary), plot.element);
 }

@@ -1,5 +1,5 @@
 // The chart of GPU jobs and the hitches that waited for the GPU, on jobs at known times.
-import { expect, expectNoOverflow, MARKUP, nextFrame, test, visit } from "./support/fixtures.js";
+import { expect, expectNoOverflow, MARKUP, nextFrame, test, visit } from "../support/fixtures.js";
 import {
   END_MS,
   flood,
@@ -11,10 +11,10 @@ import {
   Rings,
   RIVAL,
   usAt,
-} from "./support/gpu-jobs.js";
-import { chartOf, detailsOf, hitchesOf, tilesOf } from "./support/process-view.js";
-import { recording } from "./support/recordings.js";
-import { expectCharts, openLayout } from "./support/system-charts.js";
+} from "../support/gpu-jobs.js";
+import { chartOf, detailsOf, hitchesOf, tilesOf } from "../support/process-view.js";
+import { recording } from "../support/recordings.js";
+import { expectCharts, openLayout } from "../support/system-charts.js";
 
 const RIVAL_TITLE = `${RIVAL.process} (77)`;
 const MISSING = "Jobs are missing here";
@@ -176,6 +176,31 @@ test("each reason of a wait has its words", async ({ page, rig }) => {
     await cells.nth(i).click();
     await expect(detailsOf(page).getByLabel("GPU wait")).toContainText(text);
   }
+});
+
+test("a stall says why it waited, even with no frame and no GPU", async ({ page, rig }) => {
+  const daemon = new MockDaemon(),
+    stalls = chartOf(page, "Driver stalls");
+  const [{ gpu_wait }] = daemon.hitches.splice(0);
+  daemon.stalls = [
+    {
+      kind: "drm_ioctl",
+      name: "AMDKFD_IOC_WAIT_EVENTS",
+      tid: 42,
+      gpu: null,
+      duration_ms: 84,
+      start_monotonic_us: usAt(491),
+      end_monotonic_us: usAt(575),
+      gpu_wait,
+    },
+  ];
+  await (await Rings.live(page, rig, daemon)).show(400, 700);
+  await expect(stalls.getByLabel("Summary")).toContainText("1 stall");
+  await stalls.getByRole("img").click();
+  await expect(stalls.getByLabel("At the cursor")).toHaveText(
+    `AMDKFD_IOC_WAIT_EVENTS: 84 ms, on 42; queued 79 ms behind ${RIVAL_TITLE}`,
+  );
+  await expect(detailsOf(page).getByLabel("GPU wait")).toContainText("its own job ran 4 ms");
 });
 
 test("a time without held jobs does not look idle", async ({ page, rig }) => {

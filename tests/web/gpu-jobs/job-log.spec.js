@@ -1,9 +1,9 @@
 // The store of GPU jobs against plain loops over the same jobs. It needs no browser.
 import { expect, test } from "@playwright/test";
-import { Clock } from "../../web/data/clock.js";
-import { JobLog } from "../../web/data/gpu-jobs/job-log.js";
-import { RUNNING, WAITING } from "../../web/data/gpu-jobs/track.js";
-import { GAME, job, usAt } from "./support/gpu-jobs.js";
+import { Clock } from "../../../web/data/clock.js";
+import { JobLog } from "../../../web/data/gpu-jobs/job-log.js";
+import { RUNNING, WAITING } from "../../../web/data/gpu-jobs/track.js";
+import { GAME, job, usAt } from "../support/gpu-jobs.js";
 
 const timeAt = (ms) => usAt(ms) / 1e6;
 const countIn = (log, fromMs, toMs) =>
