@@ -129,7 +129,9 @@ for (const kind of ["live", "recorded"])
         "0.889 ms",
       ]);
       await page.getByRole("tab", { name: "GL counters" }).click();
-      await expect(page.getByRole("table", { name: "GL counters" })).not.toContainText("vblanks");
+      const counters = page.getByRole("table", { name: "GL counters" });
+      await expect(counters).toContainText(kind === "live" ? "GPU time4 ms" : "Draw calls");
+      await expect(counters).not.toContainText("vblanks");
       if (kind === "live") expect(await tilesOf(page)).toMatchObject({ "GPU time": "4 ms" });
       await page.getByRole("tab", { name: "Hitches" }).click();
       await details.getByRole("link", { name: RIVAL_TITLE }).click();
@@ -214,7 +216,7 @@ test("a time without held jobs does not look idle", async ({ page, rig }) => {
   await daemon.advance(2000);
   daemon.overwritten = JOBS.length + 1;
   await daemon.advance(4000, [...flood(2500, 1), ...flood(3000, 1)]);
-  daemon.losses = { single_jobs: 1 };
+  daemon.losses = { job_event_count: 1 };
   await daemon.advance(5000);
   await daemon.advance(6000);
   await rings.show(0, 6000);

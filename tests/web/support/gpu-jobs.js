@@ -153,7 +153,7 @@ export class MockDaemon {
   /** How many of the first jobs the log no longer has. */
   overwritten = 0;
   state = { state: "ok" };
-  losses = { single_jobs: 0 };
+  losses = { job_event_count: 0 };
   intervalMs = 250;
   /** Of the first GPU. */
   rings = [];
@@ -204,9 +204,10 @@ export class MockDaemon {
     };
   }
 
-  #frames() {
+  /** Only a reader that waits for it gets the GPU time. */
+  #frames({ settled }) {
     return Array.from({ length: 100 }, (_, i) => {
-      const row = [1, i + 1, usAt(frameStart(i + 2)), 1000 * plant(i + 1).ms];
+      const row = [1, i + 1, usAt(frameStart(i + 2)), 1000 * plant(i + 1).ms, settled ? 4 : null];
       return i === 49 ? [...row, 4] : row;
     });
   }
@@ -236,11 +237,18 @@ export class MockDaemon {
     const name = path.split("/").at(-1),
       isGame = query.pid === 42 || path.includes("/42/");
     const own = isGame
-      ? { frames: this.#frames(), hitches: this.hitches, stalls: this.stalls }
+      ? { frames: this.#frames(query), hitches: this.hitches, stalls: this.stalls }
       : {};
     return {
       ...MockDaemon.page(name, { ...own, vblanks: VBLANKS }[name] ?? [], query),
-      columns: ["window", "frame", "end_monotonic_us", "frame_time_us", "missed_vblanks"],
+      columns: [
+        "window",
+        "frame",
+        "end_monotonic_us",
+        "frame_time_us",
+        "gpu_time_ms",
+        "missed_vblanks",
+      ],
     };
   }
 

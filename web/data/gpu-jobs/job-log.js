@@ -22,7 +22,7 @@ const KEPT_SHARE = 0.8;
 /** A track counts as this many jobs, so that many brief processes cannot make drawing slow. */
 const TRACK_COST = 64;
 const OVERLAPPING_JOBS_MAX = 64;
-const DISPLAYS_MAX = 16,
+const CRTCS_SHOWN_MAX = 16,
   VBLANKS_MAX = 200000,
   FLIPPERS_MAX = 1024;
 
@@ -191,7 +191,7 @@ export class JobLog {
     for (const event of events) {
       const { gpu, crtc, pid, time_monotonic_us: us, requested_monotonic_us: askedUs } = event,
         key = `${gpu}\n${crtc}`;
-      if (!this.displays.has(key) && this.displays.size === DISPLAYS_MAX) continue;
+      if (!this.displays.has(key) && this.displays.size === CRTCS_SHOWN_MAX) continue;
       const display = findOrAdd(this.displays, key, () => ({
         gpu: String(gpu),
         crtc,

@@ -86,7 +86,7 @@ class LiveJobs {
     this.#snapshot = now;
     if (!now || !before) return;
     if (now.sample < before.sample) this.jobs.isAfterGap = true;
-    if (now.losses?.single_jobs > before.losses?.single_jobs)
+    if (now.losses?.job_event_count > before.losses?.job_event_count)
       this.log.lost.add(clock.at(before.time_monotonic_us), clock.at(now.time_monotonic_us));
   }
 

@@ -3,6 +3,7 @@ import { oneAtATime } from "../../lib/events.js";
 import { hitchKey } from "../frame-log.js";
 import { get } from "../http.js";
 import { LiveFrameLog } from "./live-frame-log.js";
+import { noJobsReason } from "../reasons.js";
 import { identityOf, processTitle } from "../source.js";
 
 const PAGE_SIZE = 5000,
@@ -75,8 +76,10 @@ export function followFrames(live, pid, window, signal) {
       const hasEnded = Boolean(log.lastSeen?.exited) && !live.process(pid);
       await settle();
       if (isComplete) return;
+      // Each frame is read once, so it has to wait for its GPU time. An older gpad cannot do that.
+      const settled = hasEnded || noJobsReason(live) ? undefined : 1;
       const more = await Promise.all([
-        read(`v1/processes/${pid}/frames`, { rows: 1, counters: 1 }, (page) =>
+        read(`v1/processes/${pid}/frames`, { rows: 1, counters: 1, settled }, (page) =>
           log.addFrames(page.columns, page.frames),
         ),
         read("v1/hitches", { pid, all: 1, limit: HITCH_PAGE_SIZE }, (page) =>
