@@ -2,6 +2,7 @@
 import { chromium } from "@playwright/test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { dragOn, pointOn } from "../web/support/fixtures.js";
+import { flood, jobRecording } from "../web/support/gpu-jobs.js";
 import { recording } from "../web/support/recordings.js";
 import { Rig, waitFor } from "../web/support/rig.js";
 import { BareBrowser, BROWSER } from "./bare-browser.js";
@@ -152,6 +153,10 @@ async function fileGestures(browser, rig) {
     rig.save(`${count}.gpad`, recording(count, plant)),
   );
   await gestures(browser, rig, ["100,000 frames", many], ["1,000 frames", few], recordingGestures);
+  const [busy, quiet] = [65536, 100].map((count) =>
+    rig.save(`${count}-jobs.gpad`, jobRecording(flood(0, count), 330)),
+  );
+  await gestures(browser, rig, ["65,536 GPU jobs", busy], ["100 jobs", quiet], recordingGestures);
   for (const count of [5000, 50]) {
     const program = await rig.startProgram("tiles", count - 1);
     await rig.gpactl("capture", "--max-time", "5m", "-o", `${count}.frame`, program.pid);
