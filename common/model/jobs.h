@@ -30,6 +30,8 @@ struct job_figures {
 struct gpu_ring {
 	char gpu[GPU_ID_SIZE], name[RING_NAME_SIZE];
 	struct job_figures figures;
+	uint64_t last_end_ns;
+	bool has_overlap; /* two of its jobs ran at once in this sample */
 };
 
 struct job {

@@ -43,7 +43,7 @@ static void publish(struct job_figures *figures, double interval_s)
 	figures->unfinished_ns = 0;
 }
 
-void job_figures_publish(struct store *store, uint64_t now_ns)
+double job_figures_publish(struct store *store, uint64_t now_ns)
 {
 	double interval_s = store->jobs.read_ns ? ns_to_s(now_ns - store->jobs.read_ns) : NAN;
 
@@ -56,4 +56,5 @@ void job_figures_publish(struct store *store, uint64_t now_ns)
 		for (size_t k = 0; k < jobs->count; k++)
 			publish(&jobs->items[k].figures, interval_s);
 	}
+	return interval_s;
 }

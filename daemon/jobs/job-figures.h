@@ -10,5 +10,8 @@ struct job_figures *job_figures_of(struct process *process, const struct gpu_rin
 void job_figures_add(struct job_figures *figures, const struct job_totals *before,
 		     const struct job_totals *now);
 
-/* Computes all figures, once the totals and the unfinished times have been added for a sample. */
-void job_figures_publish(struct store *store, uint64_t now_ns);
+/*
+ * Computes all figures, once the totals and the unfinished times have been added for a sample.
+ * Returns the seconds that they cover, or NAN the first time.
+ */
+double job_figures_publish(struct store *store, uint64_t now_ns);

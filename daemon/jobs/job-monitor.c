@@ -4,6 +4,7 @@
 #include "bpf/jobs/scheduler-link.h"
 #include "common/util/loop.h"
 #include "daemon/frames/frame-jobs.h"
+#include "daemon/jobs/job-credit.h"
 #include "daemon/jobs/job-figures.h"
 #include "daemon/jobs/queues.h"
 
@@ -86,6 +87,8 @@ static void on_job(struct job *job, uint64_t key, struct ioctl_target ioctl, voi
 		job->ioctl = monitor->in.name_ioctl(monitor->in.userdata, ioctl);
 	queue->last_queued_ns = MAX(queue->last_queued_ns, job->queued_ns);
 	queue->last_end_ns = MAX(queue->last_end_ns, job->end_ns);
+	queue->ring->has_overlap |= job->start_ns < queue->ring->last_end_ns;
+	queue->ring->last_end_ns = job->end_ns;
 	job_log_add(&monitor->in.store->jobs, job);
 	if (process)
 		frame_jobs_add(process, job);
@@ -191,8 +194,10 @@ static void note_running(struct job *job, uint64_t key, struct ioctl_target ioct
 {
 	struct job_queue *queue = complete_job(userdata, job, key);
 
-	if (queue)
-		queue->running_since_ns = job->start_ns;
+	if (!queue)
+		return;
+	queue->running_since_ns = job->start_ns;
+	queue->ring->has_overlap |= job->start_ns < queue->ring->last_end_ns;
 }
 
 /* A long job keeps its ring busy in each sample, not only in the one in which it ends. */
@@ -234,7 +239,7 @@ void job_monitor_read(struct job_monitor *monitor)
 	job_probe_read_queues(monitor->probe, on_queue, monitor);
 	if (monitor->has_unfinished)
 		count_running(monitor);
-	job_figures_publish(store, monotonic_ns());
+	job_credit_add(store, job_figures_publish(store, monotonic_ns()));
 	job_monitor_settle_all(monitor);
 	losses = job_probe_losses(monitor->probe);
 	store->losses[LOSS_JOBS] = losses.jobs + monitor->dropped_jobs;

@@ -317,6 +317,7 @@ static void publish_entry(struct gpu_monitor *monitor, struct monitored_gpu *ent
 	const struct gpu_result *result = &entry->result;
 
 	gpu->info = entry->device.info;
+	gpu->lasting_id = entry->device.info.id;
 	if (result->name[0])
 		text_copy(gpu->info.name, sizeof(gpu->info.name), result->name);
 	gpu->sample = result->sample;

@@ -65,14 +65,6 @@ struct process_fd *gpu_use_find_fd(const struct store *store, const struct holde
 	return NULL;
 }
 
-static void add_extra_work(struct process *process, struct extra_work work)
-{
-	if (work.measured_s + work.estimated_s > 0 &&
-	    ARRAY_GROW(process->gpus.extra_work, process->gpus.extra_work_capacity,
-		       process->gpus.extra_work_count + 1) == 0)
-		process->gpus.extra_work[process->gpus.extra_work_count++] = work;
-}
-
 /* A driver's list says nothing of a process that has exited, so its last load is the estimate. */
 static void end_listed_uses(const struct store *store, struct process *process)
 {
@@ -82,8 +74,9 @@ static void end_listed_uses(const struct store *store, struct process *process)
 						      process->exited_ns - store->sample_ns);
 
 		if (entry->is_listed)
-			add_extra_work(process,
-				       (struct extra_work){ entry->id, entry->index, 0, seconds });
+			process_add_extra_work(
+				process,
+				(struct extra_work){ entry->id, entry->index, 0, seconds });
 	}
 }
 
@@ -163,7 +156,7 @@ void gpu_use_add(struct store *store, const struct rootfs *root, const char *id,
 		add_client(entry, gpu, client, is_stale);
 	}
 	if (!is_stale)
-		add_extra_work(process, extra);
+		process_add_extra_work(process, extra);
 }
 
 /*

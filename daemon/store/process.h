@@ -90,6 +90,8 @@ struct process_ioctls {
 struct process_ring {
 	const struct gpu_ring *ring;
 	struct job_figures figures;
+	double owed_s; /* GPU time that the next sample adds, unless fdinfo shows it */
+	bool is_owed_estimated;
 };
 
 /* What a finished job adds to the GPU time of the frame in which it was queued. */
@@ -206,4 +208,12 @@ static inline bool process_is_listed(const struct process *process, uint64_t sam
 {
 	return process_in_sample(process, sample) &&
 	       (process->is_watched || process->gpus.count > 0);
+}
+
+static inline void process_add_extra_work(struct process *process, struct extra_work work)
+{
+	if (work.measured_s + work.estimated_s > 0 &&
+	    ARRAY_GROW(process->gpus.extra_work, process->gpus.extra_work_capacity,
+		       process->gpus.extra_work_count + 1) == 0)
+		process->gpus.extra_work[process->gpus.extra_work_count++] = work;
 }

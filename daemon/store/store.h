@@ -18,6 +18,7 @@
 
 struct gpu {
 	struct gpu_info info;
+	const char *lasting_id; /* the same as info.id, but it lives as long as the daemon */
 	struct gpu_sample sample;
 	dev_t nodes[GPU_NODES_MAX];
 	size_t node_count;
