@@ -37,9 +37,9 @@ def spawn():
     """Starts programs that are killed when the test ends."""
     programs = []
 
-    def start(*command, **changes):
+    def start(*command, stdin=subprocess.PIPE, pass_fds=(), **changes):
         programs.append(subprocess.Popen(command, env=environment(**changes), text=True,
-                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+                                         stdin=stdin, stdout=subprocess.PIPE, pass_fds=pass_fds))
         return programs[-1]
 
     yield start
