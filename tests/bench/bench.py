@@ -11,6 +11,7 @@ import causes  # noqa: E402
 import dashboard  # noqa: E402
 import experiments  # noqa: E402
 import frames  # noqa: E402
+import jobs  # noqa: E402
 import probes  # noqa: E402
 import reports  # noqa: E402
 import sampling  # noqa: E402
@@ -19,7 +20,8 @@ import serving  # noqa: E402
 import shim  # noqa: E402
 import soak  # noqa: E402
 import stacks  # noqa: E402
-from harness import BUILD, PROGRAMS, SOURCE, Daemon, UnixConnection, environment  # noqa: E402
+from harness import (  # noqa: E402
+    BUILD, PROGRAMS, SOURCE, Command, Daemon, UnixConnection, environment)
 from measure import cpu_ns, daemon_cost, report  # noqa: E402
 
 SHIM = BUILD / "libgpa-shim.so"
@@ -62,18 +64,26 @@ def run_part(part: str) -> None:
                  "profile": experiments.beside_apitrace, "captures": frames.captures,
                  "verdicts": experiments.verdicts, "dashboard": dashboard.in_browser,
                  "scale": scale.tenfold, "threaded": causes.with_threaded_gl,
-                 "stacks": stacks.accuracy_and_cost}[part](daemon)
+                 "stacks": stacks.accuracy_and_cost, "jobs": jobs.beside_bpftrace}[part](daemon)
         finally:
             daemon.stop()
 
 
+def guest(*options: str) -> Command:
+    return [sys.executable, SOURCE / "tools/guest.py", "--timeout", "900", *options, "--"]
+
+
 def main() -> int:
-    guest: list[str | Path] = [sys.executable, SOURCE / "tools/guest.py", "--timeout", "900", "--"]
-    places: dict[str, list[str | Path]] = {
-        "shim": [], "daemon": [], "reports": [], "serving": [], "memory": [], "soak": [],
-        "profile": [], "verdicts": [], "captures": [], "dashboard": [], "scale": [],
-        "sampling": ["unshare", "--map-root-user", "--mount"], "probes": guest, "clients": guest,
-        "causes": guest, "threaded": [], "stacks": []}
+    # A part runs once under each of its wrappers.
+    host: list[Command] = [[]]
+    places: dict[str, list[Command]] = {
+        "shim": host, "daemon": host, "reports": host, "serving": host, "memory": host,
+        "soak": host, "profile": host, "verdicts": host, "captures": host, "dashboard": host,
+        "scale": host, "sampling": [["unshare", "--map-root-user", "--mount"]],
+        "probes": [guest()], "clients": [guest()], "causes": [guest()],
+        # With one thread, a job's time includes whatever the tracer does on the other CPU.
+        "jobs": [guest("--one-thread", "--kernel", kernel) for kernel in ("6.1", "newest")],
+        "threaded": host, "stacks": host}
     if sys.argv[1:2] == ["--here"]:
         run_part(sys.argv[2])
         return 0
@@ -81,8 +91,8 @@ def main() -> int:
         print(f"bench: unknown part '{unknown.pop()}'; there are {', '.join(places)}",
               file=sys.stderr)
         return 2
-    return max(subprocess.call([*places[part], sys.executable, __file__, "--here", part]) != 0
-               for part in sys.argv[1:] or places)
+    return max(subprocess.call([*wrapper, sys.executable, __file__, "--here", part]) != 0
+               for part in sys.argv[1:] or places for wrapper in places[part])
 
 
 if __name__ == "__main__":

@@ -78,11 +78,11 @@ def test_loads_are_within_2_points_of_the_known_work(gpad, test_gpu, gpu_client)
                [ring["busy_percent"] for name in ("gfx", "copy")
                 for ring in gpu_of(snapshot)["rings"] if ring["name"] == name]
                for snapshot in snapshots]
-    print(figures)
     assert list(map(statistics.median, zip(*figures))) == pytest.approx(
         [30, 20, 10, 50, 10, 50, 10], abs=2)
 
 
+@pytest.mark.alone
 def test_processes_that_live_between_samples_are_billed(gpad, test_gpu, spawn, scratch):
     """Some of them happen to span a sample, which sees only the first part of their work."""
     def run_short(ms, **options):
@@ -99,7 +99,6 @@ def test_processes_that_live_between_samples_are_billed(gpad, test_gpu, spawn, s
         heir = run_short(400, pass_fds=[node.fileno()], GPU_FD=node.fileno())
         next_snapshots(daemon, 3)
     billed = {row["pid"]: row["gpu_time_ms"] for row in daemon.get("/v1/history")["usage"]}
-    print(billed, known_ms)
     assert {pid: billed[pid] for pid in known_ms} == pytest.approx(known_ms, rel=0.1)
     assert (billed[heir] or 0) + billed[os.getpid()] == pytest.approx(400, rel=0.1)
     seconds = scrape(daemon).sum("gpad_program_gpu_seconds_total")

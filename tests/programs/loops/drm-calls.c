@@ -6,6 +6,7 @@
  *   drm-calls fault NODE COUNT           DRM_IOCTL_GET_CAP, its argument paged in from a slow disk
  *   drm-calls wait MS                    one DRM_IOCTL_VIRTGPU_WAIT of that length
  *   drm-calls getppid COUNT              no ioctl at all, for comparison
+ *   drm-calls pipe COUNT                 FIONREAD on a pipe, likewise
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -79,6 +80,17 @@ static uint64_t call_getppid(uint64_t count)
 	return (monotonic_ns() - start_ns) / count;
 }
 
+static uint64_t ask_pipe(uint64_t count)
+{
+	uint64_t start_ns = monotonic_ns();
+	int ends[2], unread;
+
+	REQUIRE(count > 0 && pipe(ends) == 0);
+	for (uint64_t i = 0; i < count; i++)
+		REQUIRE(ioctl(ends[0], FIONREAD, &unread) == 0);
+	return (monotonic_ns() - start_ns) / count;
+}
+
 int main(int argc, char **argv)
 {
 	uint64_t ns;
@@ -89,6 +101,8 @@ int main(int argc, char **argv)
 		ns = driver_wait(number(argv[2]) * NS_PER_MS);
 	} else if (strcmp(argv[1], "getppid") == 0) {
 		ns = call_getppid(number(argv[2]));
+	} else if (strcmp(argv[1], "pipe") == 0) {
+		ns = ask_pipe(number(argv[2]));
 	} else if (argc == 4 && strcmp(argv[1], "burst") != 0) {
 		ns = (strcmp(argv[1], "fault") == 0 ? fault : ask_version)(open(argv[2], O_RDWR),
 									   number(argv[3]));

@@ -7,8 +7,11 @@ import os
 import re
 import stat
 import struct
+import subprocess
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from harness import PROGRAMS, run, wait_for
 
@@ -20,11 +23,11 @@ NODES = {"nvidia": {"/dev/nvidiactl": ("nvidiactl", 255), "/dev/nvidia0": ("nvid
 NV_ESC_RM_CONTROL, NV_ESC_IOCTL_XFER_CMD = 0x2A, 211
 
 
-def is_loaded(module):
+def is_loaded(module: str) -> bool:
     return Path("/sys/module", module).exists()
 
 
-def load(module, **parameters):
+def load(module: str, **parameters: int) -> None:
     done = run("modprobe", "--first-time", module,
                *(f"{name}={value}" for name, value in parameters.items()))
     assert done.returncode == 0, done.stderr
@@ -34,7 +37,7 @@ def load(module, **parameters):
         os.chmod(node, 0o666)
 
 
-def unload(module):
+def unload(module: str) -> None:
     """What it depends on stays. The last of its files and fences may be closed a moment late."""
     if is_loaded(module):
         wait_for(lambda: Path("/sys/module", module, "refcnt").read_text() == "0\n",
@@ -46,7 +49,7 @@ def unload(module):
 
 
 @contextmanager
-def loaded(module, **parameters):
+def loaded(module: str, **parameters: int) -> Iterator[None]:
     load(module, **parameters)
     try:
         yield
@@ -54,11 +57,11 @@ def loaded(module, **parameters):
         unload(module)
 
 
-def node_of_test_gpu(kind="render"):
+def node_of_test_gpu(kind: str = "render") -> str:
     return f"/dev/dri/{next(TEST_GPU.glob(f'drm/{kind}*')).name}"
 
 
-def step_text(**settings):
+def step_text(**settings: int | str) -> str:
     """A step for gpu-jobs, whose source lists the settings."""
     return " ".join(f"{key}={value}" for key, value in settings.items())
 
@@ -66,30 +69,32 @@ def step_text(**settings):
 class GpuClient:
     """A running gpu-jobs, which has the test GPU open."""
 
-    def __init__(self, process, name):
+    def __init__(self, process: "subprocess.Popen[str]", name: str) -> None:
         self.process, self.pid = process, process.pid
         self.run(name=name, count=0)
 
-    def begin(self, **settings):
+    def begin(self, **settings: int | str) -> None:
         print(step_text(**settings), file=self.process.stdin, flush=True)
 
-    def result(self):
+    def result(self) -> Any:
+        assert self.process.stdout
         return json.loads(self.process.stdout.readline())
 
-    def run(self, **settings):
+    def run(self, **settings: int | str) -> Any:
         self.begin(**settings)
         return self.result()
 
-    def exit(self):
+    def exit(self) -> None:
         self.process.communicate()
         assert self.process.returncode == 0
 
 
-def nvidia_command(number, size):
+def nvidia_command(number: int, size: int) -> int:
     return 3 << 30 | size << 16 | ord("F") << 8 | number
 
 
-def nvidia_ioctl(fd, number=NV_ESC_RM_CONTROL, sleep_us=0, wrapped=False):
+def nvidia_ioctl(fd: Any, number: int = NV_ESC_RM_CONTROL, sleep_us: int = 0,
+                 wrapped: bool = False) -> None:
     argument = ctypes.create_string_buffer(struct.pack("Q", sleep_us), 32)
     if wrapped:
         transfer = struct.pack("IIQ", number, len(argument), ctypes.addressof(argument))
@@ -98,5 +103,5 @@ def nvidia_ioctl(fd, number=NV_ESC_RM_CONTROL, sleep_us=0, wrapped=False):
         fcntl.ioctl(fd, nvidia_command(number, len(argument)), argument)
 
 
-def uvm_ioctl(fd, number, sleep_us=0):
+def uvm_ioctl(fd: Any, number: int, sleep_us: int = 0) -> None:
     fcntl.ioctl(fd, number, bytearray(struct.pack("Q", sleep_us)))
