@@ -35,10 +35,14 @@ def load(module: str, **parameters: int) -> None:
         [major] = re.findall(rf"(\d+) {name}\n", Path("/proc/devices").read_text())
         os.mknod(node, stat.S_IFCHR, os.makedev(int(major), minor))
         os.chmod(node, 0o666)
+    if module == "amdgpu":
+        load("kfd_gpu_node")
 
 
 def unload(module: str) -> None:
     """What it depends on stays. The last of its files and fences may be closed a moment late."""
+    if module == "amdgpu":
+        unload("kfd_gpu_node")
     if is_loaded(module):
         wait_for(lambda: Path("/sys/module", module, "refcnt").read_text() == "0\n",
                  f"{module} to have no user")
