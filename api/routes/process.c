@@ -50,8 +50,8 @@ static json_t *histogram_json(const struct ioctl_totals *totals)
 	return buckets;
 }
 
-/* Lists the ioctls on one GPU with histograms or, if `gpu` is NULL, their sums without. */
-static json_t *ioctls_json(const struct process *process, const char *gpu)
+/* Lists the ioctls on one GPU or, if `gpu` is NULL, the sums of all, those on no GPU included. */
+static json_t *ioctls_json(const struct process *process, const char *gpu, bool with_histograms)
 {
 	static struct ioctl_sum sums[PROCESS_IOCTLS_MAX];
 	json_t *list = json_array();
@@ -82,7 +82,7 @@ static json_t *ioctls_json(const struct process *process, const char *gpu)
 		json_t *object = json_pack("{ss}", "name", sum->name);
 
 		add_metrics(object, &ioctl_metrics, values);
-		if (gpu)
+		if (with_histograms)
 			json_object_set_new(object, "histogram", histogram_json(&sum->totals));
 		json_array_append_new(list, object);
 	}
@@ -99,7 +99,7 @@ static void append_gpu(json_t *list, const struct process *process, const struct
 	json_object_set_new(object, "memory_bytes", value_named(&gpu->use.resident));
 	json_object_set_new(object, "shared_memory_bytes", value_named(&gpu->use.shared));
 	if (with_ioctls)
-		json_object_set_new(object, "ioctls", ioctls_json(process, gpu->id));
+		json_object_set_new(object, "ioctls", ioctls_json(process, gpu->id, true));
 	json_array_append_new(list, object);
 }
 
@@ -205,7 +205,7 @@ json_t *process_json(const struct query *query, const struct process *process)
 			    has_gpus ? process_gpus_json(process, query->process && has_ioctls)
 				     : json_null());
 	json_object_set_new(object, "ioctls",
-			    has_ioctls ? ioctls_json(process, NULL) : json_null());
+			    has_ioctls ? ioctls_json(process, NULL, query->process) : json_null());
 	json_object_set_new(object, "jobs",
 			    is_redacted ? json_null() : process_jobs_json(store, process));
 	json_object_set_new(object, "frames",
