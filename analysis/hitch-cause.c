@@ -8,7 +8,11 @@
 #include "analysis/frame-parts.h"
 #include "analysis/frame-stats.h"
 #include "analysis/queue-wait.h"
+#include "common/util/clock.h"
 #include "common/util/text.h"
+
+/* Another thread that has been in one call for this long when a frame begins is just waiting. */
+#define STANDING_WAIT_NS NS_PER_S
 
 static bool is_blamed(const struct hitch_ioctl *entry)
 {
@@ -41,7 +45,8 @@ void hitch_list_stall(struct hitch *hitch, const struct stall *stall, bool is_aw
 	};
 	size_t i = 0;
 
-	if (entry.overlap_ns == 0 || stall->is_fence)
+	if (entry.overlap_ns == 0 || stall->is_fence ||
+	    (!is_blamed(&entry) && stall->start_ns + STANDING_WAIT_NS < hitch->frame.start_ns))
 		return;
 	while (i < hitch->ioctl_count && !is_same_ioctl(&list[i], &entry))
 		i++;
