@@ -113,6 +113,6 @@ const char *gpastat_why_empty(const struct gpastat *self, enum table_id id, cons
 		return "No process used a GPU in that time.";
 	if (id == TABLE_GL)
 		return "No process is drawing: start one with 'gpactl run'.";
-	return id == TABLE_IOCTLS ? "No process has made a DRM ioctl."
+	return id == TABLE_IOCTLS ? "No process has made a GPU ioctl."
 				  : "No process is using a GPU or drawing under 'gpactl run'.";
 }

@@ -18,7 +18,7 @@ static const char usage[] =
 	"\n"
 	"Views:\n"
 	"      --top            full screen, with load graphs\n"
-	"      --ioctls         each process's DRM ioctls, with counts and times\n"
+	"      --ioctls         each process's GPU ioctls, with counts and times\n"
 	"      --gl             what each program asks of GL in a frame, and its renderer\n"
 	"      --jobs           the GPUs' jobs by ring and process: rate, load and waits\n"
 	"      --each           with --jobs: follow the single jobs as they end\n"

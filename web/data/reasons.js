@@ -5,7 +5,7 @@ import { SAMPLED } from "./source.js";
 
 /** Which of the daemon's sources a metric comes from. @type {[RegExp, string][]} */
 const ORIGINS = [
-  [/^processes\[\]\.(ioctl|stall)/, "bpf"],
+  [/^processes\[\]\.(ioctl|stall|idle_wait)/, "bpf"],
   [/^(processes\[\]\.jobs|gpus\[\]\.rings)/, "jobs"],
   [/^processes\[\]\.gpu/, "clients"],
   [/^processes\[\]\.frames/, "shim"],
@@ -68,7 +68,8 @@ function processReason(source, path, id, row) {
     const when = timeOfDay(source.shown(process.endedAt), 1);
     return process.exited ? `It exited at ${when}.` : `It exited, or closed the GPU, at ${when}.`;
   }
-  if (process.redacted && /\.(ioctl|stall|jobs)/.test(path)) return noFramesReason(process);
+  if (process.redacted && /\.(ioctl|stall|idle_wait|jobs)/.test(path))
+    return noFramesReason(process);
   if (path.includes(".jobs[") && !source.samples.columns.has(path))
     return noJobsReason(source) || "It has finished no GPU job.";
   if (!path.includes(".frames.")) return "";

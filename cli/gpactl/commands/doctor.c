@@ -54,7 +54,7 @@ static const char *what_it_gives(const char *source)
 	static const struct {
 		const char *source, *gives;
 	} uses[] = {
-		{ "bpf", "DRM ioctls and stalls" },
+		{ "bpf", "GPU ioctls and stalls" },
 		{ "jobs", "the GPU's jobs, and why it was late" },
 		{ "shim", "frames of programs under 'gpactl run'" },
 		{ "uprobe", "frames of GL programs that were started normally" },
