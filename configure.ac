@@ -101,6 +101,9 @@ PKG_CHECK_MODULES([CURSES], [ncursesw])
 AC_SUBST([CURSES_INCLUDES], ["$($PKG_CONFIG --cflags-only-I ncursesw)"])
 PKG_CHECK_MODULES([LIBDRM], [libdrm libdrm_amdgpu])
 AC_SUBST([DRM_HEADERS], ["$($PKG_CONFIG --variable=includedir libdrm)/libdrm"])
+# It gives the names of /dev/kfd's ioctls. Without it, they appear as numbers.
+AC_SUBST([KFD_HEADER], ["$(echo '@%:@include <linux/kfd_ioctl.h>' | $CC $CPPFLAGS -E -M -MG - 2>/dev/null |
+	grep -o '/@<:@^ @:>@*/linux/kfd_ioctl\.h')"])
 
 # For the BPF target, clang does not know where Debian keeps asm/types.h.
 AC_SUBST([BPF_SYSTEM_INCLUDES], ["-idirafter /usr/include/$($CC -print-multiarch 2>/dev/null)"])

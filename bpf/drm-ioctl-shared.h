@@ -32,6 +32,7 @@ struct ioctl_caller {
 struct ioctl_value {
 	__u64 total_ns;
 	__u64 max_ns;
+	__u64 idle_count; /* of the calls, those that were idle waits */
 	__u64 histogram[LATENCY_BUCKETS];
 	struct ioctl_caller caller;
 };
@@ -49,6 +50,12 @@ struct thread_list {
 struct stack_addresses {
 	__u64 frames[STACK_DEPTH]; /* innermost first, up to a 0 */
 };
+
+/* A thread that is inside an ioctl, on a cache line of its own. */
+struct watched {
+	__u64 entered_ns; /* 0: nothing to watch */
+	__u32 tid;
+} __attribute__((aligned(64)));
 
 enum stall_origin {
 	STALL_IOCTL,

@@ -29,7 +29,7 @@ DEFINE_CLEANUP(struct ioctl_probe *, ioctl_probe_free)
 
 static struct ioctl_target target_of(const struct ioctl_key *key)
 {
-	return (struct ioctl_target){ user_dev(key->device), (uint8_t)key->number };
+	return (struct ioctl_target){ user_dev(key->device), key->number };
 }
 
 static int on_event(void *userdata, void *data, size_t size)
@@ -107,6 +107,7 @@ static int attach(feature_set features, void *userdata)
 	bpf_program__set_autoattach(skeleton->progs.list_gpu_files, false);
 	bpf_program__set_autoattach(skeleton->progs.save_stack, false);
 	bpf_program__set_autoattach(skeleton->progs.name_symbol, false);
+	bpf_program__set_autoattach(skeleton->progs.list_vendor_functions, false);
 	features_select(skeleton, features);
 	r = probes_bpf__load(skeleton);
 	if (r >= 0)
@@ -196,7 +197,8 @@ static bool report_totals(const void *map_key, const void *map_value, void *user
 		totals.histogram[i] = value->histogram[i];
 		totals.count += value->histogram[i];
 	}
-	return probe->options.on_totals(&process, target_of(key), &totals, probe->options.userdata);
+	return probe->options.on_totals(&process, target_of(key), &totals, value->idle_count,
+					probe->options.userdata);
 }
 
 int ioctl_probe_read_totals(struct ioctl_probe *probe)

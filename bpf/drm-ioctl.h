@@ -11,7 +11,7 @@ struct ioctl_probe;
 /* An ioctl as the kernel knows it. What the number means depends on the device's driver. */
 struct ioctl_target {
 	dev_t device;
-	uint8_t number;
+	uint32_t number;
 };
 
 /* An ioctl's label is left for the callee to fill in. */
@@ -19,7 +19,8 @@ typedef void ioctl_stall_fn(struct stall *stall, struct ioctl_target target, voi
 
 /* Returns whether the kernel should go on keeping this entry. */
 typedef bool ioctl_totals_fn(const struct process_info *process, struct ioctl_target target,
-			     const struct ioctl_totals *totals, void *userdata);
+			     const struct ioctl_totals *totals, uint64_t idle_count,
+			     void *userdata);
 
 struct ioctl_probe_options {
 	uint64_t stall_threshold_ns;
@@ -40,6 +41,12 @@ void ioctl_probe_free(struct ioctl_probe *probe);
 
 /* Returns false for a NULL probe. */
 bool ioctl_probe_has(const struct ioctl_probe *probe, enum probe_feature feature);
+
+static inline bool ioctl_probe_lists_files(const struct ioctl_probe *probe)
+{
+	return ioctl_probe_has(probe, FEATURE_CLIENTS) ||
+	       ioctl_probe_has(probe, FEATURE_VENDOR_IOCTLS);
+}
 
 struct probes_bpf *ioctl_probe_skeleton(const struct ioctl_probe *probe);
 

@@ -11,7 +11,12 @@
 #include "common/util/text.h"
 
 #define ALL_FEATURES (BIT(PROBE_FEATURES) - 1)
-#define STALL_FEATURES (BIT(FEATURE_FENCE_WAITS) | BIT(FEATURE_IOCTLS) | BIT(FEATURE_FENCE_POLLS))
+#define FEATURES_WITHOUT_DRM \
+	(BIT(FEATURE_FENCE_WAITS) | BIT(FEATURE_VENDOR_IOCTLS) | BIT(FEATURE_FENCE_POLLS) | \
+	 BIT(FEATURE_WAITERS) | BIT(FEATURE_STACK_NAMES) | BIT(FEATURE_SLEEP_STACKS))
+#define STALL_FEATURES \
+	(BIT(FEATURE_FENCE_WAITS) | BIT(FEATURE_IOCTLS) | BIT(FEATURE_VENDOR_IOCTLS) | \
+	 BIT(FEATURE_FENCE_POLLS))
 /* The kernel's own ENOTSUPP, which the C library does not know. */
 #define NOT_SUPPORTED 524
 
@@ -21,6 +26,7 @@ static const struct {
 } features[PROBE_FEATURES] = {
 	[FEATURE_FENCE_WAITS] = { "fence waits", 0 },
 	[FEATURE_IOCTLS] = { "ioctls", 0 },
+	[FEATURE_VENDOR_IOCTLS] = { "ioctls on vendors' nodes", 0 },
 	[FEATURE_CLIENTS] = { "client discovery", 0 },
 	[FEATURE_JOBS] = { "GPU jobs", 0 },
 	[FEATURE_FENCE_POLLS] = { "polls of fences", 0 },
@@ -29,8 +35,7 @@ static const struct {
 	[FEATURE_VBLANKS] = { "vblanks", 0 },
 	[FEATURE_FLIPS] = { "page flips", 0 },
 	[FEATURE_STACK_NAMES] = { "kernel stacks", 0 },
-	[FEATURE_SLEEP_STACKS] = { "kernel stacks outside fence waits",
-				   BIT(FEATURE_IOCTLS) | BIT(FEATURE_STACK_NAMES) },
+	[FEATURE_SLEEP_STACKS] = { "kernel stacks outside fence waits", BIT(FEATURE_STACK_NAMES) },
 };
 
 /* A function that the kernel was built without needs no probe, since nothing can call it. */
@@ -52,8 +57,14 @@ void features_select(struct probes_bpf *skeleton, feature_set set)
 		{ skeleton->progs.fence_wait_end, FEATURE_FENCE_WAITS, false },
 		{ skeleton->progs.drm_ioctl_enter, FEATURE_IOCTLS, false },
 		{ skeleton->progs.drm_ioctl_exit, FEATURE_IOCTLS, false },
+		{ skeleton->progs.vendor_ioctl_enter, FEATURE_VENDOR_IOCTLS, false },
+		{ skeleton->progs.vendor_ioctl_exit, FEATURE_VENDOR_IOCTLS, false },
+		{ skeleton->progs.vendor_file_opened, FEATURE_VENDOR_IOCTLS, false },
+		{ skeleton->progs.memory_move_passed, FEATURE_VENDOR_IOCTLS, false },
+		{ skeleton->progs.list_vendor_functions, FEATURE_VENDOR_IOCTLS, false },
+		{ skeleton->progs.module_loaded, FEATURE_VENDOR_IOCTLS, true },
+		{ skeleton->progs.module_unloaded, FEATURE_VENDOR_IOCTLS, true },
 		{ skeleton->progs.drm_file_opened, FEATURE_CLIENTS, false },
-		{ skeleton->progs.list_gpu_files, FEATURE_CLIENTS, false },
 		{ skeleton->progs.job_queued, FEATURE_JOBS, false },
 		{ skeleton->progs.job_blocked, FEATURE_JOBS, false },
 		{ skeleton->progs.job_scheduled, FEATURE_JOBS, false },
@@ -76,6 +87,8 @@ void features_select(struct probes_bpf *skeleton, feature_set set)
 			programs[i].program,
 			has_feature(set, programs[i].feature) &&
 				(!programs[i].may_be_absent || has_target(programs[i].program)));
+	bpf_program__set_autoload(skeleton->progs.list_gpu_files,
+				  set & (BIT(FEATURE_CLIENTS) | BIT(FEATURE_VENDOR_IOCTLS)));
 	/* These two are code inside other programs, which the verifier skips when it is off. */
 	skeleton->rodata->finds_waiters = has_feature(set, FEATURE_WAITERS);
 	skeleton->rodata->watches_sleepers = has_feature(set, FEATURE_SLEEP_STACKS);
@@ -94,10 +107,10 @@ static feature_set without(feature_set set, enum probe_feature missing)
  * A failed load does not say which program was refused. So the last features are left out until
  * the others load: the one that was left out last is at fault, and those after it are tried again.
  */
-feature_set features_attach_most(features_attach_fn *attach, void *userdata,
+feature_set features_attach_most(feature_set wanted, features_attach_fn *attach, void *userdata,
 				 int errors[static PROBE_FEATURES])
 {
-	feature_set kept = 0, open = ALL_FEATURES;
+	feature_set kept = 0, open = wanted;
 	bool is_attached = false;
 
 	while (open) {
@@ -187,17 +200,20 @@ feature_set features_attach(const struct rootfs *root, features_attach_fn *attac
 	const char *unsupported = bpf_unsupported_reason(root);
 	char missing[sizeof(status->reason)] = "";
 	int errors[PROBE_FEATURES] = { 0 };
+	bool has_drm = rootfs_inode(root, "sys/class/drm");
 	feature_set attached;
 
-	if (!unsupported && !rootfs_inode(root, "sys/class/drm"))
-		unsupported = "the kernel has no DRM loaded: load a GPU driver, then restart gpad";
+	if (!unsupported && !has_drm && !rootfs_inode(root, KPROBE_PMU))
+		unsupported = NO_DRM_REASON;
 	if (unsupported) {
 		source_set(status, SOURCE_UNAVAILABLE, "%s", unsupported);
 		return 0;
 	}
-	attached = features_attach_most(attach, userdata, errors);
+	attached = features_attach_most(has_drm ? ALL_FEATURES : FEATURES_WITHOUT_DRM, attach,
+					userdata, errors);
+	errors[FEATURE_VENDOR_IOCTLS] = 0;
 	describe_missing(root, errors, missing, sizeof(missing));
-	if (attached == ALL_FEATURES)
+	if (attached && !*missing)
 		source_set_ok(status);
 	else
 		source_set(status, attached ? SOURCE_PARTIAL : SOURCE_UNAVAILABLE, "%s", missing);

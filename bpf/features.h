@@ -10,6 +10,7 @@ struct probes_bpf;
 enum probe_feature {
 	FEATURE_FENCE_WAITS,
 	FEATURE_IOCTLS,
+	FEATURE_VENDOR_IOCTLS, /* loaded here, and attached by bpf/vendors/kprobes.c */
 	FEATURE_CLIENTS,
 	FEATURE_JOBS,
 	FEATURE_FENCE_POLLS,
@@ -37,12 +38,17 @@ void features_select(struct probes_bpf *skeleton, feature_set set);
 typedef int features_attach_fn(feature_set set, void *userdata);
 
 /*
- * Leaves as many attached as the kernel accepts, and returns which; 0 if they would measure
- * nothing. Sets the error of each that was refused.
+ * Leaves as many of the wanted attached as the kernel accepts, and returns which; 0 if they would
+ * measure nothing. Sets the error of each that was refused.
  */
-feature_set features_attach_most(features_attach_fn *attach, void *userdata,
+feature_set features_attach_most(feature_set wanted, features_attach_fn *attach, void *userdata,
 				 int errors[static PROBE_FEATURES]);
 
-/* Does the same after checking that eBPF is usable. The status says what is missing, and why. */
+#define NO_DRM_REASON "the kernel has no DRM loaded: load a GPU driver, then restart gpad"
+
+/*
+ * Does the same after checking that eBPF is usable. The status says what is missing, and why. It
+ * leaves out DRM's probes where there is no DRM, and the vendors', which most machines do not need.
+ */
 feature_set features_attach(const struct rootfs *root, features_attach_fn *attach, void *userdata,
 			    struct source_status *status);

@@ -31,38 +31,18 @@ bool gpu_files_read_changes(struct gpu_files *files, gpu_files_changed_fn *on_ch
 	return complete;
 }
 
-static FILE *open_records(const struct gpu_files *files, pid_t pid)
-{
-	union bpf_iter_link_info target = { .task.pid = (__u32)pid };
-	_cleanup_close_ int fd = open_iterator(files->skeleton->progs.list_gpu_files, &target);
-	FILE *records = fd < 0 ? NULL : fdopen(fd, "r");
-
-	if (records)
-		take_fd(&fd);
-	return records;
-}
-
-/* The kernel gives up a read after a million files without output, and must be asked again. */
-static bool read_record(FILE *records, struct gpu_file *ret)
-{
-	while (fread(ret, sizeof(*ret), 1, records) != 1) {
-		if (!ferror(records) || errno != EAGAIN)
-			return false;
-		clearerr(records);
-	}
-	return true;
-}
-
 int gpu_files_list(struct gpu_files *files, pid_t pid, gpu_files_found_fn *on_found, void *userdata)
 {
-	_cleanup_fclose_ FILE *records = open_records(files, pid);
+	union bpf_iter_link_info target = { .task.pid = (__u32)pid };
+	_cleanup_fclose_ FILE *records =
+		open_records(files->skeleton->progs.list_gpu_files, &target);
 	struct gpu_fd fds[PROCESS_FDS_MAX];
 	struct gpu_file record;
 	size_t count = 0;
 
 	if (!records)
 		return negative_errno();
-	while (read_record(records, &record)) {
+	while (read_record(records, &record, sizeof(record))) {
 		if (pid && pid != (pid_t)record.pid)
 			on_found(pid, fds, count, userdata);
 		count = pid == (pid_t)record.pid ? count + 1 : 1;

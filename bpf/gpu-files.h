@@ -1,4 +1,4 @@
-/* Asks the kernel probes which processes have a GPU open. It needs FEATURE_CLIENTS. */
+/* Asks the kernel probes which processes have a GPU open. It needs ioctl_probe_lists_files(). */
 #pragma once
 
 #include "common/model/samples.h"

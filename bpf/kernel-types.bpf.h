@@ -13,7 +13,20 @@ struct inode {
 	__u32 i_rdev;
 };
 
+struct qstr {
+	const unsigned char *name;
+};
+
+struct dentry {
+	struct qstr d_name;
+};
+
+struct path___kernel {
+	struct dentry *dentry;
+};
+
 struct file {
+	struct path___kernel f_path;
 	struct inode *f_inode;
 };
 
@@ -49,7 +62,7 @@ struct task_io_accounting {
 
 /* libbpf ignores what follows three underscores, so a kernel matches one of these. */
 struct pt_regs___x86 {
-	unsigned long si, sp, orig_ax;
+	unsigned long di, si, dx, cx, sp, orig_ax;
 };
 
 struct pt_regs___arm64 {
@@ -86,8 +99,23 @@ struct task_struct {
 	char comm[16];
 };
 
+struct module {
+	char name[56];
+};
+
+struct kallsym_iter {
+	unsigned long value;
+	char type;
+	char name[512], module_name[56];
+};
+
 struct bpf_iter_meta {
 	struct seq_file *seq;
+};
+
+struct bpf_iter__ksym {
+	struct bpf_iter_meta *meta;
+	struct kallsym_iter *ksym;
 };
 
 struct bpf_iter__task {

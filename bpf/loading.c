@@ -66,6 +66,27 @@ int open_iterator(const struct bpf_program *program, union bpf_iter_link_info *t
 	return link < 0 ? -1 : bpf_iter_create(link);
 }
 
+FILE *open_records(const struct bpf_program *program, union bpf_iter_link_info *target)
+{
+	_cleanup_close_ int fd = open_iterator(program, target);
+	FILE *records = fd < 0 ? NULL : fdopen(fd, "r");
+
+	if (records)
+		take_fd(&fd);
+	return records;
+}
+
+/* The kernel gives up a read after a million objects without output, and must be asked again. */
+bool read_record(FILE *records, void *ret, size_t size)
+{
+	while (fread(ret, size, 1, records) != 1) {
+		if (!ferror(records) || errno != EAGAIN)
+			return false;
+		clearerr(records);
+	}
+	return true;
+}
+
 /* Every probe reads kernel memory, so this loads the smallest program that does. */
 static int try_reading_kernel(void)
 {

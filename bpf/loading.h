@@ -8,12 +8,12 @@
 #include "common/model/samples.h"
 #include "common/util/rootfs.h"
 
+#define KPROBE_PMU "sys/bus/event_source/devices/kprobe"
 #define BATCH_ENTRIES 64 /* read from a map at once */
 
 static inline dev_t user_dev(uint32_t kernel_dev)
 {
-	return makedev(kernel_dev >> KERNEL_MINOR_BITS,
-		       kernel_dev & ((1U << KERNEL_MINOR_BITS) - 1));
+	return makedev(kernel_dev >> KERNEL_MINOR_BITS, kernel_dev & KERNEL_MINOR_MASK);
 }
 
 uint32_t own_pid_namespace(const struct rootfs *root);
@@ -32,6 +32,12 @@ uint64_t skipped_runs(const struct bpf_program *program);
 
 /* Returns a descriptor whose reads run an iterator program, or -1 with errno set. */
 int open_iterator(const struct bpf_program *program, union bpf_iter_link_info *target);
+
+/* The same as a stream, or NULL with errno set. */
+FILE *open_records(const struct bpf_program *program, union bpf_iter_link_info *target);
+
+/* Returns false at the end, and after an error. */
+bool read_record(FILE *records, void *ret, size_t size);
 
 /* For a failure whose cause is not known. It takes the error's text. */
 #define REFUSAL_FORMAT "the kernel refused the probes (%s): gpad --verbose shows its reasons"

@@ -12,6 +12,11 @@
 #include "bpf/kernel-types.bpf.h"
 
 #define PID_NAMESPACE_DEPTH 32
+/*
+ * The verifier checks a global function once, not on each path that leads to it. Such a function
+ * must return a number, and allow for NULL in its pointers.
+ */
+#define VERIFIED_ONCE __weak __noinline
 #define KERNEL_THREAD_FLAG 0x00200000
 
 const volatile __u32 daemon_pid_namespace __weak; /* NOLINT(misc-definitions-in-headers) */

@@ -1,5 +1,5 @@
 /* The programs that the daemon runs to get and name a sleeping thread's kernel stack. */
-#include "bpf/stalls.bpf.h"
+#include "bpf/sleepers.bpf.h"
 
 /* The kernel's own lookup spares the daemon CAP_SYSLOG, and a copy of all symbols. */
 __u64 symbol_address;
@@ -20,6 +20,10 @@ int save_stack(struct bpf_iter__task *context)
 	struct thread *thread = task ? bpf_task_storage_get(&threads, task, NULL, 0) : NULL;
 	__u64 entered_ns = thread ? thread->entered_ns : 0;
 
+	if (wants_watch) {
+		wants_watch = false;
+		start_watch(WATCH_PERIOD_NS);
+	}
 	if (!entered_ns || task->__state == 0)
 		return 0;
 	bpf_get_task_stack(task, &thread->stack, sizeof(thread->stack), 0);

@@ -15,6 +15,8 @@
 #define FUTEX_TIME64 422
 #define FUTEX_WAITV 449
 
+const volatile bool finds_waiters __weak; /* NOLINT(misc-definitions-in-headers) */
+
 /* The daemon fills this in, by pid. NOLINTNEXTLINE(misc-definitions-in-headers) */
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
@@ -45,17 +47,14 @@ static __always_inline bool is_in_futex(void *registers)
 	       number == FUTEX_WAITV;
 }
 
-static long check_next_thread(__u32 unused, struct waiter_search *search)
+/* Returns whether the search can end. */
+VERIFIED_ONCE int check_thread(struct waiter_search *search, __u64 address)
 {
-	struct list_head *at = search->at;
-	struct task_struct *task;
-	__u32 own_tid, left = 0;
+	struct task_struct *task = (void *)address;
+	__u32 own_tid = tid_in_own_namespace(task), left = 0;
 
-	at = search->at = BPF_CORE_READ(at, next);
-	if (!at || at == search->head)
-		return 1;
-	task = (void *)at - bpf_core_field_offset(struct task_struct, thread_node);
-	own_tid = tid_in_own_namespace(task);
+	if (!search)
+		return true;
 	for (int i = 0; i < DRAWING_THREADS_MAX; i++) {
 		if (search->wanted.own_tids[i] == own_tid) {
 			search->wanted.own_tids[i] = 0;
@@ -68,15 +67,38 @@ static long check_next_thread(__u32 unused, struct waiter_search *search)
 	return left == 0;
 }
 
-static __always_inline struct thread_list find_waiters(__u32 pid, __u32 own_tid)
+static long check_next_thread(__u32 unused, struct waiter_search *search)
+{
+	struct list_head *at = search->at;
+
+	at = search->at = BPF_CORE_READ(at, next);
+	if (!at || at == search->head)
+		return 1;
+	return check_thread(search, (__u64)at - bpf_core_field_offset(struct task_struct,
+								      thread_node)) != 0;
+}
+
+static __always_inline bool is_listed(const struct thread_list *list, __u32 own_tid)
+{
+	for (int i = 0; i < DRAWING_THREADS_MAX; i++)
+		if (list->own_tids[i] == own_tid)
+			return true;
+	return false;
+}
+
+/* Returns whether there are any. */
+VERIFIED_ONCE int find_waiters(__u32 pid, __u32 own_tid, struct thread_list *ret)
 {
 	const struct thread_list *known = bpf_map_lookup_elem(&drawing, &pid);
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct waiter_search search = { 0 };
+	__u32 any = 0;
 	long registers;
 
-	if (!known || (known->own_tids[0] == own_tid && !known->own_tids[1]))
-		return search.found;
+	/* A kernel that refuses this code would check it, even if nothing called it. */
+	if (!finds_waiters || !ret || !known ||
+	    (known->own_tids[0] == own_tid && !known->own_tids[1]))
+		return false;
 	search.wanted = *known;
 	search.head = search.at = (void *)BPF_CORE_READ(task, signal) +
 				  bpf_core_field_offset(struct signal_struct, thread_head);
@@ -85,5 +107,8 @@ static __always_inline struct thread_list find_waiters(__u32 pid, __u32 own_tid)
 	bpf_probe_read_kernel(&search.registers_offset, sizeof(registers), &registers);
 	search.registers_offset -= (__u64)BPF_CORE_READ(task, stack);
 	bpf_loop(THREADS_SEARCHED_MAX, check_next_thread, &search, 0);
-	return search.found;
+	*ret = search.found;
+	for (int i = 0; i < DRAWING_THREADS_MAX; i++)
+		any |= search.found.own_tids[i];
+	return any != 0;
 }

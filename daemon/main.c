@@ -169,7 +169,7 @@ static uint64_t needed_capabilities(const struct daemon *daemon)
 	if (!daemon->root.live)
 		return 0;
 	/* To list their descriptors, which the kernel probes do otherwise. */
-	if (!ioctl_probe_has(ioctl_monitor_probe(daemon->ioctls), FEATURE_CLIENTS))
+	if (!ioctl_probe_lists_files(ioctl_monitor_probe(daemon->ioctls)))
 		needed |= CAPABILITY(CAP_DAC_READ_SEARCH);
 	/* Intel's drivers hide memory use and xe's counters from a reader without it. */
 	if (gpu_monitor_arrivals(daemon->gpus, SOURCE_PMU) > 0)

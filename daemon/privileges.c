@@ -48,6 +48,17 @@ void privileges_resume(void)
 		change(permitted, permitted);
 }
 
+int privileges_try(uint64_t mask, int (*trial)(void *userdata), void *userdata)
+{
+	struct capabilities before = current();
+	int r = change(mask & before.effective, before.permitted);
+
+	if (r >= 0)
+		r = trial(userdata);
+	change(before.effective, before.permitted);
+	return r;
+}
+
 int privileges_drop(uint64_t kept)
 {
 	/* It ends past the kernel's last capability, or at once without CAP_SETPCAP. */

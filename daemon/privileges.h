@@ -13,6 +13,9 @@
 void privileges_suspend(void);
 void privileges_resume(void);
 
+/* Runs a trial with only these capabilities in effect, and returns its result. */
+int privileges_try(uint64_t mask, int (*trial)(void *userdata), void *userdata);
+
 /* Gives up every capability that is not in the mask, for good. */
 int privileges_drop(uint64_t kept);
 

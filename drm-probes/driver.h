@@ -22,6 +22,7 @@ struct gpu_backend {
 
 	/* Set by the back end. */
 	char name[96];
+	dev_t vendor_node;
 	struct source_status status; /* of the driver's `source` */
 	bool held_awake;             /* something keeps the GPU from suspending */
 	struct client_use *listed;   /* users that fdinfo does not show; on the heap */

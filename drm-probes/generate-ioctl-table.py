@@ -1,4 +1,8 @@
-"""Prints the rows of the ioctl name table: generate-ioctl-table.py HEADER_DIR EXTRA_FILE."""
+"""Prints the rows of the ioctl name table.
+
+Usage: generate-ioctl-table.py LIBDRM_HEADER_DIR KFD_HEADER LIST...
+KFD_HEADER may be empty.
+"""
 
 import re
 import sys
@@ -53,6 +57,12 @@ def header_rows(directory: Path) -> Iterator[Row]:
             yield from bare_rows(driver, text)
 
 
+def kfd_rows(path: str) -> Iterator[Row]:
+    pattern = r"^#\s*define\s+(AMDKFD_IOC_\w+)\s+AMDKFD_IO[WR]*\s*\(\s*(0x[0-9a-fA-F]+)"
+    for name, number in re.findall(pattern, read_header(Path(path)) if path else "", re.MULTILINE):
+        yield "/dev/kfd", int(number, 0), name
+
+
 def extra_rows(path: Path) -> Iterator[Row]:
     for line in re.sub(r"\n[ \t]+", " ", path.read_text(encoding="utf-8")).splitlines():
         if line and not line.startswith("#"):
@@ -63,8 +73,10 @@ def extra_rows(path: Path) -> Iterator[Row]:
 
 def main() -> None:
     table: dict[tuple[str, int], str] = {}
-    for driver, number, name in [*header_rows(Path(sys.argv[1])), *extra_rows(Path(sys.argv[2]))]:
-        if (driver == CORE) != (number in DRIVER_NUMBERS):
+    libdrm, kfd, *lists = sys.argv[1:]
+    listed = [row for path in lists for row in extra_rows(Path(path))]
+    for driver, number, name in [*header_rows(Path(libdrm)), *kfd_rows(kfd), *listed]:
+        if driver.startswith("/dev/") or (driver == CORE) != (number in DRIVER_NUMBERS):
             # A later name for a number is a variant with a larger argument.
             table.setdefault((driver, number), name)
     for (driver, number), name in sorted(table.items()):

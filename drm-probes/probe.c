@@ -256,6 +256,7 @@ void gpu_probe_result(const struct gpu_probe *probe, struct gpu_result *result)
 
 	result->sample = probe->sample;
 	memcpy(result->name, gpu->name, sizeof(result->name));
+	result->vendor_node = gpu->vendor_node;
 	result->source = probe->driver->source;
 	result->status = gpu->status;
 	result->wants_recheck =

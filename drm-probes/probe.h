@@ -21,6 +21,7 @@ struct gpu_request {
 struct gpu_result {
 	struct gpu_sample sample;
 	char name[96];
+	dev_t vendor_node;  /* its own /dev/nvidiaN, or 0 */
 	enum source source; /* the source that `status` is of, or 0 */
 	struct source_status status;
 	struct client_use *uses; /* the caller frees it */

@@ -130,11 +130,13 @@ static const struct metric process[PROCESS_METRICS] = {
 	[PROCESS_RSS] = GAUGE("rss_bytes", UNIT_BYTES, "RSS",
 		"Resident memory"),
 	[PROCESS_IOCTL_RATE] = GAUGE("ioctls_per_s", UNIT_PER_S, "IOCTL/S",
-		"DRM ioctls completed"),
+		"GPU ioctls completed"),
 	[PROCESS_IOCTL_TIME] = GAUGE("ioctl_time_percent", UNIT_PERCENT, NULL,
-		"Time in the DRM ioctls that completed; 100 is one thread all the time"),
+		"Time in the GPU ioctls that completed; 100 is one thread all the time"),
 	[PROCESS_STALLS] = COUNTER("stall_count", "STALLS",
-		"DRM ioctls, and runs of short ones, that passed the stall threshold"),
+		"GPU ioctls, and runs of short ones, that passed the stall threshold"),
+	[PROCESS_IDLE_WAITS] = COUNTER("idle_wait_count", NULL,
+		"Ioctls of helper threads that always wait, which are left out of the stalls"),
 };
 
 static const struct metric use[USE_METRICS] = {
@@ -281,7 +283,7 @@ static const struct metric window[WINDOW_METRICS] = {
 
 static const struct metric loss[LOSS_METRICS] = {
 	[LOSS_IOCTLS] = COUNTER("ioctl_count", NULL,
-		"DRM ioctls that the kernel probes could not account for"),
+		"GPU ioctls that the kernel probes could not account for"),
 	[LOSS_STALLS] = COUNTER("stall_count", NULL,
 		"Stalls that found the kernel's event buffer full"),
 	[LOSS_FRAMES] = COUNTER("frame_count", NULL,

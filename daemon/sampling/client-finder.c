@@ -7,6 +7,7 @@
 #include "daemon/privileges.h"
 #include "daemon/sampling/process-monitor.h"
 #include "drm-probes/proc-fds.h"
+#include "drm-probes/vendor-nodes.h"
 #include "host-probes/proc-walk.h"
 #include "host-probes/process.h"
 
@@ -58,7 +59,7 @@ int client_finder_new(const struct rootfs *root, struct store *store, struct gpu
 	finder->root = root;
 	finder->store = store;
 	finder->gpus = gpus;
-	finder->probe = ioctl_probe_has(probe, FEATURE_CLIENTS) ? probe : NULL;
+	finder->probe = ioctl_probe_lists_files(probe) ? probe : NULL;
 	finder->files.skeleton = finder->probe ? ioctl_probe_skeleton(probe) : NULL;
 	finder->must_list_all = true;
 	finder->may_trace = privileges_have(CAP_SYS_PTRACE);
@@ -97,6 +98,7 @@ static void on_found(pid_t pid, const struct gpu_fd *fds, size_t count, void *us
 	finder->store->losses[LOSS_REFUSED_CLIENTS] += SUB_OR_ZERO(count, PROCESS_FDS_MAX);
 	count = MIN(count, PROCESS_FDS_MAX);
 	held = count > 0 ? calloc(count, sizeof(*held)) : NULL;
+	process->fds.has_vendor_node = false;
 	for (size_t i = 0; held && i < count; i++) {
 		const struct process_fd *known = find_fd(process, fds[i]);
 
@@ -104,6 +106,7 @@ static void on_found(pid_t pid, const struct gpu_fd *fds, size_t count, void *us
 				: (struct process_fd){ .file = fds[i],
 						       .absent_ns = MAX(finder->absent_ns,
 									process->fds.listed_ns) };
+		process->fds.has_vendor_node |= is_vendor_node(fds[i].node);
 		if (!known)
 			gpu_monitor_note_work(finder->gpus, fds[i].node);
 	}
@@ -266,7 +269,8 @@ void client_finder_update(struct client_finder *finder, uint64_t now_ns)
 	finder->previous_ns = finder->now_ns;
 	finder->now_ns = now_ns;
 	finder->gpus_signature = signature;
-	if (signature == 0)
+	/* A vendor's control node is there even with no GPU. */
+	if (signature == 0 && !ioctl_probe_has(finder->probe, FEATURE_VENDOR_IOCTLS))
 		return;
 	scan_known(finder);
 	if (finder->probe && !ask_kernel(finder)) {
@@ -274,7 +278,8 @@ void client_finder_update(struct client_finder *finder, uint64_t now_ns)
 		gpus_changed = true;
 	}
 	/* Only an ioctl tells of a descriptor that was inherited or passed. */
-	if (ioctl_probe_has(finder->probe, FEATURE_IOCTLS))
+	if (signature == 0 || (ioctl_probe_has(finder->probe, FEATURE_CLIENTS) &&
+			       ioctl_probe_has(finder->probe, FEATURE_IOCTLS)))
 		scan_candidates(finder);
 	else
 		walk_proc(finder, gpus_changed);

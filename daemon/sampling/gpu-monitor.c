@@ -10,6 +10,7 @@
 #include "daemon/sampling/gpu-use.h"
 #include "daemon/worker.h"
 #include "drm-probes/ioctl-names.h"
+#include "drm-probes/vendor-nodes.h"
 #include "host-probes/rapl.h"
 
 struct gpu_read_job {
@@ -196,11 +197,31 @@ static struct monitored_gpu *find_node(struct gpu_monitor *monitor, dev_t node)
 {
 	struct monitored_gpu *found = NULL;
 
-	FOR_EACH_ENTRY(e, monitor)
+	FOR_EACH_ENTRY(e, monitor) {
+		if (e->result.vendor_node && e->result.vendor_node == node)
+			return e;
 		for (size_t i = 0; i < e->device.node_count; i++)
 			if (e->device.nodes[i] == node && (!found || e->present))
 				found = e;
+	}
 	return found;
+}
+
+/* A node that serves all of a driver's GPUs belongs to one only if there is no other. */
+static const struct monitored_gpu *find_vendor_gpu(struct gpu_monitor *monitor, dev_t node)
+{
+	const struct monitored_gpu *found = find_node(monitor, node);
+
+	if (found)
+		return found;
+	FOR_EACH_ENTRY(e, monitor) {
+		if (!e->present || strcmp(e->device.info.driver, vendor_node_driver(node)) != 0)
+			continue;
+		if (found)
+			return NULL;
+		found = e;
+	}
+	return found && found->result.vendor_node && !vendor_node_is_shared(node) ? NULL : found;
 }
 
 /* A machine dump may be pieced together from two machines, so there drm-pdev decides. */
@@ -250,10 +271,13 @@ static void collect(struct gpu_monitor *monitor, struct monitored_gpu *entry)
 static void hand_out_fds(struct gpu_monitor *monitor, struct process *process)
 {
 	for (size_t i = 0; i < process->fds.count; i++) {
-		struct monitored_gpu *entry = place_fd(monitor, &process->fds.items[i]);
+		struct process_fd *fd = &process->fds.items[i];
+		struct monitored_gpu *entry = place_fd(monitor, fd);
 
-		if (entry && entry->awaited && !process->last_sample)
-			holders_add(&entry->job->holders, process, &process->fds.items[i]);
+		/* A vendor's node has nothing in fdinfo. NVML or a DRM client tells of that use. */
+		if (entry && entry->awaited && !process->last_sample &&
+		    !is_vendor_node(fd->file.node))
+			holders_add(&entry->job->holders, process, fd);
 	}
 }
 
@@ -347,6 +371,8 @@ void gpu_monitor_publish(struct gpu_monitor *monitor)
 		publish_entry(monitor, e, gpu);
 		memcpy(gpu->nodes, e->device.nodes, sizeof(gpu->nodes));
 		gpu->node_count = e->device.node_count;
+		if (e->result.vendor_node && gpu->node_count < GPU_NODES_MAX)
+			gpu->nodes[gpu->node_count++] = e->result.vendor_node;
 		store->losses[LOSS_LATE_SENSOR_READS] += late;
 		reports[store->gpu_count++] = (struct gpu_report){ gpu, &e->result, late };
 	}
@@ -354,17 +380,28 @@ void gpu_monitor_publish(struct gpu_monitor *monitor)
 	gpu_status_set(store, reports, monitor->discovery_error, monitor->root->live);
 }
 
+static struct ioctl_label vendor_label(struct gpu_monitor *monitor, struct ioctl_target target)
+{
+	const struct monitored_gpu *entry = find_vendor_gpu(monitor, target.device);
+
+	return (struct ioctl_label){ vendor_ioctl_name(target.device, target.number),
+				     entry ? entry->device.info.id : NULL };
+}
+
 struct ioctl_label gpu_monitor_label(struct gpu_monitor *monitor, struct ioctl_target target)
 {
 	const struct monitored_gpu *entry = find_node(monitor, target.device);
 
+	if (is_vendor_node(target.device))
+		return vendor_label(monitor, target);
 	/* A new GPU can be used before the next sample finds it. */
 	if (!entry || !entry->present) {
 		gpu_monitor_follow_sysfs(monitor);
 		entry = find_node(monitor, target.device);
 	}
 	return (struct ioctl_label){
-		.name = ioctl_name(entry ? entry->device.info.driver : NULL, target.number),
+		.name = ioctl_name(entry ? entry->device.info.driver : NULL,
+				   (uint8_t)target.number),
 		.gpu = entry ? entry->device.info.id : NULL,
 	};
 }

@@ -42,5 +42,8 @@ void gpu_monitor_publish(struct gpu_monitor *monitor);
 /* Names an ioctl. This is the one place in the daemon that depends on which driver it went to. */
 struct ioctl_label gpu_monitor_label(struct gpu_monitor *monitor, struct ioctl_target target);
 
-/* Says that a node was used, so that its GPU is worth reading. */
+/*
+ * Says that a node was used, so that its GPU is worth reading. A vendor's shared node says nothing,
+ * since many of its calls never reach a GPU.
+ */
 void gpu_monitor_note_work(struct gpu_monitor *monitor, dev_t node);

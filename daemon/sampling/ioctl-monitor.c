@@ -4,15 +4,21 @@
 #include <string.h>
 
 #include "common/util/loop.h"
+#include "common/util/text.h"
 #include "daemon/frames/join.h"
+#include "daemon/sampling/kprobe-process.h"
 #include "daemon/store/totals.h"
+#include "drm-probes/vendor-nodes.h"
 
 #define STACK_WAKE_UPS_PER_S 20
 
 struct ioctl_monitor {
+	const struct rootfs *root;
 	struct store *store;
 	struct gpu_monitor *gpus;
 	struct ioctl_probe *probe;
+	struct kprobe_process kprobes;
+	bool has_drm;
 	sd_event_source *source, *stacks;
 	struct source_status at_start; /* which says what the kernel refused */
 	uint64_t dropped_calls;        /* counted by the kernel, but with no room in the store */
@@ -60,7 +66,7 @@ static struct process_ioctl *entry_for(struct ioctl_monitor *monitor, struct pro
 }
 
 static bool on_totals(const struct process_info *info, struct ioctl_target target,
-		      const struct ioctl_totals *totals, void *userdata)
+		      const struct ioctl_totals *totals, uint64_t idle_count, void *userdata)
 {
 	struct ioctl_monitor *monitor = userdata;
 	struct process *process = store_watch_process(monitor->store, info, monotonic_ns());
@@ -70,12 +76,17 @@ static bool on_totals(const struct process_info *info, struct ioctl_target targe
 		monitor->dropped_calls += totals->count;
 		return false;
 	}
-	if (totals->count != entry->totals.count) {
+	/* Which GPU has a vendor's node is known only once that GPU has been read. */
+	if (!entry->label.gpu && is_vendor_node(target.device) &&
+	    totals->count != entry->totals.count)
+		entry->label = gpu_monitor_label(monitor->gpus, target);
+	if (totals->count - idle_count > entry->totals.count - entry->idle_count) {
 		gpu_monitor_note_work(monitor->gpus, target.device);
 		process->ioctls.last_sample = monitor->store->sample + 1;
 	}
 	totals_add_ioctls(&monitor->store->totals, entry->label, &entry->totals, totals);
 	entry->totals = *totals;
+	entry->idle_count = idle_count;
 	return !process->last_sample;
 }
 
@@ -106,12 +117,14 @@ int ioctl_monitor_new(sd_event *event, const struct rootfs *root, const struct s
 
 	if (!monitor)
 		return -ENOMEM;
+	monitor->root = root;
 	monitor->store = store;
 	monitor->gpus = gpus;
+	monitor->has_drm = rootfs_inode(root, "sys/class/drm");
 	if (ioctl_probe_new(root, &options, &store->sources[SOURCE_BPF], &monitor->probe) < 0)
 		return 0;
 	monitor->at_start = store->sources[SOURCE_BPF];
-	store->counts_ioctls = ioctl_probe_has(monitor->probe, FEATURE_IOCTLS);
+	kprobe_process_start(&monitor->kprobes, root, monitor->probe);
 	store->times_fences = ioctl_probe_has(monitor->probe, FEATURE_FENCE_WAITS);
 	r = event_buffer_new(event, ioctl_probe_fd(monitor->probe), on_readable, monitor->probe,
 			     &monitor->source);
@@ -134,6 +147,7 @@ void ioctl_monitor_free(struct ioctl_monitor *monitor)
 		return;
 	sd_event_source_disable_unref(monitor->source);
 	sd_event_source_disable_unref(monitor->stacks);
+	kprobe_process_stop(&monitor->kprobes);
 	ioctl_probe_free(monitor->probe);
 	free(monitor);
 }
@@ -141,6 +155,25 @@ void ioctl_monitor_free(struct ioctl_monitor *monitor)
 struct ioctl_probe *ioctl_monitor_probe(const struct ioctl_monitor *monitor)
 {
 	return monitor ? monitor->probe : NULL;
+}
+
+/* Without DRM, there is something to count only once a vendor's driver has been probed. */
+static void follow_vendors(struct ioctl_monitor *monitor, struct source_status *status)
+{
+	const struct kprobe_process *kprobes = &monitor->kprobes;
+	char missing[sizeof(status->reason)];
+	bool counts;
+
+	kprobe_process_read(&monitor->kprobes);
+	counts = kprobes->report.ioctl_functions > 0;
+	monitor->store->counts_ioctls |= counts || ioctl_probe_has(monitor->probe, FEATURE_IOCTLS);
+	if (kprobes->report.error && vendor_driver_is_loaded(monitor->root)) {
+		kprobe_process_explain(kprobes, missing, sizeof(missing));
+		text_append(status->reason, sizeof(status->reason), "; ", missing);
+		status->state = monitor->has_drm || counts ? SOURCE_PARTIAL : SOURCE_UNAVAILABLE;
+	} else if (!monitor->has_drm && !counts) {
+		source_set(status, SOURCE_UNAVAILABLE, NO_DRM_REASON);
+	}
 }
 
 void ioctl_monitor_read(struct ioctl_monitor *monitor)
@@ -160,6 +193,7 @@ void ioctl_monitor_read(struct ioctl_monitor *monitor)
 			   strerror(-r));
 	else
 		*status = monitor->at_start;
+	follow_vendors(monitor, status);
 	losses = ioctl_probe_losses(monitor->probe);
 	monitor->store->losses[LOSS_IOCTLS] = losses.calls + monitor->dropped_calls;
 	monitor->store->losses[LOSS_STALLS] = losses.stalls;

@@ -99,10 +99,11 @@ void processes_read(struct store *store, const struct rootfs *root, uint64_t now
 static void set_ioctl_metrics(struct process *process, uint64_t now_ns)
 {
 	struct process_baseline *baseline = &process->baseline;
-	uint64_t count = 0, total_ns = 0;
+	uint64_t count = 0, idle_count = 0, total_ns = 0;
 
 	for (size_t i = 0; i < process->ioctls.count; i++) {
 		count += process->ioctls.items[i].totals.count;
+		idle_count += process->ioctls.items[i].idle_count;
 		total_ns += process->ioctls.items[i].totals.total_ns;
 	}
 	process->values[PROCESS_IOCTL_RATE] =
@@ -110,6 +111,7 @@ static void set_ioctl_metrics(struct process *process, uint64_t now_ns)
 	process->values[PROCESS_IOCTL_TIME] =
 		100 * per_second(&baseline->ioctl_s, ns_to_s(total_ns), now_ns);
 	process->values[PROCESS_STALLS] = (double)process->ioctls.stall_count;
+	process->values[PROCESS_IDLE_WAITS] = (double)idle_count;
 }
 
 void processes_finish(struct store *store, const struct rootfs *root, uint64_t now_ns)

@@ -78,12 +78,12 @@ static uint64_t signature_of(const struct late_sources *late, enum source source
 	}
 }
 
-/* Whether a change would matter. A source that works gains nothing, except from a new library. */
+/* Whether a change would matter. A source that works gains only from a new library, or DRM. */
 static bool could_gain(const struct late_sources *late, enum source source)
 {
 	const struct source_status *status = &late->store->sources[source];
 
-	if (source == SOURCE_UPROBE)
+	if (source == SOURCE_UPROBE || source == SOURCE_BPF)
 		return status->state != SOURCE_OFF;
 	return source_needs_fixing(status);
 }

@@ -43,7 +43,8 @@ struct process_fds {
 	struct process_fd *items;
 	size_t count;
 	uint64_t listed_ns;
-	bool changed; /* sampling/gpu-monitor.c takes note, and clears it */
+	bool has_vendor_node; /* which has no client in fdinfo to list the process by */
+	bool changed;         /* sampling/gpu-monitor.c takes note, and clears it */
 };
 
 struct process_gpu {
@@ -77,13 +78,14 @@ struct process_ioctl {
 	uint32_t number;
 	struct ioctl_label label;
 	struct ioctl_totals totals;
+	uint64_t idle_count; /* of those calls, the waits of a thread that always waits */
 };
 
 /* Written by sampling/ioctl-monitor.c. */
 struct process_ioctls {
 	struct process_ioctl *items;
 	size_t count, capacity;
-	uint64_t last_sample; /* the last sample in which it made an ioctl */
+	uint64_t last_sample; /* the last sample in which it made an ioctl that was no idle wait */
 	uint64_t stall_count;
 };
 
@@ -207,7 +209,7 @@ static inline bool process_in_sample(const struct process *process, uint64_t sam
 static inline bool process_is_listed(const struct process *process, uint64_t sample)
 {
 	return process_in_sample(process, sample) &&
-	       (process->is_watched || process->gpus.count > 0);
+	       (process->is_watched || process->gpus.count > 0 || process->fds.has_vendor_node);
 }
 
 static inline void process_add_extra_work(struct process *process, struct extra_work work)

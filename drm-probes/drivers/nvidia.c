@@ -1,8 +1,12 @@
 /* Reads NVIDIA's own driver through NVML, since it shows nothing in sysfs or fdinfo. */
+#include <sys/sysmacros.h>
+
 #include "common/util/clock.h"
+#include "common/util/parse.h"
 #include "common/util/text.h"
 #include "drm-probes/drivers/nvml-hold.h"
 #include "drm-probes/drivers/nvml-processes.h"
+#include "drm-probes/vendor-nodes.h"
 
 #define RETRY_GAP_NS (10 * NS_PER_S)
 /* Asking much more often makes games stutter. */
@@ -97,19 +101,37 @@ static double query_codec(const struct nvidia *self, nvml_codec_fn *function)
 		       : NAN;
 }
 
+/* These files are not kept open: they are seldom read, and take the lock that a suspend needs. */
+static void read_driver_file(const struct gpu_backend *gpu, const char *name, char *text,
+			     size_t size)
+{
+	struct rootfs uncached = gpu->root;
+
+	uncached.cache = NULL;
+	rootfs_read(&uncached, text, size, NVIDIA_PROC_GPUS "/%s/%s", gpu->device.info.id, name);
+}
+
+/* The file wakes the GPU, so this waits until the GPU is read anyway. */
+static void find_own_node(struct gpu_backend *gpu)
+{
+	char text[1024];
+	double minor;
+
+	read_driver_file(gpu, "information", text, sizeof(text));
+	minor = parse_line_number(text, "Device Minor:");
+	if (minor >= 0 && minor < NVIDIA_MODESET_MINOR)
+		gpu->vendor_node = makedev(NVIDIA_MAJOR, (unsigned int)minor);
+}
+
 /*
  * power/control says only what the admin allows, and Ubuntu sets it to "auto" on every GPU. The
  * driver's own answer can be "?" while nothing has the GPU open, so ask while connected.
  */
 static bool read_cannot_suspend(const struct gpu_backend *gpu)
 {
-	struct rootfs uncached = gpu->root;
 	char text[256], status[64];
 
-	/* It is not kept open: it is seldom read, and takes the lock that a suspend needs. */
-	uncached.cache = NULL;
-	rootfs_read(&uncached, text, sizeof(text), NVIDIA_PROC_GPUS "/%s/power",
-		    gpu->device.info.id);
+	read_driver_file(gpu, "power", text, sizeof(text));
 	text_copy_line(text, "Runtime D3 status:", status, sizeof(status));
 	return text_matches(status, "*@(Disabled|Not supported)*");
 }
@@ -289,6 +311,8 @@ static void nvidia_read(struct gpu_backend *gpu, struct gpu_sample *sample)
 	if (gpu->interval_ns > HELD_INTERVAL_MAX_NS)
 		disconnect_device(gpu);
 	nvml_hold_leave(&hold, &gpu->root);
+	if (!gpu->vendor_node)
+		find_own_node(gpu);
 	self->activity = nvml_hold_poll(&hold, &gpu->root, gpu->now.time_ns);
 }
 

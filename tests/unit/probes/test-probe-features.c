@@ -27,13 +27,14 @@ static void whatever_is_refused_all_else_is_attached(void **state)
 		int errors[PROBE_FEATURES] = { 0 };
 
 		if (refused & ONE(IOCTLS))
-			useless = ONE(COMPAT_IOCTLS) | ONE(SLEEP_STACKS);
+			useless = ONE(COMPAT_IOCTLS);
 		if (refused & ONE(STACK_NAMES))
 			useless |= ONE(SLEEP_STACKS);
 		wanted &= ~useless;
-		if (!(wanted & ~(ONE(WAITERS) | ONE(STACK_NAMES))))
+		if (!(wanted & ~(ONE(JOBS) | ONE(WAITERS) | ONE(VBLANKS) | ONE(FLIPS) |
+				 ONE(STACK_NAMES) | ONE(SLEEP_STACKS))))
 			wanted = 0;
-		found = features_attach_most(attach, &kernel, errors);
+		found = features_attach_most(ALL, attach, &kernel, errors);
 		for (enum probe_feature feature = 0; feature < PROBE_FEATURES; feature++)
 			blamed |= errors[feature] ? 1U << feature : 0;
 		assert_int_equal(found, wanted);
@@ -48,8 +49,8 @@ static void a_realtime_kernel_costs_one_more_load(void **state)
 	struct kernel usual = { 0 }, realtime = { .refused = ONE(SLEEP_STACKS) };
 	int errors[PROBE_FEATURES] = { 0 };
 
-	features_attach_most(attach, &usual, errors);
-	features_attach_most(attach, &realtime, errors);
+	features_attach_most(ALL, attach, &usual, errors);
+	features_attach_most(ALL, attach, &realtime, errors);
 	assert_int_equal(usual.loads, 1);
 	assert_int_equal(realtime.loads, 2);
 }
