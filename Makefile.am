@@ -57,6 +57,7 @@ include completions/Makemodule.am
 include debian/Makemodule.am
 include tools/Makemodule.am
 include tests/programs/Makemodule.am
+include tests/programs/vendors/Makemodule.am
 include tests/hardware/Makemodule.am
 include tests/unit/Makemodule.am
 include tests/fuzz/Makemodule.am

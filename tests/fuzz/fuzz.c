@@ -25,6 +25,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "process", fuzz_process },
 	{ "recording", fuzz_recording },
 	{ "request", fuzz_request },
+	{ "returns", fuzz_returns },
 	{ "shim", fuzz_shim },
 	{ "shim-ring", fuzz_shim_ring },
 	{ "stack-report", fuzz_stack_report },

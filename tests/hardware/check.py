@@ -21,10 +21,11 @@ sys.dont_write_bytecode = True
 import frame_checks  # noqa: E402
 from findings import FAILED, OK, Finding, skip, summary, table  # noqa: E402
 from installation import Failure, Installation, Unsupported  # noqa: E402
+from ioctl_checks import check_ioctls  # noqa: E402
 from sensor_checks import check_sensors  # noqa: E402
 
 EXIT_NOTHING_CHECKED = 2
-PARTS = ["sensors", "gl", "vulkan"]
+PARTS = ["sensors", "ioctls", "gl", "vulkan"]
 SOURCES = ["bpf", "gpus", "sensors", "clients", "nvml", "intel_pmu"]
 
 
@@ -68,6 +69,8 @@ def run_checks(gpad: Installation, options: argparse.Namespace) -> list[Finding]
     checks = {}
     if "sensors" in options.only:
         checks["sensors"] = check_sensors(gpad, options.device, options.seconds)
+    if "ioctls" in options.only:
+        checks["ioctls"] = check_ioctls(gpad)
     if "gl" in options.only:
         checks["GL frames"] = frame_checks.check_hitches(gpad, "GL", options.device)
         for name in frame_checks.TOOL_CHECKS:
