@@ -59,7 +59,6 @@ struct display {
 	uint64_t vblank_ns;
 	uint64_t period_ns; /* the median of the latest readings; 0 if there is none */
 	uint64_t readings_ns[PERIOD_READINGS], reading_count;
-	struct process_id flipper; /* who made its latest flip */
 };
 
 struct display_event {

@@ -37,6 +37,22 @@ void *ring_oldest(const struct ring *ring)
 	return ring->begin < ring->end ? ring_at(ring, ring->begin) : NULL;
 }
 
+uint64_t ring_search(const struct ring *ring, size_t offset, uint64_t least)
+{
+	uint64_t low = ring->begin, high = ring->end, value;
+
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+
+		memcpy(&value, (const char *)ring_at(ring, middle) + offset, sizeof(value));
+		if (value < least)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 size_t ring_growth(const struct ring *ring)
 {
 	size_t wanted = MAX(2 * ring->capacity, FIRST_CAPACITY);

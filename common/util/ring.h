@@ -31,5 +31,11 @@ bool ring_push(struct ring *ring, const void *item, bool may_grow);
 /* NULL if it is empty. */
 void *ring_oldest(const struct ring *ring);
 
+/*
+ * For items in the order of the uint64_t at this offset in them: the position of the first in which
+ * that is at least `least`, or `end` if there is none.
+ */
+uint64_t ring_search(const struct ring *ring, size_t offset, uint64_t least);
+
 /* The position must lie in [begin, end). */
 void *ring_at(const struct ring *ring, uint64_t position);

@@ -7,8 +7,8 @@
 
 /* A frame without a job took no GPU time if the process had one this recently. */
 #define RECENT_JOB_NS NS_PER_S
-/* A display whose last vblank was longer before a frame is off or idle. */
-#define RECENT_VBLANK_NS NS_PER_S
+/* A display that shows a frame flips this close to its end. */
+#define FLIP_DISTANCE_NS (50 * NS_PER_MS)
 
 /* A program may draw with one GPU, or in software, and decode video with another. */
 static bool draws_elsewhere(const struct process *process, const struct job *job)
@@ -42,17 +42,9 @@ void frame_jobs_add(struct process *process, const struct job *job)
 /* The first frame that ended at or after a time, or NULL. */
 static struct frame *frame_at(const struct ring *frames, uint64_t time_ns)
 {
-	uint64_t low = frames->begin, high = frames->end;
+	uint64_t at = ring_search(frames, offsetof(struct frame, end_ns), time_ns);
 
-	while (low < high) {
-		uint64_t middle = low + (high - low) / 2;
-
-		if (((const struct frame *)ring_at(frames, middle))->end_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < frames->end ? ring_at(frames, low) : NULL;
+	return at < frames->end ? ring_at(frames, at) : NULL;
 }
 
 static void charge_jobs(struct process *process)
@@ -101,23 +93,30 @@ void frame_jobs_settle(struct process *process, uint64_t complete_ns)
 	}
 }
 
-/* Under a compositor, the display is not known. The slowest gives a count that holds for all. */
+/*
+ * Of the displays that may have shown the frame before. Under a compositor that can be any which
+ * flipped then, and the slowest gives a count that holds for all.
+ */
 static const struct display *display_of(const struct job_log *log, const struct process *process,
 					const struct frame *frame)
 {
+	const struct ring *events = &log->display_events;
 	const struct display *slowest = NULL;
 	bool is_own = false;
 
-	for (size_t i = 0; i < log->display_count; i++) {
-		const struct display *display = log->displays[i];
-		bool flips = process_id_equal(display->flipper, process->info.id);
+	for (uint64_t at = ring_search(events, offsetof(struct display_event, time_ns),
+				       SUB_OR_ZERO(frame->start_ns, FLIP_DISTANCE_NS));
+	     at < events->end; at++) {
+		const struct display_event *event = ring_at(events, at);
+		bool flips = process_id_equal(event->submitter.info.id, process->info.id);
 
-		if (!display->period_ns ||
-		    display->vblank_ns + RECENT_VBLANK_NS < frame->start_ns ||
+		if (event->time_ns > frame->start_ns + FLIP_DISTANCE_NS)
+			break;
+		if (!event->is_flip || !event->display->period_ns ||
 		    (!flips && (is_own || !IS_SWAP(frame->call))))
 			continue;
-		if (!slowest || flips != is_own || display->period_ns > slowest->period_ns)
-			slowest = display;
+		if (!slowest || flips != is_own || event->display->period_ns > slowest->period_ns)
+			slowest = event->display;
 		is_own = flips;
 	}
 	return slowest;

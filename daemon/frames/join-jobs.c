@@ -23,11 +23,8 @@ static const struct job **find_jobs(const struct job_log *log, uint64_t from_ns,
 	const struct ring *jobs = &log->jobs;
 	const struct job *running = NULL, **found;
 	size_t running_count = 0, count = 0;
-	uint64_t first = jobs->end;
+	uint64_t first = ring_search(jobs, offsetof(struct job, end_ns), from_ns);
 
-	while (first > jobs->begin &&
-	       ((const struct job *)ring_at(jobs, first - 1))->end_ns > from_ns)
-		first--;
 	*ret_count = 0;
 	if (first == jobs->end)
 		return NULL;

@@ -88,9 +88,7 @@ void job_log_add_display_event(struct job_log *log, struct display *display,
 {
 	const struct display_event *oldest = ring_oldest(&log->display_events);
 
-	if (event->is_flip)
-		display->flipper = event->submitter.info.id;
-	else
+	if (!event->is_flip)
 		note_vblank(display, event);
 	ring_push(&log->display_events, event,
 		  oldest && oldest->time_ns + JOB_RETENTION_NS > event->time_ns);

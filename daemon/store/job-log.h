@@ -52,6 +52,6 @@ static inline const struct gpu_wait *job_log_wait_of(const struct job_log *log,
 
 void job_log_add(struct job_log *log, const struct job *job);
 
-/* Also measures the display's refresh period, and notes who flips it. */
+/* Also measures the display's refresh period. */
 void job_log_add_display_event(struct job_log *log, struct display *display,
 			       const struct display_event *event);

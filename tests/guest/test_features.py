@@ -19,7 +19,8 @@ def test_fence_waits_are_timed_where_the_drm_module_may_not_be_probed(gpad):
     daemon = gpad.start(wrapper=["setpriv", "--bounding-set=-sys_admin"])
     source = daemon.get("/v1/snapshot")["sources"]["bpf"]
     assert source["state"] == "partial"
-    assert source["reason"].startswith("no ioctls or client discovery, since the drm module")
+    assert source["reason"].startswith(
+        "no ioctls or client discovery or vblanks or page flips, since the drm module")
     assert "CAP_SYS_ADMIN" in source["reason"]
 
     pid = waiting_program()

@@ -98,7 +98,8 @@ def test_times_and_load_are_those_of_the_known_work(traced, gpu_client, record_p
     assert sum(sample["gfx"]["jobs_per_s"] for sample in rings) / 8 == pytest.approx(3.3, abs=0.5)
     assert {sample["copy"]["mean_running_ms"] for sample in rings} == {None}
 
-    traced_ms = sum(job["end"] - job["scheduled"] for job in truth if job["tid"] == client.pid) / 1e3
+    traced_ms = sum((job["end"] - job["scheduled"]) / 1000
+                    for job in truth if job["tid"] == client.pid)
     running_ms = totals_of(traced, client.pid, 14)["gfx"]["running_ms"]
     record_property("time running", f"gpad {running_ms} ms, the kernel's trace {traced_ms:.3f} ms")
     assert running_ms == pytest.approx(traced_ms, rel=0.01)

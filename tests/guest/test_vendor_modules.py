@@ -208,3 +208,15 @@ def test_the_service_probes_a_driver_that_comes_late_and_again_without_a_restart
     wait_for(lambda: not prober.exists(), "the process that probes to end")
     await_probes("nvidia")
     assert counts(service.await_exit(calls((CTL, CONTROL, 5)))) == {CONTROL_NAME: 5}
+
+
+@pytest.mark.systemd
+def test_the_service_traces_the_jobs_of_a_scheduler_that_comes_late(service, modules, gpu_client):
+    pid = main_pid()
+    modules("test_gpu")
+    service.await_snapshot(lambda snapshot: snapshot["sources"]["jobs"]["state"] == "ok")
+    client = gpu_client()
+    client.run(us=1000, count=3)
+    service.await_process(client.pid, lambda process: sum(
+        ring["count"] for ring in process["jobs"]) == 3)
+    assert main_pid() == pid

@@ -26,7 +26,7 @@ from sensor_checks import check_sensors  # noqa: E402
 
 EXIT_NOTHING_CHECKED = 2
 PARTS = ["sensors", "ioctls", "gl", "vulkan"]
-SOURCES = ["bpf", "gpus", "sensors", "clients", "nvml", "intel_pmu"]
+SOURCES = ["bpf", "jobs", "gpus", "sensors", "clients", "nvml", "intel_pmu"]
 
 
 def distribution() -> str:

@@ -76,7 +76,24 @@ def work_ms(load: Load, since: int) -> float:
     return statistics.median(end - start for start, end in load.frames()[since:])
 
 
+def check_job_time(gpad: Installation, load: Load) -> Iterator[Finding]:
+    """There is no row where the program has no jobs. The source's own row says why."""
+    def drawing() -> Any:
+        process = gpad.get(f"/v1/processes/{load.pid}").get("process", {})
+        return process if (process.get("frames") or {}).get("count", 0) > FRAMES else None
+
+    if gpad.get("/v1/snapshot")["sources"]["jobs"]["state"] != "ok":
+        return
+    process: Any = wait_for(drawing, f"gpad to count {FRAMES} frames")
+    own_ms, ours_ms = work_ms(load, 10), process["frames"]["gpu_time_ms"]
+    if process["jobs"]:
+        yield judge("GL GPU time from jobs", abs((ours_ms or 0) - own_ms) <= 0.25 * own_ms,
+                    "unknown" if ours_ms is None else f"{ours_ms:.1f} ms",
+                    f"{own_ms:.1f} ms by its own clock")
+
+
 def check_gpu_time(gpad: Installation, load: Load) -> Iterator[Finding]:
+    yield from check_job_time(gpad, load)
     since = len(load.frames())
     frames = json.loads(gpad.run("gpactl", "measure", "--json", load.pid, 1, 2).splitlines()[-1])
     own_ms, ours_ms = work_ms(load, since), frames["gpu_time_ms"]

@@ -128,32 +128,46 @@ static void a_settled_page_ends_before_frames_with_running_jobs(void **state)
 	assert_int_equal(count_items(frames_reply(&query), "frames"), 5);
 }
 
-static void refresh(unsigned int crtc, double period_ms, int count, int every)
+/* Runs two displays, of 200 and 50 Hz, whose interrupts are on at every third refresh. */
+static void refresh(int from_ms, int to_ms, const struct process_info *flippers[static 2])
 {
-	struct display *display = job_log_display(&store->jobs, "a", crtc);
+	static const int periods_ms[] = { 5, 20 };
 
-	for (int i = 1; i <= count; i += every)
-		job_log_add_display_event(&store->jobs, display,
-					  &(struct display_event){ display, false, (uint32_t)i,
-								   .time_ns = MS(i * period_ms) });
+	for (int ms = from_ms; ms < to_ms; ms++) {
+		for (unsigned int crtc = 0; crtc < 2; crtc++) {
+			struct display *display = job_log_display(&store->jobs, "a", crtc);
+			struct display_event event = { display, false,
+						       (uint32_t)(ms / periods_ms[crtc]),
+						       .time_ns = MS(ms) };
+
+			if (ms % (3 * periods_ms[crtc]))
+				continue;
+			job_log_add_display_event(&store->jobs, display, &event);
+			if (!flippers[crtc])
+				continue;
+			event.is_flip = true;
+			event.submitter.info = *flippers[crtc];
+			job_log_add_display_event(&store->jobs, display, &event);
+		}
+	}
 }
 
-static void missed_vblanks_count_on_its_own_display_or_else_the_slowest(void **state)
+static void missed_vblanks_count_on_its_own_display_or_else_the_slowest_that_flips(void **state)
 {
-	struct display *fast = job_log_display(&store->jobs, "a", 0);
+	const struct process_info compositor = { .id = { 5, 1 } };
 
-	draw_until(MS(900));
-	assert_false(draw_until(MS(1000))->has_display);
-	refresh(0, 5, 200, 1);
-	refresh(1, 20, 50, 3);
-	assert_int_equal(draw_until(MS(1022))->missed_vblanks, 0);
-	assert_int_equal(draw_until(MS(1120))->missed_vblanks, 4);
-	job_log_add_display_event(
-		&store->jobs, fast,
-		&(struct display_event){ fast, true, .submitter.info = game->info });
-	assert_int_equal(draw_until(MS(1220))->missed_vblanks, 19);
-	draw_until(MS(3000));
-	assert_false(draw_until(MS(3100))->has_display);
+	refresh(0, 1000, (const struct process_info *[]){ NULL, NULL });
+	refresh(1000, 2000, (const struct process_info *[]){ &compositor, &compositor });
+	refresh(2000, 3000, (const struct process_info *[]){ &compositor, NULL });
+	refresh(3000, 4000, (const struct process_info *[]){ &game->info, &compositor });
+	draw_until(MS(500));
+	assert_false(draw_until(MS(1500))->has_display);
+	assert_int_equal(draw_until(MS(1522))->missed_vblanks, 0);
+	assert_int_equal(draw_until(MS(1620))->missed_vblanks, 4);
+	draw_until(MS(2500));
+	assert_int_equal(draw_until(MS(2600))->missed_vblanks, 19);
+	draw_until(MS(3500));
+	assert_int_equal(draw_until(MS(3600))->missed_vblanks, 19);
 }
 
 static void the_log_holds_ten_seconds_in_no_more_room_than_they_need(void **state)
@@ -233,7 +247,7 @@ int main(void)
 		store_test(jobs_on_another_gpu_are_not_its_frames),
 		store_test(a_frame_that_lost_jobs_has_no_time_and_the_next_has),
 		store_test(a_settled_page_ends_before_frames_with_running_jobs),
-		store_test(missed_vblanks_count_on_its_own_display_or_else_the_slowest),
+		store_test(missed_vblanks_count_on_its_own_display_or_else_the_slowest_that_flips),
 		store_test(the_log_holds_ten_seconds_in_no_more_room_than_they_need),
 		store_test(other_users_jobs_are_hidden_and_the_kernels_are_not),
 		store_test(schedulers_of_single_contexts_are_one_ring_for_each_engine),
