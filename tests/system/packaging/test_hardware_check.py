@@ -1,5 +1,6 @@
 """The hardware check and the bundle, on a simulated machine with fakes of the vendors' tools."""
 
+import importlib
 import json
 import os
 import re
@@ -7,6 +8,7 @@ import shutil
 import sys
 import tarfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -196,3 +198,17 @@ def test_the_bundles_programs_need_no_library_of_the_machine(bundle, scratch, ow
                    'mount --rbind /proc "$0/proc" && exec chroot "$0" "$@"', root, *loader,
                    f"/bin/{name}", "--version", PATH=f"{os.environ['PATH']}:/usr/sbin")
         assert done.stdout.startswith(f"{name} "), done.stderr
+
+
+@pytest.mark.parametrize("jobs, gpu_time_ms, results", [
+    ([{}], 9, ["ok"]), ([{}], 5, ["FAILED"]), ([{}], None, ["FAILED"]), ([], None, [])])
+def test_gpu_time_from_jobs_is_judged_where_the_program_has_jobs(monkeypatch, jobs, gpu_time_ms,
+                                                                 results):
+    """No GPU here has both GL and jobs, so the replies are made up."""
+    monkeypatch.syspath_prepend(SOURCE / "tests/hardware")
+    reply = {"sources": {"jobs": {"state": "ok"}},
+             "process": {"jobs": jobs, "frames": {"count": 500, "gpu_time_ms": gpu_time_ms}}}
+    findings = importlib.import_module("frame_checks").check_job_time(
+        SimpleNamespace(get=lambda path: reply),
+        SimpleNamespace(pid=1, frames=lambda: [(0, 10)] * 500))
+    assert [finding.result for finding in findings] == results

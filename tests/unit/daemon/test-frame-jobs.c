@@ -19,7 +19,8 @@ static int setup(void **state)
 {
 	if (store_new(1000, MS(1000), &store) < 0)
 		return -1;
-	game = store_watch_process(store, &(struct process_info){ { 42, 1 }, OWNER, "game" }, 1);
+	game = store_watch_process(store, &(struct process_info){ { 42, 1 }, OWNER, "game" },
+				   MS(1000));
 	game->shim.has_connected = true;
 	last = (struct shim_frame){ .call = SWAP_EGL };
 	return 0;
