@@ -28,7 +28,7 @@ static const char full_hitch[] =
 	"\"waited_for_thread\":{\"tid\":43,\"name\":\"worker\"},\"driver_thread\":{\"time_ms\":50,"
 	"\"blocked_ms\":40,\"candidates\":[\"glClear\",\"glDrawArrays\"]},\"first_draw\":true,"
 	"\"overrides\":[\"no-blend\"],\"all_calls_timed\":false},\"folded\":true,"
-	"\"time_unix_ms\":1798200000000,\"end_monotonic_us\":5}";
+	"\"missed_vblanks\":6,\"time_unix_ms\":1798200000000,\"end_monotonic_us\":5}";
 
 /* Frames of equal length, whose counters have the same names and values, and then other lines. */
 struct recipe {
@@ -102,12 +102,13 @@ static void a_hitch_is_decoded_and_printed_with_its_whole_context(void **state)
 	print_hitch_context(&hitch, "; ");
 	fclose(stdout);
 	stdout = real;
-	assert_string_equal(
-		text, "; 50.0ms on the driver's thread, itself blocked for 40.0ms, queued by "
-		      "glClear or glDrawArrays, also cpu 45.0ms; region physics 90.0ms, marker "
-		      "boom; under no-blend; slept in a < b; draw_calls 90 (usually 9); GPU "
-		      "clock 300 MHz (usually 2000), throttled (thermal), 80% used by rival "
-		      "(pid 7)");
+	assert_string_equal(text,
+			    "; 50.0ms on the driver's thread, itself blocked for 40.0ms, queued by "
+			    "glClear or glDrawArrays, also cpu 45.0ms; missed 6 vblanks; region "
+			    "physics 90.0ms, marker "
+			    "boom; under no-blend; slept in a < b; draw_calls 90 (usually 9); GPU "
+			    "clock 300 MHz (usually 2000), throttled (thermal), 80% used by rival "
+			    "(pid 7)");
 }
 
 static void other_causes_are_derived_where_a_recording_lacks_them(void **state)
@@ -212,7 +213,9 @@ static void unknown_keys_and_causes_of_a_hitch_survive(void **state)
 				"new_cause"));
 	assert_int_equal(hitch_list_read(&list, "run", no_choice, &error), 0);
 	assert_int_equal(list.count, 1);
-	assert_non_null(strstr(list.items[0].text, "\"context\":{\"new\":7},\"x\":[1]}"));
+	assert_non_null(strstr(
+		list.items[0].text,
+		"\"context\":{\"new\":7},\"x\":[1],\"gpu_wait\":null,\"missed_vblanks\":null}"));
 }
 
 /* The keys of the figures that have regressed, each followed by a space. */
