@@ -72,7 +72,7 @@ test("a diagnosis locks the program in every tab, and its verdict stays @wide", 
   await visit(page, "Overview");
   resume();
   await inHeader(page, "Done: Diagnosis").click();
-  await expect(other.locator(".verdict b")).toHaveText(VERDICT);
+  for (const tab of [page, other]) await expect(tab.locator(".verdict b")).toHaveText(VERDICT);
   await other.close();
   await leaveAndReturn(page);
   await expect(page.locator(".verdict b")).toHaveText(VERDICT);
