@@ -19,7 +19,7 @@ RULES = SOURCE / "prometheus/gpad.rules.yml"
 RULE_TESTS = SOURCE / "prometheus/gpad.rules-test.yml"
 FLEET_PAGE = (SOURCE / "docs/fleet.md").read_text()
 # Only the kernel probes give these; tests/guest has their test.
-NEEDS_DRM = "gpad_ioctl_|gpad_fence_"
+NEEDS_DRM = "gpad_ioctl_|gpad_fence_|gpad_ring_"
 
 
 class Prometheus:

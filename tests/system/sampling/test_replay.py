@@ -25,7 +25,7 @@ def test_readings_follow_the_files_and_unknown_is_null(replay, machine):
     daemon = replay()
     snapshot = daemon.step()
     [gpu] = snapshot["gpus"]
-    listed = re.findall(r"^gpus\[\]\.(\S+)", daemon.gpastat("--list-metrics"), re.MULTILINE)
+    listed = re.findall(r"^gpus\[\]\.(\w+)", daemon.gpastat("--list-metrics"), re.MULTILINE)
     assert set(gpu) >= FIXED_GPU_KEYS | set(listed)
     assert (gpu["busy_percent"], gpu["power_w"], gpu["clock_mhz"]) == (40, 32.1, None)
     assert (gpu["name"], gpu["state"], gpu["busy_source"]) == ('Test "card"', "active", "driver")
