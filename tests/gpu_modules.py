@@ -40,14 +40,14 @@ def load(module: str, **parameters: int) -> None:
 
 
 def unload(module: str) -> None:
-    """What it depends on stays. The last of its files and fences may be closed a moment late."""
+    """What it depends on stays.
+
+    Its last file may be closed a moment late, and the kernel holds it as it adds a kprobe.
+    """
     if module == "amdgpu":
         unload("kfd_gpu_node")
     if is_loaded(module):
-        wait_for(lambda: Path("/sys/module", module, "refcnt").read_text() == "0\n",
-                 f"{module} to have no user")
-        done = run("rmmod", module)
-        assert done.returncode == 0, done.stderr
+        wait_for(lambda: run("rmmod", module).returncode == 0, f"{module} to have no user")
     for node in NODES.get(module, {}):
         Path(node).unlink(missing_ok=True)
 
