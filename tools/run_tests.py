@@ -188,7 +188,8 @@ def system_job(name: str, tree: Path, alone: bool, choice: str) -> Job:
 
 def guest_job(suite: str, alone: bool) -> Job:
     kernel = suite.partition("-")[2] or "6.12"
-    choice = "not systemd" + " and not once" * (suite != "guest")
+    choice = ("not systemd" + " and not once" * (suite != "guest") +
+              " and not oldest_and_newest" * (kernel not in ("6.1", "newest")))
     if alone:
         return partial(in_guest, f"{suite}-alone", f"alone and {choice}", "--kernel", kernel)
     return partial(in_guest, suite, f"not alone and {choice}", "--kernel", kernel, "--one-thread")
@@ -208,7 +209,8 @@ def first_tier_plan() -> Plan:
     return Plan(first=[], quiet=[], shared=[
         partial(on_host, "system", BUILD, f"{choice} and {SYSTEM_SUITE}", True),
         partial(in_browser, "--grep-invert=@wide"),
-        partial(in_guest, "guest", f"{choice} and not systemd", "--one-thread"),
+        partial(in_guest, "guest", f"{choice} and not systemd and not oldest_and_newest",
+                "--one-thread"),
         build_and_run_unit])
 
 

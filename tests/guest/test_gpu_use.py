@@ -67,6 +67,7 @@ def test_a_client_counts_once_for_the_holder_that_uses_it(daemon, test_gpu, gpu_
 
 
 @pytest.mark.alone
+@pytest.mark.oldest_and_newest
 def test_loads_are_within_2_points_of_the_known_work(gpad, test_gpu, gpu_client):
     daemon = gpad.start("--interval", "1000")
     game, rival, copier = gpu_client(), gpu_client(), gpu_client()
@@ -83,6 +84,7 @@ def test_loads_are_within_2_points_of_the_known_work(gpad, test_gpu, gpu_client)
 
 
 @pytest.mark.alone
+@pytest.mark.oldest_and_newest
 def test_processes_that_live_between_samples_are_billed(gpad, test_gpu, spawn, scratch):
     """Some of them happen to span a sample, which sees only the first part of their work."""
     def run_short(ms, **options):
@@ -105,6 +107,7 @@ def test_processes_that_live_between_samples_are_billed(gpad, test_gpu, spawn, s
     assert 1000 * seconds == pytest.approx(sum(known_ms.values()) + 400, rel=0.05)
 
 
+@pytest.mark.oldest_and_newest
 def test_an_idle_gpu_falls_asleep_and_stays_so_until_there_is_work(daemon, modules, gpu_client):
     def counts():
         return [int((TEST_GPU / name).read_text()) for name in ("resumes", "sensor_reads")]
@@ -126,6 +129,7 @@ def test_an_idle_gpu_falls_asleep_and_stays_so_until_there_is_work(daemon, modul
     assert (gpu["state"], gpu["temperature_c"]) == ("active", 45)
 
 
+@pytest.mark.wide
 def test_the_driver_can_be_unloaded_and_loaded_again(daemon, test_gpu, gpu_client):
     for _ in range(2):
         daemon.await_snapshot(lambda snapshot: snapshot["sources"]["jobs"]["state"] == "ok")
@@ -140,6 +144,7 @@ def test_the_driver_can_be_unloaded_and_loaded_again(daemon, test_gpu, gpu_clien
         load("test_gpu")
 
 
+@pytest.mark.oldest_and_newest
 def test_a_hung_job_is_load_until_its_reset(daemon, modules, gpu_client):
     modules("test_gpu", timeout_ms=2000)
     daemon.await_snapshot(lambda snapshot: snapshot["sources"]["jobs"]["state"] == "ok")

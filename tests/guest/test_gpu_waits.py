@@ -60,6 +60,7 @@ def test_a_program_with_no_frames_has_the_reason_in_its_stall(traced, gpu_client
     assert (own["reason"], own["behind"]) == ("own_job", [])
 
 
+@pytest.mark.oldest_and_newest
 def test_a_rival_that_firmware_runs_beside_it_is_not_its_own_job(traced, spawn):
     """The rival's job is still running when the hitch is explained."""
     _, own, hitches = play(traced, spawn, "--firmware", plan={15: "rival:3000", 16: "own:400"})
@@ -70,6 +71,7 @@ def test_a_rival_that_firmware_runs_beside_it_is_not_its_own_job(traced, spawn):
 
 @pytest.mark.alone
 @pytest.mark.wide
+@pytest.mark.oldest_and_newest
 def test_a_rivals_80_ms_are_named_and_told_from_its_own(traced, spawn, record_property):
     delays = ["own", "rival"] * 100
     random.Random(1).shuffle(delays)
@@ -91,6 +93,7 @@ def test_a_rivals_80_ms_are_named_and_told_from_its_own(traced, spawn, record_pr
 
 
 @pytest.mark.alone
+@pytest.mark.oldest_and_newest
 @pytest.mark.parametrize("arguments", [[], ["--swap"]], ids=["shim", "uprobes"])
 def test_frames_have_the_gpu_time_of_their_own_jobs(traced, spawn, arguments):
     plan = {frame: "own:50" if frame % 2 else "rival:50" for frame in range(10, 30)}

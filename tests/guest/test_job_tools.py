@@ -3,6 +3,8 @@
 import csv
 import json
 
+import pytest
+
 from harness import PROGRAMS
 from run_files import gpactl, report
 from trace_model import Trace
@@ -10,6 +12,7 @@ from trace_model import Trace
 FRAMES, LATE_FRAME = 20, 15
 
 
+@pytest.mark.once
 def test_gpastat_has_every_job_of_a_program_that_has_exited(traced, gpu_client):
     client = gpu_client("counted")
     client.run(us=2000, count=37)
@@ -22,6 +25,7 @@ def test_gpastat_has_every_job_of_a_program_that_has_exited(traced, gpu_client):
     assert each.count(" counted\n") == 37
 
 
+@pytest.mark.once
 def test_a_recording_names_the_rival(trace_test_gpu, scratch):
     daemon, path = trace_test_gpu(refresh_hz=20), scratch / "run"
     done = daemon.gpactl("record", "-o", path, "--no-stacks", "--", PROGRAMS / "gpu-game", "--flip",
@@ -53,6 +57,8 @@ def test_a_recording_names_the_rival(trace_test_gpu, scratch):
         frame.get("args") for frame in trace.of("frame")]
 
 
+@pytest.mark.once
+@pytest.mark.wide
 def test_the_summary_of_a_run_names_the_rival(traced):
     done = traced.gpactl("run", "--no-stacks", "--", PROGRAMS / "gpu-game", str(FRAMES),
                          f"{LATE_FRAME}:rival:1000")

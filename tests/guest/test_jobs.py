@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from exposition import await_metrics
-from gpu_modules import GPU_JOBS, is_loaded, load, unload
-from harness import run, wait_for
+from gpu_modules import GPU_JOBS, load, unload
+from harness import run
 from visitors import ALICE, BOB, visit
 
 TRACING = Path("/sys/kernel/tracing")
@@ -80,6 +80,7 @@ def test_each_job_is_the_one_in_the_kernels_trace(traced, gpu_client):
 
 
 @pytest.mark.alone
+@pytest.mark.oldest_and_newest
 def test_times_and_load_are_those_of_the_known_work(traced, gpu_client, record_property):
     client, long = gpu_client(), gpu_client()
     with kernel_trace() as truth:
@@ -106,6 +107,7 @@ def test_times_and_load_are_those_of_the_known_work(traced, gpu_client, record_p
     assert running_ms == pytest.approx(14 * 90, rel=0.05)
 
 
+@pytest.mark.wide
 def test_a_flood_of_jobs_is_whole_in_the_totals_when_single_ones_are_dropped(traced, gpu_client):
     client = gpu_client()
     before = traced.snapshot()["losses"]
@@ -120,6 +122,7 @@ def test_a_flood_of_jobs_is_whole_in_the_totals_when_single_ones_are_dropped(tra
     await_metrics(traced, lambda m: m.sum("gpad_ring_jobs_total", ring="gfx") == counted + 12_000)
 
 
+@pytest.mark.wide
 def test_dependencies_moves_and_a_hang(trace_test_gpu, gpu_client):
     traced, client = trace_test_gpu(timeout_ms=1000), gpu_client()
     client.run(ring="copy", us=500_000, wait=0)
@@ -137,6 +140,7 @@ def test_dependencies_moves_and_a_hang(trace_test_gpu, gpu_client):
         ring["busy_percent"] == 0 for gpu in snapshot["gpus"] for ring in gpu["rings"]))
 
 
+@pytest.mark.wide
 def test_a_job_that_outlives_its_process_still_counts_for_it(traced, gpu_client):
     client = gpu_client()
     client.run(us=900_000, wait=0)
@@ -164,7 +168,7 @@ def test_the_scheduler_can_be_unloaded_and_come_back(traced, gpu_client):
     source = traced.await_snapshot(
         lambda snapshot: snapshot["sources"]["jobs"]["state"] != "ok")["sources"]["jobs"]
     assert source["no_hardware"]
-    wait_for(lambda: run("rmmod", "gpu_sched") and not is_loaded("gpu_sched"), "the unloading")
+    unload("gpu_sched")
     load("test_gpu")
     traced.await_snapshot(lambda snapshot: snapshot["sources"]["jobs"]["state"] == "ok")
     client = gpu_client()

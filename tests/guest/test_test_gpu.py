@@ -10,6 +10,8 @@ from gpu_modules import nvidia_ioctl, uvm_ioctl
 
 MS = 1_000_000
 
+pytestmark = pytest.mark.oldest_and_newest
+
 
 def engine_ns(client):
     text = "".join(path.read_text() for path in Path(f"/proc/{client.pid}/fdinfo").iterdir())

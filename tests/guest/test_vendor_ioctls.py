@@ -48,6 +48,7 @@ def test_counts_agree_with_strace(daemon, scratch):
         assert sum(bucket["count"] for bucket in ioctl["histogram"]) == ioctl["count"]
 
 
+@pytest.mark.oldest_and_newest
 def test_a_32_bit_caller_is_counted_once_for_each_call(daemon):
     pid = calls((CTL, CONTROL, 37), (UVM, UVM_MIGRATE, 1, 80_000),
                 program=PROGRAMS / "i686/vendor-calls")
@@ -56,6 +57,7 @@ def test_a_32_bit_caller_is_counted_once_for_each_call(daemon):
     assert stall["duration_ms"] >= 80 and stall["gpu"] is None
 
 
+@pytest.mark.wide
 def test_a_wrapped_command_has_its_own_name_and_a_long_sleep_its_stack(daemon):
     fd = os.open(CTL, os.O_RDWR)
     try:
@@ -104,6 +106,7 @@ def test_a_planted_ioctl_is_blamed_on_its_frame_and_an_idle_helper_is_not(daemon
 
 @pytest.mark.alone
 @pytest.mark.wide
+@pytest.mark.once
 def test_one_endless_wait_is_not_listed_in_the_hitches_that_it_spans(daemon):
     pid, _ = daemon.run_program(*SCENE, "--events", "100000", "10:sleep:1100", "40:sleep:80")
     daemon.await_exit(pid)
@@ -112,6 +115,7 @@ def test_one_endless_wait_is_not_listed_in_the_hitches_that_it_spans(daemon):
 
 
 @pytest.mark.alone
+@pytest.mark.oldest_and_newest
 @pytest.mark.parametrize("sleep_us, count", [(20_000, 60), (500, 1500)])
 def test_a_thread_that_always_waits_is_counted_but_not_logged(daemon, sleep_us, count):
     pid = calls((CTL, CONTROL, count, sleep_us), (UVM, UVM_MIGRATE, 1, 50_000), threads=1)
@@ -147,6 +151,8 @@ def test_an_idle_thread_does_not_keep_the_timer_for_stacks_running(daemon, spawn
     wait_for(lambda: times_armed() > 25, "the timer to run for a main thread")
 
 
+@pytest.mark.once
+@pytest.mark.wide
 @pytest.mark.parametrize("threads, pause_us", [(0, 0), (1, 30_000)])
 def test_the_main_threads_waits_and_occasional_ones_are_all_stalls(daemon, threads, pause_us):
     pid = calls((CTL, CONTROL, 15, 10_000, pause_us), threads=threads)
@@ -166,11 +172,13 @@ def check_hundreds_of_waiting_threads(daemon, node, command, name):
                + 1000 * stall["duration_ms"] for stall in stalls) >= 200
 
 
+@pytest.mark.oldest_and_newest
 def test_hundreds_of_waiting_threads_lose_nothing(daemon):
     check_hundreds_of_waiting_threads(daemon, CTL, CONTROL, CONTROL_NAME)
 
 
 @pytest.mark.wide
+@pytest.mark.oldest_and_newest
 def test_the_real_kfd_agrees_with_strace_and_can_be_unloaded(daemon, test_gpu, amdgpu, scratch):
     await_probes("amdgpu")
     wait_for(lambda: set(re.findall(r" r +amdgpu_bo_move\S* +(\w+)", kprobes()))
@@ -188,6 +196,8 @@ def test_the_real_kfd_agrees_with_strace_and_can_be_unloaded(daemon, test_gpu, a
     assert "amdgpu" not in run("lsmod").stdout
 
 
+@pytest.mark.once
+@pytest.mark.wide
 @pytest.mark.parametrize("node", [CTL, UVM])
 def test_a_process_is_listed_while_it_has_a_node_open(daemon, spawn, node):
     shell = spawn("sh", "-c", f"exec 3<{node}; read -r go; exec 3<&-; read -r end")
