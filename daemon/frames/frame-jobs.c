@@ -10,13 +10,12 @@
 /* A display that shows a frame flips this close to its end. */
 #define FLIP_DISTANCE_NS (50 * NS_PER_MS)
 
-/* A program may draw with one GPU, or in software, and decode video with another. */
+/* A program may draw with one GPU and decode video with another. */
 static bool draws_elsewhere(const struct process *process, const struct job *job)
 {
-	const struct frame_sample *sample = &process->summary.sample;
+	const char *gpu = process->summary.sample.gpu;
 
-	return sample->renderer.is_software ||
-	       (*sample->gpu && strcmp(sample->gpu, job->ring->gpu) != 0);
+	return *gpu && strcmp(gpu, job->ring->gpu) != 0;
 }
 
 void frame_jobs_add(struct process *process, const struct job *job)

@@ -22,7 +22,6 @@ struct job_monitor {
 	bool has_unfinished; /* some queue had, in this sample */
 	uint64_t dropped_jobs, dropped_events;
 	uint64_t loss_ns; /* when a loss of single jobs was last noticed */
-
 	uint64_t read_ns; /* when the buffer was last read */
 
 	uint64_t listed_ns; /* the read_ns that the running jobs go with */
