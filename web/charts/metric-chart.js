@@ -163,7 +163,8 @@ export class MetricChart {
       path = this.paths[this.highlighted];
     this.#styleLines();
     if (path === undefined) return;
-    const summaryOf = (/** @type {string} */ name) => source.samples.summary(name, ...axis.range);
+    const summaryOf = (/** @type {string} */ name) =>
+      source.samples.summary(name, axis.range[0], this.#end);
     const own = summaryOf(path);
     const hasAny = own.count > 0 || this.paths.some((other) => summaryOf(other).count > 0);
     setText(this.summary, summaryText(own, metricOf(path)?.unit ?? null));
@@ -180,12 +181,17 @@ export class MetricChart {
     return isKnown(samples.get(path, row)) && isKnown(samples.get(path, row - 1));
   }
 
+  /** A paused range ends at a sample, and comes back from the URL rounded to a microsecond. */
+  get #end() {
+    return this.options.axis.range[1] + 1e-6;
+  }
+
   /** The row at the cursor, or else the last row in view. */
   get #row() {
     const { source, axis } = this.options;
     const { samples } = source;
     return axis.cursor === null
-      ? Math.max(samples.rowFrom(axis.range[1] + 1e-6) - 1, 0)
+      ? Math.max(samples.rowFrom(this.#end) - 1, 0)
       : samples.rowNear(axis.cursor);
   }
 
