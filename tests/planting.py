@@ -111,4 +111,8 @@ def plant(daemon: Daemon, api: str, ways: list[str], seed: int, delay_ms: int = 
            **changes})
     daemon.await_exit(pid)
     called, returned = (dict(enumerate(map(float, output.split()[i::2]), 1)) for i in (0, 1))
-    return Planted(pid, plan, called, returned, daemon.hitches(pid))
+    # After a burst of the machine's own hitches, a planted one is folded, but has its cause.
+    hitches = {hitch["frame"]: hitch
+               for hitch in daemon.get_all(f"/v1/hitches?pid={pid}&all=1", "hitches")
+               if not hitch["folded"] or hitch["frame"] in plan}
+    return Planted(pid, plan, called, returned, hitches)
