@@ -3,12 +3,12 @@
 
 #include <math.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 
 #include "cli/flags.h"
 #include "cli/gpactl/attach.h"
+#include "cli/gpactl/interrupt.h"
 #include "cli/gpactl/launch.h"
 #include "cli/print/output.h"
 #include "client/files/output-file.h"
@@ -38,13 +38,6 @@ struct cpu_session {
 	struct cpu_tally tally;
 	struct client_error error;
 };
-
-static volatile sig_atomic_t interrupted;
-
-static void on_interrupt(int number)
-{
-	interrupted = true;
-}
 
 static void cpu_session_done(struct cpu_session *self)
 {
@@ -82,13 +75,11 @@ static int collect(struct cpu_session *self)
 {
 	_cleanup_free_ struct stack_report *report = malloc(STACK_REPORT_SIZE_MAX);
 	struct profile_request request = { STACKS_MAGIC, .duration_ns = self->duration_ns };
-	struct sigaction action = { .sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND };
 	uint64_t start_ns = monotonic_ns();
 	bool is_sampling = true, is_open = true;
 	int r = channel_send(&self->channel, &request, sizeof(request), -1, &self->error);
 
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
+	interrupt_catch();
 	while (r >= 0 && is_open) {
 		bool has_input =
 			poll(&(struct pollfd){ self->channel.fd, POLLIN, 0 }, 1, POLL_MS) > 0;
@@ -99,8 +90,8 @@ static int collect(struct cpu_session *self)
 		is_open = !has_input || (length > 0 && stack_report_accept(report, (size_t)length));
 		if (has_input && is_open && cpu_tally_add(&self->tally, report) < 0)
 			r = fail_for_memory(&self->error);
-		if (is_sampling &&
-		    (interrupted || !is_open || monotonic_ns() >= start_ns + self->duration_ns)) {
+		if (is_sampling && (interrupt_was_caught() || !is_open ||
+				    monotonic_ns() >= start_ns + self->duration_ns)) {
 			is_sampling = false;
 			self->duration_ns = MIN(monotonic_ns() - start_ns, self->duration_ns);
 			self->frames = count_frames(self);

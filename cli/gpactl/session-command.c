@@ -8,6 +8,7 @@
 
 #include "cli/flags.h"
 #include "cli/gpactl/attach.h"
+#include "cli/gpactl/interrupt.h"
 #include "cli/gpactl/launch.h"
 #include "cli/print/output.h"
 #include "client/files/output-file.h"
@@ -32,13 +33,6 @@ struct session_runner {
 	struct channel channel;
 	struct client_error error;
 };
-
-static volatile sig_atomic_t is_interrupted;
-
-static void note_interrupt(int number)
-{
-	is_interrupted = true;
-}
 
 static void session_runner_done(struct session_runner *self)
 {
@@ -121,15 +115,14 @@ static void await_end(struct session_runner *self)
 	const struct tool_request *request = &self->request;
 	bool is_marked = request->flags & TOOL_MARKED, has_hinted = false;
 	uint64_t start_ns = monotonic_ns(), frames = 0, frame_ns = start_ns;
-	struct sigaction action = { .sa_handler = note_interrupt, .sa_flags = (int)SA_RESETHAND };
 
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
+	interrupt_catch();
 	while (channel_lasts_until(&self->channel, monotonic_ns() + POLL_NS)) {
 		uint64_t now_ns = monotonic_ns();
 
-		if (is_interrupted || (request->duration_ns && !is_marked &&
-				       now_ns > start_ns + request->duration_ns + LAST_FRAME_NS)) {
+		if (interrupt_was_caught() ||
+		    (request->duration_ns && !is_marked &&
+		     now_ns > start_ns + request->duration_ns + LAST_FRAME_NS)) {
 			shutdown(self->channel.fd, SHUT_WR);
 			channel_lasts_until(&self->channel, now_ns + LAST_FRAME_NS);
 			break;
